@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench screenshots
+
+run: .venv/run-ready
+	$(BIN)/pca-lens $(ARGS)
+
+test: .venv/test-ready
+	$(BIN)/pytest -n 2
+
+lint: .venv/test-ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/test-ready
+	$(BIN)/python -m benchmarks $(ARGS)
+
+screenshots: .venv/test-ready
+	$(BIN)/python -m docs.screenshots
+
+.venv/run-ready: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -r requirements.txt
+	touch $@
+
+.venv/test-ready: .venv/run-ready tests/requirements.txt
+	$(BIN)/pip install -r tests/requirements.txt
+	touch $@

@@ -1,0 +1,1 @@
+"""Shows what pca_core computed."""

@@ -1,0 +1,16 @@
+"""The one exception that users see."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+class InputError(ValueError):
+    """A fault in the user's data or settings.
+
+    The message names the cause, the place and the way out. Where one change to the recipe is
+    that way out, `remedy` holds it, as keyword arguments for `Recipe.replace`.
+    """
+
+    def __init__(self, message: str, remedy: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.remedy = dict(remedy or {})

@@ -1,0 +1,293 @@
+"""Runs a recipe up to centering and scaling. Rows are produced on demand and never stored."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from pca_core.dataset import Dataset, evenly, label_text, values
+from pca_core.errors import InputError
+from pca_core.limits import check_short_side
+from pca_core.moments import Array, Moments, block_slices, column_norms, summarize
+from pca_core.recipe import Recipe
+from pca_core.rowsteps import (
+    RowSteps,
+    Unfit,
+    blank_codes,
+    fill_with,
+    neighbor_filler,
+    units_change_rows,
+)
+from pca_core.selection import check_names, choose_columns, choose_rows, row_order
+from pca_core.wording import count, listing
+
+
+@dataclass(eq=False)
+class Prepared:
+    """The rows that enter a PCA.
+
+    `positions` and `places` locate its rows and columns in the table. With differences, each row
+    is less the row at `previous`. `trail` lists the rows and columns left after each step.
+    """
+
+    data: Dataset
+    recipe: Recipe
+    places: Array
+    positions: Array
+    trail: list[tuple[str, int, int]]
+    fill: Callable[[Array], Array] | None = None
+    filled: Array | None = None
+    previous: Array | None = None
+    groups: Array | None = None
+    group_means: pd.DataFrame = None
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        names = self.data.features
+        return names if len(self.places) == len(names) else tuple(names[i] for i in self.places)
+
+    @cached_property
+    def steps(self) -> RowSteps:
+        return RowSteps(self.recipe, self.columns)
+
+    @cached_property
+    def index(self) -> pd.Index:
+        return self.data.frame.index[_as_slice(self.positions)]
+
+    def raw(self, positions: Array) -> Array:
+        """Rows of the table in the chosen columns, with gaps as NaN."""
+        block = values(self.data, _as_slice(positions), self.places)
+        return blank_codes(block, self.recipe, self.columns)
+
+    def complete(self, positions: Array) -> Array:
+        if self.filled is not None:
+            return np.asarray(self.filled[positions])
+        return self.fill(self.raw(positions)) if self.fill else self.raw(positions)
+
+    def take(self, which: slice | Array) -> Array:
+        """Some of the prepared rows."""
+        try:
+            block = self.steps(self.complete(self.positions[which]))
+            if self.previous is not None:
+                block = block - self.steps(self.complete(self.previous[which]))
+        except Unfit:
+            used = (
+                self.positions
+                if self.previous is None
+                else np.union1d(self.positions, self.previous)
+            )
+            raise self.steps.explain(self.complete(used), self.data.frame.index[used]) from None
+        if self.group_means is not None and self.groups is not None:
+            block = block - self.group_means.to_numpy()[self.groups[which]]
+        return block
+
+    @property
+    def slices(self) -> list[slice]:
+        return block_slices(len(self.positions), len(self.places))
+
+    def blocks(self) -> Iterator[Array]:
+        return (self.take(rows) for rows in self.slices)
+
+    def magnitude(self) -> Array:
+        return self.steps.magnitude(self.complete(self.positions[evenly(len(self.positions), 500)]))
+
+    @cached_property
+    def moments(self) -> Moments:
+        moments = summarize(self.blocks, len(self.positions), len(self.places))
+        subtracts = self.previous is not None or self.groups is not None
+        if subtracts or units_change_rows(self.recipe):
+            return moments.computed_from(self.magnitude())
+        return moments
+
+    @cached_property
+    def iqr(self) -> Array:
+        table = np.empty((len(self.places), len(self.positions)))
+        for rows in self.slices:
+            table[:, rows] = self.take(rows).T
+        return interquartile_range(table)
+
+
+def interquartile_range(by_column: Array) -> Array:
+    """Of each row of `by_column`, which is sorted in place: several times faster than quantile."""
+    by_column.sort(axis=1)
+    places = np.array([0.25, 0.75]) * (by_column.shape[1] - 1)
+    below, above = (
+        by_column[:, np.floor(places).astype(int)],
+        by_column[:, np.ceil(places).astype(int)],
+    )
+    return np.asarray(np.diff(below + (above - below) * (places % 1), axis=1)[:, 0])
+
+
+def _as_slice(positions: Array) -> slice | Array:
+    """A run of consecutive rows can be read without copying it."""
+    if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
+        if np.all(np.diff(positions) == 1):
+            return slice(int(positions[0]), int(positions[-1]) + 1)
+    return positions
+
+
+def column_profile(block: Array) -> tuple[Array, Array, Array]:
+    """Each column's number of values, mean and standard deviation, ignoring gaps."""
+    present = ~np.isnan(block)
+    counts = present.sum(axis=0)
+    mean = np.where(present, block, 0).sum(axis=0) / np.maximum(counts, 1)
+    # A second pass makes the mean of a constant column that constant, exactly.
+    mean += np.where(present, block - mean, 0).sum(axis=0) / np.maximum(counts, 1)
+    spread = column_norms(np.where(present, block - mean, 0)) / np.sqrt(np.maximum(counts - 1, 1))
+    return counts, mean, spread
+
+
+def column_strips(data: Dataset, recipe: Recipe, rows: Array, places: Array) -> Iterator[Array]:
+    """The chosen rows, a few whole columns at a time."""
+    width = max(4_000_000 // max(len(rows), 1), 1)
+    for start in range(0, len(places), width):
+        some = places[start : start + width]
+        block = values(data, rows, some)
+        yield blank_codes(block, recipe, [data.features[i] for i in some])
+
+
+def _profile(
+    data: Dataset, recipe: Recipe, rows: Array, places: Array
+) -> tuple[Array, Array, Array]:
+    parts = [column_profile(strip) for strip in column_strips(data, recipe, rows, places)]
+    counts, mean, spread = (np.concatenate(part) for part in zip(*parts, strict=True))
+    return counts, mean, spread
+
+
+def check_fillable(columns: Sequence[str], present: Array) -> None:
+    if empty := [name for name, n in zip(columns, present, strict=True) if not n]:
+        raise InputError(
+            f"The chosen rows have no value in {listing(empty)}, so there is nothing to fill its "
+            "gaps with. Exclude it."
+        )
+
+
+def check_enough_rows(left: int, before: int, columns: Sequence[str], gaps: Array) -> None:
+    if left >= 2:
+        return
+    if before < 2:
+        raise InputError(
+            f"A PCA needs at least two rows, and there is {'one' if before else 'none'}."
+        )
+    worst = [f"{columns[j]} ({gaps[j]:,})" for j in np.argsort(-gaps, kind="stable") if gaps[j]]
+    raise InputError(
+        f"A PCA needs at least two complete rows, and {'only one' if left else 'none'} of the "
+        f"{before:,} is. The most gaps are in {listing(worst)}. Fill the gaps, or exclude columns.",
+        {"missing": "median"},
+    )
+
+
+def _handle_gaps(rows: Prepared) -> None:
+    data, recipe, before = rows.data, rows.recipe, len(rows.positions)
+    gaps, whole = np.zeros(len(rows.places), int), np.ones(before, bool)
+    if recipe.missing_codes or data._gaps[rows.places].any():
+        for some in rows.slices:
+            empty = np.isnan(rows.raw(rows.positions[some]))
+            gaps += empty.sum(axis=0)
+            whole[some] = ~empty.any(axis=1)
+    if recipe.missing == "drop":
+        rows.positions = rows.positions[whole]
+    check_enough_rows(len(rows.positions), before, rows.columns, gaps)
+    if recipe.missing != "drop":
+        check_fillable(rows.columns, before - gaps)
+    if recipe.missing == "neighbors":
+        table = rows.raw(rows.positions)
+        rows.fill = neighbor_filler(table)
+        if gaps.any():
+            rows.filled = np.empty((len(data.frame), len(rows.places)))
+            rows.filled[rows.positions] = rows.fill(table)
+    elif recipe.missing != "drop":
+        strips = column_strips(data, recipe, rows.positions, rows.places)
+        fills = [fill_values(recipe.missing, strip) for strip in strips]
+        rows.fill = partial(fill_with, np.concatenate(fills))
+    if gaps.any():
+        done = "Incomplete rows dropped" if recipe.missing == "drop" else "Gaps filled"
+        rows.trail.append((done, len(rows.positions), len(rows.places)))
+
+
+def fill_values(missing: str, block: Array) -> Array:
+    """Each column's mean or median; 0 for a column without values."""
+    if missing == "mean":
+        return column_profile(block)[1]
+    ordered, last = np.sort(block, axis=0), np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0)
+    below, above = np.take_along_axis(ordered, np.array([last // 2, (last + 1) // 2]), axis=0)
+    return np.asarray(np.nan_to_num((below + above) / 2))
+
+
+def _pair_rows(rows: Prepared, chosen: Array) -> None:
+    order = row_order(rows.data, rows.recipe, chosen)
+    kept = np.isin(order, rows.positions)
+    pairs = kept[1:] & kept[:-1]
+    rows.positions, rows.previous = order[1:][pairs], order[:-1][pairs]
+    if len(rows.positions) < 2:
+        raise InputError(
+            "Differences are never taken across a dropped row, and that leaves "
+            f"{count(len(rows.positions), 'pair')} of neighboring rows. A PCA needs two: fill the "
+            "gaps, or keep more rows."
+        )
+    rows.trail.append(("Differences taken", len(rows.positions), len(rows.places)))
+
+
+def group_sums(block: Array, groups: Array, size: int) -> Array:
+    from scipy.sparse import csr_array
+
+    members = csr_array(
+        (np.ones(len(groups)), (groups, np.arange(len(groups)))), (size, len(groups))
+    )
+    return np.asarray(members @ block)
+
+
+def _center_groups(rows: Prepared, label: str) -> None:
+    groups, names = pd.factorize(label_text(rows.data, label).iloc[rows.positions])
+    sizes = np.bincount(groups)
+    if (alone := sizes == 1).any():
+        raise InputError(
+            f"Centering within {label} would turn a group of one row into zeros, and there is one "
+            f"row only for {listing(names[alone])}. Exclude such rows, or group by another label."
+        )
+    rows.groups = groups
+    rows.group_means = pd.DataFrame(np.zeros((len(names), len(rows.places))), index=names)
+    # The second round removes the rounding of the first, which a large offset would magnify.
+    for _ in range(2):
+        sums = sum(group_sums(rows.take(some), groups[some], len(names)) for some in rows.slices)
+        rows.group_means = rows.group_means + sums / sizes[:, None]
+
+
+def _prepare(data: Dataset, recipe: Recipe) -> Prepared:
+    chosen = choose_rows(data, recipe)
+    positions = np.flatnonzero(chosen)
+    places = choose_columns(
+        data, recipe, len(positions), partial(_profile, data, recipe, positions)
+    )
+    check_short_side(len(positions), len(places))
+    rows = Prepared(data, recipe, places, positions, start_trail(data, len(positions), len(places)))
+    _handle_gaps(rows)
+    if recipe.difference != "none":
+        _pair_rows(rows, chosen)
+    if recipe.center_within is not None:
+        _center_groups(rows, recipe.center_within)
+    return rows
+
+
+def start_trail(data: Dataset, rows: int, columns: int) -> list[tuple[str, int, int]]:
+    trail = [("As read", data.n_rows, len(data.features))]
+    if rows < data.n_rows:
+        trail.append(("Rows chosen", rows, len(data.features)))
+    if columns < len(data.features):
+        trail.append(("Columns chosen", rows, columns))
+    return trail
+
+
+def prepare(data: Dataset, recipe: Recipe) -> Prepared:
+    """Cached by the steps that change rows, so that a toggle reads no row again."""
+    check_names(data, recipe)
+    units = recipe.units if units_change_rows(recipe) else {}
+    key = recipe.replace(units=units, center=True, scale="none")
+    if data._partitions:
+        from pca_core import cluster
+
+        return data._passes.get(key, lambda: cluster.prepare(data, key))
+    return data._passes.get(key, lambda: _prepare(data, key))

@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.linalg import subspace_angles
+
+import pca_core as pc
+from pca_core.comparison import step_effects
+from tests.test_fit import reference
+
+
+def compared(frame, a=None, **b):
+    data = pc.Dataset(frame)
+    return pc.compare(pc.fit(data, pc.Recipe(**(a or {}))), pc.fit(data, pc.Recipe(**b)))
+
+
+@pytest.mark.parametrize("name", ["iris", "wine"])
+def test_it_matches_r(request, name):
+    expected = reference(name)["none_vs_standard"]
+    result = compared(request.getfixturevalue(name), scale="standard")
+    assert result.angles["PC1"] == pytest.approx(expected["pc1_angle_degrees"], rel=1e-9)
+    assert result.rv == pytest.approx(expected["rv_first_two"], rel=1e-9)
+    assert_allclose(
+        result.score_correlations.abs().iloc[:2, :2], expected["abs_score_correlations"], rtol=1e-9
+    )
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        {"scale": "range", "center": False},
+        {"units": {"hue": 100}},
+        {"transform": "log"},
+        {"exclude_rows": range(0, 60, 2), "exclude_columns": ["proline"]},
+    ],
+)
+def test_shortcuts_equal_the_plain_computation(wine, recipe):
+    result = compared(wine, **recipe)
+    a, b = result.a.scores().align(result.b.scores(), join="inner", axis=0)
+    plain = np.corrcoef(a.T, b.T)[: a.shape[1], a.shape[1] :]
+    planes = [
+        side.eigenvectors.reindex(wine.columns, fill_value=0).iloc[:, :2]
+        for side in (result.a, result.b)
+    ]
+    assert result.n_shared_rows == len(a)
+    assert_allclose(result.score_correlations, plain, atol=1e-9)
+    assert result.plane_angle == pytest.approx(np.degrees(subspace_angles(*planes).max()), abs=1e-7)
+
+
+def test_the_headline_on_iris(iris):
+    assert compared(iris, scale="standard").summary.startswith(
+        "Unscaled, PC1 is mostly petal length (cm), at 73.4%. Standardized, three columns share "
+        "most of it. The rows keep their pattern. PC1 turns 24°."
+    )
+
+
+def test_a_replaced_pc2_is_not_the_same_picture(wine):
+    result = compared(wine, exclude_columns=["magnesium"])
+    assert result.rv > 0.99999
+    assert not result.same_picture
+    assert "PC1 holds, but PC2 is replaced" in result.summary
+
+
+def test_a_swap_is_seen_as_one():
+    frame = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(500, 3)) * [3, 1.5, 0.1], columns=list("abc")
+    )
+    assert "PC1 and PC2 swap" in compared(frame, units={"b": 5}).summary
+
+
+def test_a_near_tie_is_said():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)) * [1, 1, 0.1])
+    assert "PC1 and PC2 nearly tie" in compared(frame).summary
+
+
+def test_sides_without_shared_rows_compare_their_weights(iris):
+    frame = iris.assign(half=["x", "y"] * 75)
+    result = compared(frame, {"keep_rows": {"half": ["x"]}}, keep_rows={"half": ["y"]})
+    assert (result.n_shared_rows, result.rv) == (0, None)
+    assert "only their weights" in result.summary
+    assert result.angles["PC1"] < 5
+
+
+def test_rank_one_has_no_plane(petals):
+    result = compared(petals, exclude_columns=["width"])
+    assert result.plane_angle is None
+    assert list(result.angles.index) == ["PC1"]
+    assert "only one side has a PC2" in result.summary
+
+
+def test_steps_are_measured_alone_and_sorted(wine):
+    effects = step_effects(compared(wine, scale="standard", exclude_columns=["ash"]))
+    assert [effect.words for effect in effects] == ["Scaling: standardized", "Columns: without ash"]
+    assert effects[0].comparison.angles["PC1"] == pytest.approx(73.0132309489704)
