@@ -88,7 +88,8 @@ class Dataset:
         self._partitions: Any = None
         self._plain_file = False
         # Caches belong to the table, so two tables can never share a result.
-        self._passes, self._fits, self._results = Memo(8), Memo(12), Memo(32)
+        self._passes, self._fits = Memo(8), Memo(12)
+        self._results, self._experiments = Memo(32), Memo(12)
         in_parts = hasattr(frame, "to_delayed")
         if not in_parts and not isinstance(frame, pd.DataFrame):
             raise InputError(
@@ -106,7 +107,7 @@ class Dataset:
         if in_parts:
             from pca_core import cluster
 
-            self._partitions = cluster.survey(frame, names)
+            self._partitions = cluster.Partitions(frame, names)
             frame, self.n_rows = self._partitions.sample, self._partitions.n_rows
         else:
             self.n_rows = len(frame)
@@ -130,10 +131,7 @@ class Dataset:
         return frame.set_axis(pd.Index(names, name=frame.index.name))
 
     def _find_features(self, as_labels: set[str]) -> None:
-        kinds = {
-            n: dtype
-            for n, dtype in zip(self.frame.columns.tolist(), self.frame.dtypes, strict=True)
-        }
+        kinds = dict(zip(self.frame.columns.tolist(), self.frame.dtypes, strict=True))
         for name in as_labels:
             del kinds[name]
         numeric = [n for n, dtype in kinds.items() if is_number_type(dtype) or self._converts(n)]
@@ -148,7 +146,8 @@ class Dataset:
                 infinite += np.isinf(block).sum(axis=0)
         names = numbers.columns
         if self._partitions:
-            gaps, infinite = self._partitions.faults(numeric)
+            counted = self._partitions.gaps, self._partitions.infinite
+            gaps, infinite = (each[numeric].to_numpy(int) for each in counted)
         if infinite.any():
             numbers = numbers.replace([np.inf, -np.inf], np.nan)
             cells = count(int(infinite.sum()), "infinite value")
@@ -167,7 +166,7 @@ class Dataset:
             )
 
     def _converts(self, name: str) -> bool:
-        """Take number objects, such as decimals, as numbers. Speak up about numbers held as text."""
+        """Take number objects, such as decimals, as numbers. Report numbers held as text."""
         column = self.frame[name]
         kind = pd.api.types.infer_dtype(column, skipna=True)
         if kind in ("decimal", "floating", "integer", "mixed-integer-float"):
@@ -194,8 +193,8 @@ class Dataset:
         # 0, 1, 2, ... is what pandas calls columns that have no names.
         if self._axis is None or np.array_equal(self._axis, np.arange(len(self._axis))):
             return False
-        steps = np.diff(self._axis)
-        return bool(np.all(steps > 0) or np.all(steps < 0))
+        before, after = self._axis[:-1], self._axis[1:]
+        return bool(np.all(before < after) or np.all(before > after))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -259,7 +258,7 @@ def find_rows(data: Dataset, names: Collection[Hashable]) -> Array:
     """The positions of named rows, or -1. A name also matches by its text."""
     index = data.frame.index
     if index.dtype.kind in "iu":
-        wanted = [int(n) if re.fullmatch(r"-?\d{1,18}", str(n)) else None for n in names]
+        wanted = [int(str(n)) if re.fullmatch(r"-?\d{1,18}", str(n)) else None for n in names]
         return np.array(
             [-1 if n is None or n not in index else index.get_loc(n) for n in wanted], int
         )

@@ -22,7 +22,8 @@ def check_cells(rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
         raise InputError(
             f"The table has {rows * columns:,} cells and the limit in memory is {MAX_CELLS:,}. "
-            "Put it in a folder as Parquet and give pca-lens that folder, which Dask reads in parts."
+            "Put it in a folder as Parquet and give pca-lens that folder, which Dask reads in "
+            "parts."
         )
 
 

@@ -16,8 +16,8 @@ def spelled(n: int) -> str:
 def percent(share: float) -> str:
     """One decimal, without rounding a little to nothing or nearly all to all."""
     if 0 < share < 0.0005:
-        return "<0.1%"
-    return ">99.9%" if 0.9995 <= share < 1 - 1e-15 else f"{share:.1%}"
+        return "under 0.1%"
+    return "over 99.9%" if 0.9995 <= share < 1 - 1e-15 else f"{share:.1%}"
 
 
 def degrees(angle: float) -> str:
