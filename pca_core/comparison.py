@@ -27,7 +27,7 @@ def unit_columns(matrix: Array) -> Array:
 
 
 def agreement(a: Array, b: Array) -> float:
-    """The smaller canonical correlation of two sets of centered scores; 0 if a dimension is lost."""
+    """The smaller canonical correlation of two centered score sets; 0 if a dimension is lost."""
     spans = []
     for scores in (a, b):
         left, values, _ = np.linalg.svd(unit_columns(scores), full_matrices=False)
@@ -86,7 +86,7 @@ class Comparison:
         return angle_between_planes(self._weights[0][:, :2], self._weights[1][:, :2])
 
     def _joint(self, most: int) -> tuple[int, Array, Array]:
-        """The shared rows' count, and two factors with the cross-products of their centered scores."""
+        """The shared rows' count, and two factors with their centered scores' cross-products."""
         a, b = self.a, self.b
         size_a, size_b = min(a.rank, most), min(b.rank, most)
         if a._rows is b._rows:
@@ -176,7 +176,7 @@ class Comparison:
     @property
     def summary(self) -> str:
         """The answer in plain sentences, then its figures."""
-        return " ".join([verdict.headline(self), verdict.figures(self), *verdict.cautions(self)])
+        return f"{verdict.headline(self)} {verdict.in_detail(self)}"
 
     def __repr__(self) -> str:
         return f"A: {self.a.recipe.describe()}\nB: {self.b.recipe.describe()}\n{self.summary}"
@@ -224,7 +224,8 @@ def _side_names(a: Fit, b: Fit) -> tuple[str, str]:
     if len(differing) != 1 or first == second or max(len(first), len(second)) > 40:
         return "In A", "In B"
     # Such a phrase can begin with a column's name, which must stay as typed.
-    lead = "With " if differing[0].key in ("units", "codes") else ""
+    nouns = ("units", "codes", "transform", "normalize", "difference")
+    lead = "With " if differing[0].key in nouns else ""
     return (
         lead + first if lead and differing[0].active(a.recipe) else capitalized(first),
         lead + second if lead and differing[0].active(b.recipe) else capitalized(second),

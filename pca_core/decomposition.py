@@ -76,7 +76,8 @@ def scale(data: Dataset, recipe: Recipe) -> Scaled:
     if "iqr" in vars(spread):
         if (flat := (spread.iqr == 0) & (moments.sd > 0)).any():
             notes.append(
-                "Scaled by the standard deviation, because the middle half of the values is all the "
+                "Scaled by the standard deviation, because the middle half of the values is all "
+                "the "
                 f"same: {listing(np.array(rows.columns)[flat])}."
             )
         if len(rows.positions) < moments.count:
@@ -106,7 +107,8 @@ class Fit:
         self.columns, self.n_rows, self.notes = scaled.rows.columns, moments.count, scaled.notes
         if not moments.sd.any():
             raise InputError(
-                f"Nothing varies: {listing(self.columns)} {'is' if len(self.columns) == 1 else 'are'} "
+                f"Nothing varies: {listing(self.columns)} "
+                f"{'is' if len(self.columns) == 1 else 'are'} "
                 f"constant over the {count(self.n_rows, 'row')} in the fit. A PCA needs a column "
                 "that changes."
             )
@@ -185,7 +187,7 @@ class Fit:
         except (TypeError, ValueError) as error:
             raise InputError(f"The new rows hold something that is not a number: {error}") from None
         block = blank_codes(np.where(np.isinf(block), np.nan, block), recipe, self.columns)
-        block = rows.fill(block) if rows.fill else block
+        block = rows.fill(block)
         whole = ~np.isnan(block).any(axis=1)
         try:
             block[whole] = rows.steps(block[whole])
@@ -233,6 +235,14 @@ def fit(data: Dataset, recipe: Recipe = DEFAULT) -> Fit:
     if not isinstance(data, Dataset):
         raise InputError(f"fit takes a Dataset, not {type(data).__name__}. Use Dataset(frame).")
     return data._fits.get(recipe, lambda: Fit(data, recipe))
+
+
+def attempt(data: Dataset, recipe: Recipe) -> Fit | InputError:
+    """The fit, or the reason why there is none."""
+    try:
+        return fit(data, recipe)
+    except InputError as error:
+        return error
 
 
 def share_of(fitted: Fit) -> str:

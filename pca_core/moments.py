@@ -75,7 +75,7 @@ def _compress(rows: Array) -> Array:
         return rows
     size = rows.shape[1]
     packed, _, _ = linalg.lapack.dgeqrt(min(size, 32), rows)
-    return np.triu(packed[:size])
+    return np.asarray(np.triu(packed[:size]))
 
 
 def _deflate(centered: Array) -> Array:
@@ -139,7 +139,7 @@ def _by_qr(blocks: Iterable[Array]) -> Moments:
 
 
 def summarize(blocks: Callable[[], Iterable[Array]], rows: int, columns: int) -> Moments:
-    """Summarize non-empty blocks of finite rows, reading them twice if QR turns out to be needed."""
+    """Summarize non-empty blocks of finite rows, reading them twice if QR proves to be needed."""
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):
         quick = _by_cross_products(blocks()) if rows > columns else None
         return quick or _by_qr(blocks())

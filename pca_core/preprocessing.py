@@ -7,10 +7,11 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
+from pca_core.columnwise import column_profile, fill_values, group_sums, interquartile_range
 from pca_core.dataset import Dataset, evenly, label_text, values
 from pca_core.errors import InputError
 from pca_core.limits import check_short_side
-from pca_core.moments import Array, Moments, block_slices, column_norms, summarize
+from pca_core.moments import Array, Moments, block_slices, summarize
 from pca_core.recipe import Recipe
 from pca_core.rowsteps import (
     RowSteps,
@@ -37,7 +38,8 @@ class Prepared:
     places: Array
     positions: Array
     trail: list[tuple[str, int, int]]
-    fill: Callable[[Array], Array] | None = None
+    fills: Array | None = None
+    neighbors: Callable[[Array], Array] | None = None
     filled: Array | None = None
     previous: Array | None = None
     groups: Array | None = None
@@ -62,10 +64,15 @@ class Prepared:
         block = values(self.data, _as_slice(positions), self.places)
         return blank_codes(block, self.recipe, self.columns)
 
+    def fill(self, block: Array) -> Array:
+        if self.neighbors:
+            return self.neighbors(block)
+        return block if self.fills is None else fill_with(self.fills, block)
+
     def complete(self, positions: Array) -> Array:
         if self.filled is not None:
             return np.asarray(self.filled[positions])
-        return self.fill(self.raw(positions)) if self.fill else self.raw(positions)
+        return self.fill(self.raw(positions))
 
     def take(self, which: slice | Array) -> Array:
         """Some of the prepared rows."""
@@ -91,16 +98,20 @@ class Prepared:
     def blocks(self) -> Iterator[Array]:
         return (self.take(rows) for rows in self.slices)
 
-    def magnitude(self) -> Array:
-        return self.steps.magnitude(self.complete(self.positions[evenly(len(self.positions), 500)]))
+    def with_rounding(self, moments: Moments) -> Moments:
+        """A computed value carries the rounding of the numbers that it was computed from."""
+        if self.previous is None and self.groups is None and not units_change_rows(self.recipe):
+            return moments
+        some = self.complete(self.positions[evenly(len(self.positions), 500)])
+        return moments.computed_from(self.steps.magnitude(some))
+
+    def note_gaps(self, left: int) -> None:
+        done = "Incomplete rows dropped" if self.recipe.missing == "drop" else "Gaps filled"
+        self.trail.append((done, left, len(self.places)))
 
     @cached_property
     def moments(self) -> Moments:
-        moments = summarize(self.blocks, len(self.positions), len(self.places))
-        subtracts = self.previous is not None or self.groups is not None
-        if subtracts or units_change_rows(self.recipe):
-            return moments.computed_from(self.magnitude())
-        return moments
+        return self.with_rounding(summarize(self.blocks, len(self.positions), len(self.places)))
 
     @cached_property
     def iqr(self) -> Array:
@@ -110,34 +121,12 @@ class Prepared:
         return interquartile_range(table)
 
 
-def interquartile_range(by_column: Array) -> Array:
-    """Of each row of `by_column`, which is sorted in place: several times faster than quantile."""
-    by_column.sort(axis=1)
-    places = np.array([0.25, 0.75]) * (by_column.shape[1] - 1)
-    below, above = (
-        by_column[:, np.floor(places).astype(int)],
-        by_column[:, np.ceil(places).astype(int)],
-    )
-    return np.asarray(np.diff(below + (above - below) * (places % 1), axis=1)[:, 0])
-
-
 def _as_slice(positions: Array) -> slice | Array:
     """A run of consecutive rows can be read without copying it."""
-    if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
-        if np.all(np.diff(positions) == 1):
-            return slice(int(positions[0]), int(positions[-1]) + 1)
+    spans = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    if spans and np.all(np.diff(positions) == 1):
+        return slice(int(positions[0]), int(positions[-1]) + 1)
     return positions
-
-
-def column_profile(block: Array) -> tuple[Array, Array, Array]:
-    """Each column's number of values, mean and standard deviation, ignoring gaps."""
-    present = ~np.isnan(block)
-    counts = present.sum(axis=0)
-    mean = np.where(present, block, 0).sum(axis=0) / np.maximum(counts, 1)
-    # A second pass makes the mean of a constant column that constant, exactly.
-    mean += np.where(present, block - mean, 0).sum(axis=0) / np.maximum(counts, 1)
-    spread = column_norms(np.where(present, block - mean, 0)) / np.sqrt(np.maximum(counts - 1, 1))
-    return counts, mean, spread
 
 
 def column_strips(data: Dataset, recipe: Recipe, rows: Array, places: Array) -> Iterator[Array]:
@@ -195,26 +184,15 @@ def _handle_gaps(rows: Prepared) -> None:
         check_fillable(rows.columns, before - gaps)
     if recipe.missing == "neighbors":
         table = rows.raw(rows.positions)
-        rows.fill = neighbor_filler(table)
+        rows.neighbors = neighbor_filler(table)
         if gaps.any():
             rows.filled = np.empty((len(data.frame), len(rows.places)))
             rows.filled[rows.positions] = rows.fill(table)
     elif recipe.missing != "drop":
         strips = column_strips(data, recipe, rows.positions, rows.places)
-        fills = [fill_values(recipe.missing, strip) for strip in strips]
-        rows.fill = partial(fill_with, np.concatenate(fills))
+        rows.fills = np.concatenate([fill_values(recipe.missing, strip) for strip in strips])
     if gaps.any():
-        done = "Incomplete rows dropped" if recipe.missing == "drop" else "Gaps filled"
-        rows.trail.append((done, len(rows.positions), len(rows.places)))
-
-
-def fill_values(missing: str, block: Array) -> Array:
-    """Each column's mean or median; 0 for a column without values."""
-    if missing == "mean":
-        return column_profile(block)[1]
-    ordered, last = np.sort(block, axis=0), np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0)
-    below, above = np.take_along_axis(ordered, np.array([last // 2, (last + 1) // 2]), axis=0)
-    return np.asarray(np.nan_to_num((below + above) / 2))
+        rows.note_gaps(len(rows.positions))
 
 
 def _pair_rows(rows: Prepared, chosen: Array) -> None:
@@ -231,23 +209,18 @@ def _pair_rows(rows: Prepared, chosen: Array) -> None:
     rows.trail.append(("Differences taken", len(rows.positions), len(rows.places)))
 
 
-def group_sums(block: Array, groups: Array, size: int) -> Array:
-    from scipy.sparse import csr_array
-
-    members = csr_array(
-        (np.ones(len(groups)), (groups, np.arange(len(groups)))), (size, len(groups))
-    )
-    return np.asarray(members @ block)
-
-
-def _center_groups(rows: Prepared, label: str) -> None:
-    groups, names = pd.factorize(label_text(rows.data, label).iloc[rows.positions])
-    sizes = np.bincount(groups)
+def check_groups(label: str, names: pd.Index, sizes: Array) -> None:
     if (alone := sizes == 1).any():
         raise InputError(
             f"Centering within {label} would turn a group of one row into zeros, and there is one "
             f"row only for {listing(names[alone])}. Exclude such rows, or group by another label."
         )
+
+
+def _center_groups(rows: Prepared, label: str) -> None:
+    groups, names = pd.factorize(label_text(rows.data, label).iloc[rows.positions])
+    sizes = np.bincount(groups)
+    check_groups(label, names, sizes)
     rows.groups = groups
     rows.group_means = pd.DataFrame(np.zeros((len(names), len(rows.places))), index=names)
     # The second round removes the rounding of the first, which a large offset would magnify.

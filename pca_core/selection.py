@@ -92,7 +92,7 @@ def choose_columns(data: Dataset, recipe: Recipe, rows: int, profile: Profile) -
     return np.flatnonzero(keep)
 
 
-def _date_ranks(column: pd.Series, name: str) -> Array:
+def date_ranks(column: pd.Series, name: str) -> Array:
     """Dates written as text. Day-first and month-first readings must agree on the order."""
     readings = []
     for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}):
@@ -109,7 +109,8 @@ def _date_ranks(column: pd.Series, name: str) -> Array:
         )
     if not np.array_equal(readings[0], readings[-1]):
         raise InputError(
-            f"The dates in {name}, such as {column.iloc[0]}, could be day-first or month-first, and "
+            f"The dates in {name}, such as {column.iloc[0]}, could be day-first or month-first, "
+            "and "
             "the order differs. Write them as 2024-03-31, or use the file's order."
         )
     return np.asarray(readings[0])
@@ -131,9 +132,7 @@ def row_order(data: Dataset, recipe: Recipe, chosen: Array) -> Array:
     column = column[dated]
     sortable = column.dtype.kind in "iufM"
     ranks = (
-        column.rank(method="dense").to_numpy()
-        if sortable
-        else _date_ranks(column.astype(str), name)
+        column.rank(method="dense").to_numpy() if sortable else date_ranks(column.astype(str), name)
     )
     kept = chosen[dated]
     if (twice := pd.Series(ranks[kept]).duplicated().to_numpy()).any():
@@ -143,4 +142,4 @@ def row_order(data: Dataset, recipe: Recipe, chosen: Array) -> Array:
         )
     # Another series' row on the same date does not come between two rows of this one.
     relevant = kept | ~np.isin(ranks, ranks[kept])
-    return np.flatnonzero(dated)[relevant][np.argsort(ranks[relevant], kind="stable")]
+    return np.asarray(np.flatnonzero(dated)[relevant][np.argsort(ranks[relevant], kind="stable")])

@@ -67,7 +67,7 @@ def decompose(matrix: Array, noise: Array, size: int) -> tuple[Array, Array]:
 
     Vectors beyond the rank span dependencies first, then the columns that are all zero.
     """
-    live = matrix.any(axis=0)
+    live = np.asarray(matrix.any(axis=0))
     top = np.abs(matrix).max()
     part = (matrix if live.all() else matrix[:, live]) / top
     singular, found = _well_conditioned(part) or _rank_revealing(part, noise[live] / top, size)
@@ -97,7 +97,8 @@ def leading(matrix: Array, size: int) -> tuple[Array, Array]:
 
 def largest(symmetric: Array, size: int) -> tuple[Array, Array]:
     n = len(symmetric)
-    if n > 60:
+    # SciPy has a thread pool of its own, and switching pools costs more than a small matrix does.
+    if n > 600:
         values, vectors = linalg.eigh(symmetric, subset_by_index=(max(n - size, 0), n - 1))
     else:
         values, vectors = np.linalg.eigh(symmetric)

@@ -30,10 +30,13 @@ def _who_carries(fitted: Fit, again: bool = False) -> str:
             f"{subject} is {'almost all' if top > 0.95 else 'mostly'} {names[0]}, at {percent(top)}"
         )
     if fitted.data.ordered and len(runs := ranges(carriers(fitted, 0.5), fitted.columns)) <= 3:
-        return f"half of {subject} comes from {listing(runs)}"
+        return f"half of {subject} comes from columns {listing(runs)}"
     if len(names) <= 2:
         return f"{listing(names)} share {subject}"
-    return f"{spelled(len(names))} columns share {'most of ' * (len(names) < len(fitted.columns))}{subject}"
+    return (
+        f"{spelled(len(names))} columns share "
+        f"{'most of ' * (len(names) < len(fitted.columns))}{subject}"
+    )
 
 
 def picture(c: "Comparison") -> str:
@@ -50,7 +53,10 @@ def picture(c: "Comparison") -> str:
         return "The rows keep their pattern, but the axes turn within it."
     if min(r.shape) == 1:
         lost = "only one side has a PC2" if max(r.shape) > 1 else "the rows line up differently"
-        return f"The picture changes: {lost}{'' if kept[0] or max(r.shape) == 1 else ', and PC1 differs'}."
+        return (
+            "The picture changes: "
+            f"{lost}{'' if kept[0] or max(r.shape) == 1 else ', and PC1 differs'}."
+        )
     if kept[0]:
         return "The picture changes: PC1 holds, but PC2 " + (
             "is replaced." if r[1, 1] < 0.5 else "is partly different."
@@ -122,6 +128,11 @@ def cautions(c: "Comparison", most: int = 2) -> list[str]:
             "squares, not of variance."
         )
     return sentences
+
+
+def in_detail(c: "Comparison", noise: float | None = None) -> str:
+    """What follows the headline."""
+    return " ".join([figures(c, noise), *cautions(c)])
 
 
 def effect(c: "Comparison") -> str:

@@ -1,0 +1,133 @@
+"""What in a table distorts its PCA. A new check is one entry in `CHECKS`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from pca_core import verdict
+from pca_core.dataset import Dataset, in_memory
+from pca_core.decomposition import fit
+from pca_core.diagnostics import contents, structure
+from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.errors import InputError
+from pca_core.progress import Progress, tracked
+from pca_core.recipe import DEFAULT, Recipe
+from pca_core.wording import count
+
+MOST_OF_A_KIND = 6
+
+
+@dataclass(frozen=True)
+class Check:
+    """`passed` is what to say when it finds nothing; empty if that is not worth saying."""
+
+    title: str
+    passed: str
+    run: Callable[[Subject], Iterable[Finding]]
+
+
+CHECKS = {
+    "constant": Check("Constant column", "constant columns", structure.constant),
+    "duplicate": Check("Copied column", "copies", structure.duplicate),
+    "linear-combination": Check(
+        "Computed column", "exact dependencies", structure.linear_combination
+    ),
+    "constant-sum": Check("Parts of a whole", "constant sums", structure.constant_sum),
+    "near-dependency": Check(
+        "Almost determined column", "near dependencies", structure.near_dependency
+    ),
+    "low-rank": Check("Low-rank table", "", structure.low_rank),
+    "wide": Check("Wide table", "", structure.wide),
+    "identifier": Check("ID among the features", "IDs", contents.identifier),
+    "sentinel": Check("Missing-value code", "missing-value codes", contents.sentinel),
+    "outlier": Check("Outlier", "rows that steer a component", contents.outlier),
+    "missing": Check("Gaps", "rows lost to gaps", contents.missing),
+    "dominant-scale": Check("One column dominates", "a dominant column", contents.dominant_scale),
+    "skew": Check("Skewed columns", "strong skew", contents.skew),
+    "trend": Check("Drifting rows", "trends", contents.trend),
+}
+
+
+def _folded(subject: Subject, findings: list[Finding]) -> list[Finding]:
+    """Each finding costs a fit and the reader's time, so a long tail becomes one finding."""
+    if len(findings) <= MOST_OF_A_KIND:
+        return findings
+    rest = findings[MOST_OF_A_KIND - 1 :]
+
+    def fix_all(recipe: Recipe) -> Recipe:
+        for finding in rest:
+            recipe = finding.fix(recipe)
+        return recipe
+
+    columns = list(dict.fromkeys(name for finding in rest for name in finding.columns))
+    rows = list(dict.fromkeys(name for finding in rest for name in finding.rows))
+    message = f"There are {len(rest):,} more of this kind, in {subject.names(columns)}."
+    return [
+        *findings[: MOST_OF_A_KIND - 1],
+        subject.finding(rest[0].code, columns, message, "Fix them all", fix_all, rows),
+    ]
+
+
+def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> list[Finding]:
+    """The findings, before their effects are measured."""
+    data = in_memory(data)
+
+    def run() -> list[Finding]:
+        subject = Subject(fit(data, recipe))
+        return [
+            f
+            for check in tracked(list(CHECKS.values()), progress)
+            for f in _folded(subject, list(check.run(subject)))
+        ]
+
+    return data._results.get(("findings", recipe), run)
+
+
+def diagnose(
+    data: Dataset, recipe: Recipe = DEFAULT, *, progress: Progress | None = None
+) -> list[Finding]:
+    """What bends this PCA, largest measured effect first. A Dask table is checked on its sample.
+
+    `progress`, if given, is called with the share of the work that is done.
+    """
+    findings = find(data, recipe, progress and (lambda done: progress(done / 2)))
+    changes = {
+        f: f.effect.change
+        for f in tracked(findings, progress and (lambda done: progress(0.5 + done / 2)))
+    }
+    return sorted(findings, key=lambda finding: (-changes[finding], not finding.action))
+
+
+def effect_in_words(finding: Finding) -> str:
+    if isinstance(finding._fixed, InputError):
+        return f"Not measurable. {finding._fixed}"
+    return verdict.effect(finding.effect)
+
+
+def headline(findings: Sequence[Finding]) -> str:
+    fixable = [finding for finding in findings if finding.action]
+    large = [finding for finding in fixable if not finding.effect._negligible]
+    if not fixable:
+        return "Nothing was found that distorts this PCA."
+    if not large:
+        return f"{count(len(fixable), 'finding')}, with no effect to speak of on PC1 or PC2."
+    if len(fixable) == 1:
+        return "One finding bends this PCA."
+    return (
+        f"{len(large)} of {len(fixable)} findings bend{'s' * (len(large) == 1)} this PCA. The "
+        "largest effect comes first."
+    )
+
+
+def trends(data: Dataset, recipe: Recipe) -> list[Finding]:
+    """Only the check for drifting rows, which resampling has to warn about."""
+    return list(contents.trend(Subject(fit(in_memory(data), recipe))))
+
+
+def passed_checks(findings: Iterable[Finding]) -> list[str]:
+    """What was looked for and not found. A wide or low-rank table is spared some checks."""
+    codes = {finding.code for finding in findings}
+    if codes & {"wide", "low-rank"}:
+        codes |= {"linear-combination", "near-dependency"}
+    if "low-rank" in codes:
+        codes |= {"duplicate", "constant-sum"}
+    return [check.passed for code, check in CHECKS.items() if check.passed and code not in codes]

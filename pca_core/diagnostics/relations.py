@@ -1,0 +1,222 @@
+"""Finds the linear relations among columns: copies, equations, and near misses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from scipy import linalg
+
+from pca_core.dataset import values
+from pca_core.diagnostics.precision import allowance
+from pca_core.moments import Array, column_norms
+from pca_core.preprocessing import Prepared
+from pca_core.spectrum import rounding_level
+
+ROUNDED_R2 = 0.99
+NEAR_R2 = 0.999
+
+
+@dataclass(frozen=True)
+class Relation:
+    """`weights @ columns = constant`, in the table's units. The last column depends on the rest."""
+
+    kind: Literal["copy", "equation", "near"]
+    columns: tuple[int, ...]
+    weights: tuple[float, ...] = ()
+    constant: float = 0.0
+    rounded: bool = False
+    r2: float = 1.0
+
+
+class _Table:
+    """The varying columns, standardized, with each one's rounding level."""
+
+    def __init__(self, rows: Prepared) -> None:
+        moments = rows.moments
+        self.n, self.mean, self.sd = moments.count, moments.mean, moments.sd
+        self.magnitude, self.varying = moments.magnitude, np.flatnonzero(moments.sd > 0)
+        norms = np.where(moments.sd > 0, column_norms(moments.factor), 1)
+        self.z = np.asfortranarray(moments.factor / norms)
+        self.noise = rounding_level(norms, moments.magnitude, self.n) / norms
+        self.wide = len(self.varying) >= self.n
+        # Along a spectrum, neighbors often agree to the last digit without being copies.
+        self.allow_rounding = not rows.data.ordered and self.n >= 5
+        self._rows = rows
+        self.column: Callable[[int], tuple[Array, Array]] = lru_cache(16)(self._read)
+
+    def _read(self, j: int) -> tuple[Array, Array]:
+        """A column's values, and how far each may be off through rounding."""
+        rows = self._rows
+        if rows.recipe.missing != "drop":
+            column = np.concatenate([block[:, j] for block in rows.blocks()])
+        else:
+            column = values(rows.data, rows.positions, rows.places[[j]])[:, 0]
+        return column, allowance(column)
+
+    def is_rounded_copy(self, i: int, j: int) -> bool:
+        r = float(self.z[:, i] @ self.z[:, j])
+        if not self.allow_rounding or r**2 < ROUNDED_R2:
+            return False
+        (x, x_off), (y, y_off) = self.column(i), self.column(j)
+        x, y = (x - self.mean[i]) / self.sd[i], (y - self.mean[j]) / self.sd[j]
+        off, unexplained = x_off / self.sd[i] + y_off / self.sd[j], np.sqrt(max(1 - r**2, 0))
+        if unexplained > 1.5 * off.max():
+            return False
+        # The least-squares line need not be the one that keeps every residual in bounds.
+        slopes = r + unexplained / np.sqrt(self.n) * np.array([0, 1, -1, 0.5, -0.5, 2, -2, 3, -3])
+        return any(_offset_within(y - slope * x, off) for slope in slopes)
+
+    def rounded_equation(self, columns: list[int], weights: Array) -> Relation | None:
+        """A total, or a set of shares, that holds to the last digits."""
+        spreads = np.abs(weights) * self.sd[columns]
+        unexplained = np.linalg.norm(
+            self.z[:, columns] @ (np.sign(weights) * spreads / spreads.max())
+        )
+        if not self.allow_rounding or 1 - unexplained**2 < ROUNDED_R2:
+            return None
+        total, off = np.zeros((2, self.n))
+        for j, weight in zip(columns, weights, strict=True):
+            column, allowed = self.column(j)
+            total, off = total + weight * column, off + abs(weight) * allowed
+        constant = float(f"{total.mean():.2g}") if len(set(weights)) == 1 else 0.0
+        if np.all(np.abs(total - constant) <= off):
+            return Relation("equation", tuple(columns), tuple(weights), constant, rounded=True)
+        return None
+
+    def exact_equation(self, columns: list[int], standardized: Array) -> Relation:
+        weights = standardized / self.sd[columns] * self.sd[columns[-1]]
+        constant = float(weights @ self.mean[columns])
+        if abs(constant) < 1e-9 * float(np.abs(weights) @ self.magnitude[columns]):
+            constant = 0.0
+        return Relation("equation", tuple(columns), tuple(weights), constant)
+
+
+def _offset_within(residuals: Array, off: Array) -> bool:
+    return bool((residuals - off).max() <= (residuals + off).min())
+
+
+def _copies(table: _Table) -> list[Relation]:
+    """Groups of columns with a correlation of 1 or -1, found a strip of the matrix at a time."""
+    varying, taken, found = table.varying, set[int](), []
+    if table.n < (6 if table.wide else 3):
+        return []
+    z = np.ascontiguousarray(table.z[:, varying].T, np.float32)
+    least = np.sqrt(ROUNDED_R2) - 1e-4 if table.allow_rounding else 1 - 1e-4
+    for start in range(0, len(varying), 512):
+        strip = z[start : start + 512] @ z[start:].T
+        np.abs(strip, out=strip)
+        strip[np.tril_indices(len(strip))] = 0
+        for k in np.flatnonzero(strip.max(axis=1) >= least):
+            i = int(varying[start + k])
+            # Among thousands of sparse columns, some are proportional by chance.
+            if i in taken or (table.wide and len(np.unique(table.column(i)[0])) < 6):
+                continue
+            others = np.array(
+                [j for j in varying[start:][strip[k] >= least] if j not in taken], int
+            )
+            near = table.z[:, others] * np.sign(table.z[:, i] @ table.z[:, others])
+            apart = column_norms(near - table.z[:, [i]])
+            exact = apart <= table.noise[others] + table.noise[i]
+            group, misses = others[exact].tolist(), 0
+            for j in others[~exact][np.argsort(apart[~exact])].tolist():
+                if table.is_rounded_copy(i, j):
+                    group.append(j)
+                elif (misses := misses + 1) == 3:
+                    break
+            if group:
+                taken.update(group)
+                found.append(
+                    Relation("copy", (i, *sorted(group)), rounded=len(group) > int(exact.sum()))
+                )
+    return found
+
+
+def _plain_total(
+    table: _Table, basis: list[int], j: int, slopes: Array, errors: Array
+) -> Relation | None:
+    """Rounding is allowed only for coefficients of 1, give or take a power of ten in the units."""
+    with np.errstate(all="ignore"):
+        raw = slopes * table.sd[j] / table.sd[basis]
+        powers = np.sign(raw) * 10.0 ** np.rint(np.log10(np.abs(raw)))
+    clear = np.abs(slopes) > 4 * errors
+    for guess in (np.where(clear, powers, 0), np.clip(np.rint(raw), -1, 1)):
+        used = np.flatnonzero(guess)
+        if len(used) > 1 and np.allclose(guess[used], raw[used], rtol=0.45, atol=0):
+            columns = [*(basis[k] for k in used), j]
+            if relation := table.rounded_equation(columns, np.append(-guess[used], 1)):
+                return relation
+    return None
+
+
+def _equations(table: _Table, columns: list[int]) -> tuple[list[Relation], list[int], Array]:
+    """Regress each column on the independent ones before it, as a reader of the file would.
+
+    Also returns those independent columns, and the inverse of their triangular factor.
+    """
+    found, basis = [], list[int]()
+    q, inverse = np.zeros((len(table.z), len(columns)), order="F"), np.zeros((len(columns),) * 2)
+    for j in columns:
+        k = len(basis)
+        inside = q[:, :k].T @ table.z[:, j]
+        rest = table.z[:, j] - q[:, :k] @ inside
+        again = q[:, :k].T @ rest
+        rest -= q[:, :k] @ again
+        slopes, left = inverse[:k, :k] @ (inside + again), float(np.linalg.norm(rest))
+        noise = table.noise[j] + np.abs(slopes) @ table.noise[basis]
+        relation = None
+        if k and left <= noise:
+            used = np.flatnonzero(np.abs(slopes) > min(100 * noise, np.abs(slopes).max() / 2))
+            relation = table.exact_equation(
+                [*(basis[u] for u in used), j], np.append(-slopes[used], 1)
+            )
+        elif left**2 < 0.5 and table.n - k > 3:
+            errors = left / np.sqrt(table.n - k - 1) * np.linalg.norm(inverse[:k, :k], axis=1)
+            relation = _plain_total(table, basis, j, slopes, errors)
+        if relation:
+            found.append(relation)
+        else:
+            q[:, k], inverse[:k, k], inverse[k, k] = rest / left, -slopes / left, 1 / left
+            basis.append(j)
+    return found, basis, inverse[: len(basis), : len(basis)]
+
+
+def _near(table: _Table, basis: list[int], inverse: Array) -> list[Relation]:
+    """Take away the best determined column until none is almost determined by the others."""
+    found, left = [], len(basis)
+    while left > 1 and table.n - left >= 4:
+        inflation = np.einsum("ij,ij->i", inverse, inverse)
+        # Of columns that are about as well determined, the last is most likely the computed one.
+        k = int(np.flatnonzero(inflation >= 0.8 * inflation.max())[-1])
+        # Adjusted, because with few rows to spare any regression fits well.
+        if (table.n - 1) / (table.n - left) / inflation.max() > 1 - NEAR_R2:
+            break
+        k = k if inflation[k] * (1 - NEAR_R2) >= 1 else int(inflation.argmax())
+        slopes = inverse @ inverse[k] / inflation[k]
+        sizes = np.abs(slopes) * (np.arange(len(basis)) != k)
+        used = [basis[u] for u in np.argsort(-sizes)[: np.sum(sizes >= 0.05 * sizes.max())]]
+        found.append(Relation("near", (*used, basis[k]), r2=float(1 - 1 / inflation[k])))
+        inverse, left = inverse - np.outer(slopes, inverse[k]), left - 1
+    return found
+
+
+def _all_shares(table: _Table, columns: list[int]) -> Relation | None:
+    """In a wide table only one equation is worth testing: that each row has the same total."""
+    spreads = table.sd[columns] / table.sd[columns].max()
+    if linalg.norm(table.z[:, columns] @ spreads) <= spreads @ table.noise[columns]:
+        return table.exact_equation(columns, spreads / spreads[-1])
+    return table.rounded_equation(columns, np.ones(len(columns)))
+
+
+def find_relations(rows: Prepared) -> list[Relation]:
+    table = _Table(rows)
+    copies = _copies(table)
+    if table.wide:
+        shares = _all_shares(table, table.varying.tolist()) if table.n > 2 else None
+        return [*copies, *filter(None, [shares])]
+    spare = {j for relation in copies for j in relation.columns[1:]}
+    equations, basis, inverse = _equations(
+        table, [j for j in table.varying.tolist() if j not in spare]
+    )
+    return [*copies, *equations, *_near(table, basis, inverse)]

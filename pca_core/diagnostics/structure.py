@@ -1,0 +1,169 @@
+"""Checks on how the columns relate to each other."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.relations import Relation, find_relations
+from pca_core.errors import InputError
+from pca_core.preprocessing import Prepared, prepare
+from pca_core.recipe import transforms_of
+from pca_core.wording import count, number, weighted_sum
+
+_TO_ROUNDING = ", to within rounding"
+
+
+def _measured_rows(subject: Subject) -> Prepared:
+    """A filled gap breaks an exact relation, so use the complete rows if there are enough."""
+    try:
+        complete = prepare(subject.data, subject.rows.recipe.replace(missing="drop"))
+    except InputError:
+        return subject.rows
+    enough = len(complete.positions) >= min(
+        2 * len(complete.columns) + 5, len(subject.rows.positions)
+    )
+    return complete if enough else subject.rows
+
+
+def _all_relations(subject: Subject) -> list[Relation]:
+    rows = _measured_rows(subject)
+    return subject.data._results.get(("relations", rows.recipe), lambda: find_relations(rows))
+
+
+def _spare(relation: Relation) -> tuple[int, ...]:
+    return relation.columns[1:] if relation.kind == "copy" else relation.columns[-1:]
+
+
+def _is_low_rank(subject: Subject) -> bool:
+    relations = _all_relations(subject)
+    return len(relations) > 2 and 2 * sum(len(_spare(r)) for r in relations) > len(
+        subject.rows.columns
+    )
+
+
+def _relations(subject: Subject, kind: str) -> Iterator[tuple[Relation, list[str]]]:
+    if not _is_low_rank(subject):
+        for relation in _all_relations(subject):
+            names = [subject.rows.columns[j] for j in relation.columns]
+            weights = np.array(relation.weights)
+            is_sum = relation.constant != 0 and np.allclose(
+                weights, weights[-1:], rtol=1e-6, atol=0
+            )
+            # Two shares, or two one-hot columns, are also copies of each other.
+            if (
+                relation.kind == "copy"
+                and len(names) == 2
+                and (pair := _pair_sum(subject, relation))
+            ):
+                relation, is_sum = pair, True
+            if ("sum" if is_sum else relation.kind) == kind:
+                yield relation, names
+
+
+def _pair_sum(subject: Subject, copy: Relation) -> Relation | None:
+    totals = _measured_rows(subject).take(slice(1_000))[:, list(copy.columns)].sum(axis=1)
+    for constant in (1, 100):
+        if np.allclose(totals, constant, rtol=0.011 if copy.rounded else 1e-9):
+            return Relation("equation", copy.columns, (1, 1), constant, copy.rounded)
+    return None
+
+
+def constant(subject: Subject) -> Iterator[Finding]:
+    rows, data = subject.rows, subject.data
+    flat = np.flatnonzero(rows.moments.sd == 0)
+    if len(flat):
+        names = [rows.columns[j] for j in flat]
+        spans = (
+            data._numbers[names].max() > data._numbers[names].min()
+            if len(rows.positions) < data.n_rows
+            else []
+        )
+        where = " in the rows that are left once others are dropped" * bool(np.any(spans))
+        verb = "is" if len(names) == 1 else "are"
+        message = (
+            f"{subject.names(names)} {verb} constant{where}. A constant adds nothing to a centered "
+            "PCA."
+        )
+        yield subject.exclusion("constant", names, message, names)
+
+
+def duplicate(subject: Subject) -> Iterator[Finding]:
+    for relation, names in _relations(subject, "copy"):
+        message = (
+            f"{subject.names(names)} are copies of each other, up to scale and offset"
+            f"{_TO_ROUNDING * relation.rounded}. One measurement counts "
+            f"{'twice' if len(names) == 2 else f'{len(names)} times'}."
+        )
+        yield subject.exclusion("duplicate", names, message, names[1:])
+
+
+def linear_combination(subject: Subject) -> Iterator[Finding]:
+    for relation, names in _relations(subject, "equation"):
+        weights = np.array(relation.weights)
+        # A total is the one column whose sign differs from all the others, wherever it stands.
+        lone = [
+            k for k in range(len(names)) if np.sum(np.sign(weights) == np.sign(weights[k])) == 1
+        ]
+        k = lone[-1] if lone and np.isclose(abs(weights[lone[-1]]), 1) else len(names) - 1
+        terms = [
+            (-w / weights[k], name)
+            for w, name in zip(weights, names, strict=True)
+            if name != names[k]
+        ]
+        terms += [(relation.constant / weights[k], "")] * (relation.constant != 0)
+        equation = weighted_sum(terms[:12]) + f" + {len(terms) - 12} more terms" * (len(terms) > 12)
+        message = (
+            f"{names[k]} = {equation} in every row{_TO_ROUNDING * relation.rounded}. "
+            "It adds no information, but gives those columns extra weight."
+        )
+        yield subject.exclusion("linear-combination", names, message, [names[k]])
+
+
+def constant_sum(subject: Subject) -> Iterator[Finding]:
+    for relation, names in _relations(subject, "sum"):
+        whole_row = subject.recipe.normalize == "total" and len(names) == len(subject.rows.columns)
+        if not whole_row and set(transforms_of(subject.recipe, names)) != {"clr"}:
+            message = (
+                f"{subject.names(names)} add up to "
+                f"{number(relation.constant / relation.weights[-1])} in every row"
+                f"{_TO_ROUNDING * relation.rounded}, so one must fall when another rises. Exclude "
+                "one; "
+                "for shares, the centered log-ratio is another way."
+            )
+            yield subject.exclusion("constant-sum", names, message, names[-1:])
+
+
+def near_dependency(subject: Subject) -> Iterator[Finding]:
+    for relation, names in _relations(subject, "near"):
+        r2 = f"{min(relation.r2, 0.99999):.5f}".rstrip("0")
+        message = (
+            f"{names[-1]} is almost determined by {subject.names(names[:-1])} (R² of {r2} or "
+            "more), so it adds little that is new."
+        )
+        yield subject.exclusion("near-dependency", names, message, names[-1:])
+
+
+def low_rank(subject: Subject) -> Iterator[Finding]:
+    if _is_low_rank(subject):
+        columns = subject.rows.columns
+        names = [
+            columns[j] for j in sorted({j for r in _all_relations(subject) for j in _spare(r)})
+        ]
+        message = (
+            f"The table is low-rank: {len(names):,} of its {len(columns):,} columns follow, "
+            "exactly "
+            "or almost, from the others. That is normal for spectra and other smooth measurements."
+        )
+        yield subject.exclusion("low-rank", names, message, names)
+
+
+def wide(subject: Subject) -> Iterator[Finding]:
+    rows, columns = subject.fitted.n_rows, len(subject.fitted.columns)
+    if columns >= rows:
+        message = (
+            f"The table is wide: {count(columns, 'column')} for {count(rows, 'row')}. Its columns "
+            "then "
+            "always depend on each other, so only copies and a constant total are looked for."
+        )
+        yield subject.finding("wide", (), message, "", lambda recipe: recipe)

@@ -1,0 +1,120 @@
+"""What a scenario is made of. It holds numbers and sentences; the dashboard draws them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from pca_core.comparison import Comparison
+from pca_core.dataset import Dataset, unique_names
+from pca_core.decomposition import Fit, fit
+from pca_core.recipe import DEFAULT, Recipe
+
+Settings = Mapping[str, Any]
+MENU_ENTRIES = 200
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One control. `options` maps its values to labels; the kind "factors" maps them to numbers."""
+
+    key: str
+    label: str
+    kind: Literal["menu", "slider", "factors"]
+    options: Callable[[Dataset], Mapping[Any, str]]
+    default: Callable[[Dataset], Any]
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    data: Dataset
+    recipe: Recipe = DEFAULT
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """An extra view. For bars and curves, each column of `table` is one series."""
+
+    kind: Literal["bars", "matrix", "curves", "histogram", "table"]
+    title: str
+    table: pd.DataFrame
+    caption: str = ""
+    unit: Literal["share", "number", "correlation"] = "number"
+    mark: float | None = None
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`cure` answers "does standardizing cure it?" for the scenarios on the overview."""
+
+    title: str
+    question: str
+    parameters: tuple[Parameter, ...]
+    sides: Callable[[Dataset, Settings], tuple[Side, Side]]
+    takeaway: Callable[[Comparison, Settings], str]
+    exhibits: Callable[[Comparison, Settings], Sequence[Exhibit]]
+    cure: Callable[[Comparison, Comparison], str] | None = None
+    standardized: tuple[bool, bool] = (False, False)
+    equal_axes: bool = False
+
+
+def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:
+    """The varying columns, widest first."""
+    rows = fit(data, recipe)._rows
+    sd = rows.moments.sd
+    return [rows.columns[j] for j in np.argsort(-sd, kind="stable")[:most] if sd[j] > 0]
+
+
+def column_options(data: Dataset) -> dict[str, str]:
+    return {name: name for name in sorted(by_spread(data), key=data._place.__getitem__)}
+
+
+def column(
+    label: str, default: Callable[[Dataset], str] = lambda data: by_spread(data, 1)[0]
+) -> Parameter:
+    return Parameter("column", label, "menu", column_options, default)
+
+
+def slider(
+    key: str, label: str, values: Sequence[float], default: float, form: str = "{:g}"
+) -> Parameter:
+    options = {value: form.format(value) for value in values}
+    return Parameter(key, label, "slider", lambda _: options, lambda _: default)
+
+
+def menu(key: str, label: str, options: Mapping[str, str]) -> Parameter:
+    return Parameter(key, label, "menu", lambda _: options, lambda _: next(iter(options)))
+
+
+def table_of(data: Dataset) -> pd.DataFrame:
+    return data._numbers.set_axis(data.frame.index)
+
+
+def altered(data: Dataset, table: pd.DataFrame) -> Dataset:
+    return Dataset(
+        table, name=data.name, ordered=data.ordered and table.shape[1] == len(data.features)
+    )
+
+
+def extended(data: Dataset, added: Mapping[str, Any]) -> Dataset:
+    table = pd.concat([table_of(data), pd.DataFrame(added, index=data.frame.index)], axis=1)
+    return altered(data, table.set_axis(unique_names(table.columns)[0], axis=1))
+
+
+def is_standardized(fitted: Fit) -> bool:
+    return fitted.recipe.scale == "standard"
+
+
+def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
+    """Of the preprocessed columns."""
+    part = fitted._scaled.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
+    part = part / np.sqrt(fitted.n_rows - 1)
+    return pd.DataFrame(part.T @ part, list(names), list(names))
+
+
+def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
+    """A measure of each side, A beside B, with 0 where a side lacks the entry."""
+    return pd.concat({"A": measure(c.a), "B": measure(c.b)}, axis=1, sort=False).fillna(0)
