@@ -1,0 +1,1 @@
+"""Results in, Altair charts out. Users' text goes in values and titles, never in field names."""

@@ -1,0 +1,211 @@
+"""Bar charts and heat maps."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from dashboard.charts.figure import GRAY, INK, Figure, long, series_colors, source, template
+from pca_core.wording import number, percent
+
+MOST_BARS = 15
+_ORDER = alt.EncodingSortField("place", op="min")
+_DASHES = [[1, 0], [6, 3]]
+
+
+def _text(values: pd.Series, unit: str) -> list[str]:
+    if unit == "share":
+        return [percent(value if value > 1e-15 else 0) for value in values]
+    return [
+        f"{round(value, 2) + 0.0:.2f}" if unit == "correlation" else number(value, 3)
+        for value in values
+    ]
+
+
+@template
+def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool) -> Any:
+    axis = alt.Axis(format="%" if unit == "share" else ",.6~g", tickCount=5)
+    base = source().encode(
+        alt.Y(
+            "name:N",
+            sort=_ORDER,
+            title=None,
+            axis=alt.Axis(labelOverlap=False),
+            scale=alt.Scale(paddingInner=0.2),
+        ),
+        alt.YOffset("series:N", scale=alt.Scale(domain=list(series))),
+        alt.X("value:Q", title=None, axis=axis),
+        tooltip=[alt.Tooltip("name:N", title="Name"), alt.Tooltip("text:N", title="Value")],
+    )
+    bars = base.mark_bar().encode(alt.Color("series:N", scale=series_colors(series), legend=None))
+    labels = base.mark_text(align="left", dx=4, fontSize=11).encode(x="end:Q", text="text:N")
+    whiskers = [
+        base.mark_rule(color=INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q")
+    ] * intervals
+    return alt.layer(bars, *whiskers, labels)
+
+
+def bars(
+    title: str,
+    table: pd.DataFrame,
+    unit: str,
+    caption: str = "",
+    intervals: tuple[pd.DataFrame, pd.DataFrame] | None = None,
+) -> Figure:
+    """Each column of `table` is a series. Of many rows, the largest are kept, in their order."""
+    if len(table) > MOST_BARS:
+        caption = f"{caption} Shown are the largest {MOST_BARS} of {len(table):,}.".strip()
+        largest = np.argsort(-table.abs().max(axis=1).to_numpy(), kind="stable")[:MOST_BARS]
+        table = table.iloc[np.sort(largest)]
+    rows = long(table)
+    if intervals:
+        rows["low"], rows["high"] = (long(side.loc[table.index])["value"] for side in intervals)
+    rows = rows.dropna(subset="value")
+    rows["text"] = [
+        f"{s}: {text}" if table.shape[1] > 1 else text
+        for s, text in zip(rows["series"], _text(rows["value"], unit), strict=True)
+    ]
+    rows["end"] = np.maximum(rows["high" if intervals else "value"], 0)
+    spec = _bar_spec(tuple(table.columns), unit, bool(intervals))
+    return Figure(title, spec, {"rows": rows}, 40 + len(table) * (6 + 14 * table.shape[1]), caption)
+
+
+@template
+def _variance_spec() -> Any:
+    color = alt.Color("series:N", scale=series_colors("AB"), title=None)
+    base = source().encode(
+        alt.X("name:N", sort=_ORDER, title=None, axis=alt.Axis(labelAngle=0)),
+        alt.Y(
+            "value:Q",
+            title=None,
+            axis=alt.Axis(format="%", tickCount=5),
+            scale=alt.Scale(domain=[0, 1]),
+        ),
+        tooltip=[
+            alt.Tooltip("series:N", title="Side"),
+            alt.Tooltip("value:Q", title="Share", format=".1%"),
+            alt.Tooltip("total:Q", title="Cumulative", format=".1%"),
+        ],
+    )
+    dash = alt.StrokeDash(
+        "series:N", scale=alt.Scale(domain=["A", "B"], range=_DASHES), legend=None
+    )
+    return alt.layer(
+        base.mark_bar().encode(color, xOffset="series:N"),
+        base.mark_line(point=True).encode(color, dash, y="total:Q"),
+    )
+
+
+def variance(shares: pd.DataFrame, whole: str) -> Figure:
+    rows = long(shares).assign(total=long(shares.cumsum())["value"])
+    caption = (
+        "Bars: each component's share, A left and B right. Lines: the running total, B dashed. A "
+        "larger share is not better."
+    )
+    return Figure(f"{whole.capitalize()} explained", _variance_spec(), {"rows": rows}, 300, caption)
+
+
+@template
+def _scree_spec(side: str) -> Any:
+    base = source().encode(
+        alt.X("name:N", sort=_ORDER, title=None, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+        alt.Y("value:Q", title=None, axis=alt.Axis(format="%", tickCount=5)),
+        tooltip=[
+            alt.Tooltip(f"{field}:Q", title=title, format=".1%")
+            for field, title in (("value", "Share"), ("chance", "Chance"))
+        ],
+    )
+    return alt.layer(
+        base.mark_bar(opacity=alt.ExprRef("datum.kept ? 1 : 0.4")).encode(
+            alt.Color("series:N", scale=series_colors([side]), legend=None)
+        ),
+        base.mark_rule(color=INK, strokeWidth=1.5).encode(y="low:Q", y2="high:Q"),
+        base.mark_line(color=GRAY, strokeDash=_DASHES[1], strokeWidth=2).encode(y="chance:Q"),
+    )
+
+
+def scree(
+    side: str, shares: pd.Series, intervals: pd.DataFrame, chance: pd.Series, kept: int
+) -> Figure:
+    shares = shares.iloc[: min(max(kept + 3, 8), 30)]
+    rows = (
+        long(shares.to_frame(side))
+        .join(intervals, on="name")
+        .join(chance.rename("chance"), on="name")
+    )
+    rows["kept"] = rows["place"] < kept
+    return Figure("Variance explained", _scree_spec(side), {"rows": rows}, 220)
+
+
+@template
+def _matrix_spec(unit: str, written: bool, tilted: bool) -> Any:
+    base = source().encode(
+        alt.X(
+            "series:N",
+            sort=alt.EncodingSortField("across", op="min"),
+            title=None,
+            axis=alt.Axis(
+                labelAngle=-40 if tilted else 0,
+                labelLimit=130,
+                labelOverlap=False,
+                orient="bottom" if tilted else "top",
+            ),
+        ),
+        alt.Y("name:N", sort=_ORDER, title=None, axis=alt.Axis(labelOverlap=False)),
+        tooltip=[
+            alt.Tooltip("name:N", title="Row"),
+            alt.Tooltip("series:N", title="Column"),
+            alt.Tooltip("text:N", title="Value"),
+        ],
+    )
+    scale = alt.Scale(domain=[-1, 0, 1], range=["#762a83", "#f3f3f3", "#00665e"], interpolate="lab")
+    cells = base.mark_rect(stroke=GRAY, strokeWidth=0.3).encode(
+        alt.Color("shade:Q", scale=scale, legend=None)
+    )
+    ink = alt.ExprRef("abs(datum.shade) > 0.6 ? 'white' : 'black'")
+    size = alt.ExprRef("clamp(1.8 * bandwidth('x') / datum.longest, 8, 13)")
+    fits = alt.ExprRef("bandwidth('x') > 4.2 * datum.longest ? 1 : 0")
+    texts = base.mark_text(color=ink, fontSize=size, opacity=fits).encode(text="text:N")
+    return alt.layer(cells, *[texts] * written)
+
+
+def heat_map(
+    title: str, table: pd.DataFrame, unit: str, caption: str = "", shades: pd.DataFrame = None
+) -> Figure:
+    """`shades`, from -1 to 1, sets the colors; by default they follow the values."""
+    rows = long(table).assign(across=np.repeat(np.arange(table.shape[1]), len(table)))
+    rows["text"] = _text(rows["value"], unit)
+    rows["longest"] = float(rows["text"].str.len().max())
+    top = rows["value"].abs().max() or 1 if unit == "number" else 1
+    rows["shade"] = rows["value"] / top if shades is None else long(shades)["value"]
+    tilted = max(len(str(name)) for name in table.columns) * table.shape[1] > 50
+    spec = _matrix_spec(unit, table.shape[1] <= 20, tilted)
+    return Figure(
+        title,
+        spec,
+        {"rows": rows},
+        36 + 80 * tilted + len(table) * (34 if len(table) <= 8 else 22 if len(table) <= 20 else 14),
+        caption,
+    )
+
+
+@template
+def _histogram_spec(side: str) -> Any:
+    return (
+        source()
+        .mark_bar()
+        .encode(
+            alt.X("low:Q", bin="binned", title=None, axis=alt.Axis(format=",.6~g")),
+            alt.X2("high:Q"),
+            alt.Y("rows:Q", title="Rows"),
+            alt.Color("series:N", scale=series_colors([side]), legend=None),
+        )
+    )
+
+
+def histogram(title: str, bins: pd.DataFrame) -> Figure:
+    """`bins` holds the lower edges, the upper edges, and the counts under a side's name."""
+    side = bins.columns[2]
+    rows = bins.set_axis(["low", "high", "rows"], axis=1).assign(series=side)
+    return Figure(title, _histogram_spec(side), {"rows": rows}, 240)

@@ -1,0 +1,125 @@
+"""Line charts."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from dashboard.charts.figure import GRAY, INK, A, B, Figure, long, series_colors, source, template
+from pca_core import Dataset
+
+_MOST_STEPS = 600
+
+
+def _along(table: pd.DataFrame, data: Dataset, most: int) -> pd.DataFrame:
+    """Columns of an ordered table at their place on its axis. Of many, each stretch's peak."""
+    if len(table) > most:
+        size = table.abs().max(axis=1).to_numpy()
+        table = table.iloc[
+            [some[size[some].argmax()] for some in np.array_split(np.arange(len(table)), most)]
+        ]
+    places = np.array([data._place[name] for name in table.index])
+    x = places + 1.0 if data._axis is None else data._axis[places]
+    return long(table).assign(x=np.tile(x, table.shape[1]))
+
+
+def _x(title: str | None, log: bool = False) -> Any:
+    scale = alt.Scale(type="log", nice=False) if log else alt.Scale(zero=False, nice=False)
+    return alt.X(
+        "x:Q",
+        title=title,
+        scale=scale,
+        axis=alt.Axis(
+            format=",.6~g",
+            tickCount=6,
+            labelOverlap=True,
+            tickMinStep=1 if title and not log else 0,
+        ),
+    )
+
+
+@template
+def _lines_spec(series: tuple[str, ...], title: str | None, share: bool, log: bool) -> Any:
+    legend = (
+        alt.Legend(title=None, columns=3, symbolType="stroke", symbolSize=400)
+        if len(series) > 1
+        else None
+    )
+    base = source().encode(_x(title, log))
+    lines = base.mark_line(strokeWidth=2.2).encode(
+        alt.Y("value:Q", title=None, axis=alt.Axis(format="%" if share else ",.6~g", tickCount=5)),
+        alt.Color("series:N", scale=series_colors(series), legend=legend),
+        alt.StrokeDash("series:N", scale=alt.Scale(domain=list(series)), legend=legend),
+        tooltip=[
+            alt.Tooltip("name:N", title="At"),
+            alt.Tooltip("value:Q", title="Value", format=".3~g"),
+        ],
+    )
+    return alt.layer(lines, source("marks").mark_rule(color=INK, strokeDash=[2, 3]).encode(x="x:Q"))
+
+
+def curves(
+    title: str,
+    table: pd.DataFrame,
+    caption: str = "",
+    mark: float | None = None,
+    log: bool = False,
+    height: int = 300,
+) -> Figure:
+    """Shares against the table's index."""
+    rows = long(table).assign(x=np.tile(table.index.to_numpy(float), table.shape[1]))
+    spec = _lines_spec(tuple(table.columns), table.index.name, True, log)
+    return Figure(
+        title,
+        spec,
+        {"rows": rows, "marks": pd.DataFrame({"x": [mark]}, dtype=float)},
+        height,
+        caption,
+    )
+
+
+def weight_curves(title: str, weights: pd.DataFrame, data: Dataset, caption: str = "") -> Figure:
+    spec = _lines_spec(tuple(weights.columns), None, False, False)
+    rows = _along(weights, data, _MOST_STEPS)
+    return Figure(title, spec, {"rows": rows, "marks": pd.DataFrame({"x": [np.nan]})}, 300, caption)
+
+
+@template
+def _band_spec(color: str) -> Any:
+    base = source().encode(_x(None))
+    return alt.layer(
+        base.mark_area(color=color, opacity=0.3).encode(alt.Y("low:Q", title=None), y2="high:Q"),
+        base.mark_line(color=color).encode(y="value:Q"),
+    )
+
+
+def weight_band(
+    side: str, weights: pd.Series, low: pd.Series, high: pd.Series, data: Dataset
+) -> Figure:
+    rows = _along(weights.to_frame(side), data, _MOST_STEPS)
+    rows = rows.join(low.rename("low"), on="name").join(high.rename("high"), on="name")
+    return Figure("Weights", _band_spec(A if side == "A" else B), {"rows": rows}, 260)
+
+
+@template
+def _rows_spec(color: str) -> Any:
+    y = alt.Y(
+        "value:Q",
+        title=None,
+        scale=alt.Scale(zero=False),
+        axis=alt.Axis(format=",.6~g", tickCount=5),
+    )
+    return (
+        source()
+        .mark_line(color=color, strokeWidth=1, opacity=0.55)
+        .encode(_x(None), y, detail="series:N")
+    )
+
+
+def row_curves(title: str, table: pd.DataFrame, data: Dataset, side: str = "") -> Figure:
+    color = {"A": A, "B": B}.get(side, GRAY)
+    rows = _along(table, data, 200)[["x", "series", "value"]]
+    return Figure(
+        title, _rows_spec(color), {"rows": rows}, 220, f"{table.shape[1]} rows, one line each."
+    )

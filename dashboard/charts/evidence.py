@@ -1,0 +1,86 @@
+"""The charts of a comparison. The page, the report and the image files all draw these."""
+
+from collections.abc import Iterator
+
+from dashboard.charts import bars, curves
+from dashboard.charts.colors import Color
+from dashboard.charts.figure import Figure
+from dashboard.charts.scores import score_plots
+from pca_core import Comparison, Fit, evidence
+from pca_core.decomposition import rows_in_words, share_of
+from pca_core.tracking import tracking
+
+
+def side_title(side: str, fitted: Fit, name: str = "") -> str:
+    """A scenario's name for the side is left out where the recipe says the same."""
+    lead = f"{name}. " if name and set(fitted.recipe.changes()) <= {"scale"} else ""
+    return f"{side}: {lead}{fitted.recipe.describe()}, {rows_in_words(fitted)}"
+
+
+def variance(c: Comparison) -> Figure:
+    return bars.variance(evidence.shares(c), " or ".join(dict.fromkeys(map(share_of, (c.a, c.b)))))
+
+
+def carriers(c: Comparison, component: int) -> Figure:
+    name, data = f"PC{component + 1}", c.a.data
+    if data.ordered and c.b.data.features == data.features:
+        about = "A weight is how much a column counts in the component. B is dashed."
+        return curves.weight_curves(
+            f"The weights of {name}", evidence.weights(c, component), data, about
+        )
+    table = evidence.carried(c, component)
+    about = "Each column's share of the component (its squared weight), largest change first."
+    about += f" Shown are {len(table)} of {len(c._columns):,}." * (len(table) < len(c._columns))
+    return bars.bars(f"Which columns carry {name}", table, "share", about)
+
+
+def component_map(c: Comparison) -> Figure:
+    about = (
+        "Correlations between the scores. Near 1 or -1, two components order the rows alike; off "
+        "the diagonal, that is a swap."
+    )
+    return bars.heat_map(
+        "How A's components map onto B's", evidence.component_map(c), "correlation", about
+    )
+
+
+def tracked(side: str, fitted: Fit) -> Figure | None:
+    table = tracking(fitted)
+    about = (
+        "The share of each component that a label, or a column outside the fit, accounts for (R²)."
+    )
+    about += f" From a sample of {len(fitted._rows.positions):,} rows." * bool(
+        fitted.data._partitions
+    )
+    return (
+        bars.heat_map(f"What {side}'s components track", table, "share", about)
+        if table.size
+        else None
+    )
+
+
+def rows_before_and_after(c: Comparison) -> list[Figure]:
+    (before, after_a), (_, after_b) = (evidence.rows_as_curves(side) for side in (c.a, c.b))
+    return [
+        curves.row_curves("The rows as read", before, c.a.data),
+        curves.row_curves("After A's steps", after_a, c.a.data, "A"),
+        curves.row_curves("After B's steps", after_b, c.b.data, "B"),
+    ]
+
+
+def all_figures(
+    c: Comparison,
+    color: Color,
+    components: tuple[int, int] = (0, 1),
+    names: tuple[str, str] = ("", ""),
+    equal: bool = False,
+) -> Iterator[Figure]:
+    titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
+    yield score_plots((c.a, c.b), c._signs, color, components, titles=titles, equal=equal)
+    yield variance(c)
+    if c.n_shared_rows >= 2:
+        yield component_map(c)
+    yield from (carriers(c, k) for k in components if k < max(c.a.rank, c.b.rank))
+    yield from filter(None, (tracked("A", c.a), tracked("B", c.b)))
+    if c.a.data.ordered and c.b.data.ordered:
+        yield from rows_before_and_after(c)

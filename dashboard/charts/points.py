@@ -1,0 +1,106 @@
+"""Small score plots in a row, and the plot of unusual rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from dashboard.charts import colors
+from dashboard.charts.colors import Color, Legend
+from dashboard.charts.figure import GRAY, INK, A, B, Figure, source, template
+from pca_core.dataset import evenly
+from pca_core.distances import Distances
+from pca_core.sweep import Entry
+
+PER_ROW = 5
+
+
+@template
+def _thumbnail_spec(legend: Legend | None, shown: bool) -> Any:
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, PER_ROW], nice=False))
+    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0, 1], nice=False))
+    frames = (
+        source("frames")
+        .mark_rect(filled=False, stroke=GRAY, strokeWidth=0.6)
+        .encode(x, y, x2="x2:Q", y2="y2:Q")
+    )
+    points = (
+        source()
+        .mark_point(filled=True, size=16, opacity=0.8, strokeWidth=0, invalid=None)
+        .encode(x, y, **colors.encoding(legend, shown))
+    )
+    return alt.layer(frames, points)
+
+
+def thumbnails(entries: Sequence[Entry], color: Color, with_legend: bool) -> Figure:
+    parts = []
+    for place, entry in enumerate(entries):
+        positions, scores = entry.drawn()
+        span = np.ptp(scores, axis=0)
+        u, v = ((scores - scores.min(axis=0) - span / 2) / np.where(span > 0, span, 1)).T
+        parts.append(
+            pd.DataFrame(
+                {"x": place + 0.47 + 0.84 * u, "y": 0.5 + 0.88 * v}
+                | dict(color.at(positions).items())
+            )
+        )
+    starts = np.arange(len(entries), dtype=float)
+    frames = pd.DataFrame({"x": starts, "x2": starts + 0.94, "y": 0.0, "y2": 1.0})
+    spec = _thumbnail_spec(color.legend, with_legend)
+    spec = spec | {
+        "config": spec["config"] | {"legend": spec["config"]["legend"] | {"orient": "top"}}
+    }
+    return Figure(
+        "Score plots", spec, {"rows": pd.concat(parts), "frames": frames}, 130 + 24 * with_legend
+    )
+
+
+@template
+def _distance_spec(color: str) -> Any:
+    x = alt.X(
+        "t2:Q",
+        title="Far out within the kept components (T²)",
+        axis=alt.Axis(format=",.6~g", tickCount=6),
+    )
+    y = alt.Y("q:Q", title="Far off them (Q)", axis=alt.Axis(format=",.6~g", tickCount=5))
+    points = source().mark_point(
+        color=color,
+        size=45,
+        filled=True,
+        shape=alt.ExprRef("datum.flagged ? 'diamond' : 'circle'"),
+        opacity=alt.ExprRef("datum.flagged ? 1 : 0.4"),
+    )
+    limits = source("limits").mark_rule(color=INK, strokeDash=[4, 3])
+    return alt.layer(
+        points.encode(x, y, tooltip=alt.Tooltip("id:N", title="Row")).add_params(
+            alt.selection_point(name="row", fields=["id"], toggle=False)
+        ),
+        limits.encode(x="t2:Q"),
+        limits.encode(y="q:Q"),
+        source()
+        .transform_filter("datum.chosen")
+        .mark_text(align="right", dx=-7, limit=120)
+        .encode(x, y, text="id:N"),
+    )
+
+
+def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
+    excess = result.excess
+    some = np.union1d(evenly(len(excess), 600), np.argsort(-excess.to_numpy())[:200])
+    table = result.table.iloc[some]
+    rows = table.assign(
+        id=table.index.astype(str), flagged=excess.iloc[some] > 1, chosen=table.index.isin([chosen])
+    ).reset_index(drop=True)
+    limits = pd.DataFrame({"t2": [result.t2_limit], "q": [result.q_limit]}, dtype=float)
+    caption = f"Drawn: a sample of {len(some):,} rows, with the most unusual." * (
+        len(some) < len(excess)
+    )
+    return Figure(
+        "Unusual rows",
+        _distance_spec(A if side == "A" else B),
+        {"rows": rows, "limits": limits},
+        280,
+        caption,
+    )

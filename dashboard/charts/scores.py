@@ -1,0 +1,181 @@
+"""Two score plots, side by side and linked by row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from dashboard.charts import colors
+from dashboard.charts.colors import Color, Legend
+from dashboard.charts.figure import GRAY, INK, A, B, Figure, source, template
+from dashboard.charts.panel import LABEL_PIXELS, Panel
+from pca_core import Fit
+from pca_core.cloud import ALL_POINTS, clouds
+from pca_core.moments import Array
+
+_LEFT, _RIGHT, _BOTTOM = 62, 14, 38
+_W = f"(width / 4 - {(_LEFT + _RIGHT) / 2})"
+# Any click outside a chart, or key, may change the recipe and put other rows under the brush.
+_CLEAR = (
+    "dblclick, window:keydown, window:pointerdown[indexof(event.target.namespaceURI, 'svg') < 0]"
+)
+
+
+def _pixels(
+    top: int, suffix: str = "", side: str = "datum.side", k: str = "datum.k", edges: bool = True
+) -> dict[str, str]:
+    h = f"((height - {top + _BOTTOM}) / 2)"
+    x = (
+        f"{side} * width / 2 + {_LEFT} + {_W} + datum.u{suffix} * ({k} ? min({_W}, {h} / {k}) : "
+        f"{_W})"
+    )
+    y = f"{top} + {h} - datum.v{suffix} * ({k} ? min({_W} * {k}, {h}) : {h})"
+    if edges:
+        x, y = (
+            f"{x} + datum.ex{suffix} * {_W} + datum.dx",
+            f"{y} - datum.ey{suffix} * {h} + datum.dy",
+        )
+    return {f"x{suffix}": x, f"y{suffix}": y}
+
+
+@template
+def _spec(legend: Legend | None, top: int, small: bool) -> Any:
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, alt.ExprRef("width")], nice=False))
+    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[alt.ExprRef("height"), 0], nice=False))
+    inside = (
+        f"abs(datum.x - datum.side * width / 2 - {_LEFT} - {_W}) <= {_W} + 5.5 && datum.y >= "
+        f"{top - 1} && datum.y <= height - {_BOTTOM - 11.5}"
+    )
+    hover = alt.selection_point(
+        name="hover", fields=["id"], on="pointerover", clear="pointerout", empty=False
+    )
+    brush = alt.selection_interval(name="brush", clear=_CLEAR, zoom=False)
+    brushed = " || ".join(
+        f"inrange(datum.x{n}, brush.x) && inrange(datum.y{n}, brush.y)" for n in ("", "2")
+    )
+    tooltip = [alt.Tooltip("id:N", title="Row"), alt.Tooltip("scores:N", title="Scores")]
+    rows = source().transform_calculate(
+        **_pixels(top, edges=False), **_pixels(top, "2", "datum.side2", "datum.k2", False)
+    )
+    points = rows.mark_point(
+        filled=True, size=alt.ExprRef("datum.size"), strokeWidth=0, invalid=None
+    ).encode(
+        x,
+        y,
+        opacity=alt.when(f"!brush.x || {brushed}").then(alt.value(0.8)).otherwise(alt.value(0.1)),
+        tooltip=tooltip + [alt.Tooltip("text:N", title="Color")] * bool(legend),
+        **colors.encoding(legend, not small),
+    )
+    ring = rows.transform_filter(hover).mark_point(
+        size=260, stroke=INK, strokeWidth=2.5, opacity=1, fill=None
+    )
+    lines = source("lines").transform_calculate(**_pixels(top), **_pixels(top, "2")).encode(x, y)
+    grid = lines.transform_filter(f"datum.kind != 'arrow' && {inside}").mark_rule(
+        color=GRAY, opacity=alt.ExprRef("datum.kind == 'zero' ? 0.7 : 0.2")
+    )
+    arrows = lines.transform_filter("datum.kind == 'arrow'")
+    heading = alt.ExprRef("90 + atan2(datum.y2 - datum.y, datum.x2 - datum.x) * 180 / PI")
+    texts = (
+        source("texts")
+        .transform_calculate(**_pixels(top))
+        .transform_filter(f"datum.kind != 'tick' || {inside}")
+        .encode(x, y, text="text:N")
+    )
+    font: dict[str, Any] = {
+        "align": alt.ExprRef("datum.align"),
+        "angle": alt.ExprRef("datum.angle"),
+        "baseline": "middle",
+        "fontSize": alt.ExprRef(
+            f"datum.kind == 'side' ? 15 : datum.kind == 'tick' ? 11 : {11 if small else 13}"
+        ),
+        "limit": alt.ExprRef(f"datum.kind == 'arrow' ? {LABEL_PIXELS} : 2 * {_W} + {_LEFT}"),
+    }
+    ink = alt.ExprRef(f"datum.kind == 'side' ? (datum.side ? '{B}' : '{A}') : '{INK}'")
+    return alt.layer(
+        grid.encode(x2="x2:Q", y2="y2:Q"),
+        points.add_params(hover, brush),
+        arrows.mark_rule(color=INK, strokeWidth=1.3, opacity=0.8).encode(x2="x2:Q", y2="y2:Q"),
+        arrows.mark_point(
+            shape="triangle", filled=True, color=INK, size=45, opacity=0.9, angle=heading
+        ).encode(alt.X("x2:Q", axis=None), alt.Y("y2:Q", axis=None)),
+        texts.transform_filter("datum.kind == 'arrow'").mark_text(
+            stroke=alt.ExprRef("background"), strokeWidth=4, strokeJoin="round", opacity=0.8, **font
+        ),
+        texts.mark_text(color=ink, **font),
+        ring.encode(x, y),
+    )
+
+
+def _points(panels: dict[int, Panel], color: Color, small: bool) -> pd.DataFrame:
+    parts = []
+    for side, panel in panels.items():
+        # A row's twin on the other side is brushed with it. A row without one is its own.
+        other = 1 - side if 1 - side in panels else side
+        cloud, twin = panel.cloud, panels[other]
+        at = twin.cloud.names.get_indexer(cloud.names)
+        own = panel.place(cloud.scores)
+        twins = np.where(at[:, None] < 0, own, twin.place(twin.cloud.scores)[at])
+        part = {
+            "id": cloud.names.astype(str),
+            "scores": [f"{x:.4g}, {y:.4g}" for x, y in cloud.scores.tolist()],
+            "size": np.clip(9_000 / len(own), 18, 70) / (3 if small else 1),
+            "side": float(side),
+            "k": panel.aspect,
+            "side2": np.where(at < 0, float(side), other),
+            "k2": np.where(at < 0, panel.aspect, twin.aspect),
+        }
+        places = dict(zip(("u", "v", "u2", "v2"), np.hstack([own, twins]).round(4).T, strict=True))
+        parts.append(pd.DataFrame(part | places | dict(color.of(cloud.names).items())))
+    return pd.concat(parts, ignore_index=True)
+
+
+def score_plots(
+    fits: Sequence[Fit | None],
+    signs: Array | None,
+    color: Color,
+    components: tuple[int, int] = (0, 1),
+    *,
+    equal: bool = False,
+    titles: Sequence[str] = (),
+    height: int = 440,
+    small: bool = False,
+) -> Figure:
+    """A side that is None stays empty. `signs` aligns B with A."""
+    present = {side: fitted for side, fitted in enumerate(fits) if fitted}
+    drawn = clouds(list(present.values()), components, signs, 300 if small else ALL_POINTS)
+    panels = {
+        side: Panel(cloud, components, equal) for side, cloud in zip(present, drawn, strict=True)
+    }
+    lines, texts = [], []
+    for side, panel in panels.items():
+        shared = {"side": float(side), "k": panel.aspect}
+        for line, text in (*panel.axes(), *(() if small else panel.arrows())):
+            lines += [line | shared] if line else []
+            short = (
+                {"text": text["text"].partition(" of the")[0] + ")"}
+                if small and text["kind"] == "title"
+                else {}
+            )
+            texts.append(text | shared | short)
+        if titles:
+            place = {"u": 0.0, "v": 0.0, "ex": 0.0, "ey": 1.0, "dx": 0.0, "dy": -14.0}
+            texts.append(
+                texts[-1]
+                | place
+                | {"align": "center", "angle": 0.0, "kind": "side", "text": titles[side]}
+            )
+    caption = ""
+    if sampled := [cloud for cloud in drawn if len(cloud.names) < cloud.fitted.n_rows]:
+        among = " of a larger sample" if sampled[0].fitted.data._partitions else ""
+        caption = (
+            f"The plots show a fixed sample of {len(sampled[0].names):,} rows, with the most "
+            f"extreme ones{among}. All figures come from all rows."
+        )
+    data = {
+        "rows": _points(panels, color, small),
+        "lines": pd.DataFrame(lines),
+        "texts": pd.DataFrame(texts),
+    }
+    return Figure("Scores", _spec(color.legend, 26 if titles else 6, small), data, height, caption)

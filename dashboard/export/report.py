@@ -1,0 +1,145 @@
+"""One HTML file that needs no network."""
+
+import datetime
+import os
+import platform
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+import vl_convert
+
+import pca_core
+from dashboard.charts.colors import Color
+from dashboard.charts.evidence import all_figures
+from dashboard.charts.exhibits import exhibit_figure
+from dashboard.charts.figure import Figure
+from dashboard.staging import stage
+from pca_core import Dataset, Fit, InputError, compare, diagnose, evidence, fit, verdict
+from pca_core.analysis import Analysis, Pin
+from pca_core.decomposition import attempt
+from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks
+from pca_core.methods import methods
+from pca_core.resampling import noise_floor
+from pca_core.scenarios import SCENARIOS, run, settings_in_words
+from pca_core.scenarios.model import Exhibit
+
+
+@dataclass
+class Section:
+    title: str
+    headline: str = ""
+    lines: list[str] = field(default_factory=list)
+    recipes: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    tables: list[Exhibit] = field(default_factory=list)
+
+
+def _comparison(data: Dataset, pin: Pin, color: str | None) -> Section:
+    c = compare(fit(data, pin.a), fit(data, pin.b))
+    lines = [verdict.in_detail(c, noise_floor(c.a, c.b)), *c.a.notes, *c.b.notes]
+    if len(steps := evidence.step_sentences(c)) > 1:
+        lines += [f"On its own, “{step}”: {effect}" for step, effect in steps]
+    figures = list(all_figures(c, Color(data, color), pin.components))
+    return Section(pin.name, verdict.headline(c), lines, figures=figures)
+
+
+def _scenario(data: Dataset, pin: Pin, key: str, color: str | None) -> Section:
+    on = stage(data, pin.a, color, pin.settings.get("classic") is True)
+    outcome, scenario = run(key, on.table, pin.settings), SCENARIOS[key]
+    if outcome.comparison is None:
+        raise next(result for result in outcome.fits if isinstance(result, InputError))
+    about = (
+        f"{scenario.question} A what-if on {on.table.name}. {settings_in_words(outcome, on.table)}"
+    )
+    section = Section(pin.name, outcome.takeaway, [about, outcome.comparison.summary])
+    section.figures.append(
+        next(
+            all_figures(
+                outcome.comparison, on.color, names=outcome.names, equal=scenario.equal_axes
+            )
+        )
+    )
+    for exhibit in outcome.exhibits:
+        if figure := exhibit_figure(exhibit):
+            section.figures.append(figure)
+        else:
+            section.tables.append(exhibit)
+    return section
+
+
+def _section(data: Dataset, pin: Pin, color: str | None) -> Section:
+    try:
+        section = (
+            _scenario(data, pin, pin.scenario, color)
+            if pin.scenario
+            else _comparison(data, pin, color)
+        )
+    except InputError as error:
+        section = Section(pin.name, f"This comparison cannot be made. {error}")
+    section.recipes = [] if pin.scenario else [pin.a.describe(), pin.b.describe()]
+    return section
+
+
+@cache
+def _scripts() -> str:
+    return (
+        vl_convert.javascript_bundle().replace("</script", "<\\/script").replace("<!--", "\\x3C!--")
+    )  # type: ignore[call-arg,unused-ignore]
+
+
+def html(
+    data: Dataset,
+    analysis: Analysis,
+    components: tuple[int, int] = (0, 1),
+    notices: Sequence[str] = (),
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    on_screen = Pin("The comparison", analysis.a, analysis.b, components=components)
+    results = {"A": attempt(data, analysis.a), "B": attempt(data, analysis.b)}
+    fits = {side: result for side, result in results.items() if isinstance(result, Fit)}
+    libraries = [
+        f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn", "altair")
+    ]
+    return environment.get_template("report.html").render(
+        data=data,
+        sampled=len(data.frame) < data.n_rows,
+        note=analysis.note,
+        notices=notices,
+        sections=[_section(data, pin, analysis.color) for pin in (on_screen, *analysis.pins)],
+        findings={side: diagnose(data, fitted.recipe) for side, fitted in fits.items()},
+        checks=CHECKS,
+        effect=effect_in_words,
+        passed=passed_checks,
+        methods=methods(compare(*fits.values())) if len(fits) == 2 else "",
+        versions=[
+            f"PCA Lens {pca_core.__version__}",
+            f"Python {platform.python_version()}",
+            *libraries,
+        ],
+        today=datetime.date.today().isoformat(),
+        scripts=_scripts(),
+    )
+
+
+def write(path: Path, text: str) -> None:
+    """Replace the file in one step, so that a failed write leaves the old one whole."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder) / path.name
+            with draft.open("w", encoding="utf-8", errors="replace") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None

@@ -1,0 +1,92 @@
+"""The numbers, as a workbook and as CSV."""
+
+import io
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+
+from pca_core import Fit, diagnose, evidence
+from pca_core.analysis import to_json
+from pca_core.diagnostics import effect_in_words
+from pca_core.spreadsheet import to_csv
+
+# Excel takes about a million rows, but is slow long before.
+MOST_ROWS, MOST_COMPONENTS = 50_000, 30
+
+
+def scores_csv(fitted: Fit) -> bytes:
+    return _for_excel(evidence.labeled_scores(fitted))
+
+
+def preprocessed_csv(fitted: Fit) -> bytes:
+    return _for_excel(fitted.preprocessed())
+
+
+def _for_excel(frame: pd.DataFrame) -> bytes:
+    # Without the byte order mark, Excel garbles every name beyond ASCII.
+    return "\ufeff".encode() + to_csv(frame)
+
+
+def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
+    def about(fitted: Fit) -> dict[str, object]:
+        rows = min(len(fitted._rows.positions), MOST_ROWS)
+        cut = rows < fitted.n_rows or len(fitted._names) > MOST_COMPONENTS
+        limits = (
+            f"Scores of {rows:,} rows, and at most {MOST_COMPONENTS} components. The CSV files "
+            "hold more."
+        )
+        return {
+            "Data": fitted.data.name,
+            "Fingerprint": fitted.data.fingerprint,
+            "Recipe": fitted.recipe.describe(),
+            "Settings": to_json(fitted.recipe),
+            "Rows": fitted.n_rows,
+            "Columns": len(fitted.columns),
+            "Rank": fitted.rank,
+            "Notes": " ".join([*fitted.notes, limits * cut]).strip(),
+        }
+
+    yield (
+        "Recipes",
+        pd.DataFrame.from_dict(
+            {side: about(fitted) for side, fitted in fits.items()}, "index"
+        ).rename_axis("Side"),
+    )
+    for side, fitted in fits.items():
+        yield f"Eigenvalues {side}", evidence.spectrum(fitted).rename_axis("Component")
+        yield f"Weights {side}", fitted.eigenvectors.iloc[:, :MOST_COMPONENTS].rename_axis("Column")
+        yield f"Loadings {side}", fitted.loadings.iloc[:, :MOST_COMPONENTS].rename_axis("Column")
+        yield f"Scores {side}", evidence.labeled_scores(fitted, MOST_ROWS, MOST_COMPONENTS)
+    findings = [
+        (side, f.code, f.message, f.action, effect_in_words(f) * bool(f.action))
+        for side, fitted in fits.items()
+        for f in diagnose(fitted.data, fitted.recipe)
+    ]
+    yield (
+        "Findings",
+        pd.DataFrame(findings, columns=["Side", "Code", "Finding", "Fix", "Effect"]).set_index(
+            "Side"
+        ),
+    )
+
+
+def workbook(fits: Mapping[str, Fit]) -> bytes:
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, frame in _sheets(fits):
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 1)
+            sheet.set_column(0, frame.shape[1], 60 if name == "Findings" else 18)
+            columns = [(frame.index.name or "Row", frame.index), *frame.items()]
+            for j, (title, values) in enumerate(columns):
+                # Never `write`, which would guess that some text is a formula or a link.
+                sheet.write_string(0, j, str(title), bold)
+                for i, value in enumerate(values.tolist(), 1):
+                    if type(value) in (int, float) and np.isfinite(float(value)):
+                        sheet.write_number(i, j, value)
+                    elif pd.isna(value) is not True:
+                        sheet.write_string(i, j, str(value)[:32_767])
+    return file.getvalue()

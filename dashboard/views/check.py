@@ -1,0 +1,68 @@
+"""What in the table bends the PCA, by how much, and the fix."""
+
+import streamlit as st
+
+from dashboard import sides, widgets
+from dashboard.state import Session
+from dashboard.widgets import action, plain
+from pca_core import Finding, InputError, diagnose
+from pca_core.decomposition import attempt
+from pca_core.diagnostics import CHECKS, effect_in_words, headline, passed_checks
+from pca_core.wording import listing
+
+
+def _card(session: Session, side: str, finding: Finding, key: str) -> None:
+    def fix_both() -> None:
+        session.compare(finding.fix(session.analysis.a), finding.fix(session.analysis.b))
+
+    recipe = session.recipe(side)
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xxsmall"):
+            st.markdown(f"**{CHECKS[finding.code].title}.** {plain(finding.message)}")
+            if finding.action:
+                st.markdown(
+                    f":small[**Fix:** {plain(finding.action)}. **Effect:** "
+                    f"{plain(effect_in_words(finding))}]"
+                )
+        if finding.action:
+            st.button(
+                "Show me",
+                key=f"show {key}",
+                help="Compare with and without this fix",
+                on_click=action(lambda: session.compare(recipe, finding.fix(recipe), "compare")),
+            )
+            st.button("Apply", key=f"apply {key}", help="Fix both sides", on_click=action(fix_both))
+
+
+def show(session: Session) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Data check", anchor=False, help=sides.TERMS)
+        side = st.radio(
+            "Side to check",
+            ["A", "B"],
+            format_func=lambda s: f"Side {s}",
+            horizontal=True,
+            label_visibility="collapsed",
+        )
+        st.button(
+            "Undo",
+            icon=":material/undo:",
+            type="tertiary",
+            on_click=session.undo,
+            disabled=not session.history,
+        )
+    result = attempt(session.data, session.recipe(side))
+    if isinstance(result, InputError):
+        sides.heading(side, result)
+        sides.remedy(session, side, result)
+        return
+    with widgets.progress("Checking the table and measuring each fix") as report:
+        findings = diagnose(session.data, result.recipe, progress=report)
+    with st.container(gap="xsmall"):
+        widgets.answer(headline(findings))
+        sides.heading(side, result)
+        for i, finding in enumerate(findings):
+            _card(session, side, finding, str(i))
+    if passed := passed_checks(findings):
+        st.markdown(f"**Checked, and not found:** {listing(passed, 99)}.")
+    st.caption("A fix changes the recipe. The table itself is never changed.")

@@ -1,0 +1,107 @@
+"""Two recipes side by side."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard import sides, widgets
+from dashboard.charts.colors import Color
+from dashboard.sides import Result
+from dashboard.state import Session
+from dashboard.steps import more_steps
+from dashboard.views import details
+from dashboard.widgets import action, bound, plain
+from pca_core import Comparison, Fit, compare, verdict
+from pca_core.decomposition import attempt
+from pca_core.diagnostics import find
+from pca_core.resampling import FEWEST_ROWS, noise_floor
+from pca_core.wording import count
+
+MOST_COMPONENTS = 99
+
+
+def _toolbar(session: Session, size: int) -> None:
+    a, b = session.analysis.a, session.analysis.b
+    axes = st.popover(
+        "Axes", icon=":material/open_with:", type="tertiary", key="axes", on_change="rerun"
+    )
+    if axes.open:
+        names = {k: f"PC{k + 1}" for k in range(max(size, 2))}
+        with axes:
+            for i, label in enumerate(("Across", "Up")):
+                widgets.menu(
+                    label, f"axis {i}", names, session.components[i], partial(session.set_axis, i)
+                )
+    st.button(
+        "Swap",
+        icon=":material/swap_horiz:",
+        type="tertiary",
+        on_click=action(session.compare, b, a),
+    )
+    st.button("Reset", icon=":material/restart_alt:", type="tertiary", on_click=session.reset)
+    st.button(
+        "Undo",
+        icon=":material/undo:",
+        type="tertiary",
+        on_click=session.undo,
+        disabled=not session.history,
+    )
+    sides.pin_button(f"{a.describe()} against {b.describe().lower()}"[:80], session.pin)
+
+
+def _controls(session: Session, side: str, result: Result) -> None:
+    def standardize(on: bool) -> None:
+        session.edit(side, scale="standard" if on else "none")
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        on = session.recipe(side).scale == "standard"
+        st.checkbox(
+            "Standardize", help=sides.STANDARDIZE, **bound(f"{side} standardize", on, standardize)
+        )
+        more = st.popover("More steps", key=f"{side} more", on_change="rerun", type="tertiary")
+    if more.open:
+        with more:
+            more_steps(session, side)
+    sides.heading(side, result)
+    if not isinstance(result, Fit):
+        sides.remedy(session, side, result)
+
+
+def _figures(c: Comparison, noise: float | None = None, remark: str = "") -> str:
+    return f":small[{plain(f'{verdict.in_detail(c, noise)} {remark}')}]"
+
+
+def show(session: Session) -> None:
+    data, analysis = session.data, session.analysis
+    results = a, b = attempt(data, analysis.a), attempt(data, analysis.b)
+    comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
+    size = min(max((r.rank for r in results if isinstance(r, Fit)), default=0), MOST_COMPONENTS)
+    session.limit_axes(size)
+
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", height=40, border=False):
+            st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
+            pointer = st.container(width="content")
+            st.space("stretch")
+            _toolbar(session, size)
+        headline = verdict.headline(comparison) if comparison else sides.ONE_SIDED
+        detail = _figures(comparison) if comparison else ""
+        figures = widgets.steady_answer(headline, 24 * max(2, (len(detail) + 220) // 165)).empty()
+        figures.markdown(detail)
+        for column, side, result in zip(st.columns(2), "AB", results, strict=True):
+            with column.container(gap="xxsmall"):
+                _controls(session, side, result)
+        sides.plots(results, comparison, Color(data, analysis.color), components=session.components)
+
+    if comparison:
+        details.show(session, comparison)
+        with widgets.progress("Resampling the rows") as report:
+            noise = noise_floor(comparison.a, comparison.b, report)
+        remark = f"Under {FEWEST_ROWS} rows are too few to resample." * (noise is None)
+        figures.markdown(_figures(comparison, noise, remark))
+    if isinstance(a, Fit):
+        with widgets.progress("Checking the data") as report:
+            findings = [finding for finding in find(data, analysis.a, report) if finding.action]
+        if findings:
+            label = f"Data check has {count(len(findings), 'finding')} for A"
+            pointer.page_link(session.pages["check"], label=label, icon=":material/warning:")

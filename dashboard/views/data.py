@@ -1,0 +1,111 @@
+"""The table as it was read, and the ways to read it differently."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from dashboard import widgets
+from dashboard.state import File, Session
+from dashboard.widgets import Change, action, bound, plain
+from pca_core.examples import EXAMPLES
+from pca_core.reading import ReadOptions, sheets_of
+from pca_core.reading.text import SEPARATORS
+from pca_core.wording import count, listing
+
+_AUTOMATIC = "Automatic"
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shift_jis", "gb18030")
+
+
+def _options(session: Session, file: File, options: ReadOptions) -> None:
+    def setter(field: str) -> Change:
+        def change(value: Any) -> None:
+            # Other options give other columns, so the labels chosen so far may not exist.
+            kept = options if field == "ordered" else replace(options, labels=())
+            session.open(file, replace(kept, **{field: value}))
+
+        return change
+
+    def menu(label: str, field: str, labels: dict[Any, str], **more: Any) -> None:
+        value = getattr(options, field)
+        labels = labels if value is None else {value: str(value)} | labels
+        st.selectbox(
+            label,
+            list(labels),
+            None,
+            lambda key: labels.get(key, key),
+            placeholder=_AUTOMATIC,
+            **more,
+            **bound(f"read {field}", value, setter(field)),
+        )
+
+    st.markdown(f"**Reading options for {plain(file.name)}**")
+    with st.container(horizontal=True):
+        about = "The line with the column names. 0 means that there is none."
+        st.number_input(
+            "Header row",
+            0,
+            value=None,
+            placeholder=_AUTOMATIC,
+            help=about,
+            **bound("read header_row", options.header_row, setter("header_row")),
+        )
+        menu("Decimal mark", "decimal", {".": "point", ",": "comma"})
+        if sheets := sheets_of(file.source):
+            menu("Sheet", "sheet", {name: name for name in sheets})
+        else:
+            menu("Separator", "separator", dict(SEPARATORS))
+            menu(
+                "Encoding", "encoding", {name: name for name in _ENCODINGS}, accept_new_options=True
+            )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        features = () if session.refused else session.data.features
+        about = "Such as a group coded 1, 2, 3. A label can color the plots, but is not fitted."
+        widgets.choose_some(
+            "Numeric columns that are labels",
+            "read labels",
+            features,
+            options.labels,
+            lambda names: setter("labels")(tuple(names)),
+            help=about,
+        )
+        st.checkbox(
+            "Samples are in columns",
+            help="Transpose the table.",
+            **bound("read transpose", options.transpose, setter("transpose")),
+        )
+        about = (
+            "The columns lie along an axis, as wavelengths do. Weights are then drawn as curves."
+        )
+        st.checkbox(
+            "Columns are ordered",
+            help=about,
+            **bound("read ordered", session.data.ordered, setter("ordered")),
+        )
+
+
+def show(session: Session) -> None:
+    data = session.data
+    st.subheader("Data", anchor=False)
+    labels = f" The labels are: {listing(data.labels, 5)}." * bool(data.labels)
+    widgets.answer(
+        f"{data.name} has {count(data.n_rows, 'row')} and "
+        f"{count(len(data.features), 'numeric column')}.{labels}"
+    )
+    preview, notes = st.columns([2, 1], gap="medium")
+    with preview:
+        widgets.table(data.frame, height=300)
+    with notes.container(height=300, border=False):
+        st.markdown("**What reading skipped or changed**")
+        about = [EXAMPLES[session.current].about] if session.current in EXAMPLES else []
+        st.markdown("\n".join(f"- {plain(note)}" for note in data.notes) or "Nothing.")
+        st.caption(plain(" ".join(about)))
+    if session.reading:
+        _options(session, *session.reading)
+
+    def paste() -> None:
+        session.open(File("Pasted cells", st.session_state["pasted"].encode(errors="replace")))
+
+    with st.expander("Paste cells from a spreadsheet"), st.form("paste", border=False):
+        st.text_area("Cells, with the column names in the first row", key="pasted")
+        st.form_submit_button("Use these cells", on_click=action(paste))

@@ -1,0 +1,118 @@
+"""The evidence below Compare's score plots."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from dashboard import widgets
+from dashboard.charts import evidence as charts
+from dashboard.state import Session
+from dashboard.widgets import draw, plain, tagged
+from pca_core import Comparison, Fit, evidence
+from pca_core.wording import correlation
+
+
+def _each_side(c: Comparison, view: Callable[[str, Fit], None]) -> None:
+    for column, side, fitted in zip(st.columns(2), "AB", (c.a, c.b), strict=True):
+        with column:
+            view(side, fitted)
+
+
+def _steps(c: Comparison) -> None:
+    sentences = evidence.step_sentences(c)
+    if len(sentences) > 1:
+        st.markdown("Each of B's steps, applied to A on its own, largest effect first:")
+        st.markdown(
+            "\n".join(f"1. **{plain(step)}.** {plain(effect)}" for step, effect in sentences)
+        )
+    elif sentences:
+        st.markdown(f"The sides differ in one step only. **{plain(sentences[0][0])}** in B.")
+
+    def trail(side: str, fitted: Fit) -> None:
+        steps = (
+            f"- {step}: {rows:,} rows, {columns:,} columns"
+            for step, rows, columns in fitted._rows.trail
+        )
+        st.markdown("\n".join([tagged(side, f"What is left in {side}"), *steps]))
+
+    _each_side(c, trail)
+
+
+def _map(c: Comparison) -> None:
+    if c.n_shared_rows < 2:
+        st.info("The sides have no two rows in common, so their scores cannot be compared.")
+    else:
+        draw(charts.component_map(c), titled=False)
+
+
+def _tracked(side: str, fitted: Fit) -> None:
+    if figure := charts.tracked(side, fitted):
+        draw(figure)
+    else:
+        st.info(
+            f"{side} has no label with groups, and no column outside the fit, to hold against it."
+        )
+
+
+def _numbers(c: Comparison) -> None:
+    kind = st.radio(
+        "Table",
+        ["Eigenvalues", "Weights", "Loadings", "Scores", "Angles"],
+        horizontal=True,
+        label_visibility="collapsed",
+    )
+
+    def numbers(side: str, fitted: Fit) -> None:
+        st.markdown(tagged(side, side))
+        if kind == "Eigenvalues":
+            widgets.table(evidence.spectrum(fitted), shares=("Share", "Cumulative"))
+        elif kind == "Scores":
+            widgets.table(evidence.labeled_scores(fitted, 1000, 50))
+        else:
+            widgets.table(fitted.eigenvectors if kind == "Weights" else fitted.loadings)
+
+    if kind == "Angles":
+        widgets.table(c.angles.to_frame("Degrees between A's and B's weights"))
+        if c.rv is not None:
+            st.caption(
+                f"The RV coefficient of the PC1-PC2 scores is {correlation(c.rv)}. It mostly "
+                "reflects PC1."
+            )
+    else:
+        _each_side(c, numbers)
+        rows = " Scores are of the first 1,000 rows at most; Export has more." * (
+            kind == "Scores" and c.a.n_rows > 1000
+        )
+        st.caption("Tables keep each side's own signs. The charts flip B's to face A's." + rows)
+
+
+def _before_and_after(c: Comparison) -> None:
+    for column, figure in zip(st.columns(3), charts.rows_before_and_after(c), strict=True):
+        with column:
+            draw(figure)
+
+
+def show(session: Session, c: Comparison) -> None:
+    if session.data.ordered:
+        _before_and_after(c)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        draw(charts.variance(c))
+    with right:
+        slot = st.container()
+        size = min(max(c.a.rank, c.b.rank), max(5, *(k + 1 for k in session.components)))
+        names = [f"PC{k + 1}" for k in range(size)]
+        names = list(
+            dict.fromkeys([*names[:5], *(names[k] for k in session.components if k < size)])
+        )
+        chosen = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
+        with slot:
+            draw(charts.carriers(c, int(chosen[2:]) - 1))
+    views = {
+        "What each step does": partial(_steps, c),
+        "How A's components map onto B's": partial(_map, c),
+        "What the components track": partial(_each_side, c, _tracked),
+        "The numbers": partial(_numbers, c),
+    }
+    widgets.tabs("details", views)

@@ -1,0 +1,188 @@
+"""Everything that leaves the room. A file is built only when its button is clicked."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from dashboard import sides, widgets
+from dashboard.charts.colors import Color
+from dashboard.charts.evidence import all_figures
+from dashboard.export import images, report, tables
+from dashboard.state import Session
+from dashboard.widgets import action, bound, plain
+from pca_core import Comparison, Fit, InputError, compare
+from pca_core.analysis import dumps
+from pca_core.codegen.python import python_script
+from pca_core.codegen.r import r_script
+from pca_core.codegen.source import cleaned_csv, file_name, stem
+from pca_core.decomposition import attempt
+
+
+def _download(
+    label: str, build: Callable[[], str | bytes], name: str, primary: bool = False
+) -> None:
+    st.download_button(
+        label,
+        build,
+        name,
+        key=f"get {name}",
+        icon=":material/download:",
+        on_click="ignore",
+        type="primary" if primary else "secondary",
+    )
+
+
+def _report(session: Session) -> None:
+    data, analysis = session.data, session.analysis
+    st.markdown(
+        "One HTML file with the verdict, the charts, the findings, your pins and a methods "
+        "paragraph. It opens with no network and prints to PDF. **It contains row-level scores.**"
+    )
+    st.text_area(
+        "What was decided, and why",
+        placeholder="We standardize, because…",
+        **bound("note", analysis.note, lambda note: session.update(note=note)),
+    )
+    # The note is read on the click: leaving the text box saves it only a moment earlier.
+    _download(
+        "Report",
+        lambda: report.html(data, session.analysis, session.components),
+        f"{stem(data)}-report.html",
+        primary=True,
+    )
+    st.markdown(
+        "**Pins, in the report's order**"
+        if analysis.pins
+        else "Pin a comparison on Compare or a scenario, and it appears in the report."
+    )
+    for i, pin in enumerate(analysis.pins):
+        pins = list(analysis.pins)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"{i + 1}\\. {plain(pin.name)}", width="stretch")
+            raised = (*pins[: i - 1], pin, pins[i - 1], *pins[i + 1 :])
+            st.button(
+                "Move up",
+                key=f"raise {i}",
+                disabled=not i,
+                on_click=action(session.update, pins=raised),
+            )
+            st.button(
+                "Remove",
+                key=f"unpin {i}",
+                on_click=action(session.update, pins=(*pins[:i], *pins[i + 1 :])),
+            )
+
+
+def _tables(session: Session, fits: dict[str, Fit]) -> None:
+    name = stem(session.data)
+    st.markdown(
+        "The workbook holds the recipes, eigenvalues, weights, loadings, scores and findings."
+    )
+    _download("Excel workbook", partial(tables.workbook, fits), f"{name}-pca.xlsx", primary=True)
+    for side, fitted in fits.items():
+        sides.heading(side, fitted)
+        with st.container(horizontal=True):
+            _download(
+                "Scores as CSV", partial(tables.scores_csv, fitted), f"{name}-scores-{side}.csv"
+            )
+            _download(
+                "Preprocessed table as CSV",
+                partial(tables.preprocessed_csv, fitted),
+                f"{name}-preprocessed-{side}.csv",
+            )
+    if session.data._partitions:
+        st.caption("For a Dask table, these files hold the rows of its sample.")
+
+
+def _charts(session: Session, c: Comparison | None) -> None:
+    if c is None:
+        return
+    for i, figure in enumerate(
+        all_figures(c, Color(session.data, session.analysis.color), session.components), 1
+    ):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(plain(figure.title), width=320)
+            _download("SVG", partial(images.svg, figure), f"{stem(session.data)}-chart-{i}.svg")
+            _download("PNG", partial(images.png, figure), f"{stem(session.data)}-chart-{i}.png")
+
+
+def _code(session: Session, fits: dict[str, Fit]) -> None:
+    data = session.data
+    with st.container(horizontal=True, vertical_alignment="center"):
+        side = st.radio(
+            "Side",
+            list(fits),
+            format_func=lambda s: f"Side {s}",
+            horizontal=True,
+            label_visibility="collapsed",
+        )
+        language = st.radio(
+            "Language", ["Python", "R"], horizontal=True, label_visibility="collapsed"
+        )
+        buttons = st.container(horizontal=True)
+    if side is None:
+        return
+    try:
+        script = (python_script if language == "Python" else r_script)(fits[side])
+    except InputError as error:
+        st.info(plain(error))
+        return
+    with buttons:
+        _download(
+            "Script",
+            lambda: script,
+            f"{stem(data)}-{side}.{'py' if language == 'Python' else 'R'}",
+            primary=True,
+        )
+        if not data._plain_file:
+            _download("Cleaned CSV", partial(cleaned_csv, data), file_name(data))
+    st.caption(plain(f"The script reads {file_name(data)} from the folder in which it runs."))
+    st.code(
+        script if len(script) < 20_000 else script[:20_000] + "\n# The download has the rest.",
+        language.lower(),
+    )
+
+
+def _saved(session: Session) -> None:
+    data = session.data
+
+    def restore() -> None:
+        if upload := st.session_state["saved"]:
+            session.restore(upload.getvalue())
+
+    st.markdown(
+        "A small JSON file with the reading options, recipes, pins and note, but no data. It also "
+        "applies to a later file with the same columns."
+    )
+    _download(
+        "Save the analysis",
+        lambda: dumps(session.analysis, data),
+        f"{stem(data)}-analysis.json",
+        primary=True,
+    )
+    st.file_uploader(
+        f"Apply a saved analysis to {plain(data.name)}",
+        ["json"],
+        key="saved",
+        on_change=action(restore),
+        max_upload_size=20,
+    )
+    st.markdown(
+        "**Link.** The address bar always holds the page, the example and both recipes. For your "
+        "own file, a link asks for the file again."
+    )
+
+
+def show(session: Session) -> None:
+    st.subheader("Export", anchor=False)
+    data, analysis = session.data, session.analysis
+    fits = sides.fitted_sides(session, (attempt(data, analysis.a), attempt(data, analysis.b)))
+    views = {
+        "Report": partial(_report, session),
+        "Tables": partial(_tables, session, fits),
+        "Charts": partial(_charts, session, compare(*fits.values()) if len(fits) == 2 else None),
+        "Code": partial(_code, session, fits),
+        "Saved analysis and link": partial(_saved, session),
+    }
+    widgets.tabs("export", views)

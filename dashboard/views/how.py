@@ -1,0 +1,210 @@
+"""How PCA works, on two columns."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard import sides, widgets
+from dashboard.charts import bars, curves, geometry
+from dashboard.state import Session
+from dashboard.widgets import bound, draw, plain
+from pca_core import Dataset, Fit, InputError, Recipe, fit, projection
+from pca_core.examples import example, five_points
+from pca_core.projection import TEXTBOOK_MATRIX, Plane
+from pca_core.recipe import cleaning
+from pca_core.scenarios.model import by_spread
+from pca_core.wording import count, listing, number, percent
+
+
+def _formulas(*lines: str) -> None:
+    with st.expander("The formulas", type="compact"):
+        st.markdown("\n\n".join(lines))
+
+
+def _center(plane: Plane) -> None:
+    variances = listing(number(value) for value in plane.covariance.diagonal())
+    st.markdown(
+        "Subtracting each column's mean (the cross) moves the cloud to the origin. Its shape "
+        f"stays, so the variances are {variances} before and after."
+    )
+    draw(geometry.center(plane), titled=False)
+    _formulas(r"$x_i \to x_i - \bar x$, and the variance is $\sum_i (x_i - \bar x)^2 / (n - 1)$.")
+
+
+def _project(plane: Plane) -> None:
+    st.markdown(
+        "Each point drops onto the line at a right angle. The spread along the line is kept, and "
+        "the rest is lost. PC1 is the line that keeps most: "
+        f"{number(float(plane.variance_along(plane.best_angle)), 6)}, at {plane.best_angle:.3f}°."
+    )
+    draw(geometry.project(plane), titled=False)
+    _formulas(
+        r"With $w = (\cos\theta, \sin\theta)$, a point $x$ lands at the dot product $x \cdot w$. "
+        r"The variance kept is $w^\top C w$, where $C$ is the covariance matrix."
+    )
+
+
+def _solve(plane: Plane) -> None:
+    left, right = st.columns(2)
+    with left:
+        st.markdown(
+            f"Trying angle after angle finds the best line at **{plane.search():.4f}°**. The "
+            f"covariance matrix's leading eigenvector lies at **{plane.best_angle:.4f}°**: the "
+            "same line, with no search."
+        )
+        st.markdown(
+            "A matrix M turns most vectors w. An **eigenvector** is one that it only stretches, by "
+            "a factor λ. Turn w onto a dashed line to see it."
+        )
+        textbook = st.radio(
+            "Matrix M",
+            [False, True],
+            format_func=lambda on: plain("[[2, -4], [-1, -1]]") if on else "The covariance matrix",
+        )
+        if textbook:
+            sent = (
+                f"{point} to ({', '.join(map(number, TEXTBOOK_MATRIX @ point))})"
+                for point in ((1, 1), (3, 2))
+            )
+            st.markdown(f"It sends {listing(sent)}. Only the first stays on its line.")
+        else:
+            st.caption("The two arrows are drawn at different scales, so that both can be seen.")
+        _formulas(
+            r"Maximize $w^\top C w$ with $w^\top w = 1$.",
+            r"At the maximum, the gradient of $w^\top C w - \lambda (w^\top w - 1)$ is zero, so "
+            r"$C w = \lambda w$.",
+            r"The variance is then $w^\top C w = \lambda$: the largest eigenvalue.",
+        )
+    with right:
+        draw(
+            geometry.matrix_action(TEXTBOOK_MATRIX if textbook else plane.covariance, textbook),
+            titled=False,
+        )
+
+
+def _rotate(plane: Plane) -> None:
+    st.markdown(
+        "Turning the cloud until PC1 lies flat gives the scores. They are uncorrelated: the cloud "
+        "no longer tilts. A score is a weighted sum of the centered values. "
+        f"{plain(plane.first_score())}"
+    )
+    draw(geometry.rotate(plane), titled=False)
+    _formulas(
+        r"The scores are $T = X W$. Their covariance matrix $W^\top C W$ is diagonal, and holds "
+        r"the eigenvalues."
+    )
+
+
+def _reduce(plane: Plane, whole: Fit) -> None:
+    lost = percent(float(projection.variance_lost(plane.fitted).iloc[1]))
+    st.markdown(
+        "Keeping PC1 alone puts each point (circle) on the line (diamond). For these two columns, "
+        f"that loses {lost} of the variance."
+    )
+    left, right = st.columns(2)
+    with left:
+        draw(geometry.reduce(plane), titled=False)
+        _formulas(
+            r"$\hat X = T_k W_k^\top$ plus the means. The variance lost is the sum of the "
+            r"eigenvalues left out."
+        )
+    with right:
+        most = min(whole.rank, 50)
+        kept = st.slider("Components kept, of the whole table", 0, most, 1)
+        errors = (
+            projection.variance_lost(whole)
+            .iloc[: most + 1]
+            .rename_axis("Components kept")
+            .to_frame("Lost")
+        )
+        draw(curves.curves("Variance lost", errors, mark=kept, height=180))
+        columns = projection.lost_by_column(whole, kept).nlargest(5).to_frame("Lost")
+        draw(
+            bars.bars(
+                f"The columns that lose most with {count(kept, 'component')}", columns, "share"
+            )
+        )
+
+
+def _other_tools(whole: Fit) -> None:
+    st.markdown(
+        "The same PCA can print differently. This is the whole table, "
+        f"{plain(whole.recipe.describe().lower())}, as each convention shows it. Look here for a "
+        "colleague's figure."
+    )
+    widgets.table(projection.other_tools(whole))
+    st.markdown(
+        "A component's **sign** is arbitrary. Variances divide by **n or n - 1**. **Loadings** are "
+        "weights times the component's standard deviation, though many tools use one word for both."
+    )
+    if whole.data in (example("iris"), example("iris-petals")):
+        old = listing(f"{value:.8f}" for value in projection.older_iris(example("iris")))
+        st.caption(
+            f"Older tutorials print {old} for the Iris petals. They divide by n, and use a copy of "
+            "the data in which the 35th and 38th flowers both read 4.9, 3.1, 1.5, 0.1."
+        )
+
+
+def _columns(session: Session, data: Dataset, recipe: Recipe) -> list[str]:
+    names = by_spread(data, 2, cleaning(recipe))
+    if len(names) < 2:
+        raise InputError("These pictures need two columns that vary. Choose another table above.")
+    settings, chosen = session.settings.get("how", {}), list[str]()
+    for key, label, default in zip(
+        "xy", ("Across", "Up"), sorted(names[:2], key=data.features.index), strict=True
+    ):
+        given = settings.get(key)
+        chosen.append(given if given in data.features else default)
+        widgets.choose_one(
+            label,
+            f"how {key}",
+            data.features,
+            chosen[-1],
+            partial(lambda key, name: session.adjust("how", **{key: name}), key),
+        )
+    return chosen
+
+
+def show(session: Session) -> None:
+    settings = session.settings.get("how", {})
+    tables = {"data": session.data, "petals": example("iris-petals"), "five": five_points()}
+    table = settings["table"] if settings.get("table") in list(tables) else "data"
+    data, standardize = tables[table], settings.get("standardize") is True
+    st.subheader("How PCA works", anchor=False, help=sides.TERMS)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        labels = {"data": "The selected data", "petals": "Iris petals", "five": "Five points"}
+        widgets.menu(
+            "Table",
+            "how table",
+            labels,
+            table,
+            lambda key: session.adjust("how", table=key, x=None, y=None),
+        )
+        recipe = (session.analysis.a if table == "data" else Recipe()).replace(
+            scale="standard" if standardize else "none"
+        )
+        x, y = _columns(session, data, recipe)
+        st.checkbox(
+            "Standardize",
+            help=sides.STANDARDIZE,
+            **bound(
+                "how standardize", standardize, lambda on: session.adjust("how", standardize=on)
+            ),
+        )
+    plane, whole = projection.plane(data, x, y, standardize), fit(data, recipe)
+    views = {
+        "1\\. Center": partial(_center, plane),
+        "2\\. Project": partial(_project, plane),
+        "3\\. Solve": partial(_solve, plane),
+        "4\\. Rotate": partial(_rotate, plane),
+        "5\\. Reduce": partial(_reduce, plane, whole),
+        "6\\. Other tools' numbers": partial(_other_tools, whole),
+    }
+    widgets.tabs("how", views)
+    if table == "five":
+        widgets.table(data.frame.T.rename(columns=str), width="content")
+    elif len(plane.drawn[0]) < plane.fitted.n_rows:
+        st.caption(
+            f"Drawn: a fixed sample of {len(plane.drawn[0])} of the {plane.fitted.n_rows:,} rows "
+            "behind the figures."
+        )

@@ -1,0 +1,143 @@
+"""Any scenario, and the overview of the core ones."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from dashboard import sides, widgets
+from dashboard.charts.exhibits import exhibit_figure
+from dashboard.charts.scores import score_plots
+from dashboard.staging import Stage, stage
+from dashboard.state import Session
+from dashboard.widgets import bound, draw, plain
+from pca_core import InputError, Recipe
+from pca_core.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
+from pca_core.scenarios.model import Parameter
+
+
+def _stage(session: Session, page: str) -> Stage:
+    classic = session.settings.get(page, {}).get("classic") is True
+    # The other settings name columns of the table that is being left.
+    change = bound(
+        f"{page} classic", classic, lambda on: session.settings.update({page: {"classic": on}})
+    )
+    st.toggle("Classic Iris petals", **change)
+    return stage(session.data, session.analysis.a, session.analysis.color, classic)
+
+
+def _control(session: Session, page: str, on: Stage, parameter: Parameter, value: Any) -> None:
+    def change(new: Any) -> None:
+        session.adjust(
+            page, **{parameter.key: dict(Recipe(units=new).units) if isinstance(new, dict) else new}
+        )
+
+    key, options = f"{page} {parameter.key}", parameter.options(on.table)
+    if parameter.kind == "factors":
+        widgets.unit_factors(key, options, value, change)
+    elif parameter.kind == "menu":
+        widgets.menu(parameter.label, key, options, value, change)
+    else:
+        st.select_slider(
+            parameter.label,
+            list(options),
+            format_func=options.__getitem__,
+            **bound(key, value, change),
+        )
+
+
+def show(page: str, session: Session) -> None:
+    scenario, keys = SCENARIOS[page], list(SCENARIOS)
+    top = st.container(gap="xsmall")
+    with top.container(horizontal=True, vertical_alignment="center", height=40, border=False):
+        st.subheader(scenario.question, anchor=False, help=sides.TERMS)
+        on = _stage(session, page)
+        given = session.settings.get(page, {})
+        settings, refused = complete_settings(scenario, on.table, given)
+        kept = settings | {"classic": given.get("classic") is True}
+        sides.pin_button(scenario.title, lambda name: session.pin(name, page, kept))
+        following = (*keys, "scenarios")[keys.index(page) + 1]
+        st.page_link(
+            session.pages[following],
+            label="Next",
+            icon=":material/arrow_forward:",
+            icon_position="right",
+        )
+    with top:
+        headline = st.container()
+        with st.container(horizontal=True, gap="medium"):
+            for parameter in scenario.parameters:
+                _control(session, page, on, parameter, settings[parameter.key])
+        outcome = run(page, on.table, settings)
+        with headline:
+            widgets.steady_answer(outcome.takeaway or sides.ONE_SIDED)
+        for column, side, flag, result, name in zip(
+            st.columns(2), "AB", STANDARDIZE, outcome.fits, outcome.names, strict=True
+        ):
+            with column.container(gap="xxsmall"):
+                change = partial(lambda flag, value: session.adjust(page, **{flag: value}), flag)
+                st.checkbox(
+                    "Standardize",
+                    help=sides.STANDARDIZE,
+                    **bound(f"{page} {flag}", settings[flag], change),
+                )
+                sides.heading(side, result, name)
+        sides.plots(
+            outcome.fits, outcome.comparison, on.color, equal=scenario.equal_axes, height=410
+        )
+        if notes := [on.note] * bool(on.note) + [
+            f"“{label}” does not fit this table, and was reset." for label in refused
+        ]:
+            st.caption(plain(" ".join(notes)))
+
+    for start in range(0, len(outcome.exhibits), 2):
+        for column, exhibit in zip(
+            st.columns(2, gap="medium"), outcome.exhibits[start : start + 2], strict=False
+        ):
+            with column:
+                if figure := exhibit_figure(exhibit):
+                    draw(figure)
+                else:
+                    st.markdown(f"**{plain(exhibit.title)}**")
+                    widgets.table(exhibit.table)
+                    st.caption(plain(exhibit.caption))
+    if outcome.comparison:
+        st.markdown(f"**Takeaway.** {plain(outcome.comparison.summary)}")
+
+
+def show_overview(session: Session) -> None:
+    core = [key for key, scenario in SCENARIOS.items() if scenario.cure]
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", height=40, border=False):
+            st.subheader("Scenarios: does standardizing cure it?", anchor=False, help=sides.TERMS)
+            on = _stage(session, "scenarios")
+        classic = session.settings.get("scenarios", {}).get("classic") is True
+        for start in range(0, len(core), 2):
+            for column, key in zip(st.columns(2), core[start : start + 2], strict=False):
+                with column.container(border=True, gap=None):
+                    st.button(
+                        f"**{SCENARIOS[key].title}**",
+                        type="tertiary",
+                        icon=":material/arrow_forward:",
+                        icon_position="right",
+                        on_click=partial(session.visit, key, classic),
+                    )
+                    try:
+                        c, cure = overview(key, on.table)
+                    except InputError as error:
+                        st.info(plain(error))
+                        continue
+                    st.container(height=46, border=False).markdown(plain(cure))
+                    titles = "Unscaled", "Standardized"
+                    draw(
+                        score_plots(
+                            (c.a, c.b), c._signs, on.color, titles=titles, height=186, small=True
+                        ),
+                        titled=False,
+                    )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("More scenarios:", width="content")
+            for key in SCENARIOS:
+                if key not in core:
+                    st.page_link(session.pages[key])
+        st.caption(plain(on.note))

@@ -1,0 +1,151 @@
+"""How much of each side is sampling noise."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard import sides, widgets
+from dashboard.charts import bars, curves, points
+from dashboard.state import Session
+from dashboard.widgets import action, draw, plain, tagged
+from pca_core import Fit, Stability, compare, stability, trust
+from pca_core.decomposition import attempt
+from pca_core.diagnostics import trends
+from pca_core.distances import LEVEL, contributions, distances
+
+Results = dict[str, tuple[Fit, Stability]]
+
+
+def _components(results: Results) -> None:
+    for column, (side, (fitted, result)) in zip(
+        st.columns(2, gap="medium"), results.items(), strict=False
+    ):
+        with column.container(gap="xsmall"):
+            sides.heading(side, fitted)
+            shares = fitted.explained_variance_ratio
+            draw(
+                bars.scree(
+                    side, shares, result.share_intervals, result.chance_shares, result.n_components
+                ),
+                titled=False,
+            )
+            st.markdown("\n".join(f"- {plain(line)}" for line in trust.components(fitted, result)))
+    st.caption(
+        "Bars: each component's share, with its 95% interval. Dashed line: what shuffled columns "
+        "reach by chance 5% of the time (parallel analysis). Pale bars do not clear it."
+    )
+
+
+def _weights(results: Results) -> None:
+    names = max((list(result.angle_limits.index) for _, result in results.values()), key=len)
+    name = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
+    for column, (side, (fitted, result)) in zip(
+        st.columns(2, gap="medium"), results.items(), strict=False
+    ):
+        with column:
+            sides.heading(side, fitted)
+            if name not in result.weights_low:
+                st.info(f"{side} has no {name} large enough to resample.")
+                continue
+            st.markdown(plain(trust.weights(fitted, result, name)))
+            weights, low, high = (
+                fitted.eigenvectors[name],
+                result.weights_low[name],
+                result.weights_high[name],
+            )
+            if fitted.data.ordered:
+                draw(curves.weight_band(side, weights, low, high, fitted.data), titled=False)
+            else:
+                intervals = low.to_frame(side), high.to_frame(side)
+                draw(
+                    bars.bars("Weights", weights.to_frame(side), "number", intervals=intervals),
+                    titled=False,
+                )
+    st.caption("Weights with their 95% intervals, in each side's own signs.")
+
+
+def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
+    result, key = distances(fitted, size), f"{side} row"
+    rows = {str(name): name for name in result.excess.nlargest(200).index}
+    if st.session_state.get(key) not in rows:
+        st.session_state[key] = next(iter(rows))
+    row = rows[st.session_state[key]]
+
+    def clicked() -> None:
+        for point in st.session_state[f"{side} plot"]["selection"]["row"]:
+            st.session_state[key] = point["id"]
+
+    def exclude() -> None:
+        a, b = (
+            r.replace(exclude_rows=[*r.exclude_rows, row])
+            for r in (session.analysis.a, session.analysis.b)
+        )
+        session.compare(a, b)
+
+    draw(
+        points.distance_plot(side, result, row), titled=False, key=f"{side} plot", on_select=clicked
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox("Row, most unusual first", list(rows), key=key)
+        st.button("Exclude it from both sides", key=f"{side} exclude", on_click=action(exclude))
+    shares = contributions(fitted, size, row).nlargest(5).to_frame(side)
+    draw(bars.bars(f"The columns that set row {row} apart", shares, "share"))
+
+
+def _unusual(session: Session, results: Results) -> None:
+    sizes = {side: max(result.n_components, 1) for side, (_, result) in results.items()}
+    st.markdown(
+        plain(
+            trust.unusual(
+                {side: distances(fitted, sizes[side]) for side, (fitted, _) in results.items()}
+            )
+        )
+    )
+    for column, (side, (fitted, _)) in zip(
+        st.columns(2, gap="medium"), results.items(), strict=False
+    ):
+        with column:
+            st.markdown(tagged(side, f"{side}, keeping {sizes[side]} of {fitted.rank} components"))
+            _row(session, side, fitted, sizes[side])
+    st.caption(
+        f"Each dashed limit holds {LEVEL:.0%} of ordinary rows, so a few cross one by chance."
+    )
+
+
+def show(session: Session) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Stability", anchor=False, help=sides.TERMS)
+        st.button(
+            "Undo",
+            icon=":material/undo:",
+            type="tertiary",
+            on_click=session.undo,
+            disabled=not session.history,
+        )
+    data, results = session.data, Results()
+    fits = sides.fitted_sides(
+        session, (attempt(data, session.analysis.a), attempt(data, session.analysis.b))
+    )
+    for side, fitted in fits.items():
+        with widgets.progress(f"Resampling the rows of {side}") as report:
+            results[side] = fitted, stability(data, fitted.recipe, progress=report)
+    if not results:
+        return
+    widgets.answer(
+        trust.headline(
+            {side: result for side, (_, result) in results.items()},
+            compare(*fits.values()) if len(fits) == 2 else None,
+        )
+    )
+    drifting = {
+        side: found[0] for side, fitted in fits.items() if (found := trends(data, fitted.recipe))
+    }
+    if drifting:
+        message = next(iter(drifting.values())).message
+        st.warning(f"**Do not trust these figures for {' or '.join(drifting)}.** {plain(message)}")
+    views = {
+        "How many components": partial(_components, results),
+        "Weights": partial(_weights, results),
+        "Unusual rows": partial(_unusual, session, results),
+    }
+    widgets.tabs("stability", views)
