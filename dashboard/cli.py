@@ -61,7 +61,7 @@ def _open(path: Path, saved_path: Path | None) -> tuple[Table, list[str]]:
 
 
 def _connect(address: str, stack: ExitStack) -> None:
-    from pca_core.cluster import require_dask
+    from pca_core.partitions import require_dask
 
     require_dask()
     from distributed import Client

@@ -187,7 +187,7 @@ class Session:
     def reading(self) -> tuple[File, ReadOptions] | None:
         """The file that the reading options apply to, and their values."""
         file = self.tables[self.current].file
-        return self.refused or (file and (file, self.analysis.reading))
+        return self.refused or ((file, self.analysis.reading) if file else None)
 
     def restore(self, text: bytes) -> None:
         """Apply a saved analysis to the data on screen. If that fails, nothing changes."""

@@ -86,9 +86,8 @@ def choose_some(
         return
     texts = [str(name) for name in chosen]
     entries, more = _entries(map(str, names), texts)
-    st.multiselect(
-        label, entries, **{"placeholder": "None"} | more | options, **bound(key, texts, change)
-    )
+    options = {"placeholder": "None"} | more | options
+    st.multiselect(label, entries, **options, **bound(key, texts, change))
 
 
 def menu(

@@ -249,8 +249,7 @@ def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
     if absent:
         raise InputError(
             f"The saved analysis needs {listing(dict.fromkeys(absent))}, which {data.name} lacks. "
-            "It "
-            f"was made on {saved.name}: open that file, or one with the same columns, first."
+            f"It was made on {saved.name}: open that file, or one with the same columns, first."
         )
     same = saved.fingerprint == data.fingerprint
     analysis, notices = carried_over(analysis, data, same)

@@ -1,20 +1,19 @@
-"""Tables beyond memory. Dask runs the block summary per partition and merges results in a tree."""
+"""Fits of tables beyond memory: Dask runs the block summary on each partition."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pca_core.columnwise import column_profile, fill_values
-from pca_core.dataset import SAMPLE_CELLS, Dataset, as_text, label_text
+from pca_core.dataset import Dataset, as_text, label_text
 from pca_core.errors import InputError
 from pca_core.limits import check_short_side
 from pca_core.moments import Array, Moments, block_slices, merge, summarize
+from pca_core.partitions import tree_reduce
 from pca_core.preprocessing import (
     Prepared,
     check_enough_rows,
@@ -29,102 +28,11 @@ from pca_core.selection import choose_columns
 if TYPE_CHECKING:
     from pca_core.decomposition import Fit
 
-T = TypeVar("T")
-_FAN_IN = 8
-_REFUSED = {
+_REFUSED: dict[str, tuple[str, object, Callable[[Recipe], bool]]] = {
     "Excluding rows by name": ("exclude_rows", (), lambda r: bool(r.exclude_rows)),
     "Filling gaps from similar rows": ("missing", "median", lambda r: r.missing == "neighbors"),
     "Taking differences or log returns": ("difference", "none", lambda r: r.difference != "none"),
 }
-
-
-def require_dask() -> None:
-    if not (find_spec("dask") and find_spec("distributed")):
-        raise InputError(
-            'A Parquet folder or a cluster needs Dask. Install it: pip install "pca-lens[dask]"'
-        )
-
-
-def open_parquet(path: str) -> Any:
-    require_dask()
-    from dask.dataframe import read_parquet
-
-    try:
-        frame = read_parquet(path)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"{path} cannot be read as Parquet ({error}).") from None
-    if not len(frame.columns):
-        raise InputError(f"There is no Parquet file in {path}. Check the folder or the pattern.")
-    return frame
-
-
-def _reduce(
-    frame: Any, each: Callable[..., T], join: Callable[[list[T]], T], numbered: bool = False
-) -> T:
-    from dask.delayed import delayed
-
-    task, joined = delayed(each), delayed(join)
-    level = [task(part, i) if numbered else task(part) for i, part in enumerate(frame.to_delayed())]
-    while len(level) > 1:
-        level = [joined(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
-    result: T = level[0].compute()
-    return result
-
-
-@dataclass(frozen=True)
-class _Survey:
-    """`drawn` has each sampled row's random key, partition and place in it."""
-
-    sizes: list[int]
-    gaps: pd.Series
-    infinite: pd.Series
-    digests: bytes
-    rows: pd.DataFrame
-    drawn: Array
-
-
-def _survey_part(most: int, part: pd.DataFrame, number: int) -> _Survey:
-    infinite = part.select_dtypes("floating").isin([np.inf, -np.inf]).sum()
-    infinite = infinite.reindex(part.columns, fill_value=0)
-    hashes = pd.util.hash_pandas_object(part, index=False).to_numpy()
-    keys = np.random.default_rng(number).random(len(part))
-    some = np.sort(np.argsort(keys)[:most])
-    drawn = np.column_stack([keys[some], np.full(len(some), number), some])
-    digest = hashlib.sha256(hashes.tobytes()).digest()
-    return _Survey(
-        [len(part)], part.isna().sum() + infinite, infinite, digest, part.iloc[some], drawn
-    )
-
-
-def _join_surveys(most: int, parts: list[_Survey]) -> _Survey:
-    # The rows with the smallest random keys are a uniform sample, however they were split.
-    drawn = np.vstack([part.drawn for part in parts])
-    some = np.sort(np.argsort(drawn[:, 0])[:most])
-    return _Survey(
-        [size for part in parts for size in part.sizes],
-        sum(part.gaps for part in parts),
-        sum(part.infinite for part in parts),
-        b"".join(part.digests for part in parts),
-        pd.concat([part.rows for part in parts if len(part.rows)] or [parts[0].rows]).iloc[some],
-        drawn[some],
-    )
-
-
-class Partitions:
-    """A Dask frame, with what one pass over it tells: its size, its gaps and a seeded sample."""
-
-    def __init__(self, frame: Any, names: Sequence[str]) -> None:
-        self.frame = frame.copy()
-        self.frame.columns = list(names)
-        most = max(2 * SAMPLE_CELLS // max(len(names), 20), 2_000)
-        found = _reduce(self.frame, partial(_survey_part, most), partial(_join_surveys, most), True)
-        self.n_rows, self.digest, self.sample = sum(found.sizes), found.digests, found.rows
-        self.gaps, self.infinite = found.gaps, found.infinite
-        index = found.rows.index
-        if index.dtype.kind in "iu" and index.name is None and not frame.known_divisions:
-            # Such an index starts again in every partition.
-            partition, place = found.drawn[:, 1:].astype(int).T
-            self.sample = found.rows.set_axis(np.cumsum([1, *found.sizes])[partition] + place)
 
 
 @dataclass(frozen=True)
@@ -214,7 +122,7 @@ def _center_groups(rows: Prepared, label: str) -> None:
     # The second round removes the rounding of the first, which a large offset would magnify.
     for _ in range(2):
         frame, each = rows.data._partitions.frame, _plan(rows).group_totals
-        totals = _reduce(frame, each, lambda parts: pd.concat(parts).groupby(level=0).sum())
+        totals = tree_reduce(frame, each, lambda parts: pd.concat(parts).groupby(level=0).sum())
         check_groups(label, totals.index, totals[0].to_numpy())
         means = totals.iloc[:, 1:].div(totals[0], axis=0)
         rows.group_means = means if rows.group_means is None else rows.group_means + means
@@ -233,7 +141,11 @@ def prepare(data: Dataset, recipe: Recipe) -> Prepared:
     for label in filter(None, [*recipe.keep_rows, recipe.center_within]):
         label_text(data, label)
     frame, everything = data._partitions.frame, _Plan(recipe, data.features)
-    profile = cache(lambda: _reduce(frame, everything.profile, _join_profiles))
+
+    @cache
+    def profile() -> tuple[int, Array, Array, Array]:
+        return tree_reduce(frame, everything.profile, _join_profiles)
+
     counted = recipe.keep_rows or recipe.missing_codes
     chosen, present = profile()[:2] if counted else (data.n_rows, data.n_rows - data._gaps)
     places = choose_columns(data, recipe, chosen, lambda _: profile()[1:])
@@ -254,7 +166,7 @@ def prepare(data: Dataset, recipe: Recipe) -> Prepared:
             rows.notes.append(f"Medians are estimated from a sample of {len(block):,} rows.")
     if recipe.center_within is not None:
         _center_groups(rows, recipe.center_within)
-    moments = _reduce(frame, _plan(rows).moments, _merge)
+    moments = tree_reduce(frame, _plan(rows).moments, _merge)
     check_enough_rows(moments.count if moments else 0, chosen, rows.columns, gaps)
     if not moments or len(rows.positions) < 2:
         raise InputError(
@@ -308,4 +220,4 @@ def summarize_scores(a: "Fit", b: "Fit", size_a: int, size_b: int) -> Moments | 
             "The scores of a Dask table can be compared only between two fits of that one Dataset."
         )
     each = partial(_joint_scores, _scorer(a, size_a), _scorer(b, size_b))
-    return _reduce(a.data._partitions.frame, each, _merge)
+    return tree_reduce(a.data._partitions.frame, each, _merge)

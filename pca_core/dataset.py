@@ -105,9 +105,9 @@ class Dataset:
             raise InputError(f"There is no column {listing(unknown)} to treat as a label.")
 
         if in_parts:
-            from pca_core import cluster
+            from pca_core.partitions import Partitions
 
-            self._partitions = cluster.Partitions(frame, names)
+            self._partitions = Partitions(frame, names)
             frame, self.n_rows = self._partitions.sample, self._partitions.n_rows
         else:
             self.n_rows = len(frame)

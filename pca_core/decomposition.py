@@ -77,8 +77,7 @@ def scale(data: Dataset, recipe: Recipe) -> Scaled:
         if (flat := (spread.iqr == 0) & (moments.sd > 0)).any():
             notes.append(
                 "Scaled by the standard deviation, because the middle half of the values is all "
-                "the "
-                f"same: {listing(np.array(rows.columns)[flat])}."
+                f"the same: {listing(np.array(rows.columns)[flat])}."
             )
         if len(rows.positions) < moments.count:
             notes.append(f"Quartiles are estimated from a sample of {len(rows.positions):,} rows.")
@@ -108,9 +107,8 @@ class Fit:
         if not moments.sd.any():
             raise InputError(
                 f"Nothing varies: {listing(self.columns)} "
-                f"{'is' if len(self.columns) == 1 else 'are'} "
-                f"constant over the {count(self.n_rows, 'row')} in the fit. A PCA needs a column "
-                "that changes."
+                f"{'is' if len(self.columns) == 1 else 'are'} constant over the "
+                f"{count(self.n_rows, 'row')} in the fit. A PCA needs a column that changes."
             )
         factor = scaled.factor
         noise = rounding_level(

@@ -26,11 +26,10 @@ def _analysis(fitted: Fit) -> str:
 
 def methods(c: Comparison) -> str:
     text = (
-        f"Principal component analysis was run under two preprocessing schemes with PCA Lens "
+        "Principal component analysis was run under two preprocessing schemes with PCA Lens "
         f"{pca_core.__version__}. Analysis A {_analysis(c.a)} Analysis B {_analysis(c.b)} "
         "Variances use the divisor n - 1, and each component's largest weight is taken as "
-        "positive. "
-        f"The angle between the first eigenvectors was {degrees(c._angles(1)[0])}."
+        f"positive. The angle between the first eigenvectors was {degrees(c._angles(1)[0])}."
     )
     try:
         a, b = (noise(side.data, side.recipe) for side in (c.a, c.b))
@@ -38,8 +37,7 @@ def methods(c: Comparison) -> str:
         return text
     return (
         f"{text} In 95% of bootstrap resamples of the observations, the first eigenvector stayed "
-        f"within {degrees(a.angle_limits.iloc[0])} of its estimate in A "
-        f"({a.n_resamples:,} resamples) and within {degrees(b.angle_limits.iloc[0])} in B "
-        f"({b.n_resamples:,}); these limits describe sampling noise and are not a significance "
-        "test."
+        f"within {degrees(a.angle_limits.iloc[0])} of its estimate in A ({a.n_resamples:,} "
+        f"resamples) and within {degrees(b.angle_limits.iloc[0])} in B ({b.n_resamples:,}); these "
+        "limits describe sampling noise and are not a significance test."
     )

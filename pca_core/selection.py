@@ -110,8 +110,7 @@ def date_ranks(column: pd.Series, name: str) -> Array:
     if not np.array_equal(readings[0], readings[-1]):
         raise InputError(
             f"The dates in {name}, such as {column.iloc[0]}, could be day-first or month-first, "
-            "and "
-            "the order differs. Write them as 2024-03-31, or use the file's order."
+            "and the order differs. Write them as 2024-03-31, or use the file's order."
         )
     return np.asarray(readings[0])
 

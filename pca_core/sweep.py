@@ -148,9 +148,9 @@ def _entry(fitted: Fit, name: str, paired: list[str]) -> Entry:
 
 def _agreements(entries: list[Entry], rows: int) -> Array:
     """Pairs are compared on their shared rows, through one cross-product per pair of row sets."""
-    by_rows: dict[str, list[int]] = {}
+    by_rows: dict[bytes, list[int]] = {}
     for i, entry in enumerate(entries):
-        by_rows.setdefault(f"{len(entry.positions)} {entry.positions.sum()}", []).append(i)
+        by_rows.setdefault(entry.positions.tobytes(), []).append(i)
     matrix, sets = np.eye(len(entries)), list(by_rows.values())
     for first, second in [*combinations(sets, 2), *((s, []) for s in sets)]:
         members = first + second

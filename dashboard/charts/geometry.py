@@ -199,8 +199,8 @@ def _matrix_spec() -> Any:
     facts = source("facts").transform_calculate(**_TURN)
     vx, vy = "(SQRT2 * datum.c)", "(SQRT2 * datum.s)"
     mx, my = f"(datum.m0 * {vx} + datum.m1 * {vy})", f"(datum.m2 * {vx} + datum.m3 * {vy})"
-    hidden = {"axis": alt.Axis(labels=False, title=None, tickCount=5)}
-    x, y = alt.X("x:Q", scale=scale, **hidden), alt.Y("y:Q", scale=scale, **hidden)
+    bare = alt.Axis(labels=False, title=None, tickCount=5)
+    x, y = alt.X("x:Q", scale=scale, axis=bare), alt.Y("y:Q", scale=scale, axis=bare)
     layers = _named_lines("lines", x, y, strokeDash=[5, 4])
     for name, tip, color, size in (
         ("Mw", (mx, my), LOST, "datum.shrink"),

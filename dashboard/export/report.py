@@ -87,9 +87,8 @@ def _section(data: Dataset, pin: Pin, color: str | None) -> Section:
 
 @cache
 def _scripts() -> str:
-    return (
-        vl_convert.javascript_bundle().replace("</script", "<\\/script").replace("<!--", "\\x3C!--")
-    )  # type: ignore[call-arg,unused-ignore]
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg,unused-ignore]
+    return bundle.replace("</script", "<\\/script").replace("<!--", "\\x3C!--")
 
 
 def html(

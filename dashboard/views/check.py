@@ -44,13 +44,7 @@ def show(session: Session) -> None:
             horizontal=True,
             label_visibility="collapsed",
         )
-        st.button(
-            "Undo",
-            icon=":material/undo:",
-            type="tertiary",
-            on_click=session.undo,
-            disabled=not session.history,
-        )
+        sides.undo_button(session)
     result = attempt(session.data, session.recipe(side))
     if isinstance(result, InputError):
         sides.heading(side, result)

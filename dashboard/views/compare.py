@@ -39,14 +39,8 @@ def _toolbar(session: Session, size: int) -> None:
         on_click=action(session.compare, b, a),
     )
     st.button("Reset", icon=":material/restart_alt:", type="tertiary", on_click=session.reset)
-    st.button(
-        "Undo",
-        icon=":material/undo:",
-        type="tertiary",
-        on_click=session.undo,
-        disabled=not session.history,
-    )
-    sides.pin_button(f"{a.describe()} against {b.describe().lower()}"[:80], session.pin)
+    sides.undo_button(session)
+    sides.pin_button(f"{a.describe()} against {b.describe()}"[:80], session.pin)
 
 
 def _controls(session: Session, side: str, result: Result) -> None:

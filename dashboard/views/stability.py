@@ -115,13 +115,7 @@ def _unusual(session: Session, results: Results) -> None:
 def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Stability", anchor=False, help=sides.TERMS)
-        st.button(
-            "Undo",
-            icon=":material/undo:",
-            type="tertiary",
-            on_click=session.undo,
-            disabled=not session.history,
-        )
+        sides.undo_button(session)
     data, results = session.data, Results()
     fits = sides.fitted_sides(
         session, (attempt(data, session.analysis.a), attempt(data, session.analysis.b))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pca_core import verdict
 from pca_core.dataset import Dataset, in_memory
 from pca_core.decomposition import fit
-from pca_core.diagnostics import contents, structure
+from pca_core.diagnostics import contents, drift, structure
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.errors import InputError
 from pca_core.progress import Progress, tracked
@@ -43,7 +43,7 @@ CHECKS = {
     "missing": Check("Gaps", "rows lost to gaps", contents.missing),
     "dominant-scale": Check("One column dominates", "a dominant column", contents.dominant_scale),
     "skew": Check("Skewed columns", "strong skew", contents.skew),
-    "trend": Check("Drifting rows", "trends", contents.trend),
+    "trend": Check("Drifting rows", "trends", drift.trend),
 }
 
 
@@ -120,7 +120,7 @@ def headline(findings: Sequence[Finding]) -> str:
 
 def trends(data: Dataset, recipe: Recipe) -> list[Finding]:
     """Only the check for drifting rows, which resampling has to warn about."""
-    return list(contents.trend(Subject(fit(in_memory(data), recipe))))
+    return list(drift.trend(Subject(fit(in_memory(data), recipe))))
 
 
 def passed_checks(findings: Iterable[Finding]) -> list[str]:

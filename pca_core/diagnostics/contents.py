@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from pca_core.choices import TRANSFORMS
-from pca_core.dataset import evenly, label_text, values
+from pca_core.dataset import evenly, values
 from pca_core.diagnostics.finding import Finding, Subject, as_missing, transformed
 from pca_core.moments import Array, column_norms
 from pca_core.recipe import transforms_of
@@ -18,27 +17,9 @@ from pca_core.wording import count, listing, number, percent
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|index|idx|key|row|serial|unnamed: 0)$|^(id|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
 )
-_NINES = np.array(
-    [
-        9,
-        99,
-        999,
-        9999,
-        99999,
-        999999,
-        9999999,
-        99.9,
-        999.9,
-        9999.9,
-        99.99,
-        999.99,
-        998,
-        888,
-        8888,
-        777,
-    ]
-)
-CODES = np.concatenate([_NINES, -_NINES, [-1, -9.99, -32768, 65535, 999.25, -999.25]])
+_NINES = np.array([*(10.0**n - 1 for n in range(1, 8)), 99.9, 999.9, 9999.9, 99.99, 999.99])
+_USUAL = np.append(_NINES, [998, 888, 8888, 777])
+CODES = np.concatenate([_USUAL, -_USUAL, [-1, -9.99, -32768, 65535, 999.25, -999.25]])
 
 
 def _column(subject: Subject, j: int) -> Array:
@@ -48,7 +29,7 @@ def _column(subject: Subject, j: int) -> Array:
     )[:, 0]
 
 
-def _identifiers(subject: Subject) -> list[int]:
+def identifiers(subject: Subject) -> list[int]:
     some, moments = subject.some, subject.rows.moments
     if moments.count < 5:
         return []
@@ -72,7 +53,7 @@ def _identifiers(subject: Subject) -> list[int]:
 
 
 def identifier(subject: Subject) -> Iterator[Finding]:
-    for j in _identifiers(subject):
+    for j in identifiers(subject):
         name = subject.rows.columns[j]
         message = (
             f"{name} looks like a row number or an ID, yet the PCA treats it as a measurement."
@@ -130,8 +111,8 @@ def sentinel(subject: Subject) -> Iterator[Finding]:
         rows = subject.rows.index[hits.any(axis=0)].tolist()
         message = (
             f"{code:.10g} appears {count(int(hits.sum()), 'time')} in {subject.names(names)} "
-            f"(row{'s' * (len(rows) > 1)} "
-            f"{listing(rows)}). It looks like a code for a missing value, yet counts as a number."
+            f"(row{'s' * (len(rows) > 1)} {listing(rows)}). It looks like a code for a missing "
+            "value, yet counts as a number."
         )
         fix = as_missing(subject.data.features, {name: [code] for name in names})
         yield subject.finding(
@@ -167,8 +148,7 @@ def outlier(subject: Subject) -> Iterator[Finding]:
         who = f"Row {rows[0]} alone makes" if len(rows) == 1 else f"Rows {listing(rows)} make"
         message = (
             f"{who} {percent(min(shares[at].sum(), 1))} of PC{k + 1}. The cell that pulls most is "
-            f"{names[0]} = "
-            f"{number(cells[0])} in row {rows[0]}, where {number(usual)} is typical."
+            f"{names[0]} = {number(cells[0])} in row {rows[0]}, where {number(usual)} is typical."
         )
         yield subject.finding(
             "outlier",
@@ -255,51 +235,4 @@ def skew(subject: Subject) -> Iterator[Finding]:
         )
         yield subject.finding(
             "skew", names, message, action, transformed(subject.data.features, chosen, transform)
-        )
-
-
-def _same_group(subject: Subject, positions: Array, lag: int) -> Array:
-    """Pairs of rows that no label sets apart, where the table is sorted by that label."""
-    same = np.ones(len(positions) - lag, bool)
-    for label in subject.data.labels[:10]:
-        groups = pd.factorize(label_text(subject.data, label).iloc[positions])[0]
-        if np.count_nonzero(np.diff(groups)) == groups.max() and groups.max() < len(groups) / 6:
-            narrower = same & (groups[lag:] == groups[:-lag])
-            same = narrower if narrower.sum() >= 10 else same
-    return same
-
-
-def trend(subject: Subject) -> Iterator[Finding]:
-    """A drifting series moves farther in four steps than in one. Rows sorted by group do not."""
-    rows = subject.rows
-    if subject.recipe.difference != "none" or rows.moments.count < 20:
-        return
-    usable = rows.moments.sd > 0
-    usable[_identifiers(subject)] = False
-    some = np.flatnonzero(usable)[evenly(int(usable.sum()), 500)]
-    first = slice(max(2_000_000 // len(rows.columns), 100))
-    z = ((rows.take(first) - rows.moments.mean)[:, some]) / rows.moments.sd[some]
-    near, far = (
-        np.quantile(
-            np.abs(z[lag:] - z[:-lag])[_same_group(subject, rows.positions[first], lag)],
-            0.6,
-            axis=0,
-        )
-        for lag in (1, 4)
-    )
-    jitter = np.mean(np.diff(z, axis=0) ** 2, axis=0) / 2
-    time = np.linspace(-1, 1, len(z))
-    off_line = z.var(axis=0) - (time @ z / len(z)) ** 2 / time.var()
-    drifting = (jitter < 0.3) & (
-        (far > 1.4 * near) | ((off_line < 1.2 * jitter) & (z.var(axis=0) > 3 * jitter))
-    )
-    if drifting.sum() >= max(0.3 * len(some), min(2, len(some)), 1):
-        names = [rows.columns[j] for j in some[drifting]]
-        message = (
-            f"Each row is close to the one before it in {subject.names(names)}, as in a time "
-            "series. Series that "
-            "drift look correlated even when they are unrelated, and resampling cannot detect that."
-        )
-        yield subject.finding(
-            "trend", names, message, "Use differences", lambda r: r.replace(difference="difference")
         )

@@ -126,10 +126,9 @@ def constant_sum(subject: Subject) -> Iterator[Finding]:
         if not whole_row and set(transforms_of(subject.recipe, names)) != {"clr"}:
             message = (
                 f"{subject.names(names)} add up to "
-                f"{number(relation.constant / relation.weights[-1])} in every row"
-                f"{_TO_ROUNDING * relation.rounded}, so one must fall when another rises. Exclude "
-                "one; "
-                "for shares, the centered log-ratio is another way."
+                f"{number(relation.constant / relation.weights[-1])} in every "
+                f"row{_TO_ROUNDING * relation.rounded}, so one must fall when another rises. "
+                "Exclude one; for shares, the centered log-ratio is another way."
             )
             yield subject.exclusion("constant-sum", names, message, names[-1:])
 
@@ -152,8 +151,8 @@ def low_rank(subject: Subject) -> Iterator[Finding]:
         ]
         message = (
             f"The table is low-rank: {len(names):,} of its {len(columns):,} columns follow, "
-            "exactly "
-            "or almost, from the others. That is normal for spectra and other smooth measurements."
+            "exactly or almost, from the others. That is normal for spectra and other smooth "
+            "measurements."
         )
         yield subject.exclusion("low-rank", names, message, names)
 
@@ -163,7 +162,7 @@ def wide(subject: Subject) -> Iterator[Finding]:
     if columns >= rows:
         message = (
             f"The table is wide: {count(columns, 'column')} for {count(rows, 'row')}. Its columns "
-            "then "
-            "always depend on each other, so only copies and a constant total are looked for."
+            "then always depend on each other, so only copies and a constant total are looked "
+            "for."
         )
         yield subject.finding("wide", (), message, "", lambda recipe: recipe)

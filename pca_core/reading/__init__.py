@@ -219,11 +219,11 @@ def read_source(source: Path | bytes, name: str, options: ReadOptions) -> Datase
     if isinstance(source, bytes):
         return read(lambda: io.BytesIO(source), name, options)
     if source.is_dir() or (not source.exists() and set(str(source)) & set("*?")):
-        from pca_core import cluster
+        from pca_core.partitions import open_parquet
 
         if options.transpose:
             raise InputError("Transposing cannot run on a Parquet folder. Open a single file.")
-        frame = cluster.open_parquet(str(source))
+        frame = open_parquet(str(source))
         return Dataset(frame, name=name, labels=options.labels, ordered=options.ordered)
     try:
         return read(lambda: source.open("rb"), name, options)

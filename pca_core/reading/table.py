@@ -48,9 +48,8 @@ def gather(rows: Iterable[Row], layout: Layout) -> list[pa.ChunkedArray]:
             ):
                 raise InputError(
                     f"There are {count(len(row.cells), 'field')} in line {row.line}, where the "
-                    "table has "
-                    f"{width}: {row.quoted}. Correct that line, or set the separator or the header "
-                    "row."
+                    f"table has {width}: {row.quoted}. Correct that line, or set the separator or "
+                    "the header row."
                 )
             yield row.cells if len(row.cells) == width else (row.cells + padding)[:width]
 

@@ -13,15 +13,15 @@ from pca_core.dataset import SAMPLE_CELLS, Dataset, evenly, sample
 from pca_core.decomposition import Fit, attempt, fit
 from pca_core.errors import InputError
 from pca_core.recipe import Recipe, cleaning
-from pca_core.scenarios import cells, columns
+from pca_core.scenarios import cells, columns, scales
 from pca_core.scenarios.model import Exhibit, Parameter, Scenario, Settings, Side
 from pca_core.wording import count
 
 SCENARIOS = {
-    "units": columns.UNITS,
+    "units": scales.UNITS,
     "constants": columns.CONSTANTS,
     "copies": columns.COPIES,
-    "matrices": columns.MATRICES,
+    "matrices": scales.MATRICES,
     "centering": cells.CENTERING,
     "outlier": cells.OUTLIER,
     "skew": cells.SKEW,
@@ -46,8 +46,8 @@ def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
         drawn = "a sample of " * (len(some) < rows.moments.count)
         note = (
             f"This page works on {drawn}{count(len(some), 'row')} and "
-            f"{count(len(rows.columns), 'column')}, "
-            "as side A of Compare chooses and completes them."
+            f"{count(len(rows.columns), 'column')}, as side A of Compare chooses and completes "
+            "them."
         )
         return Dataset(table, name=data.name, ordered=data.ordered), note
 

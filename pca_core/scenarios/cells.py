@@ -108,9 +108,8 @@ def _typo_takeaway(c: Comparison, settings: Settings) -> str:
     turns = _typo_turns(c)
     return (
         f"One cell turns PC1 by {turns['Unscaled']:.1f}° unscaled, {turns['Standardized']:.1f}° "
-        "standardized and "
-        f"{turns['Robust-scaled']:.1f}° under robust scaling, which despite its name does not "
-        "protect a PCA."
+        f"standardized and {turns['Robust-scaled']:.1f}° under robust scaling, which despite its "
+        "name does not protect a PCA."
     )
 
 
@@ -248,8 +247,7 @@ def _gap_takeaway(c: Comparison, settings: Settings) -> str:
     before, after = (_mean_correlation(side.data, side.recipe, names) for side in (c.a, c.b))
     return (
         f"With {MISSING[settings['method']]}, PC1 turns {turn}, and the average correlation "
-        "between "
-        f"columns goes from {before:.2f} to {after:.2f}."
+        f"between columns goes from {before:.2f} to {after:.2f}."
     )
 
 

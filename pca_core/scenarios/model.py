@@ -10,7 +10,9 @@ import pandas as pd
 from pca_core.comparison import Comparison
 from pca_core.dataset import Dataset, unique_names
 from pca_core.decomposition import Fit, fit
+from pca_core.moments import column_norms
 from pca_core.recipe import DEFAULT, Recipe
+from pca_core.wording import degrees
 
 Settings = Mapping[str, Any]
 MENU_ENTRIES = 200
@@ -118,3 +120,30 @@ def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
 def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
     """A measure of each side, A beside B, with 0 where a side lacks the entry."""
     return pd.concat({"A": measure(c.a), "B": measure(c.b)}, axis=1, sort=False).fillna(0)
+
+
+def variance_shares(fitted: Fit) -> pd.Series:
+    norms = column_norms(fitted._scaled.centered_factor)
+    squares = (norms / norms.max()) ** 2
+    return pd.Series(squares / squares.sum(), list(fitted.columns))
+
+
+def pc1_shares(fitted: Fit) -> pd.Series:
+    return fitted.eigenvectors["PC1"] ** 2
+
+
+def variance_bars(c: Comparison) -> Exhibit:
+    return Exhibit(
+        "bars", "Each column's share of the total variance", both(c, variance_shares), unit="share"
+    )
+
+
+def eigenvalue_table(c: Comparison) -> Exhibit:
+    table = pd.concat({"A": c.a.eigenvalues, "B": c.b.eigenvalues}, axis=1, sort=False)
+    return Exhibit(
+        "table", "Eigenvalues", table, f"The rank is {c.a.rank} in A and {c.b.rank} in B."
+    )
+
+
+def turn(c: Comparison) -> str:
+    return degrees(c.angles["PC1"])

@@ -1,0 +1,163 @@
+"""Scenarios on how wide a column is: its units, and covariance against correlation."""
+
+import numpy as np
+import pandas as pd
+
+from pca_core import verdict
+from pca_core.choices import SCALINGS
+from pca_core.comparison import Comparison
+from pca_core.dataset import Dataset
+from pca_core.decomposition import fit
+from pca_core.examples import STANDARDIZED
+from pca_core.recipe import DEFAULT, Recipe
+from pca_core.scenarios import model
+from pca_core.scenarios.model import (
+    Exhibit,
+    Parameter,
+    Scenario,
+    Settings,
+    Side,
+    eigenvalue_table,
+    is_standardized,
+    turn,
+    variance_bars,
+    variance_shares,
+)
+from pca_core.tipping import tipping_point, tipping_words, unit_sweep
+from pca_core.wording import number, percent
+
+
+def _default_factors(data: Dataset) -> dict[str, float]:
+    """The classic factors for two columns; otherwise enough for a middling column to take over."""
+    names = model.by_spread(data)
+    if len(names) <= 2:
+        return dict(zip(names, (10.0, 0.01), strict=False))
+    sd, name = fit(data)._rows.moments.sd, names[len(names) // 2]
+    return {
+        name: 10.0
+        ** min(np.ceil(np.log10(2 * fit(data)._sd[0]) - np.log10(sd[data._place[name]])), 100)
+    }
+
+
+def _units_takeaway(c: Comparison, settings: Settings) -> str:
+    if is_standardized(c.a) and is_standardized(c.b):
+        return "Both sides are the same, because standardizing divides each unit factor out again."
+    if c._unchanged:
+        return "Both sides are the same, because no column grew or shrank against the others."
+    before, after = (variance_shares(side) for side in (c.a, c.b))
+    if is_standardized(c.b):
+        return (
+            f"Standardized, B no longer depends on its units. Scaling alone turns PC1 by {turn(c)}."
+        )
+    name = (after - before).idxmax()
+    cause = (
+        "The units, with the scaling of A,"
+        if is_standardized(c.a)
+        else "With the same measurements, units alone"
+    )
+    return (
+        f"{cause} turn PC1 by {turn(c)}: {name} goes from {percent(before[name])} to "
+        f"{percent(after[name])} of the total variance."
+    )
+
+
+def _units_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
+    data, name = c.a.data, settings["column"]
+    points = {n: tipping_point(data, n) for n in dict.fromkeys([*model.by_spread(data, 6), name])}
+    exhibits = [variance_bars(c)]
+    if (point := points[name]) is not None:
+        curves = unit_sweep(data, name, DEFAULT, point)
+        curves = curves[list(dict.fromkeys([name, *curves.max().nlargest(5).index]))]
+        title = "Each column's share of PC1, unscaled, as one unit changes"
+        curves = curves.rename_axis(f"Unit factor of {name}")
+        exhibits.append(
+            Exhibit("curves", title, curves, tipping_words(name, point), "share", point)
+        )
+    listed = pd.DataFrame({"Unit factor": points}, dtype=float)
+    listed["In words"] = [tipping_words(n, p) for n, p in points.items()]
+    about = "The factor at which a column holds half of the unscaled PC1."
+    return [*exhibits, eigenvalue_table(c), Exhibit("table", "Tipping points", listed, about)]
+
+
+UNITS = Scenario(
+    "Unit rescaling",
+    "Does the result depend on the units?",
+    (
+        Parameter("factors", "Unit factors", "factors", model.column_options, _default_factors),
+        model.column("Tipping point of", lambda data: list(_default_factors(data))[-1]),
+    ),
+    lambda data, s: (
+        Side("In the original units", data),
+        Side("In new units", data, Recipe(units=s["factors"])),
+    ),
+    _units_takeaway,
+    _units_exhibits,
+    lambda plain, scaled: (
+        f"Yes. New units turn PC1 by {turn(plain)} unscaled, and by {turn(scaled)} standardized."
+    ),
+    equal_axes=True,
+)
+
+
+def _matrix_takeaway(c: Comparison, settings: Settings) -> str:
+    if is_standardized(c.a) == is_standardized(c.b):
+        return (
+            "Both sides are the same, because both use the "
+            f"{'correlation' if is_standardized(c.a) else 'covariance'} matrix."
+        )
+    if c._unchanged:
+        return (
+            "Both sides are the same, because all the varying columns already have the same spread."
+        )
+    name = model.by_spread(c.a.data, len(c.a.columns))[-1]
+    before, after = (
+        percent(variance_shares(fit(c.a.data, r))[name]) for r in (DEFAULT, STANDARDIZED)
+    )
+    return (
+        f"Covariance assumes that {SCALINGS['none'].assumes}. Correlation assumes that "
+        f"{SCALINGS['standard'].assumes}: {name} goes from {before} to {after} of the variance."
+    )
+
+
+def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
+    data = c.a.data
+    names = sorted(model.by_spread(data, 13), key=data._place.__getitem__)
+    of_z_scores = model.covariances(fit(data, STANDARDIZED), names)
+    table = model.table_of(data)[names]
+    gap = float((of_z_scores - (table / table.abs().max()).corr()).abs().max().max())
+    some = f" Shown are the {len(names)} widest columns." * (len(names) < len(data.features))
+    return [
+        Exhibit(
+            "matrix",
+            "Covariance matrix",
+            model.covariances(fit(data), names),
+            "Unscaled PCA decomposes this." + some,
+        ),
+        Exhibit(
+            "matrix",
+            "Correlation matrix",
+            of_z_scores,
+            "Standardized PCA decomposes this. It is the covariance matrix of the z-scores: "
+            f"computed both ways, the two differ by at most {number(gap, 1)}.",
+            "correlation",
+        ),
+        variance_bars(c),
+        eigenvalue_table(c),
+    ]
+
+
+def _matrix_cure(plain: Comparison, scaled: Comparison) -> str:
+    c = Comparison(plain.a, scaled.a)
+    return f"It is the choice itself: PC1 turns {turn(c)}. {verdict.picture(c)}"
+
+
+MATRICES = Scenario(
+    "Covariance versus correlation",
+    "Which matrix should the PCA decompose?",
+    (),
+    lambda data, _: (Side("", data), Side("", data)),
+    _matrix_takeaway,
+    _matrix_exhibits,
+    _matrix_cure,
+    standardized=(False, True),
+)
