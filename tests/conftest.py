@@ -1,4 +1,5 @@
 import os
+import shutil
 
 # Two test workers with a thread pool each would only fight over the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -36,3 +37,31 @@ def wine():
 @pytest.fixture
 def cancer():
     return datasets.load_breast_cancer(as_frame=True).data
+
+
+def required(*programs):
+    """The path of the first program that is installed. Without one, CI fails and others skip."""
+    path = next(filter(None, map(shutil.which, programs)), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{programs[0]} is not installed")
+    return path
+
+
+ODD_TEXT = [
+    "</script><b>x</b>",
+    "=1+1",
+    "a\"b'c\\",
+    "two\nlines",
+    "a.b[0]",
+    "a:b",
+    "cost $ in $k *net*",
+    "größe µ 日本",
+]
+
+
+@pytest.fixture
+def odd(wine):
+    """Wine, with text that could be taken for code as column names, row names and labels."""
+    frame = wine.iloc[:, :8].set_axis(ODD_TEXT, axis=1)
+    frame["@label"] = [ODD_TEXT[i % 4] for i in range(len(frame))]
+    return frame.set_axis([f"{ODD_TEXT[i % 8]} {i}" for i in range(len(frame))])

@@ -109,10 +109,9 @@ def _read_cells(
         read_column(name, column, decimal) for name, column in zip(names, cells, strict=True)
     ]
     frame = table.to_frame(columns, layout.names is not None, options.labels, decimal, notes)
-    plain = bool(text and text.is_plain() and layout.first_line == 2 and len(frame) == size)
-    return frame, plain and decimal == "." and all(
-        c.plain and c.name for c in columns[1:]
-    ) and columns[0].plain
+    as_written = layout.header_is_first_line and notes == layout.notes and len(frame) == size
+    plain = all(c.plain for c in columns) and all(c.name for c in columns[1:]) and decimal == "."
+    return frame, bool(as_written and plain and text and text.is_plain())
 
 
 def _read_parquet(stream: IO[bytes], options: ReadOptions, notes: list[str]) -> pd.DataFrame:
@@ -154,7 +153,7 @@ def read(opener: Opener, name: str, options: ReadOptions) -> Dataset:
             text = open_text(opener, options.encoding, options.separator)
             frame, plain = _read_cells(text.rows(), text, options.decimal, options, notes)
     data = Dataset(frame, name=name, labels=options.labels, ordered=options.ordered, notes=notes)
-    data._plain_file = plain and not data.notes and not options.labels
+    data._plain_file = plain and list(data.notes) == notes and not options.labels
     return data
 
 

@@ -38,6 +38,7 @@ class Layout:
     first_line: int
     width: int
     notes: list[str]
+    header_is_first_line: bool = False
 
 
 def _typical(values: Sequence[int]) -> int:
@@ -201,4 +202,5 @@ def find_layout(head: list[Row], header_row: int | None) -> Layout:
             notes.append("The header is one name short, so the first column holds the row names.")
     while names and not names[-1] and len(names) > width:
         names = names[:-1]
-    return Layout(names, rows[first].line, len(names), notes)
+    usual = rows[first].line == 2 and names == rows[header].cells
+    return Layout(names, rows[first].line, len(names), notes, usual)

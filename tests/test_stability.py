@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import wishart
+from sklearn.decomposition import PCA
+
+from pca_core import Dataset, InputError, Recipe, fit, stability, trust
+from pca_core.distances import contributions, distances
+from pca_core.resampling import noise
+
+STANDARD = Recipe(scale="standard")
+VARIANCES = np.array([4, 2, 1, 1, 0.5, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("table", "recipe", "limit"),
+    [("iris", Recipe(), 2.5), ("iris", STANDARD, 5.3), ("wine", STANDARD, 10.4)],
+)
+def test_the_noise_floor_of_the_classics(table, recipe, limit, request):
+    result = stability(Dataset(request.getfixturevalue(table)), recipe)
+    assert result.n_resamples == 2_000
+    assert result.angle_limits["PC1"] == pytest.approx(limit, rel=0.08)
+
+
+def true_limit(rows):
+    """Sample covariances of normal rows follow a Wishart distribution."""
+    draws = wishart(rows - 1, np.diag(VARIANCES)).rvs(5_000, random_state=0)
+    return np.quantile(np.degrees(np.arccos(np.abs(np.linalg.eigh(draws)[1][:, 0, -1]))), 0.95)
+
+
+@pytest.mark.parametrize(("rows", "tables"), [(300, 20), (200_000, 1)])
+def test_the_limit_is_near_the_true_sampling_quantile(rows, tables):
+    rng = np.random.default_rng(1)
+    frames = (pd.DataFrame(rng.normal(size=(rows, 6)) * VARIANCES**0.5) for _ in range(tables))
+    limits = [noise(Dataset(frame), Recipe()).angle_limits["PC1"] for frame in frames]
+    assert np.median(limits) == pytest.approx(true_limit(rows), rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "prepare"),
+    [
+        (Recipe(scale="range", missing="mean"), lambda x: x.fillna(x.mean()) / (x.max() - x.min())),
+        (Recipe(scale="robust"), lambda x: x / (x.quantile(0.75) - x.quantile(0.25))),
+    ],
+)
+def test_it_equals_a_plain_bootstrap_that_redoes_the_preprocessing(iris, recipe, prepare):
+    if recipe.missing == "mean":
+        iris.iloc[::7, 2] = np.nan
+
+    def pc1(x):
+        return np.linalg.eigh(prepare(x).cov())[1][:, -1]
+
+    cosines = [
+        abs(pc1(iris) @ pc1(iris.sample(150, replace=True, random_state=k))) for k in range(500)
+    ]
+    plain = np.quantile(np.degrees(np.arccos(cosines)), 0.95)
+    assert noise(Dataset(iris), recipe).angle_limits["PC1"] == pytest.approx(plain, rel=0.15)
+
+
+def test_the_same_seed_gives_the_same_figures(iris):
+    first, again, other = (stability(Dataset(iris), seed=seed).angle_limits for seed in (3, 3, 4))
+    assert first.equals(again) and not first.equals(other)
+
+
+def test_intervals_survive_sign_flips_and_swaps():
+    """Two blocks of equal strength trade places in half of the resamples."""
+    rng = np.random.default_rng(2)
+    blocks = np.linalg.qr(rng.normal(size=(400, 2)))[0] * [20.5, 20]
+    frame = pd.DataFrame(blocks[:, [0, 0, 1, 1]] * [1, -1, 1, -1] + rng.normal(0, 0.1, (400, 4)))
+    result = stability(Dataset(frame))
+    assert result.angle_limits["PC1"] > 45 and result.plane_limit < 2
+    assert trust.unclear_weights(result, "PC1") == ["2", "3"]
+    assert "only their plane" in " ".join(trust.components(fit(Dataset(frame)), result))
+
+
+@pytest.mark.parametrize(("table", "kept"), [("iris", 1), ("wine", 3), ("cancer", 5)])
+def test_parallel_analysis(table, kept, request):
+    assert stability(Dataset(request.getfixturevalue(table)), STANDARD).n_components == kept
+
+
+def test_pure_noise_usually_keeps_nothing():
+    rng = np.random.default_rng(0)
+    tables = (Dataset(pd.DataFrame(rng.normal(size=(80, 5)))) for _ in range(10))
+    assert sum(stability(data, STANDARD).n_components == 0 for data in tables) >= 8
+
+
+def test_cumulative_counts(wine):
+    shares = PCA().fit(wine / wine.std()).explained_variance_ratio_.cumsum()
+    for share in (0.8, 0.9, 0.95):
+        assert trust.components_for(fit(Dataset(wine), STANDARD), share) == 1 + sum(shares < share)
+
+
+def test_too_few_rows_get_a_sentence(iris):
+    with pytest.raises(InputError, match="6 rows are too few"):
+        stability(Dataset(iris.iloc[::25]))
+
+
+def test_distances_match_scikit_learn(wine):
+    z = ((wine - wine.mean()) / wine.std()).to_numpy()
+    pca, table = PCA(3).fit(z), distances(fit(Dataset(wine), STANDARD), 3).table
+    scores = pca.transform(z)
+    assert_allclose(table["t2"], np.sum(scores**2 / pca.explained_variance_, axis=1))
+    assert_allclose(table["q"], np.sum((z - pca.inverse_transform(scores)) ** 2, axis=1))
+
+
+def test_each_limit_leaves_out_one_normal_row_in_a_hundred():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50_000, 6)) * VARIANCES**0.5)
+    result = distances(fit(Dataset(frame)), 2)
+    assert_allclose((result.table > [result.t2_limit, result.q_limit]).mean(), 0.01, atol=0.003)
+
+
+def test_an_unusual_row_names_its_column(wine):
+    wine.loc[9, "hue"] = 4
+    plain, scaled = (fit(Dataset(wine), recipe) for recipe in (Recipe(), STANDARD))
+    assert contributions(scaled, 3, 9).idxmax() == "hue"
+    sentence = trust.unusual({"A": distances(plain, 2), "B": distances(scaled, 3)})
+    assert sentence.split("Only in B")[1].split(": ")[1].startswith("9")
