@@ -32,7 +32,27 @@ PAGES: dict[str, tuple[str, str, Callable[[Session], None]]] = {
 }
 
 
-def run(key: str) -> None:
+def show(key: str) -> None:
+    try:
+        PAGES[key][2](st.session_state["session"])
+    except InputError as error:
+        st.warning(plain(error))
+
+
+def main() -> None:
+    st.set_page_config("PCA Lens", "🔍", "wide", 260)
+    pages = {
+        key: st.Page(
+            partial(show, key),
+            title=title,
+            icon=f":material/{icon}:",
+            url_path=key,
+            default=key == "compare",
+        )
+        for key, (title, icon, _) in PAGES.items()
+    }
+    page = st.navigation(list(pages.values()), position="hidden")
+    key = page.url_path or "compare"
     if "session" not in st.session_state:
         st.session_state["session"] = link.read(st.query_params.to_dict(), key)
     session: Session = st.session_state["session"]
@@ -40,6 +60,7 @@ def run(key: str) -> None:
     destination, session.destination = session.destination, None
     if destination not in (None, key):
         st.switch_page(pages[destination])
+    # Outside the page, or its controls would be new ones on each page and lose their values.
     sidebar.show(session, key)
     with st.container():
         while session.notices:
@@ -57,21 +78,7 @@ def run(key: str) -> None:
         return
     if not session.awaited and (address := link.write(session, key)) != st.query_params.to_dict():
         st.query_params.from_dict(address)
-    try:
-        PAGES[key][2](session)
-    except InputError as error:
-        st.warning(plain(error))
+    page.run()
 
 
-st.set_page_config("PCA Lens", "🔍", "wide", 260)
-pages = {
-    key: st.Page(
-        partial(run, key),
-        title=title,
-        icon=f":material/{icon}:",
-        url_path=key,
-        default=key == "compare",
-    )
-    for key, (title, icon, _) in PAGES.items()
-}
-st.navigation(list(pages.values()), position="hidden").run()
+main()

@@ -67,6 +67,8 @@ def choose_one(
 ) -> None:
     """One of the user's names. With `none`, the menu can be cleared and then shows that text."""
     entries, more = _entries(names, [] if chosen is None else [chosen])
+    # A menu that takes typed names is another control to Streamlit, and needs its value anew.
+    key += " typed" * bool(more)
     more |= {"index": None, "placeholder": none} if none else {}
     st.selectbox(label, entries, **more, **options, **bound(key, chosen, change))
 
@@ -86,7 +88,7 @@ def choose_some(
         return
     texts = [str(name) for name in chosen]
     entries, more = _entries(map(str, names), texts)
-    options = {"placeholder": "None"} | more | options
+    key, options = key + " typed" * bool(more), {"placeholder": "None"} | more | options
     st.multiselect(label, entries, **options, **bound(key, texts, change))
 
 

@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 from dashboard.cli import main
 from pca_core import Dataset, InputError, Recipe, compare, fit, partitions, read_table
 
+pytestmark = pytest.mark.xdist_group("cluster")
+
 
 @pytest.fixture(scope="module")
 def client():

@@ -17,9 +17,11 @@ from pca_core.moments import Array
 
 _LEFT, _RIGHT, _BOTTOM = 62, 14, 38
 _W = f"(width / 4 - {(_LEFT + _RIGHT) / 2})"
-# Any click outside a chart, or key, may change the recipe and put other rows under the brush.
+# Any use of a control may change the recipe and put other rows under the brush. Some controls keep
+# their clicks to themselves, but not their input or focus events.
 _CLEAR = (
-    "dblclick, window:keydown, window:pointerdown[indexof(event.target.namespaceURI, 'svg') < 0]"
+    "dblclick, window:keydown, window:input, window:focusin[event.target.tagName == 'BUTTON'], "
+    "window:pointerdown[indexof(event.target.namespaceURI, 'svg') < 0]"
 )
 
 

@@ -33,8 +33,18 @@ def _download(
     )
 
 
+@st.dialog("Report")
+def _finished_report(session: Session) -> None:
+    with st.spinner("Writing the report"):
+        html = report.html(session.data, session.analysis, session.components)
+    st.markdown(f"It is ready, at {len(html) / 1e6:.1f} MB.")
+    _download(
+        "Download the report", lambda: html, f"{stem(session.data)}-report.html", primary=True
+    )
+
+
 def _report(session: Session) -> None:
-    data, analysis = session.data, session.analysis
+    analysis = session.analysis
     st.markdown(
         "One HTML file with the verdict, the charts, the findings, your pins and a methods "
         "paragraph. It opens with no network and prints to PDF. **It contains row-level scores.**"
@@ -44,13 +54,9 @@ def _report(session: Session) -> None:
         placeholder="We standardize, because…",
         **bound("note", analysis.note, lambda note: session.update(note=note)),
     )
-    # The note is read on the click: leaving the text box saves it only a moment earlier.
-    _download(
-        "Report",
-        lambda: report.html(data, session.analysis, session.components),
-        f"{stem(data)}-report.html",
-        primary=True,
-    )
+    # A download button here could fire before the note that was just typed has arrived.
+    if st.button("Make the report", type="primary"):
+        _finished_report(session)
     st.markdown(
         "**Pins, in the report's order**"
         if analysis.pins

@@ -1,0 +1,98 @@
+"""The dashboard under Streamlit's AppTest."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from streamlit.testing.v1 import AppTest
+from streamlit.util import calc_hash
+
+from pca_core.scenarios import SCENARIOS
+
+APP = Path(__file__).parents[1] / "dashboard" / "app.py"
+PAGES = [
+    "compare",
+    "data",
+    "check",
+    "stability",
+    "recipes",
+    "export",
+    "how",
+    "scenarios",
+    *SCENARIOS,
+]
+TAB_KEYS = {"compare": "details", "stability": "stability", "how": "how", "export": "export"}
+
+
+class App:
+    def __init__(self, page="compare", **link):
+        self.test = AppTest.from_file(APP, default_timeout=120)
+        self.test.query_params.update(link)
+        self.go(page)
+
+    def __getattr__(self, name):
+        return getattr(self.test, name)
+
+    @property
+    def session(self):
+        return self.test.session_state["session"]
+
+    def run(self):
+        self.test.run()
+        assert not self.test.exception, self.test.exception[0].stack_trace
+        return self
+
+    def go(self, page):
+        # AppTest.switch_page knows only pages that are files.
+        self.test._page_hash = calc_hash(page)
+        return self.run()
+
+    def set(self, key, value):
+        self.test.get_by_key(key).set_value(value)
+        return self.run()
+
+    def click(self, label):
+        next(b for b in self.test.button if label in (b.label, b.key)).click()
+        return self.run()
+
+    def open(self, key, value=True):
+        """A popover, or a tab by its label."""
+        self.test.session_state[key] = value
+        return self.run()
+
+    def upload(self, content, name="upload.csv", key="upload"):
+        content = content if isinstance(content, bytes) else content.to_csv(index=False).encode()
+        return self.set(key, (name, content, "application/octet-stream"))
+
+    def each_tab(self, page):
+        yield self.go(page)
+        for label in [tab.label for tab in self.test.tabs][1:]:
+            yield self.open(TAB_KEYS[page], label)
+
+    @property
+    def text(self):
+        """What the page says, without Markdown's escapes."""
+        kinds = ("subheader", "markdown", "caption", "warning", "info")
+        text = "\n".join(each.value for kind in kinds for each in getattr(self.test.main, kind))
+        return re.sub(r"\\(.)", r"\1", text).replace("\u2060", "")
+
+    @property
+    def charts(self):
+        """Each chart's tables, by name."""
+        return [
+            {d.name: pa.ipc.open_stream(d.data.data).read_pandas() for d in chart.proto.datasets}
+            for chart in self.test.get("vega_lite_chart")
+        ]
+
+    def assert_presentable(self):
+        assert len(self.text) > 40
+        assert not re.search(r"\b(nan|inf|None)\b(?!:| is)", self.text), self.text
+        for chart in self.charts:
+            assert any(len(table) for table in chart.values())
+            for table in chart.values():
+                numbers = table.select_dtypes("number")
+                assert not np.isinf(numbers).any(axis=None)
+                # A table of one row places an optional rule, such as a limit.
+                assert len(table) < 2 or numbers.notna().any().all(), table
+                assert not table.select_dtypes("str").isin(["nan"]).any(axis=None)

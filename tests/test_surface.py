@@ -1,0 +1,148 @@
+"""What programs and links rely on. Entries may be added here, but never changed or removed."""
+
+import ast
+import inspect
+import re
+from operator import attrgetter
+from pathlib import Path
+
+import pytest
+
+import pca_core as pc
+from dashboard import cli, link
+from pca_core import choices
+from pca_core.diagnostics import CHECKS
+from pca_core.examples import EXAMPLES, example
+from pca_core.scenarios import SCENARIOS
+from tests.pages import App
+
+ROOT = Path(__file__).parents[1]
+SIGNATURES = {
+    "Dataset": "(frame, *, name='table', labels=(), ordered=None, notes=())",
+    "read_table": "(path, *, sheet=None, header_row=None, separator=None, decimal=None, "
+    "encoding=None, labels=(), transpose=False, ordered=None)",
+    "Recipe": "(*, keep_rows={}, exclude_rows=(), exclude_columns=(), column_range=None, "
+    "column_pattern='', max_missing=None, most_variable=None, missing_codes=(), missing='drop', "
+    "units={}, transform='none', normalize='none', smooth_window=0, smooth_order=2, derivative=0, "
+    "difference='none', order_by=None, center_within=None, center=True, scale='none')",
+    "fit": "(data, recipe=Recipe())",
+    "compare": "(a, b)",
+    "diagnose": "(data, recipe=Recipe(), *, progress=None)",
+    "stability": "(data, recipe=Recipe(), seed=0, *, progress=None)",
+    "tipping_point": "(data, column, recipe=Recipe())",
+    "Fit.scores": "(self, n_components=None)",
+    "Fit.reconstruct": "(self, n_components=None)",
+    "Fit.project": "(self, frame)",
+    "Fit.preprocessed": "(self)",
+    "Finding.fix": "(self, recipe)",
+    "Recipe.replace": "(self, **changes)",
+}
+ATTRIBUTES = {
+    "Dataset": "features fingerprint frame labels n_rows name notes ordered",
+    "Fit": "columns data eigenvalues eigenvectors explained_variance_ratio loadings n_rows notes "
+    "preprocessed project rank recipe reconstruct scores",
+    "Comparison": "a angles b change n_shared_rows plane_angle rv same_picture score_correlations "
+    "summary",
+    "Finding": "action code columns effect fix message rows",
+    "Stability": "angle_limits chance_shares n_components n_resamples plane_limit share_intervals "
+    "weights_high weights_low",
+}
+
+
+def test_the_public_names_have_docstrings():
+    assert set(pc.__all__) == {
+        name.split(".")[0] for name in (*SIGNATURES, *ATTRIBUTES, "InputError")
+    }
+    assert all(getattr(pc, name).__doc__ for name in pc.__all__)
+    assert issubclass(pc.InputError, ValueError) and re.fullmatch(r"\d+\.\d+\.\d+", pc.__version__)
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_signatures(name):
+    parameters = inspect.signature(attrgetter(name)(pc)).parameters.values()
+    bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+    assert str(bare) == SIGNATURES[name]
+
+
+def test_attributes():
+    data = example("iris")
+    fitted = pc.fit(data)
+    for result in (
+        data,
+        fitted,
+        pc.compare(fitted, fitted),
+        pc.diagnose(data)[0],
+        pc.stability(data),
+    ):
+        public = [name for name in dir(result) if not name.startswith("_")]
+        assert " ".join(public) == ATTRIBUTES[type(result).__name__]
+
+
+def test_flags():
+    flags = re.findall(r"--\w+", cli.parser().format_usage())
+    assert flags == ["--port", "--host", "--report", "--analysis", "--scheduler", "--version"]
+    assert cli.parser().parse_args([]).host == "127.0.0.1"
+
+
+@pytest.mark.parametrize(
+    ("names", "released"),
+    [
+        (link.PARAMETERS, "example data reading a b color axes settings"),
+        (EXAMPLES, "iris iris-petals wine breast-cancer digits wine-faults spectra counts prices"),
+        (choices.SCALINGS, "none standard pareto range robust"),
+        (choices.TRANSFORMS, "none log log1p sqrt clr"),
+        (choices.NORMALIZATIONS, "none total center snv"),
+        (choices.MISSING, "drop mean median neighbors"),
+        (choices.DIFFERENCES, "none difference log-return"),
+        (
+            CHECKS,
+            "constant duplicate linear-combination constant-sum near-dependency low-rank wide "
+            "identifier sentinel outlier missing dominant-scale skew trend",
+        ),
+        (
+            [f"{key}.{p.key}" for key, scenario in SCENARIOS.items() for p in scenario.parameters],
+            "units.factors units.column constants.constants constants.noise copies.column "
+            "copies.factor copies.count copies.noise centering.origin outlier.column outlier.row "
+            "outlier.factor skew.transform skew.column gaps.share gaps.where gaps.method",
+        ),
+    ],
+)
+def test_keys_in_links_and_saved_files(names, released):
+    assert set(names) >= set(released.split())
+
+
+def test_a_link_written_by_hand():
+    app = App(
+        example="wine", a='{"scale":"pareto"}', b='{"transform":"log"}', color="hue", axes="1-3"
+    )
+    analysis = app.session.analysis
+    assert (analysis.a, analysis.b) == (pc.Recipe(scale="pareto"), pc.Recipe(transform="log"))
+    assert (app.session.data.name, analysis.color, app.session.components) == (
+        "Wine",
+        "hue",
+        (0, 2),
+    )
+    released = "compare data check stability recipes export how scenarios units"
+    released += " constants copies matrices centering outlier skew gaps"
+    assert set(app.session.pages) >= set(released.split())
+
+
+@pytest.mark.parametrize(
+    ("folder", "banned"),
+    [
+        ("pca_core", {"streamlit", "altair", "dashboard"}),
+        ("dashboard", {"scipy", "sklearn"}),
+        ("dashboard/charts", {"streamlit"}),
+        ("dashboard/export", {"streamlit"}),
+    ],
+)
+def test_import_rules(folder, banned):
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                modules = (
+                    [node.module]
+                    if isinstance(node, ast.ImportFrom)
+                    else [n.name for n in node.names]
+                )
+                assert not {module.split(".")[0] for module in modules} & banned, path
