@@ -17,10 +17,10 @@ from pca_core.moments import Array
 
 _LEFT, _RIGHT, _BOTTOM = 62, 14, 38
 _W = f"(width / 4 - {(_LEFT + _RIGHT) / 2})"
-# Any use of a control may change the recipe and put other rows under the brush. Some controls keep
-# their clicks to themselves, but not their input or focus events.
+# Any use of a control may change the recipe and put other rows under the brush. A checkbox keeps
+# its clicks to itself, but not its focus events.
 _CLEAR = (
-    "dblclick, window:keydown, window:input, window:focusin[event.target.tagName == 'BUTTON'], "
+    "dblclick, window:keydown, window:focusin[event.target.tagName == 'INPUT'], "
     "window:pointerdown[indexof(event.target.namespaceURI, 'svg') < 0]"
 )
 
