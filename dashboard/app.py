@@ -39,6 +39,11 @@ def show(key: str) -> None:
         st.warning(plain(error))
 
 
+def write_address(session: Session, key: str) -> None:
+    if not session.awaited and (address := link.write(session, key)) != st.query_params.to_dict():
+        st.query_params.from_dict(address)
+
+
 def main() -> None:
     st.set_page_config("PCA Lens", "🔍", "wide", 260)
     pages = {
@@ -76,9 +81,11 @@ def main() -> None:
             "sidebar: both recipes are kept."
         )
         return
-    if not session.awaited and (address := link.write(session, key)) != st.query_params.to_dict():
-        st.query_params.from_dict(address)
+    # A new address makes the browser render again, so after a click it waits for the charts.
+    if not st.query_params:
+        write_address(session, key)
     page.run()
+    write_address(session, key)
 
 
 main()

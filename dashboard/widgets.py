@@ -41,10 +41,15 @@ def action(function: Callable[..., object], *args: Any, **kwargs: Any) -> Callab
     return run
 
 
-def bound(key: str, value: Any, change: Change) -> dict[str, Any]:
-    """Arguments for a control that shows `value` and reports edits, so it holds no state itself."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+def bound(key: str, value: Any, change: Change, look: object = None) -> dict[str, Any]:
+    """Arguments for a control that shows `value` and reports edits, so it holds no state itself.
+
+    The browser keeps a value by its label, and per kind of menu. `look` stands for those: when it
+    changes, the value is sent again.
+    """
+    state = st.session_state
+    if key not in state or (state[key], state.get(f"{key} look")) != (value, look):
+        state[key], state[f"{key} look"] = value, look
     return {"key": key, "on_change": action(lambda: change(st.session_state[key]))}
 
 
@@ -67,10 +72,8 @@ def choose_one(
 ) -> None:
     """One of the user's names. With `none`, the menu can be cleared and then shows that text."""
     entries, more = _entries(names, [] if chosen is None else [chosen])
-    # A menu that takes typed names is another control to Streamlit, and needs its value anew.
-    key += " typed" * bool(more)
     more |= {"index": None, "placeholder": none} if none else {}
-    st.selectbox(label, entries, **more, **options, **bound(key, chosen, change))
+    st.selectbox(label, entries, **more, **options, **bound(key, chosen, change, more))
 
 
 def choose_some(
@@ -88,16 +91,16 @@ def choose_some(
         return
     texts = [str(name) for name in chosen]
     entries, more = _entries(map(str, names), texts)
-    key, options = key + " typed" * bool(more), {"placeholder": "None"} | more | options
-    st.multiselect(label, entries, **options, **bound(key, texts, change))
+    options = {"placeholder": "None"} | more | options
+    st.multiselect(label, entries, **options, **bound(key, texts, change, more))
 
 
 def menu(
     label: str, key: str, labels: Mapping[Any, str], chosen: Any, change: Change, **options: Any
 ) -> None:
-    st.selectbox(
-        label, list(labels), format_func=labels.__getitem__, **options, **bound(key, chosen, change)
-    )
+    # A label that has just left the menu can still come back from the browser.
+    state = bound(key, chosen, lambda new: new in labels and change(new), labels.get(chosen))
+    st.selectbox(label, list(labels), format_func=labels.__getitem__, **options, **state)
 
 
 _PRESETS = {

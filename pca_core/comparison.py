@@ -89,7 +89,7 @@ class Comparison:
         """The shared rows' count, and two factors with their centered scores' cross-products."""
         a, b = self.a, self.b
         size_a, size_b = min(a.rank, most), min(b.rank, most)
-        if a._rows is b._rows:
+        if a._rows.summary is b._rows.summary:
             return (
                 a.n_rows,
                 a._scaled.centered_factor @ a._vectors[:, :size_a],

@@ -225,9 +225,17 @@ def values(data: Dataset, rows: slice | Array, columns: Array | None = None) -> 
     numbers = data._numbers
     if columns is not None and len(columns) < numbers.shape[1]:
         if len(columns) * 4 < numbers.shape[1] and not isinstance(rows, slice):
-            return _floats(numbers.iloc[:, columns].iloc[rows])
-        return _floats(numbers.iloc[rows])[:, columns]
-    return _floats(numbers.iloc[rows])
+            return _rows_of(numbers.iloc[:, columns], rows)
+        return _rows_of(numbers, rows).T[columns].T
+    return _rows_of(numbers, rows)
+
+
+def _rows_of(numbers: pd.DataFrame, rows: slice | Array) -> Array:
+    if isinstance(rows, slice) or not len(rows) or np.ptp(rows) > 2 * len(rows):
+        return _floats(numbers.iloc[rows])
+    # For rows that lie close together, NumPy picks from a slice faster than pandas does.
+    start = rows.min()
+    return np.asarray(_floats(numbers.iloc[start : rows.max() + 1]).T.take(rows - start, 1).T)
 
 
 def label_text(data: Dataset, column: str) -> pd.Series:

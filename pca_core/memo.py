@@ -28,6 +28,10 @@ class Memo:
                 self._results.popitem(last=False)
         return cast(T, result)
 
+    def values(self) -> list[Any]:
+        with self._lock:
+            return list(self._results.values())
+
     def __len__(self) -> int:
         return len(self._results)
 

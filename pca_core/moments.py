@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,10 @@ class Moments:
         """Exactly 0 where a column varies by no more than its rounding."""
         sd = column_norms(self.factor) / np.sqrt(max(self.count - 1, 1))
         return np.where(sd > ROUNDING * self.magnitude, sd, 0.0)
+
+    def of_columns(self, which: Array) -> "Moments":
+        parts = self.origin, self.offset, self.low, self.high, self.magnitude, self.factor
+        return Moments(self.count, *(part[..., which] for part in parts))
 
     def computed_from(self, magnitude: Array) -> "Moments":
         return replace(self, magnitude=np.maximum(self.magnitude, magnitude))
@@ -141,7 +146,9 @@ def _by_qr(blocks: Iterable[Array]) -> Moments:
 def summarize(blocks: Callable[[], Iterable[Array]], rows: int, columns: int) -> Moments:
     """Summarize non-empty blocks of finite rows, reading them twice if QR proves to be needed."""
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):
-        quick = _by_cross_products(blocks()) if rows > columns else None
+        # On a long table, the first block shows a dependency without the cost of a whole pass.
+        hopeful = rows < 1000 * columns or _by_cross_products(islice(blocks(), 1))
+        quick = _by_cross_products(blocks()) if rows > columns and hopeful else None
         return quick or _by_qr(blocks())
 
 

@@ -2,17 +2,15 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
 from importlib.util import find_spec
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from pca_core.dataset import SAMPLE_CELLS
+from pca_core.dataset import SAMPLE_CELLS, evenly
 from pca_core.errors import InputError
-from pca_core.moments import Array
 
 T = TypeVar("T")
 _FAN_IN = 8
@@ -40,71 +38,47 @@ def open_parquet(path: str) -> Any:
 
 
 def tree_reduce(
-    frame: Any, each: Callable[..., T], join: Callable[[list[T]], T], numbered: bool = False
+    frame: Any, each: Callable[..., T], join: Callable[[list[T]], T], *arguments: Sequence[Any]
 ) -> T:
+    """`each` gets a partition, and its own entry of every sequence in `arguments`."""
     from dask.delayed import delayed
 
     task, joined = delayed(each), delayed(join)
-    level = [task(part, i) if numbered else task(part) for i, part in enumerate(frame.to_delayed())]
+    level = [task(*given) for given in zip(frame.to_delayed(), *arguments, strict=True)]
     while len(level) > 1:
         level = [joined(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
     result: T = level[0].compute()
     return result
 
 
-@dataclass(frozen=True)
-class _Survey:
-    """`drawn` has each sampled row's random key, partition and place in it."""
-
-    sizes: list[int]
-    gaps: pd.Series
-    infinite: pd.Series
-    digests: bytes
-    rows: pd.DataFrame
-    drawn: Array
-
-
-def _survey_part(most: int, part: pd.DataFrame, number: int) -> _Survey:
+def _survey(part: pd.DataFrame) -> list[tuple[int, pd.Series, pd.Series, bytes]]:
     infinite = part.select_dtypes("floating").isin([np.inf, -np.inf]).sum()
     infinite = infinite.reindex(part.columns, fill_value=0)
     hashes = pd.util.hash_pandas_object(part, index=False).to_numpy()
-    keys = np.random.default_rng(number).random(len(part))
-    some = np.sort(np.argsort(keys)[:most])
-    drawn = np.column_stack([keys[some], np.full(len(some), number), some])
-    digest = hashlib.sha256(hashes.tobytes()).digest()
-    return _Survey(
-        [len(part)], part.isna().sum() + infinite, infinite, digest, part.iloc[some], drawn
-    )
+    return [(len(part), part.isna().sum() + infinite, infinite, hashlib.sha256(hashes).digest())]
 
 
-def _join_surveys(most: int, parts: list[_Survey]) -> _Survey:
-    # The rows with the smallest random keys are a uniform sample, however they were split.
-    drawn = np.vstack([part.drawn for part in parts])
-    some = np.sort(np.argsort(drawn[:, 0])[:most])
-    return _Survey(
-        [size for part in parts for size in part.sizes],
-        sum(part.gaps for part in parts),
-        sum(part.infinite for part in parts),
-        b"".join(part.digests for part in parts),
-        pd.concat([part.rows for part in parts if len(part.rows)] or [parts[0].rows]).iloc[some],
-        drawn[some],
-    )
+def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([part for part in parts if len(part)] or parts[:1])
 
 
 class Partitions:
-    """A Dask frame, with what one pass over it tells: its size, its gaps and a seeded sample."""
+    """A Dask frame with its size, its gaps and a seeded sample of its rows."""
 
     def __init__(self, frame: Any, names: Sequence[str]) -> None:
         self.frame = frame.copy()
         self.frame.columns = list(names)
-        most = max(2 * SAMPLE_CELLS // max(len(names), 20), 2_000)
-        found = tree_reduce(
-            self.frame, partial(_survey_part, most), partial(_join_surveys, most), True
-        )
-        self.n_rows, self.digest, self.sample = sum(found.sizes), found.digests, found.rows
-        self.gaps, self.infinite = found.gaps, found.infinite
-        index = found.rows.index
+        surveys = tree_reduce(self.frame, _survey, lambda parts: list(chain(*parts)))
+        sizes, gaps, infinite, digests = zip(*surveys, strict=True)
+        self.n_rows, self.digest = sum(sizes), b"".join(digests)
+        self.gaps, self.infinite = sum(gaps), sum(infinite)
+
+        drawn = evenly(self.n_rows, max(2 * SAMPLE_CELLS // max(len(names), 20), 2_000))
+        starts = np.cumsum([0, *sizes[:-1]])
+        shares = np.split(drawn, np.searchsorted(drawn, starts[1:]))
+        places = [share - start for share, start in zip(shares, starts, strict=True)]
+        self.sample = tree_reduce(self.frame, pd.DataFrame.take, _stack, places)
+        index = self.sample.index
         if index.dtype.kind in "iu" and index.name is None and not frame.known_divisions:
             # Such an index starts again in every partition.
-            partition, place = found.drawn[:, 1:].astype(int).T
-            self.sample = found.rows.set_axis(np.cumsum([1, *found.sizes])[partition] + place)
+            self.sample = self.sample.set_axis(drawn + 1)

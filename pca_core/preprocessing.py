@@ -31,6 +31,7 @@ class Prepared:
 
     `positions` and `places` locate its rows and columns in the table. With differences, each row
     is less the row at `previous`. `trail` lists the rows and columns left after each step.
+    Two that share a `summary` have factors whose rows correspond.
     """
 
     data: Dataset
@@ -45,6 +46,7 @@ class Prepared:
     groups: Array | None = None
     group_means: pd.DataFrame = None
     notes: list[str] = field(default_factory=list)
+    summary: object = field(default_factory=object)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -242,7 +244,26 @@ def _prepare(data: Dataset, recipe: Recipe) -> Prepared:
         _pair_rows(rows, chosen)
     if recipe.center_within is not None:
         _center_groups(rows, recipe.center_within)
+    _reuse_summary(rows)
     return rows
+
+
+def _reuse_summary(rows: Prepared) -> None:
+    """Excluding columns needs no new summary, unless it changes the rows or the other columns."""
+    recipe = rows.recipe.replace(exclude_columns=())
+    if units_change_rows(recipe) or recipe.missing == "neighbors" or rows.previous is not None:
+        return
+    for wider in rows.data._passes.values():
+        if (
+            "moments" in vars(wider)
+            and wider.recipe.replace(exclude_columns=()) == recipe
+            and np.isin(rows.places, wider.places).all()
+            and np.array_equal(rows.positions, wider.positions)
+            and np.isfinite(wider.moments.factor).all()
+        ):
+            rows.moments = wider.moments.of_columns(np.searchsorted(wider.places, rows.places))
+            rows.summary = wider.summary
+            return
 
 
 def start_trail(data: Dataset, rows: int, columns: int) -> list[tuple[str, int, int]]:

@@ -22,6 +22,7 @@ def served(command, folder, port_flag="--port", **environment):
         "STREAMLIT_SERVER_ADDRESS": "127.0.0.1",
         "STREAMLIT_SERVER_HEADLESS": "true",
         "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false",
+        "STREAMLIT_LOGGER_LEVEL": "warning",
     }
     process = subprocess.Popen(
         [*map(str, command), port_flag, str(port)],

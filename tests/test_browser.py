@@ -73,6 +73,18 @@ def test_upload_tick_and_see_the_chart_change(browser, address, wine, tmp_path):
     assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"
 
 
+def test_a_second_upload_replaces_the_first_in_the_menu(browser, address, wine, tmp_path):
+    page = visit(browser, address)
+    for rows in (50, 60):
+        wine[:rows].to_csv(tmp_path / f"{rows}.csv", index=False)
+        upload(page, tmp_path / f"{rows}.csv").get_by_text(
+            f"B: Standardized, {rows} rows"
+        ).wait_for()
+    page.get_by_text("Standardize", exact=True).first.click()
+    expect(page.get_by_text("A: Standardized, 60 rows")).to_be_visible()
+    expect(page.get_by_role("combobox").first).to_have_value("60.csv")
+
+
 def test_a_brush_marks_the_same_rows_on_both_sides_until_the_recipe_changes(browser, address):
     page = visit(browser, address)
     expect(page.locator(POINTS)).to_have_count(300)

@@ -92,3 +92,18 @@ def test_steps_are_measured_alone_and_sorted(wine):
     effects = step_effects(compared(wine, scale="standard", exclude_columns=["ash"]))
     assert [effect.words for effect in effects] == ["Scaling: standardized", "Columns: without ash"]
     assert effects[0].comparison.angles["PC1"] == pytest.approx(73.0132309489704)
+
+
+@pytest.mark.parametrize("rows", [178, 8])
+@pytest.mark.parametrize("center", [True, False])
+def test_excluding_columns_reuses_the_summary_and_changes_no_number(wine, rows, center):
+    wine = wine.iloc[:rows].assign(copy=wine["hue"] * 1e9, flat=0.1)
+    data, recipe = pc.Dataset(wine), pc.Recipe(center=center, scale="standard")
+    left_out = list(wine.columns[:9])
+    a, b = pc.fit(data), pc.fit(data, recipe.replace(exclude_columns=left_out))
+    plain = pc.fit(pc.Dataset(wine.drop(columns=left_out)), recipe)
+    assert b._rows.summary is a._rows.summary and b.rank == plain.rank
+    assert_allclose(b.eigenvalues, plain.eigenvalues, rtol=1e-9)
+    assert_allclose(b.eigenvectors, plain.eigenvectors, atol=1e-9)
+    expected = np.corrcoef(a.scores(3).T, plain.scores(3).T)[:3, 3:]
+    assert_allclose(pc.compare(a, b).score_correlations.iloc[:3, :3], expected, atol=1e-9)

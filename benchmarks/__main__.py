@@ -1,0 +1,32 @@
+"""Prints the table for docs/performance.md. Name groups to run only those. Linux only."""
+
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import files, library, served
+
+GROUPS = (
+    library.fits,
+    library.toggles,
+    library.checks,
+    files.reading,
+    files.refusals,
+    files.cluster,
+    served.clicks,
+    served.pages,
+    served.visitors,
+)
+
+if __name__ == "__main__":
+    named = {group.__name__: group for group in GROUPS}
+    if unknown := set(sys.argv[1:]) - set(named):
+        sys.exit(f"There is no group {', '.join(unknown)}. The groups are {', '.join(named)}.")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Work | Measured | Target |\n|---|---|---|")
+    for name in sys.argv[1:] or named:
+        with tempfile.TemporaryDirectory() as folder:
+            for line in named[name](Path(folder)):
+                print(line, flush=True)

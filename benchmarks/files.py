@@ -1,0 +1,111 @@
+"""Opening files, refusing those past a limit, and fitting past memory on Dask."""
+
+import io
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.parquet
+from distributed import Client, LocalCluster
+
+from benchmarks.measure import Line, duration, ratio, seconds, table
+from pca_core import Recipe, fit, limits, read_table
+
+_MEMORY_CAP = 2 * 10**9
+_CHILD = """
+import re, resource, sys, time
+import pandas, pca_core
+def held(kind):
+    return 1024 * int(re.search(kind + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
+resource.setrlimit(resource.RLIMIT_DATA, ({cap}, {cap}))
+path, before, start, outcome = sys.argv[1], held("VmRSS"), time.perf_counter(), "accepted"
+try:
+    {code}
+except pca_core.InputError as error:
+    outcome = "refused" if re.search("limit|at most", str(error)) else str(error)
+print(time.perf_counter() - start, held("VmHWM") - before, outcome)
+"""
+
+
+def _alone(code: str, path: Path, cap: int = -1) -> tuple[float, int, str]:
+    """Seconds, peak extra bytes and outcome in a process of its own, to count all memory."""
+    command = [sys.executable, "-c", _CHILD.format(code=code, cap=cap), path]
+    time, peak, outcome = subprocess.check_output(command, text=True).strip().split(" ", 2)
+    return float(time), int(peak), outcome
+
+
+def reading(folder: Path) -> Iterator[Line]:
+    path = folder / "clean.csv"
+    table(470_000, 50).round(4).to_csv(path, index=False)
+    ours, theirs = (
+        np.median([_alone(code, path)[:2] for _ in range(3)], axis=0)
+        for code in ("pca_core.read_table(path)", "pandas.read_csv(path)")
+    )
+    yield ratio(
+        f"Opening a {path.stat().st_size / 1e6:.0f} MB CSV", ours[0], theirs[0], "pandas", 2
+    )
+    memory = f"{ours[1] / theirs[1]:.2g}× pandas ({ours[1] / 1e6:.0f} and {theirs[1] / 1e6:.0f} MB)"
+    yield Line("Its peak memory", memory, "2×", bool(ours[1] <= 2 * theirs[1]))
+
+
+def _too_large(folder: Path) -> Iterator[tuple[str, Path]]:
+    (path := folder / "columns.csv").write_text(("1," * 2_000_000 + "1\n") * 5)
+    yield "2,000,000 columns", path
+    side = limits.MAX_SHORT_SIDE + 1
+    pd.DataFrame(np.eye(side, dtype=int)).add_prefix("x").to_csv(path := folder / "square.csv")
+    yield f"{side:,} rows and columns", path
+    zeros = pa.table({f"x{j}": np.zeros(1_000_000) for j in range(10)})
+    with pyarrow.parquet.ParquetWriter(path := folder / "cells.parquet", zeros.schema) as file:
+        for _ in range(40):
+            file.write_table(zeros)
+    yield "400,000,000 cells of Parquet", path
+    pd.DataFrame({"x": [1, 2]}).to_excel(book := io.BytesIO(), engine="xlsxwriter")
+    with zipfile.ZipFile(book, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", b" " * 2 * limits.MAX_WORKBOOK_BYTES)
+    (path := folder / "large.xlsx").write_bytes(book.getvalue())
+    yield f"a workbook that unpacks to {2 * limits.MAX_WORKBOOK_BYTES / 1e6:.0f} MB", path
+
+
+def refusals(folder: Path) -> Iterator[Line]:
+    for what, path in _too_large(folder):
+        time, peak, outcome = _alone("pca_core.fit(pca_core.read_table(path))", path, _MEMORY_CAP)
+        measured = f"{outcome} in {duration(time)}, using {peak / 1e6:.0f} MB"
+        yield Line(f"Under a 2 GB cap, {what}", measured, "5 s", outcome == "refused" and time < 5)
+
+
+def cluster(folder: Path) -> Iterator[Line]:
+    limit, parts, rows = 600_000_000, 125, 100_000
+    (folder := folder / "parts").mkdir()
+    for k in range(parts):
+        table(rows, 50, k).to_parquet(
+            folder / f"{k}.parquet", compression=None, use_dictionary=False
+        )
+    size = sum(path.stat().st_size for path in folder.iterdir())
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": "error"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=limit, **local) as workers,
+        Client(workers) as client,
+    ):
+
+        def both() -> None:
+            data = read_table(folder)
+            assert fit(data).n_rows == fit(data, Recipe(scale="standard")).n_rows == parts * rows
+
+        def identities() -> set[int]:
+            return set(client.run(lambda: psutil.Process().pid).values())
+
+        before, time = identities(), seconds(both, 1)
+        restarts = len(identities() - before)
+    yield Line(
+        f"Two fits of {size / 1e9:.1f} GB of Parquet on two Dask workers",
+        f"{size / (2 * limit):.1f}× their memory limit, in {duration(time)}"
+        + ", restarted" * restarts,
+        "4×",
+        size >= 8 * limit and not restarts,
+    )
