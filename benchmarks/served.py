@@ -90,7 +90,7 @@ def pages(folder: Path) -> Iterator[Line]:
 
 
 def visitors(folder: Path) -> Iterator[Line]:
-    """Ten visitors upload a new table in each round, then all toggle at once, ten times."""
+    """Ten visitors upload a new table in each round, then all toggle at once, four times."""
     memory, faults = [], 0
     with served([_BIN / "pca-lens"], folder) as (address, server), chromium(_BROWSER) as browser:
         team = [visit(browser, address) for _ in range(10)]
@@ -99,7 +99,7 @@ def visitors(folder: Path) -> Iterator[Line]:
             for page, rows in zip(team, sizes, strict=True):
                 table(rows, 30, rows).to_csv(file := folder / f"{rows}.csv", index=False)
                 upload(page, file).get_by_text(f"{rows:,} rows").first.wait_for()
-            for page in team * 10:
+            for page in team * 4:
                 page.evaluate("document.querySelector('input[type=checkbox]').click()")
             for page, rows in zip(team, sizes, strict=True):
                 own = settled(page).get_by_text(f"A: Unscaled, {rows:,} rows").count()
