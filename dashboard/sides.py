@@ -12,6 +12,7 @@ from dashboard.charts.scores import score_plots
 from dashboard.state import Session
 from dashboard.widgets import action, plain, tagged
 from pca_core import Comparison, Fit, InputError
+from pca_core.recipe import STEPS
 
 Result = Fit | InputError
 TERMS = (
@@ -38,11 +39,11 @@ def heading(side: str, result: Result, name: str = "") -> None:
 
 def remedy(session: Session, side: str, error: InputError) -> None:
     if error.remedy:
-        st.button(
-            f"Fix {side} that way",
-            key=f"{side} remedy",
-            on_click=action(session.edit, side, **error.remedy),
-        )
+        recipe = session.recipe(side)
+        fixed = recipe.replace(**error.remedy)
+        words = ", ".join(step.words(fixed) for step in STEPS if step.differs(recipe, fixed))
+        label = plain(f"Try {side}: {words}")
+        st.button(label, key=f"{side} remedy", on_click=action(session.use, side, fixed))
 
 
 def fitted_sides(session: Session, results: tuple[Result, Result]) -> dict[str, Fit]:

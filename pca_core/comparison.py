@@ -136,10 +136,25 @@ class Comparison:
     def _agreement(self) -> float:
         return agreement(self._leading[1][:, :2], self._leading[2][:, :2])
 
+    @cached_property
+    def _unshared(self) -> tuple[str, int] | None:
+        """A side and a component, from 1, that mostly show rows which the other side lacks."""
+        shared = self.n_shared_rows
+        for name, side, scores in zip("AB", (self.a, self.b), self._leading[1:], strict=True):
+            if 2 <= shared < side.n_rows:
+                own = column_norms(
+                    side._scaled.centered_factor @ side._vectors[:, :2][:, : side.rank]
+                )
+                left = column_norms(scores[:, :2]) * np.sqrt((side.n_rows - 1) / (shared - 1))
+                if (shrunk := left < own / 2).any():
+                    return name, int(shrunk.argmax()) + 1
+        return None
+
     @property
     def same_picture(self) -> bool:
-        """Whether both canonical correlations of the PC1-PC2 scores are at least 0.9."""
-        return self._agreement >= SAME_PICTURE
+        """Whether both canonical correlations of the PC1-PC2 scores are at least 0.9, and neither
+        component loses half its spread without the rows that only one side has."""
+        return self._agreement >= SAME_PICTURE and not self._unshared
 
     @cached_property
     def change(self) -> float:

@@ -13,7 +13,7 @@ from pca_core.columnwise import fill_values, group_sums, interquartile_range
 from pca_core.dataset import Dataset, evenly
 from pca_core.decomposition import Fit, component_names, fit
 from pca_core.errors import InputError
-from pca_core.moments import Array
+from pca_core.moments import Array, column_norms
 from pca_core.progress import Progress, tracked
 from pca_core.recipe import DEFAULT, Recipe
 from pca_core.rowsteps import Unfit, fill_with
@@ -23,6 +23,11 @@ from pca_core.wording import count
 FEWEST_ROWS = 10
 COMPONENTS = 5
 _POOL_CELLS = 10_000_000
+
+
+def _within_groups(block: Array, groups: Array) -> Array:
+    sizes = np.maximum(np.bincount(groups), 1)
+    return np.asarray(block - (group_sums(block, groups, len(sizes)) / sizes[:, None])[groups])
 
 
 class _Resampler:
@@ -79,11 +84,7 @@ class _Resampler:
             # Where a later step cannot take this draw's fill, the fit's own stays.
             with suppress(Unfit):
                 block = self._relative(self.rows.steps(fill_with(fills, raw)))
-        if self.groups is not None:
-            groups = self.groups[which]
-            sizes = np.maximum(np.bincount(groups), 1)
-            block -= (group_sums(block, groups, len(sizes)) / sizes[:, None])[groups]
-        return np.asarray(block)
+        return block if self.groups is None else _within_groups(block, self.groups[which])
 
     def _rescaling(self, block: Array, variances: Array) -> Array:
         """What the recipe's scaling makes of this draw, relative to what it made of the table."""
@@ -148,6 +149,10 @@ class _Resampler:
             else self.pool[rng.choice(len(self.pool), self.m, replace=False)]
         )
         block = rng.permuted(block - block.mean(axis=0), axis=0)
+        if self.groups is not None and self.shrink == 1:
+            # Each group mean costs the fit a dimension, so chance must get no more than it had.
+            inner = _within_groups(block, self.groups)
+            block = inner * (column_norms(block) / np.maximum(column_norms(inner), 1e-300))
         covariance = block.T @ block / (self.m - 1) if self.tall else None
         if covariance is not None and self.shrink < 1:
             covariance *= self.shrink

@@ -43,6 +43,10 @@ def picture(c: "Comparison") -> str:
     """What happened to the plot of the rows."""
     if c.n_shared_rows < 2:
         return "The sides have no two rows in common, so only their weights can be compared."
+    if c._unshared:
+        return "The picture changes: rows that only {} has make most of its PC{}.".format(
+            *c._unshared
+        )
     r = np.abs(c._correlations)
     kept = np.diag(r)[:2] >= KEPT
     if c.same_picture:
@@ -112,14 +116,18 @@ def near_ties(fitted: Fit, most: int = 2) -> list[int]:
     return [k for k in range(1, len(sd)) if sd[k - 1] < np.sqrt(limit) * sd[k]]
 
 
-def cautions(c: "Comparison", most: int = 2) -> list[str]:
-    sentences, tied = [], (near_ties(c.a, most), near_ties(c.b, most))
-    for k in sorted({*tied[0], *tied[1]}):
-        where = "On both sides" if all(k in each for each in tied) else f"In {'AB'[k in tied[1]]}"
-        sentences.append(
-            f"{where}, PC{k} and PC{k + 1} nearly tie: they can swap or spin, and only their plane "
-            "is meaningful."
-        )
+def cautions(c: "Comparison") -> list[str]:
+    sentences, tied = [], (near_ties(c.a), near_ties(c.b))
+    for where, ties in (
+        {"On both sides": tied[0]} if tied[0] == tied[1] else {"In A": tied[0], "In B": tied[1]}
+    ).items():
+        if ties:
+            names = listing(f"PC{k}" for k in range(ties[0], ties[-1] + 2))
+            whole = "their plane" if len(ties) == 1 else "their common space"
+            sentences.append(
+                f"{where}, {names} nearly tie: they can swap or spin, and only {whole} is "
+                "meaningful."
+            )
     if sides := [
         name for name, side in zip("AB", (c.a, c.b), strict=True) if share_of(side) != "variance"
     ]:

@@ -107,3 +107,9 @@ def test_excluding_columns_reuses_the_summary_and_changes_no_number(wine, rows, 
     assert_allclose(b.eigenvectors, plain.eigenvectors, atol=1e-9)
     expected = np.corrcoef(a.scores(3).T, plain.scores(3).T)[:3, 3:]
     assert_allclose(pc.compare(a, b).score_correlations.iloc[:3, :3], expected, atol=1e-9)
+
+
+def test_dropping_the_rows_that_make_a_component_changes_the_picture(wine):
+    data = pc.Dataset(wine[["proline", "magnesium"]].mul([10, 1]).replace({162: -999, 151: -999}))
+    c = pc.compare(pc.fit(data), pc.fit(data, pc.Recipe(missing_codes=[-999])))
+    assert not c.same_picture and "rows that only A has make most of its PC2" in c.summary

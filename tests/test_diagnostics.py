@@ -145,6 +145,11 @@ def test_skew_is_fixed_by_a_log(base, rng):
     assert finding.fix(Recipe()) == Recipe(transform={"income": "log"})
 
 
+def test_genes_are_logged_all_together():
+    (finding,) = found(example("counts").frame, "skew")
+    assert finding.fix(Recipe()) == Recipe(transform="log")
+
+
 def test_random_walks_are_a_trend_and_their_steps_are_not(rng):
     walks = pd.DataFrame(rng.normal(size=(300, 20)).cumsum(axis=0))
     (finding,) = found(walks, "trend")

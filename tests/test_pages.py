@@ -108,6 +108,12 @@ def test_stability_warns_of_a_trend_and_excludes_a_row():
     assert [list(r.exclude_rows) for r in recipes(app.click("B exclude"))] == [[int(row)]] * 2
 
 
+def test_next_keeps_the_classic_case(app):
+    assert (
+        app.go("units").set("units classic", True).click("Next").toggle("constants classic").value
+    )
+
+
 def test_a_pin_brings_back_its_scenario_and_settings(app):
     app.go("copies").set("copies count", 3).open("pin")
     app.test.session_state["pin"] = True

@@ -85,6 +85,12 @@ def test_pure_noise_usually_keeps_nothing():
     assert sum(stability(data, STANDARD).n_components == 0 for data in tables) >= 8
 
 
+def test_centering_within_groups_does_not_turn_wide_noise_into_components():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 1_000)))
+    data = Dataset(frame.assign(batch=list("abcde") * 6))
+    assert stability(data, STANDARD.replace(center_within="batch")).n_components == 0
+
+
 def test_cumulative_counts(wine):
     shares = PCA().fit(wine / wine.std()).explained_variance_ratio_.cumsum()
     for share in (0.8, 0.9, 0.95):

@@ -42,6 +42,11 @@ def _width(name: str) -> float:
 
 
 def _tick_text(value: float) -> str:
+    for size, letter in ((1e9, "B"), (1e6, "M")):
+        if size <= abs(value) < 1e3 * size:
+            return f"{value / size:.3g}{letter}"
+    if 1e5 <= abs(value) < 1e6:
+        return f"{value / 1e3:.0f}k"
     return f"{value:,.0f}" if 100 <= abs(value) < 1e5 else f"{value:.3g}"
 
 

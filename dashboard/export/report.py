@@ -5,7 +5,7 @@ import os
 import platform
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -104,6 +104,10 @@ def html(
         trim_blocks=True,
     )
     on_screen = Pin("The comparison", analysis.a, analysis.b, components=components)
+    sections = [_section(data, pin, analysis.color) for pin in (on_screen, *analysis.pins)]
+    for pin, section in zip(analysis.pins, sections[1:], strict=True):
+        if replace(pin, name=on_screen.name) == on_screen:
+            section.lines, section.figures = ["This is the comparison shown first."], []
     results = {"A": attempt(data, analysis.a), "B": attempt(data, analysis.b)}
     fits = {side: result for side, result in results.items() if isinstance(result, Fit)}
     libraries = [
@@ -114,7 +118,7 @@ def html(
         sampled=len(data.frame) < data.n_rows,
         note=analysis.note,
         notices=notices,
-        sections=[_section(data, pin, analysis.color) for pin in (on_screen, *analysis.pins)],
+        sections=sections,
         findings={side: diagnose(data, fitted.recipe) for side, fitted in fits.items()},
         checks=CHECKS,
         effect=effect_in_words,

@@ -14,8 +14,9 @@ from dashboard.widgets import action, bound, plain
 from pca_core import Comparison, Fit, compare, verdict
 from pca_core.decomposition import attempt
 from pca_core.diagnostics import find
+from pca_core.recipe import STEPS
 from pca_core.resampling import FEWEST_ROWS, noise_floor
-from pca_core.wording import count
+from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99
 
@@ -40,7 +41,8 @@ def _toolbar(session: Session, size: int) -> None:
     )
     st.button("Reset", icon=":material/restart_alt:", type="tertiary", on_click=session.reset)
     sides.undo_button(session)
-    sides.pin_button(f"{a.describe()} against {b.describe()}"[:80], session.pin)
+    differing = listing(step.title for step in STEPS if step.differs(a, b))
+    sides.pin_button(differing or "No difference", session.pin)
 
 
 def _controls(session: Session, side: str, result: Result) -> None:

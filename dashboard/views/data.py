@@ -95,7 +95,7 @@ def show(session: Session) -> None:
     preview, notes = st.columns([2, 1], gap="medium")
     with preview:
         widgets.table(data.frame, height=300)
-    with notes.container(height=300, border=False):
+    with notes.container(height=400 if len(data.notes) > 8 else "content"):
         st.markdown("**What reading skipped or changed**")
         about = [EXAMPLES[session.current].about] if session.current in EXAMPLES else []
         st.markdown("\n".join(f"- {plain(note)}" for note in data.notes) or "Nothing.")

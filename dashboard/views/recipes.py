@@ -18,7 +18,7 @@ def _about(session: Session, result: Sweep, number: int, entry: Entry) -> None:
     label = session.analysis.color
     text = f"**{number}. {entry.name}**"
     if label and (shares := result.label_share(entry, label)) is not None:
-        text += f"  \nPC1 {shares[0]:.1%}, PC2 {shares[1]:.1%}"
+        text += f"  \nR²: PC1 {shares[0]:.1%}, PC2 {shares[1]:.1%}"
     st.markdown("  \n".join(f":small[{line}]" for line in text.split("  \n")))
     with st.container(horizontal=True, gap="xsmall"):
         for side in "AB":
@@ -57,9 +57,7 @@ def show(session: Session) -> None:
         widgets.answer(result.headline)
         st.markdown(plain(f"{result.always} {result.depends}"))
         if color.column and result.label_share(result.entries[0], color.column) is not None:
-            st.caption(
-                f"Under each plot: how much of PC1 and PC2 {plain(color.column)} accounts for."
-            )
+            st.caption(f"R² is how much of a component “{plain(color.column)}” accounts for.")
         for k, picture in enumerate(result.pictures, 1):
             st.markdown(f"**Picture {k}:** {count(len(picture), 'recipe')}")
             for start in range(0, len(picture), points.PER_ROW):

@@ -1,5 +1,6 @@
 """Any scenario, and the overview of the core ones."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,9 @@ from dashboard.state import Session
 from dashboard.widgets import bound, draw, plain
 from pca_core import InputError, Recipe
 from pca_core.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
-from pca_core.scenarios.model import Parameter
+from pca_core.scenarios.model import Exhibit, Parameter
+
+_SMALL: dict[str, Any] = {"titles": ("Unscaled", "Standardized"), "height": 186, "small": True}
 
 
 def _stage(session: Session, page: str) -> Stage:
@@ -46,6 +49,30 @@ def _control(session: Session, page: str, on: Stage, parameter: Parameter, value
         )
 
 
+def _onward(label: str, session: Session, page: str, classic: bool) -> None:
+    """A link to a scenario that keeps the choice of table."""
+    look: dict[str, Any] = {"icon": ":material/arrow_forward:", "icon_position": "right"}
+    st.button(label, type="tertiary", on_click=partial(session.visit, page, classic), **look)
+
+
+def _exhibits(exhibits: Sequence[Exhibit]) -> None:
+    """Two to a row, but a table with sentences or many columns gets a row of its own."""
+    free: list[Any] = []
+    for exhibit in exhibits:
+        figure, table = exhibit_figure(exhibit), exhibit.table
+        wide = not figure and (
+            table.shape[1] > 2 or table.select_dtypes("number").size < table.size
+        )
+        free = [st.container()] if wide else free or list(st.columns(2, gap="medium"))
+        with free.pop(0):
+            if figure:
+                draw(figure)
+            else:
+                st.markdown(f"**{plain(exhibit.title)}**")
+                widgets.table(table)
+                st.caption(plain(exhibit.caption))
+
+
 def show(page: str, session: Session) -> None:
     scenario, keys = SCENARIOS[page], list(SCENARIOS)
     top = st.container(gap="xsmall")
@@ -56,13 +83,7 @@ def show(page: str, session: Session) -> None:
         settings, refused = complete_settings(scenario, on.table, given)
         kept = settings | {"classic": given.get("classic") is True}
         sides.pin_button(scenario.title, lambda name: session.pin(name, page, kept))
-        following = (*keys, "scenarios")[keys.index(page) + 1]
-        st.page_link(
-            session.pages[following],
-            label="Next",
-            icon=":material/arrow_forward:",
-            icon_position="right",
-        )
+        _onward("Next", session, (*keys, "scenarios")[keys.index(page) + 1], kept["classic"])
     with top:
         headline = st.container()
         with st.container(horizontal=True, gap="medium"):
@@ -90,17 +111,7 @@ def show(page: str, session: Session) -> None:
         ]:
             st.caption(plain(" ".join(notes)))
 
-    for start in range(0, len(outcome.exhibits), 2):
-        for column, exhibit in zip(
-            st.columns(2, gap="medium"), outcome.exhibits[start : start + 2], strict=False
-        ):
-            with column:
-                if figure := exhibit_figure(exhibit):
-                    draw(figure)
-                else:
-                    st.markdown(f"**{plain(exhibit.title)}**")
-                    widgets.table(exhibit.table)
-                    st.caption(plain(exhibit.caption))
+    _exhibits(outcome.exhibits)
     if outcome.comparison:
         st.markdown(f"**Takeaway.** {plain(outcome.comparison.summary)}")
 
@@ -115,26 +126,15 @@ def show_overview(session: Session) -> None:
         for start in range(0, len(core), 2):
             for column, key in zip(st.columns(2), core[start : start + 2], strict=False):
                 with column.container(border=True, gap=None):
-                    st.button(
-                        f"**{SCENARIOS[key].title}**",
-                        type="tertiary",
-                        icon=":material/arrow_forward:",
-                        icon_position="right",
-                        on_click=partial(session.visit, key, classic),
-                    )
+                    _onward(f"**{SCENARIOS[key].title}**", session, key, classic)
                     try:
                         c, cure = overview(key, on.table)
                     except InputError as error:
                         st.info(plain(error))
                         continue
                     st.container(height=46, border=False).markdown(plain(cure))
-                    titles = "Unscaled", "Standardized"
-                    draw(
-                        score_plots(
-                            (c.a, c.b), c._signs, on.color, titles=titles, height=186, small=True
-                        ),
-                        titled=False,
-                    )
+                    look: dict[str, Any] = _SMALL | {"equal": SCENARIOS[key].equal_axes}
+                    draw(score_plots((c.a, c.b), c._signs, on.color, **look), titled=False)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("More scenarios:", width="content")
             for key in SCENARIOS:

@@ -220,7 +220,10 @@ def skew(subject: Subject) -> Iterator[Finding]:
     skewed &= np.array(transforms_of(recipe, rows.columns)) == "none"
     if skewed.any():
         names = [rows.columns[j] for j in np.flatnonzero(skewed)]
-        everything = 2 * len(names) > len(rows.columns) and rows.moments.low.min() >= 0
+        # Very many columns are of one kind, such as genes, and must stay on one scale.
+        size = len(rows.columns)
+        alike = size >= 200 or len(names) > size / (10 if size >= 50 else 2)
+        everything = alike and rows.moments.low.min() >= 0
         chosen = rows.columns if everything else names
         # With zeros there is no log, and log(1 + x) does nothing to values far below 1.
         with_zeros = "log1p" if np.median(upper[skewed]) > 3 else "sqrt"
