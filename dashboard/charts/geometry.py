@@ -52,7 +52,7 @@ def _readout(line: int, text: str, color: str = INK) -> Any:
 
 
 def _n(expression: str) -> str:
-    return f"format({expression}, '.4~g')"
+    return f"format({expression}, ',.5~g')"
 
 
 def _slider(start: float, end: int, name: str) -> Any:
