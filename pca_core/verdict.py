@@ -95,6 +95,7 @@ def figures(c: "Comparison", noise: float | None = None) -> str:
     text = f"PC1 turns {degrees(c._angles(1)[0])}"
     if noise is not None:
         text += f"; resampling the rows alone turns it by up to {degrees(noise)}"
+        text += ", judging by a sample" * bool(c.a.data._partitions)
     if c.plane_angle is not None and len(c._columns) > 2:
         text += f". The PC1-PC2 plane turns {degrees(c.plane_angle)}"
     if c.n_shared_rows >= 2:

@@ -8,7 +8,10 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 
 from dashboard.cli import main
+from dashboard.state import STARTUP, Table
 from pca_core import Dataset, InputError, Recipe, compare, fit, partitions, read_table
+from pca_core.analysis import Analysis
+from tests.pages import PAGES, App
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -86,6 +89,7 @@ def test_the_command_reports_on_a_folder_through_a_scheduler(client, frame, tmp_
         [str(tmp_path / "parts"), "--scheduler", client.scheduler.address, "--report", str(report)]
     )
     assert f"{len(frame.dropna()):,} of 6,000 rows" in report.read_text("utf-8")
+    assert "judging by a sample" in report.read_text("utf-8")
     assert read_table(tmp_path / "parts" / "*.parquet").n_rows == 6_000
 
 
@@ -93,3 +97,12 @@ def test_without_the_extra_the_message_gives_the_command(tmp_path, monkeypatch):
     monkeypatch.setattr(partitions, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install .*\[dask\]"):
         read_table(tmp_path)
+
+
+def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatch):
+    monkeypatch.setattr(STARTUP, "table", Table(parts, Analysis(color="batch")))
+    app = App()
+    for page in PAGES:
+        for tab in app.each_tab(page):
+            tab.assert_presentable()
+        assert "sample" in app.text or page == "export"

@@ -109,7 +109,7 @@ def test_many_dependencies_and_wide_tables_are_said_once(rng):
 
 def test_identifiers_by_name_or_by_counting(base, rng):
     frame = base.assign(n=rng.permutation(200) + 1, patient_id=rng.integers(1e6, size=200))
-    frame["age"] = rng.integers(18, 90, 200)
+    frame["age"], frame["UV index"] = rng.integers(18, 90, 200), rng.integers(12, size=200)
     assert {f.columns for f in found(frame, "identifier")} == {("n",), ("patient_id",)}
 
 

@@ -1,5 +1,7 @@
+import gc
 import json
 import pickle
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -150,3 +152,20 @@ def test_a_toggle_reads_no_row(wine, monkeypatch):
     monkeypatch.setattr("pca_core.preprocessing.values", None)
     second = pc.fit(data, pc.Recipe(scale="pareto", units={"ash": 9}, center=False))
     assert "PC1 turns" in pc.compare(first, second).summary
+
+
+def test_large_tables_that_differ_in_one_cell_share_no_result():
+    first = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 3)))
+    second = first.copy()
+    second.iloc[54_321, 1] = 1_000
+    tables = pc.Dataset(first), pc.Dataset(second)
+    assert tables[0].fingerprint != tables[1].fingerprint
+    for data, frame in zip(tables, (first, second), strict=True):
+        assert pc.fit(data).eigenvalues.sum() == pytest.approx(frame.var().sum())
+
+
+def test_caches_are_bounded(iris):
+    data = pc.Dataset(iris)
+    fits = [weakref.ref(pc.fit(data, pc.Recipe(exclude_rows=[k]))) for k in range(100)]
+    gc.collect()
+    assert sum(fitted() is not None for fitted in fits) <= 12

@@ -15,7 +15,7 @@ from pca_core.selection import choose_rows
 from pca_core.wording import count, listing, number, percent
 
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|index|idx|key|row|serial|unnamed: 0)$|^(id|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
+    r"(?i:(^|[\W_])(id|idx|serial|unnamed: 0)$|^(index|key|row|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
 )
 _NINES = np.array([*(10.0**n - 1 for n in range(1, 8)), 99.9, 999.9, 9999.9, 99.99, 999.99])
 _USUAL = np.append(_NINES, [998, 888, 8888, 777])
