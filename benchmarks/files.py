@@ -1,6 +1,7 @@
 """Opening files, refusing those past a limit, and fitting past memory on Dask."""
 
 import io
+import logging
 import subprocess
 import sys
 import zipfile
@@ -57,6 +58,8 @@ def reading(folder: Path) -> Iterator[Line]:
 def _too_large(folder: Path) -> Iterator[tuple[str, Path]]:
     (path := folder / "columns.csv").write_text(("1," * 2_000_000 + "1\n") * 5)
     yield "2,000,000 columns", path
+    (path := folder / "cells.csv").write_text(("1," * 99 + "1\n") * 4_000_000)
+    yield "400,000,000 cells of CSV", path
     side = limits.MAX_SHORT_SIDE + 1
     pd.DataFrame(np.eye(side, dtype=int)).add_prefix("x").to_csv(path := folder / "square.csv")
     yield f"{side:,} rows and columns", path
@@ -87,7 +90,7 @@ def cluster(folder: Path) -> Iterator[Line]:
             folder / f"{k}.parquet", compression=None, use_dictionary=False
         )
     size = sum(path.stat().st_size for path in folder.iterdir())
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": "error"}
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, memory_limit=limit, **local) as workers,
         Client(workers) as client,

@@ -21,7 +21,7 @@ class Line:
     met: bool | None = None
 
     def __str__(self) -> str:
-        missed = " **Missed**" * (self.met is False)
+        missed = " **Missed**" * (self.met is not None and not self.met)
         return f"| {self.work} | {self.measured} | {self.target}{missed} |"
 
 

@@ -11,7 +11,6 @@ from pca_core.analysis import Analysis, adapt, from_json, reading_from, recipe_f
 from pca_core.examples import EXAMPLES
 from pca_core.reading import ReadOptions
 
-PARAMETERS = ("example", "data", "reading", "a", "b", "color", "axes", "settings")
 TOO_LONG = "too-long"
 # Proxies commonly refuse an address of over 8,000 bytes.
 _LONGEST_VALUE = 3_000

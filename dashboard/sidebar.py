@@ -41,7 +41,10 @@ def _data(session: Session) -> None:
     else:
         about = EXAMPLES[session.current].about if session.current in EXAMPLES else None
         widgets.menu("Data", "table", titles, session.current, session.choose, help=about)
-    st.file_uploader("Upload a CSV, Excel or Parquet file", key="upload", on_change=action(upload))
+    larger = "Past the size limit, start the dashboard on the file: `pca-lens FILE`."
+    st.file_uploader(
+        "CSV, Excel or Parquet file", key="upload", on_change=action(upload), help=larger
+    )
     if not session.awaited:
         names = chain(data.labels, data.features)
         widgets.choose_one("Color by", "color", names, session.analysis.color, color, "Nothing")

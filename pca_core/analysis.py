@@ -179,10 +179,13 @@ def _labels_named(recipe: Recipe) -> list[str]:
     return [*recipe.keep_rows, *filter(None, [recipe.order_by, recipe.center_within])]
 
 
-def adapt(recipe: Recipe, data: Dataset, same_rows: bool) -> tuple[Recipe, list[str]]:
+def adapt(
+    recipe: Recipe, data: Dataset, same_rows: bool, numbered: bool = False
+) -> tuple[Recipe, list[str]]:
     """The recipe without what this table lacks, and what was left out.
 
     Unless `same_rows`, rows that were excluded by number are put back: they are other rows here.
+    `numbered` says that the recipe's own table had only numbers for its rows.
     """
     everything = set(data.frame.columns)
     absent = {name for name in named_features(recipe) if name not in data._place}
@@ -206,7 +209,7 @@ def adapt(recipe: Recipe, data: Dataset, same_rows: bool) -> tuple[Recipe, list[
             "The range of columns was removed: this table's column names are not numbers."
         )
     if rows := list(recipe.exclude_rows):
-        if rows_are_numbered(data) and not same_rows:
+        if (numbered or rows_are_numbered(data)) and not same_rows:
             changes["exclude_rows"] = ()
             dropped.append(
                 "No longer excluded, because rows are only numbered and this is other data: "
@@ -218,12 +221,14 @@ def adapt(recipe: Recipe, data: Dataset, same_rows: bool) -> tuple[Recipe, list[
     return recipe.replace(**changes), dropped
 
 
-def carried_over(analysis: Analysis, data: Dataset, same_rows: bool) -> tuple[Analysis, list[str]]:
+def carried_over(
+    analysis: Analysis, data: Dataset, same_rows: bool, numbered: bool = False
+) -> tuple[Analysis, list[str]]:
     """The analysis with every recipe adapted to another table."""
     notices: list[str] = []
 
     def adapted(recipe: Recipe) -> Recipe:
-        recipe, dropped = adapt(recipe, data, same_rows)
+        recipe, dropped = adapt(recipe, data, same_rows, numbered)
         notices.extend(dropped)
         return recipe
 
@@ -252,7 +257,7 @@ def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
             f"It was made on {saved.name}: open that file, or one with the same columns, first."
         )
     same = saved.fingerprint == data.fingerprint
-    analysis, notices = carried_over(analysis, data, same)
+    analysis, notices = carried_over(analysis, data, same, saved.numbered_rows)
     if not same:
         known = set(saved.features)
         new = [name for name in data.features if name not in known]

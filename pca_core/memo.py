@@ -32,8 +32,5 @@ class Memo:
         with self._lock:
             return list(self._results.values())
 
-    def __len__(self) -> int:
-        return len(self._results)
-
     def __reduce__(self) -> tuple[type["Memo"], tuple[int]]:
         return Memo, (self._size,)

@@ -73,8 +73,9 @@ def test_next_months_rows_are_matched_by_name(wine):
 def test_numbered_rows_are_never_matched_in_other_data(wine):
     saved = loads(dumps(Analysis(Recipe(exclude_rows=[3])), Dataset(wine)))
     assert list(apply(saved, Dataset(wine))[0].a.exclude_rows) == [3]
-    analysis, notices = apply(saved, Dataset(wine * 2))
-    assert not analysis.a.exclude_rows and "only numbered" in notices[1]
+    for other in (wine * 2, wine[::-1].rename_axis("barrel")):
+        analysis, notices = apply(saved, Dataset(other))
+        assert not analysis.a.exclude_rows and "only numbered" in notices[1]
 
 
 def test_a_missing_column_is_named(wine):

@@ -261,3 +261,10 @@ def test_any_input_gives_a_table_or_an_input_error(content, transpose, header_ro
     else:
         assert data.features
         assert data.frame.index.is_unique
+
+
+def test_too_many_cells_are_refused_before_the_text_is_decoded(monkeypatch):
+    monkeypatch.setattr("pca_core.limits.MAX_CELLS", 100_000)
+    monkeypatch.delattr("chardet.detect")
+    with pytest.raises(pc.InputError, match=r"about (199|200),\d{3} cells.*Parquet"):
+        pc.read_table(io.BytesIO(b"1.5,2.5\n" * 100_000))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pca_core as pc
-from dashboard import cli, link
+from dashboard import cli
 from pca_core import choices
 from pca_core.diagnostics import CHECKS
 from pca_core.examples import EXAMPLES, example
@@ -87,7 +87,6 @@ def test_flags():
 @pytest.mark.parametrize(
     ("names", "released"),
     [
-        (link.PARAMETERS, "example data reading a b color axes settings"),
         (EXAMPLES, "iris iris-petals wine breast-cancer digits wine-faults spectra counts prices"),
         (choices.SCALINGS, "none standard pareto range robust"),
         (choices.TRANSFORMS, "none log log1p sqrt clr"),
@@ -125,6 +124,15 @@ def test_a_link_written_by_hand():
     released = "compare data check stability recipes export how scenarios units"
     released += " constants copies matrices centering outlier skew gaps"
     assert set(app.session.pages) >= set(released.split())
+
+
+def test_a_link_to_a_scenario_on_an_uploaded_file():
+    app = App("copies", settings='{"count":3,"standardize_b":true}')
+    assert (
+        app.select_slider("copies count").value == 3 and app.checkbox("copies standardize_b").value
+    )
+    app = App(data="0123456789abcdef", reading='{"labels":["y"]}').upload(b"x,y\n1,1\n2,1\n4,2\n")
+    assert app.session.data.features == ("x",) and "not the data on which the link" in app.text
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ import pyarrow.compute as arrow
 import pyarrow.csv
 
 from pca_core.errors import InputError
+from pca_core.limits import check_cells
 from pca_core.reading.cells import PLAIN_GAPS, decimal_votes
 from pca_core.reading.layout import Layout, Row
 
@@ -125,7 +126,19 @@ class Text:
             )
 
 
+def _check_size(opener: Opener) -> None:
+    """Estimate the cells from the separators in stretches across the file, before reading it."""
+    with opener() as stream:
+        size, some = stream.seek(0, io.SEEK_END), b""
+        for k in range(16):
+            stream.seek(size * k // 16)
+            some += stream.read(65_536)
+    ends = some.count(b"\n") + max(some.count(mark) for mark in b",;\t|")
+    check_cells(size * ends // len(some), 1)
+
+
 def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Text:
+    _check_size(opener)
     if encoding is None:
         with opener() as stream:
             raw = stream.read()
