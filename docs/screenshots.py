@@ -1,0 +1,21 @@
+"""Regenerates the images in the docs: `make screenshots`."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from tests.browser import BROWSERS, chromium, served, settled, visit
+
+IMAGES = Path(__file__).parent / "images"
+VIEWS = {
+    "compare": "?example=wine",
+    "check": "check?example=wine-faults",
+    "scenarios": "scenarios?example=iris",
+}
+
+if __name__ == "__main__":
+    command = [Path(sys.executable).with_name("pca-lens")]
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    with served(command, IMAGES) as (address, _), chromium(path) as browser:
+        for name, link in VIEWS.items():
+            settled(visit(browser, address + link)).screenshot(path=IMAGES / f"{name}.png")
