@@ -21,9 +21,9 @@ def check_cells(rows: int, columns: int) -> None:
     check_columns(columns)
     if rows * columns > MAX_CELLS:
         raise InputError(
-            f"The table has about {rows * columns:,} cells and the limit in memory is {MAX_CELLS:,}. "
-            "Put it in a folder as Parquet and give pca-lens that folder, which Dask reads in "
-            "parts."
+            f"The table has about {rows * columns:,} cells and the limit in memory is "
+            f"{MAX_CELLS:,}. Put it in a folder as Parquet and give pca-lens that folder, which "
+            "Dask reads in parts."
         )
 
 
