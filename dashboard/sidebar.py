@@ -19,7 +19,11 @@ GROUPS = {
 
 def _data(session: Session) -> None:
     def upload() -> None:
-        if file := st.session_state["upload"]:
+        file = st.session_state["upload"]
+        if not file:
+            session.refused = None
+        elif file.file_id != st.session_state.get("upload opened"):  # See `widgets.bound`.
+            st.session_state["upload opened"] = file.file_id
             session.open(File(file.name, file.getvalue()))
 
     def color(name: str | None) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from pca_core import Dataset, InputError, Recipe
 from pca_core.analysis import Analysis, Pin, apply, carried_over, loads
 from pca_core.cloud import default_color
@@ -37,13 +39,17 @@ class Table:
 class Session:
     """`tables` holds the user's own file under OWN, and each example that was opened.
 
-    `refused` is a file that could not be read, which the reading options may still rescue.
+    `refused` is a file that could not be read, which the reading options may still rescue;
+    `refusal` is the reason.
+    `intact` is the work on the file and its row names, from before other reading options cut it.
     `awaited` is a link's analysis and fingerprint, until its file is uploaded again.
     """
 
     tables: dict[str, Table] = field(default_factory=dict)
     current: str = FIRST_EXAMPLE
     refused: tuple[File, ReadOptions] | None = None
+    refusal: str = ""
+    intact: tuple[Analysis, pd.Index] | None = None
     awaited: tuple[Analysis, str] | None = None
     components: tuple[int, int] = (0, 1)
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -64,7 +70,7 @@ class Session:
         return self.analysis.a if side == "A" else self.analysis.b
 
     def update(self, **changes: Any) -> None:
-        table = self.tables[self.current]
+        table, self.intact = self.tables[self.current], None
         self.tables[self.current] = replace(table, analysis=replace(table.analysis, **changes))
 
     def compare(self, a: Recipe, b: Recipe, page: str | None = None) -> None:
@@ -93,7 +99,10 @@ class Session:
 
     def set_axis(self, axis: int, component: int) -> None:
         x, y = self.components
-        self.components = (component, y) if axis == 0 else (x, component)
+        if component == (y, x)[axis]:
+            self.components = y, x
+        else:
+            self.components = (component, y) if axis == 0 else (x, component)
 
     def limit_axes(self, size: int) -> None:
         if size and max(self.components) >= max(size, 2):
@@ -131,7 +140,7 @@ class Session:
 
     def _show(self, key: str, table: Table) -> None:
         self.tables[key], self.current = table, key
-        self.refused = self.awaited = None
+        self.refused = self.awaited = self.intact = None
         self.history, self.settings, self.components = [], {}, (0, 1)
 
     def _carried(self, analysis: Analysis, data: Dataset, same_rows: bool) -> Analysis:
@@ -164,22 +173,26 @@ class Session:
         try:
             data = read_source(file.source, file.name, options)
         except InputError as error:
-            self.refused = file, options
+            self.refused, self.refusal = (file, options), str(error)
             raise InputError(
                 f"{file.name} was not opened. {error} Reading options are on the Data page."
             ) from None
-        before = self.tables.get(OWN)
+        before, intact, view = self.tables.get(OWN), None, None
         if self.awaited:
             analysis, same = self.awaited[0], data.fingerprint.startswith(self.awaited[1])
             self.notices += ["This is not the data on which the link was made."] * (not same)
+            view = self.components, self.settings
+        elif before and before.file is file:
+            intact = self.intact or (before.analysis, before.data.frame.index)
+            analysis, same = intact[0], intact[1].equals(data.frame.index)
         elif before:
-            reread = before.file is file and before.data.frame.index.equals(data.frame.index)
-            analysis, same = before.analysis, reread or before.data.fingerprint == data.fingerprint
+            analysis, same = before.analysis, before.data.fingerprint == data.fingerprint
         else:
             analysis, same = self._recipes_for(OWN), False
-        self._show(
-            OWN, Table(data, replace(self._carried(analysis, data, same), reading=options), file)
-        )
+        analysis = replace(self._carried(analysis, data, same), reading=options)
+        self._show(OWN, Table(data, analysis, file))
+        self.intact = intact
+        self.components, self.settings = view or (self.components, self.settings)
         del before
         gc.collect()  # A table and its cached fits refer to each other.
 

@@ -94,7 +94,8 @@ def _columns(e: Editor) -> None:
         whole = float(axis.min()), float(axis.max())
         ends = list(map(float, recipe.column_range or whole))
 
-        def move(end: int, value: float) -> None:
+        def move(end: int, value: float | None) -> None:
+            value = whole[end] if value is None else value
             chosen = (value, ends[1]) if end == 0 else (ends[0], value)
             e.set(column_range=None if chosen == whole else chosen)
 
@@ -102,6 +103,7 @@ def _columns(e: Editor) -> None:
             for end, label in enumerate(("Keep columns from", "to")):
                 st.number_input(
                     label,
+                    value=None,
                     step=1.0,
                     format="%g",
                     **bound(e.key(f"range {end}"), ends[end], partial(move, end)),
@@ -119,7 +121,7 @@ def _columns(e: Editor) -> None:
         placeholder="All",
         **e.bound("most_variable"),
     )
-    most = None if recipe.max_missing is None else 100.0 * recipe.max_missing
+    most = None if recipe.max_missing is None else round(100.0 * recipe.max_missing, 10)
     change = bound(
         e.key("max_missing"), most, lambda share: e.set(max_missing=share and share / 100)
     )
@@ -152,10 +154,11 @@ def _codes(e: Editor) -> None:
         widgets.choose_some(
             label,
             e.key(f"codes {column}"),
-            ["-999", "-99", "-1", "99", "999", "9999"],
+            [],
             texts,
             partial(change, column),
             accept_new_options=True,
+            placeholder="Type a code, such as -999",
         )
 
 
@@ -215,8 +218,8 @@ def _smooth(e: Editor) -> None:
     )
     if recipe.smooth_window:
         with st.container(horizontal=True):
-            st.number_input("Window, in columns", min_value=1, step=2, **e.bound("smooth_window"))
-            st.number_input("Polynomial order", min_value=0, **e.bound("smooth_order"))
+            st.number_input("Window, in columns", 1, 9999, step=2, **e.bound("smooth_window"))
+            st.number_input("Polynomial order", 0, 6, **e.bound("smooth_order"))
 
 
 def _difference(e: Editor) -> None:

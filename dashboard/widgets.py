@@ -47,10 +47,17 @@ def bound(key: str, value: Any, change: Change, look: object = None) -> dict[str
     The browser keeps a value by its label, and per kind of menu. `look` stands for those: when it
     changes, the value is sent again.
     """
-    state = st.session_state
-    if key not in state or (state[key], state.get(f"{key} look")) != (value, look):
-        state[key], state[f"{key} look"] = value, look
-    return {"key": key, "on_change": action(lambda: change(st.session_state[key]))}
+    state, known = st.session_state, f"{key} known"
+    if key not in state or state[key] != value or state.get(known) != (value, look):
+        state[key], state[known] = value, (value, look)
+
+    def edited() -> None:
+        # After a button changes the page, Streamlit reports controls as edited that were not.
+        if state[key] != state[known][0]:
+            state[known] = state[key], look
+            change(state[key])
+
+    return {"key": key, "on_change": action(edited)}
 
 
 def _entries(names: Iterable[Any], chosen: Collection[Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -91,7 +98,9 @@ def choose_some(
         return
     texts = [str(name) for name in chosen]
     entries, more = _entries(map(str, names), texts)
-    options = {"placeholder": "None"} | more | options
+    # By default, Enter would take every name that resembles the typed one.
+    exact: dict[str, Any] = {"select_all": False, "filter_mode": "contains"}
+    options = {"placeholder": "None"} | exact | more | options
     st.multiselect(label, entries, **options, **bound(key, texts, change, more))
 
 

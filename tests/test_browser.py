@@ -85,6 +85,28 @@ def test_a_second_upload_replaces_the_first_in_the_menu(browser, address, wine, 
     expect(page.get_by_role("combobox").first).to_have_value("60.csv")
 
 
+def test_a_button_that_changes_the_page_does_not_reopen_the_upload(
+    browser, address, iris, tmp_path
+):
+    iris.to_csv(tmp_path / "iris.csv", index=False)
+    page = upload(visit(browser, address), tmp_path / "iris.csv")
+    page.get_by_role("combobox").first.click()
+    page.get_by_role("option", name="Wine", exact=True).click()
+    settled(page).get_by_role("link", name="Data check").first.click()
+    page.get_by_role("button", name="Show me").click()
+    page.get_by_role("button", name="Swap").click()
+    expect(page.get_by_text("A: Standardized, 178 rows")).to_be_visible()
+
+
+def test_enter_takes_only_the_typed_name(browser, address):
+    page = visit(browser, f"{address}?example=wine")
+    page.get_by_role("button", name="More steps").first.click()
+    page.get_by_text("Rows", exact=True).click()
+    settled(page).get_by_role("combobox", name="Exclude rows").press_sequentially("12", delay=100)
+    settled(page).keyboard.press("Enter")
+    expect(page.get_by_text("A: Unscaled, without row 12, 177 of 178 rows")).to_be_visible()
+
+
 def test_a_brush_marks_the_same_rows_on_both_sides_until_the_recipe_changes(browser, address):
     page = visit(browser, address)
     expect(page.locator(POINTS)).to_have_count(300)

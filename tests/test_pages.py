@@ -140,9 +140,9 @@ def test_a_link_shows_the_same_comparison(app):
 
 def test_a_link_to_an_upload_asks_for_the_file_and_keeps_the_recipes(app, wine):
     app.upload(wine).open("A more").set("A exclude_rows", ["3"])
-    other = App(**link_of(app))
+    other = App(**link_of(app), axes="1-3")
     assert "Upload it again" in other.text and not other.charts
-    assert recipes(other.upload(wine)) == recipes(app)
+    assert recipes(other.upload(wine)) == recipes(app) and other.session.components == (0, 2)
 
 
 @pytest.mark.parametrize(
@@ -169,3 +169,27 @@ def test_names_reach_sentences_and_charts_as_typed(app, odd):
     app.upload(odd.iloc[:, 4:7])
     assert "a.b[0]" in app.text and plain("a.b[0]") in "".join(m.value for m in app.markdown)
     assert set(app.charts[2]["rows"]["name"]) == set(ODD_TEXT[4:7])
+
+
+def test_trying_a_reading_option_loses_no_work(app, wine):
+    app.upload(wine[:20]).open("B more").set("B exclude_columns", ["hue"]).session.pin("Kept")
+    before = app.session.analysis
+    app.go("data").set("read transpose", True).set("read transpose", False)
+    assert app.session.analysis == before
+    app.set("read labels", ["ash"]).set("read decimal", ".")
+    assert "ash" in app.session.data.labels
+
+
+def test_a_refused_file_shows_why_until_it_is_removed(app, wine):
+    app.upload(wine).upload(b"a,b\n1,2\n3,4\n5,6,7\n", "bad.csv").go("data")
+    assert "options for bad.csv" in app.text and "line 4" in app.text
+    assert "options for upload.csv" in app.set("upload", None).text
+
+
+def test_a_cleared_end_of_a_range_is_the_last_column():
+    app = App(example="spectra", a='{"column_range":[1300,1500]}').open("A more")
+    assert recipes(app.set("A range 1", None))[0] == Recipe(column_range=(1300, 1896))
+
+
+def test_choosing_the_other_axis_swaps_them(app):
+    assert app.open("axes").set("axis 0", 1).session.components == (1, 0)

@@ -268,3 +268,10 @@ def test_too_many_cells_are_refused_before_the_text_is_decoded(monkeypatch):
     monkeypatch.delattr("chardet.detect")
     with pytest.raises(pc.InputError, match=r"about (199|200),\d{3} cells.*Parquet"):
         pc.read_table(io.BytesIO(b"1.5,2.5\n" * 100_000))
+
+
+@pytest.mark.parametrize("rows", [3, 500])
+def test_the_header_row_rescues_a_title_with_a_stray_quote(rows):
+    text = '"Pipes of 12 inch\n\na,b\n' + "1,2.5\n" * rows
+    data = pc.read_table(io.StringIO(text), header_row=3)
+    assert data.frame.to_numpy().tolist() == [[1, 2.5]] * rows and "Pipes" in data.notes[0]

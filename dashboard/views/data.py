@@ -8,6 +8,7 @@ import streamlit as st
 from dashboard import widgets
 from dashboard.state import File, Session
 from dashboard.widgets import Change, action, bound, plain
+from pca_core import InputError
 from pca_core.examples import EXAMPLES
 from pca_core.reading import ReadOptions, sheets_of
 from pca_core.reading.text import SEPARATORS
@@ -20,9 +21,15 @@ _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shi
 def _options(session: Session, file: File, options: ReadOptions) -> None:
     def setter(field: str) -> Change:
         def change(value: Any) -> None:
-            # Other options give other columns, so the labels chosen so far may not exist.
-            kept = options if field == "ordered" else replace(options, labels=())
-            session.open(file, replace(kept, **{field: value}))
+            changed = replace(options, **{field: value})
+            try:
+                session.open(file, changed)
+            except InputError:
+                if field == "labels" or not options.labels:
+                    raise
+                # Other options can give other columns, without the labels chosen so far.
+                session.open(file, replace(changed, labels=()))
+                session.notices.append(f"No longer marked as labels: {listing(options.labels)}.")
 
         return change
 
@@ -40,6 +47,8 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
         )
 
     st.markdown(f"**Reading options for {plain(file.name)}**")
+    if session.refused:
+        st.caption(plain(f"With these options it cannot be read. {session.refusal}"))
     with st.container(horizontal=True):
         about = "The line with the column names. 0 means that there is none."
         st.number_input(

@@ -167,8 +167,10 @@ def _saved(session: Session) -> None:
         f"{stem(data)}-analysis.json",
         primary=True,
     )
+    # Its reading options may rescue a file that was refused.
+    target = session.refused[0] if session.refused else data
     st.file_uploader(
-        f"Apply a saved analysis to {plain(data.name)}",
+        f"Apply a saved analysis to {plain(target.name)}",
         ["json"],
         key="saved",
         on_change=action(restore),

@@ -151,7 +151,9 @@ def read(opener: Opener, name: str, options: ReadOptions) -> Dataset:
             frame, _ = _read_cells(iter(rows), None, decimal, options, notes)
         else:
             text = open_text(opener, options.encoding, options.separator)
-            frame, plain = _read_cells(text.rows(), text, options.decimal, options, notes)
+            frame, plain = _read_cells(
+                text.rows(options.header_row), text, options.decimal, options, notes
+            )
     data = Dataset(frame, name=name, labels=options.labels, ordered=options.ordered, notes=notes)
     data._plain_file = plain and list(data.notes) == notes and not options.labels
     return data

@@ -59,11 +59,15 @@ class Text:
                 stream.read(2**20),
             )
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, header_row: int | None) -> Iterator[Row]:
         line = 1
         with self._stream() as stream:
             # Spaces before a line's end would trip the strict parser after a closing quote.
             lines = (text.lstrip("\ufeff").rstrip("\r\n\x1a").rstrip(" ") + "\n" for text in stream)
+            # Above a header that the user chose, a stray quotation mark must not matter.
+            lines = (
+                t.replace('"', "") if k < (header_row or 0) else t for k, t in enumerate(lines, 1)
+            )
             reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:

@@ -246,8 +246,8 @@ def _gap_takeaway(c: Comparison, settings: Settings) -> str:
     names = model.by_spread(c.a.data, 50)
     before, after = (_mean_correlation(side.data, side.recipe, names) for side in (c.a, c.b))
     return (
-        f"With {MISSING[settings['method']]}, PC1 turns {turn}, and the average correlation "
-        f"between columns goes from {before:.2f} to {after:.2f}."
+        f"With {MISSING[settings['method']]}, PC1 turns {turn}, and the average absolute "
+        f"correlation between columns goes from {before:.2f} to {after:.2f}."
     )
 
 
@@ -266,7 +266,9 @@ def _gap_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
             turn,
             _mean_correlation(fitted.data, fitted.recipe, names),
         )
-    table = pd.DataFrame(rows, ["Rows", "Turn of PC1 (degrees)", "Average correlation"]).T.round(2)
+    table = pd.DataFrame(
+        rows, ["Rows", "Turn of PC1 (degrees)", "Average absolute correlation"]
+    ).T.round(2)
     about = "A mean or median ignores the other columns, so it weakens the correlations."
     return [
         Exhibit(
