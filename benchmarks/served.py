@@ -1,6 +1,5 @@
 """The dashboard in Chromium, from a click to the finished drawing."""
 
-import shutil
 import statistics
 import sys
 import time
@@ -13,10 +12,9 @@ from playwright.sync_api import Page
 
 from benchmarks.measure import Line, budget, duration, ratio, table
 from pca_core.examples import example
-from tests.browser import BROWSERS, IDLE, chromium, served, settled, upload, visit
+from tests.browser import IDLE, chromium, served, settled, upload, visit
 
 _BIN = Path(sys.executable).parent
-_BROWSER = next(filter(None, map(shutil.which, BROWSERS)), None)
 _CHECKBOX = 'import streamlit as st\nst.text(st.checkbox("Standardize"))'
 _CHART = '[data-testid="stVegaLiteChart"]'
 # Milliseconds from the click until the last change to what `selector` shows has been painted.
@@ -49,7 +47,7 @@ def clicks(folder: Path) -> Iterator[Line]:
         served([_BIN / "streamlit", "run", script], folder, "--server.port") as (first, _),
         served(_lens(example("wine").frame, folder), folder) as (second, _),
         served(_lens(table(1_000_000, 50), folder), folder) as (third, _),
-        chromium(_BROWSER) as browser,
+        chromium() as browser,
     ):
         open_pages = [visit(browser, address) for address in (first, second, third)]
         watched = list(zip(open_pages, ('[data-testid="stText"]', _CHART, _CHART), strict=True))
@@ -79,7 +77,7 @@ def pages(folder: Path) -> Iterator[Line]:
         "200 × 20,000": (table(200, 20_000), None),
     }
     for name, (frame, most) in tables.items():
-        with served(_lens(frame, folder), folder) as (address, _), chromium(_BROWSER) as browser:
+        with served(_lens(frame, folder), folder) as (address, _), chromium() as browser:
             page = visit(browser, f"{address}data")
             names = ["Stability", "All recipes", "Compare"]
             names += [] if most else ["Data check", "How PCA works", "Scenarios", "Export"]
@@ -92,7 +90,7 @@ def pages(folder: Path) -> Iterator[Line]:
 def visitors(folder: Path) -> Iterator[Line]:
     """Ten visitors upload a new table in each round, then all toggle at once, four times."""
     memory, faults = [], 0
-    with served([_BIN / "pca-lens"], folder) as (address, server), chromium(_BROWSER) as browser:
+    with served([_BIN / "pca-lens"], folder) as (address, server), chromium() as browser:
         team = [visit(browser, address) for _ in range(10)]
         for turn in range(6):
             sizes = [10_000 + 10 * turn + k for k in range(10)]

@@ -1,10 +1,9 @@
 """Regenerates the images in the docs: `make screenshots`."""
 
-import shutil
 import sys
 from pathlib import Path
 
-from tests.browser import BROWSERS, chromium, served, settled, visit
+from tests.browser import chromium, served, settled, visit
 
 IMAGES = Path(__file__).parent / "images"
 VIEWS = {
@@ -15,7 +14,6 @@ VIEWS = {
 
 if __name__ == "__main__":
     command = [Path(sys.executable).with_name("pca-lens")]
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    with served(command, IMAGES) as (address, _), chromium(path) as browser:
+    with served(command, IMAGES) as (address, _), chromium() as browser:
         for name, link in VIEWS.items():
             settled(visit(browser, address + link)).screenshot(path=IMAGES / f"{name}.png")

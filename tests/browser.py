@@ -1,6 +1,7 @@
 """A served dashboard, and Chromium to look at it. The benchmarks and screenshots use it too."""
 
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -44,7 +45,8 @@ def served(command, folder, port_flag="--port", **environment):
 
 
 @contextmanager
-def chromium(path):
+def chromium():
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

@@ -24,7 +24,8 @@ tempfile.TemporaryFile = lambda *args, **options: log.touch() or make(*args, **o
 
 @pytest.fixture(scope="module")
 def browser():
-    with chromium(required(*BROWSERS)) as browser:
+    required(*BROWSERS)
+    with chromium() as browser:
         yield browser
 
 
