@@ -46,15 +46,16 @@ def remedy(session: Session, side: str, error: InputError) -> None:
         st.button(label, key=f"{side} remedy", on_click=action(session.use, side, fixed))
 
 
-def fitted_sides(session: Session, results: tuple[Result, Result]) -> dict[str, Fit]:
+def fitted_sides(session: Session) -> dict[str, Fit]:
     """The sides that have a fit. Each of the others says why not."""
-    for side, result in zip("AB", results, strict=True):
-        if isinstance(result, InputError):
+    fits = {}
+    for side, result in zip("AB", session.analysis.results(session.data), strict=True):
+        if isinstance(result, Fit):
+            fits[side] = result
+        else:
             heading(side, result)
             remedy(session, side, result)
-    return {
-        side: fitted for side, fitted in zip("AB", results, strict=True) if isinstance(fitted, Fit)
-    }
+    return fits
 
 
 def plots(

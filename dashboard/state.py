@@ -1,6 +1,7 @@
 """What one visitor is looking at. Pages read it, and change it only through its methods."""
 
 import gc
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -86,6 +87,9 @@ class Session:
 
     def edit(self, side: str, **changes: Any) -> None:
         self.use(side, self.recipe(side).replace(**changes))
+
+    def fix_both(self, fix: Callable[[Recipe], Recipe]) -> None:
+        self.compare(fix(self.analysis.a), fix(self.analysis.b))
 
     def undo(self) -> None:
         if self.history:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from pca_core.dataset import Dataset, find_rows, rows_are_numbered
+from pca_core.decomposition import Fit, attempt
 from pca_core.errors import InputError
 from pca_core.examples import STANDARDIZED
 from pca_core.reading import ReadOptions
@@ -38,6 +39,10 @@ class Analysis:
     note: str = ""
     color: str | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
+
+    def results(self, data: Dataset) -> tuple[Fit | InputError, Fit | InputError]:
+        """Each side's fit, or the reason why it has none."""
+        return attempt(data, self.a), attempt(data, self.b)
 
 
 @dataclass(frozen=True)

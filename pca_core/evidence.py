@@ -1,5 +1,7 @@
 """The small tables behind a comparison's charts, with B's signs aligned to A's."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -9,10 +11,14 @@ from pca_core.decomposition import Fit, component_names
 from pca_core.verdict import effect
 
 
+def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
+    """A measure of each side, A beside B, with 0 where a side lacks the entry."""
+    return pd.concat({"A": measure(c.a), "B": measure(c.b)}, axis=1, sort=False).fillna(0)
+
+
 def shares(c: Comparison, most: int = 8) -> pd.DataFrame:
     """The leading components' shares; 0 where a side has no such component."""
-    both = {"A": c.a.explained_variance_ratio[:most], "B": c.b.explained_variance_ratio[:most]}
-    return pd.concat(both, axis=1, sort=False).fillna(0)
+    return both(c, lambda fitted: fitted.explained_variance_ratio[:most])
 
 
 def weights(c: Comparison, component: int) -> pd.DataFrame:

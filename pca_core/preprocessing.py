@@ -100,6 +100,9 @@ class Prepared:
     def blocks(self) -> Iterator[Array]:
         return (self.take(rows) for rows in self.slices)
 
+    def column(self, j: int) -> Array:
+        return np.concatenate([block[:, j] for block in self.blocks()])
+
     def with_rounding(self, moments: Moments) -> Moments:
         """A computed value carries the rounding of the numbers that it was computed from."""
         if self.previous is None and self.groups is None and not units_change_rows(self.recipe):

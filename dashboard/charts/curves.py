@@ -6,7 +6,16 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from dashboard.charts.figure import GRAY, INK, A, B, Figure, long, series_colors, source, template
+from dashboard.charts.figure import (
+    GRAY,
+    INK,
+    SIDE_COLORS,
+    Figure,
+    long,
+    series_colors,
+    source,
+    template,
+)
 from pca_core import Dataset
 
 _MOST_STEPS = 600
@@ -99,7 +108,7 @@ def weight_band(
 ) -> Figure:
     rows = _along(weights.to_frame(side), data, _MOST_STEPS)
     rows = rows.join(low.rename("low"), on="name").join(high.rename("high"), on="name")
-    return Figure("Weights", _band_spec(A if side == "A" else B), {"rows": rows}, 260)
+    return Figure("Weights", _band_spec(SIDE_COLORS[side]), {"rows": rows}, 260)
 
 
 @template
@@ -118,7 +127,7 @@ def _rows_spec(color: str) -> Any:
 
 
 def row_curves(title: str, table: pd.DataFrame, data: Dataset, side: str = "") -> Figure:
-    color = {"A": A, "B": B}.get(side, GRAY)
+    color = SIDE_COLORS.get(side, GRAY)
     rows = _along(table, data, 200)[["x", "series", "value"]]
     return Figure(
         title, _rows_spec(color), {"rows": rows}, 220, f"{table.shape[1]} rows, one line each."

@@ -13,6 +13,7 @@ P = ParamSpec("P")
 Spec = dict[str, Any]
 
 A, B, GRAY = "#2f7ed8", "#e08214", "#8a8f98"
+SIDE_COLORS = {"A": A, "B": B}
 # The page's text color, in either theme.
 INK = "currentColor"
 GROUP_COLORS = (
@@ -117,7 +118,7 @@ def source(name: str = "rows") -> Any:
 def series_colors(names: Sequence[str]) -> Any:
     """A and B keep their colors everywhere."""
     others = iter(GROUP_COLORS)
-    colors = [{"A": A, "B": B}.get(name) or next(others, GRAY) for name in names]
+    colors = [SIDE_COLORS.get(name) or next(others, GRAY) for name in names]
     return alt.Scale(domain=list(names), range=colors)
 
 

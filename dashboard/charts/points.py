@@ -9,7 +9,7 @@ import pandas as pd
 
 from dashboard.charts import colors
 from dashboard.charts.colors import Color, Legend
-from dashboard.charts.figure import GRAY, INK, A, B, Figure, source, template
+from dashboard.charts.figure import GRAY, INK, SIDE_COLORS, Figure, source, template
 from pca_core.dataset import evenly
 from pca_core.distances import Distances
 from pca_core.sweep import Entry
@@ -99,7 +99,7 @@ def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
     )
     return Figure(
         "Unusual rows",
-        _distance_spec(A if side == "A" else B),
+        _distance_spec(SIDE_COLORS[side]),
         {"rows": rows, "limits": limits},
         280,
         caption,

@@ -21,7 +21,6 @@ from dashboard.charts.figure import Figure
 from dashboard.staging import stage
 from pca_core import Dataset, Fit, InputError, compare, diagnose, evidence, fit, verdict
 from pca_core.analysis import Analysis, Pin
-from pca_core.decomposition import attempt
 from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks
 from pca_core.methods import methods
 from pca_core.resampling import noise_floor
@@ -108,8 +107,8 @@ def html(
     for pin, section in zip(analysis.pins, sections[1:], strict=True):
         if replace(pin, name=on_screen.name) == on_screen:
             section.lines, section.figures = ["This is the comparison shown first."], []
-    results = {"A": attempt(data, analysis.a), "B": attempt(data, analysis.b)}
-    fits = {side: result for side, result in results.items() if isinstance(result, Fit)}
+    results = zip("AB", analysis.results(data), strict=True)
+    fits = {side: result for side, result in results if isinstance(result, Fit)}
     libraries = [
         f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn", "altair")
     ]

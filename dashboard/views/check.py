@@ -12,9 +12,6 @@ from pca_core.wording import listing
 
 
 def _card(session: Session, side: str, finding: Finding, key: str) -> None:
-    def fix_both() -> None:
-        session.compare(finding.fix(session.analysis.a), finding.fix(session.analysis.b))
-
     recipe = session.recipe(side)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap="xxsmall"):
@@ -31,7 +28,12 @@ def _card(session: Session, side: str, finding: Finding, key: str) -> None:
                 help="Compare with and without this fix",
                 on_click=action(lambda: session.compare(recipe, finding.fix(recipe), "compare")),
             )
-            st.button("Apply", key=f"apply {key}", help="Fix both sides", on_click=action(fix_both))
+            st.button(
+                "Apply",
+                key=f"apply {key}",
+                help="Fix both sides",
+                on_click=action(session.fix_both, finding.fix),
+            )
 
 
 def show(session: Session) -> None:

@@ -12,7 +12,6 @@ from dashboard.steps import more_steps
 from dashboard.views import details
 from dashboard.widgets import action, bound, plain
 from pca_core import Comparison, Fit, compare, verdict
-from pca_core.decomposition import attempt
 from pca_core.diagnostics import find
 from pca_core.recipe import STEPS
 from pca_core.resampling import FEWEST_ROWS, noise_floor
@@ -69,7 +68,7 @@ def _figures(c: Comparison, noise: float | None = None, remark: str = "") -> str
 
 def show(session: Session) -> None:
     data, analysis = session.data, session.analysis
-    results = a, b = attempt(data, analysis.a), attempt(data, analysis.b)
+    results = a, b = analysis.results(data)
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
     size = min(max((r.rank for r in results if isinstance(r, Fit)), default=0), MOST_COMPONENTS)
     session.limit_axes(size)

@@ -16,7 +16,6 @@ from pca_core.analysis import dumps
 from pca_core.codegen.python import python_script
 from pca_core.codegen.r import r_script
 from pca_core.codegen.source import cleaned_csv, file_name, stem
-from pca_core.decomposition import attempt
 
 
 def _download(
@@ -184,8 +183,7 @@ def _saved(session: Session) -> None:
 
 def show(session: Session) -> None:
     st.subheader("Export", anchor=False)
-    data, analysis = session.data, session.analysis
-    fits = sides.fitted_sides(session, (attempt(data, analysis.a), attempt(data, analysis.b)))
+    fits = sides.fitted_sides(session)
     views = {
         "Report": partial(_report, session),
         "Tables": partial(_tables, session, fits),

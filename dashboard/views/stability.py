@@ -9,8 +9,8 @@ from dashboard.charts import bars, curves, points
 from dashboard.state import Session
 from dashboard.widgets import action, draw, plain, tagged
 from pca_core import Fit, Stability, compare, stability, trust
-from pca_core.decomposition import attempt
 from pca_core.diagnostics import trends
+from pca_core.diagnostics.finding import without_rows
 from pca_core.distances import LEVEL, contributions, distances
 
 Results = dict[str, tuple[Fit, Stability]]
@@ -75,19 +75,13 @@ def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
         for point in st.session_state[f"{side} plot"]["selection"]["row"]:
             st.session_state[key] = point["id"]
 
-    def exclude() -> None:
-        a, b = (
-            r.replace(exclude_rows=[*r.exclude_rows, row])
-            for r in (session.analysis.a, session.analysis.b)
-        )
-        session.compare(a, b)
-
     draw(
         points.distance_plot(side, result, row), titled=False, key=f"{side} plot", on_select=clicked
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox("Row, most unusual first", list(rows), key=key)
-        st.button("Exclude it from both sides", key=f"{side} exclude", on_click=action(exclude))
+        exclude = action(session.fix_both, without_rows([row]))
+        st.button("Exclude it from both sides", key=f"{side} exclude", on_click=exclude)
     shares = contributions(fitted, size, row).nlargest(5).to_frame(side)
     draw(bars.bars(f"The columns that set row {row} apart", shares, "share"))
 
@@ -117,9 +111,7 @@ def show(session: Session) -> None:
         st.subheader("Stability", anchor=False, help=sides.TERMS)
         sides.undo_button(session)
     data, results = session.data, Results()
-    fits = sides.fitted_sides(
-        session, (attempt(data, session.analysis.a), attempt(data, session.analysis.b))
-    )
+    fits = sides.fitted_sides(session)
     for side, fitted in fits.items():
         with widgets.progress(f"Resampling the rows of {side}") as report:
             results[side] = fitted, stability(data, fitted.recipe, progress=report)

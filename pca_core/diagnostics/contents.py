@@ -7,7 +7,7 @@ import numpy as np
 
 from pca_core.choices import TRANSFORMS
 from pca_core.dataset import evenly, values
-from pca_core.diagnostics.finding import Finding, Subject, as_missing, transformed
+from pca_core.diagnostics.finding import Finding, Subject, as_missing, transformed, without_rows
 from pca_core.moments import Array, column_norms
 from pca_core.recipe import transforms_of
 from pca_core.rowsteps import blank_codes
@@ -155,7 +155,7 @@ def outlier(subject: Subject) -> Iterator[Finding]:
             list(dict.fromkeys(names)),
             message,
             f"Exclude row{'s' * (len(rows) > 1)} {listing(rows)}",
-            lambda recipe, rows=rows: recipe.replace(exclude_rows=[*recipe.exclude_rows, *rows]),  # type: ignore[misc]
+            without_rows(rows),
             rows,
         )
 

@@ -110,6 +110,10 @@ class Subject:
         )
 
 
+def without_rows(rows: Sequence[Hashable]) -> Fix:
+    return lambda recipe: recipe.replace(exclude_rows=[*recipe.exclude_rows, *rows])
+
+
 def as_missing(features: Sequence[str], codes: Mapping[str, Collection[float]]) -> Fix:
     return lambda recipe: recipe.replace(
         missing_codes={

@@ -50,7 +50,7 @@ class _Table:
         """A column's values, and how far each may be off through rounding."""
         rows = self._rows
         if rows.recipe.missing != "drop":
-            column = np.concatenate([block[:, j] for block in rows.blocks()])
+            column = rows.column(j)
         else:
             column = values(rows.data, rows.positions, rows.places[[j]])[:, 0]
         return column, allowance(column)

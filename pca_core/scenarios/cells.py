@@ -178,9 +178,7 @@ def _skew_takeaway(c: Comparison, settings: Settings) -> str:
 def _skew_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     exhibits, name = [], settings["column"]
     for side, fitted, title in (("A", c.a, "Raw"), ("B", c.b, "Transformed")):
-        values = np.concatenate(
-            [block[:, fitted.columns.index(name)] for block in fitted._rows.blocks()]
-        )
+        values = fitted._rows.column(fitted.columns.index(name))
         low, span = values.min(), np.ptp(values) or 1
         counts, edges = np.histogram((values - low) / span, 24, (0, 1))
         bins = pd.DataFrame(

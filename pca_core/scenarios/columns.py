@@ -5,13 +5,13 @@ import numpy as np
 from pca_core.comparison import Comparison
 from pca_core.dataset import Dataset
 from pca_core.decomposition import fit
+from pca_core.evidence import both
 from pca_core.scenarios import model
 from pca_core.scenarios.model import (
     Exhibit,
     Scenario,
     Settings,
     Side,
-    both,
     eigenvalue_table,
     is_standardized,
     pc1_shares,

@@ -10,6 +10,7 @@ import pandas as pd
 from pca_core.comparison import Comparison
 from pca_core.dataset import Dataset, unique_names
 from pca_core.decomposition import Fit, fit
+from pca_core.evidence import both
 from pca_core.moments import column_norms
 from pca_core.recipe import DEFAULT, Recipe
 from pca_core.wording import degrees
@@ -115,11 +116,6 @@ def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
     part = fitted._scaled.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
     part = part / np.sqrt(fitted.n_rows - 1)
     return pd.DataFrame(part.T @ part, list(names), list(names))
-
-
-def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
-    """A measure of each side, A beside B, with 0 where a side lacks the entry."""
-    return pd.concat({"A": measure(c.a), "B": measure(c.b)}, axis=1, sort=False).fillna(0)
 
 
 def variance_shares(fitted: Fit) -> pd.Series:
