@@ -193,3 +193,8 @@ def test_a_cleared_end_of_a_range_is_the_last_column():
 
 def test_choosing_the_other_axis_swaps_them(app):
     assert app.open("axes").set("axis 0", 1).session.components == (1, 0)
+
+
+def test_other_tools_names_the_recipe_as_typed(app, iris):
+    app.upload(iris.assign(pH=range(150))).open("A more").set("A exclude_columns", ["pH"])
+    assert "without pH" in app.go("how").open("how", "6\\. Other tools' numbers").text

@@ -128,8 +128,8 @@ def _reduce(plane: Plane, whole: Fit) -> None:
 
 def _other_tools(whole: Fit) -> None:
     st.markdown(
-        "The same PCA can print differently. This is the whole table, "
-        f"{plain(whole.recipe.describe().lower())}, as each convention shows it. Look here for a "
+        "The same PCA can print differently. This is the whole table "
+        f"({plain(whole.recipe.describe())}) as each convention shows it. Look here for a "
         "colleague's figure."
     )
     widgets.table(projection.other_tools(whole))
