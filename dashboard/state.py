@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from pca_core import Dataset, InputError, Recipe
 from pca_core.analysis import Analysis, Pin, apply, carried_over, loads
 from pca_core.cloud import default_color
 from pca_core.examples import EXAMPLES, example
-from pca_core.reading import ReadOptions, read_source
+from pca_core.reading import ReadOptions, read_source, sheets_of
 
 OWN = "own"
 FIRST_EXAMPLE = "iris"
@@ -25,6 +26,10 @@ class File:
 
     name: str
     source: Path | bytes = field(repr=False)
+
+    @cached_property
+    def sheets(self) -> list[str]:
+        return sheets_of(self.source)
 
 
 @dataclass(frozen=True)

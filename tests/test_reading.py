@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pca_core as pc
+from pca_core.reading import sheets_of
 
 INPUTS = Path(__file__).parent / "inputs"
 EXPECTED = list(csv.reader((INPUTS / "expected.csv").read_text().splitlines()))[1:]
@@ -218,6 +219,15 @@ def test_limits_are_named_before_anything_is_unpacked(monkeypatch):
         archive.writestr("xl/worksheets/sheet1.xml", b" " * 2_000_000)
     with pytest.raises(pc.InputError, match="unpacks to 2 MB"):
         read(packed.getvalue())
+
+
+def test_a_workbook_over_the_limit_is_not_unpacked_for_its_sheet_names(monkeypatch):
+    pd.DataFrame({"a": [1, 2]}).to_excel(
+        book := io.BytesIO(), sheet_name="Run", engine="xlsxwriter"
+    )
+    assert sheets_of(book.getvalue()) == ["Run"]
+    monkeypatch.setattr("pca_core.reading.binary.MAX_WORKBOOK_BYTES", 100)
+    assert sheets_of(book.getvalue()) == []
 
 
 CELLS = st.sampled_from(

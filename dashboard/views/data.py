@@ -10,7 +10,7 @@ from dashboard.state import File, Session
 from dashboard.widgets import Change, action, bound, plain
 from pca_core import InputError
 from pca_core.examples import EXAMPLES
-from pca_core.reading import ReadOptions, sheets_of
+from pca_core.reading import ReadOptions
 from pca_core.reading.text import SEPARATORS
 from pca_core.wording import count, listing
 
@@ -60,8 +60,8 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
             **bound("read header_row", options.header_row, setter("header_row")),
         )
         menu("Decimal mark", "decimal", {".": "point", ",": "comma"})
-        if sheets := sheets_of(file.source):
-            menu("Sheet", "sheet", {name: name for name in sheets})
+        if file.sheets:
+            menu("Sheet", "sheet", {name: name for name in file.sheets})
         else:
             menu("Separator", "separator", dict(SEPARATORS))
             menu(

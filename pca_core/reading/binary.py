@@ -120,8 +120,8 @@ def sheet_names(stream: IO[bytes]) -> list[str]:
         return []
     stream.seek(0)
     try:
-        return list(calamine.CalamineWorkbook.from_filelike(stream).sheet_names)
-    except _DAMAGE:
+        return list(_open(stream).sheet_names)
+    except (InputError, *_DAMAGE):
         return []
 
 
