@@ -13,9 +13,10 @@ class Stage:
     table: Dataset
     note: str
     color: Color
+    classic: bool
 
 
 def stage(data: Dataset, recipe: Recipe, color: str | None, classic: bool) -> Stage:
     if classic:
         data, recipe, color = example("iris-petals"), Recipe(), "species"
-    return Stage(*starting_table(data, recipe), Color(data, color))
+    return Stage(*starting_table(data, recipe), Color(data, color), classic)

@@ -14,7 +14,7 @@ from pca_core.errors import InputError
 from pca_core.limits import check_columns
 from pca_core.memo import Memo
 from pca_core.moments import Array, block_slices
-from pca_core.wording import count, listing
+from pca_core.wording import count, listing, ranges
 
 SAMPLE_CELLS = 1_000_000
 # Small tables are copied into one array; large ones are read where they are.
@@ -236,6 +236,11 @@ def _rows_of(numbers: pd.DataFrame, rows: slice | Array) -> Array:
     # For rows that lie close together, NumPy picks from a slice faster than pandas does.
     start = rows.min()
     return np.asarray(_floats(numbers.iloc[start : rows.max() + 1]).T.take(rows - start, 1).T)
+
+
+def columns_in_words(data: Dataset, columns: Collection[str], most: int = 3) -> str:
+    """Neighbors in an ordered table are named as ranges."""
+    return listing(ranges(columns, data.features) if data.ordered else columns, most)
 
 
 def label_text(data: Dataset, column: str) -> pd.Series:

@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 
 from pca_core.choices import MISSING, SCALINGS, TRANSFORMS
 from pca_core.comparison import SAME_PICTURE, agreement, unit_columns
-from pca_core.dataset import Dataset, evenly, in_memory
+from pca_core.dataset import Dataset, columns_in_words, evenly, in_memory
 from pca_core.decomposition import Fit, attempt
 from pca_core.errors import InputError
 from pca_core.moments import Array, column_norms
@@ -19,7 +19,7 @@ from pca_core.progress import Progress, tracked
 from pca_core.recipe import Recipe
 from pca_core.tracking import explained
 from pca_core.verdict import carriers
-from pca_core.wording import capitalized, count, listing, ranges
+from pca_core.wording import capitalized, count, listing
 
 _DRAWN = 300
 _PAIRED_COLUMNS = 40
@@ -33,7 +33,6 @@ class Entry:
     name: str
     positions: Array
     scores: Array
-    shares: Array
     leader: str
     together: pd.DataFrame
 
@@ -108,10 +107,8 @@ class Sweep:
         if not groups:
             return "No two columns move together in every recipe."
         largest = sorted(groups, key=len, reverse=True)[:3]
-        return "In every recipe, these move together: " + "; ".join(map(self._names, largest)) + "."
-
-    def _names(self, columns: list[str]) -> str:
-        return listing(ranges(columns, self.data.features) if self.data.ordered else columns)
+        named = "; ".join(columns_in_words(self.data, group) for group in largest)
+        return f"In every recipe, these move together: {named}."
 
     @property
     def depends(self) -> str:
@@ -140,7 +137,6 @@ def _entry(fitted: Fit, name: str, paired: list[str]) -> Entry:
         name,
         fitted._rows.positions,
         scores,
-        fitted._shares[:2],
         carriers(fitted)[0],
         frame,
     )

@@ -139,7 +139,7 @@ def scree(
 
 
 @template
-def _matrix_spec(unit: str, written: bool, tilted: bool) -> Any:
+def _matrix_spec(written: bool, tilted: bool) -> Any:
     base = source().encode(
         alt.X(
             "series:N",
@@ -180,7 +180,7 @@ def heat_map(
     top = rows["value"].abs().max() or 1 if unit == "number" else 1
     rows["shade"] = rows["value"] / top if shades is None else long(shades)["value"]
     tilted = max(len(str(name)) for name in table.columns) * table.shape[1] > 50
-    spec = _matrix_spec(unit, table.shape[1] <= 20, tilted)
+    spec = _matrix_spec(table.shape[1] <= 20, tilted)
     return Figure(
         title,
         spec,

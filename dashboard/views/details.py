@@ -101,11 +101,8 @@ def show(session: Session, c: Comparison) -> None:
         draw(charts.variance(c))
     with right:
         slot = st.container()
-        size = min(max(c.a.rank, c.b.rank), max(5, *(k + 1 for k in session.components)))
-        names = [f"PC{k + 1}" for k in range(size)]
-        names = list(
-            dict.fromkeys([*names[:5], *(names[k] for k in session.components if k < size)])
-        )
+        offered = dict.fromkeys([*range(5), *session.components])
+        names = [f"PC{k + 1}" for k in offered if k < max(c.a.rank, c.b.rank)]
         chosen = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
         with slot:
             draw(charts.carriers(c, int(chosen[2:]) - 1))

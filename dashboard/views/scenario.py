@@ -81,9 +81,9 @@ def show(page: str, session: Session) -> None:
         on = _stage(session, page)
         given = session.settings.get(page, {})
         settings, refused = complete_settings(scenario, on.table, given)
-        kept = settings | {"classic": given.get("classic") is True}
+        kept = settings | {"classic": on.classic}
         sides.pin_button(scenario.title, lambda name: session.pin(name, page, kept))
-        _onward("Next", session, (*keys, "scenarios")[keys.index(page) + 1], kept["classic"])
+        _onward("Next", session, (*keys, "scenarios")[keys.index(page) + 1], on.classic)
     with top:
         headline = st.container()
         with st.container(horizontal=True, gap="medium"):
@@ -122,11 +122,10 @@ def show_overview(session: Session) -> None:
         with st.container(horizontal=True, vertical_alignment="center", height=40, border=False):
             st.subheader("Scenarios: does standardizing cure it?", anchor=False, help=sides.TERMS)
             on = _stage(session, "scenarios")
-        classic = session.settings.get("scenarios", {}).get("classic") is True
         for start in range(0, len(core), 2):
             for column, key in zip(st.columns(2), core[start : start + 2], strict=False):
                 with column.container(border=True, gap=None):
-                    _onward(f"**{SCENARIOS[key].title}**", session, key, classic)
+                    _onward(f"**{SCENARIOS[key].title}**", session, key, on.classic)
                     try:
                         c, cure = overview(key, on.table)
                     except InputError as error:

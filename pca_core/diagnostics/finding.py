@@ -1,19 +1,18 @@
 """A finding, and the changes to a recipe that fix one."""
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from pca_core.comparison import Comparison, compare
-from pca_core.dataset import Dataset, evenly
+from pca_core.dataset import Dataset, columns_in_words, evenly
 from pca_core.decomposition import Fit, attempt
 from pca_core.errors import InputError
 from pca_core.moments import Array
 from pca_core.preprocessing import Prepared, prepare
 from pca_core.recipe import Recipe, cleaning, codes_of, transforms_of
-from pca_core.wording import listing, ranges
 
 Fix = Callable[[Recipe], Recipe]
 
@@ -38,7 +37,7 @@ class Finding:
     message: str
     action: str
     _fix: Fix
-    _fit: Fit = field(compare=False)
+    _fit: Fit
 
     def fix(self, recipe: Recipe) -> Recipe:
         """The recipe with this finding fixed."""
@@ -84,7 +83,7 @@ class Subject:
         )
 
     def names(self, columns: Collection[str], most: int = 3) -> str:
-        return listing(ranges(columns, self.data.features) if self.data.ordered else columns, most)
+        return columns_in_words(self.data, columns, most)
 
     def finding(
         self,

@@ -67,11 +67,10 @@ def complete_settings(
     scenario: Scenario, data: Dataset, given: Settings
 ) -> tuple[dict[str, Any], list[str]]:
     """Every setting, with defaults for absent ones, and the labels of those that do not fit."""
-    settings = {
+    chosen: dict[str, Any] = {
         key: given.get(key, on) is True
         for key, on in zip(STANDARDIZE, scenario.standardized, strict=True)
     }
-    chosen: dict[str, Any] = dict(settings)
     refused = []
     for parameter in scenario.parameters:
         if parameter.key in given and _accepts(parameter, data, value := given[parameter.key]):
