@@ -103,7 +103,12 @@ def test_enter_takes_only_the_typed_name(browser, address):
     page = visit(browser, f"{address}?example=wine")
     page.get_by_role("button", name="More steps").first.click()
     page.get_by_text("Rows", exact=True).click()
-    settled(page).get_by_role("combobox", name="Exclude rows").press_sequentially("12", delay=100)
+    # An expander that is still opening scrolls, which closes the menu and clears what was typed.
+    settled(page).wait_for_function("document.getAnimations().every(a => a.playState != 'running')")
+    field = page.get_by_role("combobox", name="Exclude rows")
+    field.press_sequentially("12", delay=100)
+    expect(field).to_have_value("12")
+    expect(page.get_by_role("option", name="112", exact=True)).to_be_visible()
     settled(page).keyboard.press("Enter")
     expect(page.get_by_text("A: Unscaled, without row 12, 177 of 178 rows")).to_be_visible()
 
