@@ -285,3 +285,27 @@ def test_the_header_row_rescues_a_title_with_a_stray_quote(rows):
     text = '"Pipes of 12 inch\n\na,b\n' + "1,2.5\n" * rows
     data = pc.read_table(io.StringIO(text), header_row=3)
     assert data.frame.to_numpy().tolist() == [[1, 2.5]] * rows and "Pipes" in data.notes[0]
+
+
+@pytest.mark.parametrize("rows", [12, 600])
+@pytest.mark.parametrize(
+    "texts", [["1.1", "1.10", "2.0"], [str(123456789012345678 + k) for k in range(3)]]
+)
+def test_labels_that_are_equal_as_numbers_stay_distinct(rows, texts):
+    lines = [f"{texts[i % 3]},{i % 7},{i % 5}.5" for i in range(rows)]
+    data = pc.read_table(io.StringIO("\n".join(["g,x,y", *lines])), labels=["g"])
+    assert data.frame["g"].tolist() == texts * (rows // 3)
+    assert pc.fit(data, pc.Recipe(keep_rows={"g": texts[:1]})).n_rows == rows // 3
+
+
+@pytest.mark.parametrize("rows", [12, 600])
+def test_long_ids_as_row_names_stay_distinct(rows):
+    names = [str(123456789012345678 + k) for k in range(rows)]
+    lines = [f"{name},{i % 7},{i % 5}.5" for i, name in enumerate(names)]
+    assert pc.read_table(io.StringIO("\n".join([",x,y", *lines]))).frame.index.tolist() == names
+
+
+def test_other_numeric_labels_keep_their_values_and_their_fingerprint():
+    data = pc.read_table(io.StringIO("g,x\n1.0,1\n2.50,2\n1.0,4\n"), labels=["g"])
+    frame = pd.DataFrame({"g": [1, 2.5, 1], "x": [1.0, 2, 4]}, [1, 2, 3])
+    assert data.fingerprint == pc.Dataset(frame, labels=["g"]).fingerprint

@@ -84,8 +84,12 @@ def _read_cells(
     layout = find_layout(head, header_row)
     notes += layout.notes
     long = next(rows, None)
-    cells = text.columns(layout, head, decimal) if text and long else None
-    cells = cells or table.gather(chain(head, [long] if long else [], rows), layout)
+    cells = text.columns(layout, head, decimal, options.labels) if text and long else None
+    ragged = False
+    if cells is None:
+        cells, ragged = table.gather(chain(head, [long] if long else [], rows), layout)
+    # Other readers take a quotation mark within a cell, or a spare separator, their own way.
+    regular = not ragged and not table.has_quotation_marks(cells, layout)
     size = len(cells[0])
     check_cells(size, len(cells))
     cells = table.drop_other_rows(cells, layout, notes)
@@ -111,11 +115,11 @@ def _read_cells(
     frame = table.to_frame(columns, layout.names is not None, options.labels, decimal, notes)
     as_written = layout.header_is_first_line and notes == layout.notes and len(frame) == size
     plain = all(c.plain for c in columns) and all(c.name for c in columns[1:]) and decimal == "."
-    return frame, bool(as_written and plain and text and text.is_plain())
+    return frame, bool(as_written and regular and plain and text and text.is_plain())
 
 
 def _read_parquet(stream: IO[bytes], options: ReadOptions, notes: list[str]) -> pd.DataFrame:
-    frame = binary.read_parquet(stream)
+    frame = binary.read_parquet(stream, options.labels)
     if isinstance(frame.index, pd.RangeIndex):
         frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
         texts = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.StringDtype)]
@@ -156,6 +160,7 @@ def read(opener: Opener, name: str, options: ReadOptions) -> Dataset:
             )
     data = Dataset(frame, name=name, labels=options.labels, ordered=options.ordered, notes=notes)
     data._plain_file = plain and list(data.notes) == notes and not options.labels
+    data._numbered_by_reader = isinstance(frame.index, pd.RangeIndex)
     return data
 
 

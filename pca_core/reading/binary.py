@@ -4,6 +4,7 @@ import datetime
 import re
 import zipfile
 import zlib
+from collections.abc import Collection
 from typing import IO, Any
 
 import pandas as pd
@@ -125,11 +126,23 @@ def sheet_names(stream: IO[bytes]) -> list[str]:
         return []
 
 
-def read_parquet(stream: IO[bytes]) -> pd.DataFrame:
+def _with_distinct_labels(table: pa.Table, labels: Collection[str]) -> pa.Table:
+    """pandas turns whole numbers with gaps into floats, which merge long IDs. Those become text."""
+    for j, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        if name in labels and pa.types.is_integer(cells.type) and cells.null_count:
+            as_floats = cells.cast(pa.float64(), safe=False)
+            if len(as_floats.unique()) < len(cells.unique()) and not table.schema.pandas_metadata:
+                table = table.set_column(j, name, cells.cast(pa.string()))
+    return table
+
+
+def read_parquet(stream: IO[bytes], labels: Collection[str]) -> pd.DataFrame:
     try:
         file = pyarrow.parquet.ParquetFile(stream)
         check_cells(file.metadata.num_rows, file.metadata.num_columns)
-        return file.read().to_pandas(split_blocks=True, self_destruct=True)
+        return _with_distinct_labels(file.read(), labels).to_pandas(
+            split_blocks=True, self_destruct=True
+        )
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:

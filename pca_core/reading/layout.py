@@ -13,6 +13,8 @@ from pca_core.reading.cells import is_gap, value_of
 from pca_core.wording import count
 
 HEAD_ROWS = 200
+# Over a first column, these mean that it holds the row names.
+ROW_NAME_HEADINGS = ("", "Unnamed: 0")
 _JUDGED_COLUMNS = 200
 
 

@@ -13,7 +13,7 @@ from pca_core.errors import InputError
 from pca_core.limits import check_cells
 from pca_core.moments import Array
 from pca_core.reading.cells import Column, is_gap, parse, value_of
-from pca_core.reading.layout import Layout, Row
+from pca_core.reading.layout import ROW_NAME_HEADINGS, Layout, Row
 from pca_core.wording import count, listing
 
 _STATISTICS: dict[str, Callable[[Array], float]] = {
@@ -33,14 +33,19 @@ _NOT_A_NAME = re.compile(
 )
 
 
-def gather(rows: Iterable[Row], layout: Layout) -> list[pa.ChunkedArray]:
-    """Rows into columns. A row with too many or too few cells is refused: any repair is a guess."""
+def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], bool]:
+    """The columns, and whether any row was of another width.
+
+    A row with too many or too few filled cells is refused: any repair is a guess.
+    """
     width, padding = layout.width, [""] * layout.width
+    widths = {width}
 
     def even() -> Iterable[list[str]]:
         for row in rows:
             if row.line < layout.first_line:
                 continue
+            widths.add(len(row.cells))
             remark = row.filled == 1 and row.cells[0] and value_of(row.cells[0]) is None
             short = len(row.cells) < width and row.filled and not remark
             if any(row.cells[width:]) or (
@@ -59,7 +64,13 @@ def gather(rows: Iterable[Row], layout: Layout) -> list[pa.ChunkedArray]:
         check_cells(total := total + len(batch), width)
         for chunk, column in zip(chunks, zip(*batch, strict=True), strict=True):
             chunk.append(pa.array(column, pa.string()))
-    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], len(widths) > 1
+
+
+def has_quotation_marks(columns: list[pa.ChunkedArray], layout: Layout) -> bool:
+    texts = (cells for cells in columns if cells.type == pa.string())
+    in_cells = any(arrow.any(arrow.match_substring(cells, '"')).as_py() for cells in texts)
+    return in_cells or any('"' in name for name in layout.names or ())
 
 
 def _is_filled(cells: pa.ChunkedArray) -> Array:
@@ -169,13 +180,26 @@ def are_names(texts: pd.Index) -> bool:
     return not all(_NOT_A_NAME.fullmatch(text) for text in texts[:20])
 
 
+def _merges(column: Column) -> bool:
+    """Whether cells that differ as text, such as 1.1 and 1.10, are the same as numbers."""
+    if column.numbers is None or column.cells.type != pa.string():
+        return False
+    texts = {"" if is_gap(text) else text for text in column.cells.unique().to_pylist()}
+    return len(texts) > len(np.unique(column.numbers))
+
+
 def _row_names(
     columns: list[Column], keep: Array, headed: bool, labels: Collection[str]
 ) -> tuple[Column | None, pd.Index]:
     first = columns[0]
-    if headed and len(columns) > 1 and first.name in ("", "Unnamed: 0"):
+    if headed and len(columns) > 1 and first.name in ROW_NAME_HEADINGS:
         numbers = None if first.numbers is None else first.numbers[keep]
-        if numbers is not None and np.all(np.abs(numbers) < 1e15) and np.all(numbers % 1 == 0):
+        if (
+            numbers is not None
+            and not _merges(first)
+            and np.all(np.abs(numbers) < 1e15)
+            and np.all(numbers % 1 == 0)
+        ):
             return first, pd.Index(numbers.astype(int))
         return first, pd.Index(first.cells.cast(pa.string()).to_pandas()[keep].rename(None))
     text = next((c for c in columns if c.numbers is None), None)
@@ -218,6 +242,11 @@ def to_frame(
     keep = ~summary_rows(columns, notes)
     source, index = _row_names(columns, keep, headed, labels)
     columns = [column for column in columns if column is not source]
+
+    columns = [
+        Column(column.name, column.cells) if column.name in labels and _merges(column) else column
+        for column in columns
+    ]
 
     remarks = [note for column in columns for note in _describe(column, keep, index, decimal)]
     notes += remarks[:20] + [f"There are {len(remarks) - 20:,} more such columns."] * (

@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import IO
 
@@ -17,7 +17,7 @@ import pyarrow.csv
 from pca_core.errors import InputError
 from pca_core.limits import check_cells
 from pca_core.reading.cells import PLAIN_GAPS, decimal_votes
-from pca_core.reading.layout import Layout, Row
+from pca_core.reading.layout import ROW_NAME_HEADINGS, Layout, Row
 
 Opener = Callable[[], IO[bytes]]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
@@ -83,7 +83,7 @@ class Text:
                 ) from None
 
     def columns(
-        self, layout: Layout, head: list[Row], decimal: str | None
+        self, layout: Layout, head: list[Row], decimal: str | None, labels: Collection[str]
     ) -> list[pa.ChunkedArray] | None:
         """The body through Arrow's fast parser, or None if its rows need a closer look."""
         sample = [row.cells for row in head if row.line >= layout.first_line and row.filled][:30]
@@ -106,6 +106,7 @@ class Text:
                 table = self._parse(layout, types)
             except (pa.ArrowInvalid, UnicodeError):
                 continue
+            table = self._with_distinct_labels(table, layout, labels)
             texts = [column for column in table.columns if column.type == pa.string()]
             # Arrow lets an unclosed quote swallow the rows after it.
             if any(arrow.any(arrow.match_substring_regex(c, r'\n|^\s+"')).as_py() for c in texts):
@@ -115,18 +116,36 @@ class Text:
             ]
         return None
 
+    def _with_distinct_labels(
+        self, table: pa.Table, layout: Layout, labels: Collection[str]
+    ) -> pa.Table:
+        """With the text of each column of labels or row names whose numbers would merge some."""
+        names = layout.names or [f"column {j + 1}" for j in range(layout.width)]
+        for j, name in enumerate(names):
+            naming = name in labels or (j == 0 and name in ROW_NAME_HEADINGS)
+            if naming and table[j].type == pa.float64():
+                distinct = len(table[j].unique())
+                if distinct < len(table):
+                    text = self._parse(layout, {str(j): pa.string()})[0]
+                    if len(text.unique()) > distinct:
+                        table = table.set_column(j, str(j), text)
+        return table
+
     def _parse(self, layout: Layout, types: dict[str, pa.DataType]) -> pa.Table:
+        """The columns in `types`, which names them by their place."""
         with self.open() as stream:
             return pyarrow.csv.read_csv(
                 stream,
                 pyarrow.csv.ReadOptions(
                     skip_rows=layout.first_line - 1,
-                    column_names=list(types),
+                    column_names=[str(j) for j in range(layout.width)],
                     encoding="utf8" if self.encoding.startswith("utf-8") else self.encoding,
                     block_size=max(2**22, 2_000 * layout.width),
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self.separator),
-                pyarrow.csv.ConvertOptions(column_types=types, null_values=list(PLAIN_GAPS)),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, include_columns=list(types), null_values=list(PLAIN_GAPS)
+                ),
             )
 
 
