@@ -180,6 +180,10 @@ def table(frame: pd.DataFrame, shares: Sequence[str] = (), **options: Any) -> No
         )
 
 
+def small(text: str) -> str:
+    return f":small[{plain(text)}]" if text else ""
+
+
 def answer(text: str) -> None:
     st.markdown(f"##### {plain(text)}", anchors=False)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.columnwise import column_profile, fill_values
-from pca_core.dataset import Dataset, as_text, label_text
+from pca_core.dataset import Dataset, as_text, label_text, single_precision
 from pca_core.errors import InputError
 from pca_core.limits import check_short_side
 from pca_core.moments import Array, Moments, block_slices, merge, summarize
@@ -41,6 +41,7 @@ class _Plan:
 
     recipe: Recipe
     columns: tuple[str, ...]
+    runs: list[int]
     fills: Array | None = None
     group_means: pd.DataFrame = None
 
@@ -53,7 +54,9 @@ class _Plan:
         block = block if keep.all() else block[keep]
         if (infinite := np.isinf(block)).any():
             block = np.where(infinite, np.nan, block)
-        return np.flatnonzero(keep), blank_codes(block, self.recipe, self.columns)
+        return np.flatnonzero(keep), blank_codes(
+            block, self.recipe, self.columns, single_precision(part)
+        )
 
     def rows(self, part: pd.DataFrame) -> tuple[Array, Array]:
         positions, block = self.raw(part)
@@ -61,7 +64,7 @@ class _Plan:
             block = fill_with(self.fills, block)
         elif not (whole := ~np.isnan(block).any(axis=1)).all():
             positions, block = positions[whole], block[whole]
-        steps = RowSteps(self.recipe, self.columns)
+        steps = RowSteps(self.recipe, self.columns, self.runs)
         try:
             block = steps(block)
         except Unfit:
@@ -115,7 +118,7 @@ def _join_profiles(parts: list[tuple[int, Array, Array, Array]]) -> tuple[int, A
 
 
 def _plan(rows: Prepared) -> _Plan:
-    return _Plan(rows.recipe, rows.columns, rows.fills, rows.group_means)
+    return _Plan(rows.recipe, rows.columns, rows.steps.runs, rows.fills, rows.group_means)
 
 
 def _center_groups(rows: Prepared, label: str) -> None:
@@ -140,7 +143,7 @@ def prepare(data: Dataset, recipe: Recipe) -> Prepared:
             )
     for label in filter(None, [*recipe.keep_rows, recipe.center_within]):
         label_text(data, label)
-    frame, everything = data._partitions.frame, _Plan(recipe, data.features)
+    frame, everything = data._partitions.frame, _Plan(recipe, data.features, [])
 
     @cache
     def profile() -> tuple[int, Array, Array, Array]:

@@ -7,34 +7,24 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pca_core import verdict
-from pca_core.decomposition import Fit, component_names, fit
+from pca_core import facts, verdict
+from pca_core.dataset import Dataset, rows_are_numbered
+from pca_core.decomposition import Fit, component_names, fit, share_of
 from pca_core.errors import InputError
 from pca_core.moments import Array, Moments, block_slices, column_norms, summarize
+from pca_core.picture import Likeness, Plot, likeness, unit_columns
 from pca_core.recipe import STEPS
 from pca_core.spectrum import angle_between_planes, angles_between
 from pca_core.wording import capitalized
 
-# Two score plots are the same picture when both canonical correlations reach this.
-SAME_PICTURE = 0.9
 LEADING = 6
+# A change is negligible if nothing turns by this much, and PC1's share moves by less than this.
 NEGLIGIBLE_DEGREES = 2.0
-
-
-def unit_columns(matrix: Array) -> Array:
-    norms = column_norms(matrix)
-    return np.asarray(matrix / np.where(norms > 0, norms, 1))
-
-
-def agreement(a: Array, b: Array) -> float:
-    """The smaller canonical correlation of two centered score sets; 0 if a dimension is lost."""
-    spans = []
-    for scores in (a, b):
-        left, values, _ = np.linalg.svd(unit_columns(scores), full_matrices=False)
-        spans.append(left[:, values > 1e-7])
-    if spans[0].shape[1] != spans[1].shape[1] or not spans[0].size:
-        return 0.0
-    return min(float(np.linalg.svd(spans[0].T @ spans[1], compute_uv=False)[-1]), 1.0)
+NEGLIGIBLE_SHARE = 0.01
+# Within these, two results differ only by rounding.
+_NO_TURN = 1e-3
+_NO_SHIFT = 1e-9
+_LONGEST_NAME = 40
 
 
 class Comparison:
@@ -133,49 +123,69 @@ class Comparison:
         return float(np.sum((a.T @ b) ** 2) / np.linalg.norm(a.T @ a) / np.linalg.norm(b.T @ b))
 
     @cached_property
-    def _agreement(self) -> float:
-        return agreement(self._leading[1][:, :2], self._leading[2][:, :2])
-
-    @cached_property
-    def _unshared(self) -> tuple[str, int] | None:
-        """A side and a component, from 1, that mostly show rows which the other side lacks."""
-        shared = self.n_shared_rows
-        for name, side, scores in zip("AB", (self.a, self.b), self._leading[1:], strict=True):
-            if 2 <= shared < side.n_rows:
-                own = column_norms(
-                    side._scaled.centered_factor @ side._vectors[:, :2][:, : side.rank]
-                )
-                left = column_norms(scores[:, :2]) * np.sqrt((side.n_rows - 1) / (shared - 1))
-                if (shrunk := left < own / 2).any():
-                    return name, int(shrunk.argmax()) + 1
-        return None
+    def _likeness(self) -> Likeness:
+        shared, a, b = self._leading
+        return likeness(_plot(self.a, a), _plot(self.b, b), shared)
 
     @property
     def same_picture(self) -> bool:
         """Whether both canonical correlations of the PC1-PC2 scores are at least 0.9, and neither
         component loses half its spread without the rows that only one side has."""
-        return self._agreement >= SAME_PICTURE and not self._unshared
+        return self._likeness.same
+
+    @property
+    def _shares_columns(self) -> bool:
+        return len(self._columns) < len(self.a.columns) + len(self.b.columns)
 
     @cached_property
     def change(self) -> float:
         """One figure in degrees, to sort by: the largest turn of PC1 or of the PC1-PC2 plane,
         in the weights or in the scores."""
-        turns = [self._angles(1)[0], self.plane_angle or 0]
+        turns = []
+        if self._shares_columns:
+            turns += [self._angles(1)[0], self.plane_angle or 0]
         if self.n_shared_rows >= 2:
-            weakest = min(self._agreement, abs(self._correlations[0, 0]))
+            weakest = min(self._likeness.agreement, abs(self._correlations[0, 0]))
             turns.append(0 if weakest > 1 - 1e-13 else np.degrees(np.arccos(weakest)))
-        return float(max(turns))
+        return float(max(turns, default=90))
 
-    @property
-    def _unchanged(self) -> bool:
-        size = min(len(self.a._shares), len(self.b._shares))
-        same_shares = np.allclose(self.a._shares[:size], self.b._shares[:size], rtol=0, atol=1e-9)
-        return same_shares and self.change < 1e-3 and self.n_shared_rows >= 2
+    def _magnified(self) -> float | None:
+        """B's eigenvalues over A's, if the two results differ in nothing else."""
+        a, b = self.a, self.b
+        size = min(len(a._shares), len(b._shares))
+        same_shares = np.allclose(a._shares[:size], b._shares[:size], rtol=0, atol=_NO_SHIFT)
+        same_rows = a.n_rows == b.n_rows == self.n_shared_rows
+        if not (same_shares and same_rows and self.change < _NO_TURN):
+            return None
+        with np.errstate(over="ignore"):
+            ratio = float((b._sd[0] / a._sd[0]) ** 2)
+        if abs(ratio - 1) < _NO_SHIFT:
+            return 1.0
+        return ratio if 0 < ratio < np.inf else None
 
-    @property
-    def _negligible(self) -> bool:
-        shift = abs(self.a._shares[0] - self.b._shares[0])
-        return bool(self.change < NEGLIGIBLE_DEGREES and shift < 0.01)
+    @cached_property
+    def _facts(self) -> facts.Facts:
+        a, b, shared = self.a, self.b, self.n_shared_rows
+        correlations = np.abs(np.diag(self._correlations))[:2] if shared >= 2 else []
+        # Two columns span only one plane.
+        has_plane = self._shares_columns and len(self._columns) > 2
+        shift = abs(a._shares[0] - b._shares[0])
+        small = self.change < NEGLIGIBLE_DEGREES and shift < NEGLIGIBLE_SHARE
+        numbered = rows_are_numbered(a.data) and rows_are_numbered(b.data)
+        return facts.Facts(
+            a=_side_facts(a, self._names[0]),
+            b=_side_facts(b, self._names[1]),
+            picture=facts.picture(self._likeness, self._correlations, shared),
+            likeness=self._likeness,
+            turn=float(self._angles(1)[0]) if self._shares_columns else None,
+            plane_turn=self.plane_angle if has_plane else None,
+            correlations=tuple(map(float, correlations)),
+            n_shared_rows=shared,
+            by_number=numbered and shared > 0 and a.data.n_rows != b.data.n_rows,
+            magnified=self._magnified(),
+            change=self.change,
+            negligible=bool(small and self.same_picture),
+        )
 
     @cached_property
     def _signs(self) -> Array:
@@ -191,7 +201,7 @@ class Comparison:
     @property
     def summary(self) -> str:
         """The answer in plain sentences, then its figures."""
-        return f"{verdict.headline(self)} {verdict.in_detail(self)}"
+        return f"{verdict.headline(self._facts)} {verdict.in_detail(self._facts)}"
 
     def __repr__(self) -> str:
         return f"A: {self.a.recipe.describe()}\nB: {self.b.recipe.describe()}\n{self.summary}"
@@ -201,6 +211,41 @@ def _correlate(a: Array, b: Array) -> Array:
     return np.asarray(np.clip(unit_columns(a).T @ unit_columns(b), -1, 1))
 
 
+def _plot(fitted: Fit, shared: Array) -> Plot:
+    scores = fitted._scaled.centered_factor @ fitted._vectors[:, : min(fitted.rank, 2)]
+    return Plot(shared[:, :2], column_norms(scores) / np.sqrt(fitted.n_rows - 1))
+
+
+def _side_facts(fitted: Fit, name: str) -> facts.SideFacts:
+    return facts.SideFacts(
+        name=name,
+        n_rows=fitted.n_rows,
+        carriers=facts.carriers(fitted),
+        ties=facts.near_ties(fitted),
+        centered=share_of(fitted) == "variance",
+    )
+
+
+def _counts_from_one(data: Dataset, other: Dataset) -> bool:
+    """Whether this table numbers its rows from 1 where the other numbers them from 0.
+
+    A DataFrame that starts at 1 may just have lost its first row, so it must be equally long.
+    """
+    if not (rows_are_numbered(data) and rows_are_numbered(other)):
+        return False
+    if data.frame.index.min() != 1 or other.frame.index.min() != 0:
+        return False
+    return data._numbered_by_reader or data.n_rows == other.n_rows
+
+
+def _names_beside(fitted: Fit, other: Fit) -> pd.Index:
+    """A fit's row names, in the form in which they can be matched with another table's."""
+    names = fitted._rows.index
+    if _counts_from_one(fitted.data, other.data):
+        return names - 1
+    return names if names.dtype.kind == other._rows.index.dtype.kind else names.astype(str)
+
+
 def shared_rows(a: Fit, b: Fit) -> tuple[Array, Array]:
     """Where the rows that both fits have are, among each one's own rows."""
     if a.data is b.data:
@@ -208,7 +253,7 @@ def shared_rows(a: Fit, b: Fit) -> tuple[Array, Array]:
         place[b._rows.positions] = np.arange(len(b._rows.positions))
         in_b = place[a._rows.positions]
     else:
-        in_b = b._rows.index.get_indexer(a._rows.index)
+        in_b = _names_beside(b, a).get_indexer(_names_beside(a, b))
     return np.flatnonzero(in_b >= 0), in_b[in_b >= 0]
 
 
@@ -232,19 +277,23 @@ def _summarize_scores(a: Fit, b: Fit, size_a: int, size_b: int) -> Moments | Non
     return summarize(lambda: blocks, len(in_a), size_a + size_b)
 
 
+def _same_table(a: Dataset, b: Dataset) -> bool:
+    if a is b:
+        return True
+    return (a.n_rows, a.features) == (b.n_rows, b.features) and a.fingerprint == b.fingerprint
+
+
 def _side_names(a: Fit, b: Fit) -> tuple[str, str]:
-    """Each side by what sets it apart, if that is short."""
+    """How a sentence introduces each side: by its step, if nothing else differs."""
     differing = [step for step in STEPS if step.differs(a.recipe, b.recipe)]
-    first, second = (", ".join(step.words(side.recipe) for step in differing) for side in (a, b))
-    if len(differing) != 1 or first == second or max(len(first), len(second)) > 40:
+    if len(differing) != 1 or not _same_table(a.data, b.data):
         return "In A", "In B"
-    # Such a phrase can begin with a column's name, which must stay as typed.
-    nouns = ("units", "codes", "transform", "normalize", "difference")
-    lead = "With " if differing[0].key in nouns else ""
-    return (
-        lead + first if lead and differing[0].active(a.recipe) else capitalized(first),
-        lead + second if lead and differing[0].active(b.recipe) else capitalized(second),
-    )
+    first, second = differing[0].words(a.recipe), differing[0].words(b.recipe)
+    if first == second or max(len(first), len(second)) > _LONGEST_NAME:
+        return "In A", "In B"
+    if differing[0].key == "scale":
+        return capitalized(first), capitalized(second)
+    return f"In A ({first})", f"In B ({second})"
 
 
 def compare(a: Fit, b: Fit) -> Comparison:

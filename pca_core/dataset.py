@@ -20,6 +20,8 @@ SAMPLE_CELLS = 1_000_000
 # Small tables are copied into one array; large ones are read where they are.
 _COPY_CELLS = 10_000_000
 _NUMERIC_NAME = re.compile(r"([-+]?\d+(?:[.,]\d+)?)\s*(\D.*)?")
+# A step along the axis this many times its neighbors is a missing band.
+_JUMP = 4
 BLANK = "(blank)"
 
 
@@ -39,6 +41,17 @@ def unique_names(names: Iterable[object]) -> tuple[list[str], list[str]]:
 
 def is_number_type(dtype: Any) -> bool:
     return bool(dtype.kind in "iuf")
+
+
+def single_precision(frame: pd.DataFrame) -> frozenset[str]:
+    """The columns that are stored as 32-bit floats."""
+    kinds = frame.dtypes
+    narrow = [dtype for dtype in set(kinds) if dtype.kind == "f" and dtype.itemsize == 4]
+    return (
+        frozenset(name for name, dtype in kinds.items() if dtype in narrow)
+        if narrow
+        else frozenset()
+    )
 
 
 def evenly(n: int, most: int) -> Array:
@@ -87,6 +100,9 @@ class Dataset:
         self.notes = tuple(notes)
         self._partitions: Any = None
         self._plain_file = False
+        self._numbered_by_reader = False
+        # Of a sample, the number of rows that it was drawn from.
+        self._drawn_from: int | None = None
         # Caches belong to the table, so two tables can never share a result.
         self._passes, self._fits = Memo(8), Memo(12)
         self._results, self._experiments = Memo(32), Memo(12)
@@ -145,6 +161,7 @@ class Dataset:
                 gaps += len(block) - finite.sum(axis=0)
                 infinite += np.isinf(block).sum(axis=0)
         names = numbers.columns
+        self._numeric: tuple[str, ...] = tuple(names.tolist())
         if self._partitions:
             counted = self._partitions.gaps, self._partitions.infinite
             gaps, infinite = (each[numeric].to_numpy(int) for each in counted)
@@ -186,6 +203,24 @@ class Dataset:
         if len(parts) < len(found) or len({unit for _, unit in parts}) > 1:
             return None
         return np.array([float(value.replace(",", ".")) for value, _ in parts])
+
+    @cached_property
+    def _along(self) -> Array:
+        """A place for each feature. Two are neighbors if their places are 1 apart.
+
+        An empty column comes between two, and so does a band that the file itself leaves out.
+        """
+        places = pd.Index(self._numeric).get_indexer(self.features)
+        if self.ordered and self._axis is not None and len(places) > 2:
+            steps = np.abs(np.diff(self._axis))
+            around = np.pad(steps, 1)
+            jumps = steps > _JUMP * np.maximum(around[:-2], around[2:])
+            places = places + np.cumsum([0, *jumps])
+        return np.asarray(places)
+
+    @cached_property
+    def _single(self) -> frozenset[str]:
+        return single_precision(self.frame)
 
     def _looks_ordered(self) -> bool:
         if len(self.features) < 8 or not _NUMERIC_NAME.fullmatch(self.features[0]):
@@ -292,7 +327,10 @@ def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
 
     def draw() -> Dataset:
         rows = data.frame.iloc[evenly(len(data.frame), most)]
-        return Dataset(rows, name=data.name, labels=data.labels, ordered=data.ordered)
+        drawn = Dataset(rows, name=data.name, labels=data.labels, ordered=data.ordered)
+        if drawn.n_rows < data.n_rows:
+            drawn._drawn_from = data.n_rows
+        return drawn
 
     return data._results.get(("sample", most), draw)
 

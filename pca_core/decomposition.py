@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.choices import SCALINGS, Spread
-from pca_core.dataset import Dataset, as_text
+from pca_core.dataset import Dataset, as_text, single_precision
 from pca_core.errors import InputError
 from pca_core.moments import Array, column_norms
 from pca_core.preprocessing import Prepared, prepare
@@ -57,7 +57,7 @@ class Scaled:
 
 def scale(data: Dataset, recipe: Recipe) -> Scaled:
     rows = prepare(data, recipe)
-    moments, notes = rows.moments, list(rows.notes)
+    moments, notes = rows.moments, [*rows.notes, *rows.steps.notes]
     units = unit_factors(DEFAULT if units_change_rows(recipe) else recipe, rows.columns)
     with np.errstate(all="ignore"):
         spread = Spread(
@@ -184,7 +184,8 @@ class Fit:
             block = frame[list(self.columns)].to_numpy(float, na_value=np.nan)
         except (TypeError, ValueError) as error:
             raise InputError(f"The new rows hold something that is not a number: {error}") from None
-        block = blank_codes(np.where(np.isinf(block), np.nan, block), recipe, self.columns)
+        block = np.where(np.isinf(block), np.nan, block)
+        block = blank_codes(block, recipe, self.columns, single_precision(frame))
         block = rows.fill(block)
         whole = ~np.isnan(block).any(axis=1)
         try:

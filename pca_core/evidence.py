@@ -83,6 +83,9 @@ def rows_as_curves(fitted: Fit, most: int = 25) -> tuple[pd.DataFrame, pd.DataFr
 def step_sentences(c: Comparison) -> list[tuple[str, str]]:
     """Each step that differs, with what it does on its own."""
     return [
-        (e.words, effect(e.comparison) if e.comparison else f"Not possible alone. {e.problem}")
+        (
+            e.words,
+            effect(e.comparison._facts) if e.comparison else f"Not possible alone. {e.problem}",
+        )
         for e in step_effects(c)
     ]

@@ -22,6 +22,7 @@ from pca_core.rowsteps import (
     units_change_rows,
 )
 from pca_core.selection import check_names, choose_columns, choose_rows, row_order
+from pca_core.smoothing import run_lengths
 from pca_core.wording import count, listing
 
 
@@ -45,6 +46,7 @@ class Prepared:
     previous: Array | None = None
     groups: Array | None = None
     group_means: pd.DataFrame = None
+    had_gaps: bool = False
     notes: list[str] = field(default_factory=list)
     summary: object = field(default_factory=object)
 
@@ -55,7 +57,7 @@ class Prepared:
 
     @cached_property
     def steps(self) -> RowSteps:
-        return RowSteps(self.recipe, self.columns)
+        return RowSteps(self.recipe, self.columns, run_lengths(self.data._along[self.places]))
 
     @cached_property
     def index(self) -> pd.Index:
@@ -64,7 +66,7 @@ class Prepared:
     def raw(self, positions: Array) -> Array:
         """Rows of the table in the chosen columns, with gaps as NaN."""
         block = values(self.data, _as_slice(positions), self.places)
-        return blank_codes(block, self.recipe, self.columns)
+        return blank_codes(block, self.recipe, self.columns, self.data._single)
 
     def fill(self, block: Array) -> Array:
         if self.neighbors:
@@ -111,6 +113,7 @@ class Prepared:
         return moments.computed_from(self.steps.magnitude(some))
 
     def note_gaps(self, left: int) -> None:
+        self.had_gaps = True
         done = "Incomplete rows dropped" if self.recipe.missing == "drop" else "Gaps filled"
         self.trail.append((done, left, len(self.places)))
 
@@ -140,7 +143,7 @@ def column_strips(data: Dataset, recipe: Recipe, rows: Array, places: Array) -> 
     for start in range(0, len(places), width):
         some = places[start : start + width]
         block = values(data, rows, some)
-        yield blank_codes(block, recipe, [data.features[i] for i in some])
+        yield blank_codes(block, recipe, [data.features[i] for i in some], data._single)
 
 
 def _profile(
@@ -225,7 +228,9 @@ def check_groups(label: str, names: pd.Index, sizes: Array) -> None:
 def _center_groups(rows: Prepared, label: str) -> None:
     groups, names = pd.factorize(label_text(rows.data, label).iloc[rows.positions])
     sizes = np.bincount(groups)
-    check_groups(label, names, sizes)
+    # In a sample, a row may be alone in a group that has more rows in the table.
+    if rows.data._drawn_from is None:
+        check_groups(label, names, sizes)
     rows.groups = groups
     rows.group_means = pd.DataFrame(np.zeros((len(names), len(rows.places))), index=names)
     # The second round removes the rounding of the first, which a large offset would magnify.

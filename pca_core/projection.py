@@ -11,7 +11,8 @@ from pca_core.dataset import Dataset, evenly
 from pca_core.decomposition import Fit, fit
 from pca_core.errors import InputError
 from pca_core.moments import Array, column_norms
-from pca_core.recipe import Recipe
+from pca_core.preprocessing import prepare
+from pca_core.recipe import DEFAULT, Recipe, cleaning
 from pca_core.wording import number
 
 MOST_POINTS = 300
@@ -86,6 +87,11 @@ class Plane:
         """By the eigenvector."""
         return angle_of(self.fitted._vectors[:, 0])
 
+    @property
+    def is_round(self) -> bool:
+        """Whether the variance is the same along every line, so that none is the best."""
+        return bool(np.isclose(self.fitted._shares[0], 0.5, rtol=1e-9, atol=0))
+
     def search(self) -> float:
         """By trial alone: scan the angles, then close in on where the variance stops rising."""
         best = float(self.variance_along(np.arange(180.0)).argmax())
@@ -103,17 +109,24 @@ class Plane:
         )
 
 
-def plane(data: Dataset, x: str, y: str, standardize: bool) -> Plane:
+def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
+    """Of the rows that the recipe chooses and completes, under its scaling and no other step."""
     if x == y:
         raise InputError("Choose two different columns.")
+    rows = prepare(data, cleaning(recipe))
+    for name in (x, y):
+        if name not in rows.columns or not rows.moments.sd[rows.columns.index(name)]:
+            raise InputError(
+                f"These pictures need two columns that vary in side A's rows, and {name} is "
+                "constant or left out. Choose another."
+            )
 
     def pair() -> Dataset:
-        return Dataset(data._numbers[[x, y]].set_axis(data.frame.index), name=data.name)
+        columns = {name: rows.column(rows.columns.index(name)) for name in (x, y)}
+        return Dataset(pd.DataFrame(columns, rows.index), name=data.name)
 
-    fitted = fit(
-        data._experiments.get(("pair", x, y), pair),
-        Recipe(scale="standard" if standardize else "none"),
-    )
+    table = data._experiments.get(("pair", x, y, rows.recipe), pair)
+    fitted = fit(table, Recipe(scale=recipe.scale))
     if fitted.n_rows < 3:
         raise InputError(
             "Two points always lie on a line, so these pictures need three rows or more."

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pca_core.choices import DIFFERENCES, MISSING, NORMALIZATIONS, SCALINGS, TRANSFORMS
@@ -95,7 +96,7 @@ class Recipe:
 
     def describe(self) -> str:
         """The whole recipe in words."""
-        phrases = [step.phrase(self) for step in STEPS[:-1] if step.active(self)]
+        phrases = [step.words(self) for step in STEPS[:-1] if step.active(self)]
         return capitalized(", ".join([SCALINGS[self.scale].label, *phrases]))
 
     def __repr__(self) -> str:
@@ -106,6 +107,21 @@ _DEFAULTS = {field.name: field.default for field in dataclasses.fields(Recipe)}
 
 
 DEFAULT = Recipe()
+
+
+@lru_cache(maxsize=64)
+def effective(recipe: Recipe) -> Recipe:
+    """The recipe without the settings that do nothing, so that no sentence describes them."""
+    changes: dict[str, Any] = {"units": {k: v for k, v in recipe.units.items() if v != 1}}
+    if recipe.difference == "none":
+        changes["order_by"] = None
+    if not recipe.smooth_window:
+        changes["smooth_order"] = DEFAULT.smooth_order
+    if isinstance(recipe.transform, Mapping):
+        changes["transform"] = {k: v for k, v in recipe.transform.items() if v != "none"}
+    if isinstance(recipe.missing_codes, Mapping):
+        changes["missing_codes"] = {k: v for k, v in recipe.missing_codes.items() if v}
+    return recipe.replace(**changes)
 
 
 @dataclass(frozen=True)
@@ -119,13 +135,14 @@ class Step:
     off: str
 
     def differs(self, a: Recipe, b: Recipe) -> bool:
+        a, b = effective(a), effective(b)
         return any(getattr(a, name) != getattr(b, name) for name in self.fields)
 
     def active(self, recipe: Recipe) -> bool:
         return self.differs(recipe, DEFAULT)
 
     def words(self, recipe: Recipe) -> str:
-        return self.phrase(recipe) if self.active(recipe) else self.off
+        return self.phrase(effective(recipe)) if self.active(recipe) else self.off
 
     def copied(self, source: Recipe, onto: Recipe) -> Recipe:
         return onto.replace(**{name: getattr(source, name) for name in self.fields})
@@ -178,8 +195,6 @@ def _transform(recipe: Recipe) -> str:
 
 
 def _smoothing(recipe: Recipe) -> str:
-    if not recipe.smooth_window:
-        return "not smoothed"
     kind = ("smoothed", "first derivative", "second derivative")[recipe.derivative]
     return f"{kind} (window {recipe.smooth_window}, order {recipe.smooth_order})"
 

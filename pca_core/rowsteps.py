@@ -1,6 +1,6 @@
 """The steps that treat each row on its own, so that they can run on any block of rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from pca_core.choices import NORMALIZATIONS, TRANSFORMS
 from pca_core.errors import InputError
 from pca_core.moments import Array
 from pca_core.recipe import Recipe, codes_of, transforms_of
+from pca_core.smoothing import Filter, smooth
 from pca_core.wording import count, listing
 
 NEIGHBORS = 5
@@ -19,12 +20,23 @@ class Unfit(Exception):
     """A block holds a value that a step cannot take. `RowSteps.explain` finds them all."""
 
 
-def blank_codes(block: Array, recipe: Recipe, columns: Sequence[str]) -> Array:
+def stored_codes(recipe: Recipe, column: str, single: Collection[str]) -> list[float]:
+    """A column's missing-value codes, also as 32-bit floats if it is among the `single` ones."""
+    codes = list(codes_of(recipe, column))
+    if column in single:
+        with np.errstate(over="ignore"):
+            codes += [float(np.float32(code)) for code in codes]
+    return codes
+
+
+def blank_codes(
+    block: Array, recipe: Recipe, columns: Sequence[str], single: Collection[str]
+) -> Array:
     if not recipe.missing_codes:
         return block
     block = block.copy(order="K")
     for j, column in enumerate(columns):
-        for code in codes_of(recipe, column):
+        for code in stored_codes(recipe, column, single):
             block[block[:, j] == code, j] = np.nan
     return block
 
@@ -65,10 +77,14 @@ def units_change_rows(recipe: Recipe) -> bool:
 
 @dataclass(frozen=True)
 class RowSteps:
-    """Units, transform, normalization and smoothing, for rows without gaps."""
+    """Units, transform, normalization and smoothing, for rows without gaps.
+
+    `runs` holds the lengths of the unbroken runs of columns.
+    """
 
     recipe: Recipe
     columns: tuple[str, ...]
+    runs: list[int]
 
     def __post_init__(self) -> None:
         window, size = self.recipe.smooth_window, len(self.columns)
@@ -109,13 +125,24 @@ class RowSteps:
             return block
         if not np.isfinite(block).all():
             raise Unfit
-        from scipy.signal import savgol_filter
+        return smooth(block, self._filter, self.runs)
 
-        return np.asarray(
-            savgol_filter(
-                block, recipe.smooth_window, recipe.smooth_order, recipe.derivative, axis=1
-            )
+    @property
+    def _filter(self) -> Filter:
+        return Filter(self.recipe.smooth_window, self.recipe.smooth_order, self.recipe.derivative)
+
+    @property
+    def notes(self) -> list[str]:
+        short = [length for length in self.runs if length < self.recipe.smooth_window]
+        if not short:
+            return []
+        note = (
+            f"Smoothing used a narrower window for {count(sum(short), 'column')} in runs of fewer "
+            f"than {self.recipe.smooth_window} neighbors."
         )
+        if zeroed := sum(n for n in short if self._filter.within(n).gives_zero):
+            note += f" For {zeroed:,} of them the run is too short for the derivative, which is 0."
+        return [note]
 
     def __call__(self, block: Array) -> Array:
         if not units_change_rows(self.recipe) or not len(block):

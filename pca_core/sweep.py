@@ -10,15 +10,15 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from pca_core.choices import MISSING, SCALINGS, TRANSFORMS
-from pca_core.comparison import SAME_PICTURE, agreement, unit_columns
 from pca_core.dataset import Dataset, columns_in_words, evenly, in_memory
 from pca_core.decomposition import Fit, attempt
 from pca_core.errors import InputError
+from pca_core.facts import HALF, heaviest
 from pca_core.moments import Array, column_norms
+from pca_core.picture import Plot, likeness, unit_columns
 from pca_core.progress import Progress, tracked
 from pca_core.recipe import Recipe
 from pca_core.tracking import explained
-from pca_core.verdict import carriers
 from pca_core.wording import capitalized, count, listing
 
 _DRAWN = 300
@@ -48,22 +48,25 @@ class Sweep:
     data: Dataset
     entries: list[Entry]
     agreement: Array
+    same: Array
     pictures: list[list[int]]
     skipped: list[str]
 
     @property
     def headline(self) -> str:
+        """Counts pairs, since two recipes in different groups can still give the same picture."""
         recipes = count(len(self.entries), "recipe")
-        if len(self.pictures) == 1:
-            return f"{recipes} give the same picture, so these choices do not change the story."
+        pairs = self.same[np.triu_indices(len(self.entries), 1)]
+        if pairs.all():
+            return f"The {recipes} tried all give the same picture."
         return (
-            f"{recipes} give {len(self.pictures)} different pictures; the choice that matters most "
-            f"is {self._decisive()}."
+            f"The picture differs in {np.sum(~pairs):,} of the {count(len(pairs), 'pair')} of "
+            f"{recipes}; the choice that changes it most often is {self._decisive()}."
         )
 
     def _decisive(self) -> str:
         """The choice which, when it alone differs, most often changes the picture."""
-        outcomes: dict[str, list[float]] = {}
+        outcomes: dict[str, list[tuple[bool, float]]] = {}
         for (i, a), (j, b) in combinations(enumerate(self.entries), 2):
             differing = [
                 f
@@ -80,11 +83,8 @@ class Sweep:
                 choice = "the transform" if differing == ["transform"] else "what to do with gaps"
             else:
                 continue
-            outcomes.setdefault(choice, []).append(self.agreement[i, j])
-        return max(
-            outcomes,
-            key=lambda c: (np.mean(np.array(outcomes[c]) < SAME_PICTURE), -np.mean(outcomes[c])),
-        )
+            outcomes.setdefault(choice, []).append((self.same[i, j], self.agreement[i, j]))
+        return min(outcomes, key=lambda choice: tuple(np.mean(outcomes[choice], axis=0)))
 
     @property
     def always(self) -> str:
@@ -105,7 +105,7 @@ class Sweep:
             left = [k for k in left if k not in group]
             groups += [[names[k] for k in group]] * (len(group) > 1)
         if not groups:
-            return "No two columns move together in every recipe."
+            return "No two of the columns checked move together in every recipe."
         largest = sorted(groups, key=len, reverse=True)[:3]
         named = "; ".join(columns_in_words(self.data, group) for group in largest)
         return f"In every recipe, these move together: {named}."
@@ -137,17 +137,22 @@ def _entry(fitted: Fit, name: str, paired: list[str]) -> Entry:
         name,
         fitted._rows.positions,
         scores,
-        carriers(fitted)[0],
+        heaviest(fitted, HALF)[0],
         frame,
     )
 
 
-def _agreements(entries: list[Entry], rows: int) -> Array:
-    """Pairs are compared on their shared rows, through one cross-product per pair of row sets."""
+def _agreements(entries: list[Entry], rows: int) -> tuple[Array, Array]:
+    """Each pair's agreement, and whether it is the same picture.
+
+    Pairs are compared on their shared rows, through one cross-product per pair of row sets.
+    """
     by_rows: dict[bytes, list[int]] = {}
     for i, entry in enumerate(entries):
         by_rows.setdefault(entry.positions.tobytes(), []).append(i)
     matrix, sets = np.eye(len(entries)), list(by_rows.values())
+    same = np.eye(len(entries), dtype=bool)
+    spreads = [entry.scores.std(axis=0, ddof=1, dtype=float) for entry in entries]
     for first, second in [*combinations(sets, 2), *((s, []) for s in sets)]:
         members = first + second
         shared = np.intersect1d(
@@ -168,10 +173,12 @@ def _agreements(entries: list[Entry], rows: int) -> Array:
         factor = (vectors * np.sqrt(np.maximum(values, 0))).T * (np.diag(products) > 0)
         for (x, i), (y, j) in combinations(enumerate(members), 2):
             if not second or (i in first) != (j in first):
-                matrix[i, j] = matrix[j, i] = agreement(
-                    factor[:, 2 * x : 2 * x + 2], factor[:, 2 * y : 2 * y + 2]
-                )
-    return matrix
+                a = Plot(factor[:, 2 * x : 2 * x + 2], spreads[i])
+                b = Plot(factor[:, 2 * y : 2 * y + 2], spreads[j])
+                pair = likeness(a, b, len(shared))
+                matrix[i, j] = matrix[j, i] = pair.agreement
+                same[i, j] = same[j, i] = pair.same
+    return matrix, same
 
 
 def _fit_all(
@@ -221,16 +228,19 @@ def sweep(data: Dataset, base: Recipe, progress: Progress | None = None) -> Swee
         entries, skipped = _fit_all(data, base, progress)
         if not entries:
             raise InputError(f"No recipe can be fitted. {skipped[0]}")
-        matrix, groups = _agreements(entries, len(data.frame)), np.ones(1, int)
+        matrix, same = _agreements(entries, len(data.frame))
+        groups = np.ones(1, int)
         if len(entries) > 1:
             # Complete linkage, so that every pair within a group is the same picture.
-            tree = linkage(squareform(1 - matrix, checks=False), "complete")
-            groups = fcluster(tree, 1 - SAME_PICTURE, "distance")
+            distances = np.where(same, 1 - matrix, 2)
+            groups = fcluster(
+                linkage(squareform(distances, checks=False), "complete"), 1, "distance"
+            )
         pictures = [np.flatnonzero(groups == g).tolist() for g in dict.fromkeys(groups)]
         for first, *others in pictures:
             for other in others:
                 _face_alike(entries[first], entries[other])
-        return Sweep(data, entries, matrix, pictures, skipped)
+        return Sweep(data, entries, matrix, same, pictures, skipped)
 
     return data._experiments.get(("sweep", base), compute)
 
@@ -239,5 +249,5 @@ def _face_alike(model: Entry, entry: Entry) -> None:
     _, in_model, in_entry = np.intersect1d(
         model.positions, entry.positions, True, return_indices=True
     )
-    likeness = np.einsum("ij,ij->j", model.scores[in_model], entry.scores[in_entry])
-    entry.scores[:, likeness < 0] *= -1
+    alike = np.einsum("ij,ij->j", model.scores[in_model], entry.scores[in_entry])
+    entry.scores[:, alike < 0] *= -1

@@ -15,12 +15,27 @@ from pca_core.wording import number
 
 def _factor_at(data: Dataset, recipe: Recipe, column: str, exponent: float) -> Array:
     factor = scale(data, recipe.replace(units={**recipe.units, column: 10.0**exponent})).factor
-    factor /= max(factor.max(), -factor.min())
-    return factor
+    if not factor.any():
+        raise InputError(f"At such a unit factor for {column}, only rounding is left to vary.")
+    return np.asarray(factor / np.abs(factor).max())
 
 
 def _shares(factor: Array) -> Array:
     return np.asarray(leading(factor, 1)[1][:, 0] ** 2)
+
+
+def units_matter(data: Dataset, column: str, recipe: Recipe) -> bool:
+    """Whether other units for a fitted column change its spread against the other columns'."""
+    j = fit(data, recipe).columns.index(column)
+    start = float(np.log10(recipe.units.get(column, 1)))
+    try:
+        now, larger = (column_norms(_factor_at(data, recipe, column, start + k)) for k in (0, 1))
+    except InputError:
+        return True
+    # Cross-multiplied, since the other columns may have no spread at all.
+    before = now[j] * np.delete(larger, j).sum()
+    after = larger[j] * np.delete(now, j).sum()
+    return not np.isclose(before, after, rtol=1e-9, atol=0)
 
 
 def tipping_point(data: Dataset, column: str, recipe: Recipe = DEFAULT) -> float | None:
@@ -35,15 +50,10 @@ def tipping_point(data: Dataset, column: str, recipe: Recipe = DEFAULT) -> float
         return None
     j, start = columns.index(column), float(np.log10(recipe.units.get(column, 1)))
 
-    def size(exponent: float) -> float:
-        norms = column_norms(_factor_at(data, recipe, column, exponent))
-        others = np.delete(norms, j).sum()
-        return float(norms[j] / others) if others else 0
-
     def excess(exponent: float) -> float:
         return float(_shares(_factor_at(data, recipe, column, exponent))[j] - 0.5)
 
-    if np.isclose(size(start), size(start + 1), rtol=1e-9, atol=0):
+    if not units_matter(data, column, recipe):
         return None
     above, near = excess(start) > 0, start
     for distance in (1, 2, 4, 8, 16, 32, 64, 128):

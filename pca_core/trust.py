@@ -7,22 +7,25 @@ import numpy as np
 from pca_core.comparison import Comparison
 from pca_core.decomposition import Fit, share_of
 from pca_core.distances import Distances
+from pca_core.facts import near_ties
+from pca_core.noise_floor import NoiseFloor
 from pca_core.resampling import Stability
-from pca_core.verdict import near_ties
-from pca_core.wording import count, degrees, listing, ranges
+from pca_core.wording import at_most, count, degrees, listing, ranges
 
 
-def headline(results: Mapping[str, Stability], c: Comparison | None) -> str:
-    limits = {side: float(result.angle_limits.iloc[0]) for side, result in results.items()}
-    text = (
-        "Resampling the rows alone turns PC1 by up to "
-        f"{listing(f'{degrees(v)} in {k}' for k, v in limits.items())}."
-    )
-    if c is None:
+def headline(floor: NoiseFloor, c: Comparison | None) -> str:
+    """The limits, and how the turn from A to B compares. It must be followed by the caveats."""
+    limits = (f"{at_most(limit.degrees)} in {side}" for side, limit in floor.limits.items())
+    text = f"Resampling the rows alone turns PC1 by up to {listing(limits)}."
+    if c is None or c._facts.turn is None:
         return text
-    turn = c._angles(1)[0]
-    size = "more than that" if turn > max(limits.values()) + 1e-4 else "within that"
-    return f"{text} The turn from A to B, {degrees(turn)}, is {size}."
+    outcomes = {
+        True: "is more than that",
+        False: "is within that",
+        None: "cannot be judged by that",
+    }
+    turn = c._facts.turn
+    return f"{text} The turn from A to B, {degrees(turn)}, {outcomes[floor.is_exceeded_by(turn)]}."
 
 
 def components_for(fitted: Fit, share: float) -> int:
@@ -32,9 +35,9 @@ def components_for(fitted: Fit, share: float) -> int:
 
 def components(fitted: Fit, result: Stability) -> list[str]:
     kept, needed = result.n_components, (components_for(fitted, s) for s in (0.8, 0.9, 0.95))
-    limits = [f"{name} {degrees(angle)}" for name, angle in result.angle_limits.items()]
+    limits = [f"{name} {at_most(angle)}" for name, angle in result.angle_limits.items()]
     plane = (
-        f"; the PC1-PC2 plane {degrees(result.plane_limit)}"
+        f"; the PC1-PC2 plane {at_most(result.plane_limit)}"
         if result.plane_limit is not None
         else ""
     )
@@ -43,31 +46,18 @@ def components(fitted: Fit, result: Stability) -> list[str]:
         "chance."
         if kept
         else "No component stands above chance.",
-        f"To reach 80%, 90% and 95% of the {share_of(fitted)} takes {listing(needed)}.",
+        f"To reach 80%, 90% and 95% of the {share_of(fitted)} takes {listing(needed)} components.",
         f"95% of {result.n_resamples:,} resamples stay within: {', '.join(limits)}{plane}.",
     ]
     if ties := near_ties(fitted, min(max(kept, 2), len(limits))):
         pairs = "; ".join(f"PC{k} and PC{k + 1}" for k in ties)
         lines.append(f"Nearly tied, so that only their plane is meaningful: {pairs}.")
-    return lines + caveats(fitted)
-
-
-def caveats(fitted: Fit) -> list[str]:
-    """Where the resampling of this fit is less than a full redo, or can mislead."""
-    recipe = fitted.recipe
-    fixed = ["the choice of columns"] * bool(recipe.most_variable or recipe.max_missing is not None)
-    fixed += ["the filled values"] * (
-        recipe.missing == "neighbors" or (recipe.missing != "drop" and recipe.difference != "none")
-    )
-    notes = [f"Resampling holds {' and '.join(fixed)} fixed."] * bool(fixed)
-    if len(fitted.columns) > fitted.n_rows:
-        notes.append("With more columns than rows, resampling gives only a rough limit.")
-    if recipe.scale != "standard":
-        notes.append(
+    if fitted.recipe.scale != "standard":
+        lines.append(
             "Shuffling keeps each column's spread, so a wide column alone can reach the chance "
             "line."
         )
-    return notes
+    return lines
 
 
 def unclear_weights(result: Stability, component: str) -> list[str]:
@@ -80,7 +70,7 @@ def weights(fitted: Fit, result: Stability, component: str) -> str:
     names = unclear_weights(result, component)
     if not names:
         return f"Every weight in {component} can be told from zero."
-    shown = listing(ranges(names, fitted.columns) if fitted.data.ordered else names, 5)
+    shown = listing(ranges(names, fitted.data.features) if fitted.data.ordered else names, 5)
     return (
         f"{len(names):,} of {count(len(fitted.columns), 'weight')} in {component} cannot be told "
         f"from zero: {shown}."

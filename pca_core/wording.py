@@ -24,6 +24,11 @@ def degrees(angle: float) -> str:
     return f"{angle:.1f}°" if 0.05 <= angle < 9.95 else f"{angle:.0f}°"
 
 
+def at_most(angle: float) -> str:
+    """An upper limit in degrees, which is never rounded down to none at all."""
+    return degrees(max(angle, 0.1))
+
+
 def correlation(r: float) -> str:
     return f"{r:.3f}" if abs(r) >= 0.99 else f"{r:.2f}"
 

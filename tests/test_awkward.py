@@ -1,5 +1,7 @@
 """Every page and every export, on every awkward table."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,7 +45,7 @@ def test_every_page_gives_a_result_or_a_sentence(table):
     for page in PAGES:
         for tab in app.each_tab(page):
             tab.assert_presentable()
-    assert "NaN" not in report.html(data, analysis).partition("<body>")[2]
+    assert not re.search(r"(?i)\b(nan|inf)\b", report.html(data, analysis).partition("<body>")[2])
     fits = {"A": attempt(data, analysis.a), "B": attempt(data, analysis.b)}
     assert tables.workbook({k: v for k, v in fits.items() if isinstance(v, Fit)})[:2] == b"PK"
 

@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 
 import dask.dataframe as dd
@@ -8,8 +9,9 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 
 from dashboard.cli import main
+from dashboard.export import report
 from dashboard.state import STARTUP, Table
-from pca_core import Dataset, InputError, Recipe, compare, fit, partitions, read_table
+from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, partitions, read_table
 from pca_core.analysis import Analysis
 from tests.pages import PAGES, App
 
@@ -74,7 +76,8 @@ def test_a_comparison_uses_all_rows(parts, frame):
 
 @pytest.mark.parametrize("recipe", [Recipe(scale="robust"), Recipe(missing="median")])
 def test_quantiles_say_that_they_are_estimates(parts, recipe):
-    assert any("sample" in note for note in fit(parts, recipe).notes)
+    (note,) = fit(parts, recipe).notes
+    assert re.fullmatch(r"(Quartiles|Medians) are estimated from a sample of [\d,]+ rows\.", note)
 
 
 def test_a_step_that_cannot_run_is_refused_by_name(parts):
@@ -84,12 +87,10 @@ def test_a_step_that_cannot_run_is_refused_by_name(parts):
 
 def test_the_command_reports_on_a_folder_through_a_scheduler(client, frame, tmp_path):
     dd.from_pandas(frame, npartitions=3).to_parquet(tmp_path / "parts")
-    report = tmp_path / "report.html"
-    main(
-        [str(tmp_path / "parts"), "--scheduler", client.scheduler.address, "--report", str(report)]
-    )
-    assert f"{len(frame.dropna()):,} of 6,000 rows" in report.read_text("utf-8")
-    assert "judging by a sample" in report.read_text("utf-8")
+    out = tmp_path / "report.html"
+    main([str(tmp_path / "parts"), "--scheduler", client.scheduler.address, "--report", str(out)])
+    assert f"{len(frame.dropna()):,} of 6,000 rows" in out.read_text("utf-8")
+    assert "judged from a sample" in out.read_text("utf-8")
     assert read_table(tmp_path / "parts" / "*.parquet").n_rows == 6_000
 
 
@@ -105,4 +106,18 @@ def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatc
     for page in PAGES:
         for tab in app.each_tab(page):
             tab.assert_presentable()
-        assert "sample" in app.text or page == "export"
+        said = {"compare": "The resampling limit is judged from a sample of the rows."}
+        if page != "export":
+            assert said.get(page, "uses a sample of at most 2,000 of the 6,000 rows") in app.text
+
+
+def test_findings_name_the_sample_and_survive_a_group_with_one_sampled_row(frame, monkeypatch):
+    monkeypatch.setattr(partitions, "SAMPLE_CELLS", 1)
+    pairs = frame.dropna().iloc[:5_000].assign(batch=np.arange(5_000) // 2, flat=1.0)
+    data = Dataset(dd.from_pandas(pairs, npartitions=3), labels=["batch"])
+    assert data.frame["batch"].value_counts().min() == 1
+    recipe = Recipe(center_within="batch")
+    findings = diagnose(data, recipe)
+    assert "constant" in {finding.code for finding in findings}
+    assert all("in a sample of 2,000 of the 5,000 rows" in f.message for f in findings)
+    assert "in a sample of 2,000" in report.html(data, Analysis(recipe))

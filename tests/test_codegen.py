@@ -146,3 +146,29 @@ def test_the_pipeline_learns_from_training_rows_and_takes_new_ones(table, folder
     script = runpy.run_path("pca.py")
     scores = script["pipeline"].transform(script["load"]("new.csv"))
     assert_allclose(scores, fitted.project(read_table("new.csv").frame), atol=1e-8)
+
+
+@languages
+def test_smoothing_stops_at_an_excluded_band(run, table, folder):
+    recipe = Recipe(exclude_columns=["110", "140"], smooth_window=5, derivative=1)
+    assert_reproduced(run, Dataset(table), recipe, folder)
+
+
+@languages
+@pytest.mark.parametrize(("label", "end"), [('5" pipe', ""), ("pipe", ",")])
+@pytest.mark.parametrize("rows", [30, 300])
+def test_a_lone_quote_or_a_trailing_comma_changes_no_number(run, label, end, rows, folder):
+    numbers = np.random.default_rng(0).normal(size=(rows, 3)).round(3)
+    lines = [f"{a},{b},{c},{label if i % 3 else 'rod'}{end}" for i, (a, b, c) in enumerate(numbers)]
+    (folder / "parts.csv").write_text("\n".join(["a,b,c,kind", *lines, ""]))
+    data = read_table("parts.csv")
+    assert data.n_rows == rows
+    assert_reproduced(run, data, Recipe(center_within="kind"), folder)
+
+
+@languages
+def test_a_code_in_a_float32_column_and_long_ids(run, table, folder):
+    frame = table.iloc[:, :4].astype("float32").assign(id=10**17 + np.arange(50) % 5)
+    frame.iloc[3, 0] = np.float32(-999.9)
+    recipe = Recipe(missing_codes=[-999.9], center_within="id")
+    assert_reproduced(run, Dataset(frame, labels=["id"]), recipe, folder)

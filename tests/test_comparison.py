@@ -1,3 +1,6 @@
+import io
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +9,11 @@ from scipy.linalg import subspace_angles
 
 import pca_core as pc
 from pca_core.comparison import step_effects
+from pca_core.evidence import step_sentences
+from pca_core.examples import EXAMPLES, example
 from tests.test_fit import reference
+
+PRICES = EXAMPLES["prices"]
 
 
 def compared(frame, a=None, **b):
@@ -49,7 +56,7 @@ def test_shortcuts_equal_the_plain_computation(wine, recipe):
 
 def test_the_headline_on_iris(iris):
     assert compared(iris, scale="standard").summary.startswith(
-        "Unscaled, PC1 is mostly petal length (cm), at 73.4%. Standardized, three columns share "
+        "Unscaled, PC1 is mostly petal length (cm). Standardized, three columns share "
         "most of it. The rows keep their pattern. PC1 turns 24°."
     )
 
@@ -113,3 +120,65 @@ def test_dropping_the_rows_that_make_a_component_changes_the_picture(wine):
     data = pc.Dataset(wine[["proline", "magnesium"]].mul([10, 1]).replace({162: -999, 151: -999}))
     c = pc.compare(pc.fit(data), pc.fit(data, pc.Recipe(missing_codes=[-999])))
     assert not c.same_picture and "rows that only A has make most of its PC2" in c.summary
+
+
+def test_different_columns_are_not_said_to_carry_both_sides():
+    data = example("prices")
+    summary = pc.compare(*(pc.fit(data, r) for r in (PRICES.a, PRICES.b))).summary
+    assert re.match(r"In A .* led by bank_\d\. In B .* led by tech_\d\.", summary)
+
+
+def test_a_common_unit_factor_keeps_the_picture_but_not_the_eigenvalues(iris):
+    summary = compared(iris, units=dict.fromkeys(iris, 1_000)).summary
+    assert summary.startswith("The picture is the same") and "by 1,000,000" in summary
+
+
+def test_rows_numbered_from_one_line_up_with_rows_numbered_from_zero(iris):
+    def against(saved, frame):
+        file = pc.read_table(io.StringIO(saved.to_csv(index=False)))
+        return pc.compare(pc.fit(file), pc.fit(pc.Dataset(frame)))
+
+    assert against(iris, iris).summary.startswith("No change")
+    shorter = against(iris[:140], iris)
+    assert shorter.n_shared_rows == 140 and shorter.same_picture
+    assert "matched by number alone" in shorter.summary
+
+
+def test_a_frame_without_its_first_row_is_not_shifted(iris):
+    c = pc.compare(pc.fit(pc.Dataset(iris)), pc.fit(pc.Dataset(iris[1:])))
+    assert c.score_correlations.iloc[1, 1] > 0.999
+
+
+def test_without_a_common_column_no_turn_is_quoted(iris):
+    c = pc.compare(pc.fit(pc.Dataset(iris)), pc.fit(pc.Dataset(iris.add_prefix("new "))))
+    assert "the weights cannot be compared" in c.summary and "°" not in c.summary
+
+
+def test_a_cause_is_named_only_where_nothing_else_differs(iris):
+    scaled = pc.fit(pc.Dataset(iris * [9, 1, 1, 1]), pc.Recipe(scale="standard"))
+    assert pc.compare(pc.fit(pc.Dataset(iris)), scaled).summary.startswith("In A, ")
+
+
+def test_settings_that_do_nothing_are_not_described():
+    idle = pc.Recipe(order_by="day", smooth_order=3, units={"x": 1}, transform={"x": "none"})
+    assert idle.describe() == "Unscaled"
+
+
+def test_a_step_reads_as_part_of_the_sentence():
+    data = example("spectra")
+    snv = pc.Recipe(normalize="snv")
+    summary = pc.compare(pc.fit(data, snv), pc.fit(data, snv.replace(most_variable=100))).summary
+    assert "In B (the 100 most variable columns), half of it comes from" in summary
+
+
+def test_one_step_is_described_without_the_other_sides_name():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)) * [3, 1.5, 0.1])
+    steps = dict(step_sentences(compared(frame, units={"2": 100}, exclude_rows=[1])))
+    assert "PC1 becomes PC2" in steps["Units: 2 ×100"]
+    assert not any(re.search(r"\b[AB]\b", sentence) for sentence in steps.values())
+
+
+def test_a_tiny_turn_is_not_called_none(wine):
+    assert dict(step_sentences(compared(wine, units={"ash": 1.001}))) == {
+        "Units: ash ×1.001": "Negligible: PC1 and PC2 turn by at most 0.1°."
+    }

@@ -160,3 +160,86 @@ def test_random_walks_are_a_trend_and_their_steps_are_not(rng):
 
 def test_rows_sorted_by_an_unlabeled_group_are_no_trend(iris, wine):
     assert not found(iris, "trend") and not found(wine, "trend")
+
+
+@pytest.mark.parametrize("rising", [True, False])
+@pytest.mark.parametrize("groups", ["none", "labeled", "unlabeled"])
+def test_rows_sorted_by_a_measurement_are_no_trend(rng, groups, rising):
+    size, group = rng.lognormal(3, 0.3, 200), np.repeat(range(4), 50) * (groups != "none")
+    shape = rng.uniform(0.5, 2, (4, 5))[group] * rng.normal(1, 0.02, (200, 5))
+    frame = pd.DataFrame(size[:, None] * shape, columns=list("abcde"))
+    frame = frame.assign(group=group.astype(str)).sort_values(["group", "c"], ascending=rising)
+    assert not found(frame if groups == "labeled" else frame.drop(columns="group"), "trend")
+
+
+def test_a_series_with_a_column_that_only_grows_is_still_a_trend(rng):
+    walks = pd.DataFrame(rng.normal(size=(200, 4)).cumsum(axis=0))
+    assert found(walks.assign(total=rng.exponential(size=200).cumsum()), "trend")
+    lines = pd.DataFrame(np.arange(60)[:, None] + rng.normal(0, 3, (60, 4)))
+    assert found(lines.assign(year=np.arange(1950, 2010)), "trend")
+
+
+def test_genes_that_agree_by_chance_are_no_copies_but_a_true_copy_is(rng):
+    depth = rng.uniform(0.5, 2, (7, 1))
+    genes = pd.DataFrame(rng.poisson(depth * rng.lognormal(3, 2, 6_000)))
+    assert not found(genes, "duplicate", Recipe(transform="log1p"))
+    wide = pd.DataFrame(rng.normal(size=(7, 3_000))).assign(copy=lambda frame: 2 * frame[5])
+    assert [f.columns for f in found(wide, "duplicate")] == [("5", "copy")]
+
+
+@pytest.mark.parametrize("rows", [100, 500])
+def test_a_rare_category_is_no_outlier(rng, rows):
+    flags = pd.DataFrame(rng.permuted(np.tile(np.arange(rows) < rows / 100, (6, 1)), axis=1).T)
+    assert not found(flags.astype(int), "outlier")
+
+
+def test_ranks_are_no_identifiers(base):
+    ranks = base.rank(method="first")
+    assert not found(ranks, "identifier") and not found(ranks.sort_values("a"), "identifier")
+
+
+@pytest.mark.parametrize("recipe", [Recipe(normalize="total"), Recipe(center=False)])
+def test_a_constant_that_counts_is_not_said_to_add_nothing(base, recipe):
+    (finding,) = found(base.assign(flat=500.0), "constant", recipe)
+    share = finding.effect.a.eigenvectors.loc["flat", "PC1"] ** 2
+    assert share > 0.1 and f"holds {share:.1%} of PC1" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("recipe", "cause"),
+    [
+        (Recipe(), "Other units would give"),
+        (Recipe(transform="log"), "in proportion to its size"),
+        (Recipe(scale="robust"), "tails are long"),
+        (Recipe(scale="range"), "fills its range"),
+    ],
+)
+def test_a_dominant_column_comes_with_its_real_cause(base, rng, recipe, cause):
+    base["x"] = rng.choice([1, 99], 200) if recipe.scale == "range" else rng.lognormal(3, 2, 200)
+    (finding,) = found(base, "dominant-scale", recipe)
+    assert finding.columns == ("x",) and cause in finding.message
+    assert ("Other units" in finding.message) == (recipe == Recipe())
+
+
+@pytest.mark.parametrize("spread", [1, 5])
+def test_without_centering_the_mean_is_named(base, spread):
+    frame = base.assign(a=base.a * spread + 10_000)
+    (finding,) = diagnose(Dataset(frame), Recipe(center=False))
+    assert (finding.code, finding.columns) == ("uncentered", ("a",))
+    assert "the mean" in finding.message and finding.fix(Recipe(center=False)) == Recipe()
+
+
+@pytest.mark.parametrize("row", [0, 40, 199])
+def test_under_differences_the_row_with_the_bad_cell_is_named(base, row):
+    walks = base.cumsum()
+    walks.loc[row, "b"] += 5_000
+    (finding,) = found(walks, "outlier", Recipe(difference="difference"))
+    assert finding.rows == (row,) and f"in row {row}," in finding.message
+
+
+@pytest.mark.parametrize("missing", ["drop", "mean"])
+def test_a_relation_says_in_which_rows_it_holds(base, missing):
+    frame = base.assign(total=base.a + base.b)
+    frame.loc[:9, "a"] = np.nan
+    (finding,) = found(frame, "linear-combination", Recipe(missing=missing))
+    assert "total = a + b in the 190 rows without gaps" in finding.message

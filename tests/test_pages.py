@@ -23,7 +23,7 @@ def recipes(app):
 
 def test_it_opens_on_iris_unscaled_against_standardized(app):
     assert recipes(app) == (Recipe(), STANDARD)
-    assert "PC1 is mostly petal length (cm), at 73.4%" in app.text
+    assert "PC1 is mostly petal length (cm). Standardized" in app.text
     assert "PC1 turns 24°; resampling the rows alone turns it by up to 5" in app.text
     assert len(app.charts[0]["rows"]) == 300
 
@@ -102,7 +102,7 @@ def test_a_recipe_from_the_grid_becomes_a_side(app):
 
 def test_stability_warns_of_a_trend_and_excludes_a_row():
     app = App("stability", example="prices")
-    assert "Do not trust these figures for A." in app.text
+    assert "Do not trust the resampling limit for A:" in app.text
     row = app.open("stability", "Unusual rows").selectbox("B row").value
     app.test.session_state["stability"] = "Unusual rows"
     assert [list(r.exclude_rows) for r in recipes(app.click("B exclude"))] == [[int(row)]] * 2

@@ -9,21 +9,21 @@ from pca_core.examples import five_points
 
 
 def test_the_five_points_by_hand():
-    plane = projection.plane(five_points(), "x", "y", False)
+    plane = projection.plane(five_points(), "x", "y")
     assert_allclose(plane.variance_along(np.array([0, 90])), [18.8, 0.8])
     assert plane.best_angle == pytest.approx(7.614, abs=5e-4)
     assert plane.variance_along(plane.best_angle) == pytest.approx(19.1275130662, abs=1e-9)
 
 
 def test_the_search_and_the_eigenvector_find_the_same_line(petals):
-    plane = projection.plane(Dataset(petals), "length", "width", False)
+    plane = projection.plane(Dataset(petals), "length", "width")
     assert plane.search() == pytest.approx(plane.best_angle, abs=1e-6)
     angles = [angle for _, angle in projection.eigen_lines(plane.covariance)]
     assert_allclose(angles, [22.8126, 112.8126], atol=5e-5)
 
 
 def test_variance_kept_and_lost_have_a_fixed_sum(petals):
-    plane, angles = projection.plane(Dataset(petals), "length", "width", False), np.arange(180.0)
+    plane, angles = projection.plane(Dataset(petals), "length", "width"), np.arange(180.0)
     assert_allclose(
         plane.variance_along(angles) + plane.variance_along(angles + 90), petals.var().sum()
     )
@@ -66,3 +66,17 @@ def test_what_other_tools_print_for_wine(wine):
 
 def test_older_tutorials_used_divisor_n_and_two_mistyped_flowers(iris):
     assert_allclose(projection.older_iris(Dataset(iris)), [3.63497866, 0.03597779], atol=5e-9)
+
+
+def test_the_pictures_use_the_codes_and_fills_of_the_recipe(petals):
+    gappy = petals.copy()
+    gappy.iloc[::10, 0] = -999
+    recipe = Recipe(missing_codes=[-999], missing="mean", transform="log")
+    blanked = gappy.replace(-999, np.nan)
+    plane = projection.plane(Dataset(gappy), "length", "width", recipe)
+    assert_allclose(plane.covariance, blanked.fillna(blanked.mean()).cov())
+
+
+def test_a_constant_column_makes_no_picture(petals):
+    with pytest.raises(InputError, match="flat is constant"):
+        projection.plane(Dataset(petals.assign(flat=1.0)), "length", "flat")

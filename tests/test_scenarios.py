@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 
 from pca_core import Dataset, Recipe, fit, tipping_point
 from pca_core.examples import example
-from pca_core.scenarios import SCENARIOS, overview, run
+from pca_core.scenarios import SCENARIOS, overview, run, starting_table
 from pca_core.tipping import tipping_words
 
 BOTH = {"standardize_a": True, "standardize_b": True}
@@ -74,7 +74,7 @@ def test_the_covariance_of_z_scores_is_the_correlation_matrix(petals):
 
 def test_without_centering_pc1_points_at_the_mean(iris):
     takeaway = run("centering", Dataset(iris), {}).takeaway
-    for part in ("1.9° from the direction of the mean", "42.4°", "96.5% is a share of the sum"):
+    for part in ("1.9° from the direction of the mean", "42.4°", "96.5% of the sum of squares"):
         assert part in takeaway
     assert "the same" in run("centering", Dataset(iris), {"origin": 1}).takeaway
 
@@ -116,7 +116,7 @@ def test_every_scenario_ends_in_a_sentence_on_every_example(key, table):
 
 
 def test_the_overview_says_what_standardizing_cures(petals):
-    verdicts = [overview(key, Dataset(petals))[1] for key, each in SCENARIOS.items() if each.cure]
+    verdicts = [overview(key, Dataset(petals))[1] for key, each in SCENARIOS.items() if each.core]
     assert [v.split()[0] for v in verdicts] == ["Yes.", "Nothing", "No.", "It"]
 
 
@@ -151,3 +151,31 @@ def test_a_tipping_point_needs_no_row(iris, monkeypatch):
     assert (
         tipping_words("It", point) == "It would take over PC1 if its numbers were 4.7 times larger."
     )
+
+
+def test_a_search_that_ends_in_rounding_finds_no_tipping_point(wine):
+    assert tipping_point(Dataset(wine), "proline", Recipe(normalize="snv")) is None
+
+
+def test_the_scenario_and_the_scaling_are_told_apart(petals):
+    data, only_b = Dataset(petals), {"standardize_b": True}
+    assert "rises from 85.0% to" in run("copies", data, only_b).takeaway
+    gaps = run("gaps", data, only_b)
+    assert exhibit(gaps, "Every method").iloc[2, 1] == round(gaps.facts.turn, 2)
+    assert "no cell is blanked" in run("gaps", data, only_b | {"share": 0}).takeaway
+    centering = run("centering", data, only_b)
+    assert "4.2° from the centered PC1" in centering.takeaway
+    assert "Separately, standardizing B turns its PC1" in centering.takeaway
+    assert centering.comparison._names == ("In A", "In B")
+
+
+def test_robust_scaling_is_blamed_only_where_it_fails(iris):
+    faults = starting_table(example("wine-faults"), Recipe())[0]
+    assert run("outlier", faults, {}).takeaway.endswith("0.1° under robust scaling.")
+    assert "protects less" in run("outlier", Dataset(iris), {}).takeaway
+
+
+def test_a_column_that_was_not_logged_is_not_called_logged(wine):
+    outcome = run("skew", Dataset(wine.assign(proline=wine.proline - 700)), {})
+    assert "Not logged, for having values at or below 0: proline" in outcome.takeaway
+    assert "Logged," not in outcome.comparison.summary

@@ -5,8 +5,11 @@ from numpy.testing import assert_allclose
 from scipy.stats import wishart
 from sklearn.decomposition import PCA
 
-from pca_core import Dataset, InputError, Recipe, fit, stability, trust
+from pca_core import Dataset, InputError, Recipe, compare, fit, stability, trust
 from pca_core.distances import contributions, distances
+from pca_core.examples import EXAMPLES, example
+from pca_core.methods import methods
+from pca_core.noise_floor import in_detail, noise_floor
 from pca_core.resampling import noise
 
 STANDARD = Recipe(scale="standard")
@@ -122,3 +125,48 @@ def test_an_unusual_row_names_its_column(wine):
     assert contributions(scaled, 3, 9).idxmax() == "hue"
     sentence = trust.unusual({"A": distances(plain, 2), "B": distances(scaled, 3)})
     assert sentence.split("Only in B")[1].split(": ")[1].startswith("9")
+
+
+def plain_limit(table, prepare, rounds=400):
+    def pc1(x):
+        return np.linalg.eigh(np.cov(prepare(x), rowvar=False))[1][:, -1]
+
+    rng, first = np.random.default_rng(5), pc1(table)
+    draws = (table[rng.integers(len(table), size=len(table))] for _ in range(rounds))
+    return np.quantile([np.degrees(np.arccos(min(abs(first @ pc1(x)), 1))) for x in draws], 0.95)
+
+
+@pytest.mark.parametrize("rows", [5_000, 50_000])
+@pytest.mark.parametrize("fault", ["one cell", "long tails"])
+def test_a_long_table_with_influential_rows_has_the_plain_bootstraps_limit(rows, fault):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(rows, 1)) + rng.normal(size=(rows, 5))
+    if fault == "one cell":
+        table[7, 2] = 10_000
+        recipe, prepare = Recipe(), np.asarray
+    else:
+        table = np.exp(table)
+        recipe, prepare = Recipe(scale="range"), lambda x: x / np.ptp(x.T.copy(), axis=1)
+    limit = noise(Dataset(pd.DataFrame(table)), recipe).angle_limits["PC1"]
+    assert limit == pytest.approx(plain_limit(table, prepare), rel=0.3)
+
+
+def floor_sentences(data, a, b):
+    c = compare(fit(data, a), fit(data, b))
+    floor = noise_floor({"A": c.a, "B": c.b})
+    return floor, in_detail(c._facts, floor), methods(c)
+
+
+def test_a_limit_that_cannot_be_trusted_says_so_wherever_it_is_quoted():
+    floor, *texts = floor_sentences(example("prices"), STANDARD, EXAMPLES["prices"].b)
+    assert floor.is_exceeded_by(80) is None
+    assert all("Do not trust the resampling limit for A:" in text for text in texts)
+
+
+@pytest.mark.parametrize(("shift", "low", "high"), [(1.3, 0.9, 1), (0, 0, 0.5)])
+def test_a_wide_table_gives_how_well_its_pattern_survives(shift, low, high):
+    table = np.random.default_rng(0).normal(size=(60, 2_000))
+    table[:30, :100] += shift
+    floor, *texts = floor_sentences(Dataset(pd.DataFrame(table)), Recipe(), Recipe())
+    assert floor.degrees > 70 and low < floor.limits["A"].pattern < high
+    assert all(f"at least {floor.limits['A'].pattern:.2f} in A" in text for text in texts)

@@ -144,3 +144,53 @@ def test_ordered_columns_are_named_as_ranges():
     data = example("spectra")
     assert data.ordered and not example("digits").ordered
     assert " to 16" in compare(fit(data), fit(data, Recipe(normalize="snv"))).summary
+
+
+def test_a_code_is_found_in_a_float32_column(table):
+    frame = table.iloc[:, :3].astype("float32")
+    frame.iloc[[3, 8], 0] = np.float32(-999.9)
+    data = Dataset(frame)
+    fitted = fit(data, Recipe(missing_codes=[-999.9]))
+    assert fitted.n_rows == 38
+    assert fitted.project(frame).isna().all(axis=1).sum() == 2
+    (finding,) = (each for each in diagnose(data) if each.code == "sentinel")
+    assert finding.action == "Treat -999.9 as missing" and finding.effect.b.n_rows == 38
+
+
+@pytest.mark.parametrize("derivative", [0, 1, 2])
+def test_a_wide_window_of_high_order_keeps_a_polynomial(derivative):
+    rng = np.random.default_rng(0)
+    x = np.arange(900)
+    curves = [np.polynomial.Polynomial(rng.normal(size=7), domain=[0, 899]) for _ in range(4)]
+    recipe = Recipe(smooth_window=801, smooth_order=6, derivative=derivative, center=False)
+    result = fit(Dataset(pd.DataFrame([curve(x) for curve in curves])), recipe).preprocessed()
+    expected = np.array([curve.deriv(derivative)(x) for curve in curves])
+    assert_allclose(result, expected, atol=1e-9 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("how", ["excluded", "pattern", "empty", "absent"])
+def test_smoothing_never_crosses_a_gap_in_the_columns(how):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 30)), columns=range(100, 130))
+    band = list(range(110, 120))
+    recipe = Recipe(smooth_window=5, derivative=1, center=False)
+    if how == "excluded":
+        recipe = recipe.replace(exclude_columns=band)
+    if how == "pattern":
+        frame = frame.rename(columns=lambda name: f"{'b' if name in band else 'a'}{name}")
+        recipe = recipe.replace(column_pattern="a*")
+    runs = [frame.iloc[:, :10], frame.iloc[:, 20:]]
+    if how == "empty":
+        frame[band] = np.nan
+    if how == "absent":
+        frame = frame.drop(columns=band)
+    expected = np.hstack([savgol_filter(run, 5, 2, 1) for run in runs])
+    assert_allclose(fit(Dataset(frame), recipe).preprocessed(), expected, atol=1e-12)
+
+
+def test_a_short_run_takes_what_fits_and_a_note_counts_it(table):
+    recipe = Recipe(exclude_columns=["1300", "1400"], smooth_window=5, smooth_order=3, derivative=1)
+    fitted = fit(Dataset(table), recipe.replace(center=False))
+    x = table.iloc[:, :9].to_numpy()
+    expected = np.hstack([savgol_filter(x[:, :4], 3, 2, 1), np.zeros((40, 3))])
+    assert_allclose(fitted.preprocessed(), expected, atol=1e-10)
+    assert "for 7 columns" in fitted.notes[0] and "For 3 of them" in fitted.notes[0]

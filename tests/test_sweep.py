@@ -25,7 +25,9 @@ def test_agreement_is_the_smaller_canonical_correlation_on_shared_rows(wine):
 def test_recipes_in_one_group_give_the_same_picture_on_compare(wine):
     data = Dataset(wine)
     result = sweep(data, Recipe())
-    assert result.headline.startswith(f"15 recipes give {len(result.pictures)} different pictures")
+    fits = [fit(data, entry.recipe) for entry in result.entries]
+    differing = sum(not compare(a, b).same_picture for a, b in combinations(fits, 2))
+    assert result.headline.startswith(f"The picture differs in {differing} of the 105 pairs")
     assert result.headline.endswith("whether to scale.")
     for group in result.pictures:
         fits = [fit(data, result.entries[k].recipe) for k in group]
@@ -50,3 +52,11 @@ def test_tracking_is_the_r_squared_of_a_regression():
 
 def test_a_label_with_a_value_per_row_explains_nothing(iris):
     assert tracking(fit(Dataset(iris.assign(name=[f"r{i}" for i in range(150)])))).empty
+
+
+def test_the_sweep_and_compare_agree_on_every_pair():
+    data = example("counts")
+    result = sweep(data, Recipe())
+    fits = [fit(data, entry.recipe) for entry in result.entries]
+    for (i, a), (j, b) in combinations(enumerate(fits), 2):
+        assert result.same[i, j] == compare(a, b).same_picture

@@ -47,7 +47,8 @@ def component_map(c: Comparison) -> Figure:
 def tracked(side: str, fitted: Fit) -> Figure | None:
     table = tracking(fitted)
     about = (
-        "The share of each component that a label, or a column outside the fit, accounts for (R²)."
+        "The share of each component's variance that a label, or a column outside the fit, "
+        "accounts for (R²)."
     )
     about += f" From a sample of {len(fitted._rows.positions):,} rows." * bool(
         fitted.data._partitions

@@ -217,7 +217,7 @@ def _matrix_spec() -> Any:
             ),
             arrow.mark_text(text=name, dx=16, dy=12, fontSize=15),
         ]
-    apart = f"atan(abs({vx} * {my} - {vy} * {mx}) / abs({vx} * {mx} + {vy} * {my})) * 180 / PI"
+    apart = f"atan2(abs({vx} * {my} - {vy} * {mx}), abs({vx} * {mx} + {vy} * {my})) * 180 / PI"
     pair = "'(' + format({}, '.3~g') + ', ' + format({}, '.3~g') + ')'"
     layers += [
         _readout(1, f"'w = ' + {pair.format(vx, vy)} + ' goes to Mw = ' + {pair.format(mx, my)}"),

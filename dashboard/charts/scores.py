@@ -173,7 +173,7 @@ def score_plots(
         among = " of a larger sample" if sampled[0].fitted.data._partitions else ""
         caption = (
             f"The plots show a fixed sample of {len(sampled[0].names):,} rows, with the most "
-            f"extreme ones{among}. All figures come from all rows."
+            f"extreme ones{among}. The components come from all rows."
         )
     data = {
         "rows": _points(panels, color, small),

@@ -23,7 +23,7 @@ from pca_core import Dataset, Fit, InputError, compare, diagnose, evidence, fit,
 from pca_core.analysis import Analysis, Pin
 from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks
 from pca_core.methods import methods
-from pca_core.resampling import noise_floor
+from pca_core.noise_floor import in_detail, noise_floor
 from pca_core.scenarios import SCENARIOS, run, settings_in_words
 from pca_core.scenarios.model import Exhibit
 
@@ -40,11 +40,11 @@ class Section:
 
 def _comparison(data: Dataset, pin: Pin, color: str | None) -> Section:
     c = compare(fit(data, pin.a), fit(data, pin.b))
-    lines = [verdict.in_detail(c, noise_floor(c.a, c.b)), *c.a.notes, *c.b.notes]
+    lines = [in_detail(c._facts, noise_floor({"A": c.a, "B": c.b})), *c.a.notes, *c.b.notes]
     if len(steps := evidence.step_sentences(c)) > 1:
-        lines += [f"On its own, “{step}”: {effect}" for step, effect in steps]
+        lines += [f"Applied to A on its own, “{step}”: {effect}" for step, effect in steps]
     figures = list(all_figures(c, Color(data, color), pin.components))
-    return Section(pin.name, verdict.headline(c), lines, figures=figures)
+    return Section(pin.name, verdict.headline(c._facts), lines, figures=figures)
 
 
 def _scenario(data: Dataset, pin: Pin, key: str, color: str | None) -> Section:

@@ -1,5 +1,6 @@
 """Two recipes side by side."""
 
+import math
 from functools import partial
 
 import streamlit as st
@@ -10,14 +11,16 @@ from dashboard.sides import Result
 from dashboard.state import Session
 from dashboard.steps import more_steps
 from dashboard.views import details
-from dashboard.widgets import action, bound, plain
-from pca_core import Comparison, Fit, compare, verdict
+from dashboard.widgets import action, bound
+from pca_core import Fit, compare, verdict
 from pca_core.diagnostics import find
+from pca_core.noise_floor import in_detail, noise_floor, room_for_caveats
 from pca_core.recipe import STEPS
-from pca_core.resampling import FEWEST_ROWS, noise_floor
 from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99
+# Characters in one line of small type.
+_SMALL_LINE = 165
 
 
 def _toolbar(session: Session, size: int) -> None:
@@ -62,10 +65,6 @@ def _controls(session: Session, side: str, result: Result) -> None:
         sides.remedy(session, side, result)
 
 
-def _figures(c: Comparison, noise: float | None = None, remark: str = "") -> str:
-    return f":small[{plain(f'{verdict.in_detail(c, noise)} {remark}')}]"
-
-
 def show(session: Session) -> None:
     data, analysis = session.data, session.analysis
     results = a, b = analysis.results(data)
@@ -79,10 +78,12 @@ def show(session: Session) -> None:
             pointer = st.container(width="content")
             st.space("stretch")
             _toolbar(session, size)
-        headline = verdict.headline(comparison) if comparison else sides.ONE_SIDED
-        detail = _figures(comparison) if comparison else ""
-        figures = widgets.steady_answer(headline, 24 * max(2, (len(detail) + 220) // 165)).empty()
-        figures.markdown(detail)
+        headline = verdict.headline(comparison._facts) if comparison else sides.ONE_SIDED
+        detail = verdict.in_detail(comparison._facts) if comparison else ""
+        late = room_for_caveats(comparison.a, comparison.b) if comparison else 0
+        lines = max(2, math.ceil((len(detail) + late) / _SMALL_LINE))
+        figures = widgets.steady_answer(headline, 22 * lines + 4).empty()
+        figures.markdown(widgets.small(detail))
         for column, side, result in zip(st.columns(2), "AB", results, strict=True):
             with column.container(gap="xxsmall"):
                 _controls(session, side, result)
@@ -91,9 +92,8 @@ def show(session: Session) -> None:
     if comparison:
         details.show(session, comparison)
         with widgets.progress("Resampling the rows") as report:
-            noise = noise_floor(comparison.a, comparison.b, report)
-        remark = f"Under {FEWEST_ROWS} rows are too few to resample." * (noise is None)
-        figures.markdown(_figures(comparison, noise, remark))
+            floor = noise_floor({"A": comparison.a, "B": comparison.b}, report)
+        figures.markdown(widgets.small(in_detail(comparison._facts, floor)))
     if isinstance(a, Fit):
         with widgets.progress("Checking the data") as report:
             findings = [finding for finding in find(data, analysis.a, report) if finding.action]

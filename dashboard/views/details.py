@@ -22,7 +22,7 @@ def _each_side(c: Comparison, view: Callable[[str, Fit], None]) -> None:
 def _steps(c: Comparison) -> None:
     sentences = evidence.step_sentences(c)
     if len(sentences) > 1:
-        st.markdown("Each of B's steps, applied to A on its own, largest effect first:")
+        st.markdown("What each of B's steps does to A on its own, largest effect first:")
         st.markdown(
             "\n".join(f"1. **{plain(step)}.** {plain(effect)}" for step, effect in sentences)
         )

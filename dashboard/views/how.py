@@ -47,11 +47,14 @@ def _project(plane: Plane) -> None:
 def _solve(plane: Plane) -> None:
     left, right = st.columns(2)
     with left:
-        st.markdown(
-            f"Trying angle after angle finds the best line at **{plane.search():.4f}°**. The "
-            f"covariance matrix's leading eigenvector lies at **{plane.best_angle:.4f}°**: the "
-            "same line, with no search."
-        )
+        if plane.is_round:
+            st.markdown("This cloud is round: every line keeps as much, and is an eigenvector.")
+        else:
+            st.markdown(
+                f"Trying angle after angle finds the best line at **{plane.search():.4f}°**. The "
+                f"covariance matrix's leading eigenvector lies at **{plane.best_angle:.4f}°**: "
+                "the same line, with no search."
+            )
         st.markdown(
             "A matrix M turns most vectors w. An **eigenvector** is one that it only stretches, by "
             "a factor λ. Turn w onto a dashed line to see it."
@@ -191,7 +194,7 @@ def show(session: Session) -> None:
                 "how standardize", standardize, lambda on: session.adjust("how", standardize=on)
             ),
         )
-    plane, whole = projection.plane(data, x, y, standardize), fit(data, recipe)
+    plane, whole = projection.plane(data, x, y, recipe), fit(data, recipe)
     views = {
         "1\\. Center": partial(_center, plane),
         "2\\. Project": partial(_project, plane),
@@ -201,6 +204,8 @@ def show(session: Session) -> None:
         "6\\. Other tools' numbers": partial(_other_tools, whole),
     }
     widgets.tabs("how", views)
+    if table == "data" and cleaning(recipe).changes():
+        st.caption("These pictures use the rows, codes and fills of side A.")
     if table == "five":
         widgets.table(data.frame.T.rename(columns=str), width="content")
     elif len(plane.drawn[0]) < plane.fitted.n_rows:

@@ -9,7 +9,6 @@ from dashboard.charts import bars, points
 from dashboard.charts.colors import Color
 from dashboard.state import Session
 from dashboard.widgets import action, draw, plain
-from pca_core.comparison import SAME_PICTURE
 from pca_core.sweep import Entry, Sweep, sweep
 from pca_core.wording import count
 
@@ -37,10 +36,10 @@ def _agreement(result: Sweep, order: list[int]) -> None:
     table = pd.DataFrame(
         result.agreement[np.ix_(order, order)], names, [str(n + 1) for n in range(len(order))]
     )
-    shades = table.where(table >= SAME_PICTURE, table / 3)
+    shades = table.where(result.same[np.ix_(order, order)], table / 3)
     about = (
         "The weaker of the two correlations between the best-matching axes of two score plots. "
-        f"Dark cells reach {SAME_PICTURE}: the same picture."
+        "Dark cells are the pairs that Compare calls the same picture, also across groups."
     )
     draw(bars.heat_map("How far the recipes agree", table, "correlation", about, shades))
 
@@ -57,9 +56,10 @@ def show(session: Session) -> None:
         widgets.answer(result.headline)
         st.markdown(plain(f"{result.always} {result.depends}"))
         if color.column and result.label_share(result.entries[0], color.column) is not None:
-            st.caption(f"R² is how much of a component “{plain(color.column)}” accounts for.")
+            name = plain(color.column)
+            st.caption(f"R² is the share of a component's variance that “{name}” accounts for.")
         for k, picture in enumerate(result.pictures, 1):
-            st.markdown(f"**Picture {k}:** {count(len(picture), 'recipe')}")
+            st.markdown(f"**Group {k}:** {count(len(picture), 'recipe')} with one picture")
             for start in range(0, len(picture), points.PER_ROW):
                 some = picture[start : start + points.PER_ROW]
                 first = k == 1 and not start and color.legend is not None

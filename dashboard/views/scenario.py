@@ -113,11 +113,11 @@ def show(page: str, session: Session) -> None:
 
     _exhibits(outcome.exhibits)
     if outcome.comparison:
-        st.markdown(f"**Takeaway.** {plain(outcome.comparison.summary)}")
+        st.markdown(f"**A against B, as drawn.** {plain(outcome.comparison.summary)}")
 
 
 def show_overview(session: Session) -> None:
-    core = [key for key, scenario in SCENARIOS.items() if scenario.cure]
+    core = [key for key, scenario in SCENARIOS.items() if scenario.core]
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", height=40, border=False):
             st.subheader("Scenarios: does standardizing cure it?", anchor=False, help=sides.TERMS)

@@ -9,9 +9,9 @@ from dashboard.charts import bars, curves, points
 from dashboard.state import Session
 from dashboard.widgets import action, draw, plain, tagged
 from pca_core import Fit, Stability, compare, stability, trust
-from pca_core.diagnostics import trends
 from pca_core.diagnostics.finding import without_rows
 from pca_core.distances import LEVEL, contributions, distances
+from pca_core.noise_floor import caveats, noise_floor
 
 Results = dict[str, tuple[Fit, Stability]]
 
@@ -117,18 +117,11 @@ def show(session: Session) -> None:
             results[side] = fitted, stability(data, fitted.recipe, progress=report)
     if not results:
         return
-    widgets.answer(
-        trust.headline(
-            {side: result for side, (_, result) in results.items()},
-            compare(*fits.values()) if len(fits) == 2 else None,
-        )
-    )
-    drifting = {
-        side: found[0] for side, fitted in fits.items() if (found := trends(data, fitted.recipe))
-    }
-    if drifting:
-        message = next(iter(drifting.values())).message
-        st.warning(f"**Do not trust these figures for {' or '.join(drifting)}.** {plain(message)}")
+    floor = noise_floor(fits)
+    widgets.answer(trust.headline(floor, compare(*fits.values()) if len(fits) == 2 else None))
+    if doubts := caveats(floor):
+        say = st.warning if floor.distrusted else st.markdown
+        say(plain(" ".join(doubts)))
     views = {
         "How many components": partial(_components, results),
         "Weights": partial(_weights, results),

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from pca_core.choices import NORMALIZATIONS, SCALINGS, TRANSFORMS
 from pca_core.codegen.source import Source, file_name
@@ -11,7 +11,6 @@ from pca_core.reading.cells import PLAIN_GAPS
 from pca_core.rowsteps import NEIGHBORS
 
 _IMPORTS = {
-    "savgol_filter": "scipy.signal",
     "BaseEstimator, TransformerMixin": "sklearn.base",
     "PCA": "sklearn.decomposition",
     "KNNImputer": "sklearn.impute",
@@ -59,10 +58,8 @@ def _load(source: Source) -> Iterator[str]:
             f"{f'pd.to_numeric({names})' if source.rows_are_numbers else names}.rename('row')"
         )
     yield "x = numbers(table[COLUMNS])"
-    if isinstance(recipe.missing_codes, Mapping) and source.codes:
-        yield f"x = x.mask(x.isin({source.codes!r}))"
-    elif source.codes:
-        yield f"x = x.mask(x.isin({list(recipe.missing_codes)!r}))"
+    if source.codes:
+        yield f"x = x.mask(x.isin({source.shared_codes or source.codes!r}))"
     tests = [f"{column(name)}.isin({_literal(source.kept(name))})" for name in recipe.keep_rows]
     tests += [f"~table.index.isin({_literal(source.excluded_rows)})"] * bool(recipe.exclude_rows)
     if tests or recipe.order_by is not None:
@@ -87,6 +84,19 @@ def _load(source: Source) -> Iterator[str]:
     yield "return x.dropna()" if recipe.missing == "drop" else "return x"
 
 
+_SMOOTH = """\
+# Savitzky-Golay within each unbroken run of columns; the end windows also serve the edges.
+values = x.to_numpy(copy=True)
+for run in np.split(np.arange(x.shape[1]), np.cumsum({runs})[:-1]):
+    half = min({window} // 2, (len(run) - 1) // 2)
+    for j in run:
+        window = np.clip(j, run[0] + half, run[-1] - half) + np.arange(-half, half + 1)
+        polynomial = np.polynomial.polynomial
+        steps = (window - j) / max(half, 1)
+        fitted = polynomial.polyfit(steps, values[:, window].T, min({order}, 2 * half))
+        x.iloc[:, j] = polynomial.polyder(fitted, {derivative}, 1 / max(half, 1))[0]"""
+
+
 def _row_steps(source: Source) -> Iterator[str]:
     recipe = source.fitted.recipe
     for name, factor in source.units.items():
@@ -99,8 +109,12 @@ def _row_steps(source: Source) -> Iterator[str]:
     if recipe.normalize != "none":
         yield f"x = {NORMALIZATIONS[recipe.normalize].python}"
     if recipe.smooth_window:
-        options = f"{recipe.smooth_window}, {recipe.smooth_order}, deriv={recipe.derivative}"
-        yield f"x[:] = savgol_filter(x.to_numpy(), {options}, axis=1)"
+        yield from _SMOOTH.format(
+            runs=source.fitted._rows.steps.runs,
+            window=recipe.smooth_window,
+            order=recipe.smooth_order,
+            derivative=recipe.derivative,
+        ).splitlines()
     if recipe.difference != "none":
         change = "np.log(x).diff()" if recipe.difference == "log-return" else "x.diff()"
         yield f"x = {change}[np.diff(x.index.get_level_values('place'), prepend=np.nan) == 1]"

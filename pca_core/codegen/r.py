@@ -1,6 +1,6 @@
 """A fit as base R."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from pca_core.choices import NORMALIZATIONS, SCALINGS, TRANSFORMS
 from pca_core.codegen.source import Source, file_name
@@ -47,11 +47,11 @@ def _rows(source: Source) -> Iterator[str]:
         "x <- matrix(numbers(as.matrix(table[columns])), nrow(table), dimnames = list(rows, "
         "columns))"
     )
-    if isinstance(recipe.missing_codes, Mapping):
+    if source.shared_codes:
+        yield f"x[x %in% {_vector(source.shared_codes)}] <- NA"
+    else:
         for name, codes in source.codes.items():
             yield f"x[x[, {_literal(name)}] %in% {_vector(codes)}, {_literal(name)}] <- NA"
-    elif recipe.missing_codes:
-        yield f"x[x %in% {_vector(recipe.missing_codes)}] <- NA"
     tests = [
         f"{_column(source, name)} %in% {_vector(source.kept(name))}" for name in recipe.keep_rows
     ]
@@ -79,12 +79,18 @@ def _rows(source: Source) -> Iterator[str]:
 
 
 _SMOOTH = """\
-# Savitzky-Golay: a polynomial through each window; the end windows also serve the edges.
+# Savitzky-Golay within each unbroken run of columns; the end windows also serve the edges.
+runs <- {runs}
+run <- rep(seq_along(runs), runs)
 x[] <- sapply(seq_len(ncol(x)), function(j) {{
-  window <- max(1, min(j - {half}, ncol(x) - 2 * {half})) + 0:(2 * {half})
-  powers <- outer((window - j) / {unit}, 0:{order}, "^")
+  ends <- range(which(run == run[j]))
+  half <- min({window} %/% 2, diff(ends) %/% 2)
+  degree <- min({order}, 2 * half)
+  if (degree < {derivative}) return(rep(0, nrow(x)))
+  window <- min(max(j, ends[1] + half), ends[2] - half) + (-half):half
+  powers <- outer((window - j) / max(half, 1), 0:degree, "^")
   weights <- qr.solve(powers, diag(length(window)), tol = 1e-14)[{derivative} + 1, ]
-  x[, window, drop = FALSE] %*% weights * factorial({derivative}) / {unit}^{derivative}
+  x[, window, drop = FALSE] %*% weights * factorial({derivative}) / max(half, 1)^{derivative}
 }})"""
 
 
@@ -106,9 +112,11 @@ def _steps(source: Source) -> Iterator[str]:
     if recipe.normalize != "none":
         yield f"x <- {NORMALIZATIONS[recipe.normalize].r}"
     if recipe.smooth_window:
-        half = recipe.smooth_window // 2
         yield _SMOOTH.format(
-            half=half, unit=max(half, 1), order=recipe.smooth_order, derivative=recipe.derivative
+            runs=_vector(source.fitted._rows.steps.runs),
+            window=recipe.smooth_window,
+            order=recipe.smooth_order,
+            derivative=recipe.derivative,
         )
     if recipe.difference != "none":
         yield "paired <- diff(place[keep]) == 1"

@@ -16,8 +16,8 @@ from pca_core import spreadsheet
 from pca_core.dataset import BLANK, Dataset, find_rows, is_number_type, label_text
 from pca_core.decomposition import Fit
 from pca_core.errors import InputError
-from pca_core.recipe import codes_of, transforms_of
-from pca_core.rowsteps import units_change_rows
+from pca_core.recipe import transforms_of
+from pca_core.rowsteps import stored_codes, units_change_rows
 from pca_core.selection import date_ranks
 
 
@@ -36,6 +36,8 @@ def cleaned_csv(data: Dataset) -> bytes:
         n: label_text(data, n) for n in data.labels if not is_number_type(data.frame[n].dtype)
     }
     table = data.frame.copy(deep=False).replace([np.inf, -np.inf], np.nan)
+    # The short form of a 32-bit float is read back as another 64-bit number.
+    table = table.astype(dict.fromkeys(data._single, float))
     for name, text in labels.items():
         table[name] = text
     return spreadsheet.to_csv(table)
@@ -92,7 +94,11 @@ class Source:
         return [self._text(name) for name in index.astype(str)[found]]
 
     def is_numeric(self, column: str) -> bool:
-        return is_number_type(self.data.frame[column].dtype)
+        """Whether a script can take the column as floats, which hold only so many digits."""
+        values = self.data.frame[column]
+        if values.dtype.kind in "iu":
+            return bool(values.abs().max() < 2**53)
+        return is_number_type(values.dtype)
 
     def kept(self, column: str) -> list[object]:
         """The values of a column whose rows are kept."""
@@ -125,8 +131,17 @@ class Source:
 
     @property
     def codes(self) -> dict[str, list[float]]:
-        codes = {n: list(codes_of(self.fitted.recipe, n)) for n in self.fitted.columns}
+        codes = {
+            n: stored_codes(self.fitted.recipe, n, self.data._single) for n in self.fitted.columns
+        }
         return {self.names[name]: each for name, each in codes.items() if each}
+
+    @property
+    def shared_codes(self) -> list[float]:
+        """The codes, if every column has the same ones."""
+        kinds = {tuple(each) for each in self.codes.values()}
+        shared = len(kinds) == 1 and len(self.codes) == len(self.fitted.columns)
+        return list(kinds.pop()) if shared else []
 
     @property
     def units(self) -> dict[str, float]:

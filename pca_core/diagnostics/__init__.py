@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pca_core import verdict
 from pca_core.dataset import Dataset, in_memory
 from pca_core.decomposition import fit
-from pca_core.diagnostics import contents, drift, structure
+from pca_core.diagnostics import contents, dominance, outliers, sentinels, structure
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.errors import InputError
 from pca_core.progress import Progress, tracked
@@ -38,12 +38,13 @@ CHECKS = {
     "low-rank": Check("Low-rank table", "", structure.low_rank),
     "wide": Check("Wide table", "", structure.wide),
     "identifier": Check("ID among the features", "IDs", contents.identifier),
-    "sentinel": Check("Missing-value code", "missing-value codes", contents.sentinel),
-    "outlier": Check("Outlier", "rows that steer a component", contents.outlier),
+    "sentinel": Check("Missing-value code", "missing-value codes", sentinels.sentinel),
+    "outlier": Check("Outlier", "rows that steer a component", outliers.outlier),
     "missing": Check("Gaps", "rows lost to gaps", contents.missing),
-    "dominant-scale": Check("One column dominates", "a dominant column", contents.dominant_scale),
+    "dominant-scale": Check("One column dominates", "a dominant column", dominance.dominant_scale),
+    "uncentered": Check("The mean dominates", "", dominance.uncentered),
     "skew": Check("Skewed columns", "strong skew", contents.skew),
-    "trend": Check("Drifting rows", "trends", drift.trend),
+    "trend": Check("Drifting rows", "trends", contents.trend),
 }
 
 
@@ -100,12 +101,12 @@ def diagnose(
 def effect_in_words(finding: Finding) -> str:
     if isinstance(finding._fixed, InputError):
         return f"Not measurable. {finding._fixed}"
-    return verdict.effect(finding.effect)
+    return verdict.effect(finding.effect._facts)
 
 
 def headline(findings: Sequence[Finding]) -> str:
     fixable = [finding for finding in findings if finding.action]
-    large = [finding for finding in fixable if not finding.effect._negligible]
+    large = [finding for finding in fixable if not finding.effect._facts.negligible]
     if not fixable:
         return "Nothing was found that distorts this PCA."
     if not large:
@@ -116,11 +117,6 @@ def headline(findings: Sequence[Finding]) -> str:
         f"{len(large)} of {len(fixable)} findings bend{'s' * (len(large) == 1)} this PCA. The "
         "largest effect comes first."
     )
-
-
-def trends(data: Dataset, recipe: Recipe) -> list[Finding]:
-    """Only the check for drifting rows, which resampling has to warn about."""
-    return list(drift.trend(Subject(fit(in_memory(data), recipe))))
 
 
 def passed_checks(findings: Iterable[Finding]) -> list[str]:

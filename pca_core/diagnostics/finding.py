@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from pca_core.comparison import Comparison, compare
-from pca_core.dataset import Dataset, columns_in_words, evenly
+from pca_core.dataset import Dataset, columns_in_words, evenly, values
 from pca_core.decomposition import Fit, attempt
 from pca_core.errors import InputError
 from pca_core.moments import Array
 from pca_core.preprocessing import Prepared, prepare
 from pca_core.recipe import Recipe, cleaning, codes_of, transforms_of
+from pca_core.rowsteps import blank_codes
 
 Fix = Callable[[Recipe], Recipe]
 
@@ -82,6 +83,12 @@ class Subject:
             self.rows.raw(self.rows.positions[evenly(len(self.rows.positions), most)])
         )
 
+    def column(self, j: int) -> Array:
+        """One whole column of those rows, before gaps are filled."""
+        rows = self.rows
+        block = values(self.data, rows.positions, rows.places[[j]])
+        return blank_codes(block, rows.recipe, [rows.columns[j]], self.data._single)[:, 0]
+
     def names(self, columns: Collection[str], most: int = 3) -> str:
         return columns_in_words(self.data, columns, most)
 
@@ -94,10 +101,18 @@ class Subject:
         fix: Fix,
         rows: Sequence[Hashable] = (),
     ) -> Finding:
+        if self.data._drawn_from:
+            sizes = f"{self.data.n_rows:,} of the {self.data._drawn_from:,} rows"
+            message = f"{message} This was found and measured in a sample of {sizes}."
         return Finding(code, tuple(columns), tuple(rows), message, action, fix, self.fitted)
 
     def exclusion(
-        self, code: str, columns: Sequence[str], message: str, spare: Sequence[str]
+        self,
+        code: str,
+        columns: Sequence[str],
+        message: str,
+        spare: Sequence[str],
+        rows: Sequence[Hashable] = (),
     ) -> Finding:
         """A finding that is fixed by excluding the `spare` columns."""
         return self.finding(
@@ -106,6 +121,7 @@ class Subject:
             message,
             f"Exclude {self.names(spare)}",
             lambda recipe: recipe.replace(exclude_columns=[*recipe.exclude_columns, *spare]),
+            rows,
         )
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 from scipy import linalg
+from scipy.special import betainc
 
 from pca_core.dataset import values
 from pca_core.diagnostics.precision import allowance
@@ -16,6 +17,8 @@ from pca_core.spectrum import rounding_level
 
 ROUNDED_R2 = 0.99
 NEAR_R2 = 0.999
+# In a wide table, a copy is reported only if chance would give fewer such matches than this.
+_BY_CHANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,19 @@ class _Table:
         # The least-squares line need not be the one that keeps every residual in bounds.
         slopes = r + unexplained / np.sqrt(self.n) * np.array([0, 1, -1, 0.5, -0.5, 2, -2, 3, -3])
         return any(_offset_within(y - slope * x, off) for slope in slopes)
+
+    def chance_matches(self, i: int, j: int, look_alikes: int) -> float:
+        """How many pairs of columns chance would bring as close as these two, in the whole table.
+
+        No match can be shown to be closer than the columns' last digits. Related columns lie closer
+        than unrelated ones would, so the rate is also scaled down from `look_alikes`: how many
+        other columns come near the first.
+        """
+        rounding = sum(np.mean(self.column(k)[1]) / self.sd[k] for k in (i, j))
+        sine, columns = min(float(rounding), 1.0), len(self.varying)
+        unrelated = columns * betainc((self.n - 2) / 2, 0.5, sine**2)
+        related = look_alikes * min(sine / np.sqrt(1 - ROUNDED_R2), 1) ** (self.n - 2)
+        return float(columns / 2 * max(unrelated, related))
 
     def rounded_equation(self, columns: list[int], weights: Array) -> Relation | None:
         """A total, or a set of shares, that holds to the last digits."""
@@ -125,11 +141,13 @@ def _copies(table: _Table) -> list[Relation]:
                     group.append(j)
                 elif (misses := misses + 1) == 3:
                     break
+            rounded = len(group) > int(exact.sum())
+            if table.wide:
+                others_near = len(others) - len(group)
+                group = [j for j in group if table.chance_matches(i, j, others_near) < _BY_CHANCE]
             if group:
                 taken.update(group)
-                found.append(
-                    Relation("copy", (i, *sorted(group)), rounded=len(group) > int(exact.sum()))
-                )
+                found.append(Relation("copy", (i, *sorted(group)), rounded=rounded))
     return found
 
 

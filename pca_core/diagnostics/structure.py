@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.relations import Relation, find_relations
 from pca_core.errors import InputError
 from pca_core.preprocessing import Prepared, prepare
 from pca_core.recipe import transforms_of
-from pca_core.wording import count, number, weighted_sum
+from pca_core.wording import count, number, percent, weighted_sum
 
 _TO_ROUNDING = ", to within rounding"
 
@@ -69,30 +70,51 @@ def _pair_sum(subject: Subject, copy: Relation) -> Relation | None:
     return None
 
 
+def _scope(subject: Subject) -> str:
+    """The rows in which the relations were found, as words to follow a claim."""
+    rows = _measured_rows(subject)
+    n = len(rows.positions)
+    if rows.recipe.missing != "drop" and rows.had_gaps:
+        return f"in all {n:,} rows once their gaps are filled"
+    if rows.had_gaps:
+        return f"in the {n:,} rows without gaps"
+    return "in every row" if n == subject.data.n_rows else f"in the {n:,} rows that are kept"
+
+
+def _part_of_a_constant(subject: Subject, names: list[str]) -> str:
+    """What columns that are constant as read do in this fit, as a sentence."""
+    fitted = subject.fitted
+    places = pd.Index(fitted.columns).get_indexer(names)
+    share = percent(float(np.sum(fitted._vectors[places, 0] ** 2)))
+    subject_words = "it holds" if len(names) == 1 else "they hold"
+    held = f"{subject_words} {share} of PC1's squared weight"
+    moments = fitted._rows.moments
+    if moments.sd[places].any():
+        return f"The recipe's steps mix in the other columns, and so {held}."
+    if not fitted.recipe.center and moments.mean[places].any():
+        return f"Without centering, {held}."
+    return "A constant gets no weight in this PCA."
+
+
 def constant(subject: Subject) -> Iterator[Finding]:
     rows, data = subject.rows, subject.data
-    flat = np.flatnonzero(rows.moments.sd == 0)
-    if len(flat):
-        names = [rows.columns[j] for j in flat]
-        spans = (
-            data._numbers[names].max() > data._numbers[names].min()
-            if len(rows.positions) < data.n_rows
-            else []
-        )
-        where = " in the rows that are left once others are dropped" * bool(np.any(spans))
-        verb = "is" if len(names) == 1 else "are"
-        message = (
-            f"{subject.names(names)} {verb} constant{where}. A constant adds nothing to a centered "
-            "PCA."
-        )
-        yield subject.exclusion("constant", names, message, names)
+    names = [rows.columns[j] for j in np.flatnonzero(rows.moments.sd == 0)]
+    if not names:
+        return
+    claim = f"{subject.names(names)} {'is' if len(names) == 1 else 'are'} constant"
+    if len(rows.positions) < data.n_rows:
+        as_read = data._numbers[names]
+        if (as_read.max() > as_read.min()).any():
+            claim += " in the rows that are left once others are dropped"
+    message = f"{claim}. {_part_of_a_constant(subject, names)}"
+    yield subject.exclusion("constant", names, message, names)
 
 
 def duplicate(subject: Subject) -> Iterator[Finding]:
     for relation, names in _relations(subject, "copy"):
         message = (
-            f"{subject.names(names)} are copies of each other, up to scale and offset"
-            f"{_TO_ROUNDING * relation.rounded}. One measurement counts "
+            f"{subject.names(names)} are copies of each other {_scope(subject)}, up to scale and "
+            f"offset{_TO_ROUNDING * relation.rounded}. One measurement counts "
             f"{'twice' if len(names) == 2 else f'{len(names)} times'}."
         )
         yield subject.exclusion("duplicate", names, message, names[1:])
@@ -114,8 +136,8 @@ def linear_combination(subject: Subject) -> Iterator[Finding]:
         terms += [(relation.constant / weights[k], "")] * (relation.constant != 0)
         equation = weighted_sum(terms[:12]) + f" + {len(terms) - 12} more terms" * (len(terms) > 12)
         message = (
-            f"{names[k]} = {equation} in every row{_TO_ROUNDING * relation.rounded}. "
-            "It adds no information, but gives those columns extra weight."
+            f"{names[k]} = {equation} {_scope(subject)}{_TO_ROUNDING * relation.rounded}. "
+            "It adds no information there, but gives those columns extra weight."
         )
         yield subject.exclusion("linear-combination", names, message, [names[k]])
 
@@ -126,9 +148,9 @@ def constant_sum(subject: Subject) -> Iterator[Finding]:
         if not whole_row and set(transforms_of(subject.recipe, names)) != {"clr"}:
             message = (
                 f"{subject.names(names)} add up to "
-                f"{number(relation.constant / relation.weights[-1])} in every "
-                f"row{_TO_ROUNDING * relation.rounded}, so one must fall when another rises. "
-                "Exclude one; for shares, the centered log-ratio is another way."
+                f"{number(relation.constant / relation.weights[-1])} "
+                f"{_scope(subject)}{_TO_ROUNDING * relation.rounded}, so one must fall when "
+                "another rises. Exclude one; for shares, the centered log-ratio is another way."
             )
             yield subject.exclusion("constant-sum", names, message, names[-1:])
 

@@ -1,5 +1,7 @@
 """Scenarios that add columns: constants and copies."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from pca_core.comparison import Comparison
@@ -11,11 +13,11 @@ from pca_core.scenarios.model import (
     Exhibit,
     Scenario,
     Settings,
+    Shift,
     Side,
     eigenvalue_table,
     is_standardized,
     pc1_shares,
-    turn,
     variance_bars,
     variance_shares,
 )
@@ -34,30 +36,44 @@ def _constant_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     return Side("As it is", data), Side("With constants", model.extended(data, added))
 
 
-def _constant_takeaway(c: Comparison, settings: Settings) -> str:
+@dataclass(frozen=True)
+class ConstantFacts:
+    """`noise_share` is the first added column's share of the variance; None without noise."""
+
+    standardized: bool
+    added: tuple[str, ...]
+    noise_share: float | None
+    already_constant: tuple[str, ...]
+
+
+def _constant_facts(c: Comparison, settings: Settings) -> ConstantFacts:
     added = c.b.columns[len(c.a.columns) :]
-    if settings["noise"]:
-        share = percent(variance_shares(c.b)[added[0]])
-        text = (
-            f"Standardizing inflates the trace of noise in {added[0]} to a full column: {share} of "
-            "the variance."
-            if is_standardized(c.b)
-            else (
-                f"Unscaled, the noise in {added[0]} holds {share} of the variance. Standardize B "
-                "to see it become a full column."
-            )
-        )
-    elif c._unchanged:
+    share = float(variance_shares(c.b)[added[0]]) if settings["noise"] else None
+    own = tuple(name for name, sd in zip(c.a.columns, c.a._rows.moments.sd, strict=True) if not sd)
+    return ConstantFacts(is_standardized(c.a), added, share, own)
+
+
+def _constant_takeaway(facts: ConstantFacts) -> str:
+    added = facts.added
+    if facts.noise_share is None:
+        verb = "gets" if len(added) == 1 else "get"
         text = (
             f"Both sides are the same, because a constant has no variance: {listing(added)} "
-            f"get{'s' * (len(added) == 1)} weight 0."
+            f"{verb} weight 0."
+        )
+    elif facts.standardized:
+        text = (
+            f"Standardizing inflates the trace of noise in {added[0]} to a full column: "
+            f"{percent(facts.noise_share)} of the variance."
         )
     else:
-        text = f"The constants get weight 0. The turn of {turn(c)} comes from the scaling alone."
-    own = [name for name, sd in zip(c.a.columns, c.a._rows.moments.sd, strict=True) if not sd]
-    return text + f" The table already has {count(len(own), 'constant')}: {listing(own)}." * bool(
-        own
-    )
+        text = (
+            f"The noise in {added[0]} holds {percent(facts.noise_share)} of the variance. "
+            "Standardizing makes it a full column."
+        )
+    if own := facts.already_constant:
+        text += f" The table already has {count(len(own), 'constant')}: {listing(own)}."
+    return text
 
 
 def _constant_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
@@ -83,12 +99,10 @@ CONSTANTS = Scenario(
         model.slider("noise", "Noise in the first of them", (0, 1e-9, 1e-6, 1e-3, 0.1), 0),
     ),
     _constant_sides,
+    _constant_facts,
     _constant_takeaway,
     _constant_exhibits,
-    lambda plain, scaled: (
-        f"Nothing to cure: PC1 turns {turn(plain)} unscaled and {turn(scaled)} standardized. "
-        "But standardizing inflates any noise in them."
-    ),
+    core=True,
 )
 
 
@@ -106,29 +120,33 @@ def _copy_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     )
 
 
-def _copy_takeaway(c: Comparison, settings: Settings) -> str:
-    name, copies = settings["column"], list(c.b.columns[len(c.a.columns) :])
-    before, after = pc1_shares(c.a)[name], pc1_shares(c.b)[[name, *copies]].sum()
-    text = (
-        f"Copies add weight: the share of PC1 held by {name} goes from {percent(before)} to "
-        f"{percent(after)}, copies included."
+@dataclass(frozen=True)
+class CopyFacts:
+    """`share` is the column's share of PC1's squared weight, with that of its copies."""
+
+    column: str
+    share: Shift
+    rank: Shift
+
+
+def _copy_facts(c: Comparison, settings: Settings) -> CopyFacts:
+    name, copies = settings["column"], c.b.columns[len(c.a.columns) :]
+    share = Shift(pc1_shares(c.a)[name], pc1_shares(c.b)[[name, *copies]].sum())
+    return CopyFacts(name, share, Shift(c.a.rank, c.b.rank))
+
+
+def _copy_takeaway(facts: CopyFacts) -> str:
+    return (
+        f"The share of PC1's squared weight in {facts.column}, copies included, "
+        f"{facts.share.words(percent)}. The number of dimensions {facts.rank.words(str)}."
     )
-    if percent(before) == percent(after):
-        text = (
-            f"Copies add weight, but the share of PC1 held by {name} stays {percent(after)}. "
-            "Try another column, or standardize both sides."
-        )
-    if settings["noise"]:
-        return (
-            f"{text} With noise the copy is not exact, and the rank goes from {c.a.rank} to "
-            f"{c.b.rank}."
-        )
-    return f"{text} It adds no dimension: the rank stays {c.b.rank}."
 
 
 def _copy_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     exhibits = [
-        Exhibit("bars", "Each column's share of PC1", both(c, pc1_shares), unit="share"),
+        Exhibit(
+            "bars", "Each column's share of PC1's squared weight", both(c, pc1_shares), unit="share"
+        ),
         eigenvalue_table(c),
     ]
     if not settings["noise"]:
@@ -155,10 +173,8 @@ COPIES = Scenario(
         model.slider("noise", "Noise", (0, 0.01, 0.1, 0.5, 1), 0, "{:.0%}"),
     ),
     _copy_sides,
+    _copy_facts,
     _copy_takeaway,
     _copy_exhibits,
-    lambda plain, scaled: (
-        f"No. The copy still counts twice: PC1 turns {turn(plain)} unscaled and {turn(scaled)} "
-        "standardized."
-    ),
+    core=True,
 )

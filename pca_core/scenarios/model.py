@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,8 @@ from pca_core.decomposition import Fit, fit
 from pca_core.evidence import both
 from pca_core.moments import column_norms
 from pca_core.recipe import DEFAULT, Recipe
-from pca_core.wording import degrees
 
+F = TypeVar("F")
 Settings = Mapping[str, Any]
 MENU_ENTRIES = 200
 
@@ -50,18 +50,38 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class Scenario:
-    """`cure` answers "does standardizing cure it?" for the scenarios on the overview."""
+class Scenario(Generic[F]):
+    """`measure` finds the facts of a comparison, and `takeaway` puts them into words.
+
+    Both sides of that comparison have the same scaling, unless the scenario is `about_scaling`.
+    The `core` scenarios are those on the overview.
+    """
 
     title: str
     question: str
     parameters: tuple[Parameter, ...]
     sides: Callable[[Dataset, Settings], tuple[Side, Side]]
-    takeaway: Callable[[Comparison, Settings], str]
+    measure: Callable[[Comparison, Settings], F]
+    takeaway: Callable[[F], str]
     exhibits: Callable[[Comparison, Settings], Sequence[Exhibit]]
-    cure: Callable[[Comparison, Comparison], str] | None = None
-    standardized: tuple[bool, bool] = (False, False)
+    core: bool = False
+    about_scaling: bool = False
     equal_axes: bool = False
+
+
+@dataclass(frozen=True)
+class Shift:
+    """One figure, without and with the scenario."""
+
+    before: float
+    after: float
+
+    def words(self, form: Callable[[float], str]) -> str:
+        """Such as `rises from 5% to 9%`. A change too small to print is none."""
+        if form(self.before) == form(self.after):
+            return f"stays {form(self.after)}"
+        verb = "rises" if self.after > self.before else "falls"
+        return f"{verb} from {form(self.before)} to {form(self.after)}"
 
 
 def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:
@@ -107,6 +127,10 @@ def extended(data: Dataset, added: Mapping[str, Any]) -> Dataset:
     return altered(data, table.set_axis(unique_names(table.columns)[0], axis=1))
 
 
+def scaling_of(standardized: bool) -> str:
+    return "standardized" if standardized else "unscaled"
+
+
 def is_standardized(fitted: Fit) -> bool:
     return fitted.recipe.scale == "standard"
 
@@ -141,5 +165,5 @@ def eigenvalue_table(c: Comparison) -> Exhibit:
     )
 
 
-def turn(c: Comparison) -> str:
-    return degrees(c.angles["PC1"])
+def turn(c: Comparison) -> float:
+    return float(c.angles["PC1"])

@@ -1,9 +1,10 @@
 """Scenarios on how wide a column is: its units, and covariance against correlation."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
-from pca_core import verdict
 from pca_core.choices import SCALINGS
 from pca_core.comparison import Comparison
 from pca_core.dataset import Dataset
@@ -16,6 +17,7 @@ from pca_core.scenarios.model import (
     Parameter,
     Scenario,
     Settings,
+    Shift,
     Side,
     eigenvalue_table,
     is_standardized,
@@ -24,7 +26,7 @@ from pca_core.scenarios.model import (
     variance_shares,
 )
 from pca_core.tipping import tipping_point, tipping_words, unit_sweep
-from pca_core.wording import number, percent
+from pca_core.wording import degrees, number, percent
 
 
 def _default_factors(data: Dataset) -> dict[str, float]:
@@ -39,25 +41,32 @@ def _default_factors(data: Dataset) -> dict[str, float]:
     }
 
 
-def _units_takeaway(c: Comparison, settings: Settings) -> str:
-    if is_standardized(c.a) and is_standardized(c.b):
-        return "Both sides are the same, because standardizing divides each unit factor out again."
-    if c._unchanged:
-        return "Both sides are the same, because no column grew or shrank against the others."
-    before, after = (variance_shares(side) for side in (c.a, c.b))
-    if is_standardized(c.b):
-        return (
-            f"Standardized, B no longer depends on its units. Scaling alone turns PC1 by {turn(c)}."
-        )
+@dataclass(frozen=True)
+class UnitFacts:
+    """`column` gains most, and `share` is its share of the total variance."""
+
+    standardized: bool
+    unchanged: bool
+    turn: float
+    column: str
+    share: Shift
+
+
+def _unit_facts(c: Comparison, settings: Settings) -> UnitFacts:
+    before, after = variance_shares(c.a), variance_shares(c.b)
     name = (after - before).idxmax()
-    cause = (
-        "The units, with the scaling of A,"
-        if is_standardized(c.a)
-        else "With the same measurements, units alone"
-    )
+    share = Shift(before[name], after[name])
+    return UnitFacts(is_standardized(c.a), c._facts.unchanged, turn(c), name, share)
+
+
+def _units_takeaway(facts: UnitFacts) -> str:
+    if facts.standardized:
+        return "Both sides are the same, because standardizing divides each unit factor out again."
+    if facts.unchanged:
+        return "The picture is the same, because no column grew or shrank against the others."
     return (
-        f"{cause} turn PC1 by {turn(c)}: {name} goes from {percent(before[name])} to "
-        f"{percent(after[name])} of the total variance."
+        f"Units alone turn PC1 by {degrees(facts.turn)}, and the share of the total variance in "
+        f"{facts.column} {facts.share.words(percent)}."
     )
 
 
@@ -68,14 +77,14 @@ def _units_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     if (point := points[name]) is not None:
         curves = unit_sweep(data, name, DEFAULT, point)
         curves = curves[list(dict.fromkeys([name, *curves.max().nlargest(5).index]))]
-        title = "Each column's share of PC1, unscaled, as one unit changes"
+        title = "Each column's share of PC1's squared weight, unscaled, as one unit changes"
         curves = curves.rename_axis(f"Unit factor of {name}")
         exhibits.append(
             Exhibit("curves", title, curves, tipping_words(name, point), "share", point)
         )
     listed = pd.DataFrame({"Unit factor": points}, dtype=float)
     listed["In words"] = [tipping_words(n, p) for n, p in points.items()]
-    about = "The factor at which a column holds half of the unscaled PC1."
+    about = "The factor at which a column holds half of the unscaled PC1's squared weight."
     return [*exhibits, eigenvalue_table(c), Exhibit("table", "Tipping points", listed, about)]
 
 
@@ -90,32 +99,44 @@ UNITS = Scenario(
         Side("In the original units", data),
         Side("In new units", data, Recipe(units=s["factors"])),
     ),
+    _unit_facts,
     _units_takeaway,
     _units_exhibits,
-    lambda plain, scaled: (
-        f"Yes. New units turn PC1 by {turn(plain)} unscaled, and by {turn(scaled)} standardized."
-    ),
+    core=True,
     equal_axes=True,
 )
 
 
-def _matrix_takeaway(c: Comparison, settings: Settings) -> str:
-    if is_standardized(c.a) == is_standardized(c.b):
-        return (
-            "Both sides are the same, because both use the "
-            f"{'correlation' if is_standardized(c.a) else 'covariance'} matrix."
-        )
-    if c._unchanged:
-        return (
-            "Both sides are the same, because all the varying columns already have the same spread."
-        )
-    name = model.by_spread(c.a.data, len(c.a.columns))[-1]
-    before, after = (
-        percent(variance_shares(fit(c.a.data, r))[name]) for r in (DEFAULT, STANDARDIZED)
-    )
+@dataclass(frozen=True)
+class MatrixFacts:
+    """`share` is the narrowest column's share of the variance, unscaled and standardized."""
+
+    standardized: tuple[bool, bool]
+    unchanged: bool
+    narrowest: str
+    share: Shift | None
+
+
+def _matrix_facts(c: Comparison, settings: Settings) -> MatrixFacts:
+    standardized = is_standardized(c.a), is_standardized(c.b)
+    name = model.by_spread(c.a.data, len(c.a.columns), c.a.recipe)[-1]
+    share = None
+    if standardized[0] != standardized[1]:
+        plain, scaled = sorted((c.a, c.b), key=is_standardized)
+        share = Shift(variance_shares(plain)[name], variance_shares(scaled)[name])
+    return MatrixFacts(standardized, c._facts.unchanged, name, share)
+
+
+def _matrix_takeaway(facts: MatrixFacts) -> str:
+    if facts.share is None:
+        matrix = "correlation" if facts.standardized[0] else "covariance"
+        return f"Both sides are the same, because both use the {matrix} matrix."
+    if facts.unchanged:
+        return "The picture is the same, because all the varying columns have the same spread."
     return (
         f"Covariance assumes that {SCALINGS['none'].assumes}. Correlation assumes that "
-        f"{SCALINGS['standard'].assumes}: {name} goes from {before} to {after} of the variance."
+        f"{SCALINGS['standard'].assumes}: the share of the variance in {facts.narrowest} "
+        f"{facts.share.words(percent)}."
     )
 
 
@@ -146,18 +167,14 @@ def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     ]
 
 
-def _matrix_cure(plain: Comparison, scaled: Comparison) -> str:
-    c = Comparison(plain.a, scaled.a)
-    return f"It is the choice itself: PC1 turns {turn(c)}. {verdict.picture(c)}"
-
-
 MATRICES = Scenario(
     "Covariance versus correlation",
     "Which matrix should the PCA decompose?",
     (),
     lambda data, _: (Side("", data), Side("", data)),
+    _matrix_facts,
     _matrix_takeaway,
     _matrix_exhibits,
-    _matrix_cure,
-    standardized=(False, True),
+    core=True,
+    about_scaling=True,
 )

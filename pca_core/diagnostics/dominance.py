@@ -1,0 +1,117 @@
+"""Checks for one thing that takes over PC1: a wide column, or the distance from the origin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from pca_core.decomposition import Fit
+from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.moments import column_norms
+from pca_core.tipping import units_matter
+from pca_core.wording import number, percent
+
+# More than this share of PC1 is a takeover.
+_MAJORITY = 0.5
+# A column is wide from this many times the typical spread.
+_WIDE = 2
+
+
+class Cause(Enum):
+    """Why a column enters the PCA with more spread than the others."""
+
+    UNITS = auto()
+    RANGE = auto()
+    QUARTILES = auto()
+    STEPS = auto()
+
+
+@dataclass(frozen=True)
+class Dominance:
+    """`share` is of PC1's squared weight, and `ratio` its spread over the median of the others'."""
+
+    column: str
+    share: float
+    ratio: float
+    cause: Cause
+
+
+def share_from_the_mean(fitted: Fit) -> float:
+    """The share of PC1's sum of squares that is the cloud's distance from the origin."""
+    if fitted.recipe.center:
+        return 0.0
+    mean = fitted._rows.moments.mean * fitted._scaled.multiplier
+    along = mean @ fitted._vectors[:, 0] / fitted._sd[0]
+    return min(float(along**2 * fitted.n_rows / (fitted.n_rows - 1)), 1.0)
+
+
+def _cause(fitted: Fit, column: str) -> Cause:
+    if fitted.recipe.scale == "range":
+        return Cause.RANGE
+    if fitted.recipe.scale == "robust":
+        return Cause.QUARTILES
+    return Cause.UNITS if units_matter(fitted.data, column, fitted.recipe) else Cause.STEPS
+
+
+def dominance(fitted: Fit) -> Dominance | None:
+    shares = fitted._vectors[:, 0] ** 2
+    spreads = column_norms(fitted._scaled.centered_factor)
+    j = int(shares.argmax())
+    others = np.delete(spreads, j)
+    if not others.any() or shares[j] <= _MAJORITY or share_from_the_mean(fitted) > _MAJORITY:
+        return None
+    ratio = float(spreads[j] / np.median(others[others > 0]))
+    if ratio < _WIDE:
+        return None
+    return Dominance(fitted.columns[j], float(shares[j]), ratio, _cause(fitted, fitted.columns[j]))
+
+
+_BECAUSE = {
+    Cause.UNITS: (
+        "its numbers spread {} times as wide as a typical column's. Other units would give "
+        "another PC1."
+    ),
+    Cause.RANGE: (
+        "it fills its range more fully: divided by that, it spreads {} times as wide as a typical "
+        "column, whose range rests on a few far values."
+    ),
+    Cause.QUARTILES: (
+        "its tails are long: divided by the width of its middle half, it spreads {} times as wide "
+        "as a typical column."
+    ),
+    Cause.STEPS: (
+        "it varies most in proportion to its size: after the recipe's steps it spreads {} times "
+        "as wide as a typical column, in any units."
+    ),
+}
+
+
+def dominant_scale(subject: Subject) -> Iterator[Finding]:
+    if found := dominance(subject.fitted):
+        because = _BECAUSE[found.cause].format(number(found.ratio, 2))
+        message = (
+            f"{found.column} holds {percent(found.share)} of PC1's squared weight because {because}"
+        )
+        yield subject.finding(
+            "dominant-scale",
+            [found.column],
+            message,
+            "Standardize",
+            lambda recipe: recipe.replace(scale="standard"),
+        )
+
+
+def uncentered(subject: Subject) -> Iterator[Finding]:
+    fitted = subject.fitted
+    share = share_from_the_mean(fitted)
+    if share > _MAJORITY:
+        means = np.abs(fitted._rows.moments.mean * fitted._scaled.multiplier)
+        farthest = fitted.columns[int(means.argmax())]
+        message = (
+            f"Without centering, PC1 points at the mean, which makes {percent(share)} of its sum "
+            f"of squares. The mean of {farthest} is farthest from 0."
+        )
+        yield subject.finding(
+            "uncentered", [farthest], message, "Center", lambda recipe: recipe.replace(center=True)
+        )
