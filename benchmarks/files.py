@@ -16,7 +16,8 @@ import pyarrow.parquet
 from distributed import Client, LocalCluster
 
 from benchmarks.measure import Line, duration, ratio, seconds, table
-from pca_core import Recipe, fit, limits, read_table
+from pca_core import Recipe, fit, read_table
+from pca_core.data import limits
 
 _MEMORY_CAP = 2 * 10**9
 _CHILD = """

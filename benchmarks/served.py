@@ -11,7 +11,7 @@ import psutil
 from playwright.sync_api import Page
 
 from benchmarks.measure import Line, budget, duration, ratio, table
-from pca_core.examples import example
+from pca_core.data.examples import example
 from tests.browser import IDLE, chromium, served, settled, upload, visit
 
 _BIN = Path(sys.executable).parent

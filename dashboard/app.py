@@ -6,12 +6,13 @@ from functools import partial
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 
-from dashboard import link, sidebar
-from dashboard.state import Session
+from dashboard.controls import sidebar
+from dashboard.controls.widgets import plain
+from dashboard.session import link
+from dashboard.session.state import Session
 from dashboard.views import check, compare, data, export, how, recipes, scenario, stability
-from dashboard.widgets import plain
 from pca_core import InputError
-from pca_core.scenarios import SCENARIOS
+from pca_core.teaching.scenarios import SCENARIOS
 
 # The server would spool an upload of over 1 MB to a temporary file. 0 keeps it in memory.
 MultiPartParser.spool_max_size = 0

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pca_core
-from dashboard.state import STARTUP, File, Table
+from dashboard.session.state import STARTUP, File, Table
 from pca_core import InputError, fit
-from pca_core.analysis import Analysis, apply, loads
-from pca_core.cloud import default_color
-from pca_core.reading import ReadOptions, read_source
+from pca_core.comparing.plotted_rows import default_color
+from pca_core.data.reading import ReadOptions, read_source
+from pca_core.saving.analysis import Analysis, apply, loads
 
 HERE = Path(__file__).resolve().parent
 
@@ -61,7 +61,7 @@ def _open(path: Path, saved_path: Path | None) -> tuple[Table, list[str]]:
 
 
 def _connect(address: str, stack: ExitStack) -> None:
-    from pca_core.partitions import require_dask
+    from pca_core.data.partitions import require_dask
 
     require_dask()
     from distributed import Client

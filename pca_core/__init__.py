@@ -1,17 +1,18 @@
 """See how preprocessing changes a PCA."""
 
-from pca_core.comparison import Comparison, compare
-from pca_core.dataset import Dataset
-from pca_core.decomposition import Fit, fit
+from pca_core.comparing.comparison import Comparison, compare
+from pca_core.data.dataset import Dataset
+from pca_core.data.reading import read_table
 from pca_core.diagnostics import diagnose
 from pca_core.diagnostics.finding import Finding
+from pca_core.diagnostics.tipping import tipping_point
 from pca_core.errors import InputError
-from pca_core.reading import read_table
-from pca_core.recipe import Recipe
-from pca_core.resampling import Stability, stability
-from pca_core.tipping import tipping_point
+from pca_core.fitting.fit import Fit, fit
+from pca_core.steps.recipe import Recipe
+from pca_core.uncertainty.resampling import Stability, stability
+from pca_core.version import VERSION
 
-__version__ = "1.0.0"
+__version__ = VERSION
 
 __all__ = [
     "Comparison",

@@ -8,7 +8,7 @@ import pyarrow as pa
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
-from pca_core.scenarios import SCENARIOS
+from pca_core.teaching.scenarios import SCENARIOS
 
 APP = Path(__file__).parents[1] / "dashboard" / "app.py"
 PAGES = [

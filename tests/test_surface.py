@@ -10,10 +10,10 @@ import pytest
 
 import pca_core as pc
 from dashboard import cli
-from pca_core import choices
+from pca_core.data.examples import EXAMPLES, example
 from pca_core.diagnostics import CHECKS
-from pca_core.examples import EXAMPLES, example
-from pca_core.scenarios import SCENARIOS
+from pca_core.steps import choices
+from pca_core.teaching.scenarios import SCENARIOS
 from tests.pages import App
 
 ROOT = Path(__file__).parents[1]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from dashboard.charts.figure import GRAY, GROUP_COLORS, SHAPES
 from pca_core import Dataset
-from pca_core.cloud import coloring, groups
-from pca_core.moments import Array
+from pca_core.comparing.plotted_rows import coloring, groups
+from pca_core.numerics.moments import Array
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from dashboard.charts import bars, curves
 from dashboard.charts.colors import Color
 from dashboard.charts.figure import Figure
 from dashboard.charts.scores import score_plots
-from pca_core import Comparison, Fit, evidence
-from pca_core.decomposition import rows_in_words, share_of
-from pca_core.tracking import tracking
+from pca_core import Comparison, Fit
+from pca_core.comparing import evidence
+from pca_core.comparing.tracking import tracking
+from pca_core.fitting.fit import rows_in_words, share_of
 
 
 def side_title(side: str, fitted: Fit, name: str = "") -> str:

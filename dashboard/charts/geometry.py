@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, Figure, source, template
-from pca_core.moments import Array
-from pca_core.projection import Plane, direction, eigen_lines
+from pca_core.numerics.moments import Array
+from pca_core.teaching.geometry import Plane, direction, eigen_lines
 
 SIDE = 330
 KEPT, LOST = GROUP_COLORS[:2]

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from pca_core.cloud import Cloud
-from pca_core.decomposition import share_of
-from pca_core.moments import Array
+from pca_core.comparing.plotted_rows import Cloud
+from pca_core.fitting.fit import share_of
+from pca_core.numerics.moments import Array
 from pca_core.wording import percent
 
 MOST_ARROWS = 6

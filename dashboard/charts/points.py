@@ -10,9 +10,9 @@ import pandas as pd
 from dashboard.charts import colors
 from dashboard.charts.colors import Color, Legend
 from dashboard.charts.figure import GRAY, INK, SIDE_COLORS, Figure, source, template
-from pca_core.dataset import evenly
-from pca_core.distances import Distances
-from pca_core.sweep import Entry
+from pca_core.numerics.positions import evenly
+from pca_core.uncertainty.distances import Distances
+from pca_core.uncertainty.sweep import Entry
 
 PER_ROW = 5
 

@@ -12,8 +12,8 @@ from dashboard.charts.colors import Color, Legend
 from dashboard.charts.figure import GRAY, INK, A, B, Figure, source, template
 from dashboard.charts.panel import LABEL_PIXELS, Panel
 from pca_core import Fit
-from pca_core.cloud import ALL_POINTS, clouds
-from pca_core.moments import Array
+from pca_core.comparing.plotted_rows import ALL_POINTS, clouds
+from pca_core.numerics.moments import Array
 
 _LEFT, _RIGHT, _BOTTOM = 62, 14, 38
 _W = f"(width / 4 - {(_LEFT + _RIGHT) / 2})"

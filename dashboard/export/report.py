@@ -18,14 +18,15 @@ from dashboard.charts.colors import Color
 from dashboard.charts.evidence import all_figures
 from dashboard.charts.exhibits import exhibit_figure
 from dashboard.charts.figure import Figure
-from dashboard.staging import stage
-from pca_core import Dataset, Fit, InputError, compare, diagnose, evidence, fit, verdict
-from pca_core.analysis import Analysis, Pin
+from dashboard.charts.staging import stage
+from pca_core import Dataset, Fit, InputError, compare, diagnose, fit
+from pca_core.comparing import evidence, verdict
 from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks
-from pca_core.methods import methods
-from pca_core.noise_floor import in_detail, noise_floor
-from pca_core.scenarios import SCENARIOS, run, settings_in_words
-from pca_core.scenarios.model import Exhibit
+from pca_core.saving.analysis import Analysis, Pin
+from pca_core.saving.methods_paragraph import methods
+from pca_core.teaching.scenarios import SCENARIOS, run, settings_in_words
+from pca_core.teaching.scenarios.model import Exhibit
+from pca_core.uncertainty.noise_floor import in_detail, noise_floor
 
 
 @dataclass

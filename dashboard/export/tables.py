@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from pca_core import Fit, diagnose, evidence
-from pca_core.analysis import to_json
+from pca_core import Fit, diagnose
+from pca_core.comparing import evidence
 from pca_core.diagnostics import effect_in_words
-from pca_core.spreadsheet import to_csv
+from pca_core.saving.analysis import to_json
+from pca_core.saving.spreadsheet import to_csv
 
 # Excel takes about a million rows, but is slow long before.
 MOST_ROWS, MOST_COMPONENTS = 50_000, 30

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from dashboard import sides, widgets
-from dashboard.state import Session
-from dashboard.widgets import action, plain
+from dashboard.controls import sides, widgets
+from dashboard.controls.widgets import action, plain
+from dashboard.session.state import Session
 from pca_core import Finding, InputError, diagnose
-from pca_core.decomposition import attempt
 from pca_core.diagnostics import CHECKS, effect_in_words, headline, passed_checks
+from pca_core.fitting.fit import attempt
 from pca_core.wording import listing
 
 

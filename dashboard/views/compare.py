@@ -5,17 +5,18 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import sides, widgets
 from dashboard.charts.colors import Color
-from dashboard.sides import Result
-from dashboard.state import Session
-from dashboard.steps import more_steps
+from dashboard.controls import sides, widgets
+from dashboard.controls.editor import more_steps
+from dashboard.controls.sides import Result
+from dashboard.controls.widgets import action, bound
+from dashboard.session.state import Session
 from dashboard.views import details
-from dashboard.widgets import action, bound
-from pca_core import Fit, compare, verdict
+from pca_core import Fit, compare
+from pca_core.comparing import verdict
 from pca_core.diagnostics import find
-from pca_core.noise_floor import in_detail, noise_floor, room_for_caveats
-from pca_core.recipe import STEPS
+from pca_core.steps.recipe import STEPS
+from pca_core.uncertainty.noise_floor import in_detail, noise_floor, room_for_caveats
 from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99

@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import widgets
-from dashboard.state import File, Session
-from dashboard.widgets import Change, action, bound, plain
+from dashboard.controls import widgets
+from dashboard.controls.widgets import Change, action, bound, plain
+from dashboard.session.state import File, Session
 from pca_core import InputError
-from pca_core.examples import EXAMPLES
-from pca_core.reading import ReadOptions
-from pca_core.reading.text import SEPARATORS
+from pca_core.data.examples import EXAMPLES
+from pca_core.data.reading import ReadOptions
+from pca_core.data.reading.text import SEPARATORS
 from pca_core.wording import count, listing
 
 _AUTOMATIC = "Automatic"

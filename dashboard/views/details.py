@@ -5,11 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import widgets
 from dashboard.charts import evidence as charts
-from dashboard.state import Session
-from dashboard.widgets import draw, plain, tagged
-from pca_core import Comparison, Fit, evidence
+from dashboard.controls import widgets
+from dashboard.controls.widgets import draw, plain, tagged
+from dashboard.session.state import Session
+from pca_core import Comparison, Fit
+from pca_core.comparing import evidence
 from pca_core.wording import correlation
 
 

@@ -5,17 +5,17 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import sides, widgets
 from dashboard.charts.colors import Color
 from dashboard.charts.evidence import all_figures
+from dashboard.controls import sides, widgets
+from dashboard.controls.widgets import action, bound, plain
 from dashboard.export import images, report, tables
-from dashboard.state import Session
-from dashboard.widgets import action, bound, plain
+from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError, compare
-from pca_core.analysis import dumps
-from pca_core.codegen.python import python_script
-from pca_core.codegen.r import r_script
-from pca_core.codegen.source import cleaned_csv, file_name, stem
+from pca_core.saving.analysis import dumps
+from pca_core.saving.scripts.python import python_script
+from pca_core.saving.scripts.r import r_script
+from pca_core.saving.scripts.source import cleaned_csv, file_name, stem
 
 
 def _download(

@@ -4,15 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import sides, widgets
-from dashboard.charts import bars, curves, geometry
-from dashboard.state import Session
-from dashboard.widgets import bound, draw, plain
-from pca_core import Dataset, Fit, InputError, Recipe, fit, projection
-from pca_core.examples import example, five_points
-from pca_core.projection import TEXTBOOK_MATRIX, Plane
-from pca_core.recipe import cleaning
-from pca_core.scenarios.model import by_spread
+from dashboard.charts import bars, curves
+from dashboard.charts import geometry as pictures
+from dashboard.controls import sides, widgets
+from dashboard.controls.widgets import bound, draw, plain
+from dashboard.session.state import Session
+from pca_core import Dataset, Fit, InputError, Recipe, fit
+from pca_core.data.examples import example, five_points
+from pca_core.steps.recipe import cleaning
+from pca_core.teaching import geometry
+from pca_core.teaching.geometry import TEXTBOOK_MATRIX, Plane
+from pca_core.teaching.scenarios.model import by_spread
 from pca_core.wording import count, listing, number, percent
 
 
@@ -27,7 +29,7 @@ def _center(plane: Plane) -> None:
         "Subtracting each column's mean (the cross) moves the cloud to the origin. Its shape "
         f"stays, so the variances are {variances} before and after."
     )
-    draw(geometry.center(plane), titled=False)
+    draw(pictures.center(plane), titled=False)
     _formulas(r"$x_i \to x_i - \bar x$, and the variance is $\sum_i (x_i - \bar x)^2 / (n - 1)$.")
 
 
@@ -37,7 +39,7 @@ def _project(plane: Plane) -> None:
         "the rest is lost. PC1 is the line that keeps most: "
         f"{number(float(plane.variance_along(plane.best_angle)), 6)}, at {plane.best_angle:.3f}°."
     )
-    draw(geometry.project(plane), titled=False)
+    draw(pictures.project(plane), titled=False)
     _formulas(
         r"With $w = (\cos\theta, \sin\theta)$, a point $x$ lands at the dot product $x \cdot w$. "
         r"The variance kept is $w^\top C w$, where $C$ is the covariance matrix."
@@ -80,7 +82,7 @@ def _solve(plane: Plane) -> None:
         )
     with right:
         draw(
-            geometry.matrix_action(TEXTBOOK_MATRIX if textbook else plane.covariance, textbook),
+            pictures.matrix_action(TEXTBOOK_MATRIX if textbook else plane.covariance, textbook),
             titled=False,
         )
 
@@ -91,7 +93,7 @@ def _rotate(plane: Plane) -> None:
         "no longer tilts. A score is a weighted sum of the centered values. "
         f"{plain(plane.first_score())}"
     )
-    draw(geometry.rotate(plane), titled=False)
+    draw(pictures.rotate(plane), titled=False)
     _formulas(
         r"The scores are $T = X W$. Their covariance matrix $W^\top C W$ is diagonal, and holds "
         r"the eigenvalues."
@@ -99,14 +101,14 @@ def _rotate(plane: Plane) -> None:
 
 
 def _reduce(plane: Plane, whole: Fit) -> None:
-    lost = percent(float(projection.variance_lost(plane.fitted).iloc[1]))
+    lost = percent(float(geometry.variance_lost(plane.fitted).iloc[1]))
     st.markdown(
         "Keeping PC1 alone puts each point (circle) on the line (diamond). For these two columns, "
         f"that loses {lost} of the variance."
     )
     left, right = st.columns(2)
     with left:
-        draw(geometry.reduce(plane), titled=False)
+        draw(pictures.reduce(plane), titled=False)
         _formulas(
             r"$\hat X = T_k W_k^\top$ plus the means. The variance lost is the sum of the "
             r"eigenvalues left out."
@@ -115,13 +117,13 @@ def _reduce(plane: Plane, whole: Fit) -> None:
         most = min(whole.rank, 50)
         kept = st.slider("Components kept, of the whole table", 0, most, 1)
         errors = (
-            projection.variance_lost(whole)
+            geometry.variance_lost(whole)
             .iloc[: most + 1]
             .rename_axis("Components kept")
             .to_frame("Lost")
         )
         draw(curves.curves("Variance lost", errors, mark=kept, height=180))
-        columns = projection.lost_by_column(whole, kept).nlargest(5).to_frame("Lost")
+        columns = geometry.lost_by_column(whole, kept).nlargest(5).to_frame("Lost")
         draw(
             bars.bars(
                 f"The columns that lose most with {count(kept, 'component')}", columns, "share"
@@ -135,13 +137,13 @@ def _other_tools(whole: Fit) -> None:
         f"({plain(whole.recipe.describe())}) as each convention shows it. Look here for a "
         "colleague's figure."
     )
-    widgets.table(projection.other_tools(whole))
+    widgets.table(geometry.other_tools(whole))
     st.markdown(
         "A component's **sign** is arbitrary. Variances divide by **n or n - 1**. **Loadings** are "
         "weights times the component's standard deviation, though many tools use one word for both."
     )
     if whole.data in (example("iris"), example("iris-petals")):
-        old = listing(f"{value:.8f}" for value in projection.older_iris(example("iris")))
+        old = listing(f"{value:.8f}" for value in geometry.older_iris(example("iris")))
         st.caption(
             f"Older tutorials print {old} for the Iris petals. They divide by n, and use a copy of "
             "the data in which the 35th and 38th flowers both read 4.9, 3.1, 1.5, 0.1."
@@ -194,7 +196,7 @@ def show(session: Session) -> None:
                 "how standardize", standardize, lambda on: session.adjust("how", standardize=on)
             ),
         )
-    plane, whole = projection.plane(data, x, y, recipe), fit(data, recipe)
+    plane, whole = geometry.plane(data, x, y, recipe), fit(data, recipe)
     views = {
         "1\\. Center": partial(_center, plane),
         "2\\. Project": partial(_project, plane),

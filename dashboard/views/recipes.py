@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard import sides, widgets
 from dashboard.charts import bars, points
 from dashboard.charts.colors import Color
-from dashboard.state import Session
-from dashboard.widgets import action, draw, plain
-from pca_core.sweep import Entry, Sweep, sweep
+from dashboard.controls import sides, widgets
+from dashboard.controls.widgets import action, draw, plain
+from dashboard.session.state import Session
+from pca_core.uncertainty.sweep import Entry, Sweep, sweep
 from pca_core.wording import count
 
 

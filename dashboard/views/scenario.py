@@ -6,15 +6,15 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import sides, widgets
 from dashboard.charts.exhibits import exhibit_figure
 from dashboard.charts.scores import score_plots
-from dashboard.staging import Stage, stage
-from dashboard.state import Session
-from dashboard.widgets import bound, draw, plain
+from dashboard.charts.staging import Stage, stage
+from dashboard.controls import sides, widgets
+from dashboard.controls.widgets import bound, draw, plain
+from dashboard.session.state import Session
 from pca_core import InputError, Recipe
-from pca_core.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
-from pca_core.scenarios.model import Exhibit, Parameter
+from pca_core.teaching.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
+from pca_core.teaching.scenarios.model import Exhibit, Parameter
 
 _SMALL: dict[str, Any] = {"titles": ("Unscaled", "Standardized"), "height": 186, "small": True}
 

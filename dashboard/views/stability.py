@@ -4,14 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import sides, widgets
 from dashboard.charts import bars, curves, points
-from dashboard.state import Session
-from dashboard.widgets import action, draw, plain, tagged
-from pca_core import Fit, Stability, compare, stability, trust
+from dashboard.controls import sides, widgets
+from dashboard.controls.widgets import action, draw, plain, tagged
+from dashboard.session.state import Session
+from pca_core import Fit, Stability, compare, stability
 from pca_core.diagnostics.finding import without_rows
-from pca_core.distances import LEVEL, contributions, distances
-from pca_core.noise_floor import caveats, noise_floor
+from pca_core.uncertainty import trust
+from pca_core.uncertainty.distances import LEVEL, contributions, distances
+from pca_core.uncertainty.noise_floor import caveats, noise_floor
 
 Results = dict[str, tuple[Fit, Stability]]
 

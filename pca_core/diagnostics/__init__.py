@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from pca_core import verdict
-from pca_core.dataset import Dataset, in_memory
-from pca_core.decomposition import fit
+from pca_core.comparing import verdict
+from pca_core.data.dataset import Dataset, in_memory
 from pca_core.diagnostics import contents, dominance, outliers, sentinels, structure
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.errors import InputError
+from pca_core.fitting.fit import fit
 from pca_core.progress import Progress, tracked
-from pca_core.recipe import DEFAULT, Recipe
+from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count
 
 MOST_OF_A_KIND = 6

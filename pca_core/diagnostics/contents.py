@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pca_core.choices import TRANSFORMS
 from pca_core.diagnostics.finding import Finding, Subject, transformed
-from pca_core.drift import drifting_columns
-from pca_core.moments import Array
-from pca_core.recipe import transforms_of
-from pca_core.selection import choose_rows
+from pca_core.fitting.selection import choose_rows
+from pca_core.numerics.moments import Array
+from pca_core.steps.choices import TRANSFORMS
+from pca_core.steps.recipe import transforms_of
+from pca_core.uncertainty.drift import drifting_columns
 from pca_core.wording import count, listing
 
 _ID_NAME = re.compile(

@@ -6,10 +6,10 @@ from enum import Enum, auto
 
 import numpy as np
 
-from pca_core.decomposition import Fit
 from pca_core.diagnostics.finding import Finding, Subject
-from pca_core.moments import column_norms
-from pca_core.tipping import units_matter
+from pca_core.diagnostics.tipping import units_matter
+from pca_core.fitting.fit import Fit
+from pca_core.numerics.moments import column_norms
 from pca_core.wording import number, percent
 
 # More than this share of PC1 is a takeover.

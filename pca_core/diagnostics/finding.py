@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from pca_core.comparison import Comparison, compare
-from pca_core.dataset import Dataset, columns_in_words, evenly, values
-from pca_core.decomposition import Fit, attempt
+from pca_core.comparing.comparison import Comparison, compare
+from pca_core.data.dataset import Dataset, columns_in_words, values
 from pca_core.errors import InputError
-from pca_core.moments import Array
-from pca_core.preprocessing import Prepared, prepare
-from pca_core.recipe import Recipe, cleaning, codes_of, transforms_of
-from pca_core.rowsteps import blank_codes
+from pca_core.fitting.fit import Fit, attempt
+from pca_core.fitting.prepared import Prepared, prepare
+from pca_core.fitting.rowsteps import blank_codes
+from pca_core.numerics.moments import Array
+from pca_core.numerics.positions import evenly
+from pca_core.steps.recipe import Recipe, cleaning, codes_of, transforms_of
 
 Fix = Callable[[Recipe], Recipe]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_core.decomposition import Fit
 from pca_core.diagnostics.finding import Finding, Subject, without_rows
 from pca_core.diagnostics.sentinels import is_coded
-from pca_core.moments import Array
+from pca_core.fitting.fit import Fit
+from pca_core.numerics.moments import Array
 from pca_core.wording import listing, number, percent
 
 _FEWEST_ROWS = 8

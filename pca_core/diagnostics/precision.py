@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pca_core.dataset import evenly
-from pca_core.moments import ROUNDING, Array
+from pca_core.numerics.moments import ROUNDING, Array
+from pca_core.numerics.positions import evenly
 
 _MOST_DIGITS = 10
 

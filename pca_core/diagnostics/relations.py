@@ -9,11 +9,11 @@ import numpy as np
 from scipy import linalg
 from scipy.special import betainc
 
-from pca_core.dataset import values
+from pca_core.data.dataset import values
 from pca_core.diagnostics.precision import allowance
-from pca_core.moments import Array, column_norms
-from pca_core.preprocessing import Prepared
-from pca_core.spectrum import rounding_level
+from pca_core.fitting.prepared import Prepared
+from pca_core.numerics.moments import Array, column_norms
+from pca_core.numerics.svd import rounding_level
 
 ROUNDED_R2 = 0.99
 NEAR_R2 = 0.999

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pca_core.dataset import evenly
 from pca_core.diagnostics.finding import Finding, Subject, as_missing
-from pca_core.moments import Array
+from pca_core.numerics.moments import Array
+from pca_core.numerics.positions import evenly
 from pca_core.wording import count, listing
 
 _NINES = np.array([*(10.0**n - 1 for n in range(1, 8)), 99.9, 999.9, 9999.9, 99.99, 999.99])

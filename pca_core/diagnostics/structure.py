@@ -8,8 +8,8 @@ import pandas as pd
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.relations import Relation, find_relations
 from pca_core.errors import InputError
-from pca_core.preprocessing import Prepared, prepare
-from pca_core.recipe import transforms_of
+from pca_core.fitting.prepared import Prepared, prepare
+from pca_core.steps.recipe import transforms_of
 from pca_core.wording import count, number, percent, weighted_sum
 
 _TO_ROUNDING = ", to within rounding"

@@ -1,0 +1,233 @@
+"""Controls and displays that several pages share."""
+
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboard.charts.figure import Figure
+from pca_core import InputError
+from pca_core.progress import Progress
+from pca_core.teaching.scenarios.model import MENU_ENTRIES
+
+Change = Callable[[Any], object]
+SIDE_COLORS = {"A": "blue", "B": "orange"}
+_MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+# Streamlit turns these into emoji, icons, arrows and links even when they are escaped.
+_REWRITTEN = re.compile(r"(?i):(?=[\w+/-]+[:\[{]|//)|[-<>~](?=[->=])|www(?=\.)|@")
+
+
+def plain(text: object) -> str:
+    """Text that Markdown shows as typed. Every user's text goes through here."""
+    line = _REWRITTEN.sub("\\g<0>\u2060", " ".join(str(text).split()))
+    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
+
+
+def action(function: Callable[..., object], *args: Any, **kwargs: Any) -> Callable[[], None]:
+    """A callback whose InputError becomes a notice."""
+
+    def run() -> None:
+        try:
+            function(*args, **kwargs)
+        except InputError as error:
+            st.session_state["session"].notices.append(str(error))
+
+    return run
+
+
+def bound(key: str, value: Any, change: Change, look: object = None) -> dict[str, Any]:
+    """Arguments for a control that shows `value` and reports edits, so it holds no state itself.
+
+    The browser keeps a value by its label, and per kind of menu. `look` stands for those: when it
+    changes, the value is sent again.
+    """
+    state, known = st.session_state, f"{key} known"
+    if key not in state or state[key] != value or state.get(known) != (value, look):
+        state[key], state[known] = value, (value, look)
+
+    def edited() -> None:
+        # After a button changes the page, Streamlit reports controls as edited that were not.
+        if state[key] != state[known][0]:
+            state[known] = state[key], look
+            change(state[key])
+
+    return {"key": key, "on_change": action(edited)}
+
+
+def _entries(names: Iterable[Any], chosen: Collection[Any]) -> tuple[list[Any], dict[str, Any]]:
+    """A menu stays short. Beyond it, any name can be typed."""
+    first = list(islice(names, MENU_ENTRIES + 1))
+    cut = len(first) > MENU_ENTRIES
+    options = {"accept_new_options": True, "placeholder": "Choose, or type any name"} if cut else {}
+    return list(dict.fromkeys([*first[:MENU_ENTRIES], *chosen])), options
+
+
+def choose_one(
+    label: str,
+    key: str,
+    names: Iterable[str],
+    chosen: str | None,
+    change: Change,
+    none: str = "",
+    **options: Any,
+) -> None:
+    """One of the user's names. With `none`, the menu can be cleared and then shows that text."""
+    entries, more = _entries(names, [] if chosen is None else [chosen])
+    more |= {"index": None, "placeholder": none} if none else {}
+    st.selectbox(label, entries, **more, **options, **bound(key, chosen, change, more))
+
+
+def choose_some(
+    label: str,
+    key: str,
+    names: Iterable[Any],
+    chosen: Collection[Any],
+    change: Change,
+    **options: Any,
+) -> None:
+    if len(chosen) > MENU_ENTRIES:
+        st.button(
+            f"{label}: clear all {len(chosen):,}", key=f"{key} clear", on_click=action(change, [])
+        )
+        return
+    texts = [str(name) for name in chosen]
+    entries, more = _entries(map(str, names), texts)
+    # By default, Enter would take every name that resembles the typed one.
+    exact: dict[str, Any] = {"select_all": False, "filter_mode": "contains"}
+    options = {"placeholder": "None"} | exact | more | options
+    st.multiselect(label, entries, **options, **bound(key, texts, change, more))
+
+
+def menu(
+    label: str, key: str, labels: Mapping[Any, str], chosen: Any, change: Change, **options: Any
+) -> None:
+    # A label that has just left the menu can still come back from the browser.
+    state = bound(key, chosen, lambda new: new in labels and change(new), labels.get(chosen))
+    st.selectbox(label, list(labels), format_func=labels.__getitem__, **options, **state)
+
+
+_PRESETS = {
+    10: "cm to mm",
+    100: "m to cm",
+    1000: "kg to g",
+    2.54: "inch to cm",
+    0.1: "mm to cm",
+    0.01: "cm to m",
+    0.001: "g to kg",
+}
+
+
+def unit_factors(
+    key: str, names: Iterable[str], factors: Mapping[str, float], change: Change
+) -> None:
+    def set_factor(name: str, text: str) -> None:
+        try:
+            factor = float(text.removeprefix("×").partition(" (")[0])
+        except ValueError:
+            raise InputError(f"A unit factor must be a number such as 2.5, not {text}.") from None
+        change({**factors, name: factor})
+
+    def entry(factor: float) -> str:
+        return f"×{factor:.12g}" + (f" ({_PRESETS[factor]})" if factor in _PRESETS else "")
+
+    choose_some(
+        "Columns in new units",
+        key,
+        names,
+        factors,
+        lambda chosen: change({n: factors.get(n, 10) for n in chosen}),
+    )
+    for name, factor in islice(factors.items(), 20):
+        st.selectbox(
+            plain(name),
+            [entry(each) for each in dict.fromkeys([*_PRESETS, factor])],
+            accept_new_options=True,
+            help="The column is multiplied by this. Pick a preset, or type any positive number.",
+            **bound(f"{key} of {name}", entry(factor), partial(set_factor, name)),
+        )
+
+
+def draw(figure: Figure, titled: bool = True, **options: Any) -> None:
+    if titled:
+        st.markdown(f"**{plain(figure.title)}**")
+    width: Any = "content" if "hconcat" in figure.spec else "stretch"
+    st.vega_lite_chart(spec=figure.live(), width=width, alt=figure.title, **options)
+    if figure.caption:
+        st.caption(plain(figure.caption))
+
+
+def table(frame: pd.DataFrame, shares: Sequence[str] = (), **options: Any) -> None:
+    """Up to 1,000 rows and 50 columns. Cells are never read as Markdown."""
+    shown = frame.iloc[:1000, :50]
+    # Formats go by position: a name could be one that Streamlit reserves.
+    formats: dict[Any, Any] = {
+        j: st.column_config.NumberColumn(format="percent" if name in shares else "%.10g")
+        for j, (name, dtype) in enumerate(shown.dtypes.items(), 1)
+        if dtype.kind == "f"
+    }
+    st.dataframe(shown, column_config=formats, placeholder="", **options)
+    if shown.shape != frame.shape:
+        st.caption(
+            "Shown: the first {:,} of {:,} rows and {:,} of {:,} columns.".format(
+                *(n for pair in zip(shown.shape, frame.shape, strict=True) for n in pair)
+            )
+        )
+
+
+def small(text: str) -> str:
+    return f":small[{plain(text)}]" if text else ""
+
+
+def answer(text: str) -> None:
+    st.markdown(f"##### {plain(text)}", anchors=False)
+
+
+def steady_answer(text: str, below: int = 0) -> Any:
+    """The answer in a box of two lines or more, with `below` pixels for what arrives late.
+
+    Its height is fixed, so that the controls and plots beneath it stay where they are.
+    """
+    box = st.container(
+        height=12 + 23 * max(2, -(-len(text) // 105)) + below, border=False, gap=None
+    )
+    with box:
+        answer(text)
+    return box
+
+
+def tagged(side: str, text: str) -> str:
+    return f":{SIDE_COLORS[side]}[**{plain(text)}**]"
+
+
+def tabs(key: str, views: Mapping[str, Callable[[], object]]) -> None:
+    """Only the open tab is computed."""
+    for tab, view in zip(
+        st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                view()
+
+
+@contextmanager
+def progress(text: str) -> Iterator[Progress]:
+    """A bar that appears once the work takes a while. A click elsewhere stops the work."""
+    slot, due = st.empty(), time.monotonic() + 0.6
+
+    def report(done: float) -> None:
+        nonlocal due
+        st.session_state.get("session")  # Streamlit interrupts a script only inside its own calls.
+        if time.monotonic() > due:
+            slot.progress(min(done, 1.0), text)
+            due = time.monotonic() + 0.1
+
+    try:
+        yield report
+    finally:
+        slot.empty()

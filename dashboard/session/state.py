@@ -1,0 +1,239 @@
+"""What one visitor is looking at. Pages read it, and change it only through its methods."""
+
+import gc
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pca_core import Dataset, InputError, Recipe
+from pca_core.comparing.plotted_rows import default_color
+from pca_core.data.examples import example
+from pca_core.data.reading import ReadOptions, read_source, sheets_of
+from pca_core.saving.analysis import Analysis, Pin, apply, carried_over, loads
+from pca_core.steps.openings import opening
+
+OWN = "own"
+FIRST_EXAMPLE = "iris"
+_UNDO_STEPS = 50
+
+
+@dataclass(frozen=True)
+class File:
+    """Only the command line makes one with a path."""
+
+    name: str
+    source: Path | bytes = field(repr=False)
+
+    @cached_property
+    def sheets(self) -> list[str]:
+        return sheets_of(self.source)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Open data and the work done on it."""
+
+    data: Dataset
+    analysis: Analysis
+    file: File | None = None
+
+
+@dataclass
+class Session:
+    """`tables` holds the user's own file under OWN, and each example that was opened.
+
+    `refused` is a file that could not be read, which the reading options may still rescue;
+    `refusal` is the reason.
+    `intact` is the work on the file and its row names, from before other reading options cut it.
+    `awaited` is a link's analysis and fingerprint, until its file is uploaded again.
+    """
+
+    tables: dict[str, Table] = field(default_factory=dict)
+    current: str = FIRST_EXAMPLE
+    refused: tuple[File, ReadOptions] | None = None
+    refusal: str = ""
+    intact: tuple[Analysis, pd.Index] | None = None
+    awaited: tuple[Analysis, str] | None = None
+    components: tuple[int, int] = (0, 1)
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    history: list[Analysis] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    destination: str | None = None
+    pages: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def data(self) -> Dataset:
+        return self.tables[self.current].data
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.tables[self.current].analysis
+
+    def recipe(self, side: str) -> Recipe:
+        return self.analysis.a if side == "A" else self.analysis.b
+
+    def update(self, **changes: Any) -> None:
+        table, self.intact = self.tables[self.current], None
+        self.tables[self.current] = replace(table, analysis=replace(table.analysis, **changes))
+
+    def compare(self, a: Recipe, b: Recipe, page: str | None = None) -> None:
+        """Set both recipes, in a way that can be undone."""
+        if (a, b) != (self.analysis.a, self.analysis.b):
+            self.history = [*self.history[-_UNDO_STEPS:], self.analysis]
+            self.update(a=a, b=b)
+        self.destination = page
+
+    def use(self, side: str, recipe: Recipe, page: str | None = None) -> None:
+        a, b = self.analysis.a, self.analysis.b
+        self.compare(*((recipe, b) if side == "A" else (a, recipe)), page)
+
+    def edit(self, side: str, **changes: Any) -> None:
+        self.use(side, self.recipe(side).replace(**changes))
+
+    def fix_both(self, fix: Callable[[Recipe], Recipe]) -> None:
+        self.compare(fix(self.analysis.a), fix(self.analysis.b))
+
+    def undo(self) -> None:
+        if self.history:
+            before = self.history.pop()
+            self.update(a=before.a, b=before.b)
+
+    def reset(self) -> None:
+        first = _opening(self.current)
+        self.compare(first.a, first.b)
+        self.components = (0, 1)
+
+    def set_axis(self, axis: int, component: int) -> None:
+        x, y = self.components
+        if component == (y, x)[axis]:
+            self.components = y, x
+        else:
+            self.components = (component, y) if axis == 0 else (x, component)
+
+    def limit_axes(self, size: int) -> None:
+        if size and max(self.components) >= max(size, 2):
+            self.components = (0, 1)
+
+    def visit(self, page: str, classic: bool) -> None:
+        """Go to a scenario, on the classic case or on the selected data."""
+        if self.settings.get(page, {}).get("classic", False) != classic:
+            self.settings[page] = {"classic": classic}
+        self.destination = page
+
+    def adjust(self, page: str, **settings: Any) -> None:
+        self.settings[page] = self.settings.get(page, {}) | settings
+
+    def pin(
+        self, name: str, scenario: str | None = None, settings: dict[str, Any] | None = None
+    ) -> None:
+        pins = self.analysis.pins
+        pin = Pin(
+            name.strip() or f"Pin {len(pins) + 1}",
+            self.analysis.a,
+            self.analysis.b,
+            scenario,
+            settings or {},
+            self.components,
+        )
+        self.update(pins=(*pins, pin))
+
+    def return_to(self, pin: Pin) -> None:
+        self.compare(pin.a, pin.b, pin.scenario or "compare")
+        if pin.scenario:
+            self.settings[pin.scenario] = dict(pin.settings)
+        else:
+            self.components = pin.components
+
+    def _show(self, key: str, table: Table) -> None:
+        self.tables[key], self.current = table, key
+        self.refused = self.awaited = self.intact = None
+        self.history, self.settings, self.components = [], {}, (0, 1)
+
+    def _carried(self, analysis: Analysis, data: Dataset, same_rows: bool) -> Analysis:
+        analysis, notices = carried_over(analysis, data, same_rows)
+        self.notices += notices
+        return replace(analysis, color=analysis.color or default_color(data))
+
+    def _recipes_for(self, key: str) -> Analysis:
+        """The recipes on screen go along to another table, unless either side is an example's."""
+        first, left = _opening(key), _opening(self.current)
+        if (
+            not self.tables
+            or first != Analysis()
+            or (self.analysis.a, self.analysis.b) == (left.a, left.b)
+        ):
+            return first
+        return Analysis(self.analysis.a, self.analysis.b)
+
+    def choose(self, key: str) -> None:
+        """Open an example, or return to a table as it was left."""
+        if key not in self.tables:
+            self.tables[key] = Table(
+                example(key), self._carried(self._recipes_for(key), example(key), False)
+            )
+        self._show(key, self.tables[key])
+
+    def open(self, file: File, options: ReadOptions | None = None) -> None:
+        """Read a file. If that fails, everything stays as it was."""
+        options = options or (self.awaited[0].reading if self.awaited else ReadOptions())
+        try:
+            data = read_source(file.source, file.name, options)
+        except InputError as error:
+            self.refused, self.refusal = (file, options), str(error)
+            raise InputError(
+                f"{file.name} was not opened. {error} Reading options are on the Data page."
+            ) from None
+        before, intact, view = self.tables.get(OWN), None, None
+        if self.awaited:
+            analysis, same = self.awaited[0], data.fingerprint.startswith(self.awaited[1])
+            self.notices += ["This is not the data on which the link was made."] * (not same)
+            view = self.components, self.settings
+        elif before and before.file is file:
+            intact = self.intact or (before.analysis, before.data.frame.index)
+            analysis, same = intact[0], intact[1].equals(data.frame.index)
+        elif before:
+            analysis, same = before.analysis, before.data.fingerprint == data.fingerprint
+        else:
+            analysis, same = self._recipes_for(OWN), False
+        analysis = replace(self._carried(analysis, data, same), reading=options)
+        self._show(OWN, Table(data, analysis, file))
+        self.intact = intact
+        self.components, self.settings = view or (self.components, self.settings)
+        del before
+        gc.collect()  # A table and its cached fits refer to each other.
+
+    @property
+    def reading(self) -> tuple[File, ReadOptions] | None:
+        """The file that the reading options apply to, and their values."""
+        file = self.tables[self.current].file
+        return self.refused or ((file, self.analysis.reading) if file else None)
+
+    def restore(self, text: bytes) -> None:
+        """Apply a saved analysis to the data on screen. If that fails, nothing changes."""
+        saved, key, data = loads(text), self.current, self.data
+        file, options = self.reading or (None, None)
+        if file and (self.refused or options != saved.analysis.reading):
+            key, data = OWN, read_source(file.source, file.name, saved.analysis.reading)
+        analysis, notices = apply(saved, data)
+        self._show(key, Table(data, analysis, file))
+        self.notices += notices
+        self.destination = "compare"
+
+
+def _opening(key: str) -> Analysis:
+    return Analysis(*opening(key))
+
+
+@dataclass
+class Startup:
+    """What the command line opened, for every visitor to begin with."""
+
+    table: Table | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+STARTUP = Startup()

@@ -1,0 +1,92 @@
+"""The small tables behind a comparison's charts, with B's signs aligned to A's."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from pca_core.comparing.comparison import Comparison, step_effects
+from pca_core.comparing.verdict import effect
+from pca_core.data.dataset import unique_names
+from pca_core.fitting.fit import Fit, component_names
+from pca_core.numerics.positions import evenly
+
+
+def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
+    """A measure of each side, A beside B, with 0 where a side lacks the entry."""
+    return pd.concat({"A": measure(c.a), "B": measure(c.b)}, axis=1, sort=False).fillna(0)
+
+
+def shares(c: Comparison, most: int = 8) -> pd.DataFrame:
+    """The leading components' shares; 0 where a side has no such component."""
+    return both(c, lambda fitted: fitted.explained_variance_ratio[:most])
+
+
+def weights(c: Comparison, component: int) -> pd.DataFrame:
+    """One component's weights in the table's order, for the sides that have it."""
+    table = pd.DataFrame(index=c._columns)
+    if component < c.a.rank:
+        table["A"] = c._weights[0][:, component]
+    if component < c.b.rank:
+        table["B"] = c._weights[1][:, component] * c._signs[component]
+    return table
+
+
+def carried(c: Comparison, component: int, most: int = 8) -> pd.DataFrame:
+    """The columns' shares of one component, largest change first."""
+    squares = weights(c, component) ** 2
+    values = squares.to_numpy()
+    order = np.lexsort((-values.max(axis=1), -np.ptp(values, axis=1).round(6)))[:most]
+    # A column that carries the component on both sides is shown even if it did not change.
+    heaviest = [j for j in dict.fromkeys(values.argmax(axis=0)) if j not in order]
+    return squares.iloc[[*order[: most - len(heaviest)], *heaviest]]
+
+
+def component_map(c: Comparison) -> pd.DataFrame:
+    """The score correlations of the leading components, A's by B's."""
+    matrix = c._correlations * c._signs[: c._correlations.shape[1]]
+    names = map(component_names, matrix.shape)
+    rows, columns = (
+        [f"{side}: {name}" for name in each] for side, each in zip("AB", names, strict=True)
+    )
+    return pd.DataFrame(matrix + 0.0, rows, columns)
+
+
+def spectrum(fitted: Fit) -> pd.DataFrame:
+    share = fitted.explained_variance_ratio
+    return pd.DataFrame(
+        {"Eigenvalue": fitted.eigenvalues, "Share": share, "Cumulative": share.cumsum()}
+    )
+
+
+def labeled_scores(
+    fitted: Fit, rows: int | None = None, components: int | None = None
+) -> pd.DataFrame:
+    """The first rows' labels, then their scores. Of a Dask table, those of its sample."""
+    prepared, data = fitted._rows, fitted.data
+    names, positions = fitted._names[:components], prepared.positions[:rows]
+    scores = fitted._project(prepared.take(slice(rows)), len(names))
+    labels = data.frame[list(data.labels)].iloc[positions]
+    table = pd.concat([labels, pd.DataFrame(scores, labels.index, names)], axis=1)
+    # The components keep their names if a label has one of them.
+    return table.set_axis(unique_names(table.columns[::-1])[0][::-1], axis=1)
+
+
+def rows_as_curves(fitted: Fit, most: int = 25) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Some rows as they were read and as they enter the PCA, with one table column per row."""
+    rows = fitted._rows
+    which = evenly(len(rows.positions), most)
+    before, after = rows.complete(rows.positions[which]), fitted._scaled(rows.take(which))
+    columns = list(fitted.columns)
+    return pd.DataFrame(before.T, columns), pd.DataFrame(after.T, columns)
+
+
+def step_sentences(c: Comparison) -> list[tuple[str, str]]:
+    """Each step that differs, with what it does on its own."""
+    return [
+        (
+            e.words,
+            effect(e.comparison._facts) if e.comparison else f"Not possible alone. {e.problem}",
+        )
+        for e in step_effects(c)
+    ]

@@ -1,0 +1,133 @@
+"""The rows that a chart draws: all of a short table, or a seeded sample and the extremes."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pca_core.comparing.tracking import is_continuous
+from pca_core.data.dataset import Dataset, label_text
+from pca_core.fitting.fit import Fit
+from pca_core.numerics.moments import Array
+from pca_core.numerics.positions import evenly
+
+ALL_POINTS = 2_000
+SAMPLED_POINTS = 600
+EXTREMES = 10
+MOST_GROUPS = 8
+OTHERS = "(all others)"
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Scores and loadings on two components; 0 on one that the fit does not have."""
+
+    fitted: Fit
+    names: pd.Index
+    scores: Array
+    loadings: Array
+    shares: Array
+
+
+def _extreme_rows(fitted: Fit, components: tuple[int, ...]) -> Array:
+    """The table positions of the rows at both ends of these components."""
+
+    def find() -> Array:
+        # Centering shifts all scores alike, so the order needs only one product per block.
+        weights = (fitted._scaled.multiplier[:, None] * fitted._projector[:, list(components)]).T
+        scores = np.hstack([weights @ block.T for block in fitted._rows.blocks()])
+        inner = np.sort(scores[:, :: max(scores.shape[1] // 2_000, 1)], axis=1)
+        ends = []
+        for score, low, high in zip(scores, inner[:, EXTREMES], inner[:, -EXTREMES], strict=True):
+            outer = np.flatnonzero((score <= low) | (score >= high))
+            outer = outer[np.argsort(score[outer])]
+            ends += [outer[:EXTREMES], outer[-EXTREMES:]]
+        return np.asarray(fitted._rows.positions[np.concatenate(ends)])
+
+    return fitted.data._results.get(("extremes", fitted.recipe, components), find)
+
+
+def _drawn_rows(fits: list[Fit], components: tuple[int, int], most: int) -> list[Array]:
+    sizes = {len(fitted._rows.positions) for fitted in fits}
+    if max(sizes) <= most:
+        return [np.arange(len(fitted._rows.positions)) for fitted in fits]
+    wanted = []
+    for fitted in fits:
+        positions = fitted._rows.positions
+        wanted.append(positions[evenly(len(positions), min(most, SAMPLED_POINTS) // len(sizes))])
+        within = tuple(k for k in components if k < fitted.rank)
+        if within and len(positions) > 2 * EXTREMES:
+            wanted.append(_extreme_rows(fitted, within))
+    chosen = np.unique(np.concatenate(wanted))
+    return [_find(chosen, fitted) for fitted in fits]
+
+
+def _find(chosen: Array, fitted: Fit) -> Array:
+    positions = fitted._rows.positions
+    if fitted.recipe.order_by:
+        return np.flatnonzero(np.isin(positions, chosen))
+    places = np.minimum(np.searchsorted(positions, chosen), len(positions) - 1)
+    return np.asarray(places[positions[places] == chosen])
+
+
+def clouds(
+    fits: list[Fit], components: tuple[int, int], signs: Array | None = None, most: int = ALL_POINTS
+) -> list[Cloud]:
+    """The same rows of each fit. `signs` flips the components of the second."""
+    size, result = max(components) + 1, list[Cloud]()
+
+    def chosen(matrix: Array) -> Array:
+        matrix = np.atleast_2d(matrix)[:, :size]
+        return np.pad(matrix, ((0, 0), (0, size - matrix.shape[1])))[:, list(components)]
+
+    for fitted, which in zip(fits, _drawn_rows(fits, components, most), strict=True):
+        flip = chosen(signs) if result and signs is not None else 1
+        scores = chosen(fitted._project(fitted._rows.take(which), size)) * flip
+        loadings = chosen(fitted._vectors[:, :size] * fitted._sd[:size]) * flip
+        result.append(
+            Cloud(fitted, fitted._rows.index[which], scores, loadings, chosen(fitted._shares)[0])
+        )
+    return result
+
+
+def _padded(digits: re.Match[str]) -> str:
+    return digits[0].zfill(12)
+
+
+def groups(data: Dataset, column: str) -> tuple[str, ...]:
+    """The groups that get a color of their own; none for an amount."""
+
+    def find() -> tuple[str, ...]:
+        sizes = label_text(data, column).value_counts(sort=False)
+        if len(sizes) <= MOST_GROUPS + 2:
+            return tuple(sorted(sizes.index, key=lambda text: re.sub(r"\d+", _padded, text)))
+        return (*sizes.nlargest(MOST_GROUPS - 1).index, OTHERS)
+
+    return () if is_continuous(data, column) else data._results.get(("groups", column), find)
+
+
+def coloring(data: Dataset, column: str, positions: Array) -> pd.DataFrame:
+    """For some rows: the column's `text`, and its `group` or its `amount`."""
+    if levels := groups(data, column):
+        text = label_text(data, column).iloc[positions].to_numpy(object)
+        return pd.DataFrame(
+            {"text": text, "group": np.where(pd.Index(text).isin(levels), text, OTHERS)}
+        )
+    values = data.frame[column].iloc[positions].reset_index(drop=True)
+    text = values.astype(str).fillna("")
+    if values.dtype.kind == "M":
+        values = values.dt.year + (values.dt.dayofyear - 1 + values.dt.hour / 24) / 366
+    amount = values.to_numpy(float, na_value=np.nan)
+    return pd.DataFrame({"text": text, "amount": np.where(np.isinf(amount), np.nan, amount)})
+
+
+def default_color(data: Dataset) -> str | None:
+    """The first label that splits the rows into a few groups."""
+    some = data.frame.iloc[evenly(len(data.frame), 2_000)]
+    few = (
+        n
+        for n in data.labels[:30]
+        if 1 < some[n].astype(str).nunique() <= min(MOST_GROUPS + 2, len(some) / 2)
+    )
+    return next(few, None)

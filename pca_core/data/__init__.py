@@ -1,0 +1,1 @@
+"""A table, and where it comes from."""

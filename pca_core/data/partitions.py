@@ -1,0 +1,85 @@
+"""A Dask frame: opening one, surveying it, and merging per-partition results in a tree."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from pca_core.data.dataset import SAMPLE_CELLS
+from pca_core.errors import InputError
+from pca_core.numerics.positions import evenly
+
+T = TypeVar("T")
+_FAN_IN = 8
+
+
+def require_dask() -> None:
+    if not (find_spec("dask") and find_spec("distributed")):
+        raise InputError(
+            "A Parquet folder or a cluster needs Dask. Install it from the project's folder: "
+            'pip install ".[dask]"'
+        )
+
+
+def open_parquet(path: str) -> Any:
+    require_dask()
+    from dask.dataframe import read_parquet
+
+    try:
+        frame = read_parquet(path)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{path} cannot be read as Parquet ({error}).") from None
+    if not len(frame.columns):
+        raise InputError(f"There is no Parquet file in {path}. Check the folder or the pattern.")
+    return frame
+
+
+def tree_reduce(
+    frame: Any, each: Callable[..., T], join: Callable[[list[T]], T], *arguments: Sequence[Any]
+) -> T:
+    """`each` gets a partition, and its own entry of every sequence in `arguments`."""
+    from dask.delayed import delayed
+
+    task, joined = delayed(each), delayed(join)
+    level = [task(*given) for given in zip(frame.to_delayed(), *arguments, strict=True)]
+    while len(level) > 1:
+        level = [joined(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
+    result: T = level[0].compute()
+    return result
+
+
+def _survey(part: pd.DataFrame) -> list[tuple[int, pd.Series, pd.Series, bytes]]:
+    infinite = part.select_dtypes("floating").isin([np.inf, -np.inf]).sum()
+    infinite = infinite.reindex(part.columns, fill_value=0)
+    hashes = pd.util.hash_pandas_object(part, index=False).to_numpy()
+    return [(len(part), part.isna().sum() + infinite, infinite, hashlib.sha256(hashes).digest())]
+
+
+def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([part for part in parts if len(part)] or parts[:1])
+
+
+class Partitions:
+    """A Dask frame with its size, its gaps and a seeded sample of its rows."""
+
+    def __init__(self, frame: Any, names: Sequence[str]) -> None:
+        self.frame = frame.copy()
+        self.frame.columns = list(names)
+        surveys = tree_reduce(self.frame, _survey, lambda parts: list(chain(*parts)))
+        sizes, gaps, infinite, digests = zip(*surveys, strict=True)
+        self.n_rows, self.digest = sum(sizes), b"".join(digests)
+        self.gaps, self.infinite = sum(gaps), sum(infinite)
+
+        drawn = evenly(self.n_rows, max(2 * SAMPLE_CELLS // max(len(names), 20), 2_000))
+        starts = np.cumsum([0, *sizes[:-1]])
+        shares = np.split(drawn, np.searchsorted(drawn, starts[1:]))
+        places = [share - start for share, start in zip(shares, starts, strict=True)]
+        self.sample = tree_reduce(self.frame, pd.DataFrame.take, _stack, places)
+        index = self.sample.index
+        if index.dtype.kind in "iu" and index.name is None and not frame.known_divisions:
+            # Such an index starts again in every partition.
+            self.sample = self.sample.set_axis(drawn + 1)

@@ -1,0 +1,194 @@
+"""Cells as people write numbers: with group marks, currencies, units and words among them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as arrow
+
+from pca_core.numerics.moments import Array
+from pca_core.numerics.positions import evenly
+
+# These mean a gap to everyone, and get no note.
+PLAIN_GAPS = ("", "NA", "NaN", "nan")
+_GAP = re.compile(r"(?i)|n[/.]?[ad]\.?|nan|null|none|missing|<na>|[-–—?.*]+|#[\w/]+[!?]?|\\n")
+_MONEY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|SEK|NOK|DKK|INR)"
+_CELL = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<money>{_MONEY})? ?(?P<late>[-+]?)"
+    r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?P<power>[eE][-+]?[0-9]+)?(?P<last>-?)"
+    r"(?P<space> ?)(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₩₽₺])(?:[^\W\d_]|[/°·.$]){0,11}[23]?)?"
+)
+_NOTATION = {
+    ".": re.compile(r"(\d*|[1-9]\d{0,2}((,\d\d)*,\d{3}|([,' ]\d{3})+))(\.\d*)?"),
+    ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?"),
+}
+_TYPOGRAPHY = str.maketrans(
+    {"−": "-", "–": "-", "\u2010": "-", "’": "'", "\u200b": "", "\ufeff": ""}
+)
+MARKS = {".": "point", ",": "comma"}
+
+
+def is_gap(cell: str) -> bool:
+    return bool(_GAP.fullmatch(cell))
+
+
+def _split(cell: str) -> tuple[str, str, str, str] | None:
+    """A cell's sign, digits, exponent and unit."""
+    if len(cell) > 60:
+        return None
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY).strip()
+    cell = cell.removeprefix("'")
+    if cell.startswith('="'):
+        cell = cell[2:-1]
+    if bracketed := re.fullmatch(rf"({_MONEY}?) ?\((.+)\)", cell):
+        cell = f"-{bracketed[1]}{bracketed[2]}"
+    if not (found := _CELL.fullmatch(cell)):
+        return None
+    sign, unit = found["sign"] + found["late"] + found["last"], found["unit"] or ""
+    code = (
+        not found["space"] and found["digits"].isdigit() and re.fullmatch("[A-Z]|st|nd|rd|th", unit)
+    )
+    if len(sign) > 1 or code:
+        return None
+    return sign, found["digits"], found["power"] or "", (found["money"] or "") + unit
+
+
+def parse(cell: str, decimal: str) -> tuple[float, str] | None:
+    """A cell's value and its unit, if it is a number under this decimal mark."""
+    parts = _split(cell)
+    if not parts or not _NOTATION[decimal].fullmatch(parts[1]):
+        return None
+    sign, digits, power, unit = parts
+    return float(sign + re.sub(rf"[^\d{decimal}]", "", digits).replace(",", ".") + power), unit
+
+
+def value_of(cell: str) -> float | None:
+    """A cell's value under whichever decimal mark it allows."""
+    found = parse(cell, ".") or parse(cell, ",")
+    return found[0] if found else None
+
+
+def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], str]:
+    """How many cells allow just one decimal mark, and a cell that means two different numbers."""
+    votes, doubtful = Counter[str](), ""
+    for cell in cells:
+        if "." in cell or "," in cell:
+            point, comma = parse(cell, "."), parse(cell, ",")
+            if point and comma:
+                doubtful = doubtful or cell
+            elif point or comma:
+                votes["." if point else ","] += 1
+                if votes.total() >= 20:
+                    break
+    return votes, doubtful
+
+
+def choose_decimal(columns: Iterable[Iterable[str]], separator: str) -> tuple[str, list[str]]:
+    """One decimal mark for the whole file, with a note if it was a guess."""
+    votes, doubtful = Counter[str](), ""
+    for cells in islice(columns, 500):
+        found, unclear = decimal_votes(islice(cells, 20_000))
+        votes += found
+        doubtful = doubtful if "," in doubtful else unclear or doubtful
+    if votes:
+        mark = "," if votes[","] > votes["."] else "."
+        sure = len(votes) == 1 or not doubtful
+    else:
+        mark = "," if separator == ";" and "," in doubtful else "."
+        sure = not doubtful or (separator == "," and "," not in doubtful)
+    if sure or not (meaning := parse(doubtful, mark)):
+        return mark, ["The decimal mark was taken to be a comma."] if mark == "," else []
+    return mark, [
+        f"{doubtful} could be read two ways. The decimal mark was taken to be a {MARKS[mark]}, "
+        f"which makes it {meaning[0]:.15g}. Set the decimal mark if that is wrong."
+    ]
+
+
+@dataclass
+class Column:
+    """A column after reading. `numbers` is None for a label, and `why` may say why it is one."""
+
+    name: str
+    cells: pa.ChunkedArray
+    numbers: Array | None = None
+    why: str = ""
+    unit: str = ""
+    words: Sequence[int] = field(default_factory=list)
+    plain: bool = True
+
+
+def _is_code(name: str, some: list[str]) -> str:
+    if not some or not all(cell.isascii() and cell.isdigit() for cell in some):
+        return ""
+    if padded := [cell for cell in some if cell[0] == "0" and len(cell) > 1]:
+        return f"its values have leading zeros, such as {padded[0]}"
+    dated = all(re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d", cell) for cell in some)
+    return "its values are dates" if dated and re.search("(?i)dat|day|time", name) else ""
+
+
+def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
+    if cells.type == pa.float64():
+        return Column(name, cells, cells.to_numpy())
+    present = arrow.if_else(arrow.is_in(cells, pa.array(PLAIN_GAPS)), None, cells)
+    filled = present.drop_null()
+    some = filled.take(evenly(len(filled), 300)).to_pylist()
+    if why := _is_code(name, some):
+        return Column(name, cells, why=why)
+    if decimal == "." or not arrow.any(arrow.match_substring(filled, ".")).as_py():
+        try:
+            pointed = present if decimal == "." else arrow.replace_substring(present, ",", ".")
+            return Column(name, cells, pointed.cast(pa.float64()).to_numpy())
+        except pa.ArrowInvalid:
+            pass
+    some = [cell for cell in some if not is_gap(cell)]
+    if some and sum(value_of(cell) is not None for cell in some) < 0.2 * len(some):
+        return Column(name, cells)
+    return _read_cell_by_cell(Column(name, cells, plain=False), present, decimal)
+
+
+def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -> Column:
+    encoded = present.fill_null("").combine_chunks().dictionary_encode()
+    texts, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    times = np.bincount(codes, minlength=len(texts)).tolist()
+    parsed = [parse(text, decimal) for text in texts]
+    units, words = Counter[str](), Counter[str]()
+    for text, found, n in zip(texts, parsed, times, strict=True):
+        if found:
+            units[found[1]] += n
+        elif not is_gap(text):
+            words[text] += n
+    if words.total() > units.total():
+        example = words.most_common(1)[0][0]
+        column.why = (
+            f"its numbers, such as {example}, do not use the file's decimal {MARKS[decimal]}"
+            if value_of(example) is not None
+            else f"most of its cells, such as “{example}”, are not numbers"
+        )
+        return column
+
+    accepted = {unit for unit, _ in units.most_common(1)}
+    if len(named := set(units) - {""}) == 1:
+        # A bare number is in the unit that the column's name gives, or in its only currency.
+        unit = next(iter(named))
+        if re.fullmatch(_MONEY, unit) or re.search(
+            rf"(?<![^\W_]){re.escape(unit)}(?![^\W_])", column.name
+        ):
+            accepted = set(units)
+    if sum(units[unit] for unit in accepted) < 0.8 * units.total():
+        kinds = ", ".join(
+            f"{n:,} {f'in {unit}' if unit else 'without one'}" for unit, n in units.most_common(4)
+        )
+        column.why = f"it mixes units ({kinds}). Convert them to one unit to use it in the PCA"
+        return column
+    numbers = np.array([found[0] if found and found[1] in accepted else np.nan for found in parsed])
+    column.numbers, column.unit = numbers[codes], max(accepted, default="")
+    column.words = np.flatnonzero(
+        (np.isnan(numbers) & (np.array(texts, object) != ""))[codes]
+    ).tolist()
+    return column

@@ -1,0 +1,208 @@
+"""Finds the header and the first row of data among the first rows of a sheet."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from pca_core.data.reading.cells import is_gap, value_of
+from pca_core.errors import InputError
+from pca_core.wording import count
+
+HEAD_ROWS = 200
+# Over a first column, these mean that it holds the row names.
+ROW_NAME_HEADINGS = ("", "Unnamed: 0")
+_JUDGED_COLUMNS = 200
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def quoted(self) -> str:
+        text = " ".join(" ".join(filter(None, self.cells[:20])).split())
+        return f"“{text if len(text) <= 60 else text[:57] + '...'}”"
+
+
+@dataclass
+class Layout:
+    """`names` is None without a header. The data starts at `first_line` and has `width` fields."""
+
+    names: list[str] | None
+    first_line: int
+    width: int
+    notes: list[str]
+    header_is_first_line: bool = False
+
+
+def _typical(values: Sequence[int]) -> int:
+    return Counter(values).most_common(1)[0][0]
+
+
+class _Judge:
+    """Tells data from headings by the columns that hold numbers further down."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        lower = rows[len(rows) // 2 :][:40]
+        self.full = int(np.median([row.filled for row in lower]))
+        numbers, words = Counter[int](), Counter[int]()
+        for row in lower:
+            for j, cell in enumerate(row.cells[:_JUDGED_COLUMNS]):
+                if not is_gap(cell):
+                    (words if value_of(cell) is None else numbers)[j] += 1
+        self.numeric = sorted(j for j in numbers if numbers[j] >= words[j])
+
+    def cells(self, row: Row) -> list[str]:
+        return [row.cells[j] for j in self.numeric if j < len(row.cells)]
+
+    def values(self, row: Row) -> list[float]:
+        return [value for cell in self.cells(row) if (value := value_of(cell)) is not None]
+
+    def words(self, row: Row) -> int:
+        return sum(not is_gap(cell) and value_of(cell) is None for cell in self.cells(row))
+
+    def is_heading(self, row: Row) -> bool:
+        return self.words(row) > len(self.values(row)) and 2 * row.filled >= self.full
+
+    def is_data(self, row: Row) -> bool:
+        return len(self.values(row)) >= max(self.words(row), 1) and 2 * row.filled > self.full
+
+    def is_axis(self, row: Row, below: list[Row]) -> bool:
+        """Whether a row of numbers names the columns, as wavelengths and years do."""
+        if not below:
+            return False
+        if not row.cells[0] and row.filled == len(row.cells) - 1 and all(r.cells[0] for r in below):
+            return True
+        values = self.values(row)
+        with np.errstate(all="ignore"):
+            steps = np.diff(values)
+        if len(values) < 2 or not (np.all(steps > 0) or np.all(steps < 0)):
+            return False
+        others = [self.values(other) for other in below]
+        everything = [value for other in others for value in other] or [0]
+        apart = min(values) > max(everything) or max(values) < min(everything)
+        years = all(value.is_integer() and 1800 <= value <= 2100 for value in values)
+        if years or apart or (self.words(row) and len(values) > 2):
+            return not years or not all(1800 <= value <= 2100 for value in everything)
+        return _is_even(values) and not any(_is_even(other) for other in others[:3])
+
+
+def _is_even(values: list[float]) -> bool:
+    steps = np.diff(values)
+    return len(steps) > 1 and all(a * b > 0 and 0.8 < a / b < 1.25 for a, b in pairwise(steps))
+
+
+def _find_header(rows: list[Row], judge: _Judge) -> tuple[int | None, int]:
+    """The places of the header and of the first data row."""
+    if not judge.numeric:
+        return 0, 1
+    first = 0
+    for first, row in enumerate(rows):
+        if judge.is_data(row):
+            # Settings such as "Temperature,21" are numbers too, but a fuller heading follows them.
+            above = {tuple(other.cells) for other in rows[:first]}
+            titled = any(
+                judge.is_heading(other) and other.filled >= judge.full for other in rows[:first]
+            )
+            if titled or not any(
+                judge.is_heading(later)
+                and later.filled >= max(row.filled, judge.full)
+                and not judge.values(later)
+                and tuple(later.cells) not in above
+                for later in rows[first + 1 : first + 40]
+            ):
+                break
+    else:
+        return 0, 1
+    headings = [i for i in range(first) if judge.is_heading(rows[i])][-4:]
+    full_heading = any(rows[i].filled >= rows[first].filled for i in headings)
+    if not full_heading and judge.is_axis(rows[first], rows[first + 1 : first + 21]):
+        return first, first + 1
+    if not headings:
+        return None, first
+    header = max(headings, key=lambda i: (rows[i].filled, len(set(rows[i].cells))))
+    return header, headings[-1] + 1
+
+
+def _join_groups(groups: list[str], names: list[str]) -> list[str]:
+    """`mean` under a merged cell `height` becomes `height mean`."""
+    joined, group = [], ""
+    for j, name in enumerate(names):
+        above = groups[j] if j < len(groups) else ""
+        group = above or group
+        joined.append(f"{group} {name}".strip() if name else above)
+    return joined
+
+
+def _skipped(rows: list[Row], place: str) -> list[str]:
+    if not rows:
+        return []
+    more = f" and {len(rows) - 2} more" if len(rows) > 2 else ""
+    shown = ", ".join(row.quoted for row in rows[:2])
+    return [f"Skipped {count(len(rows), 'row')} {place}: {shown}{more}."]
+
+
+def find_layout(head: list[Row], header_row: int | None) -> Layout:
+    """`header_row` counts lines from 1, and 0 means that there is no header."""
+    rows = [row for row in head if row.filled]
+    if not rows:
+        raise InputError("The file is empty: it has no rows.")
+    judge = _Judge(rows)
+    header: int | None
+    if header_row is None:
+        header, first = _find_header(rows, judge)
+    elif header_row == 0:
+        header, first = None, 0
+    else:
+        header = next((i for i, row in enumerate(rows) if row.line == header_row), None)
+        if header is None:
+            raise InputError(
+                f"Row {header_row} is empty or past the end, so it cannot be the header."
+            )
+        first = header + 1
+    if first >= len(rows):
+        raise InputError("The file has a header but no rows of data below it.")
+
+    width = _typical(
+        [len(row.cells) for row in rows[first:] if row.filled > 1] or [len(rows[first].cells)]
+    )
+    if header is None:
+        notes = _skipped(rows[:first], "above the data")
+        if header_row is None:
+            notes.append("No header row was found, so the columns are numbered.")
+        return Layout(None, rows[first].line, width, notes)
+
+    names, above, below = rows[header].cells, rows[:header], rows[header + 1 : first]
+    notes = []
+    if header_row is None and judge.is_data(rows[header]):
+        notes.append(f"The numbers in row {rows[header].line} were taken as the header.")
+    over_numbers = judge.cells(rows[header])
+    unclear = len(set(over_numbers)) < len(over_numbers) or "" in over_numbers[1:]
+    if header_row is None and unclear and above and above[-1].filled > 1:
+        names = _join_groups(above.pop().cells, names)
+        notes.append("The header has two rows, which were joined into one name for each column.")
+    notes += _skipped(above, "above the header") + _skipped(
+        below, "of units or text below the header"
+    )
+    if len(names) == width - 1 and any(
+        row.cells[-1] for row in rows[first:] if len(row.cells) == width
+    ):
+        # R's write.table gives the row names no heading.
+        starts = [row.cells[0] for row in rows[first:]]
+        if len(set(starts)) == len(starts) and not any(
+            "." in cell and value_of(cell) for cell in starts
+        ):
+            names = ["", *names]
+            notes.append("The header is one name short, so the first column holds the row names.")
+    while names and not names[-1] and len(names) > width:
+        names = names[:-1]
+    usual = rows[first].line == 2 and names == rows[header].cells
+    return Layout(names, rows[first].line, len(names), notes, usual)

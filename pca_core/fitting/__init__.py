@@ -1,0 +1,1 @@
+"""Table + recipe -> Fit."""

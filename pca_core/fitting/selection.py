@@ -1,0 +1,144 @@
+"""The first step of a recipe: which rows and columns, and in what order."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pandas as pd
+
+from pca_core.data.dataset import Dataset, find_rows, label_text
+from pca_core.errors import InputError
+from pca_core.numerics.moments import Array
+from pca_core.steps.recipe import Recipe
+from pca_core.wording import count, listing
+
+# Per column, over the chosen rows: how many values there are, their mean and their spread.
+Profile = Callable[[Array], tuple[Array, Array, Array]]
+
+
+def named_features(recipe: Recipe) -> Iterable[str]:
+    yield from recipe.units
+    for by_column in (recipe.missing_codes, recipe.transform):
+        if isinstance(by_column, Mapping):
+            yield from by_column
+
+
+def check_names(data: Dataset, recipe: Recipe) -> None:
+    unknown = [name for name in named_features(recipe) if name not in data._place]
+    unknown += [name for name in recipe.exclude_columns if name not in data.frame.columns]
+    if unknown:
+        raise InputError(
+            f"The recipe names {listing(dict.fromkeys(unknown))}, but the table has no such "
+            f"numeric column. It has {listing(data.features, 6)}."
+        )
+
+
+def choose_rows(data: Dataset, recipe: Recipe) -> Array:
+    """A mask of the rows that the recipe keeps by label and by name."""
+    keep = np.ones(len(data.frame), bool)
+    for label, wanted in recipe.keep_rows.items():
+        text = label_text(data, label)
+        keep &= text.isin(wanted).to_numpy()
+        if not keep.any():
+            raise InputError(
+                f"No row is left with {label} = {listing(wanted) or 'nothing'}. "
+                f"Its values are {listing(text.unique(), 6)}."
+            )
+    if recipe.exclude_rows:
+        found = find_rows(data, recipe.exclude_rows)
+        if unknown := [name for name, at in zip(recipe.exclude_rows, found, strict=True) if at < 0]:
+            raise InputError(
+                f"There is no row named {listing(unknown)} to exclude. "
+                f"Row names look like {data.frame.index[0]}."
+            )
+        keep[found] = False
+    return keep
+
+
+def choose_columns(data: Dataset, recipe: Recipe, rows: int, profile: Profile) -> Array:
+    """The positions of the features that the recipe keeps."""
+    keep = np.ones(len(data.features), bool)
+    keep[[data._place[name] for name in recipe.exclude_columns if name in data._place]] = False
+
+    def narrow(mask: Array | list[bool] | bool, why: str) -> None:
+        keep[:] &= mask
+        if not keep.any():
+            raise InputError(f"No column is left: {why}")
+
+    narrow(True, "all are excluded. Put at least one back.")
+    if recipe.column_range:
+        low, high = recipe.column_range
+        if (axis := data._axis) is None:
+            raise InputError(
+                "A range of columns needs column names that are numbers, such as wavelengths. "
+                "Use a name pattern instead."
+            )
+        span = f"the names run from {axis.min():g} to {axis.max():g}, not {low:g} to {high:g}."
+        narrow((axis >= low) & (axis <= high), span)
+    if recipe.column_pattern:
+        # Only * and ? are wildcards; brackets are common in column names.
+        pattern = recipe.column_pattern.lower().replace("[", "[[]")
+        matches = [fnmatchcase(name.lower(), pattern) for name in data.features]
+        narrow(matches, f"none is named {recipe.column_pattern}. Use * for any text.")
+    if recipe.max_missing is not None or recipe.most_variable:
+        present, _, spread = profile(np.arange(len(keep)))
+        if recipe.max_missing is not None:
+            allowed = recipe.max_missing * rows * (1 + 1e-12)
+            narrow(rows - present <= allowed, "all have more gaps than the recipe allows.")
+        if recipe.most_variable:
+            ranked = np.argsort(-np.where(keep, spread, -1), kind="stable")
+            keep[ranked[recipe.most_variable :]] = False
+    return np.flatnonzero(keep)
+
+
+def date_ranks(column: pd.Series, name: str) -> Array:
+    """Dates written as text. Day-first and month-first readings must agree on the order."""
+    readings = []
+    for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}):
+        with warnings.catch_warnings(action="ignore"):
+            dates = pd.to_datetime(column, errors="coerce", utc=True, **options)
+        if dates.notna().all():
+            readings.append(dates.rank(method="dense").to_numpy())
+            if "format" in options:
+                break
+    if not readings:
+        raise InputError(
+            f"{name} cannot order the rows: {column[dates.isna()].iloc[0]} is not a date like the "
+            "others. Write dates as 2024-03-31, or use the file's order."
+        )
+    if not np.array_equal(readings[0], readings[-1]):
+        raise InputError(
+            f"The dates in {name}, such as {column.iloc[0]}, could be day-first or month-first, "
+            "and the order differs. Write them as 2024-03-31, or use the file's order."
+        )
+    return np.asarray(readings[0])
+
+
+def row_order(data: Dataset, recipe: Recipe, chosen: Array) -> Array:
+    """The positions of the rows, dropped ones included, in the order that differences follow."""
+    if recipe.order_by is None:
+        return np.arange(len(data.frame))
+    name = recipe.order_by
+    label_text(data, name)
+    column = data.frame[name]
+    dated = column.notna().to_numpy()
+    if (undated := chosen & ~dated).any():
+        raise InputError(
+            f"{name} is empty in {count(int(undated.sum()), 'row')} "
+            f"({listing(column.index[undated])}), so the order is unknown. Exclude them."
+        )
+    column = column[dated]
+    sortable = column.dtype.kind in "iufM"
+    ranks = (
+        column.rank(method="dense").to_numpy() if sortable else date_ranks(column.astype(str), name)
+    )
+    kept = chosen[dated]
+    if (twice := pd.Series(ranks[kept]).duplicated().to_numpy()).any():
+        raise InputError(
+            f"{name} repeats {column[kept][twice].iloc[0]}, so the order is ambiguous. "
+            "Keep the rows of one series, or use the file's order."
+        )
+    # Another series' row on the same date does not come between two rows of this one.
+    relevant = kept | ~np.isin(ranks, ranks[kept])
+    return np.asarray(np.flatnonzero(dated)[relevant][np.argsort(ranks[relevant], kind="stable")])

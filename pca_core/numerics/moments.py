@@ -1,0 +1,152 @@
+"""One pass over the rows, summarized so that no later step needs them again."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+Array = NDArray[Any]
+
+EPS = float(np.finfo(float).eps)
+# Cross-products lose eps times the condition number, which must stay far below 1e-9.
+MAX_CONDITION = 1e5
+# A value that was computed, or saved with 15 digits, is off by a few units in the last place.
+ROUNDING = 8 * EPS
+
+
+def column_norms(matrix: Array) -> Array:
+    """Euclidean norms, also of columns whose squares would overflow or vanish."""
+    with np.errstate(over="ignore", under="ignore"):
+        norms: Array = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
+    extreme = ~((norms > 1e-140) & (norms < 1e140))
+    norms[extreme] = np.hypot.reduce(matrix[:, extreme], axis=0, initial=0.0)
+    return norms
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Count, mean, extremes, and a factor F whose F'F is the centered cross-product matrix.
+
+    The mean is held as `origin + offset`: beside values of 1e9, one float cannot carry it to the
+    precision that merging needs. `magnitude` is the size of the numbers from which each column
+    was computed, which sets its rounding error.
+    """
+
+    count: int
+    origin: Array
+    offset: Array
+    low: Array
+    high: Array
+    magnitude: Array
+    factor: Array
+
+    @property
+    def mean(self) -> Array:
+        return np.asarray(self.origin + self.offset)
+
+    @cached_property
+    def sd(self) -> Array:
+        """Exactly 0 where a column varies by no more than its rounding."""
+        sd = column_norms(self.factor) / np.sqrt(max(self.count - 1, 1))
+        return np.where(sd > ROUNDING * self.magnitude, sd, 0.0)
+
+    def of_columns(self, which: Array) -> "Moments":
+        parts = self.origin, self.offset, self.low, self.high, self.magnitude, self.factor
+        return Moments(self.count, *(part[..., which] for part in parts))
+
+    def computed_from(self, magnitude: Array) -> "Moments":
+        return replace(self, magnitude=np.maximum(self.magnitude, magnitude))
+
+
+def _center(block: Array) -> tuple[Moments, Array]:
+    """A block's summary without its factor, and the block less its origin."""
+    low, high = block.min(axis=0), block.max(axis=0)
+    evenly = np.full(len(block), 1 / len(block))
+    origin = np.clip(evenly @ block, low, high)
+    # Shift first: sums of squares cancel when the mean dwarfs the spread.
+    shifted = block - origin
+    magnitude = np.maximum(np.abs(low), np.abs(high))
+    no_factor = np.empty((0, block.shape[1]))
+    return Moments(len(block), origin, evenly @ shifted, low, high, magnitude, no_factor), shifted
+
+
+def _compress(rows: Array) -> Array:
+    if len(rows) <= rows.shape[1]:
+        return rows
+    size = rows.shape[1]
+    packed, _, _ = linalg.lapack.dgeqrt(min(size, 32), rows)
+    return np.asarray(np.triu(packed[:size]))
+
+
+def _deflate(centered: Array) -> Array:
+    """Centered rows sum to zero, so a reflection takes one of them away."""
+    return np.asarray(centered[1:] - centered[0] / (np.sqrt(len(centered)) + 1))
+
+
+def merge(parts: Sequence[Moments]) -> Moments:
+    """The summary of all the rows that `parts` summarize."""
+    if len(parts) == 1:
+        return parts[0]
+    total, origin, offset, between = parts[0].count, parts[0].origin, parts[0].offset, []
+    for part in parts[1:]:
+        gap = (part.origin - origin) + (part.offset - offset)
+        between.append(gap * np.sqrt(total * part.count / (total + part.count)))
+        total += part.count
+        offset = offset + gap * (part.count / total)
+    return Moments(
+        total,
+        origin,
+        offset,
+        np.min([part.low for part in parts], axis=0),
+        np.max([part.high for part in parts], axis=0),
+        np.max([part.magnitude for part in parts], axis=0),
+        _compress(np.vstack([*(part.factor for part in parts), *between])),
+    )
+
+
+def _by_cross_products(blocks: Iterable[Array]) -> Moments | None:
+    parts, products = [], np.zeros(())
+    for block in blocks:
+        part, shifted = _center(block)
+        parts.append(part)
+        products = products + (
+            shifted.T @ shifted - np.outer(part.count * part.offset, part.offset)
+        )
+    whole = merge(parts)
+    products = products + whole.factor.T @ whole.factor
+    varying = whole.high > whole.low
+    products = products[np.ix_(varying, varying)]
+    squares = np.diag(products)
+    if not (varying.any() and np.all((squares > 1e-280) & (squares < 1e280))):
+        return None
+    norms = np.sqrt(squares)
+    correlations = products / np.outer(norms, norms)
+    spectrum = linalg.eigvalsh(correlations)
+    if spectrum[0] * MAX_CONDITION < spectrum[-1]:
+        return None
+    factor = np.zeros((len(varying), len(varying)))
+    factor[np.ix_(varying, varying)] = linalg.cholesky(correlations) * norms
+    return replace(whole, factor=factor)
+
+
+def _by_qr(blocks: Iterable[Array]) -> Moments:
+    whole: list[Moments] = []
+    for block in blocks:
+        part, shifted = _center(block)
+        shifted -= part.offset
+        whole = [merge([*whole, replace(part, factor=_compress(_deflate(shifted)))])]
+    return whole[0]
+
+
+def summarize(blocks: Callable[[], Iterable[Array]], rows: int, columns: int) -> Moments:
+    """Summarize non-empty blocks of finite rows, reading them twice if QR proves to be needed."""
+    with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+        # On a long table, the first block shows a dependency without the cost of a whole pass.
+        hopeful = rows < 1000 * columns or _by_cross_products(islice(blocks(), 1))
+        quick = _by_cross_products(blocks()) if rows > columns and hopeful else None
+        return quick or _by_qr(blocks())

@@ -1,0 +1,105 @@
+"""Singular values of a small factor, each to high relative accuracy however it is scaled."""
+
+import numpy as np
+from scipy import linalg
+
+from pca_core.numerics.moments import EPS, MAX_CONDITION, ROUNDING, Array, column_norms
+
+
+def rounding_level(norms: Array, magnitude: Array, rows: int) -> Array:
+    """How much of each column's norm rounding can explain: the data's own, then the QR's."""
+    return np.asarray(ROUNDING * magnitude * np.sqrt(rows) + 64 * EPS * norms)
+
+
+def _well_conditioned(matrix: Array) -> tuple[Array, Array] | None:
+    """The cheap route, through the cross-products of the shorter side."""
+    wide = len(matrix) < matrix.shape[1]
+    values, vectors = linalg.eigh(matrix @ matrix.T if wide else matrix.T @ matrix, driver="evd")
+    if values[0] * MAX_CONDITION < values[-1]:
+        return None
+    singular, vectors = np.sqrt(values[::-1]), vectors[:, ::-1]
+    return singular, matrix.T @ (vectors / singular) if wide else vectors
+
+
+def _jacobi(matrix: Array) -> tuple[Array, Array]:
+    # joba=2 pivots rows and columns; jobu=3 skips U; jobr=0 keeps the smallest values.
+    values, _, vectors, work, _, info = linalg.lapack.dgejsv(
+        matrix, joba=2, jobu=3, jobv=0, jobr=0, jobt=0, jobp=0
+    )
+    if info:
+        raise linalg.LinAlgError(f"The Jacobi SVD did not converge (code {info}).")
+    return values * (work[0] / work[1]), vectors
+
+
+def _rank_revealing(matrix: Array, noise: Array, size: int) -> tuple[Array, Array]:
+    """Remove the dependencies, then decompose what is left.
+
+    Zeroing the smallest values afterwards could zero the wrong one, because a huge column's
+    rounding can exceed a tiny column's variance.
+    """
+    columns = matrix.shape[1]
+    # In units of its own rounding, a column that depends on others leaves a residual below 1.
+    triangle, order = linalg.qr(matrix / noise, mode="r", pivoting=True)
+    rank = max(int(np.sum(np.abs(np.diag(triangle)) > 1)), 1)
+    if rank == columns:
+        return _jacobi(matrix)
+    basis = triangle[:rank, :rank]
+    recipes = linalg.solve_triangular(basis, triangle[:rank, rank:])
+    recipes[np.abs(recipes) * column_norms(basis)[:, None] <= 4] = 0
+
+    # matrix = Q @ basis @ mixing. Largest rows first keeps the product below graded by column.
+    mixing = np.hstack([np.eye(rank), recipes]) * noise[order]
+    graded = np.argsort(-column_norms(mixing.T), kind="stable")
+    layout = np.concatenate([graded, np.arange(rank, columns)])
+    span, upper = linalg.qr(mixing[np.ix_(graded, layout)].T, mode="economic")
+    singular, rotation = _jacobi(basis[:, graded] @ upper.T)
+
+    vectors = np.zeros((columns, min(size, columns)))
+    vectors[order[layout], :rank] = span @ rotation
+    if spare := vectors.shape[1] - rank:
+        null = np.vstack([-recipes[:, :spare], np.eye(columns - rank, spare)]) / noise[order, None]
+        vectors[order, rank:] = linalg.qr(null / column_norms(null), mode="economic")[0]
+    return singular, vectors
+
+
+def decompose(matrix: Array, noise: Array, size: int) -> tuple[Array, Array]:
+    """The nonzero singular values, and `size` right singular vectors as columns.
+
+    Vectors beyond the rank span dependencies first, then the columns that are all zero.
+    """
+    live = np.asarray(matrix.any(axis=0))
+    top = np.abs(matrix).max()
+    part = (matrix if live.all() else matrix[:, live]) / top
+    singular, found = _well_conditioned(part) or _rank_revealing(part, noise[live] / top, size)
+    vectors = np.zeros((len(live), size))
+    vectors[live, : found.shape[1]] = found[:, :size]
+    spare = np.arange(found.shape[1], size)
+    vectors[np.flatnonzero(~live)[: len(spare)], spare] = 1
+    return singular[:size] * top, vectors * signs(vectors) + 0.0
+
+
+def signs(vectors: Array) -> Array:
+    """The weight of largest magnitude is positive; ties within rounding go to the first."""
+    sizes = np.abs(vectors)
+    first = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)
+    return np.where(vectors[first, np.arange(vectors.shape[1])] < 0, -1.0, 1.0)
+
+
+def leading(matrix: Array, size: int) -> tuple[Array, Array]:
+    """The largest eigenvalues of matrix'matrix with their vectors, to ordinary accuracy."""
+    if len(matrix) >= matrix.shape[1]:
+        return largest(matrix.T @ matrix, size)
+    values, left = largest(matrix @ matrix.T, size)
+    vectors = matrix.T @ left
+    norms = column_norms(vectors)
+    return values, vectors / np.where(norms > 0, norms, 1)
+
+
+def largest(symmetric: Array, size: int) -> tuple[Array, Array]:
+    n = len(symmetric)
+    # SciPy has a thread pool of its own, and switching pools costs more than a small matrix does.
+    if n > 600:
+        values, vectors = linalg.eigh(symmetric, subset_by_index=(max(n - size, 0), n - 1))
+    else:
+        values, vectors = np.linalg.eigh(symmetric)
+    return np.maximum(values[::-1][:size], 0), vectors[:, ::-1][:, :size]

@@ -1,0 +1,1 @@
+"""What is handed on: the saved analysis, scripts and the methods paragraph."""

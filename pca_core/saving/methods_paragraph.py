@@ -1,0 +1,45 @@
+"""A methods paragraph, as a paper would print it."""
+
+from pca_core.comparing.comparison import Comparison
+from pca_core.fitting.fit import Fit, share_of
+from pca_core.steps.recipe import STEPS
+from pca_core.uncertainty.noise_floor import caveats, noise_floor
+from pca_core.version import VERSION
+from pca_core.wording import at_most, count, degrees, listing, percent
+
+
+def _analysis(fitted: Fit) -> str:
+    recipe = fitted.recipe
+    steps = [step.words(recipe) for step in STEPS[:-2] if step.active(recipe)]
+    if recipe.missing == "drop" and fitted._rows.had_gaps:
+        steps.insert(sum(step.active(recipe) for step in STEPS[:3]), "incomplete rows dropped")
+    steps += [step.words(recipe) for step in STEPS[-2:]]
+    shares = fitted._shares[: min(fitted.rank, 2)]
+    components = "the first two components" if len(shares) == 2 else "the only component"
+    return (
+        f"used {count(fitted.n_rows, 'observation')} of {count(len(fitted.columns), 'variable')} "
+        f"({'; '.join(steps)}); {components} accounted for {listing(map(percent, shares))} of the "
+        f"{share_of(fitted)}."
+    )
+
+
+def methods(c: Comparison) -> str:
+    sentences = [
+        "Principal component analysis was run under two preprocessing schemes with PCA Lens "
+        f"{VERSION}. Analysis A {_analysis(c.a)} Analysis B {_analysis(c.b)} "
+        "Variances use the divisor n - 1, and each component's largest weight is taken as positive."
+    ]
+    if c._facts.turn is not None:
+        sentences.append(f"The angle between the first eigenvectors was {degrees(c._facts.turn)}.")
+    floor = noise_floor({"A": c.a, "B": c.b})
+    if floor.limits:
+        limits = listing(
+            f"within {at_most(limit.degrees)} of its estimate in {side} "
+            f"({limit.n_resamples:,} resamples)"
+            for side, limit in floor.limits.items()
+        )
+        sentences.append(
+            "In 95% of bootstrap resamples of the observations, the first eigenvector stayed "
+            f"{limits}; such a limit describes sampling noise and is not a significance test."
+        )
+    return " ".join([*sentences, *caveats(floor)])

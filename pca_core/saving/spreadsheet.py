@@ -1,0 +1,34 @@
+"""CSV in which a spreadsheet finds no formula."""
+
+import csv
+import re
+
+import pandas as pd
+
+from pca_core.data.dataset import is_number_type, unique_names
+
+_FORMULA = re.compile(r"\s*[-+=@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def inert(text: str) -> str:
+    """An apostrophe goes before anything that could start a formula. Numbers stay as they are."""
+    text = re.sub(r"\r\n?", "\n", text).replace("\0", "")
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def header(frame: pd.DataFrame) -> list[str]:
+    """The name of the column of row names, then those of the frame's columns, all distinct."""
+    names = [*frame.columns, "row" if frame.index.name is None else frame.index.name]
+    *columns, first = unique_names(inert(str(name)) or "unnamed" for name in names)[0]
+    return [first, *columns]
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """UTF-8, with all text quoted, and the row names first."""
+    table = frame.set_axis(range(1, frame.shape[1] + 1), axis=1).reset_index(names=0)
+    for j, dtype in enumerate(table.dtypes):
+        if not is_number_type(dtype):
+            table[j] = table[j].astype(str).map(inert, na_action="ignore")
+    options = {"index": False, "quoting": csv.QUOTE_NONNUMERIC, "lineterminator": "\n"}
+    return str(table.to_csv(header=header(frame), **options)).encode(errors="replace")

@@ -1,0 +1,1 @@
+"""The scenarios, and the geometry behind How PCA works."""

@@ -1,0 +1,174 @@
+"""PCA in two dimensions, one step at a time, and what other tools print for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+
+from pca_core.data.dataset import Dataset
+from pca_core.errors import InputError
+from pca_core.fitting.fit import Fit, fit
+from pca_core.fitting.prepared import prepare
+from pca_core.numerics.moments import Array, column_norms
+from pca_core.numerics.positions import evenly
+from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
+from pca_core.wording import number
+
+MOST_POINTS = 300
+# Not symmetric, so its eigenvectors are not at right angles as a covariance matrix's are.
+TEXTBOOK_MATRIX = np.array([[2.0, -4.0], [-1.0, -1.0]])
+
+
+def direction(degrees: float | Array) -> Array:
+    return np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+
+
+def angle_of(vector: Array) -> float:
+    """A line's angle from the first axis, from 0 to 180 degrees."""
+    return float(np.degrees(np.arctan2(vector[1], vector[0])) % 180)
+
+
+def eigen_lines(matrix: Array) -> list[tuple[float, float]]:
+    """Each eigenvalue of a 2 by 2 matrix with its line's angle, largest first."""
+    values, vectors = np.linalg.eig(matrix)
+    return sorted(
+        ((float(v.real), angle_of(w.real)) for v, w in zip(values, vectors.T, strict=True)),
+        reverse=True,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """The PCA of two columns."""
+
+    fitted: Fit
+
+    @cached_property
+    def drawn(self) -> tuple[pd.Index, Array]:
+        """The names and the preprocessed values of the rows to draw."""
+        rows = self.fitted._rows
+        which = evenly(len(rows.positions), MOST_POINTS)
+        return rows.index[which], self.fitted._scaled(rows.take(which))
+
+    @property
+    def titles(self) -> tuple[str, str]:
+        unit = " (standardized)" * (self.fitted.recipe.scale == "standard")
+        return self.fitted.columns[0] + unit, self.fitted.columns[1] + unit
+
+    def rebuilt(self, points: Array) -> Array:
+        """From PC1 alone."""
+        first = self.fitted._vectors[:, :1]
+        return np.asarray(points @ first @ first.T)
+
+    def first_score(self) -> str:
+        """The first drawn row's PC1 score, written out."""
+        names, points = self.drawn
+        weights = self.fitted._vectors[:, 0]
+        terms = (f"{number(w)} × {number(x)}" for w, x in zip(weights, points[0], strict=True))
+        return f"Row {names[0]} scores {' + '.join(terms)} = {number(points[0] @ weights)} on PC1."
+
+    @property
+    def mean(self) -> Array:
+        """Where the cloud is before centering, in the scaled units."""
+        return np.asarray(self.fitted._rows.moments.mean * self.fitted._scaled.multiplier)
+
+    @cached_property
+    def covariance(self) -> Array:
+        factor = self.fitted._scaled.centered_factor / np.sqrt(self.fitted.n_rows - 1)
+        return np.asarray(factor.T @ factor)
+
+    def variance_along(self, degrees: float | Array) -> Array:
+        unit = direction(degrees)
+        return np.asarray(np.einsum("i...,ij,j...->...", unit, self.covariance, unit))
+
+    @property
+    def best_angle(self) -> float:
+        """By the eigenvector."""
+        return angle_of(self.fitted._vectors[:, 0])
+
+    @property
+    def is_round(self) -> bool:
+        """Whether the variance is the same along every line, so that none is the best."""
+        return bool(np.isclose(self.fitted._shares[0], 0.5, rtol=1e-9, atol=0))
+
+    def search(self) -> float:
+        """By trial alone: scan the angles, then close in on where the variance stops rising."""
+        best = float(self.variance_along(np.arange(180.0)).argmax())
+
+        def rise(angle: float) -> float:
+            return float(
+                (self.variance_along(angle + 1) - self.variance_along(angle - 1))
+                / self.covariance.trace()
+            )
+
+        return (
+            float(brentq(rise, best - 1, best + 1) % 180)
+            if rise(best - 1) > 0 > rise(best + 1)
+            else best
+        )
+
+
+def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
+    """Of the rows that the recipe chooses and completes, under its scaling and no other step."""
+    if x == y:
+        raise InputError("Choose two different columns.")
+    rows = prepare(data, cleaning(recipe))
+    for name in (x, y):
+        if name not in rows.columns or not rows.moments.sd[rows.columns.index(name)]:
+            raise InputError(
+                f"These pictures need two columns that vary in side A's rows, and {name} is "
+                "constant or left out. Choose another."
+            )
+
+    def pair() -> Dataset:
+        columns = {name: rows.column(rows.columns.index(name)) for name in (x, y)}
+        return Dataset(pd.DataFrame(columns, rows.index), name=data.name)
+
+    table = data._experiments.get(("pair", x, y, rows.recipe), pair)
+    fitted = fit(table, Recipe(scale=recipe.scale))
+    if fitted.n_rows < 3:
+        raise InputError(
+            "Two points always lie on a line, so these pictures need three rows or more."
+        )
+    return Plane(fitted)
+
+
+def variance_lost(fitted: Fit) -> pd.Series:
+    """The share of the variance that is lost, by the number of components kept."""
+    return pd.Series(np.append(np.cumsum(fitted._shares[::-1])[::-1], 0))
+
+
+def lost_by_column(fitted: Fit, n_components: int) -> pd.Series:
+    """The share of each varying column's variance that the leading components do not rebuild."""
+    loadings = (fitted._vectors * fitted._sd).T
+    total, lost = column_norms(loadings), column_norms(loadings[n_components:])
+    return pd.Series(
+        (lost[total > 0] / total[total > 0]) ** 2, np.array(fitted.columns, object)[total > 0]
+    )
+
+
+def other_tools(fitted: Fit) -> pd.DataFrame:
+    """What each convention prints for the first eigenvalue, and for PC1's heaviest column."""
+    n, value, j = fitted.n_rows, fitted._sd[0] ** 2, int(np.abs(fitted._vectors[:, 0]).argmax())
+    weight, standard = fitted._vectors[j, 0], fitted.recipe.scale == "standard"
+    # StandardScaler divides by n and PCA by n - 1; where both divide by n, the two cancel.
+    scikit, by_n = (value * n / (n - 1), value) if standard else (value, value * (n - 1) / n)
+    rows = {
+        "PCA Lens; R prcomp (sdev squared, rotation)": (value, weight),
+        f"scikit-learn {'StandardScaler and ' * standard}PCA": (scikit, weight),
+        "Divisor n throughout, as in R princomp": (by_n, weight),
+        "Loadings in place of weights": (value, weight * fitted._sd[0]),
+        "Any tool, with the sign flipped": (value, -weight),
+    }
+    return pd.DataFrame(rows, ["First eigenvalue", f"PC1 entry of {fitted.columns[j]}"]).T
+
+
+def older_iris(iris: Dataset) -> Array:
+    """The petals' eigenvalues as older tutorials print them: divisor n, two mistyped flowers."""
+    table = iris._numbers.copy()
+    table.iloc[[34, 37]] = [4.9, 3.1, 1.5, 0.1]
+    return np.asarray(
+        fit(Dataset(table.iloc[:, 2:])).eigenvalues.to_numpy() * (len(table) - 1) / len(table)
+    )

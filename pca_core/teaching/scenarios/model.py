@@ -1,0 +1,169 @@
+"""What a scenario is made of. It holds numbers and sentences; the dashboard draws them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.evidence import both
+from pca_core.data.dataset import Dataset, unique_names
+from pca_core.fitting.fit import Fit, fit
+from pca_core.numerics.moments import column_norms
+from pca_core.steps.recipe import DEFAULT, Recipe
+
+F = TypeVar("F")
+Settings = Mapping[str, Any]
+MENU_ENTRIES = 200
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One control. `options` maps its values to labels; the kind "factors" maps them to numbers."""
+
+    key: str
+    label: str
+    kind: Literal["menu", "slider", "factors"]
+    options: Callable[[Dataset], Mapping[Any, str]]
+    default: Callable[[Dataset], Any]
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    data: Dataset
+    recipe: Recipe = DEFAULT
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """An extra view. For bars and curves, each column of `table` is one series."""
+
+    kind: Literal["bars", "matrix", "curves", "histogram", "table"]
+    title: str
+    table: pd.DataFrame
+    caption: str = ""
+    unit: Literal["share", "number", "correlation"] = "number"
+    mark: float | None = None
+
+
+@dataclass(frozen=True)
+class Scenario(Generic[F]):
+    """`measure` finds the facts of a comparison, and `takeaway` puts them into words.
+
+    Both sides of that comparison have the same scaling, unless the scenario is `about_scaling`.
+    The `core` scenarios are those on the overview.
+    """
+
+    title: str
+    question: str
+    parameters: tuple[Parameter, ...]
+    sides: Callable[[Dataset, Settings], tuple[Side, Side]]
+    measure: Callable[[Comparison, Settings], F]
+    takeaway: Callable[[F], str]
+    exhibits: Callable[[Comparison, Settings], Sequence[Exhibit]]
+    core: bool = False
+    about_scaling: bool = False
+    equal_axes: bool = False
+
+
+@dataclass(frozen=True)
+class Shift:
+    """One figure, without and with the scenario."""
+
+    before: float
+    after: float
+
+    def words(self, form: Callable[[float], str]) -> str:
+        """Such as `rises from 5% to 9%`. A change too small to print is none."""
+        if form(self.before) == form(self.after):
+            return f"stays {form(self.after)}"
+        verb = "rises" if self.after > self.before else "falls"
+        return f"{verb} from {form(self.before)} to {form(self.after)}"
+
+
+def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:
+    """The varying columns, widest first."""
+    rows = fit(data, recipe)._rows
+    sd = rows.moments.sd
+    return [rows.columns[j] for j in np.argsort(-sd, kind="stable")[:most] if sd[j] > 0]
+
+
+def column_options(data: Dataset) -> dict[str, str]:
+    return {name: name for name in sorted(by_spread(data), key=data._place.__getitem__)}
+
+
+def column(
+    label: str, default: Callable[[Dataset], str] = lambda data: by_spread(data, 1)[0]
+) -> Parameter:
+    return Parameter("column", label, "menu", column_options, default)
+
+
+def slider(
+    key: str, label: str, values: Sequence[float], default: float, form: str = "{:g}"
+) -> Parameter:
+    options = {value: form.format(value) for value in values}
+    return Parameter(key, label, "slider", lambda _: options, lambda _: default)
+
+
+def menu(key: str, label: str, options: Mapping[str, str]) -> Parameter:
+    return Parameter(key, label, "menu", lambda _: options, lambda _: next(iter(options)))
+
+
+def table_of(data: Dataset) -> pd.DataFrame:
+    return data._numbers.set_axis(data.frame.index)
+
+
+def altered(data: Dataset, table: pd.DataFrame) -> Dataset:
+    return Dataset(
+        table, name=data.name, ordered=data.ordered and table.shape[1] == len(data.features)
+    )
+
+
+def extended(data: Dataset, added: Mapping[str, Any]) -> Dataset:
+    table = pd.concat([table_of(data), pd.DataFrame(added, index=data.frame.index)], axis=1)
+    return altered(data, table.set_axis(unique_names(table.columns)[0], axis=1))
+
+
+def scaling_of(standardized: bool) -> str:
+    return "standardized" if standardized else "unscaled"
+
+
+def is_standardized(fitted: Fit) -> bool:
+    return fitted.recipe.scale == "standard"
+
+
+def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
+    """Of the preprocessed columns."""
+    part = fitted._scaled.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
+    part = part / np.sqrt(fitted.n_rows - 1)
+    return pd.DataFrame(part.T @ part, list(names), list(names))
+
+
+def variance_shares(fitted: Fit) -> pd.Series:
+    norms = column_norms(fitted._scaled.centered_factor)
+    squares = (norms / norms.max()) ** 2
+    return pd.Series(squares / squares.sum(), list(fitted.columns))
+
+
+def pc1_shares(fitted: Fit) -> pd.Series:
+    return fitted.eigenvectors["PC1"] ** 2
+
+
+def variance_bars(c: Comparison) -> Exhibit:
+    return Exhibit(
+        "bars", "Each column's share of the total variance", both(c, variance_shares), unit="share"
+    )
+
+
+def eigenvalue_table(c: Comparison) -> Exhibit:
+    table = pd.concat({"A": c.a.eigenvalues, "B": c.b.eigenvalues}, axis=1, sort=False)
+    return Exhibit(
+        "table", "Eigenvalues", table, f"The rank is {c.a.rank} in A and {c.b.rank} in B."
+    )
+
+
+def turn(c: Comparison) -> float:
+    return float(c.angles["PC1"])

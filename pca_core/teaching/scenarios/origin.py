@@ -1,0 +1,81 @@
+"""The scenario on centering."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.picture import unit_columns
+from pca_core.data.dataset import Dataset
+from pca_core.fitting.fit import Fit, fit
+from pca_core.numerics.angles import angles_between
+from pca_core.numerics.moments import Array
+from pca_core.steps.recipe import Recipe
+from pca_core.teaching.scenarios import model
+from pca_core.teaching.scenarios.model import Exhibit, Scenario, Settings, Side
+from pca_core.wording import percent
+
+
+def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
+    table = model.table_of(data) - settings["origin"] * fit(data)._rows.moments.mean
+    moved = model.altered(data, table)
+    return Side("Centered", data), Side("Not centered", moved, Recipe(center=False))
+
+
+def _toward_mean(fitted: Fit) -> Array:
+    return unit_columns((fitted._rows.moments.mean * fitted._scaled.multiplier)[:, None])
+
+
+@dataclass(frozen=True)
+class OriginFacts:
+    """Of the uncentered PC1: its degrees from the centered one and from the mean, and its share."""
+
+    unchanged: bool
+    turn: float
+    from_mean: float
+    share: float
+
+
+def _facts(c: Comparison, settings: Settings) -> OriginFacts:
+    from_mean = float(angles_between(_toward_mean(c.b), c.b._vectors[:, :1])[0])
+    return OriginFacts(c._facts.unchanged, model.turn(c), from_mean, float(c.b._shares[0]))
+
+
+def _takeaway(facts: OriginFacts) -> str:
+    if facts.unchanged:
+        return "Both sides are the same, because the origin is already at the mean."
+    return (
+        f"Without centering, PC1 lies {facts.from_mean:.1f}° from the direction of the mean and "
+        f"{facts.turn:.1f}° from the centered PC1. It holds {percent(facts.share)} of the sum of "
+        "squares, which is not a share of variance."
+    )
+
+
+def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
+    weights = pd.DataFrame({"A": c.a._vectors[:, 0], "B": c.b._vectors[:, 0]}, list(c.a.columns))
+    if settings["origin"] != 1:
+        mean = _toward_mean(c.b)[:, 0]
+        weights["Direction of the mean"] = mean * np.copysign(1, mean @ weights["B"])
+    about = "The farther the origin is from the cloud, the closer B comes to the mean's direction."
+    return [Exhibit("bars", "The weights of PC1", weights, about)]
+
+
+CENTERING = Scenario(
+    "Centering",
+    "What happens without centering?",
+    (
+        model.slider(
+            "origin",
+            "Origin, from zero (0%) to the mean (100%)",
+            [k / 10 for k in range(-10, 21)],
+            0,
+            "{:.0%}",
+        ),
+    ),
+    _sides,
+    _facts,
+    _takeaway,
+    _exhibits,
+    equal_axes=True,
+)

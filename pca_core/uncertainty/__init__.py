@@ -1,0 +1,1 @@
+"""Whether a result exceeds sampling noise, and survives other choices."""

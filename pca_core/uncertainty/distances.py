@@ -1,0 +1,85 @@
+"""Unusual rows: far out among the kept components (T²), or far off them (Q)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv, chdtri
+
+from pca_core.fitting.fit import Fit
+from pca_core.numerics.moments import Array
+
+LEVEL = 0.99
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """`table` has Hotelling's `t2` and the squared residual `q` of each row. Q has no limit when
+    the kept components leave nothing over."""
+
+    table: pd.DataFrame
+    t2_limit: float
+    q_limit: float | None
+
+    @property
+    def excess(self) -> pd.Series:
+        """Each row's larger distance, as a multiple of its limit."""
+        return np.maximum(
+            self.table["t2"] / self.t2_limit, self.table["q"] / (self.q_limit or np.inf)
+        )
+
+    @property
+    def flagged(self) -> pd.Index:
+        """The rows beyond a limit, farthest first."""
+        excess = self.excess
+        return excess[excess > 1].sort_values(ascending=False).index
+
+
+def _parts(fitted: Fit, block: Array, size: int) -> tuple[Array, Array]:
+    """Scores in standard deviations, and residuals."""
+    scores = fitted._project(block, size)
+    residuals = fitted._scaled(block) - scores @ fitted._vectors[:, :size].T
+    return scores / fitted._sd[:size], residuals * (size < fitted.rank)
+
+
+def distances(fitted: Fit, n_components: int) -> Distances:
+    def compute() -> Distances:
+        size, n = min(n_components, fitted.rank), fitted.n_rows
+        parts = [
+            [np.sum(part**2, axis=1) for part in _parts(fitted, block, size)]
+            for block in fitted._rows.blocks()
+        ]
+        table = pd.DataFrame(np.hstack(parts).T, fitted._rows.index, ["t2", "q"])
+        # For rows that took part in the fit, T² follows a beta distribution, not an F.
+        t2_limit = (
+            (n - 1) ** 2 / n * betaincinv(size / 2, (n - size - 1) / 2, LEVEL)
+            if n > size + 1
+            else float(n)
+        )
+        if size == fitted.rank:
+            return Distances(table, t2_limit, None)
+        # Box's approximation: a scaled chi-square with Q's mean and variance.
+        left = (fitted._sd[size:] / fitted._sd[size]) ** 2
+        scale, freedom = (left @ left) / left.sum(), left.sum() ** 2 / (left @ left)
+        return Distances(
+            table, t2_limit, float(fitted._sd[size] ** 2 * scale * chdtri(freedom, 1 - LEVEL))
+        )
+
+    return fitted.data._results.get(("distances", fitted.recipe, n_components), compute)
+
+
+def contributions(fitted: Fit, n_components: int, row: object) -> pd.Series:
+    """Each column's share of the row's more excessive distance."""
+    size, result = min(n_components, fitted.rank), distances(fitted, n_components)
+    block = fitted._rows.take(np.array([fitted._rows.index.get_loc(row)]))
+    scores, residuals = _parts(fitted, block, size)
+    t2, q = result.table.loc[row]
+    if result.q_limit and q / result.q_limit > t2 / result.t2_limit:
+        parts = residuals[0] ** 2
+    else:
+        parts = np.maximum(
+            fitted._scaled(block)[0]
+            * (fitted._vectors[:, :size] @ (scores[0] / fitted._sd[:size])),
+            0,
+        )
+    return pd.Series(parts / (parts.sum() or 1), list(fitted.columns))

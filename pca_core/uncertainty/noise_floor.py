@@ -1,0 +1,147 @@
+"""How far resampling alone turns PC1, together with every reason to doubt that figure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pca_core.comparing import verdict
+from pca_core.comparing.facts import Facts
+from pca_core.fitting.fit import Fit
+from pca_core.progress import Progress
+from pca_core.uncertainty.drift import drifting_columns
+from pca_core.uncertainty.pattern import pattern_limit
+from pca_core.uncertainty.resampling import FEWEST_ROWS, noise
+from pca_core.wording import at_most, correlation, listing
+
+# A turn must pass the limit by more than rounding.
+_ROUNDING_DEGREES = 1e-4
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One side's limit on the turn of PC1.
+
+    `drifting` rows make it untrustworthy. `pattern` is given for a wide table, whose limit is only
+    rough. `sampled` says that a Dask table's sample stood in for it. `fixed` lists what the
+    resamples did not redo.
+    """
+
+    degrees: float
+    n_resamples: int
+    drifting: bool
+    pattern: float | None
+    sampled: bool
+    fixed: tuple[str, ...]
+
+
+def _held_fixed(fitted: Fit) -> tuple[str, ...]:
+    recipe, fixed = fitted.recipe, []
+    if recipe.most_variable or recipe.max_missing is not None:
+        fixed.append("the choice of columns")
+    refilled = recipe.missing != "neighbors" and recipe.difference == "none"
+    if recipe.missing != "drop" and not refilled:
+        fixed.append("the filled values")
+    return tuple(fixed)
+
+
+def _is_wide(fitted: Fit) -> bool:
+    return len(fitted.columns) > fitted.n_rows
+
+
+def _limit_of(fitted: Fit, degrees: float, n_resamples: int, pattern: float) -> Limit:
+    return Limit(
+        degrees=degrees,
+        n_resamples=n_resamples,
+        drifting=bool(drifting_columns(fitted)),
+        pattern=pattern if _is_wide(fitted) else None,
+        sampled=bool(fitted.data._partitions),
+        fixed=_held_fixed(fitted),
+    )
+
+
+def _limit(fitted: Fit, progress: Progress | None) -> Limit:
+    moved = noise(fitted.data, fitted.recipe, 0, progress)
+    pattern = 0.0
+    if _is_wide(fitted):
+        key = ("pattern", fitted.recipe)
+        pattern = fitted.data._results.get(key, lambda: pattern_limit(fitted))
+    return _limit_of(fitted, float(moved.angle_limits.iloc[0]), moved.n_resamples, pattern)
+
+
+@dataclass(frozen=True)
+class NoiseFloor:
+    """The limits by side. `too_short` names the sides that cannot be resampled."""
+
+    limits: Mapping[str, Limit]
+    too_short: tuple[str, ...]
+
+    @property
+    def degrees(self) -> float | None:
+        """The limit of the shakier side; None unless every side has one."""
+        if self.too_short:
+            return None
+        return max(limit.degrees for limit in self.limits.values())
+
+    @property
+    def distrusted(self) -> tuple[str, ...]:
+        return tuple(side for side, limit in self.limits.items() if limit.drifting)
+
+    def is_exceeded_by(self, turn: float) -> bool | None:
+        """None where there is no limit to rely on."""
+        if self.degrees is None or self.distrusted:
+            return None
+        return turn > self.degrees + _ROUNDING_DEGREES
+
+
+def noise_floor(fits: Mapping[str, Fit], progress: Progress | None = None) -> NoiseFloor:
+    too_short = tuple(
+        side for side, each in fits.items() if len(each._rows.positions) < FEWEST_ROWS
+    )
+    limits = {side: _limit(each, progress) for side, each in fits.items() if side not in too_short}
+    return NoiseFloor(limits, too_short)
+
+
+def caveats(floor: NoiseFloor) -> list[str]:
+    """The sentences that go wherever a limit is quoted."""
+    limits, sentences = floor.limits, []
+    if floor.too_short:
+        sentences.append(
+            f"In {listing(floor.too_short)}, under {FEWEST_ROWS} rows are too few to resample."
+        )
+    if floor.distrusted:
+        sentences.append(
+            f"Do not trust the resampling limit for {' or '.join(floor.distrusted)}: the rows "
+            "drift like a time series, and resampling takes them to be independent."
+        )
+    wide = [
+        f"{correlation(limit.pattern)} in {side}"
+        for side, limit in limits.items()
+        if limit.pattern is not None
+    ]
+    if wide:
+        sentences.append(
+            "With more columns than rows, that limit is rough. Learned from half of the rows, "
+            f"PC1 scores the others with a correlation of at least {listing(wide)}."
+        )
+    if any(limit.sampled for limit in limits.values()):
+        sentences.append("The resampling limit is judged from a sample of the rows.")
+    if fixed := dict.fromkeys(part for limit in limits.values() for part in limit.fixed):
+        sentences.append(f"Resampling holds {listing(fixed)} fixed.")
+    return sentences
+
+
+def _beside(limit: float) -> str:
+    return f"resampling the rows alone turns it by up to {at_most(limit)}"
+
+
+def in_detail(facts: Facts, floor: NoiseFloor) -> str:
+    """A comparison's figures with the limit beside PC1's turn, and all that qualifies them."""
+    if facts.turn is None:
+        return verdict.in_detail(facts)
+    beside = "" if floor.degrees is None else _beside(floor.degrees)
+    return " ".join([verdict.figures(facts, beside), *caveats(floor), *verdict.cautions(facts)])
+
+
+def room_for_caveats(a: Fit, b: Fit) -> int:
+    """How many characters the limit and its caveats will add, known before any resampling."""
+    limits = {side: _limit_of(each, 90.0, 0, 1.0) for side, each in {"A": a, "B": b}.items()}
+    return len(" ".join([_beside(90.0), *caveats(NoiseFloor(limits, ()))]))

@@ -1,0 +1,163 @@
+"""How much of a PCA is sampling noise: the bootstrap, and parallel analysis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from pca_core.data.dataset import Dataset
+from pca_core.errors import InputError
+from pca_core.fitting.fit import Fit, component_names, fit
+from pca_core.numerics.moments import Array
+from pca_core.progress import Progress, tracked
+from pca_core.steps.recipe import DEFAULT, Recipe
+from pca_core.uncertainty.resampler import Resampler
+from pca_core.wording import count
+
+FEWEST_ROWS = 10
+COMPONENTS = 5
+
+
+@dataclass(frozen=True)
+class _Budget:
+    """How many operations to spend, within a fewest and a most number of rounds."""
+
+    operations: float
+    fewest: int
+    most: int
+
+    def rounds(self, cost: float) -> int:
+        return int(np.clip(self.operations / cost, self.fewest, self.most))
+
+
+_BOOTSTRAP = _Budget(4e9, 200, 2_000)
+_SHUFFLES = _Budget(1e9, 40, 500)
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """The bootstrap's part of `Stability`, which is all that Compare needs."""
+
+    n_resamples: int
+    angle_limits: pd.Series
+    plane_limit: float | None
+    share_intervals: pd.DataFrame
+    weights_low: pd.DataFrame
+    weights_high: pd.DataFrame
+
+
+def _checked(data: Dataset, recipe: Recipe) -> Fit:
+    fitted = fit(data, recipe)
+    if len(fitted._rows.positions) < FEWEST_ROWS:
+        raise InputError(
+            f"{count(len(fitted._rows.positions), 'row')} are too few to resample, so there is no "
+            f"yardstick for sampling noise. It takes at least {FEWEST_ROWS}."
+        )
+    return fitted
+
+
+def _degrees(cosines: Array) -> Array:
+    return np.asarray(np.degrees(np.arccos(np.minimum(np.abs(cosines), 1))))
+
+
+def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
+    sampler, rng = Resampler(fitted), np.random.default_rng([seed, 0])
+    # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
+    size = int(np.sum(fitted._sd[:COMPONENTS] > 1e-6 * fitted._sd[0]))
+    reference, rounds = fitted._vectors[:, :size], _BOOTSTRAP.rounds(sampler.bootstrap_cost)
+    cosines, shares = np.empty((rounds, size, size)), np.empty((rounds, size))
+    weights = np.empty((rounds, *reference.shape), np.float32)
+    for i in tracked(range(rounds), progress):
+        drawn = sampler.bootstrap(rng, min(size + 2, len(fitted._names)))
+        likeness = reference.T @ drawn.vectors
+        cosines[i] = likeness[:, :size]
+        # For the intervals, follow each component through swaps and mirror images.
+        own, match = linear_sum_assignment(np.abs(likeness), maximize=True)
+        weights[i] = drawn.vectors[:, match] * np.where(likeness[own, match] < 0, -1, 1)
+        shares[i] = drawn.values[match] / (drawn.total or 1)
+    angles = _degrees(np.diagonal(cosines, axis1=1, axis2=2))
+    planes = _degrees(np.linalg.svd(cosines[:, :2, :2], compute_uv=False)[:, -1])
+    names, columns = component_names(size), list(fitted.columns)
+    low, high = np.quantile(weights, [0.025, 0.975], axis=0).astype(float)
+    return Noise(
+        rounds,
+        pd.Series(np.quantile(angles, 0.95, axis=0), names, name="degrees"),
+        float(np.quantile(planes, 0.95)) if size > 1 else None,
+        pd.DataFrame(np.quantile(shares, [0.025, 0.975], axis=0).T, names, ["low", "high"]),
+        pd.DataFrame(low, columns, names),
+        pd.DataFrame(high, columns, names),
+    )
+
+
+def noise(data: Dataset, recipe: Recipe, seed: int = 0, progress: Progress | None = None) -> Noise:
+    return data._results.get(
+        ("noise", recipe, seed), lambda: _bootstrap(_checked(data, recipe), seed, progress)
+    )
+
+
+def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
+    sampler, rng = Resampler(fitted), np.random.default_rng([seed, 1])
+    size = min(len(fitted._names), 60)
+    draws = [
+        sampler.shuffled(rng, size)
+        for _ in tracked(range(_SHUFFLES.rounds(sampler.shuffle_cost)), progress)
+    ]
+    return pd.Series(
+        np.quantile(draws, 0.95, axis=0) * fitted._shares[0], component_names(size), name="share"
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Noise):
+    """What resampling the rows does to a PCA, as `stability` returns it.
+
+    Attributes
+    ----------
+    angle_limits : Series
+        The degrees within which each leading component stays in 95% of resamples.
+    plane_limit : float or None
+        The same for the PC1-PC2 plane.
+    share_intervals : DataFrame
+        95% intervals, `low` and `high`, on each component's share of the variance.
+    weights_low, weights_high : DataFrame
+        95% intervals on the weights, features by components.
+    chance_shares : Series
+        The 95th percentile of each component's share when the columns are shuffled independently.
+    n_components : int
+        How many leading components exceed that (parallel analysis).
+    n_resamples : int
+    """
+
+    chance_shares: pd.Series
+    n_components: int
+
+    def __repr__(self) -> str:
+        limits = ", ".join(f"{name} {angle:.1f}°" for name, angle in self.angle_limits.items())
+        return (
+            f"Stability: 95% of resamples stay within {limits}; keep "
+            f"{count(self.n_components, 'component')}"
+        )
+
+
+def stability(
+    data: Dataset, recipe: Recipe = DEFAULT, seed: int = 0, *, progress: Progress | None = None
+) -> Stability:
+    """Resample the rows, redoing the preprocessing each time, to see how far the PCA moves.
+
+    It is a yardstick, not a significance test, and assumes that the rows are independent.
+    `progress`, if given, is called with the share of the work that is done.
+    """
+
+    def compute() -> Stability:
+        fitted = _checked(data, recipe)
+        moved = noise(data, recipe, seed, progress and (lambda done: progress(0.7 * done)))
+        chance = _chance_shares(
+            fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done))
+        )
+        above = fitted._shares[: len(chance)] > chance.to_numpy() * (1 + 1e-9)
+        return Stability(
+            **vars(moved), chance_shares=chance, n_components=int(np.cumprod(above).sum())
+        )
+
+    return data._results.get(("stability", recipe, seed), compute)

@@ -1,0 +1,95 @@
+"""What resampling found, in sentences."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.facts import near_ties
+from pca_core.fitting.fit import Fit, share_of
+from pca_core.uncertainty.distances import Distances
+from pca_core.uncertainty.noise_floor import NoiseFloor
+from pca_core.uncertainty.resampling import Stability
+from pca_core.wording import at_most, count, degrees, listing, ranges
+
+
+def headline(floor: NoiseFloor, c: Comparison | None) -> str:
+    """The limits, and how the turn from A to B compares. It must be followed by the caveats."""
+    limits = (f"{at_most(limit.degrees)} in {side}" for side, limit in floor.limits.items())
+    text = f"Resampling the rows alone turns PC1 by up to {listing(limits)}."
+    if c is None or c._facts.turn is None:
+        return text
+    outcomes = {
+        True: "is more than that",
+        False: "is within that",
+        None: "cannot be judged by that",
+    }
+    turn = c._facts.turn
+    return f"{text} The turn from A to B, {degrees(turn)}, {outcomes[floor.is_exceeded_by(turn)]}."
+
+
+def components_for(fitted: Fit, share: float) -> int:
+    """The fewest components that reach this cumulative share."""
+    return min(int(np.searchsorted(np.cumsum(fitted._shares), share - 1e-12)) + 1, fitted.rank)
+
+
+def components(fitted: Fit, result: Stability) -> list[str]:
+    kept, needed = result.n_components, (components_for(fitted, s) for s in (0.8, 0.9, 0.95))
+    limits = [f"{name} {at_most(angle)}" for name, angle in result.angle_limits.items()]
+    plane = (
+        f"; the PC1-PC2 plane {at_most(result.plane_limit)}"
+        if result.plane_limit is not None
+        else ""
+    )
+    lines = [
+        f"Keep {count(kept, 'component')}: {'it stands' if kept == 1 else 'they stand'} above "
+        "chance."
+        if kept
+        else "No component stands above chance.",
+        f"To reach 80%, 90% and 95% of the {share_of(fitted)} takes {listing(needed)} components.",
+        f"95% of {result.n_resamples:,} resamples stay within: {', '.join(limits)}{plane}.",
+    ]
+    if ties := near_ties(fitted, min(max(kept, 2), len(limits))):
+        pairs = "; ".join(f"PC{k} and PC{k + 1}" for k in ties)
+        lines.append(f"Nearly tied, so that only their plane is meaningful: {pairs}.")
+    if fitted.recipe.scale != "standard":
+        lines.append(
+            "Shuffling keeps each column's spread, so a wide column alone can reach the chance "
+            "line."
+        )
+    return lines
+
+
+def unclear_weights(result: Stability, component: str) -> list[str]:
+    """The columns whose interval includes 0."""
+    low, high = result.weights_low[component], result.weights_high[component]
+    return list(low.index[(low <= 0) & (high >= 0)])
+
+
+def weights(fitted: Fit, result: Stability, component: str) -> str:
+    names = unclear_weights(result, component)
+    if not names:
+        return f"Every weight in {component} can be told from zero."
+    shown = listing(ranges(names, fitted.data.features) if fitted.data.ordered else names, 5)
+    return (
+        f"{len(names):,} of {count(len(fitted.columns), 'weight')} in {component} cannot be told "
+        f"from zero: {shown}."
+    )
+
+
+def unusual(results: Mapping[str, Distances]) -> str:
+    flagged = {side: result.flagged for side, result in results.items()}
+    groups = {f"In {side}": rows for side, rows in flagged.items()}
+    if len(flagged) == 2:
+        a, b = flagged.values()
+        groups = {
+            "On both sides": a[a.isin(b)],
+            "Only in A": a[~a.isin(b)],
+            "Only in B": b[~b.isin(a)],
+        }
+    found = [
+        f"{where}, {count(len(rows), 'row')}: {listing(rows, 6)}."
+        for where, rows in groups.items()
+        if len(rows)
+    ]
+    return " ".join(["Rows beyond a limit.", *found]) if found else "No row is beyond a limit."

@@ -1,0 +1,184 @@
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.linalg import subspace_angles
+
+import pca_core as pc
+from pca_core.comparing.comparison import step_effects
+from pca_core.comparing.evidence import step_sentences
+from pca_core.data.examples import EXAMPLES, example
+from tests.test_fit import reference
+
+PRICES = EXAMPLES["prices"]
+
+
+def compared(frame, a=None, **b):
+    data = pc.Dataset(frame)
+    return pc.compare(pc.fit(data, pc.Recipe(**(a or {}))), pc.fit(data, pc.Recipe(**b)))
+
+
+@pytest.mark.parametrize("name", ["iris", "wine"])
+def test_it_matches_r(request, name):
+    expected = reference(name)["none_vs_standard"]
+    result = compared(request.getfixturevalue(name), scale="standard")
+    assert result.angles["PC1"] == pytest.approx(expected["pc1_angle_degrees"], rel=1e-9)
+    assert result.rv == pytest.approx(expected["rv_first_two"], rel=1e-9)
+    assert_allclose(
+        result.score_correlations.abs().iloc[:2, :2], expected["abs_score_correlations"], rtol=1e-9
+    )
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        {"scale": "range", "center": False},
+        {"units": {"hue": 100}},
+        {"transform": "log"},
+        {"exclude_rows": range(0, 60, 2), "exclude_columns": ["proline"]},
+    ],
+)
+def test_shortcuts_equal_the_plain_computation(wine, recipe):
+    result = compared(wine, **recipe)
+    a, b = result.a.scores().align(result.b.scores(), join="inner", axis=0)
+    plain = np.corrcoef(a.T, b.T)[: a.shape[1], a.shape[1] :]
+    planes = [
+        side.eigenvectors.reindex(wine.columns, fill_value=0).iloc[:, :2]
+        for side in (result.a, result.b)
+    ]
+    assert result.n_shared_rows == len(a)
+    assert_allclose(result.score_correlations, plain, atol=1e-9)
+    assert result.plane_angle == pytest.approx(np.degrees(subspace_angles(*planes).max()), abs=1e-7)
+
+
+def test_the_headline_on_iris(iris):
+    assert compared(iris, scale="standard").summary.startswith(
+        "Unscaled, PC1 is mostly petal length (cm). Standardized, three columns share "
+        "most of it. The rows keep their pattern. PC1 turns 24°."
+    )
+
+
+def test_a_replaced_pc2_is_not_the_same_picture(wine):
+    result = compared(wine, exclude_columns=["magnesium"])
+    assert result.rv > 0.99999
+    assert not result.same_picture
+    assert "PC1 holds, but PC2 is replaced" in result.summary
+
+
+def test_a_swap_is_seen_as_one():
+    frame = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(500, 3)) * [3, 1.5, 0.1], columns=list("abc")
+    )
+    assert "PC1 and PC2 swap" in compared(frame, units={"b": 5}).summary
+
+
+def test_a_near_tie_is_said():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)) * [1, 1, 0.1])
+    assert "PC1 and PC2 nearly tie" in compared(frame).summary
+
+
+def test_sides_without_shared_rows_compare_their_weights(iris):
+    frame = iris.assign(half=["x", "y"] * 75)
+    result = compared(frame, {"keep_rows": {"half": ["x"]}}, keep_rows={"half": ["y"]})
+    assert (result.n_shared_rows, result.rv) == (0, None)
+    assert "only their weights" in result.summary
+    assert result.angles["PC1"] < 5
+
+
+def test_rank_one_has_no_plane(petals):
+    result = compared(petals, exclude_columns=["width"])
+    assert result.plane_angle is None
+    assert list(result.angles.index) == ["PC1"]
+    assert "only one side has a PC2" in result.summary
+
+
+def test_steps_are_measured_alone_and_sorted(wine):
+    effects = step_effects(compared(wine, scale="standard", exclude_columns=["ash"]))
+    assert [effect.words for effect in effects] == ["Scaling: standardized", "Columns: without ash"]
+    assert effects[0].comparison.angles["PC1"] == pytest.approx(73.0132309489704)
+
+
+@pytest.mark.parametrize("rows", [178, 8])
+@pytest.mark.parametrize("center", [True, False])
+def test_excluding_columns_reuses_the_summary_and_changes_no_number(wine, rows, center):
+    wine = wine.iloc[:rows].assign(copy=wine["hue"] * 1e9, flat=0.1)
+    data, recipe = pc.Dataset(wine), pc.Recipe(center=center, scale="standard")
+    left_out = list(wine.columns[:9])
+    a, b = pc.fit(data), pc.fit(data, recipe.replace(exclude_columns=left_out))
+    plain = pc.fit(pc.Dataset(wine.drop(columns=left_out)), recipe)
+    assert b._rows.summary is a._rows.summary and b.rank == plain.rank
+    assert_allclose(b.eigenvalues, plain.eigenvalues, rtol=1e-9)
+    assert_allclose(b.eigenvectors, plain.eigenvectors, atol=1e-9)
+    expected = np.corrcoef(a.scores(3).T, plain.scores(3).T)[:3, 3:]
+    assert_allclose(pc.compare(a, b).score_correlations.iloc[:3, :3], expected, atol=1e-9)
+
+
+def test_dropping_the_rows_that_make_a_component_changes_the_picture(wine):
+    data = pc.Dataset(wine[["proline", "magnesium"]].mul([10, 1]).replace({162: -999, 151: -999}))
+    c = pc.compare(pc.fit(data), pc.fit(data, pc.Recipe(missing_codes=[-999])))
+    assert not c.same_picture and "rows that only A has make most of its PC2" in c.summary
+
+
+def test_different_columns_are_not_said_to_carry_both_sides():
+    data = example("prices")
+    summary = pc.compare(*(pc.fit(data, r) for r in (PRICES.a, PRICES.b))).summary
+    assert re.match(r"In A .* led by bank_\d\. In B .* led by tech_\d\.", summary)
+
+
+def test_a_common_unit_factor_keeps_the_picture_but_not_the_eigenvalues(iris):
+    summary = compared(iris, units=dict.fromkeys(iris, 1_000)).summary
+    assert summary.startswith("The picture is the same") and "by 1,000,000" in summary
+
+
+def test_rows_numbered_from_one_line_up_with_rows_numbered_from_zero(iris):
+    def against(saved, frame):
+        file = pc.read_table(io.StringIO(saved.to_csv(index=False)))
+        return pc.compare(pc.fit(file), pc.fit(pc.Dataset(frame)))
+
+    assert against(iris, iris).summary.startswith("No change")
+    shorter = against(iris[:140], iris)
+    assert shorter.n_shared_rows == 140 and shorter.same_picture
+    assert "matched by number alone" in shorter.summary
+
+
+def test_a_frame_without_its_first_row_is_not_shifted(iris):
+    c = pc.compare(pc.fit(pc.Dataset(iris)), pc.fit(pc.Dataset(iris[1:])))
+    assert c.score_correlations.iloc[1, 1] > 0.999
+
+
+def test_without_a_common_column_no_turn_is_quoted(iris):
+    c = pc.compare(pc.fit(pc.Dataset(iris)), pc.fit(pc.Dataset(iris.add_prefix("new "))))
+    assert "the weights cannot be compared" in c.summary and "°" not in c.summary
+
+
+def test_a_cause_is_named_only_where_nothing_else_differs(iris):
+    scaled = pc.fit(pc.Dataset(iris * [9, 1, 1, 1]), pc.Recipe(scale="standard"))
+    assert pc.compare(pc.fit(pc.Dataset(iris)), scaled).summary.startswith("In A, ")
+
+
+def test_settings_that_do_nothing_are_not_described():
+    idle = pc.Recipe(order_by="day", smooth_order=3, units={"x": 1}, transform={"x": "none"})
+    assert idle.describe() == "Unscaled"
+
+
+def test_a_step_reads_as_part_of_the_sentence():
+    data = example("spectra")
+    snv = pc.Recipe(normalize="snv")
+    summary = pc.compare(pc.fit(data, snv), pc.fit(data, snv.replace(most_variable=100))).summary
+    assert "In B (the 100 most variable columns), half of it comes from" in summary
+
+
+def test_one_step_is_described_without_the_other_sides_name():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)) * [3, 1.5, 0.1])
+    steps = dict(step_sentences(compared(frame, units={"2": 100}, exclude_rows=[1])))
+    assert "PC1 becomes PC2" in steps["Units: 2 ×100"]
+    assert not any(re.search(r"\b[AB]\b", sentence) for sentence in steps.values())
+
+
+def test_a_tiny_turn_is_not_called_none(wine):
+    assert dict(step_sentences(compared(wine, units={"ash": 1.001}))) == {
+        "Units: ash ×1.001": "Negligible: PC1 and PC2 turn by at most 0.1°."
+    }

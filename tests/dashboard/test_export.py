@@ -1,0 +1,137 @@
+import csv
+import io
+import json
+import re
+import zipfile
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+
+from dashboard.charts.colors import Color
+from dashboard.charts.evidence import all_figures
+from dashboard.cli import main
+from dashboard.export import images, report, tables
+from pca_core import Dataset, Recipe, compare, fit
+from pca_core.data.examples import example
+from pca_core.saving.analysis import Analysis, Pin, dumps
+from pca_core.teaching.scenarios import SCENARIOS
+from tests.conftest import ODD_TEXT
+
+STANDARD = Recipe(scale="standard")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text, self.charts = [], "", []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        if self.cdata_elem is None:
+            self.text += data
+        elif self.tags[-1][1].get("type") == "application/json":
+            self.charts.append(json.loads(data))
+
+
+def test_the_report_holds_the_whole_decision():
+    data = example("wine")
+    html = report.html(data, Analysis(note="We standardize."))
+    page = Page(html)
+    for part in (
+        "178 rows",
+        data.fingerprint,
+        "B: Standardized",
+        "resampling the rows alone",
+        "One column dominates",
+        "We standardize.",
+        "Methods",
+        "row-level scores",
+        "numpy",
+    ):
+        assert part in page.text
+    assert len(page.charts) >= 5 and len(html.encode()) < 3_000_000
+    assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
+
+
+def test_pins_appear_in_order():
+    pins = [Pin(f"Item {key}", Recipe(), STANDARD, key) for key in SCENARIOS]
+    pins.append(Pin("Item broken", Recipe(column_pattern="none"), STANDARD))
+    text = Page(report.html(example("iris"), Analysis(pins=tuple(pins)))).text
+    assert re.findall(r"Pin \d: Item (\w+)", text) == [*SCENARIOS, "broken"]
+    assert text.count("cannot be made") == 1
+
+
+def test_text_is_inert_in_the_report(odd):
+    pins = (Pin(ODD_TEXT[0], Recipe(), STANDARD, "constants"),)
+    analysis = Analysis(note=" ".join(ODD_TEXT), color="@label", pins=pins)
+    page = Page(report.html(Dataset(odd, name=ODD_TEXT[0]), analysis))
+    assert "b" not in [tag for tag, _ in page.tags]
+    assert " ".join(ODD_TEXT) in page.text
+    assert ODD_TEXT[0] in json.dumps(page.charts)
+
+
+def test_the_workbook_has_the_numbers_and_no_formula(odd):
+    data = Dataset(odd, name="=1+1")
+    fits = {"A": fit(data), "B": fit(data, STANDARD)}
+    file = io.BytesIO(tables.workbook(fits))
+    sheets = pd.read_excel(file, None, engine="calamine", index_col=0)
+    assert {"Recipes", "Eigenvalues A", "Loadings B", "Findings"} < set(sheets)
+    assert list(sheets["Weights B"].index) == ODD_TEXT
+    assert_allclose(sheets["Weights B"], fits["B"].eigenvectors)
+    assert list(sheets["Scores A"].index) == list(odd.index)
+    assert list(sheets["Scores A"]["@label"]) == list(odd["@label"])
+    assert_allclose(sheets["Scores A"]["PC2"], fits["A"].scores()["PC2"])
+    with zipfile.ZipFile(file) as book:
+        assert not any(b"<f>" in book.read(name) for name in book.namelist())
+
+
+@pytest.mark.parametrize("export", [tables.scores_csv, tables.preprocessed_csv])
+def test_no_csv_cell_is_a_formula_and_negative_numbers_stay_numbers(odd, export):
+    file = io.StringIO(export(fit(Dataset(odd))).decode("utf-8-sig"))
+    cells = [cell for row in csv.reader(file, quoting=csv.QUOTE_NONNUMERIC) for cell in row]
+    assert not [cell for cell in cells if isinstance(cell, str) and cell[0] in "=+-@"]
+    assert "'=1+1" in cells and any(isinstance(cell, float) and cell < 0 for cell in cells)
+
+
+def test_charts_save_at_slide_size_with_names_as_typed(odd):
+    data = Dataset(odd)
+    figures = list(all_figures(compare(fit(data), fit(data, STANDARD)), Color(data, "@label")))
+    text = " ".join(" ".join(ElementTree.fromstring(images.svg(f)).itertext()) for f in figures)
+    assert all(name in text for name in ODD_TEXT if "\n" not in name)
+    width, height = Image.open(io.BytesIO(images.png(figures[0]))).size
+    assert width >= 1920 and 1.5 < width / height < 2
+
+
+def test_the_command_writes_a_report_from_a_saved_analysis(wine, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    wine.iloc[:100].to_csv("june.csv", index=False)
+    saved = dumps(Analysis(b=Recipe(scale="pareto")), Dataset(wine, name="may.csv"))
+    (tmp_path / "saved.json").write_text(saved)
+    main(["june.csv", "--analysis", "saved.json", "--report", "out.html"])
+    assert "differs from may.csv" in capsys.readouterr().err
+    text = Page((tmp_path / "out.html").read_text("utf-8")).text
+    assert "B: Pareto-scaled" in text and "differs from may.csv" in text
+
+
+def test_a_failed_write_leaves_the_old_report_whole(iris, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    iris.to_csv(tmp_path / "iris.csv")
+    (out := tmp_path / "out.html").write_text("old")
+    monkeypatch.setattr(report.os, "fsync", full)
+    with pytest.raises(SystemExit, match="No space left"):
+        main([str(tmp_path / "iris.csv"), "--report", str(out)])
+    assert out.read_text() == "old" and len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_command_names_a_missing_file(tmp_path):
+    with pytest.raises(SystemExit, match=r"absent\.csv"):
+        main([str(tmp_path / "absent.csv")])

@@ -1,0 +1,200 @@
+import json
+
+import numpy as np
+import pytest
+
+from dashboard.controls.widgets import plain
+from pca_core import Recipe
+from pca_core.saving.analysis import dumps
+from tests.conftest import ODD_TEXT
+from tests.pages import PAGES, App
+
+STANDARD = Recipe(scale="standard")
+
+
+@pytest.fixture
+def app():
+    return App()
+
+
+def recipes(app):
+    return app.session.analysis.a, app.session.analysis.b
+
+
+def test_it_opens_on_iris_unscaled_against_standardized(app):
+    assert recipes(app) == (Recipe(), STANDARD)
+    assert "PC1 is mostly petal length (cm). Standardized" in app.text
+    assert "PC1 turns 24°; resampling the rows alone turns it by up to 5" in app.text
+    assert len(app.charts[0]["rows"]) == 300
+
+
+def test_the_checkbox_and_the_menu_are_one_setting(app):
+    app.set("A standardize", True)
+    assert "No change" in app.text
+    assert app.open("A more").selectbox("A scale").value == "standard"
+    app.set("A scale", "pareto")
+    assert not app.checkbox("A standardize").value
+
+
+def test_swap_undo_and_reset(app):
+    assert recipes(app.click("Swap")) == (STANDARD, Recipe())
+    assert recipes(app.set("B standardize", True).click("Undo")) == (STANDARD, Recipe())
+    assert recipes(app.click("Reset")) == (Recipe(), STANDARD)
+
+
+def test_an_upload_and_both_recipes_survive_a_change_of_page(app, wine):
+    app.upload(wine).set("A standardize", True).set("B standardize", False)
+    app.go("copies").go("data").go("compare")
+    assert app.session.data.n_rows == 178 and recipes(app) == (STANDARD, Recipe())
+    assert app.checkbox("A standardize").value
+
+
+def test_the_sidebar_keeps_its_controls_across_pages(app):
+    before = app.selectbox("color").id
+    assert app.go("check").selectbox("color").id == before
+
+
+def test_an_unreadable_file_changes_nothing(app, wine):
+    app.upload(wine).set("A standardize", True).upload(b"a,b\n1,2\n3,4\n5,6,7\n", "bad.csv")
+    assert "line 4" in app.text
+    assert app.session.data.n_rows == 178 and recipes(app) == (STANDARD, STANDARD)
+
+
+def test_pasted_cells_and_reading_options(app):
+    app.go("data").text_area("pasted").set_value(
+        "My title\nx\ty\tgroup\n1,5\t2\t1\n2,5\t7\t2\n4\t1\t2"
+    )
+    app.click("Use these cells")
+    assert "My title" in app.text and app.session.data.frame["x"].tolist() == [1.5, 2.5, 4]
+    assert app.set("read labels", ["group"]).session.data.features == ("x", "y")
+
+
+def test_one_side_draws_while_the_other_says_why_not(app, iris):
+    app.upload(iris - 1).open("B more").set("B transform 0", "log")
+    assert "B cannot be fitted" in app.text and "at or below 0" in app.text
+    assert len(app.charts[0]["rows"]) == 150
+    assert "cannot be fitted" not in app.click("B remedy").text
+
+
+def test_switching_data_drops_steps_that_name_old_columns():
+    named = Recipe(exclude_columns=["sepal width (cm)"], exclude_rows=[3], center_within="species")
+    a = named.changes() | {"units": {"petal width (cm)": 10}, "transform": "log"}
+    app = App(a=json.dumps(a)).set("table", "wine")
+    assert "were removed" in app.text and recipes(app)[0] == Recipe(transform="log")
+    for page in PAGES:
+        app.go(page).assert_presentable()
+    assert recipes(app.set("table", "iris"))[0] == Recipe(**a)
+
+
+def test_apply_fixes_both_sides_and_can_be_undone():
+    app = App("check", example="wine-faults")
+    before = recipes(app)
+    after = recipes(app.click("apply 0"))
+    assert after[0] != before[0] and after[0].replace(scale="none") == after[1]
+    assert recipes(app.click("Undo")) == before
+    assert recipes(app.click("show 0")) == (before[0], after[0])
+    assert app.subheader[0].value == "Compare"
+
+
+def test_a_recipe_from_the_grid_becomes_a_side(app):
+    assert recipes(app.go("recipes").click("use 3 as B"))[1] not in (Recipe(), STANDARD)
+
+
+def test_stability_warns_of_a_trend_and_excludes_a_row():
+    app = App("stability", example="prices")
+    assert "Do not trust the resampling limit for A:" in app.text
+    row = app.open("stability", "Unusual rows").selectbox("B row").value
+    app.test.session_state["stability"] = "Unusual rows"
+    assert [list(r.exclude_rows) for r in recipes(app.click("B exclude"))] == [[int(row)]] * 2
+
+
+def test_next_keeps_the_classic_case(app):
+    assert (
+        app.go("units").set("units classic", True).click("Next").toggle("constants classic").value
+    )
+
+
+def test_a_pin_brings_back_its_scenario_and_settings(app):
+    app.go("copies").set("copies count", 3).open("pin")
+    app.test.session_state["pin"] = True
+    app.click("Pin this comparison").set("copies count", 1).go("compare").click("return 0")
+    assert app.select_slider("copies count").value == 3
+
+
+def test_a_saved_analysis_opens_and_a_damaged_one_changes_nothing(app):
+    saved = dumps(app.click("Swap").session.analysis, app.session.data).encode()
+    for content, expected in ((saved[:50], (Recipe(), STANDARD)), (saved, (STANDARD, Recipe()))):
+        other = App("export").open("export", "Saved analysis and link")
+        other.test.session_state["export"] = "Saved analysis and link"
+        assert recipes(other.upload(content, "saved.json", "saved")) == expected
+
+
+def link_of(app):
+    return {key: np.ravel(value)[0] for key, value in app.query_params.items()}
+
+
+def test_a_link_shows_the_same_comparison(app):
+    app.set("table", "wine").open("A more").set("A exclude_columns", ["proline"])
+    assert App(**link_of(app)).text == app.open("A more", False).text
+
+
+def test_a_link_to_an_upload_asks_for_the_file_and_keeps_the_recipes(app, wine):
+    app.upload(wine).open("A more").set("A exclude_rows", ["3"])
+    other = App(**link_of(app), axes="1-3")
+    assert "Upload it again" in other.text and not other.charts
+    assert recipes(other.upload(wine)) == recipes(app) and other.session.components == (0, 2)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        {"example": "../README.md"},
+        {"a": "{"},
+        {"a": '{"scale": "__import__"}'},
+        {"b": '{"units": {"petal width (cm)": -1}}'},
+        {"b": '{"path": "README.md"}'},
+        {"color": "absent"},
+        {"axes": "0-x"},
+        {"settings": "[]"},
+    ],
+    ids=str,
+)
+def test_a_bad_value_in_a_link_falls_back_with_a_notice(link):
+    app = App(**link)
+    assert "link" in app.warning[0].value
+    assert app.session.data.name == "Iris" and recipes(app) == (Recipe(), STANDARD)
+
+
+def test_names_reach_sentences_and_charts_as_typed(app, odd):
+    app.upload(odd.iloc[:, 4:7])
+    assert "a.b[0]" in app.text and plain("a.b[0]") in "".join(m.value for m in app.markdown)
+    assert set(app.charts[2]["rows"]["name"]) == set(ODD_TEXT[4:7])
+
+
+def test_trying_a_reading_option_loses_no_work(app, wine):
+    app.upload(wine[:20]).open("B more").set("B exclude_columns", ["hue"]).session.pin("Kept")
+    before = app.session.analysis
+    app.go("data").set("read transpose", True).set("read transpose", False)
+    assert app.session.analysis == before
+    app.set("read labels", ["ash"]).set("read decimal", ".")
+    assert "ash" in app.session.data.labels
+
+
+def test_a_refused_file_shows_why_until_it_is_removed(app, wine):
+    app.upload(wine).upload(b"a,b\n1,2\n3,4\n5,6,7\n", "bad.csv").go("data")
+    assert "options for bad.csv" in app.text and "line 4" in app.text
+    assert "options for upload.csv" in app.set("upload", None).text
+
+
+def test_a_cleared_end_of_a_range_is_the_last_column():
+    app = App(example="spectra", a='{"column_range":[1300,1500]}').open("A more")
+    assert recipes(app.set("A range 1", None))[0] == Recipe(column_range=(1300, 1896))
+
+
+def test_choosing_the_other_axis_swaps_them(app):
+    assert app.open("axes").set("axis 0", 1).session.components == (1, 0)
+
+
+def test_other_tools_names_the_recipe_as_typed(app, iris):
+    app.upload(iris.assign(pH=range(150))).open("A more").set("A exclude_columns", ["pH"])
+    assert "without pH" in app.go("how").open("how", "6\\. Other tools' numbers").text

@@ -1,0 +1,134 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pca_core import Dataset, InputError, Recipe, fit
+from pca_core.data.reading import ReadOptions, read_source
+from pca_core.saving.analysis import Analysis, Pin, apply, dumps, loads
+from pca_core.teaching.scenarios import run
+from tests.conftest import ODD_TEXT
+
+SAVED = Path(__file__).parents[1] / "saved"
+FORMAT_1 = (SAVED / "format-1.json").read_text("utf-8")
+READING = ReadOptions(
+    separator=";", decimal=".", encoding="utf-8", header_row=1, labels=("day",), ordered=True
+)
+TABLE = read_source(SAVED / "table.csv", "table.csv", READING)
+
+
+def test_a_format_1_file_opens_whole():
+    """Users have files like this one. It must never be edited or regenerated."""
+    every_step = Recipe(
+        keep_rows={"batch": ["run 1", "run 2"]},
+        exclude_rows=["S03"],
+        exclude_columns=["1100"],
+        column_range=(1100, 1400),
+        column_pattern="1*",
+        max_missing=0.2,
+        most_variable=7,
+        missing_codes={"1150": [-999]},
+        missing="median",
+        units={"1200": 2.54},
+        transform={"1200": "log"},
+        normalize="snv",
+        smooth_window=5,
+        smooth_order=3,
+        derivative=1,
+        difference="difference",
+        order_by="day",
+        center_within="batch",
+        scale="pareto",
+    )
+    copy = {"column": "1200", "factor": 2, "standardize_b": True}
+    pins = (
+        Pin("Scaling", Recipe(), Recipe(scale="standard"), components=(0, 2)),
+        Pin("A copy", Recipe(), Recipe(), "copies", copy),
+    )
+    a = Recipe(center=False, missing_codes=[9999], transform="sqrt")
+    expected = Analysis(a, every_step, pins, "We standardize.\nGröße stays in.", "batch", READING)
+    # No notice, so the table still has the fingerprint that was saved.
+    assert apply(loads(FORMAT_1), TABLE) == (expected, [])
+
+
+def test_any_text_survives_and_no_cell_is_saved(odd):
+    data = Dataset(odd, name=ODD_TEXT[0])
+    recipe = Recipe(exclude_columns=ODD_TEXT[:4], exclude_rows=odd.index[:4].tolist())
+    analysis = Analysis(recipe, note="".join(ODD_TEXT))
+    text = dumps(analysis, data)
+    assert apply(loads(text), data) == (analysis, [])
+    assert "14.23" not in text and len(text) < 2_000
+
+
+def test_next_months_rows_are_matched_by_name(wine):
+    named = wine.set_axis([f"w{i}" for i in wine.index])
+    saved = loads(dumps(Analysis(Recipe(exclude_rows=["w3", "w170"])), Dataset(named)))
+    analysis, notices = apply(saved, Dataset(named.iloc[100::-1]))
+    assert list(analysis.a.exclude_rows) == ["w3"]
+    assert "The data differs" in notices[0] and "w170" in notices[1]
+
+
+def test_numbered_rows_are_never_matched_in_other_data(wine):
+    saved = loads(dumps(Analysis(Recipe(exclude_rows=[3])), Dataset(wine)))
+    assert list(apply(saved, Dataset(wine))[0].a.exclude_rows) == [3]
+    for other in (wine * 2, wine[::-1].rename_axis("barrel")):
+        analysis, notices = apply(saved, Dataset(other))
+        assert not analysis.a.exclude_rows and "only numbered" in notices[1]
+
+
+def test_a_missing_column_is_named(wine):
+    with pytest.raises(InputError, match="needs hue"):
+        apply(loads(dumps(Analysis(), Dataset(wine))), Dataset(wine.drop(columns="hue")))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (FORMAT_1.replace('"format": 1', '"format": 2'), "format 2"),
+        (FORMAT_1[:300], "damaged"),
+        ("[" * 100_000, "damaged"),
+        ('{"a": 1}', "not a saved analysis"),
+        (FORMAT_1.replace('"separator"', '"path"'), "path"),
+        (FORMAT_1.replace("pareto", "__import__('os')"), "scale"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_file_names_its_fault(text, message):
+    with pytest.raises(InputError, match=message):
+        loads(text)
+
+
+def places(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from places(value[key], (*path, key))
+
+
+names = st.sampled_from(["1200", "batch", "day", "S03", "log", "copies", ""]) | st.text(max_size=4)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.just(10**400) | st.floats() | names,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(names, inner, max_size=2),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=600)
+@given(st.sampled_from(list(places(json.loads(FORMAT_1)))[1:]), values)
+def test_any_edit_gives_a_result_or_an_input_error(path, value):
+    holder = document = json.loads(FORMAT_1)
+    for key in path[:-1]:
+        holder = holder[key]
+    holder[path[-1]] = value
+    try:
+        saved = loads(json.dumps(document))
+        data = read_source(SAVED / "table.csv", "table.csv", saved.analysis.reading)
+        analysis, _ = apply(saved, data)
+        assert fit(data, analysis.a).rank and fit(data, analysis.b).rank
+        assert all(
+            run(pin.scenario, data, pin.settings).fits for pin in analysis.pins if pin.scenario
+        )
+    except InputError as error:
+        assert str(error)
