@@ -63,7 +63,8 @@ def main() -> None:
         st.session_state["session"] = link.read(st.query_params.to_dict(), key)
     session: Session = st.session_state["session"]
     session.pages = pages
-    destination, session.destination = session.destination, None
+    destination = session.destination
+    session.destination = None
     if destination not in (None, key):
         st.switch_page(pages[destination])
     # Outside the page, or its controls would be new ones on each page and lose their values.
@@ -71,7 +72,7 @@ def main() -> None:
     with st.container():
         while session.notices:
             st.warning(plain(session.notices.pop(0)))
-        if session.data._partitions and key not in ("compare", "export"):
+        if session.data.origin.partitions and key not in ("compare", "export"):
             st.caption(
                 f"This page uses a sample of at most {len(session.data.frame):,} of the "
                 f"{session.data.n_rows:,} rows."

@@ -12,7 +12,8 @@ from dashboard.session.state import STARTUP, File, Table
 from pca_core import InputError, fit
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.reading import ReadOptions, read_source
-from pca_core.saving.analysis import Analysis, apply, loads
+from pca_core.saving.analysis import Analysis, loads
+from pca_core.saving.carrying import apply
 
 HERE = Path(__file__).resolve().parent
 
@@ -79,7 +80,8 @@ def _serve(host: str, port: int | None) -> None:
     if not (HERE / ".streamlit").is_dir():
         os.chdir(HERE.parent)
     flags = ["--server.address", host, "--browser.gatherUsageStats", "false"]
-    flags += ["--server.port", str(port)] * (port is not None)
+    if port is not None:
+        flags += ["--server.port", str(port)]
     if host in ("0.0.0.0", "::"):
         # To print this message, Streamlit would ask a web service for the public address.
         flags += ["--logger.hideWelcomeMessage", "true"]
@@ -113,7 +115,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 )
                 print(f"Wrote {options.report}.")
             else:
-                STARTUP.table, STARTUP.notices = table, notices
+                STARTUP.table = table
+                STARTUP.notices = notices
                 _serve(options.host, options.port)
     except InputError as error:
         sys.exit(f"pca-lens: {error}")

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from pca_core.arguments import refusal
+
 T = TypeVar("T")
 Progress = Callable[[float], None]
 
@@ -12,3 +14,8 @@ def tracked(items: Sequence[T], progress: Progress | None) -> Iterator[T]:
         if progress:
             progress(done / len(items))
         yield item
+
+
+def check_progress(progress: object) -> None:
+    if progress is not None and not callable(progress):
+        raise refusal("progress", progress, "a function of one number")

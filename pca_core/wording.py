@@ -1,6 +1,6 @@
 """How numbers and lists of names read in a sentence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
 _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -70,3 +70,8 @@ def weighted_sum(terms: Iterable[tuple[float, str]]) -> str:
 
 def capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def few(names: Collection[Hashable], noun: str) -> str:
+    """One or two names, or else their count."""
+    return listing(names) if len(names) <= 2 else count(len(names), noun)

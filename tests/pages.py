@@ -61,6 +61,15 @@ class App:
         self.test.session_state[key] = value
         return self.run()
 
+    def edit(self, side, section, **values):
+        """Set controls in a section of the editor. AppTest forgets after each run that it is
+        open."""
+        self.click(f"{side} edit").open(f"{side} section {section}")
+        for name, value in values.items():
+            self.test.session_state[f"{side} section {section}"] = True
+            self.set(f"{side} {name}", value)
+        return self
+
     def upload(self, content, name="upload.csv", key="upload"):
         content = content if isinstance(content, bytes) else content.to_csv(index=False).encode()
         return self.set(key, (name, content, "application/octet-stream"))

@@ -40,9 +40,11 @@ def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool) -> Any:
     )
     bars = base.mark_bar().encode(alt.Color("series:N", scale=series_colors(series), legend=None))
     labels = base.mark_text(align="left", dx=4, fontSize=11).encode(x="end:Q", text="text:N")
-    whiskers = [
-        base.mark_rule(color=INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q")
-    ] * intervals
+    whiskers = (
+        [base.mark_rule(color=INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q")]
+        if (intervals)
+        else []
+    )
     return alt.layer(bars, *whiskers, labels)
 
 
@@ -167,7 +169,7 @@ def _matrix_spec(written: bool, tilted: bool) -> Any:
     size = alt.ExprRef("clamp(1.8 * bandwidth('x') / datum.longest, 8, 13)")
     fits = alt.ExprRef("bandwidth('x') > 4.2 * datum.longest ? 1 : 0")
     texts = base.mark_text(color=ink, fontSize=size, opacity=fits).encode(text="text:N")
-    return alt.layer(cells, *[texts] * written)
+    return alt.layer(cells, *([texts] if (written) else []))
 
 
 def heat_map(

@@ -9,7 +9,7 @@ import pandas as pd
 from dashboard.charts.figure import GRAY, GROUP_COLORS, SHAPES
 from pca_core import Dataset
 from pca_core.comparing.plotted_rows import coloring, groups
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ def encoding(legend: Legend | None, shown: bool = True) -> dict[str, Any]:
         scale = alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.1, 0.92]))
         amount = alt.Color("amount:Q", title=legend.title, legend=key, scale=scale)
         return {"color": alt.when("isValid(datum.amount)").then(amount).otherwise(alt.value(GRAY))}
-    names, size = list(legend.groups), len(legend.groups)
+    names = list(legend.groups)
+    size = len(legend.groups)
     key = alt.Legend(columns=size if sum(map(len, names)) < 60 else 5) if shown else None
     return {
         "color": alt.Color(

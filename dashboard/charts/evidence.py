@@ -9,7 +9,7 @@ from dashboard.charts.scores import score_plots
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
 from pca_core.comparing.tracking import tracking
-from pca_core.fitting.fit import rows_in_words, share_of
+from pca_core.fitting.fit import has_ordered_columns, rows_in_words, share_of
 
 
 def side_title(side: str, fitted: Fit, name: str = "") -> str:
@@ -18,20 +18,28 @@ def side_title(side: str, fitted: Fit, name: str = "") -> str:
     return f"{side}: {lead}{fitted.recipe.describe()}, {rows_in_words(fitted)}"
 
 
+def is_along_one_axis(c: Comparison) -> bool:
+    """Whether both sides can be drawn as curves over the same columns."""
+    same = c.a.data.features == c.b.data.features
+    return same and has_ordered_columns(c.a) and has_ordered_columns(c.b)
+
+
 def variance(c: Comparison) -> Figure:
     return bars.variance(evidence.shares(c), " or ".join(dict.fromkeys(map(share_of, (c.a, c.b)))))
 
 
 def carriers(c: Comparison, component: int) -> Figure:
-    name, data = f"PC{component + 1}", c.a.data
-    if data.ordered and c.b.data.features == data.features:
+    name = f"PC{component + 1}"
+    data = c.a.data
+    if is_along_one_axis(c):
         about = "A weight is how much a column counts in the component. B is dashed."
         return curves.weight_curves(
             f"The weights of {name}", evidence.weights(c, component), data, about
         )
     table = evidence.carried(c, component)
     about = "Each column's share of the component (its squared weight), largest change first."
-    about += f" Shown are {len(table)} of {len(c._columns):,}." * (len(table) < len(c._columns))
+    if len(table) < len(c.pair.columns):
+        about += f" Shown are {len(table)} of {len(c.pair.columns):,}."
     return bars.bars(f"Which columns carry {name}", table, "share", about)
 
 
@@ -51,9 +59,8 @@ def tracked(side: str, fitted: Fit) -> Figure | None:
         "The share of each component's variance that a label, or a column outside the fit, "
         "accounts for (R²)."
     )
-    about += f" From a sample of {len(fitted._rows.positions):,} rows." * bool(
-        fitted.data._partitions
-    )
+    if fitted.data.origin.partitions:
+        about += f" From a sample of {len(fitted.model.rows.positions):,} rows."
     return (
         bars.heat_map(f"What {side}'s components track", table, "share", about)
         if table.size
@@ -78,11 +85,11 @@ def all_figures(
     equal: bool = False,
 ) -> Iterator[Figure]:
     titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
-    yield score_plots((c.a, c.b), c._signs, color, components, titles=titles, equal=equal)
+    yield score_plots((c.a, c.b), c.pair.signs, color, components, titles=titles, equal=equal)
     yield variance(c)
     if c.n_shared_rows >= 2:
         yield component_map(c)
     yield from (carriers(c, k) for k in components if k < max(c.a.rank, c.b.rank))
     yield from filter(None, (tracked("A", c.a), tracked("B", c.b)))
-    if c.a.data.ordered and c.b.data.ordered:
+    if is_along_one_axis(c):
         yield from rows_before_and_after(c)

@@ -7,7 +7,9 @@ from pca_core.teaching.scenarios.model import Exhibit
 
 def exhibit_figure(exhibit: Exhibit) -> Figure | None:
     """None for an exhibit that is shown as a table."""
-    title, table, caption = exhibit.title, exhibit.table, exhibit.caption
+    title = exhibit.title
+    table = exhibit.table
+    caption = exhibit.caption
     match exhibit.kind:
         case "bars":
             return bars.bars(title, table, exhibit.unit, caption)

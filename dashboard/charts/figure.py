@@ -12,7 +12,9 @@ import pandas as pd
 P = ParamSpec("P")
 Spec = dict[str, Any]
 
-A, B, GRAY = "#2f7ed8", "#e08214", "#8a8f98"
+A = "#2f7ed8"
+B = "#e08214"
+GRAY = "#8a8f98"
 SIDE_COLORS = {"A": A, "B": B}
 # The page's text color, in either theme.
 INK = "currentColor"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, Figure, source, template
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.teaching.geometry import Plane, direction, eigen_lines
 
 SIDE = 330
@@ -176,11 +176,10 @@ def _project_spec(titles: Titles, reach: float) -> Any:
 
 def project(plane: Plane) -> Figure:
     names, points = plane.drawn
-    rows, (xx, xy, _, yy) = _cloud(points, names), plane.covariance.ravel()
-    angles, peaks = (
-        np.arange(0, 181.0, 2),
-        np.array([plane.best_angle, (plane.best_angle + 90) % 180]),
-    )
+    rows = _cloud(points, names)
+    (xx, xy, _, yy) = plane.covariance.ravel()
+    angles = np.arange(0, 181.0, 2)
+    peaks = np.array([plane.best_angle, (plane.best_angle + 90) % 180])
     labels = [f"maximum at {peaks[0]:.1f}°", f"minimum at {peaks[1]:.1f}°"]
     data = {
         "rows": rows,
@@ -197,8 +196,10 @@ def project(plane: Plane) -> Figure:
 def _matrix_spec() -> Any:
     scale = alt.Scale(domain=[-1.15, 1.15], nice=False)
     facts = source("facts").transform_calculate(**_TURN)
-    vx, vy = "(SQRT2 * datum.c)", "(SQRT2 * datum.s)"
-    mx, my = f"(datum.m0 * {vx} + datum.m1 * {vy})", f"(datum.m2 * {vx} + datum.m3 * {vy})"
+    vx = "(SQRT2 * datum.c)"
+    vy = "(SQRT2 * datum.s)"
+    mx = f"(datum.m0 * {vx} + datum.m1 * {vy})"
+    my = f"(datum.m2 * {vx} + datum.m3 * {vy})"
     bare = alt.Axis(labels=False, title=None, tickCount=5)
     x, y = alt.X("x:Q", scale=scale, axis=bare), alt.Y("y:Q", scale=scale, axis=bare)
     layers = _named_lines("lines", x, y, strokeDash=[5, 4])
@@ -256,7 +257,8 @@ def _rotate_spec(titles: Titles, reach: float) -> Any:
 
 def rotate(plane: Plane) -> Figure:
     names, points = plane.drawn
-    reach, vectors = _reach(points), plane.fitted.eigenvectors.to_numpy()
+    reach = _reach(points)
+    vectors = plane.fitted.eigenvectors.to_numpy()
     angles = np.degrees(np.arctan2(vectors[1], vectors[0])).tolist()
     first = np.arange(len(names)) == 0
     data = {

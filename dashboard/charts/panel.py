@@ -14,7 +14,7 @@ import numpy as np
 
 from pca_core.comparing.plotted_rows import Cloud
 from pca_core.fitting.fit import share_of
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.wording import percent
 
 MOST_ARROWS = 6
@@ -86,13 +86,15 @@ class Panel:
         """Each grid line with its text, then the titles."""
         center, half = self._box
         for value in _ticks(center[0], half[0] * _HALF[0] / self._pixels[0]):
-            u, kind = (value - center[0]) / half[0], "grid" if value else "zero"
+            u = (value - center[0]) / half[0]
+            kind = "grid" if value else "zero"
             yield (
                 _LINE | {"u": u, "u2": u, "ey": -1.0, "ey2": 1.0, "kind": kind},
                 _TEXT | {"u": u, "ey": -1.0, "dy": 11.0, "text": _tick_text(value)},
             )
         for value in _ticks(center[1], half[1] * _HALF[1] / self._pixels[1]):
-            v, kind = (value - center[1]) / half[1], "grid" if value else "zero"
+            v = (value - center[1]) / half[1]
+            kind = "grid" if value else "zero"
             text = {"v": v, "ex": -1.0, "dx": -5.0, "align": "right", "text": _tick_text(value)}
             yield _LINE | {"v": v, "v2": v, "ex": -1.0, "ex2": 1.0, "kind": kind}, _TEXT | text
         whole = share_of(self.cloud.fitted)
@@ -105,7 +107,8 @@ class Panel:
 
     def arrows(self) -> Iterator[tuple[Row, Row]]:
         """The longest loadings, all stretched alike, each with a label that covers no other."""
-        origin, loadings = self.place(np.zeros(2)), self.cloud.loadings / self._box[1]
+        origin = self.place(np.zeros(2))
+        loadings = self.cloud.loadings / self._box[1]
         lengths = np.hypot(*(loadings * self._pixels).T)
         chosen = [j for j in self._candidates(lengths) if lengths[j] > 0.08 * lengths.max()]
         if not chosen:
@@ -148,10 +151,12 @@ class Panel:
     def _label(
         self, name: str, tip: Array, step: Array, taken: list[tuple[float, float, float]]
     ) -> Row:
-        (x, y), width = tip * self._pixels, _width(name)
+        (x, y) = tip * self._pixels
+        width = _width(name)
         outward = 1 if step[0] >= 0 else -1
         fits = outward * x + 6 + width < _HALF[0]
-        way, away = outward if fits else -outward, 1 if step[1] >= 0 else -1
+        way = outward if fits else -outward
+        away = 1 if step[1] >= 0 else -1
         left = x + 6 if way > 0 else x - 6 - width
         shifts = [away * 11 + side * away * 15 * n for n in range(12) for side in (1, -1)]
         free = (

@@ -94,8 +94,10 @@ def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
         id=table.index.astype(str), flagged=excess.iloc[some] > 1, chosen=table.index.isin([chosen])
     ).reset_index(drop=True)
     limits = pd.DataFrame({"t2": [result.t2_limit], "q": [result.q_limit]}, dtype=float)
-    caption = f"Drawn: a sample of {len(some):,} rows, with the most unusual." * (
-        len(some) < len(excess)
+    caption = (
+        f"Drawn: a sample of {len(some):,} rows, with the most unusual."
+        if (len(some) < len(excess))
+        else ""
     )
     return Figure(
         "Unusual rows",

@@ -13,9 +13,11 @@ from dashboard.charts.figure import GRAY, INK, A, B, Figure, source, template
 from dashboard.charts.panel import LABEL_PIXELS, Panel
 from pca_core import Fit
 from pca_core.comparing.plotted_rows import ALL_POINTS, clouds
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 
-_LEFT, _RIGHT, _BOTTOM = 62, 14, 38
+_LEFT = 62
+_RIGHT = 14
+_BOTTOM = 38
 _W = f"(width / 4 - {(_LEFT + _RIGHT) / 2})"
 # Any use of a control may change the recipe and put other rows under the brush. A checkbox keeps
 # its clicks to itself, but not its focus events.
@@ -67,7 +69,7 @@ def _spec(legend: Legend | None, top: int, small: bool) -> Any:
         x,
         y,
         opacity=alt.when(f"!brush.x || {brushed}").then(alt.value(0.8)).otherwise(alt.value(0.1)),
-        tooltip=tooltip + [alt.Tooltip("text:N", title="Color")] * bool(legend),
+        tooltip=tooltip + ([alt.Tooltip("text:N", title="Color")] if (legend) else []),
         **colors.encoding(legend, not small),
     )
     ring = rows.transform_filter(hover).mark_point(
@@ -115,7 +117,8 @@ def _points(panels: dict[int, Panel], color: Color, small: bool) -> pd.DataFrame
     for side, panel in panels.items():
         # A row's twin on the other side is brushed with it. A row without one is its own.
         other = 1 - side if 1 - side in panels else side
-        cloud, twin = panel.cloud, panels[other]
+        cloud = panel.cloud
+        twin = panels[other]
         at = twin.cloud.names.get_indexer(cloud.names)
         own = panel.place(cloud.scores)
         twins = np.where(at[:, None] < 0, own, twin.place(twin.cloud.scores)[at])
@@ -150,7 +153,8 @@ def score_plots(
     panels = {
         side: Panel(cloud, components, equal) for side, cloud in zip(present, drawn, strict=True)
     }
-    lines, texts = [], []
+    lines = []
+    texts = []
     for side, panel in panels.items():
         shared = {"side": float(side), "k": panel.aspect}
         for line, text in (*panel.axes(), *(() if small else panel.arrows())):
@@ -170,7 +174,7 @@ def score_plots(
             )
     caption = ""
     if sampled := [cloud for cloud in drawn if len(cloud.names) < cloud.fitted.n_rows]:
-        among = " of a larger sample" if sampled[0].fitted.data._partitions else ""
+        among = " of a larger sample" if sampled[0].fitted.data.origin.partitions else ""
         caption = (
             f"The plots show a fixed sample of {len(sampled[0].names):,} rows, with the most "
             f"extreme ones{among}. The components come from all rows."

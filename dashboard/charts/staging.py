@@ -18,5 +18,7 @@ class Stage:
 
 def stage(data: Dataset, recipe: Recipe, color: str | None, classic: bool) -> Stage:
     if classic:
-        data, recipe, color = example("iris-petals"), Recipe(), "species"
+        data = example("iris-petals")
+        recipe = Recipe()
+        color = "species"
     return Stage(*starting_table(data, recipe), Color(data, color), classic)

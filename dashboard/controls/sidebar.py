@@ -5,11 +5,12 @@ from itertools import chain
 import streamlit as st
 
 from dashboard.controls import widgets
+from dashboard.controls.editor import editor
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import OWN, File, Session
-from pca_core.data.dataset import label_text
 from pca_core.data.examples import EXAMPLES
 from pca_core.teaching.scenarios import SCENARIOS
+from pca_core.wording import count
 
 GROUPS = {
     "Your data": ("compare", "data", "check", "stability", "recipes", "export"),
@@ -28,10 +29,11 @@ def _data(session: Session) -> None:
 
     def color(name: str | None) -> None:
         if name is not None and name not in session.data.frame.columns:
-            label_text(session.data, name)
+            session.data.row_labels.text(name)
         session.update(color=name)
 
-    data, own = session.data, session.tables.get(OWN)
+    data = session.data
+    own = session.tables.get(OWN)
     titles = ({OWN: own.data.name} if own else {}) | {k: e.title for k, e in EXAMPLES.items()}
     if session.awaited:
         st.selectbox(
@@ -56,14 +58,18 @@ def _data(session: Session) -> None:
 
 def show(session: Session, current: str) -> None:
     with st.sidebar, st.container(gap="xsmall"):
-        st.subheader("PCA Lens", anchor=False)
+        with st.container(gap="xsmall"):
+            if session.editing and current == "compare" and not session.awaited:
+                editor(session, session.editing)
+            st.subheader("PCA Lens", anchor=False)
         _data(session)
         for title, pages in GROUPS.items():
             st.caption(title)
             with st.container(gap="xxsmall"):
                 for page in pages:
-                    notes = len(session.data.notes) * (page == "data")
-                    label = f"Data ({notes} note{'s' * (notes > 1)})" if notes else None
+                    label = None
+                    if page == "data" and session.data.notes:
+                        label = f"Data ({count(len(session.data.notes), 'note')})"
                     st.page_link(session.pages[page], label=label, width="stretch")
         if current in SCENARIOS:
             with st.container(gap="xxsmall"):

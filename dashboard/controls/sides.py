@@ -12,7 +12,7 @@ from dashboard.controls import widgets
 from dashboard.controls.widgets import action, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError
-from pca_core.steps.recipe import STEPS
+from pca_core.steps.changes import changes_between
 
 Result = Fit | InputError
 TERMS = (
@@ -41,7 +41,7 @@ def remedy(session: Session, side: str, error: InputError) -> None:
     if error.remedy:
         recipe = session.recipe(side)
         fixed = recipe.replace(**error.remedy)
-        words = ", ".join(step.words(fixed) for step in STEPS if step.differs(recipe, fixed))
+        words = ", ".join(change.after for change in changes_between(recipe, fixed))
         label = plain(f"Try {side}: {words}")
         st.button(label, key=f"{side} remedy", on_click=action(session.use, side, fixed))
 
@@ -63,7 +63,7 @@ def plots(
 ) -> None:
     fits = [result if isinstance(result, Fit) else None for result in results]
     if any(fits):
-        signs = comparison._signs if comparison else None
+        signs = comparison.pair.signs if comparison else None
         widgets.draw(score_plots(fits, signs, color, **options), titled=False)
 
 

@@ -47,9 +47,11 @@ def bound(key: str, value: Any, change: Change, look: object = None) -> dict[str
     The browser keeps a value by its label, and per kind of menu. `look` stands for those: when it
     changes, the value is sent again.
     """
-    state, known = st.session_state, f"{key} known"
+    state = st.session_state
+    known = f"{key} known"
     if key not in state or state[key] != value or state.get(known) != (value, look):
-        state[key], state[known] = value, (value, look)
+        state[key] = value
+        state[known] = (value, look)
 
     def edited() -> None:
         # After a button changes the page, Streamlit reports controls as edited that were not.
@@ -110,6 +112,19 @@ def menu(
     # A label that has just left the menu can still come back from the browser.
     state = bound(key, chosen, lambda new: new in labels and change(new), labels.get(chosen))
     st.selectbox(label, list(labels), format_func=labels.__getitem__, **options, **state)
+
+
+def pick(label: str, key: str, labels: Mapping[Any, str], act: Change) -> None:
+    """A menu of things to do. It shows its label, and is empty again after each choice."""
+    st.selectbox(
+        label,
+        list(labels),
+        index=None,
+        format_func=labels.__getitem__,
+        placeholder=label,
+        label_visibility="collapsed",
+        **bound(key, None, act),
+    )
 
 
 _PRESETS = {
@@ -218,7 +233,8 @@ def tabs(key: str, views: Mapping[str, Callable[[], object]]) -> None:
 @contextmanager
 def progress(text: str) -> Iterator[Progress]:
     """A bar that appears once the work takes a while. A click elsewhere stops the work."""
-    slot, due = st.empty(), time.monotonic() + 0.6
+    slot = st.empty()
+    due = time.monotonic() + 0.6
 
     def report(done: float) -> None:
         nonlocal due

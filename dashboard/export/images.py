@@ -6,7 +6,8 @@ import vl_convert
 
 from dashboard.charts.figure import Figure, Spec
 
-WIDTH, HEIGHT = 960, 540
+WIDTH = 960
+HEIGHT = 540
 
 
 def _slide(figure: Figure) -> Spec:

@@ -41,16 +41,17 @@ class Section:
 
 def _comparison(data: Dataset, pin: Pin, color: str | None) -> Section:
     c = compare(fit(data, pin.a), fit(data, pin.b))
-    lines = [in_detail(c._facts, noise_floor({"A": c.a, "B": c.b})), *c.a.notes, *c.b.notes]
+    lines = [in_detail(c.pair.facts, noise_floor({"A": c.a, "B": c.b})), *c.a.notes, *c.b.notes]
     if len(steps := evidence.step_sentences(c)) > 1:
         lines += [f"Applied to A on its own, “{step}”: {effect}" for step, effect in steps]
     figures = list(all_figures(c, Color(data, color), pin.components))
-    return Section(pin.name, verdict.headline(c._facts), lines, figures=figures)
+    return Section(pin.name, verdict.headline(c.pair.facts), lines, figures=figures)
 
 
 def _scenario(data: Dataset, pin: Pin, key: str, color: str | None) -> Section:
     on = stage(data, pin.a, color, pin.settings.get("classic") is True)
-    outcome, scenario = run(key, on.table, pin.settings), SCENARIOS[key]
+    outcome = run(key, on.table, pin.settings)
+    scenario = SCENARIOS[key]
     if outcome.comparison is None:
         raise next(result for result in outcome.fits if isinstance(result, InputError))
     about = (
@@ -107,7 +108,8 @@ def html(
     sections = [_section(data, pin, analysis.color) for pin in (on_screen, *analysis.pins)]
     for pin, section in zip(analysis.pins, sections[1:], strict=True):
         if replace(pin, name=on_screen.name) == on_screen:
-            section.lines, section.figures = ["This is the comparison shown first."], []
+            section.lines = ["This is the comparison shown first."]
+            section.figures = []
     results = zip("AB", analysis.results(data), strict=True)
     fits = {side: result for side, result in results if isinstance(result, Fit)}
     libraries = [

@@ -10,11 +10,12 @@ import xlsxwriter
 from pca_core import Fit, diagnose
 from pca_core.comparing import evidence
 from pca_core.diagnostics import effect_in_words
-from pca_core.saving.analysis import to_json
+from pca_core.saving.plain_data import to_json
 from pca_core.saving.spreadsheet import to_csv
 
 # Excel takes about a million rows, but is slow long before.
-MOST_ROWS, MOST_COMPONENTS = 50_000, 30
+MOST_ROWS = 50_000
+MOST_COMPONENTS = 30
 
 
 def scores_csv(fitted: Fit) -> bytes:
@@ -32,8 +33,8 @@ def _for_excel(frame: pd.DataFrame) -> bytes:
 
 def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
     def about(fitted: Fit) -> dict[str, object]:
-        rows = min(len(fitted._rows.positions), MOST_ROWS)
-        cut = rows < fitted.n_rows or len(fitted._names) > MOST_COMPONENTS
+        rows = min(len(fitted.model.rows.positions), MOST_ROWS)
+        cut = rows < fitted.n_rows or len(fitted.model.names) > MOST_COMPONENTS
         limits = (
             f"Scores of {rows:,} rows, and at most {MOST_COMPONENTS} components. The CSV files "
             "hold more."
@@ -61,7 +62,7 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
         yield f"Loadings {side}", fitted.loadings.iloc[:, :MOST_COMPONENTS].rename_axis("Column")
         yield f"Scores {side}", evidence.labeled_scores(fitted, MOST_ROWS, MOST_COMPONENTS)
     findings = [
-        (side, f.code, f.message, f.action, effect_in_words(f) * bool(f.action))
+        (side, f.code, f.message, f.action, effect_in_words(f) if f.action else "")
         for side, fitted in fits.items()
         for f in diagnose(fitted.data, fitted.recipe)
     ]

@@ -9,7 +9,9 @@ from dashboard.session.state import FIRST_EXAMPLE, OWN, STARTUP, Session
 from pca_core import InputError
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.reading import ReadOptions
-from pca_core.saving.analysis import Analysis, adapt, from_json, reading_from, recipe_from, to_json
+from pca_core.saving.analysis import Analysis
+from pca_core.saving.carrying import adapt
+from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json
 
 TOO_LONG = "too-long"
 # Proxies commonly refuse an address of over 8,000 bytes.
@@ -40,7 +42,8 @@ def read(link: Mapping[str, str], page: str) -> Session:
     """A new visitor's session. A bad value falls back to its default, with a notice."""
     session = Session(notices=list(STARTUP.notices))
     if STARTUP.table:
-        session.tables[OWN], session.current = STARTUP.table, OWN
+        session.tables[OWN] = STARTUP.table
+        session.current = OWN
     wanted = link.get("example")
     if wanted is not None and wanted not in EXAMPLES:
         session.notices.append(f"The link names an example, {wanted[:40]}, that does not exist.")

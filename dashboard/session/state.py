@@ -1,7 +1,7 @@
 """What one visitor is looking at. Pages read it, and change it only through its methods."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +13,11 @@ from pca_core import Dataset, InputError, Recipe
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.examples import example
 from pca_core.data.reading import ReadOptions, read_source, sheets_of
-from pca_core.saving.analysis import Analysis, Pin, apply, carried_over, loads
+from pca_core.saving.analysis import Analysis, Pin, loads
+from pca_core.saving.carrying import apply, carried_over
+from pca_core.steps.contract import Step
 from pca_core.steps.openings import opening
+from pca_core.steps.recipe import with_pipeline
 
 OWN = "own"
 FIRST_EXAMPLE = "iris"
@@ -63,6 +66,8 @@ class Session:
     history: list[Analysis] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     destination: str | None = None
+    editing: str | None = None
+    open_step: int | None = None
     pages: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -77,7 +82,8 @@ class Session:
         return self.analysis.a if side == "A" else self.analysis.b
 
     def update(self, **changes: Any) -> None:
-        table, self.intact = self.tables[self.current], None
+        table = self.tables[self.current]
+        self.intact = None
         self.tables[self.current] = replace(table, analysis=replace(table.analysis, **changes))
 
     def compare(self, a: Recipe, b: Recipe, page: str | None = None) -> None:
@@ -93,6 +99,32 @@ class Session:
 
     def edit(self, side: str, **changes: Any) -> None:
         self.use(side, self.recipe(side).replace(**changes))
+
+    def edit_side(self, side: str | None, step: int | None = None) -> None:
+        """Open the editor on a side, and there the controls of one step. None closes it."""
+        self.editing = side
+        self.open_step = step
+
+    def _use_steps(self, side: str, steps: Iterable[Step]) -> None:
+        self.use(side, with_pipeline(self.recipe(side), steps))
+
+    def add_step(self, side: str, step: Step) -> None:
+        steps = self.recipe(side).pipeline
+        self._use_steps(side, [*steps, step])
+        self.open_step = len(steps)
+
+    def replace_step(self, side: str, place: int, step: Step | None) -> None:
+        """None removes the step."""
+        steps = list(self.recipe(side).pipeline)
+        steps[place : place + 1] = [step] if step else []
+        self._use_steps(side, steps)
+        self.open_step = place if step else None
+
+    def move_step(self, side: str, place: int, to: int) -> None:
+        steps = list(self.recipe(side).pipeline)
+        steps.insert(to, steps.pop(place))
+        self._use_steps(side, steps)
+        self.open_step = None
 
     def fix_both(self, fix: Callable[[Recipe], Recipe]) -> None:
         self.compare(fix(self.analysis.a), fix(self.analysis.b))
@@ -149,9 +181,12 @@ class Session:
             self.components = pin.components
 
     def _show(self, key: str, table: Table) -> None:
-        self.tables[key], self.current = table, key
+        self.tables[key] = table
+        self.current = key
         self.refused = self.awaited = self.intact = None
-        self.history, self.settings, self.components = [], {}, (0, 1)
+        self.history = []
+        self.settings = {}
+        self.components = (0, 1)
 
     def _carried(self, analysis: Analysis, data: Dataset, same_rows: bool) -> Analysis:
         analysis, notices = carried_over(analysis, data, same_rows)
@@ -160,7 +195,8 @@ class Session:
 
     def _recipes_for(self, key: str) -> Analysis:
         """The recipes on screen go along to another table, unless either side is an example's."""
-        first, left = _opening(key), _opening(self.current)
+        first = _opening(key)
+        left = _opening(self.current)
         if (
             not self.tables
             or first != Analysis()
@@ -183,22 +219,30 @@ class Session:
         try:
             data = read_source(file.source, file.name, options)
         except InputError as error:
-            self.refused, self.refusal = (file, options), str(error)
+            self.refused = (file, options)
+            self.refusal = str(error)
             raise InputError(
                 f"{file.name} was not opened. {error} Reading options are on the Data page."
             ) from None
-        before, intact, view = self.tables.get(OWN), None, None
+        before = self.tables.get(OWN)
+        intact = None
+        view = None
         if self.awaited:
-            analysis, same = self.awaited[0], data.fingerprint.startswith(self.awaited[1])
-            self.notices += ["This is not the data on which the link was made."] * (not same)
+            analysis = self.awaited[0]
+            same = data.fingerprint.startswith(self.awaited[1])
+            if not same:
+                self.notices.append("This is not the data on which the link was made.")
             view = self.components, self.settings
         elif before and before.file is file:
             intact = self.intact or (before.analysis, before.data.frame.index)
-            analysis, same = intact[0], intact[1].equals(data.frame.index)
+            analysis = intact[0]
+            same = intact[1].equals(data.frame.index)
         elif before:
-            analysis, same = before.analysis, before.data.fingerprint == data.fingerprint
+            analysis = before.analysis
+            same = before.data.fingerprint == data.fingerprint
         else:
-            analysis, same = self._recipes_for(OWN), False
+            analysis = self._recipes_for(OWN)
+            same = False
         analysis = replace(self._carried(analysis, data, same), reading=options)
         self._show(OWN, Table(data, analysis, file))
         self.intact = intact
@@ -214,10 +258,13 @@ class Session:
 
     def restore(self, text: bytes) -> None:
         """Apply a saved analysis to the data on screen. If that fails, nothing changes."""
-        saved, key, data = loads(text), self.current, self.data
+        saved = loads(text)
+        key = self.current
+        data = self.data
         file, options = self.reading or (None, None)
         if file and (self.refused or options != saved.analysis.reading):
-            key, data = OWN, read_source(file.source, file.name, saved.analysis.reading)
+            key = OWN
+            data = read_source(file.source, file.name, saved.analysis.reading)
         analysis, notices = apply(saved, data)
         self._show(key, Table(data, analysis, file))
         self.notices += notices

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard.charts.colors import Color
 from dashboard.controls import sides, widgets
-from dashboard.controls.editor import more_steps
+from dashboard.controls.editor import chain_of_steps
 from dashboard.controls.sides import Result
 from dashboard.controls.widgets import action, bound
 from dashboard.session.state import Session
@@ -15,7 +15,7 @@ from dashboard.views import details
 from pca_core import Fit, compare
 from pca_core.comparing import verdict
 from pca_core.diagnostics import find
-from pca_core.steps.recipe import STEPS
+from pca_core.steps.changes import changes_between
 from pca_core.uncertainty.noise_floor import in_detail, noise_floor, room_for_caveats
 from pca_core.wording import count, listing
 
@@ -44,7 +44,7 @@ def _toolbar(session: Session, size: int) -> None:
     )
     st.button("Reset", icon=":material/restart_alt:", type="tertiary", on_click=session.reset)
     sides.undo_button(session)
-    differing = listing(step.title for step in STEPS if step.differs(a, b))
+    differing = listing(dict.fromkeys(change.title for change in changes_between(a, b)))
     sides.pin_button(differing or "No difference", session.pin)
 
 
@@ -52,22 +52,28 @@ def _controls(session: Session, side: str, result: Result) -> None:
     def standardize(on: bool) -> None:
         session.edit(side, scale="standard" if on else "none")
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         on = session.recipe(side).scale == "standard"
         st.checkbox(
             "Standardize", help=sides.STANDARDIZE, **bound(f"{side} standardize", on, standardize)
         )
-        more = st.popover("More steps", key=f"{side} more", on_change="rerun", type="tertiary")
-    if more.open:
-        with more:
-            more_steps(session, side)
+        chain_of_steps(side, session.recipe(side))
+        editing = session.editing == side
+        st.button(
+            "Editing in the sidebar" if editing else "Edit steps",
+            icon=":material/tune:",
+            key=f"{side} edit",
+            type="tertiary",
+            on_click=partial(session.edit_side, None if editing else side),
+        )
     sides.heading(side, result)
     if not isinstance(result, Fit):
         sides.remedy(session, side, result)
 
 
 def show(session: Session) -> None:
-    data, analysis = session.data, session.analysis
+    data = session.data
+    analysis = session.analysis
     results = a, b = analysis.results(data)
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
     size = min(max((r.rank for r in results if isinstance(r, Fit)), default=0), MOST_COMPONENTS)
@@ -79,8 +85,8 @@ def show(session: Session) -> None:
             pointer = st.container(width="content")
             st.space("stretch")
             _toolbar(session, size)
-        headline = verdict.headline(comparison._facts) if comparison else sides.ONE_SIDED
-        detail = verdict.in_detail(comparison._facts) if comparison else ""
+        headline = verdict.headline(comparison.pair.facts) if comparison else sides.ONE_SIDED
+        detail = verdict.in_detail(comparison.pair.facts) if comparison else ""
         late = room_for_caveats(comparison.a, comparison.b) if comparison else 0
         lines = max(2, math.ceil((len(detail) + late) / _SMALL_LINE))
         figures = widgets.steady_answer(headline, 22 * lines + 4).empty()
@@ -94,7 +100,7 @@ def show(session: Session) -> None:
         details.show(session, comparison)
         with widgets.progress("Resampling the rows") as report:
             floor = noise_floor({"A": comparison.a, "B": comparison.b}, report)
-        figures.markdown(widgets.small(in_detail(comparison._facts, floor)))
+        figures.markdown(widgets.small(in_detail(comparison.pair.facts, floor)))
     if isinstance(a, Fit):
         with widgets.progress("Checking the data") as report:
             findings = [finding for finding in find(data, analysis.a, report) if finding.action]

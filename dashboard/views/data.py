@@ -96,7 +96,7 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
 def show(session: Session) -> None:
     data = session.data
     st.subheader("Data", anchor=False)
-    labels = f" The labels are: {listing(data.labels, 5)}." * bool(data.labels)
+    labels = f" The labels are: {listing(data.labels, 5)}." if (data.labels) else ""
     widgets.answer(
         f"{data.name} has {count(data.n_rows, 'row')} and "
         f"{count(len(data.features), 'numeric column')}.{labels}"

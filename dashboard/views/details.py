@@ -32,8 +32,8 @@ def _steps(c: Comparison) -> None:
 
     def trail(side: str, fitted: Fit) -> None:
         steps = (
-            f"- {step}: {rows:,} rows, {columns:,} columns"
-            for step, rows, columns in fitted._rows.trail
+            f"- {plain(step)}: {rows:,} rows, {columns:,} columns"
+            for step, rows, columns in evidence.what_is_left(fitted)
         )
         st.markdown("\n".join([tagged(side, f"What is left in {side}"), *steps]))
 
@@ -82,8 +82,10 @@ def _numbers(c: Comparison) -> None:
             )
     else:
         _each_side(c, numbers)
-        rows = " Scores are of the first 1,000 rows at most; Export has more." * (
-            kind == "Scores" and c.a.n_rows > 1000
+        rows = (
+            " Scores are of the first 1,000 rows at most; Export has more."
+            if (kind == "Scores" and c.a.n_rows > 1000)
+            else ""
         )
         st.caption("Tables keep each side's own signs. The charts flip B's to face A's." + rows)
 
@@ -95,7 +97,7 @@ def _before_and_after(c: Comparison) -> None:
 
 
 def show(session: Session, c: Comparison) -> None:
-    if session.data.ordered:
+    if charts.is_along_one_axis(c):
         _before_and_after(c)
     left, right = st.columns(2, gap="medium")
     with left:

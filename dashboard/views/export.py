@@ -96,7 +96,7 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
                 partial(tables.preprocessed_csv, fitted),
                 f"{name}-preprocessed-{side}.csv",
             )
-    if session.data._partitions:
+    if session.data.origin.partitions:
         st.caption("For a Dask table, these files hold the rows of its sample.")
 
 
@@ -140,7 +140,7 @@ def _code(session: Session, fits: dict[str, Fit]) -> None:
             f"{stem(data)}-{side}.{'py' if language == 'Python' else 'R'}",
             primary=True,
         )
-        if not data._plain_file:
+        if not data.origin.plain_file:
             _download("Cleaned CSV", partial(cleaned_csv, data), file_name(data))
     st.caption(plain(f"The script reads {file_name(data)} from the folder in which it runs."))
     st.code(

@@ -154,7 +154,8 @@ def _columns(session: Session, data: Dataset, recipe: Recipe) -> list[str]:
     names = by_spread(data, 2, cleaning(recipe))
     if len(names) < 2:
         raise InputError("These pictures need two columns that vary. Choose another table above.")
-    settings, chosen = session.settings.get("how", {}), list[str]()
+    settings = session.settings.get("how", {})
+    chosen = list[str]()
     for key, label, default in zip(
         "xy", ("Across", "Up"), sorted(names[:2], key=data.features.index), strict=True
     ):
@@ -174,7 +175,8 @@ def show(session: Session) -> None:
     settings = session.settings.get("how", {})
     tables = {"data": session.data, "petals": example("iris-petals"), "five": five_points()}
     table = settings["table"] if settings.get("table") in list(tables) else "data"
-    data, standardize = tables[table], settings.get("standardize") is True
+    data = tables[table]
+    standardize = settings.get("standardize") is True
     st.subheader("How PCA works", anchor=False, help=sides.TERMS)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = {"data": "The selected data", "petals": "Iris petals", "five": "Five points"}
@@ -196,7 +198,8 @@ def show(session: Session) -> None:
                 "how standardize", standardize, lambda on: session.adjust("how", standardize=on)
             ),
         )
-    plane, whole = geometry.plane(data, x, y, recipe), fit(data, recipe)
+    plane = geometry.plane(data, x, y, recipe)
+    whole = fit(data, recipe)
     views = {
         "1\\. Center": partial(_center, plane),
         "2\\. Project": partial(_project, plane),

@@ -48,10 +48,8 @@ def show(session: Session) -> None:
     st.subheader("All recipes", anchor=False, help=sides.TERMS)
     with widgets.progress("Fitting every recipe") as report:
         result = sweep(session.data, session.analysis.a, report)
-    color, order = (
-        Color(result.data, session.analysis.color),
-        [i for picture in result.pictures for i in picture],
-    )
+    color = Color(result.data, session.analysis.color)
+    order = [i for picture in result.pictures for i in picture]
     with st.container(gap="xsmall"):
         widgets.answer(result.headline)
         st.markdown(plain(f"{result.always} {result.depends}"))

@@ -35,7 +35,8 @@ def _control(session: Session, page: str, on: Stage, parameter: Parameter, value
             page, **{parameter.key: dict(Recipe(units=new).units) if isinstance(new, dict) else new}
         )
 
-    key, options = f"{page} {parameter.key}", parameter.options(on.table)
+    key = f"{page} {parameter.key}"
+    options = parameter.options(on.table)
     if parameter.kind == "factors":
         widgets.unit_factors(key, options, value, change)
     elif parameter.kind == "menu":
@@ -59,7 +60,8 @@ def _exhibits(exhibits: Sequence[Exhibit]) -> None:
     """Two to a row, but a table with sentences or many columns gets a row of its own."""
     free: list[Any] = []
     for exhibit in exhibits:
-        figure, table = exhibit_figure(exhibit), exhibit.table
+        figure = exhibit_figure(exhibit)
+        table = exhibit.table
         wide = not figure and (
             table.shape[1] > 2 or table.select_dtypes("number").size < table.size
         )
@@ -74,7 +76,8 @@ def _exhibits(exhibits: Sequence[Exhibit]) -> None:
 
 
 def show(page: str, session: Session) -> None:
-    scenario, keys = SCENARIOS[page], list(SCENARIOS)
+    scenario = SCENARIOS[page]
+    keys = list(SCENARIOS)
     top = st.container(gap="xsmall")
     with top.container(horizontal=True, vertical_alignment="center", height=40, border=False):
         st.subheader(scenario.question, anchor=False, help=sides.TERMS)
@@ -106,7 +109,7 @@ def show(page: str, session: Session) -> None:
         sides.plots(
             outcome.fits, outcome.comparison, on.color, equal=scenario.equal_axes, height=410
         )
-        if notes := [on.note] * bool(on.note) + [
+        if notes := ([on.note] if (on.note) else []) + [
             f"“{label}” does not fit this table, and was reset." for label in refused
         ]:
             st.caption(plain(" ".join(notes)))
@@ -133,7 +136,7 @@ def show_overview(session: Session) -> None:
                         continue
                     st.container(height=46, border=False).markdown(plain(cure))
                     look: dict[str, Any] = _SMALL | {"equal": SCENARIOS[key].equal_axes}
-                    draw(score_plots((c.a, c.b), c._signs, on.color, **look), titled=False)
+                    draw(score_plots((c.a, c.b), c.pair.signs, on.color, **look), titled=False)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("More scenarios:", width="content")
             for key in SCENARIOS:

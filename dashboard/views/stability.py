@@ -9,7 +9,7 @@ from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, draw, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Fit, Stability, compare, stability
-from pca_core.diagnostics.finding import without_rows
+from pca_core.diagnostics.fixes import without_rows
 from pca_core.uncertainty import trust
 from pca_core.uncertainty.distances import LEVEL, contributions, distances
 from pca_core.uncertainty.noise_floor import caveats, noise_floor
@@ -49,11 +49,9 @@ def _weights(results: Results) -> None:
                 st.info(f"{side} has no {name} large enough to resample.")
                 continue
             st.markdown(plain(trust.weights(fitted, result, name)))
-            weights, low, high = (
-                fitted.eigenvectors[name],
-                result.weights_low[name],
-                result.weights_high[name],
-            )
+            weights = fitted.eigenvectors[name]
+            low = result.weights_low[name]
+            high = result.weights_high[name]
             if fitted.data.ordered:
                 draw(curves.weight_band(side, weights, low, high, fitted.data), titled=False)
             else:
@@ -66,7 +64,8 @@ def _weights(results: Results) -> None:
 
 
 def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
-    result, key = distances(fitted, size), f"{side} row"
+    result = distances(fitted, size)
+    key = f"{side} row"
     rows = {str(name): name for name in result.excess.nlargest(200).index}
     if st.session_state.get(key) not in rows:
         st.session_state[key] = next(iter(rows))
@@ -111,7 +110,8 @@ def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Stability", anchor=False, help=sides.TERMS)
         sides.undo_button(session)
-    data, results = session.data, Results()
+    data = session.data
+    results = Results()
     fits = sides.fitted_sides(session)
     for side, fitted in fits.items():
         with widgets.progress(f"Resampling the rows of {side}") as report:

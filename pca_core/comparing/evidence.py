@@ -7,9 +7,12 @@ import pandas as pd
 
 from pca_core.comparing.comparison import Comparison, step_effects
 from pca_core.comparing.verdict import effect
-from pca_core.data.dataset import unique_names
-from pca_core.fitting.fit import Fit, component_names
+from pca_core.data.names import unique_names
+from pca_core.fitting.fit import Fit
+from pca_core.fitting.model import component_names
 from pca_core.numerics.positions import evenly
+from pca_core.steps.fills import MISSING
+from pca_core.wording import capitalized
 
 
 def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
@@ -24,11 +27,11 @@ def shares(c: Comparison, most: int = 8) -> pd.DataFrame:
 
 def weights(c: Comparison, component: int) -> pd.DataFrame:
     """One component's weights in the table's order, for the sides that have it."""
-    table = pd.DataFrame(index=c._columns)
+    table = pd.DataFrame(index=c.pair.columns)
     if component < c.a.rank:
-        table["A"] = c._weights[0][:, component]
+        table["A"] = c.pair.weights[0][:, component]
     if component < c.b.rank:
-        table["B"] = c._weights[1][:, component] * c._signs[component]
+        table["B"] = c.pair.weights[1][:, component] * c.pair.signs[component]
     return table
 
 
@@ -44,7 +47,7 @@ def carried(c: Comparison, component: int, most: int = 8) -> pd.DataFrame:
 
 def component_map(c: Comparison) -> pd.DataFrame:
     """The score correlations of the leading components, A's by B's."""
-    matrix = c._correlations * c._signs[: c._correlations.shape[1]]
+    matrix = c.pair.correlations * c.pair.signs[: c.pair.correlations.shape[1]]
     names = map(component_names, matrix.shape)
     rows, columns = (
         [f"{side}: {name}" for name in each] for side, each in zip("AB", names, strict=True)
@@ -63,9 +66,11 @@ def labeled_scores(
     fitted: Fit, rows: int | None = None, components: int | None = None
 ) -> pd.DataFrame:
     """The first rows' labels, then their scores. Of a Dask table, those of its sample."""
-    prepared, data = fitted._rows, fitted.data
-    names, positions = fitted._names[:components], prepared.positions[:rows]
-    scores = fitted._project(prepared.take(slice(rows)), len(names))
+    prepared = fitted.model.rows
+    data = fitted.data
+    names = fitted.model.names[:components]
+    positions = prepared.positions[:rows]
+    scores = fitted.model.project(prepared.take(slice(rows)), len(names))
     labels = data.frame[list(data.labels)].iloc[positions]
     table = pd.concat([labels, pd.DataFrame(scores, labels.index, names)], axis=1)
     # The components keep their names if a label has one of them.
@@ -74,11 +79,11 @@ def labeled_scores(
 
 def rows_as_curves(fitted: Fit, most: int = 25) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Some rows as they were read and as they enter the PCA, with one table column per row."""
-    rows = fitted._rows
+    rows = fitted.model.rows
     which = evenly(len(rows.positions), most)
-    before, after = rows.complete(rows.positions[which]), fitted._scaled(rows.take(which))
-    columns = list(fitted.columns)
-    return pd.DataFrame(before.T, columns), pd.DataFrame(after.T, columns)
+    before, after = rows.complete(rows.positions[which]), fitted.model.scaled(rows.take(which))
+    as_read = list(rows.cleaned.columns.names)
+    return pd.DataFrame(before.T, as_read), pd.DataFrame(after.T, list(fitted.columns))
 
 
 def step_sentences(c: Comparison) -> list[tuple[str, str]]:
@@ -86,7 +91,27 @@ def step_sentences(c: Comparison) -> list[tuple[str, str]]:
     return [
         (
             e.words,
-            effect(e.comparison._facts) if e.comparison else f"Not possible alone. {e.problem}",
+            effect(e.comparison.pair.facts) if e.comparison else f"Not possible alone. {e.problem}",
         )
         for e in step_effects(c)
     ]
+
+
+def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
+    """The numbers of rows and columns after each part of the recipe that changes them."""
+    data = fitted.data
+    rows = fitted.model.rows
+    cleaned = rows.cleaned
+    width = len(cleaned.columns)
+    trail = [("As read", data.n_rows, len(data.features))]
+    if cleaned.n_chosen < data.n_rows:
+        trail.append(("Rows chosen", cleaned.n_chosen, len(data.features)))
+    if width < len(data.features):
+        trail.append(("Columns chosen", cleaned.n_chosen, width))
+    if cleaned.had_gaps:
+        trail.append((capitalized(MISSING[fitted.recipe.missing]), cleaned.count, width))
+    for stage in rows.stages:
+        size = stage.count, len(stage.columns)
+        if size != trail[-1][1:]:
+            trail.append((capitalized(stage.link.step.describe()), *size))
+    return trail

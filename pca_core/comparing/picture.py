@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_core.numerics.moments import Array, column_norms
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms
 
 # Both canonical correlations of the two plots must reach this.
 SAME_PICTURE = 0.9

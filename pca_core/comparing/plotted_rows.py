@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pca_core.comparing.tracking import is_continuous
-from pca_core.data.dataset import Dataset, label_text
+from pca_core.data.cache import Cache
+from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 
 ALL_POINTS = 2_000
@@ -17,6 +17,7 @@ SAMPLED_POINTS = 600
 EXTREMES = 10
 MOST_GROUPS = 8
 OTHERS = "(all others)"
+_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,26 +36,28 @@ def _extreme_rows(fitted: Fit, components: tuple[int, ...]) -> Array:
 
     def find() -> Array:
         # Centering shifts all scores alike, so the order needs only one product per block.
-        weights = (fitted._scaled.multiplier[:, None] * fitted._projector[:, list(components)]).T
-        scores = np.hstack([weights @ block.T for block in fitted._rows.blocks()])
+        weights = (
+            fitted.model.scaled.multiplier[:, None] * fitted.model.projector[:, list(components)]
+        ).T
+        scores = np.hstack([weights @ block.T for block in fitted.model.rows.blocks()])
         inner = np.sort(scores[:, :: max(scores.shape[1] // 2_000, 1)], axis=1)
         ends = []
         for score, low, high in zip(scores, inner[:, EXTREMES], inner[:, -EXTREMES], strict=True):
             outer = np.flatnonzero((score <= low) | (score >= high))
             outer = outer[np.argsort(score[outer])]
             ends += [outer[:EXTREMES], outer[-EXTREMES:]]
-        return np.asarray(fitted._rows.positions[np.concatenate(ends)])
+        return np.asarray(fitted.model.rows.positions[np.concatenate(ends)])
 
-    return fitted.data._results.get(("extremes", fitted.recipe, components), find)
+    return _RESULTS.get(fitted.data, ("extremes", fitted.recipe, components), find)
 
 
 def _drawn_rows(fits: list[Fit], components: tuple[int, int], most: int) -> list[Array]:
-    sizes = {len(fitted._rows.positions) for fitted in fits}
+    sizes = {len(fitted.model.rows.positions) for fitted in fits}
     if max(sizes) <= most:
-        return [np.arange(len(fitted._rows.positions)) for fitted in fits]
+        return [np.arange(len(fitted.model.rows.positions)) for fitted in fits]
     wanted = []
     for fitted in fits:
-        positions = fitted._rows.positions
+        positions = fitted.model.rows.positions
         wanted.append(positions[evenly(len(positions), min(most, SAMPLED_POINTS) // len(sizes))])
         within = tuple(k for k in components if k < fitted.rank)
         if within and len(positions) > 2 * EXTREMES:
@@ -64,8 +67,8 @@ def _drawn_rows(fits: list[Fit], components: tuple[int, int], most: int) -> list
 
 
 def _find(chosen: Array, fitted: Fit) -> Array:
-    positions = fitted._rows.positions
-    if fitted.recipe.order_by:
+    positions = fitted.model.rows.positions
+    if fitted.model.rows.previous is not None:
         return np.flatnonzero(np.isin(positions, chosen))
     places = np.minimum(np.searchsorted(positions, chosen), len(positions) - 1)
     return np.asarray(places[positions[places] == chosen])
@@ -75,7 +78,8 @@ def clouds(
     fits: list[Fit], components: tuple[int, int], signs: Array | None = None, most: int = ALL_POINTS
 ) -> list[Cloud]:
     """The same rows of each fit. `signs` flips the components of the second."""
-    size, result = max(components) + 1, list[Cloud]()
+    size = max(components) + 1
+    result = list[Cloud]()
 
     def chosen(matrix: Array) -> Array:
         matrix = np.atleast_2d(matrix)[:, :size]
@@ -83,10 +87,16 @@ def clouds(
 
     for fitted, which in zip(fits, _drawn_rows(fits, components, most), strict=True):
         flip = chosen(signs) if result and signs is not None else 1
-        scores = chosen(fitted._project(fitted._rows.take(which), size)) * flip
-        loadings = chosen(fitted._vectors[:, :size] * fitted._sd[:size]) * flip
+        scores = chosen(fitted.model.project(fitted.model.rows.take(which), size)) * flip
+        loadings = chosen(fitted.model.vectors[:, :size] * fitted.model.sd[:size]) * flip
         result.append(
-            Cloud(fitted, fitted._rows.index[which], scores, loadings, chosen(fitted._shares)[0])
+            Cloud(
+                fitted,
+                fitted.model.rows.index[which],
+                scores,
+                loadings,
+                chosen(fitted.model.shares)[0],
+            )
         )
     return result
 
@@ -99,18 +109,18 @@ def groups(data: Dataset, column: str) -> tuple[str, ...]:
     """The groups that get a color of their own; none for an amount."""
 
     def find() -> tuple[str, ...]:
-        sizes = label_text(data, column).value_counts(sort=False)
+        sizes = data.row_labels.text(column).value_counts(sort=False)
         if len(sizes) <= MOST_GROUPS + 2:
             return tuple(sorted(sizes.index, key=lambda text: re.sub(r"\d+", _padded, text)))
         return (*sizes.nlargest(MOST_GROUPS - 1).index, OTHERS)
 
-    return () if is_continuous(data, column) else data._results.get(("groups", column), find)
+    return () if data.row_labels.is_amount(column) else _RESULTS.get(data, ("groups", column), find)
 
 
 def coloring(data: Dataset, column: str, positions: Array) -> pd.DataFrame:
     """For some rows: the column's `text`, and its `group` or its `amount`."""
     if levels := groups(data, column):
-        text = label_text(data, column).iloc[positions].to_numpy(object)
+        text = data.row_labels.text(column).iloc[positions].to_numpy(object)
         return pd.DataFrame(
             {"text": text, "group": np.where(pd.Index(text).isin(levels), text, OTHERS)}
         )

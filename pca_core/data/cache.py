@@ -1,36 +1,52 @@
-"""A bounded cache that lives and dies with one table."""
+"""Bounded caches that live and die with one table."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from threading import Lock
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 T = TypeVar("T")
 
 
-class Memo:
-    """Keeps the `size` most recently used results. Sessions may share one across threads."""
+class Shelf:
+    """Where other modules keep their results for one table. It is empty when unpickled.
 
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._results: OrderedDict[Hashable, Any] = OrderedDict()
-        self._lock = Lock()
+    A result refers to its table, so a cache outside the table would keep both alive.
+    Sessions may share a shelf across threads.
+    """
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            if key in self._results:
-                self._results.move_to_end(key)
-                return cast(T, self._results[key])
+    def __init__(self) -> None:
+        self.lock = Lock()
+        self.results: dict[Cache, OrderedDict[Hashable, Any]] = {}
+
+    def __reduce__(self) -> tuple[type["Shelf"], tuple[()]]:
+        return Shelf, ()
+
+
+class HasShelf(Protocol):
+    shelf: Shelf
+
+
+@dataclass(frozen=True, eq=False)
+class Cache:
+    """Keeps the `size` most recently used results for each table."""
+
+    size: int
+
+    def get(self, owner: HasShelf, key: Hashable, compute: Callable[[], T]) -> T:
+        with owner.shelf.lock:
+            results = owner.shelf.results.setdefault(self, OrderedDict())
+            if key in results:
+                results.move_to_end(key)
+                return cast(T, results[key])
         result = compute()
-        with self._lock:
-            result = self._results.setdefault(key, result)
-            while len(self._results) > self._size:
-                self._results.popitem(last=False)
+        with owner.shelf.lock:
+            result = results.setdefault(key, result)
+            while len(results) > self.size:
+                results.popitem(last=False)
         return cast(T, result)
 
-    def values(self) -> list[Any]:
-        with self._lock:
-            return list(self._results.values())
-
-    def __reduce__(self) -> tuple[type["Memo"], tuple[int]]:
-        return Memo, (self._size,)
+    def values(self, owner: HasShelf) -> list[Any]:
+        with owner.shelf.lock:
+            return list(owner.shelf.results.get(self, {}).values())

@@ -38,7 +38,8 @@ def _faulty_wine() -> pd.DataFrame:
 
 
 def _spectra() -> pd.DataFrame:
-    rng, wavelengths = np.random.default_rng(1), np.arange(1100, 1900, 4)
+    rng = np.random.default_rng(1)
+    wavelengths = np.arange(1100, 1900, 4)
 
     def peak(center: float, width: float) -> np.ndarray:
         return np.asarray(np.exp(-(((wavelengths - center) / width) ** 2)))
@@ -58,7 +59,8 @@ def _spectra() -> pd.DataFrame:
 
 def _counts() -> pd.DataFrame:
     rng = np.random.default_rng(2)
-    batch, treated = np.repeat([0, 1, 2], 20), np.tile([0, 1], 30)
+    batch = np.repeat([0, 1, 2], 20)
+    treated = np.tile([0, 1], 30)
     response = rng.normal(0, 0.5, 300) * (np.arange(300) < 60)
     level = (
         rng.normal(5, 1, 300) + rng.normal(0, 0.5, (3, 300))[batch] + np.outer(treated, response)
@@ -71,7 +73,8 @@ def _counts() -> pd.DataFrame:
 
 
 def _prices() -> pd.DataFrame:
-    rng, sectors = np.random.default_rng(3), np.repeat([0, 1], 6)
+    rng = np.random.default_rng(3)
+    sectors = np.repeat([0, 1], 6)
     returns = rng.normal(size=(500, 2))[:, sectors] * np.where(sectors, 0.006, 0.01)
     prices = np.exp(np.cumsum(returns + rng.normal(0, 0.008, returns.shape), axis=0))
     names = [f"{sector}_{j}" for sector in ("tech", "bank") for j in range(1, 7)]

@@ -7,6 +7,9 @@ MAX_SHORT_SIDE = 3_000
 MAX_CELLS = 250_000_000
 MAX_WORKBOOK_BYTES = 300_000_000
 MAX_WORKBOOK_CELLS = 20_000_000
+# A sample of a long table holds about this many cells, but never fewer rows than the second.
+SAMPLE_CELLS = 1_000_000
+FEWEST_SAMPLED = 2_000
 
 
 def check_columns(columns: int) -> None:

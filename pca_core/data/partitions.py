@@ -9,12 +9,16 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import SAMPLE_CELLS
+from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.errors import InputError
 from pca_core.numerics.positions import evenly
 
 T = TypeVar("T")
 _FAN_IN = 8
+NOT_ON_DASK = (
+    "cannot run on a Dask table, whose partitions are read one by one. Leave that step out, or "
+    "apply it before saving the table."
+)
 
 
 def require_dask() -> None:
@@ -44,7 +48,8 @@ def tree_reduce(
     """`each` gets a partition, and its own entry of every sequence in `arguments`."""
     from dask.delayed import delayed
 
-    task, joined = delayed(each), delayed(join)
+    task = delayed(each)
+    joined = delayed(join)
     level = [task(*given) for given in zip(frame.to_delayed(), *arguments, strict=True)]
     while len(level) > 1:
         level = [joined(level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
@@ -71,15 +76,18 @@ class Partitions:
         self.frame.columns = list(names)
         surveys = tree_reduce(self.frame, _survey, lambda parts: list(chain(*parts)))
         sizes, gaps, infinite, digests = zip(*surveys, strict=True)
-        self.n_rows, self.digest = sum(sizes), b"".join(digests)
-        self.gaps, self.infinite = sum(gaps), sum(infinite)
+        self.n_rows: int = sum(sizes)
+        self.digest = b"".join(digests)
+        self.gaps: pd.Series = sum(gaps)
+        self.infinite: pd.Series = sum(infinite)
 
-        drawn = evenly(self.n_rows, max(2 * SAMPLE_CELLS // max(len(names), 20), 2_000))
+        drawn = evenly(self.n_rows, max(2 * SAMPLE_CELLS // max(len(names), 20), FEWEST_SAMPLED))
         starts = np.cumsum([0, *sizes[:-1]])
         shares = np.split(drawn, np.searchsorted(drawn, starts[1:]))
         places = [share - start for share, start in zip(shares, starts, strict=True)]
         self.sample = tree_reduce(self.frame, pd.DataFrame.take, _stack, places)
         index = self.sample.index
+        self.empty_index = index[:0]
         if index.dtype.kind in "iu" and index.name is None and not frame.known_divisions:
             # Such an index starts again in every partition.
             self.sample = self.sample.set_axis(drawn + 1)

@@ -4,16 +4,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from pca_core.comparing import verdict
+from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, in_memory
-from pca_core.diagnostics import contents, dominance, outliers, sentinels, structure
+from pca_core.diagnostics import contents, dominance, outliers, sentinels, skew, structure
 from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.fixes import all_of
 from pca_core.errors import InputError
-from pca_core.fitting.fit import fit
-from pca_core.progress import Progress, tracked
+from pca_core.fitting.fit import check_arguments, fit
+from pca_core.progress import Progress, check_progress, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count
 
 MOST_OF_A_KIND = 6
+_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ CHECKS = {
     "missing": Check("Gaps", "rows lost to gaps", contents.missing),
     "dominant-scale": Check("One column dominates", "a dominant column", dominance.dominant_scale),
     "uncentered": Check("The mean dominates", "", dominance.uncentered),
-    "skew": Check("Skewed columns", "strong skew", contents.skew),
+    "skew": Check("Skewed columns", "strong skew", skew.skew),
     "trend": Check("Drifting rows", "trends", contents.trend),
 }
 
@@ -53,12 +56,7 @@ def _folded(subject: Subject, findings: list[Finding]) -> list[Finding]:
     if len(findings) <= MOST_OF_A_KIND:
         return findings
     rest = findings[MOST_OF_A_KIND - 1 :]
-
-    def fix_all(recipe: Recipe) -> Recipe:
-        for finding in rest:
-            recipe = finding.fix(recipe)
-        return recipe
-
+    fix_all = all_of([finding.repair.fix for finding in rest])
     columns = list(dict.fromkeys(name for finding in rest for name in finding.columns))
     rows = list(dict.fromkeys(name for finding in rest for name in finding.rows))
     message = f"There are {len(rest):,} more of this kind, in {subject.names(columns)}."
@@ -80,7 +78,7 @@ def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> lis
             for f in _folded(subject, list(check.run(subject)))
         ]
 
-    return data._results.get(("findings", recipe), run)
+    return _RESULTS.get(data, ("findings", recipe), run)
 
 
 def diagnose(
@@ -90,6 +88,8 @@ def diagnose(
 
     `progress`, if given, is called with the share of the work that is done.
     """
+    check_arguments(data, recipe)
+    check_progress(progress)
     findings = find(data, recipe, progress and (lambda done: progress(done / 2)))
     changes = {
         f: f.effect.change
@@ -99,14 +99,14 @@ def diagnose(
 
 
 def effect_in_words(finding: Finding) -> str:
-    if isinstance(finding._fixed, InputError):
-        return f"Not measurable. {finding._fixed}"
-    return verdict.effect(finding.effect._facts)
+    if isinstance(finding.repair.after, InputError):
+        return f"Not measurable. {finding.repair.after}"
+    return verdict.effect(finding.effect.pair.facts)
 
 
 def headline(findings: Sequence[Finding]) -> str:
     fixable = [finding for finding in findings if finding.action]
-    large = [finding for finding in fixable if not finding.effect._facts.negligible]
+    large = [finding for finding in fixable if not finding.effect.pair.facts.negligible]
     if not fixable:
         return "Nothing was found that distorts this PCA."
     if not large:
@@ -114,8 +114,8 @@ def headline(findings: Sequence[Finding]) -> str:
     if len(fixable) == 1:
         return "One finding bends this PCA."
     return (
-        f"{len(large)} of {len(fixable)} findings bend{'s' * (len(large) == 1)} this PCA. The "
-        "largest effect comes first."
+        f"{len(large)} of {len(fixable)} findings {'bends' if len(large) == 1 else 'bend'} this "
+        "PCA. The largest effect comes first."
     )
 
 

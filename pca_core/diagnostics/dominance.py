@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.fixes import setting
 from pca_core.diagnostics.tipping import units_matter
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.moments import column_norms
@@ -25,6 +26,7 @@ class Cause(Enum):
     RANGE = auto()
     QUARTILES = auto()
     STEPS = auto()
+    MADE = auto()
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ def share_from_the_mean(fitted: Fit) -> float:
     """The share of PC1's sum of squares that is the cloud's distance from the origin."""
     if fitted.recipe.center:
         return 0.0
-    mean = fitted._rows.moments.mean * fitted._scaled.multiplier
-    along = mean @ fitted._vectors[:, 0] / fitted._sd[0]
+    mean = fitted.model.rows.moments.mean * fitted.model.scaled.multiplier
+    along = mean @ fitted.model.vectors[:, 0] / fitted.model.sd[0]
     return min(float(along**2 * fitted.n_rows / (fitted.n_rows - 1)), 1.0)
 
 
@@ -51,12 +53,14 @@ def _cause(fitted: Fit, column: str) -> Cause:
         return Cause.RANGE
     if fitted.recipe.scale == "robust":
         return Cause.QUARTILES
+    if column not in fitted.data.numbers.place:
+        return Cause.MADE
     return Cause.UNITS if units_matter(fitted.data, column, fitted.recipe) else Cause.STEPS
 
 
 def dominance(fitted: Fit) -> Dominance | None:
-    shares = fitted._vectors[:, 0] ** 2
-    spreads = column_norms(fitted._scaled.centered_factor)
+    shares = fitted.model.vectors[:, 0] ** 2
+    spreads = column_norms(fitted.model.scaled.centered_factor)
     j = int(shares.argmax())
     others = np.delete(spreads, j)
     if not others.any() or shares[j] <= _MAJORITY or share_from_the_mean(fitted) > _MAJORITY:
@@ -84,6 +88,7 @@ _BECAUSE = {
         "it varies most in proportion to its size: after the recipe's steps it spreads {} times "
         "as wide as a typical column, in any units."
     ),
+    Cause.MADE: "the step that made it gives it {} times the spread of a typical column.",
 }
 
 
@@ -98,7 +103,7 @@ def dominant_scale(subject: Subject) -> Iterator[Finding]:
             [found.column],
             message,
             "Standardize",
-            lambda recipe: recipe.replace(scale="standard"),
+            setting(scale="standard"),
         )
 
 
@@ -106,12 +111,10 @@ def uncentered(subject: Subject) -> Iterator[Finding]:
     fitted = subject.fitted
     share = share_from_the_mean(fitted)
     if share > _MAJORITY:
-        means = np.abs(fitted._rows.moments.mean * fitted._scaled.multiplier)
+        means = np.abs(fitted.model.rows.moments.mean * fitted.model.scaled.multiplier)
         farthest = fitted.columns[int(means.argmax())]
         message = (
             f"Without centering, PC1 points at the mean, which makes {percent(share)} of its sum "
             f"of squares. The mean of {farthest} is farthest from 0."
         )
-        yield subject.finding(
-            "uncentered", [farthest], message, "Center", lambda recipe: recipe.replace(center=True)
-        )
+        yield subject.finding("uncentered", [farthest], message, "Center", setting(center=True))

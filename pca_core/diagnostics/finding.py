@@ -1,22 +1,37 @@
-"""A finding, and the changes to a recipe that fix one."""
+"""A finding, and what the checks look at."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from pca_core.arguments import instance
 from pca_core.comparing.comparison import Comparison, compare
-from pca_core.data.dataset import Dataset, columns_in_words, values
+from pca_core.data.dataset import Dataset, columns_in_words
+from pca_core.diagnostics.fixes import Fix, without_features
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt
+from pca_core.fitting.gaps import read_features
 from pca_core.fitting.prepared import Prepared, prepare
-from pca_core.fitting.rowsteps import blank_codes
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
-from pca_core.steps.recipe import Recipe, cleaning, codes_of, transforms_of
+from pca_core.steps.recipe import Recipe, cleaning
 
-Fix = Callable[[Recipe], Recipe]
+_SAMPLE_CELLS = 2_000_000
+_FEWEST_SAMPLED = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """A fix, and the fit that it is meant for."""
+
+    fix: Fix
+    before: Fit
+
+    @cached_property
+    def after(self) -> Fit | InputError:
+        return attempt(self.before.data, self.fix(self.before.recipe))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,21 +53,17 @@ class Finding:
     rows: tuple[Hashable, ...]
     message: str
     action: str
-    _fix: Fix
-    _fit: Fit
+    repair: Repair
 
     def fix(self, recipe: Recipe) -> Recipe:
         """The recipe with this finding fixed."""
-        return self._fix(recipe)
-
-    @cached_property
-    def _fixed(self) -> Fit | InputError:
-        return attempt(self._fit.data, self.fix(self._fit.recipe))
+        return self.repair.fix(instance(recipe, Recipe, "recipe"))
 
     @cached_property
     def effect(self) -> Comparison:
         """The current fit against the fit with this one fix; against itself if that has no fit."""
-        return compare(self._fit, self._fixed if isinstance(self._fixed, Fit) else self._fit)
+        before, after = self.repair.before, self.repair.after
+        return compare(before, after if isinstance(after, Fit) else before)
 
     def __repr__(self) -> str:
         return f"Finding {self.code}: {self.message}"
@@ -79,16 +90,26 @@ class Subject:
     @cached_property
     def some(self) -> Array:
         """A sample of those rows, before gaps are filled."""
-        most = max(2_000_000 // len(self.rows.columns), 1_000)
+        most = max(_SAMPLE_CELLS // len(self.rows.columns), _FEWEST_SAMPLED)
         return np.asfortranarray(
-            self.rows.raw(self.rows.positions[evenly(len(self.rows.positions), most)])
+            self.rows.cleaned.raw(self.rows.positions[evenly(len(self.rows.positions), most)])
         )
 
     def column(self, j: int) -> Array:
         """One whole column of those rows, before gaps are filled."""
-        rows = self.rows
-        block = values(self.data, rows.positions, rows.places[[j]])
-        return blank_codes(block, rows.recipe, [rows.columns[j]], self.data._single)[:, 0]
+        cleaned = self.rows.cleaned
+        one = np.array([j])
+        columns = cleaned.columns.pick(one)
+        return read_features(
+            self.data, cleaned.recipe, columns, cleaned.places[one], cleaned.positions
+        )[:, 0]
+
+    @cached_property
+    def filtered_out(self) -> frozenset[str]:
+        """The columns that a step leaves out. What they hold is no finding."""
+        given = set(self.rows.columns)
+        fitted = set(self.fitted.columns)
+        return frozenset(given - fitted if fitted <= given else ())
 
     def names(self, columns: Collection[str], most: int = 3) -> str:
         return columns_in_words(self.data, columns, most)
@@ -102,10 +123,10 @@ class Subject:
         fix: Fix,
         rows: Sequence[Hashable] = (),
     ) -> Finding:
-        if self.data._drawn_from:
-            sizes = f"{self.data.n_rows:,} of the {self.data._drawn_from:,} rows"
+        if self.data.origin.drawn_from:
+            sizes = f"{self.data.n_rows:,} of the {self.data.origin.drawn_from:,} rows"
             message = f"{message} This was found and measured in a sample of {sizes}."
-        return Finding(code, tuple(columns), tuple(rows), message, action, fix, self.fitted)
+        return Finding(code, tuple(columns), tuple(rows), message, action, Repair(fix, self.fitted))
 
     def exclusion(
         self,
@@ -121,31 +142,6 @@ class Subject:
             columns,
             message,
             f"Exclude {self.names(spare)}",
-            lambda recipe: recipe.replace(exclude_columns=[*recipe.exclude_columns, *spare]),
+            without_features(spare),
             rows,
         )
-
-
-def without_rows(rows: Sequence[Hashable]) -> Fix:
-    return lambda recipe: recipe.replace(exclude_rows=[*recipe.exclude_rows, *rows])
-
-
-def as_missing(features: Sequence[str], codes: Mapping[str, Collection[float]]) -> Fix:
-    return lambda recipe: recipe.replace(
-        missing_codes={
-            name: merged
-            for name in features
-            if (merged := [*codes_of(recipe, name), *codes.get(name, ())])
-        }
-    )
-
-
-def transformed(features: Sequence[str], columns: Collection[str], transform: str) -> Fix:
-    def fix(recipe: Recipe) -> Recipe:
-        names = dict(zip(features, transforms_of(recipe, features), strict=True))
-        names |= dict.fromkeys(columns, transform)
-        if set(names.values()) == {transform}:
-            return recipe.replace(transform=transform)
-        return recipe.replace(transform={k: v for k, v in names.items() if v != "none"})
-
-    return fix

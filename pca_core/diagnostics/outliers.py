@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_core.diagnostics.finding import Finding, Subject, without_rows
+from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.fixes import without_rows
 from pca_core.diagnostics.sentinels import is_coded
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.wording import listing, number, percent
 
 _FEWEST_ROWS = 8
@@ -16,7 +17,8 @@ _COMPONENTS = 3
 # Seven robust standard deviations: 1.4826 turns a median deviation into one.
 _FAR = 7 * 1.4826
 # Shares of a component's variance: of each such row, and of all of them together.
-_EACH, _TOGETHER = 0.05, 0.25
+_EACH = 0.05
+_TOGETHER = 0.25
 # More than one row in this many is a group, not a few outliers.
 _RARITY = 20
 _NEARBY_ROWS = 3
@@ -41,10 +43,17 @@ def _far_rows(scores: Array) -> tuple[Array, Array]:
 
 
 def _cell(subject: Subject, at: int, component: int) -> Cell:
-    fitted, rows = subject.fitted, subject.fitted._rows
-    pulls = fitted._scaled(rows.take(np.array([at])))[0] * fitted._vectors[:, component]
+    fitted = subject.fitted
+    rows = subject.fitted.model.rows
+    pulls = fitted.model.scaled(rows.take(np.array([at])))[0] * fitted.model.vectors[:, component]
     j = int(np.abs(pulls).argmax())
+    column = fitted.columns[j]
     candidates = rows.positions[[at]]
+    if column not in subject.rows.columns:
+        # A step made this column, so its values are known only as the step gave them.
+        made = rows.column(j)
+        return Cell(rows.index[[at]].tolist()[0], column, float(made[at]), float(np.median(made)))
+    j = subject.rows.columns.index(column)
     if rows.previous is None:
         typical = float(np.nanmedian(subject.some[:, j]))
     else:
@@ -56,20 +65,23 @@ def _cell(subject: Subject, at: int, component: int) -> Cell:
     values = rows.complete(candidates)[:, j]
     k = int(np.abs(values - typical).argmax())
     name = subject.data.frame.index[candidates].tolist()[k]
-    return Cell(name, fitted.columns[j], float(values[k]), typical)
+    return Cell(name, column, float(values[k]), typical)
 
 
 def _is_category(subject: Subject, cell: Cell) -> bool:
     """Whether the cell's column only says yes or no, however rare one of the two is."""
+    if cell.column not in subject.rows.columns:
+        return False
     column = subject.column(subject.rows.columns.index(cell.column))
     levels, times = np.unique(column[~np.isnan(column)], return_counts=True)
     return len(levels) == 2 and bool(levels[1] - levels[0] == 1 or times.min() > 1)
 
 
 def _message(fitted: Fit, cells: list[Cell], share: float, component: int) -> str:
-    rows, first = list(dict.fromkeys(cell.row for cell in cells)), cells[0]
+    rows = list(dict.fromkeys(cell.row for cell in cells))
+    first = cells[0]
     who = f"Row {rows[0]} alone makes" if len(rows) == 1 else f"Rows {listing(rows)} make"
-    where = "typical" if fitted._rows.previous is None else "typical of the rows around it"
+    where = "typical" if fitted.model.rows.previous is None else "typical of the rows around it"
     return (
         f"{who} {percent(share)} of PC{component + 1}'s variance. The cell that pulls most is "
         f"{first.column} = {number(first.value)} in row {first.row}, where "
@@ -83,7 +95,7 @@ def outlier(subject: Subject) -> Iterator[Finding]:
         return
     size = min(fitted.rank, _COMPONENTS)
     reported: set[Hashable] = set()
-    for k, scores in enumerate((fitted._scores(size) / fitted._sd[:size]).T):
+    for k, scores in enumerate((fitted.model.scores(size) / fitted.model.sd[:size]).T):
         far, shares = _far_rows(scores)
         cells = {at: _cell(subject, at, k) for at in far.tolist()}
         cells = {

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pca_core.numerics.moments import ROUNDING, Array
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import ROUNDING
 from pca_core.numerics.positions import evenly
 
 _MOST_DIGITS = 10

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import linalg
 from scipy.special import betainc
 
-from pca_core.data.dataset import values
 from pca_core.diagnostics.precision import allowance
 from pca_core.fitting.prepared import Prepared
-from pca_core.numerics.moments import Array, column_norms
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms
 from pca_core.numerics.svd import rounding_level
 
 ROUNDED_R2 = 0.99
@@ -38,33 +38,38 @@ class _Table:
 
     def __init__(self, rows: Prepared) -> None:
         moments = rows.moments
-        self.n, self.mean, self.sd = moments.count, moments.mean, moments.sd
-        self.magnitude, self.varying = moments.magnitude, np.flatnonzero(moments.sd > 0)
+        self.n = moments.count
+        self.mean = moments.mean
+        self.sd = moments.sd
+        self.magnitude = moments.magnitude
+        self.varying = np.flatnonzero(moments.sd > 0)
         norms = np.where(moments.sd > 0, column_norms(moments.factor), 1)
         self.z = np.asfortranarray(moments.factor / norms)
         self.noise = rounding_level(norms, moments.magnitude, self.n) / norms
         self.wide = len(self.varying) >= self.n
         # Along a spectrum, neighbors often agree to the last digit without being copies.
-        self.allow_rounding = not rows.data.ordered and self.n >= 5
+        self.allow_rounding = not rows.cleaned.data.ordered and self.n >= 5
         self._rows = rows
         self.column: Callable[[int], tuple[Array, Array]] = lru_cache(16)(self._read)
 
     def _read(self, j: int) -> tuple[Array, Array]:
         """A column's values, and how far each may be off through rounding."""
         rows = self._rows
-        if rows.recipe.missing != "drop":
+        if rows.cleaned.recipe.missing != "drop":
             column = rows.column(j)
         else:
-            column = values(rows.data, rows.positions, rows.places[[j]])[:, 0]
+            column = rows.cleaned.data.numbers.read(rows.positions, rows.cleaned.places[[j]])[:, 0]
         return column, allowance(column)
 
     def is_rounded_copy(self, i: int, j: int) -> bool:
         r = float(self.z[:, i] @ self.z[:, j])
         if not self.allow_rounding or r**2 < ROUNDED_R2:
             return False
-        (x, x_off), (y, y_off) = self.column(i), self.column(j)
+        (x, x_off) = self.column(i)
+        (y, y_off) = self.column(j)
         x, y = (x - self.mean[i]) / self.sd[i], (y - self.mean[j]) / self.sd[j]
-        off, unexplained = x_off / self.sd[i] + y_off / self.sd[j], np.sqrt(max(1 - r**2, 0))
+        off = x_off / self.sd[i] + y_off / self.sd[j]
+        unexplained = np.sqrt(max(1 - r**2, 0))
         if unexplained > 1.5 * off.max():
             return False
         # The least-squares line need not be the one that keeps every residual in bounds.
@@ -79,7 +84,8 @@ class _Table:
         other columns come near the first.
         """
         rounding = sum(np.mean(self.column(k)[1]) / self.sd[k] for k in (i, j))
-        sine, columns = min(float(rounding), 1.0), len(self.varying)
+        sine = min(float(rounding), 1.0)
+        columns = len(self.varying)
         unrelated = columns * betainc((self.n - 2) / 2, 0.5, sine**2)
         related = look_alikes * min(sine / np.sqrt(1 - ROUNDED_R2), 1) ** (self.n - 2)
         return float(columns / 2 * max(unrelated, related))
@@ -95,7 +101,8 @@ class _Table:
         total, off = np.zeros((2, self.n))
         for j, weight in zip(columns, weights, strict=True):
             column, allowed = self.column(j)
-            total, off = total + weight * column, off + abs(weight) * allowed
+            total = total + weight * column
+            off = off + abs(weight) * allowed
         constant = float(f"{total.mean():.2g}") if len(set(weights)) == 1 else 0.0
         if np.all(np.abs(total - constant) <= off):
             return Relation("equation", tuple(columns), tuple(weights), constant, rounded=True)
@@ -115,7 +122,9 @@ def _offset_within(residuals: Array, off: Array) -> bool:
 
 def _copies(table: _Table) -> list[Relation]:
     """Groups of columns with a correlation of 1 or -1, found a strip of the matrix at a time."""
-    varying, taken, found = table.varying, set[int](), []
+    varying = table.varying
+    taken = set[int]()
+    found = []
     if table.n < (6 if table.wide else 3):
         return []
     z = np.ascontiguousarray(table.z[:, varying].T, np.float32)
@@ -135,7 +144,8 @@ def _copies(table: _Table) -> list[Relation]:
             near = table.z[:, others] * np.sign(table.z[:, i] @ table.z[:, others])
             apart = column_norms(near - table.z[:, [i]])
             exact = apart <= table.noise[others] + table.noise[i]
-            group, misses = others[exact].tolist(), 0
+            group = others[exact].tolist()
+            misses = 0
             for j in others[~exact][np.argsort(apart[~exact])].tolist():
                 if table.is_rounded_copy(i, j):
                     group.append(j)
@@ -173,15 +183,18 @@ def _equations(table: _Table, columns: list[int]) -> tuple[list[Relation], list[
 
     Also returns those independent columns, and the inverse of their triangular factor.
     """
-    found, basis = [], list[int]()
-    q, inverse = np.zeros((len(table.z), len(columns)), order="F"), np.zeros((len(columns),) * 2)
+    found = []
+    basis = list[int]()
+    q = np.zeros((len(table.z), len(columns)), order="F")
+    inverse = np.zeros((len(columns),) * 2)
     for j in columns:
         k = len(basis)
         inside = q[:, :k].T @ table.z[:, j]
         rest = table.z[:, j] - q[:, :k] @ inside
         again = q[:, :k].T @ rest
         rest -= q[:, :k] @ again
-        slopes, left = inverse[:k, :k] @ (inside + again), float(np.linalg.norm(rest))
+        slopes = inverse[:k, :k] @ (inside + again)
+        left = float(np.linalg.norm(rest))
         noise = table.noise[j] + np.abs(slopes) @ table.noise[basis]
         relation = None
         if k and left <= noise:
@@ -195,14 +208,17 @@ def _equations(table: _Table, columns: list[int]) -> tuple[list[Relation], list[
         if relation:
             found.append(relation)
         else:
-            q[:, k], inverse[:k, k], inverse[k, k] = rest / left, -slopes / left, 1 / left
+            q[:, k] = rest / left
+            inverse[:k, k] = -slopes / left
+            inverse[k, k] = 1 / left
             basis.append(j)
     return found, basis, inverse[: len(basis), : len(basis)]
 
 
 def _near(table: _Table, basis: list[int], inverse: Array) -> list[Relation]:
     """Take away the best determined column until none is almost determined by the others."""
-    found, left = [], len(basis)
+    found = []
+    left = len(basis)
     while left > 1 and table.n - left >= 4:
         inflation = np.einsum("ij,ij->i", inverse, inverse)
         # Of columns that are about as well determined, the last is most likely the computed one.
@@ -215,7 +231,8 @@ def _near(table: _Table, basis: list[int], inverse: Array) -> list[Relation]:
         sizes = np.abs(slopes) * (np.arange(len(basis)) != k)
         used = [basis[u] for u in np.argsort(-sizes)[: np.sum(sizes >= 0.05 * sizes.max())]]
         found.append(Relation("near", (*used, basis[k]), r2=float(1 - 1 / inflation[k])))
-        inverse, left = inverse - np.outer(slopes, inverse[k]), left - 1
+        inverse = inverse - np.outer(slopes, inverse[k])
+        left = left - 1
     return found
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pca_core.diagnostics.finding import Finding, Subject, as_missing
-from pca_core.numerics.moments import Array
+from pca_core.data.cache import Cache
+from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.fixes import as_missing
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 from pca_core.wording import count, listing
 
@@ -20,6 +22,7 @@ _LARGE = 700
 # With more columns than this, some single cell looks like a code by chance.
 _MANY_COLUMNS = 200
 _PILE = 3
+_RESULTS = Cache(8)
 
 
 def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
@@ -72,7 +75,7 @@ def _sentinels(subject: Subject) -> dict[float, list[int]]:
                     found.setdefault(_CODES[code], []).append(j)
         return found
 
-    return subject.data._results.get(("sentinels", subject.rows.recipe), find)
+    return _RESULTS.get(subject.data, ("sentinels", subject.rows.cleaned.recipe), find)
 
 
 def is_coded(subject: Subject, column: str, value: float) -> bool:

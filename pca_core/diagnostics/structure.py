@@ -5,20 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from pca_core.data.cache import Cache
 from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.fixes import setting, transformed_columns
 from pca_core.diagnostics.relations import Relation, find_relations
 from pca_core.errors import InputError
 from pca_core.fitting.prepared import Prepared, prepare
-from pca_core.steps.recipe import transforms_of
+from pca_core.steps.normalizations import Total
+from pca_core.steps.transforms import CLR
 from pca_core.wording import count, number, percent, weighted_sum
 
-_TO_ROUNDING = ", to within rounding"
+_MOST_TERMS = 12
+_RESULTS = Cache(8)
 
 
 def _measured_rows(subject: Subject) -> Prepared:
     """A filled gap breaks an exact relation, so use the complete rows if there are enough."""
     try:
-        complete = prepare(subject.data, subject.rows.recipe.replace(missing="drop"))
+        complete = prepare(subject.data, subject.rows.cleaned.recipe.replace(missing="drop"))
     except InputError:
         return subject.rows
     enough = len(complete.positions) >= min(
@@ -29,7 +33,9 @@ def _measured_rows(subject: Subject) -> Prepared:
 
 def _all_relations(subject: Subject) -> list[Relation]:
     rows = _measured_rows(subject)
-    return subject.data._results.get(("relations", rows.recipe), lambda: find_relations(rows))
+    return _RESULTS.get(
+        subject.data, ("relations", rows.cleaned.recipe), lambda: find_relations(rows)
+    )
 
 
 def _spare(relation: Relation) -> tuple[int, ...]:
@@ -47,6 +53,8 @@ def _relations(subject: Subject, kind: str) -> Iterator[tuple[Relation, list[str
     if not _is_low_rank(subject):
         for relation in _all_relations(subject):
             names = [subject.rows.columns[j] for j in relation.columns]
+            if not subject.filtered_out.isdisjoint(names):
+                continue
             weights = np.array(relation.weights)
             is_sum = relation.constant != 0 and np.allclose(
                 weights, weights[-1:], rtol=1e-6, atol=0
@@ -57,7 +65,8 @@ def _relations(subject: Subject, kind: str) -> Iterator[tuple[Relation, list[str
                 and len(names) == 2
                 and (pair := _pair_sum(subject, relation))
             ):
-                relation, is_sum = pair, True
+                relation = pair
+                is_sum = True
             if ("sum" if is_sum else relation.kind) == kind:
                 yield relation, names
 
@@ -74,21 +83,27 @@ def _scope(subject: Subject) -> str:
     """The rows in which the relations were found, as words to follow a claim."""
     rows = _measured_rows(subject)
     n = len(rows.positions)
-    if rows.recipe.missing != "drop" and rows.had_gaps:
+    if rows.cleaned.recipe.missing != "drop" and rows.cleaned.had_gaps:
         return f"in all {n:,} rows once their gaps are filled"
-    if rows.had_gaps:
+    if rows.cleaned.had_gaps:
         return f"in the {n:,} rows without gaps"
     return "in every row" if n == subject.data.n_rows else f"in the {n:,} rows that are kept"
+
+
+def _exactness(relation: Relation) -> str:
+    return ", to within rounding" if relation.rounded else ""
 
 
 def _part_of_a_constant(subject: Subject, names: list[str]) -> str:
     """What columns that are constant as read do in this fit, as a sentence."""
     fitted = subject.fitted
     places = pd.Index(fitted.columns).get_indexer(names)
-    share = percent(float(np.sum(fitted._vectors[places, 0] ** 2)))
+    if (places < 0).any():
+        return "A constant says nothing about any row."
+    share = percent(float(np.sum(fitted.model.vectors[places, 0] ** 2)))
     subject_words = "it holds" if len(names) == 1 else "they hold"
     held = f"{subject_words} {share} of PC1's squared weight"
-    moments = fitted._rows.moments
+    moments = fitted.model.rows.moments
     if moments.sd[places].any():
         return f"The recipe's steps mix in the other columns, and so {held}."
     if not fitted.recipe.center and moments.mean[places].any():
@@ -97,13 +112,15 @@ def _part_of_a_constant(subject: Subject, names: list[str]) -> str:
 
 
 def constant(subject: Subject) -> Iterator[Finding]:
-    rows, data = subject.rows, subject.data
+    rows = subject.rows
+    data = subject.data
     names = [rows.columns[j] for j in np.flatnonzero(rows.moments.sd == 0)]
+    names = [name for name in names if name not in subject.filtered_out]
     if not names:
         return
     claim = f"{subject.names(names)} {'is' if len(names) == 1 else 'are'} constant"
     if len(rows.positions) < data.n_rows:
-        as_read = data._numbers[names]
+        as_read = data.numbers.frame[names]
         if (as_read.max() > as_read.min()).any():
             claim += " in the rows that are left once others are dropped"
     message = f"{claim}. {_part_of_a_constant(subject, names)}"
@@ -114,7 +131,7 @@ def duplicate(subject: Subject) -> Iterator[Finding]:
     for relation, names in _relations(subject, "copy"):
         message = (
             f"{subject.names(names)} are copies of each other {_scope(subject)}, up to scale and "
-            f"offset{_TO_ROUNDING * relation.rounded}. One measurement counts "
+            f"offset{_exactness(relation)}. One measurement counts "
             f"{'twice' if len(names) == 2 else f'{len(names)} times'}."
         )
         yield subject.exclusion("duplicate", names, message, names[1:])
@@ -133,10 +150,13 @@ def linear_combination(subject: Subject) -> Iterator[Finding]:
             for w, name in zip(weights, names, strict=True)
             if name != names[k]
         ]
-        terms += [(relation.constant / weights[k], "")] * (relation.constant != 0)
-        equation = weighted_sum(terms[:12]) + f" + {len(terms) - 12} more terms" * (len(terms) > 12)
+        if relation.constant != 0:
+            terms.append((relation.constant / weights[k], ""))
+        equation = weighted_sum(terms[:_MOST_TERMS]) + (
+            f" + {len(terms) - _MOST_TERMS} more terms" if (len(terms) > _MOST_TERMS) else ""
+        )
         message = (
-            f"{names[k]} = {equation} {_scope(subject)}{_TO_ROUNDING * relation.rounded}. "
+            f"{names[k]} = {equation} {_scope(subject)}{_exactness(relation)}. "
             "It adds no information there, but gives those columns extra weight."
         )
         yield subject.exclusion("linear-combination", names, message, [names[k]])
@@ -144,12 +164,13 @@ def linear_combination(subject: Subject) -> Iterator[Finding]:
 
 def constant_sum(subject: Subject) -> Iterator[Finding]:
     for relation, names in _relations(subject, "sum"):
-        whole_row = subject.recipe.normalize == "total" and len(names) == len(subject.rows.columns)
-        if not whole_row and set(transforms_of(subject.recipe, names)) != {"clr"}:
+        by_total = any(isinstance(step, Total) for step in subject.recipe.pipeline)
+        whole_row = by_total and len(names) == len(subject.rows.columns)
+        if not whole_row and transformed_columns(subject.recipe, names, CLR) != set(names):
             message = (
                 f"{subject.names(names)} add up to "
                 f"{number(relation.constant / relation.weights[-1])} "
-                f"{_scope(subject)}{_TO_ROUNDING * relation.rounded}, so one must fall when "
+                f"{_scope(subject)}{_exactness(relation)}, so one must fall when "
                 "another rises. Exclude one; for shares, the centered log-ratio is another way."
             )
             yield subject.exclusion("constant-sum", names, message, names[-1:])
@@ -187,4 +208,4 @@ def wide(subject: Subject) -> Iterator[Finding]:
             "then always depend on each other, so only copies and a constant total are looked "
             "for."
         )
-        yield subject.finding("wide", (), message, "", lambda recipe: recipe)
+        yield subject.finding("wide", (), message, "", setting())

@@ -4,63 +4,87 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
+from pca_core.comparing.facts import HALF
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import fit, scale
-from pca_core.numerics.moments import Array, column_norms
+from pca_core.fitting.fit import check_arguments, fit
+from pca_core.fitting.scaled import scale
+from pca_core.fitting.selection import check_features
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms
 from pca_core.numerics.svd import leading
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import number
 
+# A search goes out to these powers of ten.
+_DISTANCES = (1, 2, 4, 8, 16, 32, 64, 128)
+_SWEEP_POINTS = 49
+_SAME_SPREAD = 1e-9
+_AT_HALF = 0.01
 
-def _factor_at(data: Dataset, recipe: Recipe, column: str, exponent: float) -> Array:
-    factor = scale(data, recipe.replace(units={**recipe.units, column: 10.0**exponent})).factor
+
+def _factor_at(
+    data: Dataset, recipe: Recipe, column: str, exponent: float
+) -> tuple[Array, pd.Index]:
+    """The fit's factor and its columns, with this column as read times a power of ten."""
+    scaled = scale(data, recipe.replace(units={**recipe.units, column: 10.0**exponent}))
+    factor = scaled.factor
     if not factor.any():
         raise InputError(f"At such a unit factor for {column}, only rounding is left to vary.")
-    return np.asarray(factor / np.abs(factor).max())
+    return factor / np.abs(factor).max(), pd.Index(scaled.rows.columns)
 
 
-def _shares(factor: Array) -> Array:
-    return np.asarray(leading(factor, 1)[1][:, 0] ** 2)
+def _shares_at(data: Dataset, recipe: Recipe, column: str, exponent: float) -> pd.Series:
+    factor, columns = _factor_at(data, recipe, column, exponent)
+    return pd.Series(leading(factor, 1)[1][:, 0] ** 2, columns)
+
+
+def _present_exponent(recipe: Recipe, column: str) -> float:
+    return float(np.log10(recipe.units.get(column, 1)))
 
 
 def units_matter(data: Dataset, column: str, recipe: Recipe) -> bool:
-    """Whether other units for a fitted column change its spread against the other columns'."""
-    j = fit(data, recipe).columns.index(column)
-    start = float(np.log10(recipe.units.get(column, 1)))
-    try:
-        now, larger = (column_norms(_factor_at(data, recipe, column, start + k)) for k in (0, 1))
-    except InputError:
-        return True
+    """Whether other units for a column change its spread against the other columns'."""
+    start = _present_exponent(recipe, column)
+    own = []
+    others = []
+    for exponent in (start, start + 1):
+        try:
+            factor, columns = _factor_at(data, recipe, column, exponent)
+        except InputError:
+            return True
+        spreads = column_norms(factor)
+        own.append(spreads[columns == column].sum())
+        others.append(spreads[columns != column].sum())
     # Cross-multiplied, since the other columns may have no spread at all.
-    before = now[j] * np.delete(larger, j).sum()
-    after = larger[j] * np.delete(now, j).sum()
-    return not np.isclose(before, after, rtol=1e-9, atol=0)
+    return not np.isclose(own[0] * others[1], own[1] * others[0], rtol=_SAME_SPREAD, atol=0)
 
 
 def tipping_point(data: Dataset, column: str, recipe: Recipe = DEFAULT) -> float | None:
     """The unit factor at which a column reaches half of PC1's squared weight.
 
+    The factor is that of the recipe's `units`, and so comes ahead of every other step.
     None where units cannot matter: for a constant, excluded or only column, and under a recipe
     that cancels units, such as standardizing or a logarithm.
     """
+    check_arguments(data, recipe)
     column = str(column)
-    columns = fit(data, recipe.replace(units={column: 1, **recipe.units})).columns
-    if column not in columns:
+    check_features(data, [column])
+    if column not in fit(data, recipe).columns or not units_matter(data, column, recipe):
         return None
-    j, start = columns.index(column), float(np.log10(recipe.units.get(column, 1)))
 
     def excess(exponent: float) -> float:
-        return float(_shares(_factor_at(data, recipe, column, exponent))[j] - 0.5)
+        return float(_shares_at(data, recipe, column, exponent).get(column, 0) - HALF)
 
-    if not units_matter(data, column, recipe):
-        return None
-    above, near = excess(start) > 0, start
-    for distance in (1, 2, 4, 8, 16, 32, 64, 128):
+    start = near = _present_exponent(recipe, column)
+    above = excess(start) > 0
+    for distance in _DISTANCES:
         far = start - distance if above else start + distance
         try:
             if (excess(far) > 0) != above:
-                return float(10 ** brentq(excess, near, far, xtol=1e-10))
+                root = brentq(excess, near, far, xtol=1e-10)
+                # The share can also jump, where the column drowns in rounding.
+                return float(10**root) if abs(excess(root)) < _AT_HALF else None
         except InputError:
             break
         near = far
@@ -69,9 +93,10 @@ def tipping_point(data: Dataset, column: str, recipe: Recipe = DEFAULT) -> float
 
 def unit_sweep(data: Dataset, column: str, recipe: Recipe, point: float) -> pd.DataFrame:
     """Each column's share of PC1, by the column's unit factor around 1 and its tipping point."""
-    exponents = np.linspace(min(np.log10(point), 0) - 1, max(np.log10(point), 0) + 1, 49)
-    shares = [_shares(_factor_at(data, recipe, column, exponent)) for exponent in exponents]
-    return pd.DataFrame(shares, 10**exponents, list(fit(data, recipe).columns))
+    low, high = sorted((np.log10(point), 0))
+    exponents = np.linspace(low - 1, high + 1, _SWEEP_POINTS)
+    shares = [_shares_at(data, recipe, column, exponent) for exponent in exponents]
+    return pd.DataFrame(shares, 10**exponents)
 
 
 def tipping_words(column: str, point: float | None) -> str:

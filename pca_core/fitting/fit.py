@@ -1,87 +1,25 @@
 """Table + recipe -> Fit."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, as_text, single_precision
+from pca_core.arguments import Whole, instance
+from pca_core.data.cache import Cache
+from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.prepared import Prepared, prepare
-from pca_core.fitting.rowsteps import Unfit, blank_codes, unit_factors, units_change_rows
-from pca_core.numerics.moments import Array, column_norms
-from pca_core.numerics.svd import decompose, rounding_level
-from pca_core.steps.choices import SCALINGS, Spread
+from pca_core.fitting.chain import run, undo
+from pca_core.fitting.dask_rows import dask_scores
+from pca_core.fitting.gaps import read_frame
+from pca_core.fitting.model import model_of
+from pca_core.fitting.prepared import explaining
+from pca_core.fitting.scaled import scale
+from pca_core.numerics.moments import ROUNDING
+from pca_core.steps.contract import Block
+from pca_core.steps.naming import labels_needed
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count, listing, percent
 
-
-def component_names(size: int) -> list[str]:
-    return [f"PC{k}" for k in range(1, size + 1)]
-
-
-@dataclass(frozen=True, eq=False)
-class Scaled:
-    """Prepared rows with their centering and scaling: all that the decomposition starts from."""
-
-    rows: Prepared
-    center: bool
-    units: Array
-    multiplier: Array
-    notes: tuple[str, ...]
-
-    @property
-    def centered_factor(self) -> Array:
-        moments = self.rows.moments
-        return np.asarray(moments.factor * np.where(moments.sd > 0, self.multiplier, 0))
-
-    @property
-    def factor(self) -> Array:
-        """Its cross-products are those of the preprocessed table."""
-        if self.center:
-            return self.centered_factor
-        moments = self.rows.moments
-        mean = moments.mean * self.multiplier * np.sqrt(moments.count)
-        return np.vstack([mean, self.centered_factor])
-
-    def __call__(self, block: Array) -> Array:
-        moments = self.rows.moments
-        if not self.center:
-            return np.asarray(block * self.multiplier)
-        return np.asarray((block - moments.origin - moments.offset) * self.multiplier)
-
-    def undo(self, block: Array) -> Array:
-        return np.asarray(block / self.multiplier + (self.rows.moments.mean if self.center else 0))
-
-
-def scale(data: Dataset, recipe: Recipe) -> Scaled:
-    rows = prepare(data, recipe)
-    moments, notes = rows.moments, [*rows.notes, *rows.steps.notes]
-    units = unit_factors(DEFAULT if units_change_rows(recipe) else recipe, rows.columns)
-    with np.errstate(all="ignore"):
-        spread = Spread(
-            moments.sd * units,
-            lambda: (moments.high - moments.low) * units,
-            lambda: rows.iqr * units,
-        )
-        multiplier = units / SCALINGS[recipe.scale].divisors(spread)
-        sizes = (moments.sd if recipe.center else moments.magnitude) * multiplier
-    beyond = ~(sizes < 1e153) | ((moments.sd > 0) & (sizes < 1e-153))
-    if (beyond := beyond | ~np.isfinite(moments.factor).all(axis=0)).any():
-        raise InputError(
-            f"The variance of {listing(np.array(rows.columns)[beyond])} is too large or too small "
-            "for a computer's numbers. Change its unit factor, or standardize."
-        )
-    if "iqr" in vars(spread):
-        if (flat := (spread.iqr == 0) & (moments.sd > 0)).any():
-            notes.append(
-                "Scaled by the standard deviation, because the middle half of the values is all "
-                f"the same: {listing(np.array(rows.columns)[flat])}."
-            )
-        if len(rows.positions) < moments.count:
-            notes.append(f"Quartiles are estimated from a sample of {len(rows.positions):,} rows.")
-    return Scaled(rows, recipe.center, units, multiplier, tuple(notes))
+_FITS = Cache(12)
 
 
 class Fit:
@@ -99,76 +37,49 @@ class Fit:
     """
 
     def __init__(self, data: Dataset, recipe: Recipe) -> None:
-        self.data, self.recipe = data, recipe
-        self._scaled = scaled = scale(data, recipe)
-        self._rows = scaled.rows
-        moments = scaled.rows.moments
-        self.columns, self.n_rows, self.notes = scaled.rows.columns, moments.count, scaled.notes
-        if not moments.sd.any():
-            raise InputError(
-                f"Nothing varies: {listing(self.columns)} "
-                f"{'is' if len(self.columns) == 1 else 'are'} constant over the "
-                f"{count(self.n_rows, 'row')} in the fit. A PCA needs a column that changes."
-            )
-        factor = scaled.factor
-        noise = rounding_level(
-            column_norms(factor), moments.magnitude * scaled.multiplier, self.n_rows
-        )
-        size = min(self.n_rows - recipe.center, len(self.columns))
-        singular, self._vectors = decompose(factor, noise, size)
-        self.rank = len(singular)
-        self._sd = np.pad(singular / np.sqrt(self.n_rows - 1), (0, size - self.rank))
-        relative = (self._sd / self._sd[0]) ** 2
-        self._shares: Array = relative / relative.sum()
-        self._names = component_names(size)
+        self.data = data
+        self.recipe = recipe
+        self.model = model_of(scale(data, recipe))
+        self.columns = self.model.rows.columns
+        self.n_rows = self.model.rows.moments.count
+        self.rank = self.model.rank
+        self.notes = self.model.scaled.notes
 
     @property
     def eigenvalues(self) -> pd.Series:
         """Each component's variance, with divisor n - 1; exactly 0 beyond the rank."""
-        return pd.Series(self._sd**2, self._names, name="eigenvalue")
+        return pd.Series(self.model.sd**2, self.model.names, name="eigenvalue")
 
     @property
     def explained_variance_ratio(self) -> pd.Series:
         """Each component's share of the variance; without centering, of the sum of squares."""
-        return pd.Series(self._shares, self._names, name="share")
+        return pd.Series(self.model.shares, self.model.names, name="share")
 
     @property
     def eigenvectors(self) -> pd.DataFrame:
         """The weights, features by components."""
-        return pd.DataFrame(self._vectors, list(self.columns), self._names)
+        return pd.DataFrame(self.model.vectors, list(self.columns), self.model.names)
 
     @property
     def loadings(self) -> pd.DataFrame:
         """The weights times each component's standard deviation."""
-        return self.eigenvectors * self._sd + 0.0
-
-    @cached_property
-    def _projector(self) -> Array:
-        """Scores beyond the rank, and a constant column's part in any score, are exactly 0."""
-        live = (self._rows.moments.sd > 0) | (not self.recipe.center)
-        return np.asarray(self._vectors * (self._sd > 0) * live[:, None])
-
-    def _project(self, block: Array, size: int | None) -> Array:
-        return np.asarray(self._scaled(block) @ self._projector[:, :size] + 0.0)
-
-    def _scores(self, size: int | None) -> Array:
-        return np.vstack([self._project(block, size) for block in self._rows.blocks()])
+        return self.eigenvectors * self.model.sd + 0.0
 
     def scores(self, n_components: int | None = None) -> pd.DataFrame:
         """Rows by components, all of them by default. A Dask table gives a Dask frame."""
         size = self._checked(n_components)
-        if self.data._partitions:
-            from pca_core.fitting import dask_rows as cluster
-
-            return cluster.scores(self, size)
-        return pd.DataFrame(self._scores(size), self._rows.index, self._names[:size], copy=False)
+        if partitions := self.data.origin.partitions:
+            return dask_scores(partitions, self.model.scorer(size), self.model.names[:size])
+        return pd.DataFrame(
+            self.model.scores(size), self.model.rows.index, self.model.names[:size], copy=False
+        )
 
     def preprocessed(self) -> pd.DataFrame:
         """The table after every step of the recipe; of a Dask table, its sample."""
-        table = np.vstack([self._scaled(block) for block in self._rows.blocks()])
+        table = np.vstack([self.model.scaled(block) for block in self.model.rows.blocks()])
         if self.recipe.center:
-            table[:, self._rows.moments.sd == 0] = 0
-        return pd.DataFrame(table, self._rows.index, list(self.columns), copy=False)
+            table[:, self.model.rows.moments.sd == 0] = 0
+        return pd.DataFrame(table, self.model.rows.index, list(self.columns), copy=False)
 
     def project(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The scores of new rows, preprocessed with this fit's means, spreads and fills.
@@ -176,53 +87,57 @@ class Fit:
         No row is filtered out. One that cannot be scored gets NaN: an incomplete row when the
         recipe drops those, and the first row under differences, which follow the frame's order.
         """
-        rows, recipe, frame = self._rows, self.recipe, frame.rename(columns=str)
-        needed = [*self.columns, *filter(None, [recipe.center_within])]
+        block = self._new_rows(frame)
+        scores = np.full((len(frame), len(self.model.names)), np.nan)
+        if block is not None:
+            scores[block.positions] = self.model.project(block.values, None)
+        return pd.DataFrame(scores, frame.index, self.model.names)
+
+    def _new_rows(self, frame: pd.DataFrame) -> Block | None:
+        """Those of the frame's rows that can be scored, after every step."""
+        frame = instance(frame, pd.DataFrame, "frame").rename(columns=str)
+        stage = self.model.rows.stage
+        needed = list(stage.cleaned.columns.names)
+        for link in stage.chain:
+            if link.learned.order is None:
+                needed += labels_needed(link.step)
         if absent := [name for name in needed if name not in frame.columns]:
             raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
+        if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
+            raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
         try:
-            block = frame[list(self.columns)].to_numpy(float, na_value=np.nan)
+            block = read_frame(
+                stage.cleaned.recipe.replace(keep_rows={}), stage.cleaned.columns, frame
+            )
         except (TypeError, ValueError) as error:
             raise InputError(f"The new rows hold something that is not a number: {error}") from None
-        block = np.where(np.isinf(block), np.nan, block)
-        block = blank_codes(block, recipe, self.columns, single_precision(frame))
-        block = rows.fill(block)
-        whole = ~np.isnan(block).any(axis=1)
-        try:
-            block[whole] = rows.steps(block[whole])
-        except Unfit:
-            raise rows.steps.explain(block[whole], frame.index[whole]) from None
-        if recipe.difference != "none":
-            block = np.diff(block, axis=0, prepend=np.nan)
-        if recipe.center_within is not None:
-            groups = as_text(frame[recipe.center_within])
-            if unseen := list(groups[~groups.isin(rows.group_means.index)].unique()):
-                raise InputError(
-                    f"The fit has no mean for {recipe.center_within} = {listing(unseen)}."
-                )
-            block = block - rows.group_means.loc[groups].to_numpy()
-        return pd.DataFrame(self._project(block, None), frame.index, self._names)
+        with explaining(self.recipe):
+            return run(stage.chain, block)
 
     def reconstruct(self, n_components: int | None = None) -> pd.DataFrame:
         """The table rebuilt from its leading components, in its original units.
 
         Raises `InputError` after a step that discards information, such as row normalization.
         """
-        size, rows = self._checked(n_components), self._rows
-        table = self._scaled.undo(self._scores(size) @ self._vectors[:, :size].T)
-        if rows.groups is not None:
-            table += rows.group_means.to_numpy()[rows.groups]
-        return pd.DataFrame(rows.steps.undo(table), rows.index, list(self.columns), copy=False)
+        model = self.model
+        stage = model.rows.stage
+        size = self._checked(n_components)
+        values = model.scaled.undo(model.scores(size) @ model.vectors[:, :size].T)
+        block = undo(stage.chain, Block(values, stage.columns, stage.positions, stage.labels))
+        table = pd.DataFrame(block.values, model.rows.index, list(block.columns.names), copy=False)
+        return table.dropna(axis=1, how="all")
 
     def _checked(self, n_components: int | None) -> int:
-        if n_components is not None and not 0 <= n_components <= len(self._names):
-            raise InputError(
-                f"This fit has {count(len(self._names), 'component')}, not {n_components}."
-            )
-        return len(self._names) if n_components is None else n_components
+        most = len(self.model.names)
+        if n_components is None:
+            return most
+        size = Whole().checked(n_components, "n_components")
+        if size > most:
+            raise InputError(f"This fit has {count(most, 'component')}, not {size}.")
+        return size
 
     def __repr__(self) -> str:
-        shares = ", ".join(f"PC{k + 1} {percent(s)}" for k, s in enumerate(self._shares[:4]))
+        shares = ", ".join(f"PC{k + 1} {percent(s)}" for k, s in enumerate(self.model.shares[:4]))
         sizes = (
             f"{count(self.n_rows, 'row')}, {count(len(self.columns), 'column')}, rank {self.rank}"
         )
@@ -231,9 +146,13 @@ class Fit:
 
 def fit(data: Dataset, recipe: Recipe = DEFAULT) -> Fit:
     """Preprocess a table by a recipe and decompose it. By default: centered, and not scaled."""
-    if not isinstance(data, Dataset):
-        raise InputError(f"fit takes a Dataset, not {type(data).__name__}. Use Dataset(frame).")
-    return data._fits.get(recipe, lambda: Fit(data, recipe))
+    check_arguments(data, recipe)
+    return _FITS.get(data, recipe, lambda: Fit(data, recipe))
+
+
+def check_arguments(data: object, recipe: object) -> None:
+    instance(data, Dataset, "data", "a Dataset, as Dataset(frame) or read_table(path) gives")
+    instance(recipe, Recipe, "recipe", "a Recipe, such as Recipe(steps=[Log()])")
 
 
 def attempt(data: Dataset, recipe: Recipe) -> Fit | InputError:
@@ -246,9 +165,17 @@ def attempt(data: Dataset, recipe: Recipe) -> Fit | InputError:
 
 def share_of(fitted: Fit) -> str:
     """What a component's percentage is a share of."""
-    return "variance" if fitted.recipe.center or fitted.recipe.center_within else "sum of squares"
+    moments = fitted.model.rows.moments
+    # A step may have centered the columns already.
+    centered = fitted.recipe.center or np.all(np.abs(moments.mean) <= ROUNDING * moments.magnitude)
+    return "variance" if centered else "sum of squares"
 
 
 def rows_in_words(fitted: Fit) -> str:
     total = fitted.data.n_rows
     return count(total, "row") if fitted.n_rows == total else f"{fitted.n_rows:,} of {total:,} rows"
+
+
+def has_ordered_columns(fitted: Fit) -> bool:
+    """Whether the fit's columns lie along the table's axis, which a step may have replaced."""
+    return fitted.data.ordered and all(name in fitted.data.numbers.place for name in fitted.columns)

@@ -1,293 +1,212 @@
-"""Runs a recipe up to centering and scaling. Rows are produced on demand and never stored."""
+"""The rows that enter a PCA: cleaned, taken through every step, and summarized."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, label_text, values
+from pca_core.data.cache import Cache
+from pca_core.data.dataset import Dataset
 from pca_core.data.limits import check_short_side
 from pca_core.errors import InputError
-from pca_core.fitting.rowsteps import (
-    RowSteps,
-    Unfit,
-    blank_codes,
-    fill_with,
-    neighbor_filler,
-    units_change_rows,
-)
-from pca_core.fitting.selection import check_names, choose_columns, choose_rows, row_order
-from pca_core.numerics.columnwise import (
-    column_profile,
-    fill_values,
-    group_sums,
-    interquartile_range,
-)
-from pca_core.numerics.moments import Array, Moments, summarize
-from pca_core.numerics.positions import as_slice, block_slices, evenly
-from pca_core.numerics.savitzky_golay import run_lengths
-from pca_core.steps.recipe import Recipe
-from pca_core.wording import count, listing
+from pca_core.fitting.chain import StepFailed
+from pca_core.fitting.cleaning import Cleaned, clean
+from pca_core.fitting.selection import check_features
+from pca_core.fitting.stages import After, Stage, Start
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.columnwise import interquartile_range
+from pca_core.numerics.moments import Moments, merge, summarize, summarize_table
+from pca_core.numerics.positions import as_slice, evenly
+from pca_core.steps.contract import Block, Step
+from pca_core.steps.fills import FILLS
+from pca_core.steps.naming import features_named
+from pca_core.steps.recipe import Recipe, changes_for, cleaning
+
+_STAGES = Cache(24)
+_PREPARED = Cache(8)
+# The size of the numbers is judged from this many rows.
+_SIZED_ROWS = 500
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Prepared:
-    """The rows that enter a PCA.
+    """The last stage of a recipe, and its moments.
 
-    `positions` and `places` locate its rows and columns in the table. With differences, each row
-    is less the row at `previous`. `trail` lists the rows and columns left after each step.
     Two that share a `summary` have factors whose rows correspond.
     """
 
-    data: Dataset
-    recipe: Recipe
-    places: Array
-    positions: Array
-    trail: list[tuple[str, int, int]]
-    fills: Array | None = None
-    neighbors: Callable[[Array], Array] | None = None
-    filled: Array | None = None
-    previous: Array | None = None
-    groups: Array | None = None
-    group_means: pd.DataFrame = None
-    had_gaps: bool = False
-    notes: list[str] = field(default_factory=list)
-    summary: object = field(default_factory=object)
+    stage: Stage
+    moments: Moments
+    summary: object
 
-    @cached_property
+    @property
+    def cleaned(self) -> Cleaned:
+        return self.stage.cleaned
+
+    @property
     def columns(self) -> tuple[str, ...]:
-        names = self.data.features
-        return names if len(self.places) == len(names) else tuple(names[i] for i in self.places)
+        return self.stage.columns.names
 
-    @cached_property
-    def steps(self) -> RowSteps:
-        return RowSteps(self.recipe, self.columns, run_lengths(self.data._along[self.places]))
+    @property
+    def positions(self) -> Array:
+        return self.stage.positions
 
     @cached_property
     def index(self) -> pd.Index:
-        return self.data.frame.index[as_slice(self.positions)]
+        return self.cleaned.data.frame.index[as_slice(self.positions)]
 
-    def raw(self, positions: Array) -> Array:
-        """Rows of the table in the chosen columns, with gaps as NaN."""
-        block = values(self.data, as_slice(positions), self.places)
-        return blank_codes(block, self.recipe, self.columns, self.data._single)
-
-    def fill(self, block: Array) -> Array:
-        if self.neighbors:
-            return self.neighbors(block)
-        return block if self.fills is None else fill_with(self.fills, block)
-
-    def complete(self, positions: Array) -> Array:
-        if self.filled is not None:
-            return np.asarray(self.filled[positions])
-        return self.fill(self.raw(positions))
-
-    def take(self, which: slice | Array) -> Array:
-        """Some of the prepared rows."""
-        try:
-            block = self.steps(self.complete(self.positions[which]))
-            if self.previous is not None:
-                block = block - self.steps(self.complete(self.previous[which]))
-        except Unfit:
-            used = (
-                self.positions
-                if self.previous is None
-                else np.union1d(self.positions, self.previous)
-            )
-            raise self.steps.explain(self.complete(used), self.data.frame.index[used]) from None
-        if self.group_means is not None and self.groups is not None:
-            block = block - self.group_means.to_numpy()[self.groups[which]]
-        return block
+    @cached_property
+    def stages(self) -> list[After]:
+        """The stage after each step, the fill included, from first to last."""
+        stages = []
+        stage = self.stage
+        while isinstance(stage, After):
+            stages.append(stage)
+            stage = stage.before
+        return stages[::-1]
 
     @property
-    def slices(self) -> list[slice]:
-        return block_slices(len(self.positions), len(self.places))
+    def previous(self) -> Array | None:
+        """If rows were paired, the position in the table of the row before each."""
+        for stage in reversed(self.stages):
+            if stage.pairs is not None:
+                return np.asarray(stage.before.positions[stage.pairs[1]])
+        return None
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for link in self.stage.chain for note in link.learned.notes]
+
+    def take(self, which: slice | Array) -> Array:
+        """Some of the rows, perhaps as a view that must not be changed."""
+        return self.stage.read(which).values
 
     def blocks(self) -> Iterator[Array]:
-        return (self.take(rows) for rows in self.slices)
+        return (block.values for block in self.stage.blocks())
 
     def column(self, j: int) -> Array:
         return np.concatenate([block[:, j] for block in self.blocks()])
 
-    def with_rounding(self, moments: Moments) -> Moments:
-        """A computed value carries the rounding of the numbers that it was computed from."""
-        if self.previous is None and self.groups is None and not units_change_rows(self.recipe):
-            return moments
-        some = self.complete(self.positions[evenly(len(self.positions), 500)])
-        return moments.computed_from(self.steps.magnitude(some))
-
-    def note_gaps(self, left: int) -> None:
-        self.had_gaps = True
-        done = "Incomplete rows dropped" if self.recipe.missing == "drop" else "Gaps filled"
-        self.trail.append((done, left, len(self.places)))
-
-    @cached_property
-    def moments(self) -> Moments:
-        return self.with_rounding(summarize(self.blocks, len(self.positions), len(self.places)))
+    def complete(self, positions: Array) -> Array:
+        """Rows of the table by position, with their gaps filled and no other step taken."""
+        if self.cleaned.recipe.missing == "drop":
+            return self.cleaned.raw(positions)
+        return self.stages[0].read(np.searchsorted(self.cleaned.positions, positions)).values
 
     @cached_property
     def iqr(self) -> Array:
-        table = np.empty((len(self.places), len(self.positions)))
-        for rows in self.slices:
-            table[:, rows] = self.take(rows).T
+        table = np.empty((len(self.columns), len(self.positions)))
+        start = 0
+        for block in self.blocks():
+            table[:, start : start + len(block)] = block.T
+            start += len(block)
         return interquartile_range(table)
 
 
-def column_strips(data: Dataset, recipe: Recipe, rows: Array, places: Array) -> Iterator[Array]:
-    """The chosen rows, a few whole columns at a time."""
-    width = max(4_000_000 // max(len(rows), 1), 1)
-    for start in range(0, len(places), width):
-        some = places[start : start + width]
-        block = values(data, rows, some)
-        yield blank_codes(block, recipe, [data.features[i] for i in some], data._single)
+def _stage(data: Dataset, chosen: Recipe, steps: tuple[Step, ...]) -> Stage:
+    """Cached after each step, so that recipes share the work of their common beginning."""
+
+    def build() -> Stage:
+        if not steps:
+            return Start(clean(data, chosen))
+        before = _stage(data, chosen, steps[:-1])
+        check_features(data, features_named(steps[-1]), before.columns.names)
+        return After(before, steps[-1])
+
+    return _STAGES.get(data, (chosen, steps), build)
 
 
-def _profile(
-    data: Dataset, recipe: Recipe, rows: Array, places: Array
-) -> tuple[Array, Array, Array]:
-    parts = [column_profile(strip) for strip in column_strips(data, recipe, rows, places)]
-    counts, mean, spread = (np.concatenate(part) for part in zip(*parts, strict=True))
-    return counts, mean, spread
+def _block_moments(block: Block) -> Moments:
+    return summarize_table(block.values)
 
 
-def check_fillable(columns: Sequence[str], present: Array) -> None:
-    if empty := [name for name, n in zip(columns, present, strict=True) if not n]:
-        raise InputError(
-            f"The chosen rows have no value in {listing(empty)}, so there is nothing to fill its "
-            "gaps with. Exclude it."
-        )
+def _summarize(stage: Stage) -> Moments:
+    if stage.cleaned.data.origin.partitions:
+        moments = stage.reduce(_block_moments, merge)
+    else:
+        shape = stage.count, len(stage.columns)
+        moments = summarize(lambda: (block.values for block in stage.blocks()), *shape)
+    if not stage.chain:
+        return moments
+    _, size = stage.sized(evenly(len(stage.positions), _SIZED_ROWS))
+    return moments.computed_from(size)
 
 
-def check_enough_rows(left: int, before: int, columns: Sequence[str], gaps: Array) -> None:
-    if left >= 2:
-        return
-    if before < 2:
-        raise InputError(
-            f"A PCA needs at least two rows, and there is {'one' if before else 'none'}."
-        )
-    worst = [f"{columns[j]} ({gaps[j]:,})" for j in np.argsort(-gaps, kind="stable") if gaps[j]]
-    raise InputError(
-        f"A PCA needs at least two complete rows, and {'only one' if left else 'none'} of the "
-        f"{before:,} is. The most gaps are in {listing(worst)}. Fill the gaps, or exclude columns.",
-        {"missing": "median"},
-    )
-
-
-def _handle_gaps(rows: Prepared) -> None:
-    data, recipe, before = rows.data, rows.recipe, len(rows.positions)
-    gaps, whole = np.zeros(len(rows.places), int), np.ones(before, bool)
-    if recipe.missing_codes or data._gaps[rows.places].any():
-        for some in rows.slices:
-            empty = np.isnan(rows.raw(rows.positions[some]))
-            gaps += empty.sum(axis=0)
-            whole[some] = ~empty.any(axis=1)
-    if recipe.missing == "drop":
-        rows.positions = rows.positions[whole]
-    check_enough_rows(len(rows.positions), before, rows.columns, gaps)
-    if recipe.missing != "drop":
-        check_fillable(rows.columns, before - gaps)
-    if recipe.missing == "neighbors":
-        table = rows.raw(rows.positions)
-        rows.neighbors = neighbor_filler(table)
-        if gaps.any():
-            rows.filled = np.empty((len(data.frame), len(rows.places)))
-            rows.filled[rows.positions] = rows.fill(table)
-    elif recipe.missing != "drop":
-        strips = column_strips(data, recipe, rows.positions, rows.places)
-        rows.fills = np.concatenate([fill_values(recipe.missing, strip) for strip in strips])
-    if gaps.any():
-        rows.note_gaps(len(rows.positions))
-
-
-def _pair_rows(rows: Prepared, chosen: Array) -> None:
-    order = row_order(rows.data, rows.recipe, chosen)
-    kept = np.isin(order, rows.positions)
-    pairs = kept[1:] & kept[:-1]
-    rows.positions, rows.previous = order[1:][pairs], order[:-1][pairs]
-    if len(rows.positions) < 2:
-        raise InputError(
-            "Differences are never taken across a dropped row, and that leaves "
-            f"{count(len(rows.positions), 'pair')} of neighboring rows. A PCA needs two: fill the "
-            "gaps, or keep more rows."
-        )
-    rows.trail.append(("Differences taken", len(rows.positions), len(rows.places)))
-
-
-def check_groups(label: str, names: pd.Index, sizes: Array) -> None:
-    if (alone := sizes == 1).any():
-        raise InputError(
-            f"Centering within {label} would turn a group of one row into zeros, and there is one "
-            f"row only for {listing(names[alone])}. Exclude such rows, or group by another label."
-        )
-
-
-def _center_groups(rows: Prepared, label: str) -> None:
-    groups, names = pd.factorize(label_text(rows.data, label).iloc[rows.positions])
-    sizes = np.bincount(groups)
-    # In a sample, a row may be alone in a group that has more rows in the table.
-    if rows.data._drawn_from is None:
-        check_groups(label, names, sizes)
-    rows.groups = groups
-    rows.group_means = pd.DataFrame(np.zeros((len(names), len(rows.places))), index=names)
-    # The second round removes the rounding of the first, which a large offset would magnify.
-    for _ in range(2):
-        sums = sum(group_sums(rows.take(some), groups[some], len(names)) for some in rows.slices)
-        rows.group_means = rows.group_means + sums / sizes[:, None]
-
-
-def _prepare(data: Dataset, recipe: Recipe) -> Prepared:
-    chosen = choose_rows(data, recipe)
-    positions = np.flatnonzero(chosen)
-    places = choose_columns(
-        data, recipe, len(positions), partial(_profile, data, recipe, positions)
-    )
-    check_short_side(len(positions), len(places))
-    rows = Prepared(data, recipe, places, positions, start_trail(data, len(positions), len(places)))
-    _handle_gaps(rows)
-    if recipe.difference != "none":
-        _pair_rows(rows, chosen)
-    if recipe.center_within is not None:
-        _center_groups(rows, recipe.center_within)
-    _reuse_summary(rows)
-    return rows
-
-
-def _reuse_summary(rows: Prepared) -> None:
+def _narrowed(stage: Stage) -> Prepared | None:
     """Excluding columns needs no new summary, unless it changes the rows or the other columns."""
-    recipe = rows.recipe.replace(exclude_columns=())
-    if units_change_rows(recipe) or recipe.missing == "neighbors" or rows.previous is not None:
-        return
-    for wider in rows.data._passes.values():
+    cleaned = stage.cleaned
+    steps = [link.step for link in stage.chain]
+    if cleaned.data.origin.partitions or not all(step.linear for step in steps):
+        return None
+    recipe = cleaned.recipe.replace(exclude_columns=())
+    for wider in _PREPARED.values(cleaned.data):
         if (
-            "moments" in vars(wider)
-            and wider.recipe.replace(exclude_columns=()) == recipe
-            and np.isin(rows.places, wider.places).all()
-            and np.array_equal(rows.positions, wider.positions)
+            [link.step for link in wider.stage.chain] == steps
+            and wider.cleaned.recipe.replace(exclude_columns=()) == recipe
+            and np.isin(cleaned.places, wider.cleaned.places).all()
+            and np.array_equal(cleaned.positions, wider.cleaned.positions)
             and np.isfinite(wider.moments.factor).all()
         ):
-            rows.moments = wider.moments.of_columns(np.searchsorted(wider.places, rows.places))
-            rows.summary = wider.summary
-            return
+            kept = np.searchsorted(wider.cleaned.places, cleaned.places)
+            return Prepared(stage, wider.moments.of_columns(kept), wider.summary)
+    return None
 
 
-def start_trail(data: Dataset, rows: int, columns: int) -> list[tuple[str, int, int]]:
-    trail = [("As read", data.n_rows, len(data.features))]
-    if rows < data.n_rows:
-        trail.append(("Rows chosen", rows, len(data.features)))
-    if columns < len(data.features):
-        trail.append(("Columns chosen", rows, columns))
-    return trail
+def _prepare(data: Dataset, chosen: Recipe, steps: tuple[Step, ...]) -> Prepared:
+    stage = _stage(data, chosen, steps)
+    check_short_side(stage.count, len(stage.columns))
+    return _narrowed(stage) or Prepared(stage, _summarize(stage), object())
+
+
+def folded_steps(pipeline: Sequence[Step]) -> list[int]:
+    """Where the steps are that only rescale the summary, and so need no pass over the rows."""
+    folded = []
+    for k in reversed(range(len(pipeline))):
+        if not pipeline[k].linear:
+            break
+        if pipeline[k].multiplier is not None:
+            folded.append(k)
+    return folded
+
+
+def _explained(error: StepFailed, recipe: Recipe, place: int | None) -> InputError:
+    """The error with the step's `place` in the pipeline, which is None for the fill."""
+    if place is None:
+        fills = [key for key, fill in FILLS.items() if fill in (error.instead or ())]
+        return InputError(str(error), {"missing": fills[0]} if fills else None)
+    pipeline = recipe.pipeline
+    message = f"Step {place + 1} of {len(pipeline)}: {error}" if len(pipeline) > 1 else str(error)
+    if error.instead is None:
+        return InputError(message)
+    mended = [*pipeline[:place], *error.instead, *pipeline[place + 1 :]]
+    return InputError(message, changes_for(recipe, mended))
+
+
+def _running(recipe: Recipe) -> list[tuple[int | None, Step]]:
+    """The steps that read rows, each with its place in the pipeline. The fill has none."""
+    folded = folded_steps(recipe.pipeline)
+    running: list[tuple[int | None, Step]] = []
+    if recipe.missing != "drop":
+        running.append((None, FILLS[recipe.missing]))
+    return running + [(k, step) for k, step in enumerate(recipe.pipeline) if k not in folded]
+
+
+@contextmanager
+def explaining(recipe: Recipe) -> Iterator[None]:
+    """Turns a step's error into one that names its place in the recipe, and the remedy."""
+    try:
+        yield
+    except StepFailed as error:
+        place, _ = _running(recipe)[error.number]
+        raise _explained(error, recipe, place) from error.__cause__
 
 
 def prepare(data: Dataset, recipe: Recipe) -> Prepared:
-    """Cached by the steps that change rows, so that a toggle reads no row again."""
-    check_names(data, recipe)
-    units = recipe.units if units_change_rows(recipe) else {}
-    key = recipe.replace(units=units, center=True, scale="none")
-    if data._partitions:
-        from pca_core.fitting import dask_rows as cluster
-
-        return data._passes.get(key, lambda: cluster.prepare(data, key))
-    return data._passes.get(key, lambda: _prepare(data, key))
+    """Cached by what changes the rows, so that a toggle reads no row again."""
+    chosen = cleaning(recipe)
+    steps = tuple(step for _, step in _running(recipe))
+    with explaining(recipe):
+        return _PREPARED.get(data, (chosen, steps), lambda: _prepare(data, chosen, steps))

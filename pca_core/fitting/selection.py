@@ -1,32 +1,23 @@
-"""The first step of a recipe: which rows and columns, and in what order."""
+"""Which rows and columns, and in what order."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, find_rows, label_text
+from pca_core.data.dataset import Dataset, find_rows
 from pca_core.errors import InputError
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.columnwise import Profile
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import count, listing
 
-# Per column, over the chosen rows: how many values there are, their mean and their spread.
-Profile = Callable[[Array], tuple[Array, Array, Array]]
 
-
-def named_features(recipe: Recipe) -> Iterable[str]:
-    yield from recipe.units
-    for by_column in (recipe.missing_codes, recipe.transform):
-        if isinstance(by_column, Mapping):
-            yield from by_column
-
-
-def check_names(data: Dataset, recipe: Recipe) -> None:
-    unknown = [name for name in named_features(recipe) if name not in data._place]
-    unknown += [name for name in recipe.exclude_columns if name not in data.frame.columns]
+def check_features(data: Dataset, names: Iterable[str], others: Collection[str] = ()) -> None:
+    """Raise unless each name is one of the table's features, or among the `others`."""
+    unknown = [name for name in names if name not in data.numbers.place and name not in others]
     if unknown:
         raise InputError(
             f"The recipe names {listing(dict.fromkeys(unknown))}, but the table has no such "
@@ -38,7 +29,7 @@ def choose_rows(data: Dataset, recipe: Recipe) -> Array:
     """A mask of the rows that the recipe keeps by label and by name."""
     keep = np.ones(len(data.frame), bool)
     for label, wanted in recipe.keep_rows.items():
-        text = label_text(data, label)
+        text = data.row_labels.text(label)
         keep &= text.isin(wanted).to_numpy()
         if not keep.any():
             raise InputError(
@@ -56,10 +47,12 @@ def choose_rows(data: Dataset, recipe: Recipe) -> Array:
     return keep
 
 
-def choose_columns(data: Dataset, recipe: Recipe, rows: int, profile: Profile) -> Array:
-    """The positions of the features that the recipe keeps."""
+def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]) -> Array:
+    """The positions of the features that the recipe keeps. `profile` is of the chosen rows."""
     keep = np.ones(len(data.features), bool)
-    keep[[data._place[name] for name in recipe.exclude_columns if name in data._place]] = False
+    keep[
+        [data.numbers.place[name] for name in recipe.exclude_columns if name in data.numbers.place]
+    ] = False
 
     def narrow(mask: Array | list[bool] | bool, why: str) -> None:
         keep[:] &= mask
@@ -69,7 +62,7 @@ def choose_columns(data: Dataset, recipe: Recipe, rows: int, profile: Profile) -
     narrow(True, "all are excluded. Put at least one back.")
     if recipe.column_range:
         low, high = recipe.column_range
-        if (axis := data._axis) is None:
+        if (axis := data.numbers.axis) is None:
             raise InputError(
                 "A range of columns needs column names that are numbers, such as wavelengths. "
                 "Use a name pattern instead."
@@ -82,12 +75,13 @@ def choose_columns(data: Dataset, recipe: Recipe, rows: int, profile: Profile) -
         matches = [fnmatchcase(name.lower(), pattern) for name in data.features]
         narrow(matches, f"none is named {recipe.column_pattern}. Use * for any text.")
     if recipe.max_missing is not None or recipe.most_variable:
-        present, _, spread = profile(np.arange(len(keep)))
+        columns = profile()
         if recipe.max_missing is not None:
-            allowed = recipe.max_missing * rows * (1 + 1e-12)
-            narrow(rows - present <= allowed, "all have more gaps than the recipe allows.")
+            allowed = recipe.max_missing * columns.rows * (1 + 1e-12)
+            gaps = columns.rows - columns.counts
+            narrow(gaps <= allowed, "all have more gaps than the recipe allows.")
         if recipe.most_variable:
-            ranked = np.argsort(-np.where(keep, spread, -1), kind="stable")
+            ranked = np.argsort(-np.where(keep, columns.sd, -1), kind="stable")
             keep[ranked[recipe.most_variable :]] = False
     return np.flatnonzero(keep)
 
@@ -115,13 +109,11 @@ def date_ranks(column: pd.Series, name: str) -> Array:
     return np.asarray(readings[0])
 
 
-def row_order(data: Dataset, recipe: Recipe, chosen: Array) -> Array:
-    """The positions of the rows, dropped ones included, in the order that differences follow."""
-    if recipe.order_by is None:
+def row_order(data: Dataset, name: str | None, chosen: Array) -> Array:
+    """The positions of the rows, dropped ones included, sorted by the named column."""
+    if name is None:
         return np.arange(len(data.frame))
-    name = recipe.order_by
-    label_text(data, name)
-    column = data.frame[name]
+    column = data.row_labels.column(name)
     dated = column.notna().to_numpy()
     if (undated := chosen & ~dated).any():
         raise InputError(

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from pca_core.numerics.moments import Array, column_norms
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms
 
 
 def angles_between(a: Array, b: Array) -> Array:
     """Degrees between the lines of matching unit columns; exact near 0, unlike arccos."""
-    apart, together = column_norms(a - b), column_norms(a + b)
+    apart = column_norms(a - b)
+    together = column_norms(a + b)
     half = np.arctan2(np.minimum(apart, together), np.maximum(apart, together))
     return np.asarray(np.degrees(2 * half))
 

@@ -1,8 +1,12 @@
-"""Statistics of each column of a block."""
+"""Statistics of each column, or each row, of a block."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from pca_core.numerics.moments import Array, column_norms
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms
 
 
 def interquartile_range(by_column: Array) -> Array:
@@ -16,29 +20,58 @@ def interquartile_range(by_column: Array) -> Array:
     return np.asarray(np.diff(below + (above - below) * (places % 1), axis=1)[:, 0])
 
 
-def column_profile(block: Array) -> tuple[Array, Array, Array]:
-    """Each column's number of values, mean and standard deviation, ignoring gaps."""
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The number of rows, and each column's number of values, mean and standard deviation."""
+
+    rows: int
+    counts: Array
+    mean: Array
+    sd: Array
+
+
+def profile(block: Array) -> Profile:
+    """Gaps are ignored."""
     present = ~np.isnan(block)
     counts = present.sum(axis=0)
     mean = np.where(present, block, 0).sum(axis=0) / np.maximum(counts, 1)
     # A second pass makes the mean of a constant column that constant, exactly.
     mean += np.where(present, block - mean, 0).sum(axis=0) / np.maximum(counts, 1)
-    spread = column_norms(np.where(present, block - mean, 0)) / np.sqrt(np.maximum(counts - 1, 1))
-    return counts, mean, spread
+    sd = column_norms(np.where(present, block - mean, 0)) / np.sqrt(np.maximum(counts - 1, 1))
+    return Profile(len(block), counts, mean, sd)
 
 
-def fill_values(missing: str, block: Array) -> Array:
-    """Each column's mean or median; 0 for a column without values."""
-    if missing == "mean":
-        return column_profile(block)[1]
-    ordered, last = np.sort(block, axis=0), np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0)
+def join_profiles(parts: list[Profile]) -> Profile:
+    if len(parts) == 1:
+        return parts[0]
+    counts = np.array([part.counts for part in parts])
+    means = np.array([part.mean for part in parts])
+    total = counts.sum(axis=0)
+    # Starting from one part's mean keeps the mean of a constant column exact.
+    start = means[counts.argmax(axis=0), np.arange(len(total))]
+    mean = start + np.sum(counts * (means - start), axis=0) / np.maximum(total, 1)
+    within = np.array([part.sd for part in parts]) * np.sqrt(np.maximum(counts - 1, 0))
+    between = (means - mean) * np.sqrt(counts)
+    sd = np.hypot.reduce(np.vstack([within, between])) / np.sqrt(np.maximum(total - 1, 1))
+    return Profile(sum(part.rows for part in parts), total, mean, sd)
+
+
+def medians(block: Array) -> Array:
+    """Of each column, ignoring gaps: several times faster than nanmedian."""
+    ordered = np.sort(block, axis=0)
+    last = np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0)
     below, above = np.take_along_axis(ordered, np.array([last // 2, (last + 1) // 2]), axis=0)
-    return np.asarray(np.nan_to_num((below + above) / 2))
+    return np.asarray((below + above) / 2)
+
+
+def center_rows(x: Array) -> Array:
+    once = x - x.mean(axis=1, keepdims=True)
+    # Twice, so that rows sum to zero within the rounding of the result, not of the input.
+    return np.asarray(once - once.mean(axis=1, keepdims=True))
 
 
 def group_sums(block: Array, groups: Array, size: int) -> Array:
-    from scipy.sparse import csr_array
-
+    """One row of sums for each of `size` groups."""
     members = csr_array(
         (np.ones(len(groups)), (groups, np.arange(len(groups)))), (size, len(groups))
     )

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 
-Array = NDArray[Any]
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.positions import block_slices
 
 EPS = float(np.finfo(float).eps)
 # Cross-products lose eps times the condition number, which must stay far below 1e-9.
@@ -92,7 +91,10 @@ def merge(parts: Sequence[Moments]) -> Moments:
     """The summary of all the rows that `parts` summarize."""
     if len(parts) == 1:
         return parts[0]
-    total, origin, offset, between = parts[0].count, parts[0].origin, parts[0].offset, []
+    total = parts[0].count
+    origin = parts[0].origin
+    offset = parts[0].offset
+    between = []
     for part in parts[1:]:
         gap = (part.origin - origin) + (part.offset - offset)
         between.append(gap * np.sqrt(total * part.count / (total + part.count)))
@@ -110,7 +112,8 @@ def merge(parts: Sequence[Moments]) -> Moments:
 
 
 def _by_cross_products(blocks: Iterable[Array]) -> Moments | None:
-    parts, products = [], np.zeros(())
+    parts = []
+    products = np.zeros(())
     for block in blocks:
         part, shifted = _center(block)
         parts.append(part)
@@ -150,3 +153,7 @@ def summarize(blocks: Callable[[], Iterable[Array]], rows: int, columns: int) ->
         hopeful = rows < 1000 * columns or _by_cross_products(islice(blocks(), 1))
         quick = _by_cross_products(blocks()) if rows > columns and hopeful else None
         return quick or _by_qr(blocks())
+
+
+def summarize_table(table: Array) -> Moments:
+    return summarize(lambda: (table[rows] for rows in block_slices(*table.shape)), *table.shape)

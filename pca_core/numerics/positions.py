@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 
 
 def block_slices(rows: int, columns: int) -> list[slice]:

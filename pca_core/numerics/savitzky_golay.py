@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy.ndimage import correlate1d
 
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 
 
 @dataclass(frozen=True)

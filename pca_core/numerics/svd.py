@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import linalg
 
-from pca_core.numerics.moments import EPS, MAX_CONDITION, ROUNDING, Array, column_norms
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import EPS, MAX_CONDITION, ROUNDING, column_norms
 
 
 def rounding_level(norms: Array, magnitude: Array, rows: int) -> Array:
@@ -17,7 +18,8 @@ def _well_conditioned(matrix: Array) -> tuple[Array, Array] | None:
     values, vectors = linalg.eigh(matrix @ matrix.T if wide else matrix.T @ matrix, driver="evd")
     if values[0] * MAX_CONDITION < values[-1]:
         return None
-    singular, vectors = np.sqrt(values[::-1]), vectors[:, ::-1]
+    singular = np.sqrt(values[::-1])
+    vectors = vectors[:, ::-1]
     return singular, matrix.T @ (vectors / singular) if wide else vectors
 
 

@@ -2,7 +2,8 @@
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.fitting.fit import Fit, share_of
-from pca_core.steps.recipe import STEPS
+from pca_core.steps.changes import AFTER_STEPS
+from pca_core.steps.recipe import phrases_of
 from pca_core.uncertainty.noise_floor import caveats, noise_floor
 from pca_core.version import VERSION
 from pca_core.wording import at_most, count, degrees, listing, percent
@@ -10,11 +11,9 @@ from pca_core.wording import at_most, count, degrees, listing, percent
 
 def _analysis(fitted: Fit) -> str:
     recipe = fitted.recipe
-    steps = [step.words(recipe) for step in STEPS[:-2] if step.active(recipe)]
-    if recipe.missing == "drop" and fitted._rows.had_gaps:
-        steps.insert(sum(step.active(recipe) for step in STEPS[:3]), "incomplete rows dropped")
-    steps += [step.words(recipe) for step in STEPS[-2:]]
-    shares = fitted._shares[: min(fitted.rank, 2)]
+    steps = phrases_of(recipe, fitted.model.rows.cleaned.had_gaps)
+    steps += [part.words(recipe) for part in AFTER_STEPS]
+    shares = fitted.model.shares[: min(fitted.rank, 2)]
     components = "the first two components" if len(shares) == 2 else "the only component"
     return (
         f"used {count(fitted.n_rows, 'observation')} of {count(len(fitted.columns), 'variable')} "
@@ -29,8 +28,10 @@ def methods(c: Comparison) -> str:
         f"{VERSION}. Analysis A {_analysis(c.a)} Analysis B {_analysis(c.b)} "
         "Variances use the divisor n - 1, and each component's largest weight is taken as positive."
     ]
-    if c._facts.turn is not None:
-        sentences.append(f"The angle between the first eigenvectors was {degrees(c._facts.turn)}.")
+    if c.pair.facts.turn is not None:
+        sentences.append(
+            f"The angle between the first eigenvectors was {degrees(c.pair.facts.turn)}."
+        )
     floor = noise_floor({"A": c.a, "B": c.b})
     if floor.limits:
         limits = listing(

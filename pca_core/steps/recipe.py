@@ -1,22 +1,106 @@
 """A recipe: every choice between a table and its PCA."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
+from pca_core.arguments import (
+    Bounds,
+    ByColumn,
+    Choice,
+    Flag,
+    FrozenMap,
+    Kind,
+    Label,
+    Names,
+    Number,
+    Numbers,
+    Several,
+    SharedOrByColumn,
+    Text,
+    Whole,
+    changed_fields,
+    check_fields,
+    from_fields,
+    refusal,
+)
 from pca_core.errors import InputError
-from pca_core.steps.choices import DIFFERENCES, MISSING, NORMALIZATIONS, SCALINGS, TRANSFORMS
-from pca_core.steps.fields import CLEANERS, FrozenMap
-from pca_core.wording import capitalized, count, listing, number
+from pca_core.steps import REGISTRY
+from pca_core.steps.contract import Step
+from pca_core.steps.effects import CenterWithin
+from pca_core.steps.fills import MISSING
+from pca_core.steps.scalings import SCALINGS
+from pca_core.steps.shorthand import (
+    DIFFERENCES,
+    NORMALIZATIONS,
+    SHORTHAND,
+    TRANSFORMS,
+    change_giving,
+    expand,
+)
+from pca_core.steps.transformer import Transformer, is_transformer
+from pca_core.wording import capitalized, count, few, listing
 
 _EMPTY: FrozenMap[Any] = FrozenMap()
+CLEANING = (
+    "keep_rows",
+    "exclude_rows",
+    "exclude_columns",
+    "column_range",
+    "column_pattern",
+    "max_missing",
+    "most_variable",
+    "missing_codes",
+    "missing",
+)
+
+
+@dataclass(frozen=True)
+class _Steps(Kind):
+    """A list of steps, transformers, or steps as plain data."""
+
+    def checked(self, value: Any, name: str) -> tuple[Step, ...]:
+        if not isinstance(value, list | tuple):
+            raise refusal(name, value, "a list, as in steps=[Log()]")
+        return tuple(map(_as_step, value))
+
+
+def _as_step(value: object) -> Step:
+    if isinstance(value, Step):
+        return value
+    if isinstance(value, dict):
+        return step_from(value)
+    if is_transformer(value):
+        return Transformer(value)
+    if isinstance(value, type):
+        raise InputError(f"{value.__name__} is a class. Give a step: {value.__name__}().")
+    raise refusal("A step", value, "one from pca_core.steps, or a scikit-learn transformer")
+
+
+def step_from(plain: Mapping[str, object]) -> Step:
+    """A step from plain data. Only the registry is consulted, so data can never name code."""
+    arguments = dict(plain)
+    name = Choice(REGISTRY).checked(arguments.pop("step", None), "A step")
+    return from_fields(REGISTRY[name], arguments, f"The step {name}")
+
+
+def as_plain(step: Step) -> dict[str, object]:
+    name = type(step).__name__
+    if REGISTRY.get(name) is not type(step):
+        raise InputError(
+            f"A recipe with {step.describe()} cannot be saved, because a link or a saved analysis "
+            "never names code to run. Use the built-in steps, or pickle the recipe."
+        )
+    return {"step": name, **changed_fields(step)}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Recipe:
-    """The preprocessing of one PCA. Steps run in the order of these parameters.
+    """The preprocessing of one PCA. Its parts run in the order of these parameters.
+
+    First rows and columns are chosen and gaps dealt with, then the steps run, and centering and
+    scaling come last. The fields from `units` to `center_within` are shorthand for common steps.
 
     Parameters
     ----------
@@ -45,46 +129,47 @@ class Recipe:
         Between neighboring rows, in file order or sorted by the column `order_by`.
     center_within : label column
         Subtract each group's mean.
+    steps : list
+        Steps from `pca_core.steps`, or scikit-learn transformers, to run in this order.
     center : bool
     scale : "none", "standard", "pareto", "range" or "robust"
     """
 
-    keep_rows: Mapping[str, Collection[str]] = _EMPTY
-    exclude_rows: Collection[Hashable] = ()
-    exclude_columns: Collection[str] = ()
-    column_range: Sequence[float] | None = None
-    column_pattern: str = ""
-    max_missing: float | None = None
-    most_variable: int | None = None
-    missing_codes: Collection[float] | Mapping[str, Collection[float]] = ()
-    missing: str = "drop"
-    units: Mapping[str, float] = _EMPTY
-    transform: str | Mapping[str, str] = "none"
-    normalize: str = "none"
-    smooth_window: int = 0
-    smooth_order: int = 2
-    derivative: int = 0
-    difference: str = "none"
-    order_by: str | None = None
-    center_within: str | None = None
-    center: bool = True
-    scale: str = "none"
+    keep_rows: Annotated[Mapping[str, Collection[str]], ByColumn(Names())] = _EMPTY
+    exclude_rows: Annotated[Collection[Hashable], Several()] = ()
+    exclude_columns: Annotated[Collection[str], Names()] = ()
+    column_range: Annotated[Sequence[float] | None, Bounds()] = None
+    column_pattern: Annotated[str, Text()] = ""
+    max_missing: Annotated[float | None, Number(0, 1)] = None
+    most_variable: Annotated[int | None, Whole(1)] = None
+    missing_codes: Annotated[
+        Collection[float] | Mapping[str, Collection[float]], SharedOrByColumn(Numbers(), ())
+    ] = ()
+    missing: Annotated[str, Choice(MISSING)] = "drop"
+    units: Annotated[Mapping[str, float], ByColumn(Number(0, above=True))] = _EMPTY
+    transform: Annotated[
+        str | Mapping[str, str], SharedOrByColumn(Choice(("none", *TRANSFORMS)), "none")
+    ] = "none"
+    normalize: Annotated[str, Choice(("none", *NORMALIZATIONS))] = "none"
+    smooth_window: Annotated[int, Whole(0, 9999)] = 0
+    smooth_order: Annotated[int, Whole(0, 6)] = 2
+    derivative: Annotated[int, Whole(0, 2)] = 0
+    difference: Annotated[str, Choice(("none", *DIFFERENCES))] = "none"
+    order_by: Annotated[str | None, Label()] = None
+    center_within: Annotated[str | None, Label()] = None
+    steps: Annotated[Sequence[Any], _Steps()] = ()
+    center: Annotated[bool, Flag()] = True
+    scale: Annotated[str, Choice(SCALINGS)] = "none"
 
     def __post_init__(self) -> None:
-        for name, clean in CLEANERS.items():
-            value = getattr(self, name)
-            if value is not _DEFAULTS[name]:
-                object.__setattr__(self, name, clean(value, name))
-        window = self.smooth_window
-        if window and (window % 2 == 0 or window <= self.smooth_order):
-            raise InputError(
-                f"The smoothing window is {window}. It must be odd, and larger than the "
-                f"polynomial's order of {self.smooth_order}."
-            )
-        if self.derivative > (self.smooth_order if window else 0):
-            raise InputError(
-                "A derivative needs a smoothing window, and a polynomial of at least its own order."
-            )
+        check_fields(self)
+        object.__setattr__(self, "_pipeline", (*expand(vars(self)), *self.steps))
+
+    @property
+    def pipeline(self) -> tuple[Step, ...]:
+        """All the steps in order: those of the shorthand, then `steps`."""
+        steps: tuple[Step, ...] = vars(self)["_pipeline"]
+        return steps
 
     def replace(self, **changes: Any) -> "Recipe":
         """A copy with these fields changed."""
@@ -92,77 +177,36 @@ class Recipe:
 
     def changes(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
-        return {k: getattr(self, k) for k, v in _DEFAULTS.items() if getattr(self, k) != v}
+        return changed_fields(self)
 
     def describe(self) -> str:
         """The whole recipe in words."""
-        phrases = [step.words(self) for step in STEPS[:-1] if step.active(self)]
-        return capitalized(", ".join([SCALINGS[self.scale].label, *phrases]))
+        phrases = [SCALINGS[self.scale].label, *phrases_of(self)]
+        centered_by_step = bool(self.pipeline) and isinstance(self.pipeline[-1], CenterWithin)
+        if not (self.center or centered_by_step):
+            phrases.append("not centered")
+        return capitalized(", ".join(phrases))
 
     def __repr__(self) -> str:
         return f"Recipe({', '.join(f'{k}={v!r}' for k, v in self.changes().items())})"
-
-
-_DEFAULTS = {field.name: field.default for field in dataclasses.fields(Recipe)}
 
 
 DEFAULT = Recipe()
 STANDARDIZED = Recipe(scale="standard")
 
 
-@lru_cache(maxsize=64)
-def effective(recipe: Recipe) -> Recipe:
-    """The recipe without the settings that do nothing, so that no sentence describes them."""
-    changes: dict[str, Any] = {"units": {k: v for k, v in recipe.units.items() if v != 1}}
-    if recipe.difference == "none":
-        changes["order_by"] = None
-    if not recipe.smooth_window:
-        changes["smooth_order"] = DEFAULT.smooth_order
-    if isinstance(recipe.transform, Mapping):
-        changes["transform"] = {k: v for k, v in recipe.transform.items() if v != "none"}
-    if isinstance(recipe.missing_codes, Mapping):
-        changes["missing_codes"] = {k: v for k, v in recipe.missing_codes.items() if v}
-    return recipe.replace(**changes)
-
-
-@dataclass(frozen=True)
-class Step:
-    """Fields that act together. `phrase` says what they do, and `off` what their defaults do."""
-
-    key: str
-    title: str
-    fields: tuple[str, ...]
-    phrase: Callable[[Recipe], str]
-    off: str
-
-    def differs(self, a: Recipe, b: Recipe) -> bool:
-        a, b = effective(a), effective(b)
-        return any(getattr(a, name) != getattr(b, name) for name in self.fields)
-
-    def active(self, recipe: Recipe) -> bool:
-        return self.differs(recipe, DEFAULT)
-
-    def words(self, recipe: Recipe) -> str:
-        return self.phrase(effective(recipe)) if self.active(recipe) else self.off
-
-    def copied(self, source: Recipe, onto: Recipe) -> Recipe:
-        return onto.replace(**{name: getattr(source, name) for name in self.fields})
-
-
-def _few(names: Collection[Hashable], noun: str) -> str:
-    return listing(names) if len(names) <= 2 else count(len(names), noun)
-
-
-def _rows(recipe: Recipe) -> str:
-    parts = [f"only {k} = {_few(v, 'value') or 'nothing'}" for k, v in recipe.keep_rows.items()]
+def rows_phrase(recipe: Recipe) -> str:
+    parts = [f"only {k} = {few(v, 'value') or 'nothing'}" for k, v in recipe.keep_rows.items()]
     if rows := recipe.exclude_rows:
         noun = {1: "row ", 2: "rows "}.get(len(rows), "")
-        parts.append(f"without {noun}{_few(rows, 'row')}")
+        parts.append(f"without {noun}{few(rows, 'row')}")
     return ", ".join(parts)
 
 
-def _columns(recipe: Recipe) -> str:
-    parts = [f"without {_few(recipe.exclude_columns, 'column')}"] if recipe.exclude_columns else []
+def columns_phrase(recipe: Recipe) -> str:
+    parts = []
+    if recipe.exclude_columns:
+        parts.append(f"without {few(recipe.exclude_columns, 'column')}")
     if recipe.column_range:
         parts.append(f"columns {recipe.column_range[0]:g} to {recipe.column_range[1]:g}")
     if recipe.column_pattern:
@@ -174,79 +218,41 @@ def _columns(recipe: Recipe) -> str:
     return ", ".join(parts)
 
 
-def _codes(recipe: Recipe) -> str:
+def codes_phrase(recipe: Recipe) -> str:
     codes = recipe.missing_codes
     values = {c for each in codes.values() for c in each} if isinstance(codes, Mapping) else codes
+    if not values:
+        return ""
     return f"{listing(f'{code:g}' for code in sorted(values))} read as missing"
 
 
-def _units(recipe: Recipe) -> str:
-    if len(recipe.units) > 2:
-        return f"new units for {len(recipe.units):,} columns"
-    return ", ".join(f"{name} ×{number(factor)}" for name, factor in recipe.units.items())
-
-
-def _transform(recipe: Recipe) -> str:
-    if isinstance(recipe.transform, str):
-        return f"{TRANSFORMS[recipe.transform].label} of all columns"
-    by_name: dict[str, list[str]] = {}
-    for column, name in recipe.transform.items():
-        by_name.setdefault(name, []).append(column)
-    return ", ".join(f"{TRANSFORMS[k].label} of {_few(v, 'column')}" for k, v in by_name.items())
-
-
-def _smoothing(recipe: Recipe) -> str:
-    kind = ("smoothed", "first derivative", "second derivative")[recipe.derivative]
-    return f"{kind} (window {recipe.smooth_window}, order {recipe.smooth_order})"
-
-
-def _differences(recipe: Recipe) -> str:
-    return DIFFERENCES[recipe.difference] + (f" by {recipe.order_by}" if recipe.order_by else "")
-
-
-def _centering(recipe: Recipe) -> str:
-    return f"centered within {recipe.center_within}" if recipe.center_within else "not centered"
-
-
-_COLUMN_FIELDS = (
-    "exclude_columns",
-    "column_range",
-    "column_pattern",
-    "max_missing",
-    "most_variable",
-)
-_SMOOTHING_FIELDS = ("smooth_window", "smooth_order", "derivative")
-
-STEPS = (
-    Step("rows", "Rows", ("keep_rows", "exclude_rows"), _rows, "with all rows"),
-    Step("columns", "Columns", _COLUMN_FIELDS, _columns, "with all columns"),
-    Step("codes", "Missing-value codes", ("missing_codes",), _codes, "with codes as numbers"),
-    Step("missing", "Gaps", ("missing",), lambda r: MISSING[r.missing], MISSING["drop"]),
-    Step("units", "Units", ("units",), _units, "in the original units"),
-    Step("transform", "Transform", ("transform",), _transform, "untransformed"),
-    Step(
-        "normalize",
-        "Normalize each row",
-        ("normalize",),
-        lambda r: NORMALIZATIONS[r.normalize].label,
-        "not normalized",
-    ),
-    Step("smooth", "Along the columns", _SMOOTHING_FIELDS, _smoothing, "not smoothed"),
-    Step("difference", "Along the rows", ("difference", "order_by"), _differences, "as levels"),
-    Step("center", "Centering", ("center", "center_within"), _centering, "centered overall"),
-    Step("scale", "Scaling", ("scale",), lambda r: SCALINGS[r.scale].label, "unscaled"),
-)
+def phrases_of(recipe: Recipe, dropped_gaps: bool = False) -> list[str]:
+    """What the recipe does before centering and scaling, in order."""
+    phrases = [rows_phrase(recipe), columns_phrase(recipe), codes_phrase(recipe)]
+    if recipe.missing != "drop" or dropped_gaps:
+        phrases.append(MISSING[recipe.missing])
+    phrases += [step.describe() for step in recipe.pipeline]
+    return [phrase for phrase in phrases if phrase]
 
 
 def cleaning(recipe: Recipe) -> Recipe:
-    """Only the steps that choose rows and columns and deal with gaps."""
-    return Recipe(**{name: getattr(recipe, name) for step in STEPS[:4] for name in step.fields})
+    """Only the part that chooses rows and columns and deals with gaps."""
+    return Recipe(**{name: getattr(recipe, name) for name in CLEANING})
 
 
-def transforms_of(recipe: Recipe, columns: Sequence[str]) -> list[str]:
-    if isinstance(recipe.transform, str):
-        return [recipe.transform] * len(columns)
-    return [recipe.transform.get(column, "none") for column in columns]
+def with_pipeline(recipe: Recipe, steps: Iterable[Step]) -> Recipe:
+    """The recipe with these steps in place of all its own, shorthand included."""
+    cleared = {name: getattr(DEFAULT, name) for name in SHORTHAND}
+    return recipe.replace(**cleared, steps=tuple(steps))
+
+
+def changes_for(recipe: Recipe, steps: Sequence[Step]) -> dict[str, Any]:
+    """Arguments for `replace` that give the recipe these steps, in shorthand where it uses that."""
+    if not recipe.steps and (change := change_giving(vars(recipe), steps)):
+        return change
+    changed = with_pipeline(recipe, steps)
+    names = (*SHORTHAND, "steps")
+    return {n: getattr(changed, n) for n in names if getattr(changed, n) != getattr(recipe, n)}
 
 
 def codes_of(recipe: Recipe, column: str) -> Collection[float]:

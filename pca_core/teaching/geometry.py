@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
+from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, fit
 from pca_core.fitting.prepared import prepare
-from pca_core.numerics.moments import Array, column_norms
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms
 from pca_core.numerics.positions import evenly
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 from pca_core.wording import number
@@ -19,6 +21,7 @@ from pca_core.wording import number
 MOST_POINTS = 300
 # Not symmetric, so its eigenvectors are not at right angles as a covariance matrix's are.
 TEXTBOOK_MATRIX = np.array([[2.0, -4.0], [-1.0, -1.0]])
+_RESULTS = Cache(8)
 
 
 def direction(degrees: float | Array) -> Array:
@@ -48,35 +51,35 @@ class Plane:
     @cached_property
     def drawn(self) -> tuple[pd.Index, Array]:
         """The names and the preprocessed values of the rows to draw."""
-        rows = self.fitted._rows
+        rows = self.fitted.model.rows
         which = evenly(len(rows.positions), MOST_POINTS)
-        return rows.index[which], self.fitted._scaled(rows.take(which))
+        return rows.index[which], self.fitted.model.scaled(rows.take(which))
 
     @property
     def titles(self) -> tuple[str, str]:
-        unit = " (standardized)" * (self.fitted.recipe.scale == "standard")
+        unit = " (standardized)" if (self.fitted.recipe.scale == "standard") else ""
         return self.fitted.columns[0] + unit, self.fitted.columns[1] + unit
 
     def rebuilt(self, points: Array) -> Array:
         """From PC1 alone."""
-        first = self.fitted._vectors[:, :1]
+        first = self.fitted.model.vectors[:, :1]
         return np.asarray(points @ first @ first.T)
 
     def first_score(self) -> str:
         """The first drawn row's PC1 score, written out."""
         names, points = self.drawn
-        weights = self.fitted._vectors[:, 0]
+        weights = self.fitted.model.vectors[:, 0]
         terms = (f"{number(w)} × {number(x)}" for w, x in zip(weights, points[0], strict=True))
         return f"Row {names[0]} scores {' + '.join(terms)} = {number(points[0] @ weights)} on PC1."
 
     @property
     def mean(self) -> Array:
         """Where the cloud is before centering, in the scaled units."""
-        return np.asarray(self.fitted._rows.moments.mean * self.fitted._scaled.multiplier)
+        return np.asarray(self.fitted.model.rows.moments.mean * self.fitted.model.scaled.multiplier)
 
     @cached_property
     def covariance(self) -> Array:
-        factor = self.fitted._scaled.centered_factor / np.sqrt(self.fitted.n_rows - 1)
+        factor = self.fitted.model.scaled.centered_factor / np.sqrt(self.fitted.n_rows - 1)
         return np.asarray(factor.T @ factor)
 
     def variance_along(self, degrees: float | Array) -> Array:
@@ -86,12 +89,12 @@ class Plane:
     @property
     def best_angle(self) -> float:
         """By the eigenvector."""
-        return angle_of(self.fitted._vectors[:, 0])
+        return angle_of(self.fitted.model.vectors[:, 0])
 
     @property
     def is_round(self) -> bool:
         """Whether the variance is the same along every line, so that none is the best."""
-        return bool(np.isclose(self.fitted._shares[0], 0.5, rtol=1e-9, atol=0))
+        return bool(np.isclose(self.fitted.model.shares[0], 0.5, rtol=1e-9, atol=0))
 
     def search(self) -> float:
         """By trial alone: scan the angles, then close in on where the variance stops rising."""
@@ -126,7 +129,7 @@ def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
         columns = {name: rows.column(rows.columns.index(name)) for name in (x, y)}
         return Dataset(pd.DataFrame(columns, rows.index), name=data.name)
 
-    table = data._experiments.get(("pair", x, y, rows.recipe), pair)
+    table = _RESULTS.get(data, ("pair", x, y, rows.cleaned.recipe), pair)
     fitted = fit(table, Recipe(scale=recipe.scale))
     if fitted.n_rows < 3:
         raise InputError(
@@ -137,13 +140,14 @@ def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
 
 def variance_lost(fitted: Fit) -> pd.Series:
     """The share of the variance that is lost, by the number of components kept."""
-    return pd.Series(np.append(np.cumsum(fitted._shares[::-1])[::-1], 0))
+    return pd.Series(np.append(np.cumsum(fitted.model.shares[::-1])[::-1], 0))
 
 
 def lost_by_column(fitted: Fit, n_components: int) -> pd.Series:
     """The share of each varying column's variance that the leading components do not rebuild."""
-    loadings = (fitted._vectors * fitted._sd).T
-    total, lost = column_norms(loadings), column_norms(loadings[n_components:])
+    loadings = (fitted.model.vectors * fitted.model.sd).T
+    total = column_norms(loadings)
+    lost = column_norms(loadings[n_components:])
     return pd.Series(
         (lost[total > 0] / total[total > 0]) ** 2, np.array(fitted.columns, object)[total > 0]
     )
@@ -151,15 +155,18 @@ def lost_by_column(fitted: Fit, n_components: int) -> pd.Series:
 
 def other_tools(fitted: Fit) -> pd.DataFrame:
     """What each convention prints for the first eigenvalue, and for PC1's heaviest column."""
-    n, value, j = fitted.n_rows, fitted._sd[0] ** 2, int(np.abs(fitted._vectors[:, 0]).argmax())
-    weight, standard = fitted._vectors[j, 0], fitted.recipe.scale == "standard"
+    n = fitted.n_rows
+    value = fitted.model.sd[0] ** 2
+    j = int(np.abs(fitted.model.vectors[:, 0]).argmax())
+    weight = fitted.model.vectors[j, 0]
+    standard = fitted.recipe.scale == "standard"
     # StandardScaler divides by n and PCA by n - 1; where both divide by n, the two cancel.
     scikit, by_n = (value * n / (n - 1), value) if standard else (value, value * (n - 1) / n)
     rows = {
         "PCA Lens; R prcomp (sdev squared, rotation)": (value, weight),
-        f"scikit-learn {'StandardScaler and ' * standard}PCA": (scikit, weight),
+        f"scikit-learn {'StandardScaler and ' if standard else ''}PCA": (scikit, weight),
         "Divisor n throughout, as in R princomp": (by_n, weight),
-        "Loadings in place of weights": (value, weight * fitted._sd[0]),
+        "Loadings in place of weights": (value, weight * fitted.model.sd[0]),
         "Any tool, with the sign flipped": (value, -weight),
     }
     return pd.DataFrame(rows, ["First eigenvalue", f"PC1 entry of {fitted.columns[j]}"]).T
@@ -167,7 +174,7 @@ def other_tools(fitted: Fit) -> pd.DataFrame:
 
 def older_iris(iris: Dataset) -> Array:
     """The petals' eigenvalues as older tutorials print them: divisor n, two mistyped flowers."""
-    table = iris._numbers.copy()
+    table = iris.numbers.frame.copy()
     table.iloc[[34, 37]] = [4.9, 3.1, 1.5, 0.1]
     return np.asarray(
         fit(Dataset(table.iloc[:, 2:])).eigenvalues.to_numpy() * (len(table) - 1) / len(table)

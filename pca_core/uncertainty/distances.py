@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, chdtri
 
+from pca_core.data.cache import Cache
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 
 LEVEL = 0.99
+_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,19 +39,20 @@ class Distances:
 
 def _parts(fitted: Fit, block: Array, size: int) -> tuple[Array, Array]:
     """Scores in standard deviations, and residuals."""
-    scores = fitted._project(block, size)
-    residuals = fitted._scaled(block) - scores @ fitted._vectors[:, :size].T
-    return scores / fitted._sd[:size], residuals * (size < fitted.rank)
+    scores = fitted.model.project(block, size)
+    residuals = fitted.model.scaled(block) - scores @ fitted.model.vectors[:, :size].T
+    return scores / fitted.model.sd[:size], residuals * (size < fitted.rank)
 
 
 def distances(fitted: Fit, n_components: int) -> Distances:
     def compute() -> Distances:
-        size, n = min(n_components, fitted.rank), fitted.n_rows
+        size = min(n_components, fitted.rank)
+        n = fitted.n_rows
         parts = [
             [np.sum(part**2, axis=1) for part in _parts(fitted, block, size)]
-            for block in fitted._rows.blocks()
+            for block in fitted.model.rows.blocks()
         ]
-        table = pd.DataFrame(np.hstack(parts).T, fitted._rows.index, ["t2", "q"])
+        table = pd.DataFrame(np.hstack(parts).T, fitted.model.rows.index, ["t2", "q"])
         # For rows that took part in the fit, T² follows a beta distribution, not an F.
         t2_limit = (
             (n - 1) ** 2 / n * betaincinv(size / 2, (n - size - 1) / 2, LEVEL)
@@ -59,27 +62,29 @@ def distances(fitted: Fit, n_components: int) -> Distances:
         if size == fitted.rank:
             return Distances(table, t2_limit, None)
         # Box's approximation: a scaled chi-square with Q's mean and variance.
-        left = (fitted._sd[size:] / fitted._sd[size]) ** 2
-        scale, freedom = (left @ left) / left.sum(), left.sum() ** 2 / (left @ left)
+        left = (fitted.model.sd[size:] / fitted.model.sd[size]) ** 2
+        scale = (left @ left) / left.sum()
+        freedom = left.sum() ** 2 / (left @ left)
         return Distances(
-            table, t2_limit, float(fitted._sd[size] ** 2 * scale * chdtri(freedom, 1 - LEVEL))
+            table, t2_limit, float(fitted.model.sd[size] ** 2 * scale * chdtri(freedom, 1 - LEVEL))
         )
 
-    return fitted.data._results.get(("distances", fitted.recipe, n_components), compute)
+    return _RESULTS.get(fitted.data, ("distances", fitted.recipe, n_components), compute)
 
 
 def contributions(fitted: Fit, n_components: int, row: object) -> pd.Series:
     """Each column's share of the row's more excessive distance."""
-    size, result = min(n_components, fitted.rank), distances(fitted, n_components)
-    block = fitted._rows.take(np.array([fitted._rows.index.get_loc(row)]))
+    size = min(n_components, fitted.rank)
+    result = distances(fitted, n_components)
+    block = fitted.model.rows.take(np.array([fitted.model.rows.index.get_loc(row)]))
     scores, residuals = _parts(fitted, block, size)
     t2, q = result.table.loc[row]
     if result.q_limit and q / result.q_limit > t2 / result.t2_limit:
         parts = residuals[0] ** 2
     else:
         parts = np.maximum(
-            fitted._scaled(block)[0]
-            * (fitted._vectors[:, :size] @ (scores[0] / fitted._sd[:size])),
+            fitted.model.scaled(block)[0]
+            * (fitted.model.vectors[:, :size] @ (scores[0] / fitted.model.sd[:size])),
             0,
         )
     return pd.Series(parts / (parts.sum() or 1), list(fitted.columns))

@@ -5,10 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, in_memory, is_number_type, label_text, values
+from pca_core.data.cache import Cache
+from pca_core.data.dataset import Dataset, in_memory
+from pca_core.data.numbers import is_number_type
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.prepared import prepare
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 from pca_core.steps.recipe import cleaning
 
@@ -29,12 +31,14 @@ _TIME_NAME = re.compile(
     r"(?i)(^|[\W_])(date|time(stamp)?|year|quarter|month|week|day|t)s?($|[\W_])"
 )
 
+_RESULTS = Cache(8)
+
 
 def _group_changes(data: Dataset, positions: Array) -> Array:
     """For each row but the first, whether a label by which the table is sorted changes there."""
     changes = np.zeros(len(positions) - 1, bool)
     for label in data.labels[:_MOST_LABELS]:
-        groups = pd.factorize(label_text(data, label).iloc[positions])[0]
+        groups = pd.factorize(data.row_labels.text(label).iloc[positions])[0]
         more = changes | (np.diff(groups) != 0)
         if more.sum() < len(positions) / _SHORTEST_RUN:
             changes = more
@@ -78,7 +82,7 @@ def _sort_key(data: Dataset, positions: Array) -> Array | None:
     """The measurement by which the rows are sorted, perhaps within groups, as rising numbers."""
     numeric = [name for name in data.labels if is_number_type(data.frame[name].dtype)]
     labels = data.frame[numeric].iloc[positions].to_numpy(float, na_value=np.nan)
-    table = np.hstack([values(data, positions), labels])
+    table = np.hstack([data.numbers.read(positions), labels])
     steps = np.diff(table, axis=0)
     falls, rises = (steps < 0).sum(axis=0), (steps > 0).sum(axis=0)
     restarts = np.minimum(falls, rises)
@@ -115,7 +119,8 @@ def _find(data: Dataset, fitted: Fit) -> tuple[str, ...]:
     some = varying[evenly(len(varying), _MOST_COLUMNS)]
     z = (rows.take(first) - rows.moments.mean)[:, some] / rows.moments.sd[some]
     measured = ~_is_counter(z)
-    some, z = some[measured], z[:, measured]
+    some = some[measured]
+    z = z[:, measured]
     changes = _group_changes(data, positions)
     runs = np.cumsum([0, *changes])
     drifting = _drifts(z, runs)
@@ -132,7 +137,7 @@ def _find(data: Dataset, fitted: Fit) -> tuple[str, ...]:
 
 def drifting_columns(fitted: Fit) -> tuple[str, ...]:
     """The columns in which each row is close to the one before it; none if they are few."""
-    if fitted.recipe.difference != "none":
+    if fitted.model.rows.previous is not None:
         return ()
     data = in_memory(fitted.data)
-    return data._results.get(("drift", cleaning(fitted.recipe)), lambda: _find(data, fitted))
+    return _RESULTS.get(data, ("drift", cleaning(fitted.recipe)), lambda: _find(data, fitted))

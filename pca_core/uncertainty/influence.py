@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import interquartile_range
-from pca_core.numerics.moments import Array
 
 # A resample lacks all of a column's eight largest values about once in 3,000 times.
 ENDS = 8

@@ -1,12 +1,15 @@
 """How far resampling alone turns PC1, together with every reason to doubt that figure."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pca_core.comparing import verdict
 from pca_core.comparing.facts import Facts
+from pca_core.data.cache import Cache
 from pca_core.fitting.fit import Fit
 from pca_core.progress import Progress
+from pca_core.steps.contract import Family
+from pca_core.uncertainty.draws import relearning_of
 from pca_core.uncertainty.drift import drifting_columns
 from pca_core.uncertainty.pattern import pattern_limit
 from pca_core.uncertainty.resampling import FEWEST_ROWS, noise
@@ -14,6 +17,9 @@ from pca_core.wording import at_most, correlation, listing
 
 # A turn must pass the limit by more than rounding.
 _ROUNDING_DEGREES = 1e-4
+# Fewer resamples than this share can hardly move a 95th percentile.
+_NOTICEABLE = 0.01
+_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,7 @@ class Limit:
 
     `drifting` rows make it untrustworthy. `pattern` is given for a wide table, whose limit is only
     rough. `sampled` says that a Dask table's sample stood in for it. `fixed` lists what the
-    resamples did not redo.
+    resamples did not redo, and `n_reused` counts those in which a step could not learn again.
     """
 
     degrees: float
@@ -31,15 +37,18 @@ class Limit:
     pattern: float | None
     sampled: bool
     fixed: tuple[str, ...]
+    n_reused: int = 0
 
 
 def _held_fixed(fitted: Fit) -> tuple[str, ...]:
-    recipe, fixed = fitted.recipe, []
-    if recipe.most_variable or recipe.max_missing is not None:
+    fixed = []
+    if fitted.recipe.most_variable or fitted.recipe.max_missing is not None:
         fixed.append("the choice of columns")
-    refilled = recipe.missing != "neighbors" and recipe.difference == "none"
-    if recipe.missing != "drop" and not refilled:
-        fixed.append("the filled values")
+    for link in relearning_of(fitted).held:
+        if link.step.family is Family.GAPS:
+            fixed.append("the filled values")
+        else:
+            fixed.append(f"the step “{link.step.describe()}”")
     return tuple(fixed)
 
 
@@ -53,7 +62,7 @@ def _limit_of(fitted: Fit, degrees: float, n_resamples: int, pattern: float) -> 
         n_resamples=n_resamples,
         drifting=bool(drifting_columns(fitted)),
         pattern=pattern if _is_wide(fitted) else None,
-        sampled=bool(fitted.data._partitions),
+        sampled=bool(fitted.data.origin.partitions),
         fixed=_held_fixed(fitted),
     )
 
@@ -63,8 +72,9 @@ def _limit(fitted: Fit, progress: Progress | None) -> Limit:
     pattern = 0.0
     if _is_wide(fitted):
         key = ("pattern", fitted.recipe)
-        pattern = fitted.data._results.get(key, lambda: pattern_limit(fitted))
-    return _limit_of(fitted, float(moved.angle_limits.iloc[0]), moved.n_resamples, pattern)
+        pattern = _RESULTS.get(fitted.data, key, lambda: pattern_limit(fitted))
+    limit = _limit_of(fitted, float(moved.angle_limits.iloc[0]), moved.n_resamples, pattern)
+    return replace(limit, n_reused=moved.n_reused)
 
 
 @dataclass(frozen=True)
@@ -94,7 +104,7 @@ class NoiseFloor:
 
 def noise_floor(fits: Mapping[str, Fit], progress: Progress | None = None) -> NoiseFloor:
     too_short = tuple(
-        side for side, each in fits.items() if len(each._rows.positions) < FEWEST_ROWS
+        side for side, each in fits.items() if len(each.model.rows.positions) < FEWEST_ROWS
     )
     limits = {side: _limit(each, progress) for side, each in fits.items() if side not in too_short}
     return NoiseFloor(limits, too_short)
@@ -102,7 +112,8 @@ def noise_floor(fits: Mapping[str, Fit], progress: Progress | None = None) -> No
 
 def caveats(floor: NoiseFloor) -> list[str]:
     """The sentences that go wherever a limit is quoted."""
-    limits, sentences = floor.limits, []
+    limits = floor.limits
+    sentences = []
     if floor.too_short:
         sentences.append(
             f"In {listing(floor.too_short)}, under {FEWEST_ROWS} rows are too few to resample."
@@ -126,6 +137,12 @@ def caveats(floor: NoiseFloor) -> list[str]:
         sentences.append("The resampling limit is judged from a sample of the rows.")
     if fixed := dict.fromkeys(part for limit in limits.values() for part in limit.fixed):
         sentences.append(f"Resampling holds {listing(fixed)} fixed.")
+    for side, limit in limits.items():
+        if limit.n_reused > _NOTICEABLE * limit.n_resamples:
+            sentences.append(
+                f"In {limit.n_reused:,} of {side}'s {limit.n_resamples:,} resamples a step could "
+                "not learn again, so the limit may be too small."
+            )
     return sentences
 
 

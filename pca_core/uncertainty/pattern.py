@@ -8,7 +8,7 @@ import numpy as np
 
 from pca_core.comparing.picture import unit_columns
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.svd import largest
 
 _SPLITS = 40
@@ -33,9 +33,12 @@ def pattern_limit(fitted: Fit, seed: int = 0) -> float:
     In a split, each half of the rows is scored by the PC1 of the other half.
     """
     rng = np.random.default_rng([seed, 2])
-    table = np.vstack([fitted._scaled(block) for block in fitted._rows.blocks()]) / fitted._sd[0]
+    table = (
+        np.vstack([fitted.model.scaled(block) for block in fitted.model.rows.blocks()])
+        / fitted.model.sd[0]
+    )
     products = table @ table.T
-    scores = table @ fitted._vectors[:, 0]
+    scores = table @ fitted.model.vectors[:, 0]
     scores -= scores.mean()
     predicted = np.empty((len(table), _SPLITS))
     for k in range(_SPLITS):

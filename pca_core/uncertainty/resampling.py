@@ -6,17 +6,21 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from pca_core.arguments import Whole
+from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, component_names, fit
-from pca_core.numerics.moments import Array
-from pca_core.progress import Progress, tracked
+from pca_core.fitting.fit import Fit, check_arguments, fit
+from pca_core.fitting.model import component_names
+from pca_core.numerics.arrays import Array
+from pca_core.progress import Progress, check_progress, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.uncertainty.resampler import Resampler
 from pca_core.wording import count
 
 FEWEST_ROWS = 10
 COMPONENTS = 5
+_RESULTS = Cache(12)
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,11 @@ class _Budget:
     most: int
 
     def rounds(self, cost: float) -> int:
-        return int(np.clip(self.operations / cost, self.fewest, self.most))
+        return int(np.clip(self.operations / max(cost, 1), self.fewest, self.most))
 
 
 _BOOTSTRAP = _Budget(4e9, 200, 2_000)
+_RELEARNING = _Budget(1e10, 40, 2_000)
 _SHUFFLES = _Budget(1e9, 40, 500)
 
 
@@ -40,6 +45,7 @@ class Noise:
     """The bootstrap's part of `Stability`, which is all that Compare needs."""
 
     n_resamples: int
+    n_reused: int
     angle_limits: pd.Series
     plane_limit: float | None
     share_intervals: pd.DataFrame
@@ -49,10 +55,10 @@ class Noise:
 
 def _checked(data: Dataset, recipe: Recipe) -> Fit:
     fitted = fit(data, recipe)
-    if len(fitted._rows.positions) < FEWEST_ROWS:
+    if len(fitted.model.rows.positions) < FEWEST_ROWS:
         raise InputError(
-            f"{count(len(fitted._rows.positions), 'row')} are too few to resample, so there is no "
-            f"yardstick for sampling noise. It takes at least {FEWEST_ROWS}."
+            f"{count(len(fitted.model.rows.positions), 'row')} are too few to resample, so there "
+            f"is no yardstick for sampling noise. It takes at least {FEWEST_ROWS}."
         )
     return fitted
 
@@ -62,14 +68,19 @@ def _degrees(cosines: Array) -> Array:
 
 
 def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
-    sampler, rng = Resampler(fitted), np.random.default_rng([seed, 0])
+    sampler = Resampler(fitted)
+    rng = np.random.default_rng([seed, 0])
     # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
-    size = int(np.sum(fitted._sd[:COMPONENTS] > 1e-6 * fitted._sd[0]))
-    reference, rounds = fitted._vectors[:, :size], _BOOTSTRAP.rounds(sampler.bootstrap_cost)
-    cosines, shares = np.empty((rounds, size, size)), np.empty((rounds, size))
+    size = int(np.sum(fitted.model.sd[:COMPONENTS] > 1e-6 * fitted.model.sd[0]))
+    reference = fitted.model.vectors[:, :size]
+    rounds = min(
+        _BOOTSTRAP.rounds(sampler.bootstrap_cost), _RELEARNING.rounds(sampler.relearning_cost)
+    )
+    cosines = np.empty((rounds, size, size))
+    shares = np.empty((rounds, size))
     weights = np.empty((rounds, *reference.shape), np.float32)
     for i in tracked(range(rounds), progress):
-        drawn = sampler.bootstrap(rng, min(size + 2, len(fitted._names)))
+        drawn = sampler.bootstrap(rng, min(size + 2, len(fitted.model.names)))
         likeness = reference.T @ drawn.vectors
         cosines[i] = likeness[:, :size]
         # For the intervals, follow each component through swaps and mirror images.
@@ -78,10 +89,12 @@ def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
         shares[i] = drawn.values[match] / (drawn.total or 1)
     angles = _degrees(np.diagonal(cosines, axis1=1, axis2=2))
     planes = _degrees(np.linalg.svd(cosines[:, :2, :2], compute_uv=False)[:, -1])
-    names, columns = component_names(size), list(fitted.columns)
+    names = component_names(size)
+    columns = list(fitted.columns)
     low, high = np.quantile(weights, [0.025, 0.975], axis=0).astype(float)
     return Noise(
         rounds,
+        sampler.pool.n_reused,
         pd.Series(np.quantile(angles, 0.95, axis=0), names, name="degrees"),
         float(np.quantile(planes, 0.95)) if size > 1 else None,
         pd.DataFrame(np.quantile(shares, [0.025, 0.975], axis=0).T, names, ["low", "high"]),
@@ -91,20 +104,23 @@ def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
 
 
 def noise(data: Dataset, recipe: Recipe, seed: int = 0, progress: Progress | None = None) -> Noise:
-    return data._results.get(
-        ("noise", recipe, seed), lambda: _bootstrap(_checked(data, recipe), seed, progress)
+    return _RESULTS.get(
+        data, ("noise", recipe, seed), lambda: _bootstrap(_checked(data, recipe), seed, progress)
     )
 
 
 def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
-    sampler, rng = Resampler(fitted), np.random.default_rng([seed, 1])
-    size = min(len(fitted._names), 60)
+    sampler = Resampler(fitted)
+    rng = np.random.default_rng([seed, 1])
+    size = min(len(fitted.model.names), 60)
     draws = [
         sampler.shuffled(rng, size)
         for _ in tracked(range(_SHUFFLES.rounds(sampler.shuffle_cost)), progress)
     ]
     return pd.Series(
-        np.quantile(draws, 0.95, axis=0) * fitted._shares[0], component_names(size), name="share"
+        np.quantile(draws, 0.95, axis=0) * fitted.model.shares[0],
+        component_names(size),
+        name="share",
     )
 
 
@@ -127,6 +143,8 @@ class Stability(Noise):
     n_components : int
         How many leading components exceed that (parallel analysis).
     n_resamples : int
+    n_reused : int
+        In how many of them a step could not learn again, and kept what it had learned.
     """
 
     chance_shares: pd.Series
@@ -149,15 +167,19 @@ def stability(
     `progress`, if given, is called with the share of the work that is done.
     """
 
+    check_arguments(data, recipe)
+    seed = Whole(0, 2**128).checked(seed, "seed")
+    check_progress(progress)
+
     def compute() -> Stability:
         fitted = _checked(data, recipe)
         moved = noise(data, recipe, seed, progress and (lambda done: progress(0.7 * done)))
         chance = _chance_shares(
             fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done))
         )
-        above = fitted._shares[: len(chance)] > chance.to_numpy() * (1 + 1e-9)
+        above = fitted.model.shares[: len(chance)] > chance.to_numpy() * (1 + 1e-9)
         return Stability(
             **vars(moved), chance_shares=chance, n_components=int(np.cumprod(above).sum())
         )
 
-    return data._results.get(("stability", recipe, seed), compute)
+    return _RESULTS.get(data, ("stability", recipe, seed), compute)

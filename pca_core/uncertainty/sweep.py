@@ -12,18 +12,23 @@ from scipy.spatial.distance import squareform
 from pca_core.comparing.facts import HALF, heaviest
 from pca_core.comparing.picture import Plot, likeness, unit_columns
 from pca_core.comparing.tracking import explained
+from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, columns_in_words, in_memory
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt
-from pca_core.numerics.moments import Array, column_norms
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms
 from pca_core.numerics.positions import evenly
 from pca_core.progress import Progress, tracked
-from pca_core.steps.choices import MISSING, SCALINGS, TRANSFORMS
+from pca_core.steps.fills import MISSING
 from pca_core.steps.recipe import Recipe
+from pca_core.steps.scalings import SCALINGS
+from pca_core.steps.shorthand import TRANSFORMS
 from pca_core.wording import capitalized, count, listing
 
 _DRAWN = 300
 _PAIRED_COLUMNS = 40
+_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,13 +103,16 @@ class Sweep:
         together = np.ones((len(names), len(names)), bool)
         for entry in self.entries:
             together &= entry.together.loc[names, names].to_numpy()
-        groups, left = [], list(range(len(names)))
+        groups = []
+        left = list(range(len(names)))
         while left:
             group = [left[0]]
             for k in left[1:]:
-                group += [k] * bool(together[k, group].all())
+                if together[k, group].all():
+                    group.append(k)
             left = [k for k in left if k not in group]
-            groups += [[names[k] for k in group]] * (len(group) > 1)
+            if len(group) > 1:
+                groups.append([names[k] for k in group])
         if not groups:
             return "No two of the columns checked move together in every recipe."
         largest = sorted(groups, key=len, reverse=True)[:3]
@@ -125,18 +133,19 @@ class Sweep:
 
 def _entry(fitted: Fit, name: str, paired: list[str]) -> Entry:
     size = min(fitted.rank, 2)
-    scores = np.pad(fitted._scores(size) / fitted._sd[:size], ((0, 0), (0, 2 - size))).astype(
-        np.float32
-    )
-    factor = fitted._scaled.centered_factor
+    scores = np.pad(
+        fitted.model.scores(size) / fitted.model.sd[:size], ((0, 0), (0, 2 - size))
+    ).astype(np.float32)
+    factor = fitted.model.scaled.centered_factor
     places = pd.Index(fitted.columns).get_indexer(paired)
-    columns, names = unit_columns(factor[:, places[places >= 0]]), np.array(paired)[places >= 0]
-    arrows = unit_columns(unit_columns(factor @ fitted._vectors[:, :size]).T @ columns)
+    columns = unit_columns(factor[:, places[places >= 0]])
+    names = np.array(paired)[places >= 0]
+    arrows = unit_columns(unit_columns(factor @ fitted.model.vectors[:, :size]).T @ columns)
     frame = pd.DataFrame((columns.T @ columns >= 0.7) & (arrows.T @ arrows >= 0.9), names, names)
     return Entry(
         fitted.recipe,
         name,
-        fitted._rows.positions,
+        fitted.model.rows.positions,
         scores,
         heaviest(fitted, HALF)[0],
         frame,
@@ -151,7 +160,8 @@ def _agreements(entries: list[Entry], rows: int) -> tuple[Array, Array]:
     by_rows: dict[bytes, list[int]] = {}
     for i, entry in enumerate(entries):
         by_rows.setdefault(entry.positions.tobytes(), []).append(i)
-    matrix, sets = np.eye(len(entries)), list(by_rows.values())
+    matrix = np.eye(len(entries))
+    sets = list(by_rows.values())
     same = np.eye(len(entries), dtype=bool)
     spreads = [entry.scores.std(axis=0, ddof=1, dtype=float) for entry in entries]
     for first, second in [*combinations(sets, 2), *((s, []) for s in sets)]:
@@ -159,7 +169,9 @@ def _agreements(entries: list[Entry], rows: int) -> tuple[Array, Array]:
         shared = np.intersect1d(
             entries[members[0]].positions, entries[members[-1]].positions, assume_unique=True
         )
-        products, sums, place = np.zeros((2 * len(members),) * 2), np.zeros(2 * len(members)), {}
+        products = np.zeros((2 * len(members),) * 2)
+        sums = np.zeros(2 * len(members))
+        place = {}
         for i in (members[0], members[-1]):
             lookup = np.zeros(rows, int)
             lookup[entries[i].positions] = np.arange(len(entries[i].positions))
@@ -169,7 +181,8 @@ def _agreements(entries: list[Entry], rows: int) -> tuple[Array, Array]:
                 [entries[i].scores[place[i in first][start : start + 50_000]] for i in members],
                 dtype=float,
             )
-            products, sums = products + block.T @ block, sums + block.sum(axis=0)
+            products = products + block.T @ block
+            sums = sums + block.sum(axis=0)
         values, vectors = np.linalg.eigh(products - np.outer(sums, sums) / max(len(shared), 1))
         factor = (vectors * np.sqrt(np.maximum(values, 0))).T * (np.diag(products) > 0)
         for (x, i), (y, j) in combinations(enumerate(members), 2):
@@ -187,10 +200,15 @@ def _fit_all(
 ) -> tuple[list[Entry], list[str]]:
     """An entry for each recipe worth fitting, and the reasons for leaving out the others."""
     excluded = set(base.exclude_columns)
-    gaps = bool(base.missing_codes) or data._gaps[[n not in excluded for n in data.features]].any()
-    entries, skipped, paired = list[Entry](), list[str](), list[str]()
+    gaps = (
+        bool(base.missing_codes)
+        or data.numbers.gaps[[n not in excluded for n in data.features]].any()
+    )
+    entries = list[Entry]()
+    skipped = list[str]()
+    paired = list[str]()
     for handling, transform in tracked(
-        list(product(MISSING if gaps else ["drop"], TRANSFORMS)), progress
+        list(product(MISSING if gaps else ["drop"], ["none", *TRANSFORMS])), progress
     ):
         done = {entry.recipe.transform for entry in entries if entry.recipe.missing == handling}
         label = TRANSFORMS[transform].label if transform != "none" else MISSING[handling]
@@ -209,21 +227,25 @@ def _fit_all(
                 why = str(result)
                 continue
             if not paired:
-                widest = np.argsort(-column_norms(result._scaled.centered_factor), kind="stable")
+                widest = np.argsort(
+                    -column_norms(result.model.scaled.centered_factor), kind="stable"
+                )
                 paired = [result.columns[j] for j in sorted(widest[:_PAIRED_COLUMNS])]
             parts = [
                 SCALINGS[scale].label,
-                TRANSFORMS[transform].label * (transform != "none"),
-                (handling if handling == "drop" else f"{handling} fill") * bool(gaps),
+                "" if transform == "none" else label,
+                (handling if handling == "drop" else f"{handling} fill") if gaps else "",
             ]
             entries.append(_entry(result, capitalized(", ".join(filter(None, parts))), paired))
-        skipped += [f"{capitalized(label)}: {why}"] * bool(why)
+        if why:
+            skipped.append(f"{capitalized(label)}: {why}")
     return entries, list(dict.fromkeys(skipped))
 
 
 def sweep(data: Dataset, base: Recipe, progress: Progress | None = None) -> Sweep:
     """Vary the scaling, the transform and the handling of gaps; keep the other steps of `base`."""
-    data, base = in_memory(data), base.replace(scale="none")
+    data = in_memory(data)
+    base = base.replace(scale="none")
 
     def compute() -> Sweep:
         entries, skipped = _fit_all(data, base, progress)
@@ -243,7 +265,7 @@ def sweep(data: Dataset, base: Recipe, progress: Progress | None = None) -> Swee
                 _face_alike(entries[first], entries[other])
         return Sweep(data, entries, matrix, same, pictures, skipped)
 
-    return data._experiments.get(("sweep", base), compute)
+    return _RESULTS.get(data, ("sweep", base), compute)
 
 
 def _face_alike(model: Entry, entry: Entry) -> None:

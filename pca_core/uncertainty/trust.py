@@ -6,35 +6,37 @@ import numpy as np
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import near_ties
+from pca_core.data.dataset import columns_in_words
 from pca_core.fitting.fit import Fit, share_of
 from pca_core.uncertainty.distances import Distances
 from pca_core.uncertainty.noise_floor import NoiseFloor
 from pca_core.uncertainty.resampling import Stability
-from pca_core.wording import at_most, count, degrees, listing, ranges
+from pca_core.wording import at_most, count, degrees, listing
 
 
 def headline(floor: NoiseFloor, c: Comparison | None) -> str:
     """The limits, and how the turn from A to B compares. It must be followed by the caveats."""
     limits = (f"{at_most(limit.degrees)} in {side}" for side, limit in floor.limits.items())
     text = f"Resampling the rows alone turns PC1 by up to {listing(limits)}."
-    if c is None or c._facts.turn is None:
+    if c is None or c.pair.facts.turn is None:
         return text
     outcomes = {
         True: "is more than that",
         False: "is within that",
         None: "cannot be judged by that",
     }
-    turn = c._facts.turn
+    turn = c.pair.facts.turn
     return f"{text} The turn from A to B, {degrees(turn)}, {outcomes[floor.is_exceeded_by(turn)]}."
 
 
 def components_for(fitted: Fit, share: float) -> int:
     """The fewest components that reach this cumulative share."""
-    return min(int(np.searchsorted(np.cumsum(fitted._shares), share - 1e-12)) + 1, fitted.rank)
+    return min(int(np.searchsorted(np.cumsum(fitted.model.shares), share - 1e-12)) + 1, fitted.rank)
 
 
 def components(fitted: Fit, result: Stability) -> list[str]:
-    kept, needed = result.n_components, (components_for(fitted, s) for s in (0.8, 0.9, 0.95))
+    kept = result.n_components
+    needed = (components_for(fitted, s) for s in (0.8, 0.9, 0.95))
     limits = [f"{name} {at_most(angle)}" for name, angle in result.angle_limits.items()]
     plane = (
         f"; the PC1-PC2 plane {at_most(result.plane_limit)}"
@@ -70,7 +72,7 @@ def weights(fitted: Fit, result: Stability, component: str) -> str:
     names = unclear_weights(result, component)
     if not names:
         return f"Every weight in {component} can be told from zero."
-    shown = listing(ranges(names, fitted.data.features) if fitted.data.ordered else names, 5)
+    shown = columns_in_words(fitted.data, names, 5)
     return (
         f"{len(names):,} of {count(len(fitted.columns), 'weight')} in {component} cannot be told "
         f"from zero: {shown}."

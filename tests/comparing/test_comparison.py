@@ -10,10 +10,9 @@ from scipy.linalg import subspace_angles
 import pca_core as pc
 from pca_core.comparing.comparison import step_effects
 from pca_core.comparing.evidence import step_sentences
-from pca_core.data.examples import EXAMPLES, example
-from tests.test_fit import reference
-
-PRICES = EXAMPLES["prices"]
+from pca_core.data.examples import example
+from pca_core.steps.openings import opening
+from tests.fitting.test_fit import reference
 
 
 def compared(frame, a=None, **b):
@@ -109,7 +108,7 @@ def test_excluding_columns_reuses_the_summary_and_changes_no_number(wine, rows, 
     left_out = list(wine.columns[:9])
     a, b = pc.fit(data), pc.fit(data, recipe.replace(exclude_columns=left_out))
     plain = pc.fit(pc.Dataset(wine.drop(columns=left_out)), recipe)
-    assert b._rows.summary is a._rows.summary and b.rank == plain.rank
+    assert b.model.rows.summary is a.model.rows.summary and b.rank == plain.rank
     assert_allclose(b.eigenvalues, plain.eigenvalues, rtol=1e-9)
     assert_allclose(b.eigenvectors, plain.eigenvectors, atol=1e-9)
     expected = np.corrcoef(a.scores(3).T, plain.scores(3).T)[:3, 3:]
@@ -124,7 +123,7 @@ def test_dropping_the_rows_that_make_a_component_changes_the_picture(wine):
 
 def test_different_columns_are_not_said_to_carry_both_sides():
     data = example("prices")
-    summary = pc.compare(*(pc.fit(data, r) for r in (PRICES.a, PRICES.b))).summary
+    summary = pc.compare(*(pc.fit(data, r) for r in opening("prices"))).summary
     assert re.match(r"In A .* led by bank_\d\. In B .* led by tech_\d\.", summary)
 
 

@@ -101,7 +101,7 @@ def test_a_button_that_changes_the_page_does_not_reopen_the_upload(
 
 def test_enter_takes_only_the_typed_name(browser, address):
     page = visit(browser, f"{address}?example=wine")
-    page.get_by_role("button", name="More steps").first.click()
+    page.get_by_role("button", name="Edit steps").first.click()
     page.get_by_text("Rows", exact=True).click()
     # An expander that is still opening scrolls, which closes the menu and clears what was typed.
     settled(page).wait_for_function("document.getAnimations().every(a => a.playState != 'running')")

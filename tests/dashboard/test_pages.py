@@ -31,7 +31,7 @@ def test_it_opens_on_iris_unscaled_against_standardized(app):
 def test_the_checkbox_and_the_menu_are_one_setting(app):
     app.set("A standardize", True)
     assert "No change" in app.text
-    assert app.open("A more").selectbox("A scale").value == "standard"
+    assert app.click("A edit").selectbox("A scale").value == "standard"
     app.set("A scale", "pareto")
     assert not app.checkbox("A standardize").value
 
@@ -70,7 +70,7 @@ def test_pasted_cells_and_reading_options(app):
 
 
 def test_one_side_draws_while_the_other_says_why_not(app, iris):
-    app.upload(iris - 1).open("B more").set("B transform 0", "log")
+    app.upload(iris - 1).click("B edit").set("B add", "Log")
     assert "B cannot be fitted" in app.text and "at or below 0" in app.text
     assert len(app.charts[0]["rows"]) == 150
     assert "cannot be fitted" not in app.click("B remedy").text
@@ -134,12 +134,12 @@ def link_of(app):
 
 
 def test_a_link_shows_the_same_comparison(app):
-    app.set("table", "wine").open("A more").set("A exclude_columns", ["proline"])
-    assert App(**link_of(app)).text == app.open("A more", False).text
+    app.set("table", "wine").edit("A", "Columns", exclude_columns=["proline"])
+    assert App(**link_of(app)).text == app.click("Done").text
 
 
 def test_a_link_to_an_upload_asks_for_the_file_and_keeps_the_recipes(app, wine):
-    app.upload(wine).open("A more").set("A exclude_rows", ["3"])
+    app.upload(wine).edit("A", "Rows", exclude_rows=["3"])
     other = App(**link_of(app), axes="1-3")
     assert "Upload it again" in other.text and not other.charts
     assert recipes(other.upload(wine)) == recipes(app) and other.session.components == (0, 2)
@@ -172,7 +172,7 @@ def test_names_reach_sentences_and_charts_as_typed(app, odd):
 
 
 def test_trying_a_reading_option_loses_no_work(app, wine):
-    app.upload(wine[:20]).open("B more").set("B exclude_columns", ["hue"]).session.pin("Kept")
+    app.upload(wine[:20]).edit("B", "Columns", exclude_columns=["hue"]).session.pin("Kept")
     before = app.session.analysis
     app.go("data").set("read transpose", True).set("read transpose", False)
     assert app.session.analysis == before
@@ -187,8 +187,10 @@ def test_a_refused_file_shows_why_until_it_is_removed(app, wine):
 
 
 def test_a_cleared_end_of_a_range_is_the_last_column():
-    app = App(example="spectra", a='{"column_range":[1300,1500]}').open("A more")
-    assert recipes(app.set("A range 1", None))[0] == Recipe(column_range=(1300, 1896))
+    app = App(example="spectra", a='{"column_range":[1300,1500]}')
+    assert recipes(app.edit("A", "Columns", **{"range 1": None}))[0] == Recipe(
+        column_range=(1300, 1896)
+    )
 
 
 def test_choosing_the_other_axis_swaps_them(app):
@@ -196,5 +198,5 @@ def test_choosing_the_other_axis_swaps_them(app):
 
 
 def test_other_tools_names_the_recipe_as_typed(app, iris):
-    app.upload(iris.assign(pH=range(150))).open("A more").set("A exclude_columns", ["pH"])
+    app.upload(iris.assign(pH=range(150))).edit("A", "Columns", exclude_columns=["pH"])
     assert "without pH" in app.go("how").open("how", "6\\. Other tools' numbers").text

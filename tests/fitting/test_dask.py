@@ -82,7 +82,7 @@ def test_quantiles_say_that_they_are_estimates(parts, recipe):
 
 
 def test_a_step_that_cannot_run_is_refused_by_name(parts):
-    with pytest.raises(InputError, match="differences or log returns cannot run"):
+    with pytest.raises(InputError, match=r"Difference .* cannot run"):
         fit(parts, Recipe(difference="difference"))
 
 

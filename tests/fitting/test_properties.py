@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import pca_core as pc
-from pca_core.steps.choices import SCALINGS
+from pca_core.steps.scalings import SCALINGS
 
 scales = st.sampled_from(list(SCALINGS))
 

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from pca_core import Dataset, InputError, Recipe, fit
 from pca_core.data.reading import ReadOptions, read_source
-from pca_core.saving.analysis import Analysis, Pin, apply, dumps, loads
+from pca_core.saving.analysis import Analysis, Pin, dumps, loads
+from pca_core.saving.carrying import adapt, apply
+from pca_core.steps import CenterWithin, Difference, Log, MostVariable, Smooth, Total, Units
 from pca_core.teaching.scenarios import run
 from tests.conftest import ODD_TEXT
 
@@ -53,6 +55,26 @@ def test_a_format_1_file_opens_whole():
     assert apply(loads(FORMAT_1), TABLE) == (expected, [])
 
 
+def test_a_format_2_file_opens_whole():
+    """Users have files like this one. It must never be edited or regenerated."""
+    saved = (SAVED / "format-2.json").read_text("utf-8")
+    steps = [Total(100), Log(1, 2), Smooth(3), CenterWithin("batch"), MostVariable(4)]
+    b = Recipe(missing_codes=[-999], missing="mean", steps=steps)
+    expected = Analysis(Recipe(transform="sqrt"), b, color="batch", reading=READING)
+    assert apply(loads(saved), TABLE) == (expected, [])
+
+
+def test_steps_lose_the_columns_that_another_table_lacks(wine):
+    steps = [
+        Log(columns=["hue", "x"]),
+        Units({"x": 2}),
+        CenterWithin("x"),
+        Difference(order_by="x"),
+    ]
+    recipe, notices = adapt(Recipe(steps=steps), Dataset(wine), same_rows=False)
+    assert recipe.steps == (Log(columns=["hue"]), Difference()) and "name x" in notices[0]
+
+
 def test_any_text_survives_and_no_cell_is_saved(odd):
     data = Dataset(odd, name=ODD_TEXT[0])
     recipe = Recipe(exclude_columns=ODD_TEXT[:4], exclude_rows=odd.index[:4].tolist())
@@ -86,7 +108,7 @@ def test_a_missing_column_is_named(wine):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (FORMAT_1.replace('"format": 1', '"format": 2'), "format 2"),
+        (FORMAT_1.replace('"format": 1', '"format": 3'), "format 3"),
         (FORMAT_1[:300], "damaged"),
         ("[" * 100_000, "damaged"),
         ('{"a": 1}', "not a saved analysis"),

@@ -1,7 +1,6 @@
 """The exported scripts are run, and must give the fit's own numbers."""
 
 import runpy
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -12,17 +11,21 @@ from pca_core import Dataset, InputError, Recipe, fit, read_table
 from pca_core.data.examples import example
 from pca_core.saving.scripts.python import python_script
 from pca_core.saving.scripts.r import r_script
-from pca_core.saving.scripts.source import cleaned_csv, file_name
-from pca_core.steps.choices import DIFFERENCES, MISSING, NORMALIZATIONS, SCALINGS, TRANSFORMS
+from pca_core.saving.scripts.source import file_name
+from pca_core.steps import CenterWithin, Difference, Log, MostVariable, Smooth, Total, Units
+from pca_core.steps.fills import MISSING
 from pca_core.steps.openings import opening
-from tests.conftest import ODD_TEXT, required
+from pca_core.steps.scalings import SCALINGS
+from pca_core.steps.shorthand import DIFFERENCES, NORMALIZATIONS, TRANSFORMS
+from tests.conftest import ODD_TEXT
+from tests.scripts import assert_reproduced, languages, run_r
 
 RECIPES = [
     *({"scale": name} for name in SCALINGS),
-    *({"transform": name} for name in list(TRANSFORMS)[1:]),
-    *({"normalize": name} for name in list(NORMALIZATIONS)[1:]),
+    *({"transform": name} for name in TRANSFORMS),
+    *({"normalize": name} for name in NORMALIZATIONS),
     *({"missing": name, "scale": "standard"} for name in list(MISSING)[1:]),
-    *({"difference": name} for name in list(DIFFERENCES)[1:]),
+    *({"difference": name} for name in DIFFERENCES),
     {"difference": "log-return", "order_by": "day", "exclude_rows": ["s9"]},
     {"difference": "difference", "keep_rows": {"batch": ["a", "b"]}, "missing": "mean"},
     {"exclude_columns": ["120"], "column_range": (110, 160), "column_pattern": "1*"},
@@ -35,6 +38,8 @@ RECIPES = [
     {"smooth_window": 7, "smooth_order": 3, "derivative": 2},
     {"center_within": "batch", "scale": "robust"},
     {"center_within": "batch", "difference": "difference", "order_by": "day"},
+    {"steps": [Total(100), Log(1, 2), MostVariable(5), Smooth(3), Units({"170": 2})]},
+    {"steps": [Difference(order_by="day"), CenterWithin("batch"), Difference()]},
     {"center": False},
     {"center": False, "scale": "standard"},
 ]
@@ -54,33 +59,6 @@ def table():
     frame.iloc[[4, 20], 1], frame.iloc[7, 3] = np.nan, 999
     days = pd.date_range("2024-01-01", periods=50)[rng.permutation(50)]
     return frame.assign(batch=rng.choice(list("abc"), 50), day=days)
-
-
-def run_python(fitted, folder):
-    (folder / "pca.py").write_text(python_script(fitted), "utf-8")
-    result = runpy.run_path("pca.py")
-    return result["eigenvalues"], result["scores"].to_numpy()
-
-
-def run_r(fitted, folder):
-    save = 'writeBin(c(eigenvalues, t(scores)), "result.bin")\n'
-    (folder / "pca.R").write_text(r_script(fitted) + save, "utf-8")
-    done = subprocess.run([required("Rscript"), "pca.R"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    result = np.fromfile("result.bin").reshape(fitted.n_rows + 1, -1)
-    return result[0], result[1:]
-
-
-def assert_reproduced(run, data, recipe, folder):
-    if file_name(data).endswith("-cleaned.csv"):
-        (folder / file_name(data)).write_bytes(cleaned_csv(data))
-    fitted = fit(data, recipe)
-    (eigenvalues, scores), rank = run(fitted, folder), fitted.rank
-    assert_allclose(eigenvalues[:rank], fitted.eigenvalues[:rank], rtol=1e-8)
-    assert_allclose(scores[:, :rank], fitted.scores(rank), rtol=1e-8, atol=1e-8)
-
-
-languages = pytest.mark.parametrize("run", [run_python, run_r])
 
 
 def test_these_recipes_use_every_field():

@@ -146,7 +146,7 @@ def test_where_units_cannot_matter_there_is_no_tipping_point(petals):
 def test_a_tipping_point_needs_no_row(iris, monkeypatch):
     data = Dataset(iris)
     fit(data)
-    monkeypatch.setattr(data, "_numbers", None)
+    monkeypatch.setattr("pca_core.data.numbers.FeatureValues.read", None)
     point = tipping_point(data, "sepal width (cm)")
     assert (
         tipping_words("It", point) == "It would take over PC1 if its numbers were 4.7 times larger."
@@ -166,7 +166,7 @@ def test_the_scenario_and_the_scaling_are_told_apart(petals):
     centering = run("centering", data, only_b)
     assert "4.2° from the centered PC1" in centering.takeaway
     assert "Separately, standardizing B turns its PC1" in centering.takeaway
-    assert centering.comparison._names == ("In A", "In B")
+    assert centering.comparison.pair.names == ("In A", "In B")
 
 
 def test_robust_scaling_is_blamed_only_where_it_fails(iris):

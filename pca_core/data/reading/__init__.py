@@ -6,42 +6,41 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated
 
 import pandas as pd
 import pyarrow as pa
 
-from pca_core.data.dataset import Dataset, is_number_type
+from pca_core import arguments
+from pca_core.arguments import Choice, Flag, Names, Whole, check_fields
+from pca_core.data.dataset import Dataset, Origin
 from pca_core.data.limits import check_cells, check_columns
+from pca_core.data.numbers import is_number_type
+from pca_core.data.partitions import open_parquet
 from pca_core.data.reading import binary, table
 from pca_core.data.reading.cells import MARKS, choose_decimal, read_column
 from pca_core.data.reading.layout import HEAD_ROWS, Row, find_layout
 from pca_core.data.reading.text import Opener, Text, open_text
 from pca_core.errors import InputError
 
+_LAST_HEADER_ROW = 999_999
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """The keyword arguments of `read_table`, as one value that can be saved."""
 
-    sheet: str | None = None
-    header_row: int | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    labels: tuple[str, ...] = ()
-    transpose: bool = False
-    ordered: bool | None = None
+    sheet: Annotated[str | None, arguments.Text()] = None
+    header_row: Annotated[int | None, Whole(0, _LAST_HEADER_ROW)] = None
+    separator: Annotated[str | None, arguments.Text()] = None
+    decimal: Annotated[str | None, Choice(MARKS)] = None
+    encoding: Annotated[str | None, arguments.Text()] = None
+    labels: Annotated[Collection[str], Names()] = ()
+    transpose: Annotated[bool, Flag()] = False
+    ordered: Annotated[bool | None, Flag()] = None
 
     def __post_init__(self) -> None:
-        kinds = {"header_row": int, "transpose": bool, "ordered": bool, "labels": tuple}
-        for name, value in vars(self).items():
-            if value is not None and type(value) is not kinds.get(name, str):
-                raise InputError(f"The reading option {name} cannot be {repr(value)[:80]}.")
-        if self.decimal not in (None, *MARKS):
-            raise InputError(f"The decimal mark must be a point or a comma, not {self.decimal!r}.")
-        if not 0 <= (self.header_row or 0) < 10**6:
-            raise InputError("The header row counts from 1, and 0 means that there is none.")
+        check_fields(self, "The reading option ")
 
 
 def _transposed(rows: Iterator[Row], header_row: int | None, notes: list[str]) -> Iterator[Row]:
@@ -72,9 +71,12 @@ def _read_cells(
     notes: list[str],
 ) -> tuple[pd.DataFrame, bool]:
     """The frame, and whether any CSV reader would find the same one."""
-    header_row, separator = options.header_row, text.separator if text else ""
+    header_row = options.header_row
+    separator = text.separator if text else ""
     if options.transpose:
-        rows, text, header_row = _transposed(rows, header_row, notes), None, None
+        rows = _transposed(rows, header_row, notes)
+        text = None
+        header_row = None
     head: list[Row] = []
     for row in islice(rows, HEAD_ROWS + (header_row or 0)):
         check_columns(len(row.cells))
@@ -133,7 +135,9 @@ def _read_parquet(stream: IO[bytes], options: ReadOptions, notes: list[str]) -> 
         numeric = [is_number_type(dtype) for dtype in frame.dtypes]
         lost = len(numeric) - sum(numeric)
         notes.append(
-            "The table was transposed" + f", without its {lost} label columns" * bool(lost) + "."
+            "The table was transposed"
+            + (f", without its {lost} label columns" if (lost) else "")
+            + "."
         )
         check_columns(len(frame))
         frame = frame.loc[:, numeric].astype(float).T
@@ -159,8 +163,10 @@ def read(opener: Opener, name: str, options: ReadOptions) -> Dataset:
                 text.rows(options.header_row), text, options.decimal, options, notes
             )
     data = Dataset(frame, name=name, labels=options.labels, ordered=options.ordered, notes=notes)
-    data._plain_file = plain and list(data.notes) == notes and not options.labels
-    data._numbered_by_reader = isinstance(frame.index, pd.RangeIndex)
+    data.origin = Origin(
+        plain_file=plain and list(data.notes) == notes and not options.labels,
+        numbered_by_reader=isinstance(frame.index, pd.RangeIndex),
+    )
     return data
 
 
@@ -203,13 +209,16 @@ def read_table(
         separator=separator,
         decimal=decimal,
         encoding=encoding,
-        labels=(labels,) if isinstance(labels, str) else tuple(map(str, labels)),
+        labels=labels,
         transpose=transpose,
         ordered=ordered,
     )
     if isinstance(path, str | os.PathLike):
         return read_source(Path(path), Path(path).name, options)
-    content, name = path.read(), Path(str(getattr(path, "name", "table"))).name
+    if not hasattr(path, "read"):
+        raise InputError(f"path must be a path or an open file, not {type(path).__name__}.")
+    content = path.read()
+    name = Path(str(getattr(path, "name", "table"))).name
     return read_source(content.encode() if isinstance(content, str) else content, name, options)
 
 
@@ -225,8 +234,6 @@ def read_source(source: Path | bytes, name: str, options: ReadOptions) -> Datase
     if isinstance(source, bytes):
         return read(lambda: io.BytesIO(source), name, options)
     if source.is_dir() or (not source.exists() and set(str(source)) & set("*?")):
-        from pca_core.data.partitions import open_parquet
-
         if options.transpose:
             raise InputError("Transposing cannot run on a Parquet folder. Open a single file.")
         frame = open_parquet(str(source))

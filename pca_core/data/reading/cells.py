@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as arrow
 
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 
 # These mean a gap to everyone, and get no note.
@@ -50,7 +50,8 @@ def _split(cell: str) -> tuple[str, str, str, str] | None:
         cell = f"-{bracketed[1]}{bracketed[2]}"
     if not (found := _CELL.fullmatch(cell)):
         return None
-    sign, unit = found["sign"] + found["late"] + found["last"], found["unit"] or ""
+    sign = found["sign"] + found["late"] + found["last"]
+    unit = found["unit"] or ""
     code = (
         not found["space"] and found["digits"].isdigit() and re.fullmatch("[A-Z]|st|nd|rd|th", unit)
     )
@@ -76,10 +77,12 @@ def value_of(cell: str) -> float | None:
 
 def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], str]:
     """How many cells allow just one decimal mark, and a cell that means two different numbers."""
-    votes, doubtful = Counter[str](), ""
+    votes = Counter[str]()
+    doubtful = ""
     for cell in cells:
         if "." in cell or "," in cell:
-            point, comma = parse(cell, "."), parse(cell, ",")
+            point = parse(cell, ".")
+            comma = parse(cell, ",")
             if point and comma:
                 doubtful = doubtful or cell
             elif point or comma:
@@ -91,7 +94,8 @@ def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], str]:
 
 def choose_decimal(columns: Iterable[Iterable[str]], separator: str) -> tuple[str, list[str]]:
     """One decimal mark for the whole file, with a note if it was a guess."""
-    votes, doubtful = Counter[str](), ""
+    votes = Counter[str]()
+    doubtful = ""
     for cells in islice(columns, 500):
         found, unclear = decimal_votes(islice(cells, 20_000))
         votes += found
@@ -154,10 +158,12 @@ def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
 
 def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -> Column:
     encoded = present.fill_null("").combine_chunks().dictionary_encode()
-    texts, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    texts = encoded.dictionary.to_pylist()
+    codes = encoded.indices.to_numpy()
     times = np.bincount(codes, minlength=len(texts)).tolist()
     parsed = [parse(text, decimal) for text in texts]
-    units, words = Counter[str](), Counter[str]()
+    units = Counter[str]()
+    words = Counter[str]()
     for text, found, n in zip(texts, parsed, times, strict=True):
         if found:
             units[found[1]] += n
@@ -187,7 +193,8 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
         column.why = f"it mixes units ({kinds}). Convert them to one unit to use it in the PCA"
         return column
     numbers = np.array([found[0] if found and found[1] in accepted else np.nan for found in parsed])
-    column.numbers, column.unit = numbers[codes], max(accepted, default="")
+    column.numbers = numbers[codes]
+    column.unit = max(accepted, default="")
     column.words = np.flatnonzero(
         (np.isnan(numbers) & (np.array(texts, object) != ""))[codes]
     ).tolist()

@@ -53,7 +53,8 @@ class _Judge:
     def __init__(self, rows: list[Row]) -> None:
         lower = rows[len(rows) // 2 :][:40]
         self.full = int(np.median([row.filled for row in lower]))
-        numbers, words = Counter[int](), Counter[int]()
+        numbers = Counter[int]()
+        words = Counter[int]()
         for row in lower:
             for j, cell in enumerate(row.cells[:_JUDGED_COLUMNS]):
                 if not is_gap(cell):
@@ -134,7 +135,8 @@ def _find_header(rows: list[Row], judge: _Judge) -> tuple[int | None, int]:
 
 def _join_groups(groups: list[str], names: list[str]) -> list[str]:
     """`mean` under a merged cell `height` becomes `height mean`."""
-    joined, group = [], ""
+    joined = []
+    group = ""
     for j, name in enumerate(names):
         above = groups[j] if j < len(groups) else ""
         group = above or group
@@ -160,7 +162,8 @@ def find_layout(head: list[Row], header_row: int | None) -> Layout:
     if header_row is None:
         header, first = _find_header(rows, judge)
     elif header_row == 0:
-        header, first = None, 0
+        header = None
+        first = 0
     else:
         header = next((i for i, row in enumerate(rows) if row.line == header_row), None)
         if header is None:
@@ -180,7 +183,9 @@ def find_layout(head: list[Row], header_row: int | None) -> Layout:
             notes.append("No header row was found, so the columns are numbered.")
         return Layout(None, rows[first].line, width, notes)
 
-    names, above, below = rows[header].cells, rows[:header], rows[header + 1 : first]
+    names = rows[header].cells
+    above = rows[:header]
+    below = rows[header + 1 : first]
     notes = []
     if header_row is None and judge.is_data(rows[header]):
         notes.append(f"The numbers in row {rows[header].line} were taken as the header.")

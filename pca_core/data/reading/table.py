@@ -13,7 +13,7 @@ from pca_core.data.limits import check_cells
 from pca_core.data.reading.cells import Column, is_gap, parse, value_of
 from pca_core.data.reading.layout import ROW_NAME_HEADINGS, Layout, Row
 from pca_core.errors import InputError
-from pca_core.numerics.moments import Array
+from pca_core.numerics.arrays import Array
 from pca_core.wording import count, listing
 
 _STATISTICS: dict[str, Callable[[Array], float]] = {
@@ -38,7 +38,8 @@ def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], 
 
     A row with too many or too few filled cells is refused: any repair is a guess.
     """
-    width, padding = layout.width, [""] * layout.width
+    width = layout.width
+    padding = [""] * layout.width
     widths = {width}
 
     def even() -> Iterable[list[str]]:
@@ -59,7 +60,8 @@ def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], 
             yield row.cells if len(row.cells) == width else (row.cells + padding)[:width]
 
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    cells, total = iter(even()), 0
+    cells = iter(even())
+    total = 0
     while batch := list(islice(cells, max(1_000_000 // width, 100))):
         check_cells(total := total + len(batch), width)
         for chunk, column in zip(chunks, zip(*batch, strict=True), strict=True):
@@ -141,7 +143,8 @@ def summary_rows(columns: list[Column], notes: list[str]) -> Array:
                     dict(zip(hits.tolist(), column.cells.take(hits).to_pylist(), strict=True))
                     | named
                 )
-    ordinary, found = np.ones(size, bool), np.zeros(size, bool)
+    ordinary = np.ones(size, bool)
+    found = np.zeros(size, bool)
     ordinary[list(named)] = False
     start = 0
     for at, name in sorted(named.items()):
@@ -166,7 +169,8 @@ def summary_rows(columns: list[Column], notes: list[str]) -> Array:
         if sum(_summarizes([c], size - 1, above, np.sum) for c in numbers) >= max(
             len(numbers) - 1, 2
         ):
-            found[-1], named[size - 1] = True, "the last row, which is the total of the others"
+            found[-1] = True
+            named[size - 1] = "the last row, which is the total of the others"
     if found.any():
         names = listing(named[at] for at in np.flatnonzero(found).tolist())
         notes.append(f"Skipped {count(int(found.sum()), 'summary row')}: {names}.")
@@ -249,8 +253,8 @@ def to_frame(
     ]
 
     remarks = [note for column in columns for note in _describe(column, keep, index, decimal)]
-    notes += remarks[:20] + [f"There are {len(remarks) - 20:,} more such columns."] * (
-        len(remarks) > 20
+    notes += remarks[:20] + (
+        [f"There are {len(remarks) - 20:,} more such columns."] if (len(remarks) > 20) else []
     )
     if with_units := [f"{column.name} ({column.unit})" for column in columns if column.unit]:
         notes.append(f"Read as plain numbers, without their unit: {listing(with_units, 8)}.")

@@ -152,7 +152,8 @@ class Text:
 def _check_size(opener: Opener) -> None:
     """Estimate the cells from the separators in stretches across the file, before reading it."""
     with opener() as stream:
-        size, some = stream.seek(0, io.SEEK_END), b""
+        size = stream.seek(0, io.SEEK_END)
+        some = b""
         for k in range(16):
             stream.seek(size * k // 16)
             some += stream.read(65_536)
@@ -182,7 +183,8 @@ def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Te
             f"Line {line} holds binary data, not text. Set the encoding, or save as CSV."
         )
     if declared := re.match(r'"?sep=(.)"?[,;]*[\r\n]', start):
-        text.skip, separator = 1, separator or declared[1]
+        text.skip = 1
+        separator = separator or declared[1]
     if separator is None:
         dialect = clevercsv.Detector().detect(
             start.rpartition("\n")[0] or start, delimiters=list(SEPARATORS)

@@ -2,28 +2,31 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from pca_core.data.reading.cells import PLAIN_GAPS
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.rowsteps import NEIGHBORS
-from pca_core.saving.scripts.source import Source, file_name
-from pca_core.steps.choices import NORMALIZATIONS, SCALINGS, TRANSFORMS
+from pca_core.saving.scripts.source import Source, Writer, file_name
+from pca_core.steps.contract import Code
+from pca_core.steps.scalings import SCALINGS
 
-_IMPORTS = {
-    "BaseEstimator, TransformerMixin": "sklearn.base",
-    "PCA": "sklearn.decomposition",
-    "KNNImputer": "sklearn.impute",
-    "Pipeline": "sklearn.pipeline",
-    "FunctionTransformer": "sklearn.preprocessing",
-    "StandardScaler": "sklearn.preprocessing",
-}
+_ALWAYS_IMPORTED = (
+    "import numpy as np",
+    "import pandas as pd",
+    "from sklearn.pipeline import Pipeline",
+)
+_ESTIMATOR = "from sklearn.base import BaseEstimator, TransformerMixin"
+_LINE = 70
+_MOST_LINES = 30
 
 
 def _literal(value: object) -> str:
     if isinstance(value, list):
         items = [_literal(item) for item in value]
-        separator = ",\n    " if len(", ".join(items)) > 70 and len(items) < 30 else ", "
+        separator = (
+            ",\n    " if len(", ".join(items)) > _LINE and len(items) < _MOST_LINES else ", "
+        )
         return f"[{separator.join(items)}]"
     return "np.nan" if isinstance(value, float) and value != value else repr(value)
 
@@ -32,146 +35,128 @@ def _function(name: str, lines: list[str], argument: str = "x") -> str:
     return f"def {name}({argument}):\n" + textwrap.indent("\n".join(lines), "    ")
 
 
-def _estimator(name: str, about: str, fit: list[str], transform: list[str]) -> str:
-    methods = (
-        _function("fit", [*fit, "return self"], "self, x, y=None"),
-        _function("transform", transform, "self, x"),
-    )
-    body = "\n\n".join([f'"""{about}"""', *methods])
-    return f"class {name}(TransformerMixin, BaseEstimator):\n{textwrap.indent(body, '    ')}"
+def _column(source: Source, name: str) -> str:
+    text = f"table[{source.names[name]!r}]"
+    return f"numbers({text})" if source.is_numeric(name) else text
 
 
-def _load(source: Source) -> Iterator[str]:
+def _dated(source: Source, name: str) -> str:
+    """A column of numbers or dates, in a form that sorts."""
+    if source.is_numeric(name):
+        return _column(source, name)
+    text = f"{_column(source, name)}.replace(['', '(blank)'], None)"
+    form = source.date_format(name)
+    return f"pd.to_datetime({text}, format={form!r})" if form else text
+
+
+@dataclass
+class _Python(Writer):
+    """Labels travel with the rows, as `levels` of the index: an expression and a name for each."""
+
+    levels: dict[str, str] = field(default_factory=dict)
+
+    def literal(self, value: object) -> str:
+        return _literal(value)
+
+    def _level(self, kind: str, expression: str) -> str:
+        name = self.levels.setdefault(expression, f"{kind}{len(self.levels) + 1}")
+        return f"x.index.get_level_values({name!r})"
+
+    def groups(self, label: str) -> str:
+        return self._level("group", f"{_column(self.source, label)}.astype(str).fillna('')")
+
+    def amounts(self, label: str) -> str:
+        self.source.check_amount(label)
+        return self._level("amount", _column(self.source, label))
+
+    def places(self, order_by: str | None) -> str:
+        if order_by is None:
+            return self._level("place", "pd.RangeIndex(len(table))")
+        return self._level("place", f"{_dated(self.source, order_by)}.rank(method='dense')")
+
+
+def _load(source: Source, levels: Mapping[str, str]) -> Iterator[str]:
     recipe = source.fitted.recipe
-
-    def column(name: str) -> str:
-        text = f"table[{source.names[name]!r}]"
-        return f"numbers({text})" if source.is_numeric(name) else text
-
     yield "table = pd.read_csv(path, dtype=str, keep_default_na=False)"
     if source.row_names is None:
         yield "table.index += 1"
     else:
         names = "table.iloc[:, 0]" if source.row_names == 0 else f"table[{source.row_names!r}]"
-        yield (
-            "table.index = "
-            f"{f'pd.to_numeric({names})' if source.rows_are_numbers else names}.rename('row')"
-        )
+        if source.rows_are_numbers:
+            names = f"pd.to_numeric({names})"
+        yield f"table.index = {names}.rename('row')"
     yield "x = numbers(table[COLUMNS])"
     if source.codes:
         yield f"x = x.mask(x.isin({source.shared_codes or source.codes!r}))"
-    tests = [f"{column(name)}.isin({_literal(source.kept(name))})" for name in recipe.keep_rows]
-    tests += [f"~table.index.isin({_literal(source.excluded_rows)})"] * bool(recipe.exclude_rows)
-    if tests or recipe.order_by is not None:
-        yield f"keep = {' & '.join(tests) or 'np.full(len(x), True)'}"
-    if recipe.center_within is not None:
-        yield f"group = {column(recipe.center_within)}.astype(str).fillna('')"
-        yield "x = x.set_index(group.rename('group'), append=True)"
-    if recipe.difference != "none" and recipe.order_by is not None:
-        when = column(recipe.order_by)
-        when = (
-            when if source.is_numeric(recipe.order_by) else f"{when}.replace(['', '(blank)'], None)"
-        )
-        form = source.date_format(recipe.order_by)
-        yield f"when = pd.to_datetime({when}, format={form!r})" if form else f"when = {when}"
-        yield "# Dropped rows keep their place in the order, so that no difference spans one."
-        yield "x = x.set_index(when.rank(method='dense').rename('place'), append=True)"
-        yield "x = x[np.asarray(keep)].sort_index(level='place')"
-    else:
-        if recipe.difference != "none":
-            yield "x = x.set_index(pd.RangeIndex(len(x), name='place'), append=True)"
-        yield from ["x = x[np.asarray(keep)]"] * bool(tests)
+    for expression, name in levels.items():
+        yield f"x = x.set_index({expression}.rename({name!r}), append=True)"
+    tests = [f"{_column(source, n)}.isin({_literal(source.kept(n))})" for n in recipe.keep_rows]
+    if recipe.exclude_rows:
+        tests.append(f"~table.index.isin({_literal(source.excluded_rows)})")
+    if tests:
+        yield f"x = x[np.asarray({' & '.join(tests)})]"
     yield "return x.dropna()" if recipe.missing == "drop" else "return x"
 
 
-_SMOOTH = """\
-# Savitzky-Golay within each unbroken run of columns; the end windows also serve the edges.
-values = x.to_numpy(copy=True)
-for run in np.split(np.arange(x.shape[1]), np.cumsum({runs})[:-1]):
-    half = min({window} // 2, (len(run) - 1) // 2)
-    for j in run:
-        window = np.clip(j, run[0] + half, run[-1] - half) + np.arange(-half, half + 1)
-        polynomial = np.polynomial.polynomial
-        steps = (window - j) / max(half, 1)
-        fitted = polynomial.polyfit(steps, values[:, window].T, min({order}, 2 * half))
-        x.iloc[:, j] = polynomial.polyder(fitted, {derivative}, 1 / max(half, 1))[0]"""
+@dataclass(frozen=True)
+class _Entry:
+    """One step of the Pipeline, with the definition and the imports that it needs."""
+
+    name: str
+    expression: str
+    definition: str = ""
+    imports: tuple[str, ...] = ()
 
 
-def _row_steps(source: Source) -> Iterator[str]:
-    recipe = source.fitted.recipe
-    for name, factor in source.units.items():
-        yield f"x[{name!r}] *= {factor!r}"
-    for name, columns in source.transforms.items():
-        code = TRANSFORMS[name].python
-        if columns:
-            yield f"some = {_literal(list(columns))}"
-        yield f"x[some] = x[some].pipe(lambda x: {code})" if columns else f"x = {code}"
-    if recipe.normalize != "none":
-        yield f"x = {NORMALIZATIONS[recipe.normalize].python}"
-    if recipe.smooth_window:
-        yield from _SMOOTH.format(
-            runs=source.fitted._rows.steps.runs,
-            window=recipe.smooth_window,
-            order=recipe.smooth_order,
-            derivative=recipe.derivative,
-        ).splitlines()
-    if recipe.difference != "none":
-        change = "np.log(x).diff()" if recipe.difference == "log-return" else "x.diff()"
-        yield f"x = {change}[np.diff(x.index.get_level_values('place'), prepend=np.nan) == 1]"
+def _entry(name: str, code: Code) -> _Entry:
+    """A function, or a class if there is something to learn."""
+    lines = ["x = x.copy()", *code.apply.splitlines(), "return x"]
+    if not code.learn:
+        imports = (*code.imports, "from sklearn.preprocessing import FunctionTransformer")
+        return _Entry(name, f"FunctionTransformer({name})", _function(name, lines), imports)
+    methods = (
+        _function("fit", [*code.learn.splitlines(), "return self"], "self, x, y=None"),
+        _function("transform", lines, "self, x"),
+    )
+    title = name.title().replace("_", "")
+    body = textwrap.indent("\n\n".join(methods), "    ")
+    definition = f"class {title}(TransformerMixin, BaseEstimator):\n{body}"
+    return _Entry(name, f"{title}()", definition, (*code.imports, _ESTIMATOR))
 
 
-def _steps(source: Source) -> Iterator[tuple[str, str, str]]:
-    """Each step's name, its expression, and the definition that this needs."""
-    recipe = source.fitted.recipe
-    if recipe.missing == "neighbors":
-        fit = [
-            "self.scaler_ = StandardScaler().fit(x)",
-            f"self.imputer_ = KNNImputer(n_neighbors={NEIGHBORS}).fit(self.scaler_.transform(x))",
-        ]
-        fill = [
-            "filled = self.imputer_.transform(self.scaler_.transform(x))",
-            "return x.where(x.notna(), self.scaler_.inverse_transform(filled))",
-        ]
-        yield "fill", "Fill()", _estimator("Fill", "Fills gaps from similar rows.", fit, fill)
-    elif recipe.missing != "drop":
-        fit, about = (
-            [f"self.fills_ = x.{recipe.missing}()"],
-            f"Fills gaps with the {recipe.missing}.",
-        )
-        yield "fill", "Fill()", _estimator("Fill", about, fit, ["return x.fillna(self.fills_)"])
-    if lines := list(_row_steps(source)):
-        yield (
-            "rows",
-            "FunctionTransformer(row_steps)",
-            _function("row_steps", ["x = x.copy()", *lines, "return x"]),
-        )
-    if recipe.center_within is not None:
-        fit = ["self.means_ = x.groupby(level='group').mean()"]
-        less = ["return x - self.means_.loc[x.index.get_level_values('group')].to_numpy()"]
-        yield (
-            "groups",
-            "CenterGroups()",
-            _estimator("CenterGroups", "Subtracts each group's mean.", fit, less),
-        )
+def _scaling(source: Source) -> Code:
+    spread = SCALINGS[source.fitted.recipe.scale].python
+    learn = [
+        "# StandardScaler would divide by n, and RobustScaler would subtract the median.",
+        f"self.scale_ = ({spread}).where(x.max() > x.min(), 1.0)",
+    ]
+    if flat := source.rounding_only:
+        learn.append(f"self.scale_[{_literal(flat)}] = 1.0  # Constant but for rounding.")
+    return Code("x = x / self.scale_", "\n".join(learn))
+
+
+_UNCENTERED = Code(
+    "x = x.to_numpy() @ self.components_.T",
+    "# scikit-learn's PCA always centers.\n"
+    "_, singular, self.components_ = np.linalg.svd(x, full_matrices=False)\n"
+    "self.explained_variance_ = singular**2 / (len(x) - 1)",
+)
+
+
+def _entries(writer: _Python) -> Iterator[_Entry]:
+    recipe = writer.source.fitted.recipe
+    for k, (step, columns) in enumerate(writer.source.steps, 1):
+        writer.columns = columns
+        name = re.sub(r"\W+", "_", step.title.lower())
+        yield _entry(f"{name}_{k}", step.python(writer))
     if recipe.scale != "none":
-        fit = [f"self.scale_ = ({SCALINGS[recipe.scale].python}).where(x.max() > x.min(), 1.0)"]
-        if flat := source.rounding_only:
-            fit.append(f"self.scale_[{_literal(flat)}] = 1.0  # Constant but for rounding.")
-        about = "StandardScaler would divide by n, and RobustScaler would subtract the median."
-        yield "scale", "Scale()", _estimator("Scale", about, fit, ["return x / self.scale_"])
+        yield _entry("scale", _scaling(writer.source))
     if recipe.center:
-        yield "pca", "PCA(svd_solver='full')", ""
-    else:
-        fit = [
-            "_, singular, self.components_ = np.linalg.svd(x, full_matrices=False)",
-            "self.explained_variance_ = singular**2 / (len(x) - 1)",
-        ]
-        project = ["return x.to_numpy() @ self.components_.T"]
-        yield (
-            "pca",
-            "Uncentered()",
-            _estimator("Uncentered", "scikit-learn's PCA always centers.", fit, project),
+        yield _Entry(
+            "pca", "PCA(svd_solver='full')", "", ("from sklearn.decomposition import PCA",)
         )
+    else:
+        yield _entry("uncentered", _UNCENTERED)
 
 
 _END = """\
@@ -191,26 +176,20 @@ print(eigenvalues, scores, sep='\\n')
 
 def python_script(fitted: Fit) -> str:
     source = Source(fitted)
-    steps = list(_steps(source))
-    listed = "".join(f"    ({name!r}, {code}),\n" for name, code, _ in steps)
-    code = " ".join(
-        re.sub("'.*'|\".*\"", "", line) for step in steps for line in "\n".join(step).split("\n")
-    )
-    imports = [
-        f"from {module} import {names}"
-        for names, module in _IMPORTS.items()
-        if names == "Pipeline" or re.search(rf"\b{names.split(',')[0]}[()]", code)
-    ]
-    # Differences leave out a row, so the scores' names come from the preprocessed table.
-    index = "x.index" if fitted.recipe.difference == "none" else "pipeline[:-1].transform(x).index"
+    writer = _Python(source, source.cleaned.columns)
+    entries = list(_entries(writer))
+    imports = {*_ALWAYS_IMPORTED, *(line for entry in entries for line in entry.imports)}
+    in_order = sorted(imports, key=lambda line: (line.startswith("from"), line))
+    listed = "".join(f"    ({entry.name!r}, {entry.expression}),\n" for entry in entries)
+    # Paired rows are fewer, so the scores' names come from the preprocessed table.
+    index = "x.index" if fitted.model.rows.previous is None else "pipeline[:-1].transform(x).index"
+    columns = _literal(source.named(source.cleaned.columns.names))
+    gaps = sorted(PLAIN_GAPS)
     parts = [
-        "\n".join([*source.comments, "import numpy as np", "import pandas as pd", *imports])
-        + f"\n\nCOLUMNS = {_literal(source.named(fitted.columns))}",
-        _function(
-            "numbers", [f"return text.replace({sorted(PLAIN_GAPS)!r}, None).astype(float)"], "text"
-        ),
-        _function("load", list(_load(source)), "path"),
-        *(definition for _, _, definition in steps if definition),
+        "\n".join([*source.comments, *in_order, "", f"COLUMNS = {columns}"]),
+        _function("numbers", [f"return text.replace({gaps!r}, None).astype(float)"], "text"),
+        _function("load", list(_load(source, writer.levels)), "path"),
+        *(entry.definition for entry in entries if entry.definition),
         f"pipeline = Pipeline([\n{listed}])\n"
         + _END.format(path=file_name(fitted.data), index=index),
     ]

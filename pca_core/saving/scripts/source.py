@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Collection, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -11,14 +12,22 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from pca_core.data.dataset import BLANK, Dataset, find_rows, is_number_type, label_text
+from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.labels import RowLabels
+from pca_core.data.names import BLANK
+from pca_core.data.numbers import is_number_type
 from pca_core.errors import InputError
+from pca_core.fitting.cleaning import Cleaned
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.rowsteps import stored_codes, units_change_rows
+from pca_core.fitting.gaps import stored_codes
+from pca_core.fitting.prepared import folded_steps
 from pca_core.fitting.selection import date_ranks
 from pca_core.saving import spreadsheet
-from pca_core.steps.recipe import transforms_of
+from pca_core.steps.contract import Columns, Step
 from pca_core.version import VERSION
+
+# An ordinary SVD resolves standard deviations down to this share of the largest.
+_ORDINARY_SVD = 1e-7
 
 
 def stem(data: Dataset) -> str:
@@ -27,17 +36,17 @@ def stem(data: Dataset) -> str:
 
 
 def file_name(data: Dataset) -> str:
-    return data.name if data._plain_file else f"{stem(data)}-cleaned.csv"
+    return data.name if data.origin.plain_file else f"{stem(data)}-cleaned.csv"
 
 
 def cleaned_csv(data: Dataset) -> bytes:
     """The table as it was read, for scripts that cannot read the user's own file."""
     labels = {
-        n: label_text(data, n) for n in data.labels if not is_number_type(data.frame[n].dtype)
+        n: data.row_labels.text(n) for n in data.labels if not is_number_type(data.frame[n].dtype)
     }
     table = data.frame.copy(deep=False).replace([np.inf, -np.inf], np.nan)
     # The short form of a 32-bit float is read back as another 64-bit number.
-    table = table.astype(dict.fromkeys(data._single, float))
+    table = table.astype(dict.fromkeys(data.numbers.single, float))
     for name, text in labels.items():
         table[name] = text
     return spreadsheet.to_csv(table)
@@ -48,7 +57,7 @@ class Source:
     fitted: Fit
 
     def __post_init__(self) -> None:
-        if self.data._partitions:
+        if self.data.origin.partitions:
             raise InputError(
                 "A script reads the whole table into memory, so there is none for a Dask table. "
                 "Export it from a file that holds part of the rows."
@@ -62,7 +71,7 @@ class Source:
     def names(self) -> dict[str, str]:
         """Each column's name in the file."""
         frame = self.data.frame
-        in_file = frame.columns if self.data._plain_file else spreadsheet.header(frame)[1:]
+        in_file = frame.columns if self.data.origin.plain_file else spreadsheet.header(frame)[1:]
         return dict(zip(frame.columns, in_file, strict=True))
 
     def named(self, columns: Collection[str]) -> list[str]:
@@ -72,7 +81,7 @@ class Source:
     def row_names(self) -> str | int | None:
         """The column that names the rows; 0 for the first, and None if they count from 1."""
         index = self.data.frame.index
-        if not self.data._plain_file:
+        if not self.data.origin.plain_file:
             return 0
         return None if isinstance(index, pd.RangeIndex) else index.name or 0
 
@@ -81,7 +90,7 @@ class Source:
         return is_number_type(self.data.frame.index.dtype)
 
     def _text(self, text: str) -> str:
-        if self.data._plain_file:
+        if self.data.origin.plain_file:
             return "" if text == BLANK else text
         return spreadsheet.inert(text)
 
@@ -100,12 +109,18 @@ class Source:
             return bool(values.abs().max() < 2**53)
         return is_number_type(values.dtype)
 
+    def check_amount(self, column: str) -> None:
+        if not self.is_numeric(column):
+            raise InputError(
+                f"A script cannot take {column} as an amount. Save it as plain numbers."
+            )
+
     def kept(self, column: str) -> list[object]:
         """The values of a column whose rows are kept."""
         wanted = self.fitted.recipe.keep_rows[column]
         if not self.is_numeric(column):
             return [self._text(text) for text in wanted]
-        values = self.data.frame[column][label_text(self.data, column).isin(wanted)]
+        values = self.data.frame[column][self.data.row_labels.text(column).isin(wanted)]
         return list(np.unique(values.to_numpy(float, na_value=np.nan)).tolist())
 
     def date_format(self, column: str) -> str | None:
@@ -113,7 +128,7 @@ class Source:
         if self.is_numeric(column):
             return None
         values = self.data.frame[column].dropna()
-        text = label_text(self.data, column)[values.index]
+        text = self.data.row_labels.text(column)[values.index]
         ranks = (
             values.rank(method="dense") if values.dtype.kind == "M" else date_ranks(text, column)
         )
@@ -132,7 +147,8 @@ class Source:
     @property
     def codes(self) -> dict[str, list[float]]:
         codes = {
-            n: stored_codes(self.fitted.recipe, n, self.data._single) for n in self.fitted.columns
+            n: stored_codes(self.fitted.recipe, n, self.data.numbers.single)
+            for n in self.cleaned.columns.names
         }
         return {self.names[name]: each for name, each in codes.items() if each}
 
@@ -140,30 +156,27 @@ class Source:
     def shared_codes(self) -> list[float]:
         """The codes, if every column has the same ones."""
         kinds = {tuple(each) for each in self.codes.values()}
-        shared = len(kinds) == 1 and len(self.codes) == len(self.fitted.columns)
+        shared = len(kinds) == 1 and len(self.codes) == len(self.cleaned.columns)
         return list(kinds.pop()) if shared else []
 
     @property
-    def units(self) -> dict[str, float]:
-        units = self.fitted.recipe.units
-        return {self.names[name]: units[name] for name in self.fitted.columns if name in units}
+    def cleaned(self) -> Cleaned:
+        return self.fitted.model.rows.cleaned
 
     @property
-    def transforms(self) -> dict[str, Sequence[str] | None]:
-        """The columns of each transform; None for all."""
-        columns, chosen = self.fitted.columns, dict[str, list[str]]()
-        for name, transform in zip(
-            columns, transforms_of(self.fitted.recipe, columns), strict=True
-        ):
-            chosen.setdefault(transform, []).append(self.names[name])
-        return {k: v if len(chosen) > 1 else None for k, v in chosen.items() if k != "none"}
+    def steps(self) -> list[tuple[Step, Columns]]:
+        """Each step, the fill included, with the columns that it is given."""
+        stage = self.fitted.model.rows.stage
+        recipe = self.fitted.recipe
+        folded = [recipe.pipeline[k] for k in folded_steps(recipe.pipeline)]
+        ran = [(link.step, link.given) for link in stage.chain]
+        return [*ran, *((step, stage.columns) for step in folded)]
 
     @property
     def rounding_only(self) -> list[str]:
         """Constant columns that arithmetic may leave with a spread that is only rounding."""
-        recipe, moments = self.fitted.recipe, self.fitted._rows.moments
-        computed = units_change_rows(recipe) or recipe.center_within is not None
-        computed = computed or (recipe.missing, recipe.difference) != ("drop", "none")
+        moments = self.fitted.model.rows.moments
+        computed = bool(self.fitted.model.rows.stage.chain)
         flat = (moments.sd == 0) & (computed | (moments.high > moments.low))
         return self.named(np.array(self.fitted.columns, object)[flat].tolist())
 
@@ -174,8 +187,28 @@ class Source:
             f"PCA of {self.data.name}, from PCA Lens {VERSION}.",
             f"{fitted.recipe.describe()}.",
         ]
-        if (clear := int(np.sum(fitted._sd > 1e-7 * fitted._sd[0]))) < len(fitted._sd):
+        clear = int(np.sum(fitted.model.sd > _ORDINARY_SVD * fitted.model.sd[0]))
+        if clear < len(fitted.model.sd):
             lines.append(f"Beyond PC{clear}, an ordinary SVD such as this one gives only rounding.")
         # A line break in a name would end the comment, and `coding:` would name an encoding.
         texts = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
         return [f"# {re.sub('coding(?=[:=])', 'coding ', text)}" for text in texts]
+
+
+@dataclass
+class Writer(ABC):
+    """What both languages give a step. `columns` moves on from step to step."""
+
+    source: Source
+    columns: Columns
+
+    @property
+    def labels(self) -> RowLabels:
+        return self.source.data.row_labels
+
+    @abstractmethod
+    def literal(self, value: object) -> str: ...
+
+    def names(self, columns: Collection[str]) -> str:
+        present = self.columns.pick(self.columns.among(columns))
+        return self.literal(self.source.named(present.names))

@@ -10,7 +10,9 @@ import pandas as pd
 
 from pca_core.comparing import verdict
 from pca_core.comparing.comparison import Comparison
-from pca_core.data.dataset import SAMPLE_CELLS, Dataset, sample
+from pca_core.data.cache import Cache
+from pca_core.data.dataset import Dataset, sample
+from pca_core.data.limits import SAMPLE_CELLS
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt, fit
 from pca_core.numerics.positions import evenly
@@ -40,6 +42,7 @@ SCENARIOS: dict[str, Scenario[Any]] = {
 STANDARDIZE = ("standardize_a", "standardize_b")
 # Standardizing helps if it leaves less than this share of the turn.
 _PARTLY_CURED = 0.5
+_RESULTS = Cache(12)
 
 
 def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
@@ -50,12 +53,12 @@ def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
     recipe = cleaning(recipe)
 
     def build() -> tuple[Dataset, str]:
-        rows = fit(data, recipe)._rows
-        if not recipe.changes() and not data._gaps.any() and sample(data) is data:
+        rows = fit(data, recipe).model.rows
+        if not recipe.changes() and not data.numbers.gaps.any() and sample(data) is data:
             return data, ""
         some = evenly(len(rows.positions), max(SAMPLE_CELLS // len(rows.columns), 2_000))
         table = pd.DataFrame(rows.take(some), rows.index[some], list(rows.columns))
-        drawn = "a sample of " * (len(some) < rows.moments.count)
+        drawn = "a sample of " if (len(some) < rows.moments.count) else ""
         note = (
             f"This page works on {drawn}{count(len(some), 'row')} and "
             f"{count(len(rows.columns), 'column')}, as side A of Compare chooses and completes "
@@ -63,7 +66,7 @@ def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
         )
         return Dataset(table, name=data.name, ordered=data.ordered), note
 
-    return data._results.get(("starting table", recipe), build)
+    return _RESULTS.get(data, ("starting table", recipe), build)
 
 
 def _accepts(parameter: Parameter, data: Dataset, value: Any) -> bool:
@@ -94,7 +97,8 @@ def complete_settings(
             chosen[parameter.key] = exact
         else:
             chosen[parameter.key] = parameter.default(data)
-            refused += [parameter.label] * (parameter.key in given)
+            if parameter.key in given:
+                refused.append(parameter.label)
     return chosen, refused
 
 
@@ -208,10 +212,10 @@ def run(key: str, data: Dataset, given: Settings) -> Outcome:
 
     def compute() -> Outcome:
         own = json.dumps({k: v for k, v in settings.items() if k not in STANDARDIZE})
-        sides = data._experiments.get((key, own), lambda: scenario.sides(data, settings))
+        sides = _RESULTS.get(data, (key, own), lambda: scenario.sides(data, settings))
         return Outcome(scenario, settings, sides)
 
-    return data._experiments.get((key, json.dumps(settings), "outcome"), compute)
+    return _RESULTS.get(data, (key, json.dumps(settings), "outcome"), compute)
 
 
 def settings_in_words(outcome: Outcome, data: Dataset) -> str:
@@ -227,8 +231,8 @@ def settings_in_words(outcome: Outcome, data: Dataset) -> str:
 
 def _cure(plain: Comparison, scaled: Comparison) -> str:
     """Whether standardizing cures a scenario, from its effect unscaled and standardized."""
-    if scaled._facts.negligible:
-        answer = "Nothing to cure." if plain._facts.negligible else "Yes."
+    if scaled.pair.facts.negligible:
+        answer = "Nothing to cure." if plain.pair.facts.negligible else "Yes."
     elif turn(scaled) < _PARTLY_CURED * turn(plain):
         answer = "In part."
     else:
@@ -247,6 +251,6 @@ def overview(key: str, data: Dataset) -> tuple[Comparison, str]:
         raise next(f for outcome in outcomes for f in outcome.fits if isinstance(f, InputError))
     shown = Comparison(plain.b, scaled.b)
     if SCENARIOS[key].about_scaling:
-        changed = f"{verdict.turn(shown._facts)}. {verdict.picture_after(shown._facts)}"
+        changed = f"{verdict.turn(shown.pair.facts)}. {verdict.picture_after(shown.pair.facts)}"
         return shown, f"It is the choice itself: {changed}"
     return shown, _cure(plain, scaled)

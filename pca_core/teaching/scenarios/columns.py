@@ -49,7 +49,9 @@ class ConstantFacts:
 def _constant_facts(c: Comparison, settings: Settings) -> ConstantFacts:
     added = c.b.columns[len(c.a.columns) :]
     share = float(variance_shares(c.b)[added[0]]) if settings["noise"] else None
-    own = tuple(name for name, sd in zip(c.a.columns, c.a._rows.moments.sd, strict=True) if not sd)
+    own = tuple(
+        name for name, sd in zip(c.a.columns, c.a.model.rows.moments.sd, strict=True) if not sd
+    )
     return ConstantFacts(is_standardized(c.a), added, share, own)
 
 
@@ -107,11 +109,12 @@ CONSTANTS = Scenario(
 
 
 def _copy_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
-    name, rng = settings["column"], np.random.default_rng(0)
+    name = settings["column"]
+    rng = np.random.default_rng(0)
     copy = model.table_of(data)[name] * settings["factor"]
-    spread = fit(data)._rows.moments.sd[data._place[name]] * abs(settings["factor"])
+    spread = fit(data).model.rows.moments.sd[data.numbers.place[name]] * abs(settings["factor"])
     added = {
-        f"copy{f' {k + 1}' * (settings['count'] > 1)}": copy
+        f"copy{f' {k + 1}' if settings['count'] > 1 else ''}": copy
         + settings["noise"] * spread * rng.normal(size=len(copy))
         for k in range(settings["count"])
     }
@@ -130,7 +133,8 @@ class CopyFacts:
 
 
 def _copy_facts(c: Comparison, settings: Settings) -> CopyFacts:
-    name, copies = settings["column"], c.b.columns[len(c.a.columns) :]
+    name = settings["column"]
+    copies = c.b.columns[len(c.a.columns) :]
     share = Shift(pc1_shares(c.a)[name], pc1_shares(c.b)[[name, *copies]].sum())
     return CopyFacts(name, share, Shift(c.a.rank, c.b.rank))
 

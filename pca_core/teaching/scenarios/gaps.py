@@ -10,7 +10,7 @@ from pca_core.comparing.picture import unit_columns
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt
-from pca_core.steps.choices import MISSING
+from pca_core.steps.fills import MISSING
 from pca_core.steps.recipe import Recipe
 from pca_core.teaching.scenarios import model
 from pca_core.teaching.scenarios.model import Exhibit, Parameter, Scenario, Settings, Shift, Side
@@ -40,7 +40,7 @@ def _mean_correlation(fitted: Fit, complete: Fit) -> float:
     if len(names) < 2:
         return 0.0
     places = pd.Index(fitted.columns).get_indexer(names)
-    columns = unit_columns(fitted._scaled.centered_factor[:, places])
+    columns = unit_columns(fitted.model.scaled.centered_factor[:, places])
     return float(np.abs((columns.T @ columns)[np.triu_indices(len(names), 1)]).mean())
 
 
@@ -59,7 +59,7 @@ def _facts(c: Comparison, settings: Settings) -> GapFacts:
     gappy = c.b.data
     return GapFacts(
         method=settings["method"],
-        blanked=float(gappy._gaps.mean() / gappy.n_rows),
+        blanked=float(gappy.numbers.gaps.mean() / gappy.n_rows),
         rows=Shift(c.a.n_rows, c.b.n_rows),
         turn=model.turn(c),
         correlation=Shift(_mean_correlation(c.a, c.a), _mean_correlation(c.b, c.a)),

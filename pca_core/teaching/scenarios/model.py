@@ -9,7 +9,8 @@ import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
-from pca_core.data.dataset import Dataset, unique_names
+from pca_core.data.dataset import Dataset
+from pca_core.data.names import unique_names
 from pca_core.fitting.fit import Fit, fit
 from pca_core.numerics.moments import column_norms
 from pca_core.steps.recipe import DEFAULT, Recipe
@@ -86,13 +87,13 @@ class Shift:
 
 def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:
     """The varying columns, widest first."""
-    rows = fit(data, recipe)._rows
+    rows = fit(data, recipe).model.rows
     sd = rows.moments.sd
     return [rows.columns[j] for j in np.argsort(-sd, kind="stable")[:most] if sd[j] > 0]
 
 
 def column_options(data: Dataset) -> dict[str, str]:
-    return {name: name for name in sorted(by_spread(data), key=data._place.__getitem__)}
+    return {name: name for name in sorted(by_spread(data), key=data.numbers.place.__getitem__)}
 
 
 def column(
@@ -113,7 +114,7 @@ def menu(key: str, label: str, options: Mapping[str, str]) -> Parameter:
 
 
 def table_of(data: Dataset) -> pd.DataFrame:
-    return data._numbers.set_axis(data.frame.index)
+    return data.numbers.frame.set_axis(data.frame.index)
 
 
 def altered(data: Dataset, table: pd.DataFrame) -> Dataset:
@@ -137,13 +138,13 @@ def is_standardized(fitted: Fit) -> bool:
 
 def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
     """Of the preprocessed columns."""
-    part = fitted._scaled.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
+    part = fitted.model.scaled.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
     part = part / np.sqrt(fitted.n_rows - 1)
     return pd.DataFrame(part.T @ part, list(names), list(names))
 
 
 def variance_shares(fitted: Fit) -> pd.Series:
-    norms = column_norms(fitted._scaled.centered_factor)
+    norms = column_norms(fitted.model.scaled.centered_factor)
     squares = (norms / norms.max()) ** 2
     return pd.Series(squares / squares.sum(), list(fitted.columns))
 

@@ -9,8 +9,8 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.diagnostics.tipping import tipping_point, tipping_words, unit_sweep
 from pca_core.fitting.fit import fit
-from pca_core.steps.choices import SCALINGS
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
+from pca_core.steps.scalings import SCALINGS
 from pca_core.teaching.scenarios import model
 from pca_core.teaching.scenarios.model import (
     Exhibit,
@@ -33,10 +33,14 @@ def _default_factors(data: Dataset) -> dict[str, float]:
     names = model.by_spread(data)
     if len(names) <= 2:
         return dict(zip(names, (10.0, 0.01), strict=False))
-    sd, name = fit(data)._rows.moments.sd, names[len(names) // 2]
+    sd = fit(data).model.rows.moments.sd
+    name = names[len(names) // 2]
     return {
         name: 10.0
-        ** min(np.ceil(np.log10(2 * fit(data)._sd[0]) - np.log10(sd[data._place[name]])), 100)
+        ** min(
+            np.ceil(np.log10(2 * fit(data).model.sd[0]) - np.log10(sd[data.numbers.place[name]])),
+            100,
+        )
     }
 
 
@@ -55,7 +59,7 @@ def _unit_facts(c: Comparison, settings: Settings) -> UnitFacts:
     before, after = variance_shares(c.a), variance_shares(c.b)
     name = (after - before).idxmax()
     share = Shift(before[name], after[name])
-    return UnitFacts(is_standardized(c.a), c._facts.unchanged, turn(c), name, share)
+    return UnitFacts(is_standardized(c.a), c.pair.facts.unchanged, turn(c), name, share)
 
 
 def _units_takeaway(facts: UnitFacts) -> str:
@@ -70,7 +74,8 @@ def _units_takeaway(facts: UnitFacts) -> str:
 
 
 def _units_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
-    data, name = c.a.data, settings["column"]
+    data = c.a.data
+    name = settings["column"]
     points = {n: tipping_point(data, n) for n in dict.fromkeys([*model.by_spread(data, 6), name])}
     exhibits = [variance_bars(c)]
     if (point := points[name]) is not None:
@@ -123,7 +128,7 @@ def _matrix_facts(c: Comparison, settings: Settings) -> MatrixFacts:
     if standardized[0] != standardized[1]:
         plain, scaled = sorted((c.a, c.b), key=is_standardized)
         share = Shift(variance_shares(plain)[name], variance_shares(scaled)[name])
-    return MatrixFacts(standardized, c._facts.unchanged, name, share)
+    return MatrixFacts(standardized, c.pair.facts.unchanged, name, share)
 
 
 def _matrix_takeaway(facts: MatrixFacts) -> str:
@@ -141,11 +146,13 @@ def _matrix_takeaway(facts: MatrixFacts) -> str:
 
 def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     data = c.a.data
-    names = sorted(model.by_spread(data, 13), key=data._place.__getitem__)
+    names = sorted(model.by_spread(data, 13), key=data.numbers.place.__getitem__)
     of_z_scores = model.covariances(fit(data, STANDARDIZED), names)
     table = model.table_of(data)[names]
     gap = float((of_z_scores - (table / table.abs().max()).corr()).abs().max().max())
-    some = f" Shown are the {len(names)} widest columns." * (len(names) < len(data.features))
+    some = (
+        f" Shown are the {len(names)} widest columns." if (len(names) < len(data.features)) else ""
+    )
     return [
         Exhibit(
             "matrix",

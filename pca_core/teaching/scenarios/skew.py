@@ -9,8 +9,8 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.fit import fit
-from pca_core.steps.choices import TRANSFORMS
 from pca_core.steps.recipe import Recipe
+from pca_core.steps.shorthand import TRANSFORMS
 from pca_core.teaching.scenarios import model
 from pca_core.teaching.scenarios.model import Exhibit, Parameter, Scenario, Settings, Shift, Side
 from pca_core.wording import degrees, listing
@@ -20,7 +20,7 @@ _BINS = 24
 
 def _unlogged(data: Dataset, transform: str) -> tuple[str, ...]:
     """The columns with values that this logarithm cannot take."""
-    able = TRANSFORMS[transform].accepts(fit(data)._rows.moments.low)
+    able = TRANSFORMS[transform].accepts(fit(data).model.rows.moments.low)
     return tuple(name for name, ok in zip(data.features, able, strict=True) if not ok)
 
 
@@ -54,7 +54,8 @@ class SkewFacts:
 
 
 def _facts(c: Comparison, settings: Settings) -> SkewFacts:
-    name, transform = settings["column"], settings["transform"]
+    name = settings["column"]
+    transform = settings["transform"]
     rescaled = fit(c.a.data, c.b.recipe.replace(units={name: 0.001}))
     return SkewFacts(
         column=name,
@@ -89,8 +90,9 @@ def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     titles = {"A": "Raw", "B": "Logged" if logged else "Not logged"}
     exhibits = []
     for side, fitted in (("A", c.a), ("B", c.b)):
-        values = fitted._rows.column(fitted.columns.index(name))
-        low, span = values.min(), np.ptp(values) or 1
+        values = fitted.model.rows.column(fitted.columns.index(name))
+        low = values.min()
+        span = np.ptp(values) or 1
         counts, edges = np.histogram((values - low) / span, _BINS, (0, 1))
         edges = low + span * edges
         bins = pd.DataFrame({"from": edges[:-1], "to": edges[1:], side: counts})
@@ -114,7 +116,7 @@ SKEW = Scenario(
             "Transform",
             "menu",
             lambda _: {key: TRANSFORMS[key].label for key in ("log", "log1p")},
-            lambda data: "log1p" if fit(data)._rows.moments.low.min() == 0 else "log",
+            lambda data: "log1p" if fit(data).model.rows.moments.low.min() == 0 else "log",
         ),
         model.column("Column to look at", _most_skewed),
     ),

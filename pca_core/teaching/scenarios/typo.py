@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pca_core.comparing.comparison import NEGLIGIBLE_DEGREES, Comparison
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.pair import NEGLIGIBLE_DEGREES
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import fit
-from pca_core.steps.choices import SCALINGS
 from pca_core.steps.recipe import Recipe
+from pca_core.steps.scalings import SCALINGS
 from pca_core.teaching.scenarios import model
 from pca_core.teaching.scenarios.model import Exhibit, Parameter, Scenario, Settings, Side
 from pca_core.wording import capitalized
@@ -20,14 +21,14 @@ _FACTOR = 10
 
 def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     table = model.table_of(data).copy()
-    table.iloc[settings["row"], data._place[settings["column"]]] *= settings["factor"]
+    table.iloc[settings["row"], data.numbers.place[settings["column"]]] *= settings["factor"]
     return Side("As it is", data), Side("With the typo", model.altered(data, table))
 
 
 def _default_column(data: Dataset) -> str:
     """The narrowest column in which the default typo outweighs PC1, or else its largest cell."""
     sizes = model.table_of(data).iloc[0][model.by_spread(data)].abs()
-    steering = sizes[(_FACTOR - 1) * sizes > fit(data)._sd[0] * np.sqrt(data.n_rows)]
+    steering = sizes[(_FACTOR - 1) * sizes > fit(data).model.sd[0] * np.sqrt(data.n_rows)]
     return str(steering.index[-1] if len(steering) else sizes.idxmax())
 
 

@@ -1,0 +1,90 @@
+"""A control for each kind of field, so that a step needs no code of its own here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import streamlit as st
+
+from dashboard.controls import widgets
+from dashboard.controls.widgets import Change, bound
+from pca_core.arguments import (
+    ByColumn,
+    Choice,
+    Features,
+    Flag,
+    Kind,
+    Label,
+    Labels,
+    Number,
+    Whole,
+    defaults_of,
+    kinds_of,
+)
+from pca_core.data.dataset import Dataset
+from pca_core.steps.contract import Step
+
+
+def _number(kind: Number | Whole, key: str, value: float, change: Change) -> None:
+    options: dict[str, Any] = {"step": 1.0, "format": "%g"}
+    if isinstance(kind, Whole):
+        options = {"min_value": kind.low, "max_value": kind.high, "step": kind.step}
+    elif kind.high <= 1:
+        options["step"] = 0.01
+    st.number_input(kind.label, help=kind.help or None, **options, **bound(key, value, change))
+
+
+def _control(
+    kind: Kind, key: str, value: Any, change: Change, data: Dataset, optional: bool
+) -> None:
+    any_column = chain(data.labels, data.features)
+    about = kind.help or None
+    match kind:
+        case Number() | Whole():
+            _number(kind, key, value, change)
+        case Flag():
+            st.checkbox(kind.label, help=about, **bound(key, value, change))
+        case Choice():
+            widgets.menu(kind.label, key, {each: each for each in kind.options}, value, change)
+        case Label():
+            none = "None" if optional else ""
+            widgets.choose_one(kind.label, key, any_column, value, change, none, help=about)
+        case Labels():
+            widgets.choose_some(kind.label, key, any_column, value, change, help=about)
+        case Features():
+            widgets.choose_some(
+                kind.label,
+                key,
+                data.features,
+                value or (),
+                lambda names: change(names or None),
+                placeholder="All",
+            )
+        case ByColumn():
+            widgets.unit_factors(key, data.features, value, change)
+        case _:
+            raise NotImplementedError(f"There is no control for {type(kind).__name__}.")
+
+
+def step_controls(step: Step, key: str, data: Dataset, change: Callable[[Step], None]) -> None:
+    def edit(name: str, value: Any) -> None:
+        change(replace(step, **{name: value}))
+
+    for name, kind in kinds_of(type(step)).items():
+        optional = name in defaults_of(type(step))
+        _control(kind, f"{key} {name}", getattr(step, name), partial(edit, name), data, optional)
+
+
+def new_step(kind: type[Step], data: Dataset, label: str | None) -> Step:
+    """A step to start from. Where it needs a column, it gets this label, or else any."""
+    arguments = {}
+    for name, field_kind in kinds_of(kind).items():
+        if name in defaults_of(kind):
+            continue
+        if isinstance(field_kind, Label):
+            arguments[name] = label or (*data.labels, *data.features)[0]
+        else:
+            arguments[name] = field_kind.start
+    return kind(**arguments)

@@ -1,0 +1,68 @@
+"""What describes the rows: any column, taken as groups or as an amount."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from pca_core.data.cache import Cache, Shelf
+from pca_core.data.names import as_text
+from pca_core.data.numbers import is_number_type
+from pca_core.errors import InputError
+from pca_core.numerics.arrays import Array
+from pca_core.wording import listing
+
+# A numeric label with more distinct values than this is an amount.
+_MOST_LEVELS = 20
+_TEXTS = Cache(16)
+_GROUPS = Cache(8)
+_LEVELS = Cache(64)
+
+
+class RowLabels:
+    """The columns of a table, of one partition, or of new rows."""
+
+    def __init__(self, frame: pd.DataFrame, features: Collection[str] = ()) -> None:
+        self.frame = frame
+        self.shelf = Shelf()
+        self._features = features
+
+    def column(self, name: str) -> pd.Series:
+        if name not in self.frame.columns:
+            labels = [each for each in self.frame.columns if each not in self._features]
+            raise InputError(
+                f"There is no column {name}. The labels are: {listing(labels, 6) or 'none'}."
+            )
+        return self.frame[name]
+
+    def text(self, name: str) -> pd.Series:
+        """A column in the form in which recipes name its values."""
+        return _TEXTS.get(self, name, lambda: as_text(self.column(name)))
+
+    def groups(self, name: str, positions: Array) -> tuple[Array, Array]:
+        """These rows' groups, numbered from 0, and the groups' names."""
+
+        def number() -> tuple[Array, Array]:
+            codes, levels = pd.factorize(self.text(name))
+            return codes, levels.to_numpy(object)
+
+        codes, levels = _GROUPS.get(self, name, number)
+        inner, present = pd.factorize(codes[positions])
+        return inner, levels[present]
+
+    def is_amount(self, name: str) -> bool:
+        """Features and dates are amounts. So is a numeric label, unless it has few values."""
+        column = self.column(name)
+        if name in self._features or column.dtype.kind == "M":
+            return True
+        return (
+            is_number_type(column.dtype) and _LEVELS.get(self, name, column.nunique) > _MOST_LEVELS
+        )
+
+    def amounts(self, name: str, positions: Array) -> Array:
+        """These rows' values as floats, with NaN for gaps. Dates count in days."""
+        column = self.column(name).iloc[positions]
+        if column.dtype.kind == "M":
+            column = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
+        amounts = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        return np.where(np.isinf(amounts), np.nan, amounts)

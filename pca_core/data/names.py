@@ -1,0 +1,36 @@
+"""Names and labels as text."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import pandas as pd
+
+BLANK = "(blank)"
+
+
+def unique_names(names: Iterable[object]) -> tuple[list[str], list[str]]:
+    """The names as distinct strings, `size` and `size (2)`, and those that were repeated."""
+    texts = [str(name) for name in names]
+    taken = set(texts)
+    seen = Counter[str]()
+    unique = []
+    for text in texts:
+        seen[text] += 1
+        name = text
+        while seen[text] > 1 and (name := f"{text} ({seen[text]})") in taken:
+            seen[text] += 1
+        taken.add(name)
+        unique.append(name)
+    return unique, [text for text, times in seen.items() if times > 1]
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """A column in the form in which recipes name its values."""
+    codes, levels = pd.factorize(
+        column.map(str, na_action="ignore") if column.dtype == object else column
+    )
+    texts = levels.astype(str)
+    if levels.dtype.kind == "f":
+        texts = texts.str.removesuffix(".0")
+    # A gap has the code -1, which picks the last text.
+    return pd.Series(pd.Index([*texts.tolist(), BLANK]).take(codes), index=column.index)

@@ -1,0 +1,110 @@
+"""A table's numeric columns, read by position."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pca_core.numerics.arrays import Array
+
+_NUMERIC_NAME = re.compile(r"([-+]?\d+(?:[.,]\d+)?)\s*(\D.*)?")
+_FEWEST_ORDERED = 8
+# A step along the axis this many times its neighbors is a missing band.
+_JUMP = 4
+# Under this share of the columns, picking them first is faster than picking the rows first.
+_FEW_COLUMNS = 0.25
+
+
+def is_number_type(dtype: Any) -> bool:
+    return bool(dtype.kind in "iuf")
+
+
+def single_precision(frame: pd.DataFrame) -> frozenset[str]:
+    """The columns that are stored as 32-bit floats."""
+    kinds = frame.dtypes
+    narrow = [dtype for dtype in set(kinds) if dtype.kind == "f" and dtype.itemsize == 4]
+    if not narrow:
+        return frozenset()
+    return frozenset(name for name, dtype in kinds.items() if dtype in narrow)
+
+
+def floats(frame: pd.DataFrame) -> Array:
+    if all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes)):
+        return np.asarray(frame.to_numpy(float))
+    return np.asarray(frame.to_numpy(float, na_value=np.nan))
+
+
+def _rows_of(frame: pd.DataFrame, rows: slice | Array) -> Array:
+    if isinstance(rows, slice) or not len(rows) or np.ptp(rows) > 2 * len(rows):
+        return floats(frame.iloc[rows])
+    # For rows that lie close together, NumPy picks from a slice faster than pandas does.
+    start = rows.min()
+    return np.asarray(floats(frame.iloc[start : rows.max() + 1]).T.take(rows - start, 1).T)
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureValues:
+    """The features of a table.
+
+    `gaps` counts each one's missing values, and `single` names those stored as 32-bit floats.
+    `among_numeric` is each one's position among the numeric columns, empty ones included.
+    """
+
+    frame: pd.DataFrame
+    gaps: Array
+    among_numeric: Array
+    single: frozenset[str]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.frame.columns.tolist())
+
+    @cached_property
+    def place(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.names)}
+
+    def read(self, rows: slice | Array, columns: Array | None = None) -> Array:
+        """Values by position, with NaN for gaps. The result may be a read-only view."""
+        if columns is None or len(columns) == len(self.names):
+            return _rows_of(self.frame, rows)
+        if len(columns) < _FEW_COLUMNS * len(self.names) and not isinstance(rows, slice):
+            return _rows_of(self.frame.iloc[:, columns], rows)
+        return _rows_of(self.frame, rows).T[columns].T
+
+    @cached_property
+    def axis(self) -> Array | None:
+        """The names as numbers, if all are numbers with the same unit."""
+        parts = []
+        for name in self.names:
+            match = _NUMERIC_NAME.fullmatch(name)
+            if not match:
+                return None
+            parts.append(match.groups())
+        if len({unit for _, unit in parts}) > 1:
+            return None
+        return np.array([float(value.replace(",", ".")) for value, _ in parts])
+
+    def look_ordered(self) -> bool:
+        """Whether the names are rising or falling numbers, as wavelengths are."""
+        if len(self.names) < _FEWEST_ORDERED or self.axis is None:
+            return False
+        # 0, 1, 2, ... is what pandas calls columns that have no names.
+        if np.array_equal(self.axis, np.arange(len(self.axis))):
+            return False
+        before, after = self.axis[:-1], self.axis[1:]
+        return bool(np.all(before < after) or np.all(before > after))
+
+    def along(self, ordered: bool) -> Array:
+        """A place for each feature. Two are neighbors if their places are 1 apart.
+
+        An empty column comes between two, and so does a band that the file itself leaves out.
+        """
+        if not ordered or self.axis is None or len(self.names) <= 2:
+            return self.among_numeric
+        steps = np.abs(np.diff(self.axis))
+        around = np.pad(steps, 1)
+        jumps = steps > _JUMP * np.maximum(around[:-2], around[2:])
+        return np.asarray(self.among_numeric + np.cumsum([0, *jumps]))

@@ -1,0 +1,81 @@
+"""The check for columns that span orders of magnitude."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.fixes import place_for_transform, transformed, transformed_columns
+from pca_core.fitting.prepared import Prepared, prepare
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.positions import evenly
+from pca_core.steps.recipe import cleaning
+from pca_core.steps.shorthand import TRANSFORMS
+
+_FEWEST_VALUES = 10
+# A skewed column's 99th percentile is this many times its 1st, and its 90th this many its median.
+_SPAN = 50
+_TAIL = 3
+# From this many columns on, they are of one kind, such as genes, and must stay on one scale.
+_ALIKE = 200
+_MANY = 50
+# Below this, log(1 + x) hardly bends the values.
+_LARGE = 3
+
+
+def _before_transform(subject: Subject) -> tuple[Prepared, Array]:
+    """The rows at the place where the fix would put its step, and a sample of them."""
+    recipe = subject.recipe
+    ahead = recipe.pipeline[: place_for_transform(recipe.pipeline)] if recipe.steps else ()
+    if not ahead:
+        return subject.rows, subject.some
+    rows = prepare(subject.data, cleaning(recipe).replace(steps=ahead))
+    return rows, rows.take(evenly(len(rows.positions), len(subject.some)))
+
+
+def _mostly(skewed: Array) -> bool:
+    if len(skewed) >= _ALIKE:
+        return True
+    return bool(skewed.mean() > (0.1 if len(skewed) >= _MANY else 0.5))
+
+
+def skew(subject: Subject) -> Iterator[Finding]:
+    if (
+        subject.fitted.model.rows.previous is not None
+        or subject.rows.moments.count < _FEWEST_VALUES
+    ):
+        return
+    rows, some = _before_transform(subject)
+    low = rows.moments.low
+    ordered = np.sort(np.where(some > 0, some, np.nan), axis=0)
+    present = (ordered > 0).sum(axis=0)
+    # Quantiles, so that one typo or code does not make a column look skewed.
+    places = np.outer([0.01, 0.5, 0.9, 0.99], np.maximum(present - 1, 0)).astype(int)
+    bottom, middle, upper, top = np.take_along_axis(ordered, places, axis=0)
+    skewed = (
+        (low >= 0)
+        & (present >= _FEWEST_VALUES)
+        & (top / _SPAN >= bottom)
+        & (upper / _TAIL >= middle)
+    )
+    settled = transformed_columns(subject.recipe, rows.columns) | subject.filtered_out
+    skewed &= [name not in settled for name in rows.columns]
+    if not skewed.any():
+        return
+    names = [rows.columns[j] for j in np.flatnonzero(skewed)]
+    everything = _mostly(skewed) and low.min() >= 0
+    if low[skewed | everything].min() > 0:
+        transform = "log"
+    else:
+        transform = "log1p" if np.median(upper[skewed]) > _LARGE else "sqrt"
+    message = (
+        f"{subject.names(names)} {'spans' if len(names) == 1 else 'span'} orders of magnitude, so "
+        "the few largest values count for far more than the others."
+    )
+    which = "all columns" if everything else subject.names(names)
+    fix = transformed(
+        subject.data.features, subject.rows.columns if everything else names, transform
+    )
+    yield subject.finding(
+        "skew", names, message, f"Take the {TRANSFORMS[transform].label} of {which}", fix
+    )

@@ -1,0 +1,117 @@
+"""Learned steps, one after another. Every path from rows to scores runs through here."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pca_core.errors import InputError
+from pca_core.numerics.arrays import Array
+from pca_core.steps.contract import (
+    Block,
+    Columns,
+    Learned,
+    NeedsAllRows,
+    Rows,
+    Step,
+    Unfit,
+    refused_on_dask,
+)
+from pca_core.steps.refusals import cells_by_column
+from pca_core.wording import capitalized
+
+
+class StepFailed(InputError):
+    """The error of the link with this `number`, and the steps that could run `instead`."""
+
+    def __init__(
+        self, message: str, number: int = 0, instead: Sequence[Step] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.number = number
+        self.instead = instead
+
+
+@contextmanager
+def _as_link(number: int) -> Iterator[None]:
+    """Mark a step's errors with its place. Overflow is found in the result, not by a warning."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except StepFailed:
+        raise
+    except InputError as error:
+        instead = error.instead if isinstance(error, Unfit) else None
+        raise StepFailed(str(error), number, instead) from error.__cause__
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A step, what it learned, the columns that it was given, and its place in the chain."""
+
+    step: Step
+    learned: Learned
+    given: Columns
+    number: int
+
+    @property
+    def columns(self) -> Columns:
+        return self.learned.columns or self.given
+
+    def apply(self, block: Block) -> Block:
+        with _as_link(self.number):
+            values = self.learned.apply(block)
+            finite = np.isfinite(values)
+            if not finite.all():
+                raise InputError(
+                    f"“{capitalized(self.step.describe())}” gives values too large for a "
+                    f"computer's numbers: {cells_by_column(~finite, self.columns)}. Use smaller "
+                    "unit factors."
+                )
+        return Block(values, self.columns, block.positions, block.labels)
+
+
+def learn(step: Step, rows: Rows, number: int) -> Link:
+    with _as_link(number):
+        try:
+            return Link(step, step.learn(rows), rows.columns, number)
+        except NeedsAllRows:
+            raise refused_on_dask(step) from None
+
+
+def neighbors(order: Array, positions: Array, size: int) -> tuple[Array, Array]:
+    """Where in `positions` the rows are that follow another of them in `order`, and those others.
+
+    `size` is the length of the table.
+    """
+    at = np.full(size, -1)
+    at[positions] = np.arange(len(positions))
+    in_order = at[order]
+    paired = (in_order[1:] >= 0) & (in_order[:-1] >= 0)
+    return in_order[1:][paired], in_order[:-1][paired]
+
+
+def run(chain: Sequence[Link], block: Block) -> Block | None:
+    """The rows of one frame after every step, taken in the frame's order; None if none is left."""
+    size = len(block.labels.frame)
+    for link in chain:
+        if link.learned.order is not None:
+            later, earlier = neighbors(np.arange(size), block.positions, size)
+            block = replace(block.pick(later), previous=block.pick(earlier))
+        if not len(block.positions):
+            return None
+        block = link.apply(block)
+    return block if len(block.positions) else None
+
+
+def undo(chain: Sequence[Link], block: Block) -> Block:
+    """The rows before every step. Columns that a step left out are gaps."""
+    for link in reversed(chain):
+        if link.learned.invert is None:
+            raise InputError(
+                f"The step “{link.step.describe()}” discards information, so the original units "
+                "cannot be recovered. Reconstruct from a fit without it."
+            )
+        block = replace(block, values=link.learned.invert(block), columns=link.given)
+    return block

@@ -1,0 +1,119 @@
+"""Takes recipes and analyses over to another table."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pca_core.arguments import Label, kinds_of
+from pca_core.data.dataset import Dataset, find_rows, rows_are_numbered
+from pca_core.errors import InputError
+from pca_core.saving.analysis import Analysis, Saved
+from pca_core.steps.naming import features_named, labels_named, without_columns
+from pca_core.steps.recipe import Recipe
+from pca_core.wording import listing
+
+
+def labels_of(recipe: Recipe) -> list[str]:
+    """The columns that the recipe reads as labels."""
+    return [*recipe.keep_rows, *(name for step in recipe.pipeline for name in labels_named(step))]
+
+
+def _absent_columns(recipe: Recipe, data: Dataset) -> set[str]:
+    features = [name for step in recipe.pipeline for name in features_named(step)]
+    if isinstance(recipe.missing_codes, Mapping):
+        features += recipe.missing_codes
+    absent = {name for name in features if name not in data.numbers.place}
+    others = (*recipe.exclude_columns, *labels_of(recipe))
+    return absent | {name for name in others if name not in data.frame.columns}
+
+
+def _without_columns(recipe: Recipe, absent: Collection[str], data: Dataset) -> Recipe:
+    changes: dict[str, Any] = {}
+    for name, kind in kinds_of(Recipe).items():
+        value = getattr(recipe, name)
+        if isinstance(value, Mapping):
+            changes[name] = {column: each for column, each in value.items() if column not in absent}
+        elif isinstance(kind, Label) and value in absent:
+            changes[name] = None
+    changes["exclude_columns"] = [n for n in recipe.exclude_columns if n in data.frame.columns]
+    left = (without_columns(step, absent) for step in recipe.steps)
+    return recipe.replace(**changes, steps=[step for step in left if step])
+
+
+def adapt(
+    recipe: Recipe, data: Dataset, same_rows: bool, numbered: bool = False
+) -> tuple[Recipe, list[str]]:
+    """The recipe without what this table lacks, and what was left out.
+
+    Unless `same_rows`, rows that were excluded by number are put back: they are other rows here.
+    `numbered` says that the recipe's own table had only numbers for its rows.
+    """
+    absent = _absent_columns(recipe, data)
+    recipe = _without_columns(recipe, absent, data)
+    changes: dict[str, Any] = {}
+    dropped = []
+    if absent:
+        dropped.append(
+            f"Steps that name {listing(sorted(absent))} were removed: this table lacks such a "
+            "column."
+        )
+    if recipe.column_range and data.numbers.axis is None:
+        changes["column_range"] = None
+        dropped.append(
+            "The range of columns was removed: this table's column names are not numbers."
+        )
+    if rows := list(recipe.exclude_rows):
+        if (numbered or rows_are_numbered(data)) and not same_rows:
+            changes["exclude_rows"] = ()
+            dropped.append(
+                "No longer excluded, because rows are only numbered and this is other data: "
+                f"{listing(rows)}."
+            )
+        elif lost := [row for row, at in zip(rows, find_rows(data, rows), strict=True) if at < 0]:
+            changes["exclude_rows"] = [row for row in rows if row not in lost]
+            dropped.append(f"Excluded before, but not in this table: {listing(lost)}.")
+    return recipe.replace(**changes), dropped
+
+
+def carried_over(
+    analysis: Analysis, data: Dataset, same_rows: bool, numbered: bool = False
+) -> tuple[Analysis, list[str]]:
+    """The analysis with every recipe adapted to another table."""
+    notices: list[str] = []
+
+    def adapted(recipe: Recipe) -> Recipe:
+        recipe, dropped = adapt(recipe, data, same_rows, numbered)
+        notices.extend(dropped)
+        return recipe
+
+    pins = tuple(replace(pin, a=adapted(pin.a), b=adapted(pin.b)) for pin in analysis.pins)
+    color = analysis.color if analysis.color in data.frame.columns else None
+    changed = replace(
+        analysis, a=adapted(analysis.a), b=adapted(analysis.b), pins=pins, color=color
+    )
+    return changed, list(dict.fromkeys(notices))
+
+
+def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
+    """The saved analysis for this table, with notices. The table must have all of its columns."""
+    analysis = saved.analysis
+    recipes = [analysis.a, analysis.b, *(r for pin in analysis.pins for r in (pin.a, pin.b))]
+    absent = [name for name in saved.features if name not in data.numbers.place]
+    absent += [
+        name for recipe in recipes for name in labels_of(recipe) if name not in data.frame.columns
+    ]
+    if absent:
+        raise InputError(
+            f"The saved analysis needs {listing(dict.fromkeys(absent))}, which {data.name} lacks. "
+            f"It was made on {saved.name}: open that file, or one with the same columns, first."
+        )
+    same = saved.fingerprint == data.fingerprint
+    analysis, notices = carried_over(analysis, data, same, saved.numbered_rows)
+    if not same:
+        known = set(saved.features)
+        new = [name for name in data.features if name not in known]
+        added = f" It adds {listing(new)}, which the recipes include." if new else ""
+        notices.insert(
+            0, f"The data differs from {saved.name}, on which the analysis was saved.{added}"
+        )
+    return analysis, notices

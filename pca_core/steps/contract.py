@@ -1,0 +1,237 @@
+"""What a step is, and what it is given. Nothing else in the engine knows a particular step."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum, auto
+from typing import ClassVar, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from pca_core.arguments import changed_fields, check_fields
+from pca_core.data.labels import RowLabels
+from pca_core.data.partitions import NOT_ON_DASK
+from pca_core.errors import InputError
+from pca_core.numerics.arrays import Array
+from pca_core.steps import rounding
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Two columns are neighbors if their places `along` the table are 1 apart."""
+
+    names: tuple[str, ...]
+    along: Array
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def pick(self, which: Array) -> "Columns":
+        return Columns(tuple(self.names[j] for j in which.tolist()), self.along[which])
+
+    def among(self, wanted: Collection[str]) -> Array:
+        """The positions of those wanted columns that are here."""
+        wanted = set(wanted)
+        return np.flatnonzero([name in wanted for name in self.names])
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some rows, with their `positions` in the frame that `labels` holds. Never change `values`.
+
+    A step that learned an `order` also gets the row before each, as `previous`.
+    """
+
+    values: Array
+    columns: Columns
+    positions: Array
+    labels: RowLabels
+    previous: "Block | None" = None
+
+    @property
+    def names(self) -> pd.Index:
+        return self.labels.frame.index[self.positions]
+
+    def pick(self, which: slice | Array) -> "Block":
+        return Block(self.values[which], self.columns, self.positions[which], self.labels)
+
+
+class Rows(Protocol):
+    """What a step learns from: a table in memory, a Dask table or a resample."""
+
+    @property
+    def columns(self) -> Columns: ...
+
+    @property
+    def labels(self) -> RowLabels: ...
+
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def drawn(self) -> bool:
+        """Whether these are a sample or a resample, in which a group may have lost rows."""
+
+    def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:
+        """`each` of every block, joined. Both may run on other machines."""
+
+    def sample(self) -> Block:
+        """All rows, or of a Dask table its sample."""
+
+    def whole(self) -> Block:
+        """All rows at once. A Dask table refuses."""
+
+    def order(self, by: str | None) -> Array:
+        """The positions of the table's rows in sequence, dropped ones included."""
+
+
+class Redo(Enum):
+    """What a resample does with a step. Learning again is never wrong, so it is the default."""
+
+    AGAIN = auto()
+    NEEDLESS = auto()
+    TOO_SLOW = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """A step with what it learned from the rows. Its functions must survive pickling.
+
+    Attributes
+    ----------
+    apply : gives a block's new values
+    columns : those of the result, if they are other ones
+    invert : undoes `apply`, if that is possible
+    size : passes on the size of the numbers, which sets their rounding
+    order : set if each row is paired with the one before it in this sequence
+    cost : about how many operations learning took, if that is far more than a pass over the rows.
+        The result of such a step is kept, not computed again.
+    notes : where the step had to depart from its usual rule
+    """
+
+    apply: Callable[[Block], Array]
+    _: KW_ONLY
+    columns: Columns | None = None
+    invert: Callable[[Block], Array] | None = None
+    size: Callable[[Array, Array, Array], Array] = rounding.scaled
+    redo: Redo = Redo.AGAIN
+    order: Array | None = None
+    cost: float = 0.0
+    notes: tuple[str, ...] = ()
+
+
+class Script(Protocol):
+    """Writes source code for a step. Rows are in the table `x`, whose `columns` are known."""
+
+    @property
+    def columns(self) -> Columns: ...
+
+    @property
+    def labels(self) -> RowLabels: ...
+
+    def literal(self, value: object) -> str: ...
+
+    def names(self, columns: Collection[str]) -> str:
+        """A list of those columns that `x` has."""
+
+    def groups(self, label: str) -> str:
+        """An expression for each row's group."""
+
+    def amounts(self, label: str) -> str:
+        """An expression for each row's amount."""
+
+    def places(self, order_by: str | None) -> str:
+        """An expression for each row's place in the sequence; neighbors are 1 apart."""
+
+
+@dataclass(frozen=True)
+class Code:
+    """Python that changes the DataFrame `x`. `learn` may set attributes of `self` for `apply`."""
+
+    apply: str
+    learn: str = ""
+    imports: tuple[str, ...] = ()
+
+
+class Family(Enum):
+    """Steps that are alternatives to each other, with the words for a recipe that has none."""
+
+    GAPS = ("Gaps", "incomplete rows dropped")
+    FILTER = ("Filter columns", "unfiltered")
+    UNITS = ("Units", "in the original units")
+    NORMALIZE = ("Normalize each row", "not normalized")
+    TRANSFORM = ("Transform", "untransformed")
+    ALONG_COLUMNS = ("Along the columns", "not smoothed")
+    ALONG_ROWS = ("Along the rows", "as levels")
+    EFFECTS = ("Remove an effect", "with no effect removed")
+    OWN = ("Your own step", "without your own step")
+
+    def __init__(self, title: str, absent: str) -> None:
+        self.title = title
+        self.absent = absent
+
+
+@dataclass(frozen=True, repr=False)
+class Step(ABC):
+    """One operation of a recipe. Its fields are its JSON and its controls.
+
+    `assumes` completes "This assumes that". A step that `keeps_amounts` turns counts or
+    concentrations into such numbers again, so that a logarithm may follow it.
+    """
+
+    title: ClassVar[str]
+    family: ClassVar[Family]
+    assumes: ClassVar[str]
+    keeps_amounts: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        check_fields(self, f"{type(self).__name__}'s ")
+
+    @abstractmethod
+    def describe(self) -> str:
+        """A phrase that says what was done, such as `rows divided by their total`."""
+
+    @abstractmethod
+    def learn(self, rows: Rows) -> Learned:
+        """Learn from the rows as the earlier steps left them."""
+
+    @abstractmethod
+    def python(self, script: Script) -> Code:
+        """The same computation with pandas."""
+
+    @abstractmethod
+    def r(self, script: Script) -> str:
+        """The same computation on a matrix, in base R."""
+
+    @property
+    def linear(self) -> bool:
+        """Whether each column is treated alone, and in the same way in any units."""
+        return False
+
+    @property
+    def multiplier(self) -> Mapping[str, float] | None:
+        """A factor by column, if the step does nothing else."""
+        return None
+
+    def __repr__(self) -> str:
+        given = ", ".join(f"{name}={value!r}" for name, value in changed_fields(self).items())
+        return f"{type(self).__name__}({given})"
+
+
+class Unfit(InputError):
+    """A step cannot take these rows. The steps in `instead` could; with none, leave it out."""
+
+    def __init__(self, message: str, instead: Sequence[Step] | None = None) -> None:
+        super().__init__(message)
+        self.instead = instead
+
+
+class NeedsAllRows(Exception):
+    """A step asked a Dask table for more than a reduction or a sample."""
+
+
+def refused_on_dask(step: Step, instead: Sequence[Step] = ()) -> Unfit:
+    return Unfit(f"{step.title} (“{step.describe()}”) {NOT_ON_DASK}", instead)

@@ -1,0 +1,66 @@
+"""Steps that keep some of the columns, judged as the earlier steps left them."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+
+from pca_core.arguments import Whole
+from pca_core.numerics.arrays import Array
+from pca_core.steps.contract import Block, Code, Columns, Family, Learned, Rows, Script, Step
+from pca_core.steps.reductions import profile_of
+from pca_core.wording import count
+
+
+def _pick(kept: Array, block: Block) -> Array:
+    return np.asarray(block.values[:, kept])
+
+
+def _pad(kept: Array, width: int, block: Block) -> Array:
+    """The columns that were left out come back as gaps."""
+    values = np.full((len(block.values), width), np.nan)
+    values[:, kept] = block.values
+    return values
+
+
+def _kept_size(kept: Array, size: Array, before: Array, after: Array) -> Array:
+    return np.asarray(size[kept])
+
+
+def keeping(kept: Array, columns: Columns) -> Learned:
+    return Learned(
+        partial(_pick, kept),
+        columns=columns.pick(kept),
+        invert=partial(_pad, kept, len(columns)),
+        size=partial(_kept_size, kept),
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class MostVariable(Step):
+    """Keeps the `n` columns with the largest variance at this point. A tie goes to the first."""
+
+    n: Annotated[int, Whole(1, start=500, label="Columns to keep")]
+
+    title = "Most variable"
+    family = Family.FILTER
+    assumes = "the signal is in the columns that vary most at this point"
+    keeps_amounts = True
+
+    def describe(self) -> str:
+        return f"the {count(self.n, 'most variable column')}"
+
+    def learn(self, rows: Rows) -> Learned:
+        ranked = np.argsort(-profile_of(rows).sd, kind="stable")
+        return keeping(np.sort(ranked[: self.n]), rows.columns)
+
+    def python(self, script: Script) -> Code:
+        return Code(
+            "x = x.iloc[:, self.kept_]",
+            learn="ranked = np.argsort(-x.std().to_numpy(), kind='stable')\n"
+            f"self.kept_ = np.sort(ranked[:{self.n}])",
+        )
+
+    def r(self, script: Script) -> str:
+        return f"x <- x[, sort(head(order(-apply(x, 2, sd)), {self.n})), drop = FALSE]"

@@ -1,0 +1,23 @@
+"""Says where a step meets values that it cannot take."""
+
+import numpy as np
+
+from pca_core.numerics.arrays import Array
+from pca_core.steps.contract import Block, Columns, Step, Unfit
+from pca_core.wording import count, listing
+
+
+def cells_by_column(bad: Array, columns: Columns) -> str:
+    """Such as `3 in length and 1 in width`."""
+    counts = bad.sum(axis=0)
+    return listing(f"{counts[j]:,} in {columns.names[j]}" for j in np.flatnonzero(counts))
+
+
+def refuse_rows(step: Step, block: Block, bad: Array, fault: str) -> None:
+    """Raise if a row is bad. `fault` is what such a row has, as in `a total of 0`."""
+    if bad.any():
+        raise Unfit(
+            f"Cannot apply “{step.describe()}”: there is {fault} in "
+            f"{count(int(bad.sum()), 'row')} ({listing(block.names[bad])}). "
+            "Exclude such rows, or normalize another way."
+        )

@@ -1,0 +1,77 @@
+"""The scalings. A new one is one entry here.
+
+`python` and `r` hold the same computation as source code, over a table `x`, for exported scripts.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pca_core.numerics.arrays import Array
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What a scaling may divide by. The costly measures are computed only when asked for."""
+
+    sd: Array
+    get_range: Callable[[], Array]
+    get_iqr: Callable[[], Array]
+
+    @cached_property
+    def iqr(self) -> Array:
+        return self.get_iqr()
+
+
+@dataclass(frozen=True)
+class Scaling:
+    label: str
+    assumes: str
+    divisor: Callable[[Spread], Array]
+    python: str
+    r: str
+
+    def divisors(self, spread: Spread) -> Array:
+        """A spread of 0 divides by 1."""
+        return np.where(spread.sd > 0, self.divisor(spread), 1.0)
+
+
+SCALINGS = {
+    "none": Scaling(
+        "unscaled",
+        "the columns' units are comparable, so a larger spread should count for more",
+        lambda spread: np.ones_like(spread.sd),
+        "1 + 0 * x.std()",
+        "rep(1, ncol(x))",
+    ),
+    "standard": Scaling(
+        "standardized",
+        "every column deserves an equal say, even a noisy minor one",
+        lambda spread: spread.sd,
+        "x.std()",
+        "apply(x, 2, sd)",
+    ),
+    "pareto": Scaling(
+        "Pareto-scaled",
+        "a larger spread should count for more, but less than in proportion",
+        lambda spread: np.sqrt(spread.sd),
+        "x.std() ** 0.5",
+        "sqrt(apply(x, 2, sd))",
+    ),
+    "range": Scaling(
+        "range-scaled",
+        "each column's smallest and largest values are real limits, not accidents",
+        lambda spread: spread.get_range(),
+        "x.max() - x.min()",
+        "apply(x, 2, max) - apply(x, 2, min)",
+    ),
+    "robust": Scaling(
+        "robust-scaled",
+        "the middle half of each column sets its unit; outliers keep their full pull",
+        lambda spread: np.where(spread.iqr > 0, spread.iqr, spread.sd),
+        "(x.quantile(0.75) - x.quantile(0.25)).replace(0, np.nan).fillna(x.std())",
+        "apply(x, 2, function(v) if (IQR(v) > 0) IQR(v) else sd(v))",
+    ),
+}

@@ -1,0 +1,84 @@
+"""The step for rows that follow one another in time."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+
+from pca_core.arguments import Flag, Label
+from pca_core.numerics.arrays import Array
+from pca_core.steps import rounding
+from pca_core.steps.contract import Block, Code, Family, Learned, Redo, Rows, Script, Step, Unfit
+from pca_core.steps.refusals import cells_by_column
+
+
+@dataclass(frozen=True, repr=False)
+class Difference(Step):
+    """Each row less the one before it, in the file's order or sorted by the column `order_by`.
+
+    With `log`, the difference is between logarithms: a log return. None spans a dropped row.
+    """
+
+    log: Annotated[bool, Flag(label="Of logarithms: log returns")] = False
+    order_by: Annotated[
+        str | None, Label(label="In the order of", help="By default, the file's.")
+    ] = None
+
+    title = "Difference"
+    family = Family.ALONG_ROWS
+    assumes = "the rows are a series in time, whose changes matter and whose levels drift"
+
+    def describe(self) -> str:
+        kind = "log returns" if self.log else "differences"
+        return f"{kind} by {self.order_by}" if self.order_by else kind
+
+    @property
+    def linear(self) -> bool:
+        return not self.log
+
+    def learn(self, rows: Rows) -> Learned:
+        return Learned(
+            self._subtract,
+            order=rows.order(self.order_by),
+            size=_size_of_returns if self.log else rounding.subtracted,
+            redo=Redo.NEEDLESS,
+        )
+
+    def _subtract(self, block: Block) -> Array:
+        assert block.previous is not None
+        now, before = block.values, block.previous.values
+        if not self.log:
+            return np.asarray(now - before)
+        if (now <= 0).any() or (before <= 0).any():
+            starts = ~np.isin(block.previous.positions, block.positions)
+            bad = np.vstack([now, before[starts]]) <= 0
+            raise Unfit(
+                "Log returns need positive values, and some are at or below 0: "
+                f"{cells_by_column(bad, block.columns)}. Use differences instead.",
+                [replace(self, log=False)],
+            )
+        return np.asarray(np.log(now) - np.log(before))
+
+    def python(self, script: Script) -> Code:
+        places = script.places(self.order_by)
+        return Code(
+            "# Dropped rows keep their place in the order, so that no difference spans one.\n"
+            f"x = x.iloc[np.argsort({places})]\n"
+            f"paired = np.diff({places}, prepend=np.nan) == 1\n"
+            f"x = {'np.log(x)' if self.log else 'x'}.diff()[paired]"
+        )
+
+    def r(self, script: Script) -> str:
+        return (
+            "# Dropped rows keep their place in the order, so that no difference spans one.\n"
+            f"place <- {script.places(self.order_by)}\n"
+            "paired <- diff(sort(place)) == 1\n"
+            "x <- x[order(place), , drop = FALSE]\n"
+            f"x <- diff({'log(x)' if self.log else 'x'})[paired, , drop = FALSE]\n"
+            "keep <- keep[order(place)][-1][paired]"
+        )
+
+
+def _size_of_returns(size: Array, before: Array, after: Array) -> Array:
+    logs = np.abs(np.log(np.where(before > 0, before, 1)))
+    return rounding.logged(size, before, np.maximum(logs, after))

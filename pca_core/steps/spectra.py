@@ -1,0 +1,112 @@
+"""Steps that work along ordered columns, such as wavelengths."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+from pca_core.arguments import Whole
+from pca_core.errors import InputError
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.savitzky_golay import Filter, run_lengths, smooth
+from pca_core.steps import rounding
+from pca_core.steps.contract import Block, Code, Family, Learned, Redo, Rows, Script, Step, Unfit
+from pca_core.wording import count
+
+_SMOOTH_PYTHON = """\
+# Savitzky-Golay within each unbroken run of columns; the end windows also serve the edges.
+values = x.to_numpy(copy=True)
+for run in np.split(np.arange(x.shape[1]), np.cumsum({runs})[:-1]):
+    half = min({window} // 2, (len(run) - 1) // 2)
+    for j in run:
+        window = np.clip(j, run[0] + half, run[-1] - half) + np.arange(-half, half + 1)
+        polynomial = np.polynomial.polynomial
+        steps = (window - j) / max(half, 1)
+        fitted = polynomial.polyfit(steps, values[:, window].T, min({order}, 2 * half))
+        x.iloc[:, j] = polynomial.polyder(fitted, {derivative}, 1 / max(half, 1))[0]"""
+_SMOOTH_R = """\
+# Savitzky-Golay within each unbroken run of columns; the end windows also serve the edges.
+runs <- {runs}
+run <- rep(seq_along(runs), runs)
+x[] <- sapply(seq_len(ncol(x)), function(j) {{
+  ends <- range(which(run == run[j]))
+  half <- min({window} %/% 2, diff(ends) %/% 2)
+  degree <- min({order}, 2 * half)
+  if (degree < {derivative}) return(rep(0, nrow(x)))
+  window <- min(max(j, ends[1] + half), ends[2] - half) + (-half):half
+  powers <- outer((window - j) / max(half, 1), 0:degree, "^")
+  weights <- qr.solve(powers, diag(length(window)), tol = 1e-14)[{derivative} + 1, ]
+  x[, window, drop = FALSE] %*% weights * factorial({derivative}) / max(half, 1)^{derivative}
+}})"""
+
+
+@dataclass(frozen=True, repr=False)
+class Smooth(Step):
+    """A Savitzky-Golay filter within each unbroken run of columns.
+
+    `window` is its odd width, `order` its polynomial's, and `derivative` is per column step.
+    """
+
+    window: Annotated[int, Whole(1, 9999, step=2, start=11, label="Window, in columns")]
+    order: Annotated[int, Whole(0, 6, label="Polynomial order")] = 2
+    derivative: Annotated[int, Whole(0, 2, label="Derivative")] = 0
+
+    title = "Smooth"
+    family = Family.ALONG_COLUMNS
+    assumes = "the columns are evenly spaced, and real peaks are wider than the window"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.window % 2 == 0 or self.window <= self.order:
+            raise InputError(
+                f"The smoothing window is {self.window}. It must be odd, and larger than the "
+                f"polynomial's order of {self.order}."
+            )
+        if self.derivative > self.order:
+            raise InputError("A derivative needs a polynomial of at least its own order.")
+
+    def describe(self) -> str:
+        kind = ("smoothed", "first derivative", "second derivative")[self.derivative]
+        return f"{kind} (window {self.window}, order {self.order})"
+
+    @property
+    def _filter(self) -> Filter:
+        return Filter(self.window, self.order, self.derivative)
+
+    def learn(self, rows: Rows) -> Learned:
+        if self.window > len(rows.columns):
+            raise Unfit(
+                f"The smoothing window of {self.window} is wider than the table's "
+                f"{count(len(rows.columns), 'column')}. Choose a narrower window, or no smoothing."
+            )
+        runs = run_lengths(rows.columns.along)
+        return Learned(
+            partial(self._smooth, runs),
+            size=rounding.mixed,
+            redo=Redo.NEEDLESS,
+            notes=self._notes(runs),
+        )
+
+    def _smooth(self, runs: list[int], block: Block) -> Array:
+        return smooth(block.values, self._filter, runs)
+
+    def _notes(self, runs: list[int]) -> tuple[str, ...]:
+        short = [length for length in runs if length < self.window]
+        if not short:
+            return ()
+        note = (
+            f"Smoothing used a narrower window for {count(sum(short), 'column')} in runs of fewer "
+            f"than {self.window} neighbors."
+        )
+        if zeroed := sum(n for n in short if self._filter.within(n).gives_zero):
+            note += f" For {zeroed:,} of them the run is too short for the derivative, which is 0."
+        return (note,)
+
+    def _written(self, template: str, script: Script) -> str:
+        runs = script.literal(run_lengths(script.columns.along))
+        return template.format(runs=runs, **vars(self._filter))
+
+    def python(self, script: Script) -> Code:
+        return Code(self._written(_SMOOTH_PYTHON, script))
+
+    def r(self, script: Script) -> str:
+        return self._written(_SMOOTH_R, script)

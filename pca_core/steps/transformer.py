@@ -1,0 +1,188 @@
+"""A scikit-learn transformer or pipeline as a step."""
+
+import copy
+import inspect
+import uuid
+import warnings
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from numbers import Real
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pca_core.data.names import unique_names
+from pca_core.errors import InputError
+from pca_core.numerics.arrays import Array
+from pca_core.steps import rounding
+from pca_core.steps.contract import Block, Code, Columns, Family, Learned, Rows, Script, Step, Unfit
+from pca_core.wording import count, listing
+
+_OPERATIONS_PER_SECOND = 2e9
+_LONGEST_NAME = 60
+
+
+def is_transformer(value: object) -> bool:
+    has_methods = hasattr(value, "fit") and hasattr(value, "transform")
+    return has_methods and not isinstance(value, type)
+
+
+def _cloned(estimator: Any) -> Any:
+    from sklearn.base import clone
+
+    # A frozen estimator is its own clone, and would change with the user's.
+    return copy.deepcopy(clone(estimator, safe=False))
+
+
+def _settings(value: Any) -> Any:
+    """Equal only for estimators that must give equal results. Functions count by identity."""
+    if isinstance(value, type) or inspect.isroutine(value):
+        return value
+    if hasattr(value, "get_params") and not any(name.endswith("_") for name in vars(value)):
+        return type(value), _settings(value.get_params(deep=False))
+    if isinstance(value, dict):
+        return dict, tuple((repr(key), _settings(item)) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return type(value), tuple(map(_settings, value))
+    if value is None or isinstance(value, str | Real):
+        return repr(value)
+    return uuid.uuid4()
+
+
+@dataclass(frozen=True, repr=False)
+class Transformer(Step):
+    """Holds a private copy of the estimator, which is never fitted itself."""
+
+    estimator: Any = field(compare=False)
+    settings: Hashable = field(init=False)
+
+    title = "Transformer"
+    family = Family.OWN
+    assumes = "your transformer gives one row of numbers for each row"
+
+    def __post_init__(self) -> None:
+        with self._blamed("copied"):
+            own = _cloned(self.estimator)
+        object.__setattr__(self, "estimator", own)
+        object.__setattr__(self, "settings", _settings(own))
+
+    def describe(self) -> str:
+        text = " ".join(repr(self.estimator).split())
+        return text if len(text) <= _LONGEST_NAME else type(self.estimator).__name__
+
+    def __repr__(self) -> str:
+        return repr(self.estimator)
+
+    @contextmanager
+    def _blamed(self, doing: str) -> Iterator[None]:
+        """The user's code may raise anything."""
+        try:
+            yield
+        except Exception as error:
+            raise Unfit(
+                f"{self.describe()} could not be {doing}. Change it, or the steps before it. It "
+                f"raised {type(error).__name__}: {error}"
+            ) from error
+
+    def learn(self, rows: Rows) -> Learned:
+        block = rows.whole()
+        fitted = _cloned(self.estimator)
+        start = perf_counter()
+        with self._blamed("fitted"):
+            fitted.fit(_frame(block), None)
+            result = fitted.transform(_frame(block))
+        seconds = perf_counter() - start
+        columns = _columns_of(fitted, result, self._numbers(result, block).shape[1], block.columns)
+        return Learned(
+            partial(self._transform, fitted),
+            columns=None if columns.names == block.columns.names else columns,
+            invert=partial(self._invert, fitted) if hasattr(fitted, "inverse_transform") else None,
+            size=rounding.fresh,
+            # Rounded to a power of two, so that two runs mostly get the same number of resamples.
+            cost=2 ** np.ceil(np.log2(1 + seconds * _OPERATIONS_PER_SECOND)),
+        )
+
+    def _transform(self, fitted: Any, block: Block) -> Array:
+        with self._blamed("applied"):
+            result = fitted.transform(_frame(block))
+        return self._numbers(result, block)
+
+    def _invert(self, fitted: Any, block: Block) -> Array:
+        # A transformer gets its own output back, which has no names unless it gave some.
+        with self._blamed("undone"), warnings.catch_warnings(action="ignore", category=UserWarning):
+            return np.asarray(fitted.inverse_transform(_frame(block)), float)
+
+    def _numbers(self, result: Any, block: Block) -> Array:
+        """The transformer's output, if it is a finite number in each cell of the same rows."""
+        name = self.describe()
+        try:
+            values = np.array(result.toarray() if sparse.issparse(result) else result, float)
+        except (TypeError, ValueError) as error:
+            raise Unfit(f"{name} must return only numbers ({error}).") from None
+        if values.ndim != 2 or not values.shape[1]:
+            raise Unfit(f"{name} must return a table with at least one column.")
+        if len(values) != len(block.values):
+            raise Unfit(
+                f"{name} returned {count(len(values), 'row')} for {len(block.values):,}. A step "
+                "must keep every row: leave rows out with exclude_rows or keep_rows."
+            )
+        if isinstance(result, pd.DataFrame) and _reorders(result.index, block.names):
+            raise Unfit(f"{name} changed the order of the rows. A step must keep it.")
+        bad = ~np.isfinite(values).all(axis=1)
+        if bad.any():
+            raise Unfit(
+                f"{name} returned gaps or infinities in {count(int(bad.sum()), 'row')} "
+                f"({listing(block.names[bad])}). Exclude those rows, or end it with an imputer."
+            )
+        return values
+
+    def _no_script(self) -> InputError:
+        return InputError(
+            f"There is no script for {self.describe()}, since it is your own code. Export the "
+            "script without it, and add it there."
+        )
+
+    def python(self, script: Script) -> Code:
+        raise self._no_script()
+
+    def r(self, script: Script) -> str:
+        raise self._no_script()
+
+
+def _frame(block: Block) -> pd.DataFrame:
+    """A copy, since a transformer may work in place. A resample's repeated rows are numbered."""
+    names = block.names
+    return pd.DataFrame(
+        block.values, names if names.is_unique else None, list(block.columns.names), copy=True
+    )
+
+
+def _reorders(returned: pd.Index, given: pd.Index) -> bool:
+    if isinstance(returned, pd.RangeIndex) and returned.step == 1:
+        return False
+    return not returned.equals(given) and bool(returned.isin(given).all())
+
+
+def _output_names(fitted: Any, result: Any) -> list[object]:
+    if isinstance(result, pd.DataFrame):
+        return list(result.columns)
+    with suppress(AttributeError, ValueError):
+        return list(fitted.get_feature_names_out())
+    return []
+
+
+def _columns_of(fitted: Any, result: Any, width: int, before: Columns) -> Columns:
+    names = unique_names(_output_names(fitted, result))[0]
+    if len(names) != width:
+        if width == len(before):
+            return before
+        names = [f"output {j + 1}" for j in range(width)]
+    found = pd.Index(before.names).get_indexer(names)
+    if (found >= 0).all():
+        return before.pick(found)
+    return Columns(tuple(names), np.arange(width))

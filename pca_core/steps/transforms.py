@@ -1,0 +1,259 @@
+"""Steps that change each cell by a formula."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+
+from pca_core.arguments import Features, Number
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.columnwise import center_rows
+from pca_core.steps import rounding
+from pca_core.steps.contract import (
+    Block,
+    Code,
+    Columns,
+    Family,
+    Learned,
+    Redo,
+    Rows,
+    Script,
+    Step,
+    Unfit,
+)
+from pca_core.steps.refusals import cells_by_column
+from pca_core.wording import few
+
+_SOME = Features(label="Of these columns", help="All of them, if none is chosen.")
+_OFFSET = Number(label="Add first", help="A small number such as 1 lets zeros through.")
+
+
+class Formula(Step):
+    """A transform of all columns, or of the named ones."""
+
+    columns: Collection[str] | None
+
+    family = Family.TRANSFORM
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """Its name in a sentence."""
+
+    @property
+    @abstractmethod
+    def refused(self) -> str:
+        """The values that it cannot take, in words."""
+
+    @abstractmethod
+    def accepts(self, values: Array) -> Array: ...
+
+    @abstractmethod
+    def compute(self, values: Array) -> Array: ...
+
+    @abstractmethod
+    def formula(self) -> tuple[str, str]:
+        """An expression in `x`, for Python and for R."""
+
+    def describe(self) -> str:
+        which = "all columns" if self.columns is None else few(self.columns, "column")
+        return f"{self.label} of {which or 'no column'}"
+
+    def _on_columns(self, function: Callable[[Block], Array], block: Block) -> Array:
+        if self.columns is None:
+            return function(block)
+        chosen = block.columns.among(self.columns)
+        values: Array = block.values.copy(order="K")
+        if len(chosen):
+            part = replace(block, values=values[:, chosen], columns=block.columns.pick(chosen))
+            values[:, chosen] = function(part)
+        return values
+
+    def _checked(self, block: Block) -> Array:
+        accepted = self.accepts(block.values)
+        if accepted.all():
+            return self.compute(block.values)
+        fault = (
+            f"The {self.label} cannot take values {self.refused}: "
+            f"{cells_by_column(~accepted, block.columns)}."
+        )
+        for other, name in self._alternatives():
+            if other.accepts(block.values).all():
+                raise Unfit(f"{fault} Use {other.label} ({name}), which can take them.", [other])
+        raise Unfit(f"{fault} Transform only the other columns.")
+
+    def _alternatives(self) -> list[tuple["Formula", str]]:
+        return [(Log(1, columns=self.columns), "log1p"), (Sqrt(self.columns), "sqrt")]
+
+    def apply(self, block: Block) -> Array:
+        return self._on_columns(self._checked, block)
+
+    def python(self, script: Script) -> Code:
+        formula = self.formula()[0]
+        if self.columns is None:
+            return Code(f"x = {formula}")
+        return Code(
+            f"some = {script.names(self.columns)}\nx[some] = x[some].pipe(lambda x: {formula})"
+        )
+
+    def r(self, script: Script) -> str:
+        formula = self.formula()[1]
+        if self.columns is None:
+            return f"x <- {formula}"
+        return (
+            f"some <- {script.names(self.columns)}\n"
+            f"x[, some] <- (function(x) {formula})(x[, some, drop = FALSE])"
+        )
+
+
+def _log(values: Array, offset: float) -> Array:
+    if offset == 1:
+        return np.asarray(np.log1p(values))
+    return np.asarray(np.log(values + offset if offset else values))
+
+
+def _log_formula(offset: float) -> str:
+    if offset == 1:
+        return "log1p(x)"
+    return f"log(x + {offset!r})" if offset else "log(x)"
+
+
+@dataclass(frozen=True, repr=False)
+class Log(Formula):
+    """The logarithm of each cell plus `offset`."""
+
+    offset: Annotated[float, _OFFSET] = 0.0
+    base: Annotated[float, Number(1, above=True, label="Base")] = math.e
+    columns: Annotated[Collection[str] | None, _SOME] = None
+
+    title = "Log"
+    assumes = "ratios matter, not differences: 1 to 2 is as far as 100 to 200"
+
+    @property
+    def label(self) -> str:
+        name = "log" if self.base == math.e else f"log{self.base:g}"
+        return f"{name}({self.offset:g} + x)" if self.offset else name
+
+    @property
+    def refused(self) -> str:
+        return f"at or below {-self.offset:zg}"
+
+    def accepts(self, values: Array) -> Array:
+        return values > -self.offset
+
+    def compute(self, values: Array) -> Array:
+        logs = _log(values, self.offset)
+        return logs if self.base == math.e else logs / math.log(self.base)
+
+    def _undo(self, block: Block) -> Array:
+        logs = block.values * math.log(self.base)
+        return np.asarray(np.expm1(logs) if self.offset == 1 else np.exp(logs) - self.offset)
+
+    def _alternatives(self) -> list[tuple[Formula, str]]:
+        return [(replace(self, offset=1), "log1p"), (Sqrt(self.columns), "sqrt")]
+
+    def learn(self, rows: Rows) -> Learned:
+        return Learned(
+            self.apply,
+            invert=partial(self._on_columns, self._undo),
+            size=partial(self._size, rows.columns),
+            redo=Redo.NEEDLESS,
+        )
+
+    def _size(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
+        # Beside its offset, a small value's error hardly counts.
+        sizes = rounding.logged(size, before + max(self.offset, 0), after)
+        return _only_in(self.columns, columns, sizes, size)
+
+    def formula(self) -> tuple[str, str]:
+        code = _log_formula(self.offset)
+        if self.base != math.e:
+            code += f" / log({self.base!r})"
+        return code.replace("log", "np.log"), code
+
+
+def _only_in(named: Collection[str] | None, columns: Columns, new: Array, old: Array) -> Array:
+    if named is None:
+        return new
+    chosen = columns.among(named)
+    result = old.copy()
+    result[chosen] = new[chosen]
+    return result
+
+
+@dataclass(frozen=True, repr=False)
+class Sqrt(Formula):
+    """The square root of each cell."""
+
+    columns: Annotated[Collection[str] | None, _SOME] = None
+
+    title = "Square root"
+    assumes = "a value's variance grows in proportion to its size, as with counts"
+
+    @property
+    def label(self) -> str:
+        return "square root"
+
+    @property
+    def refused(self) -> str:
+        return "below 0"
+
+    def accepts(self, values: Array) -> Array:
+        return values >= 0
+
+    def compute(self, values: Array) -> Array:
+        return np.asarray(np.sqrt(values))
+
+    def _undo(self, block: Block) -> Array:
+        return np.asarray(np.square(block.values))
+
+    def learn(self, rows: Rows) -> Learned:
+        return Learned(self.apply, invert=partial(self._on_columns, self._undo), redo=Redo.NEEDLESS)
+
+    def formula(self) -> tuple[str, str]:
+        return "np.sqrt(x)", "sqrt(x)"
+
+
+@dataclass(frozen=True, repr=False)
+class CLR(Formula):
+    """The centered log-ratio: the log of each cell plus `offset`, less the row's mean log."""
+
+    offset: Annotated[float, _OFFSET] = 0.0
+    columns: Annotated[Collection[str] | None, _SOME] = None
+
+    title = "CLR"
+    assumes = "the columns are parts of a whole, so only their ratios carry information"
+
+    @property
+    def label(self) -> str:
+        return f"centered log-ratio (+{self.offset:g})" if self.offset else "centered log-ratio"
+
+    @property
+    def refused(self) -> str:
+        return f"at or below {-self.offset:zg}"
+
+    def accepts(self, values: Array) -> Array:
+        return values > -self.offset
+
+    def compute(self, values: Array) -> Array:
+        return center_rows(_log(values, self.offset))
+
+    def learn(self, rows: Rows) -> Learned:
+        idle = self.columns is not None and not len(rows.columns.among(self.columns))
+        return Learned(
+            self.apply,
+            invert=self.apply if idle else None,
+            size=partial(self._size, rows.columns),
+            redo=Redo.NEEDLESS,
+        )
+
+    def _size(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
+        return _only_in(self.columns, columns, rounding.logged(size, before, after), size)
+
+    def formula(self) -> tuple[str, str]:
+        log = _log_formula(self.offset)
+        return f"np.{log}.sub(np.{log}.mean(axis=1), axis=0)", f"{log} - rowMeans({log})"
