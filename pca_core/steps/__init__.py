@@ -5,7 +5,7 @@ from pca_core.steps.effects import CenterWithin
 from pca_core.steps.filters import MostVariable
 from pca_core.steps.normalizations import SNV, CenterRows, Total
 from pca_core.steps.series import Difference
-from pca_core.steps.spectra import Smooth
+from pca_core.steps.spectra import MSC, Smooth
 from pca_core.steps.transforms import CLR, Log, Sqrt
 from pca_core.steps.units import Units
 
@@ -14,6 +14,7 @@ __all__ = [  # noqa: RUF022
     "Total",
     "CenterRows",
     "SNV",
+    "MSC",
     "Log",
     "Sqrt",
     "CLR",

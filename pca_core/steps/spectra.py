@@ -4,14 +4,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
+import numpy as np
+
 from pca_core.arguments import Whole
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.columnwise import center_rows
 from pca_core.numerics.savitzky_golay import Filter, run_lengths, smooth
 from pca_core.steps import rounding
 from pca_core.steps.contract import Block, Code, Family, Learned, Redo, Rows, Script, Step, Unfit
+from pca_core.steps.reductions import profile_of
+from pca_core.steps.refusals import refuse_rows
 from pca_core.wording import count
 
+# A relative spread or a slope below this is only rounding.
+_FLAT = 1e-12
 _SMOOTH_PYTHON = """\
 # Savitzky-Golay within each unbroken run of columns; the end windows also serve the edges.
 values = x.to_numpy(copy=True)
@@ -110,3 +117,41 @@ class Smooth(Step):
 
     def r(self, script: Script) -> str:
         return self._written(_SMOOTH_R, script)
+
+
+@dataclass(frozen=True, repr=False)
+class MSC(Step):
+    """Multiplicative scatter correction: undoes each row's offset and slope against the mean
+    row."""
+
+    title = "MSC"
+    family = Family.NORMALIZE
+    assumes = "each row is roughly the mean spectrum, shifted and stretched by light scatter"
+
+    def describe(self) -> str:
+        return "multiplicative scatter correction"
+
+    def learn(self, rows: Rows) -> Learned:
+        reference = profile_of(rows).mean
+        if np.ptp(reference) <= _FLAT * np.abs(reference).max():
+            raise Unfit(
+                "MSC needs a mean row that is not flat. Use it before anything centers the columns."
+            )
+        return Learned(partial(self._correct, reference))
+
+    def _correct(self, reference: Array, block: Block) -> Array:
+        shape = reference - reference.mean()
+        centered = center_rows(block.values)
+        slopes = centered @ shape / (shape @ shape)
+        refuse_rows(self, block, np.abs(slopes) < _FLAT, "no likeness to the mean row")
+        return np.asarray(centered / slopes[:, None] + reference.mean())
+
+    def python(self, script: Script) -> Code:
+        return Code(
+            "slope, offset = np.polyfit(self.reference_, x.T, 1)\n"
+            "x = x.sub(offset, axis=0).div(slope, axis=0)",
+            learn="self.reference_ = x.mean()",
+        )
+
+    def r(self, script: Script) -> str:
+        return "line <- qr.solve(cbind(1, colMeans(x)), t(x))\nx <- (x - line[1, ]) / line[2, ]"
