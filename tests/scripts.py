@@ -29,13 +29,13 @@ def run_r(fitted, folder):
     return result[0], result[1:]
 
 
-def assert_reproduced(run, data, recipe, folder):
+def assert_reproduced(run, data, recipe, folder, tolerance=1e-8):
     if file_name(data).endswith("-cleaned.csv"):
         (folder / file_name(data)).write_bytes(cleaned_csv(data))
     fitted = fit(data, recipe)
     (eigenvalues, scores), rank = run(fitted, folder), fitted.rank
-    assert_allclose(eigenvalues[:rank], fitted.eigenvalues[:rank], rtol=1e-8)
-    assert_allclose(scores[:, :rank], fitted.scores(rank), rtol=1e-8, atol=1e-8)
+    assert_allclose(eigenvalues[:rank], fitted.eigenvalues[:rank], rtol=tolerance)
+    assert_allclose(scores[:, :rank], fitted.scores(rank), rtol=tolerance, atol=tolerance)
 
 
 languages = pytest.mark.parametrize("run", [run_python, run_r])

@@ -28,8 +28,7 @@ def _along(table: pd.DataFrame, data: Dataset, most: int) -> pd.DataFrame:
         table = table.iloc[
             [some[size[some].argmax()] for some in np.array_split(np.arange(len(table)), most)]
         ]
-    places = np.array([data.numbers.place[name] for name in table.index])
-    x = places + 1.0 if data.numbers.axis is None else data.numbers.axis[places]
+    x = np.array([data.axis[name] for name in table.index])
     return long(table).assign(x=np.tile(x, table.shape[1]))
 
 

@@ -6,10 +6,13 @@ from dashboard.charts import bars, curves
 from dashboard.charts.colors import Color
 from dashboard.charts.figure import Figure
 from dashboard.charts.scores import score_plots
+from dashboard.charts.strip import strips
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
 from pca_core.comparing.tracking import tracking
-from pca_core.fitting.fit import has_ordered_columns, rows_in_words, share_of
+from pca_core.fitting.fit import rows_in_words, share_of
+from pca_core.steps.scalings import SCALINGS
+from pca_core.wording import capitalized, count
 
 
 def side_title(side: str, fitted: Fit, name: str = "") -> str:
@@ -18,10 +21,16 @@ def side_title(side: str, fitted: Fit, name: str = "") -> str:
     return f"{side}: {lead}{fitted.recipe.describe()}, {rows_in_words(fitted)}"
 
 
+def short_title(side: str, fitted: Fit) -> str:
+    scaling = capitalized(SCALINGS[fitted.recipe.scale].label)
+    return f"{side}: {scaling}, …, {rows_in_words(fitted)}, {count(len(fitted.columns), 'column')}"
+
+
 def is_along_one_axis(c: Comparison) -> bool:
     """Whether both sides can be drawn as curves over the same columns."""
     same = c.a.data.features == c.b.data.features
-    return same and has_ordered_columns(c.a) and has_ordered_columns(c.b)
+    given = (*c.a.model.rows.cleaned.columns.names, *c.b.model.rows.cleaned.columns.names)
+    return same and all(name in c.a.data.axis for name in (*given, *c.pair.columns))
 
 
 def variance(c: Comparison) -> Figure:
@@ -86,6 +95,7 @@ def all_figures(
 ) -> Iterator[Figure]:
     titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
     yield score_plots((c.a, c.b), c.pair.signs, color, components, titles=titles, equal=equal)
+    yield from strips(c, color)
     yield variance(c)
     if c.n_shared_rows >= 2:
         yield component_map(c)

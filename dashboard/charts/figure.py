@@ -70,13 +70,14 @@ _CONFIG = {
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """`spec` is shared between figures and must not be changed."""
+    """`spec` is shared between figures and must not be changed. A `wide` one needs a whole row."""
 
     title: str
     spec: Spec
     data: dict[str, pd.DataFrame]
     height: int
     caption: str = ""
+    wide: bool = False
 
     def live(self) -> Spec:
         """With its data as frames, which Streamlit swaps into a chart that is already drawn."""

@@ -18,6 +18,7 @@ from pca_core.numerics.arrays import Array
 from pca_core.wording import percent
 
 MOST_ARROWS = 6
+_SHORTEST_ARROW = 0.08
 LABEL_PIXELS = 190
 # Half the size of a panel on a 1366 by 768 screen, for keeping labels apart.
 _HALF = np.array([205.0, 165.0])
@@ -110,8 +111,12 @@ class Panel:
         origin = self.place(np.zeros(2))
         loadings = self.cloud.loadings / self._box[1]
         lengths = np.hypot(*(loadings * self._pixels).T)
-        chosen = [j for j in self._candidates(lengths) if lengths[j] > 0.08 * lengths.max()]
-        if not chosen:
+        longest = np.argsort(-lengths, kind="stable")[:MOST_ARROWS].tolist()
+        chosen = [j for j in longest if lengths[j] > _SHORTEST_ARROW * lengths.max()]
+        # One wavelength says nothing on its own. The weights are drawn as a curve instead.
+        if not chosen or all(
+            self.cloud.fitted.columns[j] in self.cloud.fitted.data.axis for j in chosen
+        ):
             return
         steps = loadings[chosen]
         room = np.maximum(0.85 * _HALF / self._pixels - np.sign(steps) * origin, 0.1)
@@ -136,17 +141,6 @@ class Panel:
                 | {"u": tip[0], "v": tip[1], "text": name, "kind": "arrow"}
                 | self._label(name, tip, step, taken),
             )
-
-    def _candidates(self, lengths: Array) -> list[int]:
-        order = np.argsort(-lengths, kind="stable").tolist()
-        if not self.cloud.fitted.data.ordered:
-            return list(order[:MOST_ARROWS])
-        # Neighbors along an axis point the same way, so take one from each stretch.
-        apart: list[int] = []
-        for j in order:
-            if len(apart) < 4 and all(abs(j - k) > len(order) / 12 for k in apart):
-                apart.append(j)
-        return apart
 
     def _label(
         self, name: str, tip: Array, step: Array, taken: list[tuple[float, float, float]]

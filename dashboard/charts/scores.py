@@ -184,4 +184,6 @@ def score_plots(
         "lines": pd.DataFrame(lines),
         "texts": pd.DataFrame(texts),
     }
-    return Figure("Scores", _spec(color.legend, 26 if titles else 6, small), data, height, caption)
+    return Figure(
+        "Scores", _spec(color.legend, 26 if titles else 6, small), data, height, caption, wide=True
+    )

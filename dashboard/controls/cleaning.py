@@ -83,7 +83,7 @@ def _rows(e: Editable) -> None:
 
 def _columns(e: Editable) -> None:
     recipe = e.recipe
-    axis = e.data.numbers.axis
+    axis = e.data.numbers.numbered.values()
     widgets.choose_some(
         "Exclude columns",
         e.key("exclude_columns"),
@@ -91,8 +91,8 @@ def _columns(e: Editable) -> None:
         recipe.exclude_columns,
         e.setter("exclude_columns"),
     )
-    if axis is not None:
-        whole = float(axis.min()), float(axis.max())
+    if axis:
+        whole = min(axis), max(axis)
         ends = list(map(float, recipe.column_range or whole))
 
         def move(end: int, value: float | None) -> None:

@@ -12,19 +12,31 @@ from dashboard.controls.widgets import action, tagged
 from dashboard.session.state import Session
 from pca_core.steps import REGISTRY
 from pca_core.steps.contract import Step
+from pca_core.steps.order import caution
 from pca_core.steps.recipe import Recipe
+from pca_core.uncertainty.starting_points import starting_points
+from pca_core.wording import capitalized
 
-_LINKS_SHOWN = 4
+# The chain has room for this many characters of titles.
+_CHAIN_LENGTH = 28
+_WARNING_LENGTH = 14
 
 
 def chain_of_steps(side: str, recipe: Recipe) -> None:
     """The steps in order, short enough for one line."""
+    mistake = caution(recipe.pipeline)
+    room = _CHAIN_LENGTH - _WARNING_LENGTH if mistake else _CHAIN_LENGTH
     titles = [step.title for step in recipe.pipeline]
-    if len(titles) > _LINKS_SHOWN:
-        titles = [*titles[: _LINKS_SHOWN - 1], f"{len(titles) - _LINKS_SHOWN + 1} more"]
+    shown = len(titles)
+    while shown > 1 and len(" › ".join(titles[:shown])) > room:
+        shown -= 1
+    if shown < len(titles):
+        titles = [*titles[:shown], f"+{len(titles) - shown}"]
     if titles:
         badges = (f":{widgets.SIDE_COLORS[side]}-badge[{title}]" for title in titles)
-        st.markdown("›".join(badges), width="content")
+        warning = " :red-badge[:material/warning: Order]" if mistake else ""
+        about = f"{mistake.message} Edit the steps to swap them." if mistake else None
+        st.markdown("›".join(badges) + warning, width="content", help=about)
 
 
 def _icon(
@@ -86,6 +98,24 @@ def _add(side: Editable) -> None:
     widgets.pick("Add a step", side.key("add"), titles, add)
 
 
+def _start(side: Editable) -> None:
+    points = {point.name: point for point in starting_points(side.data, side.recipe)}
+    titles = {name: f"{capitalized(point.kind.value)}: {name}" for name, point in points.items()}
+
+    def start(name: str) -> None:
+        side.session.use(side.side, points[name].onto(side.recipe))
+        side.session.edit_side(side.side)
+
+    widgets.pick("Start from…", side.key("start"), titles, start)
+
+
+def _caution(side: Editable) -> None:
+    if mistake := caution(side.recipe.pipeline):
+        st.warning(mistake.message)
+        swap = action(side.session.use_steps, side.side, mistake.mended)
+        st.button("Swap them", key=side.key("swap"), on_click=swap)
+
+
 def editor(session: Session, name: str) -> None:
     side = Editable(session, name)
     other = "B" if name == "A" else "A"
@@ -93,8 +123,10 @@ def editor(session: Session, name: str) -> None:
         st.markdown(tagged(name, f"Steps of {name}"), width="content")
         st.space("stretch")
         st.button("Done", on_click=partial(session.edit_side, None))
+    _start(side)
     for k, step in enumerate(side.recipe.pipeline):
         _step(side, k, step)
+    _caution(side)
     _add(side)
     st.button(
         f"Copy {name} to {other}",

@@ -28,7 +28,7 @@ from pca_core.steps.contract import Step
 
 
 def _number(kind: Number | Whole, key: str, value: float, change: Change) -> None:
-    options: dict[str, Any] = {"step": 1.0, "format": "%g"}
+    options: dict[str, Any] = {"step": 1.0, "format": "%.7g"}
     if isinstance(kind, Whole):
         options = {"min_value": kind.low, "max_value": kind.high, "step": kind.step}
     elif kind.high <= 1:

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.charts.colors import Color
-from dashboard.charts.evidence import side_title
+from dashboard.charts.evidence import short_title, side_title
 from dashboard.charts.scores import score_plots
 from dashboard.controls import widgets
 from dashboard.controls.widgets import action, plain, tagged
@@ -23,16 +23,20 @@ TERMS = (
     "that **correlate** near 1 order the rows alike. **Resampling** shows how far chance alone "
     "moves the result: a yardstick, not a significance test."
 )
+_ONE_LINE = 62
 ONE_SIDED = "There is nothing to compare until both sides can be fitted."
 STANDARDIZE = "Divide each column by its standard deviation, so that all count equally."
 
 
-def heading(side: str, result: Result, name: str = "") -> None:
+def heading(side: str, result: Result, name: str = "", one_line: bool = False) -> None:
     if isinstance(result, InputError):
         st.warning(f"**{side} cannot be fitted.** {plain(result)}")
         return
     title = side_title(side, result, name)
-    st.markdown(tagged(side, title))
+    if one_line and len(title) > _ONE_LINE:
+        st.markdown(tagged(side, short_title(side, result)), help=plain(title))
+    else:
+        st.markdown(tagged(side, title))
     for note in result.notes:
         st.caption(plain(note))
 

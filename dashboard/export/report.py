@@ -21,7 +21,7 @@ from dashboard.charts.figure import Figure
 from dashboard.charts.staging import stage
 from pca_core import Dataset, Fit, InputError, compare, diagnose, fit
 from pca_core.comparing import evidence, verdict
-from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks
+from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks, worth_showing
 from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.methods_paragraph import methods
 from pca_core.teaching.scenarios import SCENARIOS, run, settings_in_words
@@ -125,6 +125,7 @@ def html(
         checks=CHECKS,
         effect=effect_in_words,
         passed=passed_checks,
+        shown=worth_showing,
         methods=methods(compare(*fits.values())) if len(fits) == 2 else "",
         versions=[
             f"PCA Lens {pca_core.__version__}",

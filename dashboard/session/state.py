@@ -105,26 +105,26 @@ class Session:
         self.editing = side
         self.open_step = step
 
-    def _use_steps(self, side: str, steps: Iterable[Step]) -> None:
+    def use_steps(self, side: str, steps: Iterable[Step]) -> None:
         self.use(side, with_pipeline(self.recipe(side), steps))
+        self.open_step = None
 
     def add_step(self, side: str, step: Step) -> None:
         steps = self.recipe(side).pipeline
-        self._use_steps(side, [*steps, step])
+        self.use_steps(side, [*steps, step])
         self.open_step = len(steps)
 
     def replace_step(self, side: str, place: int, step: Step | None) -> None:
         """None removes the step."""
         steps = list(self.recipe(side).pipeline)
         steps[place : place + 1] = [step] if step else []
-        self._use_steps(side, steps)
+        self.use_steps(side, steps)
         self.open_step = place if step else None
 
     def move_step(self, side: str, place: int, to: int) -> None:
         steps = list(self.recipe(side).pipeline)
         steps.insert(to, steps.pop(place))
-        self._use_steps(side, steps)
-        self.open_step = None
+        self.use_steps(side, steps)
 
     def fix_both(self, fix: Callable[[Recipe], Recipe]) -> None:
         self.compare(fix(self.analysis.a), fix(self.analysis.b))
@@ -135,8 +135,7 @@ class Session:
             self.update(a=before.a, b=before.b)
 
     def reset(self) -> None:
-        first = _opening(self.current)
-        self.compare(first.a, first.b)
+        self.compare(*opening(self.current))
         self.components = (0, 1)
 
     def set_axis(self, axis: int, component: int) -> None:
@@ -193,24 +192,16 @@ class Session:
         self.notices += notices
         return replace(analysis, color=analysis.color or default_color(data))
 
-    def _recipes_for(self, key: str) -> Analysis:
-        """The recipes on screen go along to another table, unless either side is an example's."""
-        first = _opening(key)
-        left = _opening(self.current)
-        if (
-            not self.tables
-            or first != Analysis()
-            or (self.analysis.a, self.analysis.b) == (left.a, left.b)
-        ):
-            return first
-        return Analysis(self.analysis.a, self.analysis.b)
+    def _recipes_for_upload(self) -> Analysis:
+        """The recipes on screen go along to a file, unless they are just an example's own."""
+        on_screen = self.analysis.a, self.analysis.b
+        return Analysis() if on_screen == opening(self.current) else Analysis(*on_screen)
 
     def choose(self, key: str) -> None:
-        """Open an example, or return to a table as it was left."""
+        """Open an example with its own recipes, or return to a table as it was left."""
         if key not in self.tables:
-            self.tables[key] = Table(
-                example(key), self._carried(self._recipes_for(key), example(key), False)
-            )
+            data = example(key)
+            self.tables[key] = Table(data, Analysis(*opening(key), color=default_color(data)))
         self._show(key, self.tables[key])
 
     def open(self, file: File, options: ReadOptions | None = None) -> None:
@@ -241,7 +232,7 @@ class Session:
             analysis = before.analysis
             same = before.data.fingerprint == data.fingerprint
         else:
-            analysis = self._recipes_for(OWN)
+            analysis = self._recipes_for_upload()
             same = False
         analysis = replace(self._carried(analysis, data, same), reading=options)
         self._show(OWN, Table(data, analysis, file))
@@ -269,10 +260,6 @@ class Session:
         self._show(key, Table(data, analysis, file))
         self.notices += notices
         self.destination = "compare"
-
-
-def _opening(key: str) -> Analysis:
-    return Analysis(*opening(key))
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from pca_core import Finding, InputError, diagnose
-from pca_core.diagnostics import CHECKS, effect_in_words, headline, passed_checks
+from pca_core.diagnostics import CHECKS, effect_in_words, headline, passed_checks, worth_showing
 from pca_core.fitting.fit import attempt
 from pca_core.wording import listing
 
@@ -57,7 +57,7 @@ def show(session: Session) -> None:
     with st.container(gap="xsmall"):
         widgets.answer(headline(findings))
         sides.heading(side, result)
-        for i, finding in enumerate(findings):
+        for i, finding in enumerate(worth_showing(findings)):
             _card(session, side, finding, str(i))
     if passed := passed_checks(findings):
         st.markdown(f"**Checked, and not found:** {listing(passed, 99)}.")

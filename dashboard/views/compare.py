@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.charts.colors import Color
+from dashboard.charts.strip import strips
 from dashboard.controls import sides, widgets
 from dashboard.controls.editor import chain_of_steps
 from dashboard.controls.sides import Result
@@ -60,13 +61,13 @@ def _controls(session: Session, side: str, result: Result) -> None:
         chain_of_steps(side, session.recipe(side))
         editing = session.editing == side
         st.button(
-            "Editing in the sidebar" if editing else "Edit steps",
+            "Close editor" if editing else "Edit steps",
             icon=":material/tune:",
             key=f"{side} edit",
             type="tertiary",
             on_click=partial(session.edit_side, None if editing else side),
         )
-    sides.heading(side, result)
+    sides.heading(side, result, one_line=True)
     if not isinstance(result, Fit):
         sides.remedy(session, side, result)
 
@@ -97,7 +98,12 @@ def show(session: Session) -> None:
         sides.plots(results, comparison, Color(data, analysis.color), components=session.components)
 
     if comparison:
+        # Its place is right below the plots, but its fits must not hold up anything else.
+        step_by_step = st.container(gap="xsmall")
         details.show(session, comparison)
+        with step_by_step:
+            for figure in strips(comparison, Color(data, analysis.color)):
+                widgets.draw(figure)
         with widgets.progress("Resampling the rows") as report:
             floor = noise_floor({"A": comparison.a, "B": comparison.b}, report)
         figures.markdown(widgets.small(in_detail(comparison.pair.facts, floor)))

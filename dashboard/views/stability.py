@@ -10,6 +10,7 @@ from dashboard.controls.widgets import action, draw, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Fit, Stability, compare, stability
 from pca_core.diagnostics.fixes import without_rows
+from pca_core.fitting.fit import has_ordered_columns
 from pca_core.uncertainty import trust
 from pca_core.uncertainty.distances import LEVEL, contributions, distances
 from pca_core.uncertainty.noise_floor import caveats, noise_floor
@@ -52,7 +53,7 @@ def _weights(results: Results) -> None:
             weights = fitted.eigenvectors[name]
             low = result.weights_low[name]
             high = result.weights_high[name]
-            if fitted.data.ordered:
+            if has_ordered_columns(fitted):
                 draw(curves.weight_band(side, weights, low, high, fitted.data), titled=False)
             else:
                 intervals = low.to_frame(side), high.to_frame(side)

@@ -16,6 +16,8 @@ MOSTLY = 0.6
 MOST = 0.8
 HALF = 0.5
 MOST_RANGES = 3
+# A count of more columns than this tells the reader nothing.
+MOST_COUNTED = 25
 # Two components are counterparts when their scores correlate this well, and strangers below this.
 KEPT = 0.9
 REPLACED = 0.5
@@ -31,6 +33,7 @@ class Hold(Enum):
     HALF_IN_RANGES = auto()
     SHARED_BY_SOME = auto()
     SHARED_BY_ALL = auto()
+    SPREAD_THIN = auto()
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ def carriers(fitted: Fit) -> Carriers:
         runs = column_ranges(fitted.data, half)
         if len(runs) <= MOST_RANGES:
             return Carriers(Hold.HALF_IN_RANGES, half, tuple(runs))
+    if len(most) > MOST_COUNTED:
+        return Carriers(Hold.SPREAD_THIN, most)
     if len(most) == len(fitted.columns):
         return Carriers(Hold.SHARED_BY_ALL, most)
     return Carriers(Hold.SHARED_BY_SOME, most)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing.facts import Facts, SideFacts, carriers, near_ties, picture
-from pca_core.comparing.picture import Likeness, Plot, likeness, unit_columns
+from pca_core.comparing.picture import Likeness, Plot, likeness
 from pca_core.comparing.shared_rows import summarize_scores
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.fitting.fit import Fit, share_of
 from pca_core.numerics.angles import angle_between_planes, angles_between
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import column_norms
+from pca_core.numerics.moments import column_norms, unit_columns
 
 LEADING = 6
 # A change is negligible if nothing turns by this much, and PC1's share moves by less than this.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import column_norms
+from pca_core.numerics.moments import column_norms, unit_columns
 
 # Both canonical correlations of the two plots must reach this.
 SAME_PICTURE = 0.9
@@ -45,11 +45,6 @@ class Likeness:
     @property
     def same(self) -> bool:
         return self.agreement >= SAME_PICTURE and self.unshared is None
-
-
-def unit_columns(matrix: Array) -> Array:
-    norms = column_norms(matrix)
-    return np.asarray(matrix / np.where(norms > 0, norms, 1))
 
 
 def _span(scores: Array) -> Array:

@@ -1,5 +1,6 @@
 """How much of each component a label, or a column outside the fit, accounts for."""
 
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -7,14 +8,55 @@ import pandas as pd
 
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
+from pca_core.data.names import BLANK
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.model import component_names
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import group_sums
+from pca_core.numerics.association import by_amount, by_groups
 
 COMPONENTS = 5
 MOST_COLUMNS = 30
+_ROWS_PER_GROUP = 3
 _RESULTS = Cache(8)
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A label or an amount, over those of some rows that are `known` to have a value.
+
+    `values` holds each one's amount, or its group's place in `levels`.
+    """
+
+    name: str
+    known: Array
+    values: Array
+    levels: Array | None
+
+    @property
+    def freedom(self) -> int:
+        """How many numbers a fit on it takes beyond the mean; 0 if it never varies."""
+        if self.levels is not None:
+            return max(len(self.levels) - 1, 0)
+        return int(len(self.values) > 0 and np.ptp(self.values) > 0)
+
+    def explains(self, columns: Array) -> Array:
+        """The R² of each column, which has a value for each of the rows, known or not."""
+        if self.levels is None:
+            return by_amount(columns[self.known], self.values)
+        return by_groups(columns[self.known], self.values)
+
+
+def variable(data: Dataset, name: str, positions: Array) -> Variable:
+    labels = data.row_labels
+    if labels.is_amount(name):
+        amounts = labels.amounts(name, positions)
+        known = ~np.isnan(amounts)
+        return Variable(name, known, amounts[known], None)
+    groups, levels = labels.groups(name, positions)
+    known = ~np.isin(groups, np.flatnonzero((levels == BLANK) | (levels == "")))
+    if not known.all():
+        groups, levels = labels.groups(name, positions[known])
+    return Variable(name, known, groups, levels)
 
 
 def explained(data: Dataset, column: str, positions: Array, scores: Array) -> Array | None:
@@ -22,22 +64,9 @@ def explained(data: Dataset, column: str, positions: Array, scores: Array) -> Ar
 
     None where the figure would mislead: for one group, or groups of under three rows on average.
     """
-    scores = scores / np.maximum(np.abs(scores).max(axis=0), 1e-300)
-    if data.row_labels.is_amount(column):
-        x = data.row_labels.amounts(column, positions)
-        x, scores = x[np.isfinite(x)], scores[np.isfinite(x)]
-        if len(x) < 3 or x.min() == x.max():
-            return None
-        x = (x - x.mean()) / np.ptp(x)
-        scores = scores - scores.mean(axis=0)
-        between = (x @ scores) ** 2 / (x @ x)
-    else:
-        groups, levels = data.row_labels.groups(column, positions)
-        if not 1 < len(levels) <= len(groups) / 3:
-            return None
-        scores = scores - scores.mean(axis=0)
-        between = (group_sums(scores, groups, len(levels)) ** 2).T @ (1 / np.bincount(groups))
-    return np.asarray(between / np.maximum(np.sum(scores**2, axis=0), 1e-300))
+    by = variable(data, column, positions)
+    fewest = _ROWS_PER_GROUP * (1 if by.levels is None else len(by.levels))
+    return by.explains(scores) if by.freedom and len(by.values) >= fewest else None
 
 
 def tracking(fitted: Fit) -> pd.DataFrame:

@@ -48,6 +48,8 @@ def _carried_by(carriers: Carriers, subject: str = "PC1", with_leader: bool = Fa
     if carriers.hold is Hold.HALF_IN_RANGES:
         noun = "column" if len(names) == 1 else "columns"
         return f"half of {subject} comes from {noun} {listing(carriers.ranges)}"
+    if carriers.hold is Hold.SPREAD_THIN:
+        return f"{subject} is spread over many columns"
     part = subject if carriers.hold is Hold.SHARED_BY_ALL else f"most of {subject}"
     if len(names) <= _NAMED_COLUMNS:
         return f"{listing(names)} share {part}"
@@ -78,22 +80,30 @@ def _only_larger(magnified: float) -> str:
     return f"every eigenvalue is multiplied by {number(magnified)}"
 
 
+def carried(facts: Facts) -> str:
+    """Which columns make each side's PC1, as sentences; empty if neither has any to name."""
+    a, b = facts.a, facts.b
+    if a.carriers.hold is b.carriers.hold is Hold.SPREAD_THIN:
+        return ""
+    if a.carriers.same_as(b.carriers):
+        return f"On both sides, {_carried_by(a.carriers)}."
+    # Two counts alone would read as if they were the same columns.
+    leaders = a.carriers.hold == b.carriers.hold
+    first = _carried_by(a.carriers, "PC1", leaders)
+    second = _carried_by(b.carriers, "it", leaders)
+    return f"{a.name}, {first}. {b.name}, {second}."
+
+
 def headline(facts: Facts) -> str:
     """The answer for someone who does not know PCA."""
-    a, b = facts.a, facts.b
-    if a.carriers.same_as(b.carriers):
-        carried = f"On both sides, {_carried_by(a.carriers)}."
-    else:
-        # Two counts alone would read as if they were the same columns.
-        leaders = a.carriers.hold == b.carriers.hold
-        first = _carried_by(a.carriers, "PC1", leaders)
-        second = _carried_by(b.carriers, "it", leaders)
-        carried = f"{a.name}, {first}. {b.name}, {second}."
     if facts.magnified is None:
-        return f"{carried} {picture(facts)}"
-    if facts.identical:
-        return f"No change: both sides give the same result. {carried}"
-    return f"The picture is the same, at another size: {_only_larger(facts.magnified)}. {carried}"
+        sentences = [carried(facts), picture(facts)]
+    elif facts.identical:
+        sentences = ["No change: both sides give the same result.", carried(facts)]
+    else:
+        larger = _only_larger(facts.magnified)
+        sentences = [f"The picture is the same, at another size: {larger}.", carried(facts)]
+    return " ".join(sentences).strip()
 
 
 def turn(facts: Facts) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +14,13 @@ from pca_core.data.cache import Cache, Shelf
 from pca_core.data.labels import RowLabels
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS, check_columns
 from pca_core.data.names import BLANK, unique_names
-from pca_core.data.numbers import FeatureValues, floats, is_number_type, single_precision
+from pca_core.data.numbers import (
+    FeatureValues,
+    floats,
+    is_number_type,
+    looks_ordered,
+    single_precision,
+)
 from pca_core.data.partitions import Partitions
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
@@ -108,8 +114,9 @@ class Dataset:
         self.features = self.numbers.names
         self.labels = tuple(n for n in self.frame.columns.tolist() if n not in self.numbers.place)
         self.row_labels = RowLabels(self.frame, self.numbers.place)
+        self._may_have_axis = ordered is None
         if ordered is None:
-            ordered = self.numbers.look_ordered()
+            ordered = looks_ordered(self.numbers.axis)
         self.ordered = Flag().checked(ordered, "ordered")
 
     def _note(self, sentence: str) -> None:
@@ -180,6 +187,17 @@ class Dataset:
         return False
 
     @cached_property
+    def axis(self) -> Mapping[str, float]:
+        """Where the ordered features lie: all of them, or the wavelengths beside an outcome."""
+        numbered = self.numbers.numbered
+        if self.ordered and len(numbered) < len(self.features):
+            return {name: place + 1.0 for name, place in self.numbers.place.items()}
+        if self.ordered:
+            return numbered
+        is_axis = self._may_have_axis and looks_ordered(np.array(list(numbered.values())))
+        return numbered if is_axis else {}
+
+    @cached_property
     def fingerprint(self) -> str:
         """A SHA-256 digest of every name and cell."""
         digest = hashlib.sha256(repr((self.features, self.labels)).encode())
@@ -200,7 +218,7 @@ class Dataset:
 
 def column_ranges(data: Dataset, columns: Collection[str]) -> list[str]:
     """The names, with neighbors in an ordered table joined into ranges."""
-    if data.ordered and all(name in data.numbers.place for name in columns):
+    if all(name in data.axis for name in columns):
         return ranges(columns, data.features)
     return list(columns)
 

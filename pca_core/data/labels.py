@@ -12,11 +12,21 @@ from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import listing
 
-# A numeric label with more distinct values than this is an amount.
+# A numeric label is an amount above the first number of distinct values, and never up to the
+# second.
 _MOST_LEVELS = 20
+_FEW_LEVELS = 4
 _TEXTS = Cache(16)
 _GROUPS = Cache(8)
-_LEVELS = Cache(64)
+_AMOUNTS = Cache(64)
+
+
+def _is_measured(numbers: pd.Series) -> bool:
+    """Whether numbers look measured, and not like codes for groups."""
+    levels = numbers.nunique()
+    if levels <= _FEW_LEVELS:
+        return False
+    return bool(levels > min(_MOST_LEVELS, len(numbers) / 2) or (numbers % 1 != 0).any())
 
 
 class RowLabels:
@@ -51,13 +61,13 @@ class RowLabels:
         return inner, levels[present]
 
     def is_amount(self, name: str) -> bool:
-        """Features and dates are amounts. So is a numeric label, unless it has few values."""
+        """Features and dates are amounts. So is a numeric label, unless it looks like codes."""
         column = self.column(name)
         if name in self._features or column.dtype.kind == "M":
             return True
-        return (
-            is_number_type(column.dtype) and _LEVELS.get(self, name, column.nunique) > _MOST_LEVELS
-        )
+        if not is_number_type(column.dtype):
+            return False
+        return _AMOUNTS.get(self, name, lambda: _is_measured(column.dropna()))
 
     def amounts(self, name: str, positions: Array) -> Array:
         """These rows' values as floats, with NaN for gaps. Dates count in days."""

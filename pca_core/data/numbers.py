@@ -1,6 +1,7 @@
 """A table's numeric columns, read by position."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -35,6 +36,32 @@ def floats(frame: pd.DataFrame) -> Array:
     if all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes)):
         return np.asarray(frame.to_numpy(float))
     return np.asarray(frame.to_numpy(float, na_value=np.nan))
+
+
+def axis_of(names: Sequence[str]) -> Array | None:
+    """The names as numbers, if all are numbers with the same unit."""
+    parts = []
+    for name in names:
+        match = _NUMERIC_NAME.fullmatch(name)
+        if not match:
+            return None
+        parts.append(match.groups())
+    if len({unit for _, unit in parts}) != 1:
+        return None
+    return np.array([float(value.replace(",", ".")) for value, _ in parts])
+
+
+def is_monotonic(axis: Array) -> bool:
+    before, after = axis[:-1], axis[1:]
+    return bool(np.all(before < after) or np.all(before > after))
+
+
+def looks_ordered(axis: Array | None) -> bool:
+    """Whether these are rising or falling numbers, as wavelengths are."""
+    if axis is None or len(axis) < _FEWEST_ORDERED:
+        return False
+    # 0, 1, 2, ... is what pandas calls columns that have no names.
+    return is_monotonic(axis) and not np.array_equal(axis, np.arange(len(axis)))
 
 
 def _rows_of(frame: pd.DataFrame, rows: slice | Array) -> Array:
@@ -76,26 +103,14 @@ class FeatureValues:
 
     @cached_property
     def axis(self) -> Array | None:
-        """The names as numbers, if all are numbers with the same unit."""
-        parts = []
-        for name in self.names:
-            match = _NUMERIC_NAME.fullmatch(name)
-            if not match:
-                return None
-            parts.append(match.groups())
-        if len({unit for _, unit in parts}) > 1:
-            return None
-        return np.array([float(value.replace(",", ".")) for value, _ in parts])
+        return axis_of(self.names)
 
-    def look_ordered(self) -> bool:
-        """Whether the names are rising or falling numbers, as wavelengths are."""
-        if len(self.names) < _FEWEST_ORDERED or self.axis is None:
-            return False
-        # 0, 1, 2, ... is what pandas calls columns that have no names.
-        if np.array_equal(self.axis, np.arange(len(self.axis))):
-            return False
-        before, after = self.axis[:-1], self.axis[1:]
-        return bool(np.all(before < after) or np.all(before > after))
+    @cached_property
+    def numbered(self) -> dict[str, float]:
+        """The features that are named by a number with one unit, and those numbers."""
+        names = [name for name in self.names if _NUMERIC_NAME.fullmatch(name)]
+        axis = axis_of(names)
+        return {} if axis is None else dict(zip(names, axis.tolist(), strict=True))
 
     def along(self, ordered: bool) -> Array:
         """A place for each feature. Two are neighbors if their places are 1 apart.

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from pca_core.comparing import verdict
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, in_memory
-from pca_core.diagnostics import contents, dominance, outliers, sentinels, skew, structure
+from pca_core.diagnostics import (
+    confounding,
+    contents,
+    depth,
+    dominance,
+    outliers,
+    sentinels,
+    skew,
+    structure,
+)
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import all_of
 from pca_core.errors import InputError
@@ -47,6 +56,8 @@ CHECKS = {
     "dominant-scale": Check("One column dominates", "a dominant column", dominance.dominant_scale),
     "uncentered": Check("The mean dominates", "", dominance.uncentered),
     "skew": Check("Skewed columns", "strong skew", skew.skew),
+    "row-total": Check("PC1 is the rows' size", "", depth.row_total),
+    "confounded": Check("Confounded labels", "", confounding.confounded),
     "trend": Check("Drifting rows", "trends", contents.trend),
 }
 
@@ -127,3 +138,8 @@ def passed_checks(findings: Iterable[Finding]) -> list[str]:
     if "low-rank" in codes:
         codes |= {"duplicate", "constant-sum"}
     return [check.passed for code, check in CHECKS.items() if check.passed and code not in codes]
+
+
+def worth_showing(findings: Iterable[Finding]) -> list[Finding]:
+    """Those that a page gives a card. That a table is wide is no news to its owner."""
+    return [finding for finding in findings if finding.code != "wide"]

@@ -48,7 +48,7 @@ class _Table:
         self.noise = rounding_level(norms, moments.magnitude, self.n) / norms
         self.wide = len(self.varying) >= self.n
         # Along a spectrum, neighbors often agree to the last digit without being copies.
-        self.allow_rounding = not rows.cleaned.data.ordered and self.n >= 5
+        self.allow_rounding = not rows.cleaned.data.axis and self.n >= 5
         self._rows = rows
         self.column: Callable[[int], tuple[Array, Array]] = lru_cache(16)(self._read)
 

@@ -178,4 +178,4 @@ def rows_in_words(fitted: Fit) -> str:
 
 def has_ordered_columns(fitted: Fit) -> bool:
     """Whether the fit's columns lie along the table's axis, which a step may have replaced."""
-    return fitted.data.ordered and all(name in fitted.data.numbers.place for name in fitted.columns)
+    return all(name in fitted.data.axis for name in fitted.columns)

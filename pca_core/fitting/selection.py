@@ -62,12 +62,15 @@ def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]
     narrow(True, "all are excluded. Put at least one back.")
     if recipe.column_range:
         low, high = recipe.column_range
-        if (axis := data.numbers.axis) is None:
+        numbered = data.numbers.numbered
+        if not numbered:
             raise InputError(
                 "A range of columns needs column names that are numbers, such as wavelengths. "
                 "Use a name pattern instead."
             )
-        span = f"the names run from {axis.min():g} to {axis.max():g}, not {low:g} to {high:g}."
+        axis = np.array([numbered.get(name, np.nan) for name in data.features])
+        first, last = np.nanmin(axis), np.nanmax(axis)
+        span = f"the names run from {first:g} to {last:g}, not {low:g} to {high:g}."
         narrow((axis >= low) & (axis <= high), span)
     if recipe.column_pattern:
         # Only * and ? are wildcards; brackets are common in column names.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from pca_core.numerics.arrays import Array
@@ -76,3 +77,8 @@ def group_sums(block: Array, groups: Array, size: int) -> Array:
         (np.ones(len(groups)), (groups, np.arange(len(groups)))), (size, len(groups))
     )
     return np.asarray(members @ block)
+
+
+def mean_ranks(block: Array) -> Array:
+    """Ranks within each column, from 1. Ties get their mean rank."""
+    return np.asarray(pd.DataFrame(block).rank().to_numpy())

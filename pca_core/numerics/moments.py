@@ -157,3 +157,8 @@ def summarize(blocks: Callable[[], Iterable[Array]], rows: int, columns: int) ->
 
 def summarize_table(table: Array) -> Moments:
     return summarize(lambda: (table[rows] for rows in block_slices(*table.shape)), *table.shape)
+
+
+def unit_columns(matrix: Array) -> Array:
+    norms = column_norms(matrix)
+    return np.asarray(matrix / np.where(norms > 0, norms, 1))

@@ -57,7 +57,7 @@ def adapt(
             f"Steps that name {listing(sorted(absent))} were removed: this table lacks such a "
             "column."
         )
-    if recipe.column_range and data.numbers.axis is None:
+    if recipe.column_range and not data.numbers.numbered:
         changes["column_range"] = None
         dropped.append(
             "The range of columns was removed: this table's column names are not numbers."

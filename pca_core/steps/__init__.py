@@ -1,26 +1,38 @@
 """The steps of a recipe, for `Recipe(steps=[...])`."""
 
 from pca_core.steps.contract import Step
+from pca_core.steps.distributions import Clip, Rank, YeoJohnson
 from pca_core.steps.effects import CenterWithin
-from pca_core.steps.filters import MostVariable
+from pca_core.steps.filters import Detected, MostVariable
 from pca_core.steps.normalizations import SNV, CenterRows, Total
+from pca_core.steps.reference_rows import PQN, Quantile, SizeFactors
+from pca_core.steps.regression import RegressOut
 from pca_core.steps.series import Difference
-from pca_core.steps.spectra import MSC, Smooth
+from pca_core.steps.spectra import MSC, Detrend, Smooth
 from pca_core.steps.transforms import CLR, Log, Sqrt
 from pca_core.steps.units import Units
 
 # The steps that links and saved analyses may name, in the order of the editor's menu.
 __all__ = [  # noqa: RUF022
     "Total",
+    "SizeFactors",
+    "PQN",
+    "Quantile",
     "CenterRows",
     "SNV",
     "MSC",
+    "Detrend",
     "Log",
     "Sqrt",
     "CLR",
+    "YeoJohnson",
+    "Rank",
+    "Clip",
     "Smooth",
     "Difference",
     "CenterWithin",
+    "RegressOut",
+    "Detected",
     "MostVariable",
     "Units",
 ]

@@ -118,6 +118,37 @@ class FillWithMedian(_FillByColumn):
         return "x.median()", "median(v, na.rm = TRUE)"
 
 
+def _smallest_positive(block: Block) -> Array:
+    return np.asarray(np.min(block.values, axis=0, where=block.values > 0, initial=np.inf))
+
+
+def _smallest(parts: list[Array]) -> Array:
+    return np.asarray(np.min(parts, axis=0))
+
+
+@dataclass(frozen=True, repr=False)
+class FillWithHalfMinimum(_FillByColumn):
+    """For gaps that stand for values below the detection limit."""
+
+    def describe(self) -> str:
+        return "gaps filled with half the minimum"
+
+    def learn(self, rows: Rows) -> Learned:
+        smallest = rows.reduce(_smallest_positive, _smallest)
+        gappy = rows.reduce(_count_values, add_up) < rows.count
+        unfillable = np.flatnonzero(gappy & np.isinf(smallest))
+        if len(unfillable):
+            raise Unfit(
+                f"There is no value above 0 in {listing(rows.columns.pick(unfillable).names)} to "
+                "take half of. Exclude it, or fill with the median.",
+                [FillWithMedian()],
+            )
+        return self._filling(np.where(np.isinf(smallest), 0, smallest / 2), bool(gappy.any()))
+
+    def formula(self) -> tuple[str, str]:
+        return "x.where(x > 0).min().fillna(0) / 2", "min(v[v > 0], Inf, na.rm = TRUE) / 2"
+
+
 @dataclass(frozen=True, repr=False)
 class FillFromNeighbors(Fill):
     """From the rows that are nearest in standard deviations, so that units do not matter."""
@@ -178,5 +209,6 @@ FILLS: dict[str, Fill] = {
     "mean": FillWithMean(),
     "median": FillWithMedian(),
     "neighbors": FillFromNeighbors(),
+    "half-minimum": FillWithHalfMinimum(),
 }
 MISSING = {"drop": Family.GAPS.absent} | {key: fill.describe() for key, fill in FILLS.items()}

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import numpy as np
 
-from pca_core.arguments import Whole
+from pca_core.arguments import Number, Whole
 from pca_core.numerics.arrays import Array
-from pca_core.steps.contract import Block, Code, Columns, Family, Learned, Rows, Script, Step
-from pca_core.steps.reductions import profile_of
+from pca_core.steps.contract import Block, Code, Columns, Family, Learned, Rows, Script, Step, Unfit
+from pca_core.steps.reductions import add_up, profile_of
 from pca_core.wording import count
 
 
@@ -64,3 +64,41 @@ class MostVariable(Step):
 
     def r(self, script: Script) -> str:
         return f"x <- x[, sort(head(order(-apply(x, 2, sd)), {self.n})), drop = FALSE]"
+
+
+@dataclass(frozen=True, repr=False)
+class Detected(Step):
+    """Keeps the columns that reach `at_least` in `rows` rows or more."""
+
+    at_least: Annotated[float, Number(start=10, label="A value of at least")]
+    rows: Annotated[int, Whole(1, start=3, label="In this many rows or more")]
+
+    title = "Detected"
+    family = Family.FILTER
+    assumes = "a column that is nearly always low holds only noise"
+    keeps_amounts = True
+
+    def describe(self) -> str:
+        return f"columns that reach {self.at_least:g} in {count(self.rows, 'row')}"
+
+    def _reached(self, block: Block) -> Array:
+        return np.asarray(np.sum(block.values >= self.at_least, axis=0))
+
+    def learn(self, rows: Rows) -> Learned:
+        kept = np.flatnonzero(rows.reduce(self._reached, add_up) >= self.rows)
+        if not len(kept):
+            raise Unfit(
+                f"No column reaches {self.at_least:g} in {count(self.rows, 'row')}. Ask for less, "
+                "or put Detected ahead of the steps that shrink the values.",
+                [],
+            )
+        return keeping(kept, rows.columns)
+
+    def python(self, script: Script) -> Code:
+        return Code(
+            "x = x.loc[:, self.kept_]",
+            learn=f"self.kept_ = (x >= {self.at_least!r}).sum() >= {self.rows}",
+        )
+
+    def r(self, script: Script) -> str:
+        return f"x <- x[, colSums(x >= {self.at_least!r}) >= {self.rows}, drop = FALSE]"

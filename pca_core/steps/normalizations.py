@@ -15,6 +15,7 @@ from pca_core.wording import number
 
 # A total this small beside the row's values is only rounding.
 _NO_TOTAL = 1e-14
+PER_MILLION = 1e6
 
 
 @dataclass(frozen=True, repr=False)

@@ -117,7 +117,7 @@ class Recipe:
         Only this many columns, by the variance of their values as read.
     missing_codes : list of numbers, or dict of column to list
         Values that stand for a gap.
-    missing : "drop", "mean", "median" or "neighbors"
+    missing : "drop", "mean", "median", "neighbors" or "half-minimum"
     units : dict of column to positive factor
     transform : "none", "log", "log1p", "sqrt" or "clr", or dict of column to one of them
     normalize : "none", "total", "center" or "snv"

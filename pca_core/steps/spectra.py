@@ -5,14 +5,27 @@ from functools import partial
 from typing import Annotated
 
 import numpy as np
+from numpy.polynomial.legendre import legvander
 
 from pca_core.arguments import Whole
+from pca_core.data.numbers import axis_of, is_monotonic
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import center_rows
 from pca_core.numerics.savitzky_golay import Filter, run_lengths, smooth
 from pca_core.steps import rounding
-from pca_core.steps.contract import Block, Code, Family, Learned, Redo, Rows, Script, Step, Unfit
+from pca_core.steps.contract import (
+    Block,
+    Code,
+    Columns,
+    Family,
+    Learned,
+    Redo,
+    Rows,
+    Script,
+    Step,
+    Unfit,
+)
 from pca_core.steps.reductions import profile_of
 from pca_core.steps.refusals import refuse_rows
 from pca_core.wording import count
@@ -155,3 +168,49 @@ class MSC(Step):
 
     def r(self, script: Script) -> str:
         return "line <- qr.solve(cbind(1, colMeans(x)), t(x))\nx <- (x - line[1, ]) / line[2, ]"
+
+
+def _positions(columns: Columns) -> Array:
+    """From -1 to 1: by the columns' names if those are an axis, or else by their places."""
+    axis = axis_of(columns.names)
+    places = axis if axis is not None and is_monotonic(axis) else columns.along
+    return np.asarray(2 * (places - places.min()) / np.ptp(places) - 1)
+
+
+@dataclass(frozen=True, repr=False)
+class Detrend(Step):
+    """Subtracts from each row its least-squares polynomial along the columns."""
+
+    order: Annotated[int, Whole(0, 6, label="Polynomial order")] = 2
+
+    title = "Detrend"
+    family = Family.NORMALIZE
+    assumes = "each row sits on a smooth baseline that says nothing about the sample"
+
+    def describe(self) -> str:
+        return f"baseline removed (order {self.order})"
+
+    def learn(self, rows: Rows) -> Learned:
+        if len(rows.columns) <= self.order + 1:
+            raise Unfit(
+                f"A baseline of order {self.order} passes through all of "
+                f"{count(len(rows.columns), 'column')}, and leaves nothing. Choose a lower order."
+            )
+        basis, _ = np.linalg.qr(legvander(_positions(rows.columns), self.order))
+        return Learned(partial(self._subtract, basis), size=rounding.mixed, redo=Redo.NEEDLESS)
+
+    def _subtract(self, basis: Array, block: Block) -> Array:
+        return np.asarray(block.values - block.values @ basis @ basis.T)
+
+    def python(self, script: Script) -> Code:
+        return Code(
+            f"along = {script.literal(_positions(script.columns).tolist())}\n"
+            f"basis = np.linalg.qr(np.vander(along, {self.order + 1}))[0]\n"
+            "x = x - x.to_numpy() @ basis @ basis.T"
+        )
+
+    def r(self, script: Script) -> str:
+        return (
+            f"along <- {script.literal(_positions(script.columns).tolist())}\n"
+            f'x[] <- t(qr.resid(qr(outer(along, 0:{self.order}, "^")), t(x)))'
+        )

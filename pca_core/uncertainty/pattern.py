@@ -6,9 +6,9 @@ times looks like a cluster. The rows' scores can be firm all the same.
 
 import numpy as np
 
-from pca_core.comparing.picture import unit_columns
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import unit_columns
 from pca_core.numerics.svd import largest
 
 _SPLITS = 40

@@ -10,14 +10,14 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from pca_core.comparing.facts import HALF, heaviest
-from pca_core.comparing.picture import Plot, likeness, unit_columns
+from pca_core.comparing.picture import Plot, likeness
 from pca_core.comparing.tracking import explained
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, columns_in_words, in_memory
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import column_norms
+from pca_core.numerics.moments import column_norms, unit_columns
 from pca_core.numerics.positions import evenly
 from pca_core.progress import Progress, tracked
 from pca_core.steps.fills import MISSING

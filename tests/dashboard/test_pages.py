@@ -6,6 +6,7 @@ import pytest
 from dashboard.controls.widgets import plain
 from pca_core import Recipe
 from pca_core.saving.analysis import dumps
+from pca_core.steps import Log, Sqrt, Total
 from tests.conftest import ODD_TEXT
 from tests.pages import PAGES, App
 
@@ -76,10 +77,30 @@ def test_one_side_draws_while_the_other_says_why_not(app, iris):
     assert "cannot be fitted" not in app.click("B remedy").text
 
 
-def test_switching_data_drops_steps_that_name_old_columns():
+def test_an_example_starts_from_its_own_recipes():
+    app = App(example="prices").set("A standardize", False).set("table", "wine")
+    assert recipes(app) == (Recipe(), STANDARD)
+
+
+def test_the_editor_reorders_copies_and_undoes():
+    app = App(example="counts", a='{"transform":"log1p","normalize":"total"}')
+    assert "Log]›" in app.text and "Order" in app.text
+    start = recipes(app)
+    assert recipes(app.click("A edit").click("A swap"))[0].steps == (Total(), Log(1))
+    assert recipes(app.click("A Open 0").set("A step 0 Total to", 100))[0].steps[0] == Total(100)
+    assert recipes(app.click("A Later 0"))[0].steps == (Log(1), Total(100))
+    assert recipes(app.click("A Remove 0").click("Copy A to B"))[1].steps == (Total(100),)
+    assert recipes(app.set("A start", "Hellinger"))[0].steps == (Total(), Sqrt())
+    assert "A, step by step" in app.text
+    for _ in range(6):
+        app.click("Undo")
+    assert recipes(app) == start
+
+
+def test_an_upload_drops_steps_that_name_old_columns(wine):
     named = Recipe(exclude_columns=["sepal width (cm)"], exclude_rows=[3], center_within="species")
     a = named.changes() | {"units": {"petal width (cm)": 10}, "transform": "log"}
-    app = App(a=json.dumps(a)).set("table", "wine")
+    app = App(a=json.dumps(a)).upload(wine)
     assert "were removed" in app.text and recipes(app)[0] == Recipe(transform="log")
     for page in PAGES:
         app.go(page).assert_presentable()

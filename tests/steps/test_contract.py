@@ -27,6 +27,10 @@ from tests.steps.references import REFERENCES, TABLE
 every_step = pytest.mark.parametrize("step", [each.step for each in REFERENCES], ids=repr)
 
 
+def tolerance(step):
+    return next(each.tolerance for each in REFERENCES if each.step == step)
+
+
 @pytest.fixture
 def data():
     return read_table(TABLE, labels=["dose"])
@@ -48,7 +52,7 @@ def test_every_registered_step_has_a_reference():
 def test_it_agrees_with_r(reference, data):
     recipe = Recipe(steps=[reference.step])
     last = fit(data, recipe.replace(center=False)).preprocessed().to_numpy()[-1]
-    figures = [*fit(data, recipe).eigenvalues[:2], last @ np.arange(1, len(last) + 1)]
+    figures = [*fit(data, recipe).eigenvalues[:2], np.sum(last / np.arange(1, len(last) + 1))]
     assert_allclose(figures, reference.figures, rtol=reference.tolerance)
 
 
@@ -132,7 +136,9 @@ def test_dask_gives_the_same_fit_or_refuses_by_name(step, data):
 @languages
 def test_its_scripts_give_the_same_fit(step, run, data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert_reproduced(run, data, Recipe(steps=[step], exclude_rows=["s4"]), tmp_path)
+    assert_reproduced(
+        run, data, Recipe(steps=[step], exclude_rows=["s4"]), tmp_path, tolerance(step)
+    )
 
 
 @every_step
@@ -149,7 +155,7 @@ def test_it_is_described_saved_and_pickled(step, data):
 
 @pytest.mark.parametrize("name", REGISTRY)
 def test_the_editor_adds_it_with_a_control_for_each_field(name):
-    app = App(example="counts").click("A edit").set("A add", name)
+    app = App(example="iris").click("A edit").set("A add", name)
     (step,) = app.session.analysis.a.pipeline
     assert type(step) is REGISTRY[name] and any(
         step.assumes in each.value for each in app.sidebar.caption

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.picture import unit_columns
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt
+from pca_core.numerics.moments import unit_columns
 from pca_core.steps.fills import MISSING
 from pca_core.steps.recipe import Recipe
 from pca_core.teaching.scenarios import model

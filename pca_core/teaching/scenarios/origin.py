@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.picture import unit_columns
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit, fit
 from pca_core.numerics.angles import angles_between
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import unit_columns
 from pca_core.steps.recipe import Recipe
 from pca_core.teaching.scenarios import model
 from pca_core.teaching.scenarios.model import Exhibit, Scenario, Settings, Side

@@ -1,0 +1,124 @@
+"""A row of small score plots, one after each step."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from dashboard.charts import colors
+from dashboard.charts.colors import Color, Legend
+from dashboard.charts.figure import GRAY, INK, SIDE_COLORS, Figure, source, template
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.picture import SAME_PICTURE
+from pca_core.comparing.plotted_rows import clouds
+from pca_core.comparing.step_by_step import Station, change_in_words, stations, strongest
+from pca_core.fitting.fit import Fit
+from pca_core.numerics.arrays import Array
+
+PER_ROW = 4
+_POINTS = 300
+_ROW_PIXELS = 120
+# Of a slot's width, the plot takes this share, and the step that leads to it the rest.
+_PLOT = 0.56
+
+
+@template
+def _spec(legend: Legend | None, side: str, rows: int) -> Any:
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, PER_ROW], nice=False))
+    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[rows, 0], nice=False))
+    color = SIDE_COLORS[side]
+    frames = source("frames").mark_rect(
+        filled=False,
+        stroke=alt.ExprRef(f"datum.marked ? '{color}' : '{GRAY}'"),
+        strokeWidth=alt.ExprRef("datum.marked ? 2.5 : 0.6"),
+    )
+    points = source().mark_point(
+        filled=True, size=alt.ExprRef("datum.size"), opacity=0.8, strokeWidth=0, invalid=None
+    )
+    texts = source("texts").mark_text(
+        color=alt.ExprRef(f"datum.marked ? '{color}' : '{INK}'"),
+        fontWeight=alt.ExprRef("datum.bold ? 'bold' : 'normal'"),
+        dy=alt.ExprRef("datum.dy"),
+        limit=alt.ExprRef(f"width * {(1 - _PLOT) / PER_ROW} - 4"),
+    )
+    return alt.layer(
+        frames.encode(x, y, x2="x2:Q", y2="y2:Q"),
+        points.encode(
+            x, y, tooltip=alt.Tooltip("id:N", title="Row"), **colors.encoding(legend, False)
+        ),
+        texts.encode(x, y, text="text:N"),
+    )
+
+
+def within_box(scores: Array) -> Array:
+    """Scores from -0.5 to 0.5, each component stretched to fill that."""
+    span = np.ptp(scores, axis=0)
+    return np.asarray((scores - scores.min(axis=0) - span / 2) / np.where(span > 0, span, 1))
+
+
+def _texts(station: Station, marked: bool) -> list[dict[str, Any]]:
+    lines = [station.title, *change_in_words(station)]
+    if station.change:
+        lines.insert(1, "→")
+    if marked:
+        lines.append("did most")
+    lines = [line for line in lines if line]
+    return [
+        {
+            "text": line,
+            "dy": 15 * k - 7.5 * (len(lines) - 1),
+            "bold": k == 0 or line == "did most",
+            "marked": marked,
+        }
+        for k, line in enumerate(lines)
+    ]
+
+
+def strip(side: str, fitted: Fit, signs: Array | None, color: Color) -> Figure:
+    found = stations(fitted, signs)
+    most = strongest(found)
+    frames = []
+    points = []
+    texts = []
+    for k, station in enumerate(found):
+        row, slot = divmod(k, PER_ROW)
+        left = slot + 1 - _PLOT
+        frames.append(
+            {"x": left, "x2": slot + 0.995, "y": row + 0.04, "y2": row + 0.96, "marked": k == most}
+        )
+        (cloud,) = clouds([station.fitted], (0, 1), most=_POINTS)
+        u, v = within_box(cloud.scores * station.signs).T
+        place = {
+            "id": cloud.names.astype(str),
+            "x": left + _PLOT * (0.5 + 0.88 * u),
+            "y": row + 0.5 - 0.78 * v,
+            "size": np.clip(1_500 / len(u), 12, 50),
+        }
+        points.append(pd.DataFrame(place | dict(color.of(cloud.names).items())))
+        middle = {"x": slot + (1 - _PLOT) / 2, "y": row + 0.5}
+        texts += [text | middle for text in _texts(station, k == most)]
+    rows = math.ceil(len(found) / PER_ROW)
+    data = {"rows": pd.concat(points), "frames": pd.DataFrame(frames), "texts": pd.DataFrame(texts)}
+    return Figure(
+        f"{side}, step by step",
+        _spec(color.legend, side, rows),
+        data,
+        _ROW_PIXELS * rows,
+        wide=True,
+    )
+
+
+def strips(c: Comparison, color: Color) -> list[Figure]:
+    """One for each side; none if neither has a step, since they would repeat the large plots."""
+    if not (c.a.recipe.pipeline or c.b.recipe.pipeline):
+        return []
+    sides = (("A", c.a, None), ("B", c.b, c.pair.signs))
+    figures = [strip(side, fitted, signs, color) for side, fitted, signs in sides]
+    about = (
+        "Each plot shows PC1 across and PC2 up, after the step to its left. A match of 1 is "
+        f"the same pattern as before that step, and below {SAME_PICTURE} it is a new picture."
+    )
+    return [figures[0], replace(figures[1], caption=about)]

@@ -1,0 +1,91 @@
+"""One side's picture as read, after each step, and after scaling."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_core.comparing.comparison import compare
+from pca_core.comparing.facts import Facts
+from pca_core.fitting.fit import Fit, attempt
+from pca_core.numerics.arrays import Array
+from pca_core.steps.recipe import Recipe, cleaning
+from pca_core.steps.scalings import SCALINGS
+from pca_core.wording import capitalized, correlation
+
+# A step that keeps the pictures this alike has done nothing worth marking.
+_UNTOUCHED = 0.995
+
+
+@dataclass(frozen=True, eq=False)
+class Station:
+    """The fit after the step `title`, and what that step did to the picture before it.
+
+    `signs` make its components face those of the next. The first station has no `change`. A step
+    after which nothing can be fitted is joined to the next.
+    """
+
+    title: str
+    fitted: Fit
+    signs: Array
+    change: Facts | None
+
+    @property
+    def match(self) -> float:
+        """How well the picture agrees with the one before, from 0 to 1."""
+        return self.change.likeness.agreement if self.change else 1.0
+
+
+def _recipes(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
+    start = cleaning(recipe)
+    yield "Cleaned" if start.changes() else "As read", start
+    pipeline = recipe.pipeline
+    for k, step in enumerate(pipeline, 1):
+        yield step.title, start.replace(steps=pipeline[:k])
+    if recipe.scale != "none":
+        yield capitalized(SCALINGS[recipe.scale].label), recipe.replace(center=True)
+    if not recipe.center:
+        yield "Not centered", recipe
+
+
+def stations(fitted: Fit, signs: Array | None = None) -> list[Station]:
+    """The last one is the fit itself, with these signs."""
+    *earlier, (last, _) = _recipes(fitted.recipe)
+    fits: list[tuple[str, Fit]] = []
+    skipped: list[str] = []
+    results = [(title, attempt(fitted.data, recipe)) for title, recipe in earlier]
+    for title, result in [*results, (last, fitted)]:
+        skipped.append(title)
+        if isinstance(result, Fit):
+            fits.append((", ".join(skipped), result))
+            skipped = []
+    facing = _first_two(np.ones(2) if signs is None else signs)
+    found = []
+    for k in reversed(range(len(fits))):
+        title, after = fits[k]
+        step = compare(fits[k - 1][1], after) if k else None
+        found.append(Station(title, after, facing, step.pair.facts if step else None))
+        if step:
+            facing = facing * _first_two(step.pair.signs)
+    return found[::-1]
+
+
+def _first_two(signs: Array) -> Array:
+    return np.append(signs, 1.0)[:2]
+
+
+def strongest(found: Sequence[Station]) -> int | None:
+    """The place of the step that changed the picture most, if there are several and one did."""
+    place = int(np.argmin([station.match for station in found]))
+    several = sum(station.change is not None for station in found) > 1
+    return place if several and found[place].match < _UNTOUCHED else None
+
+
+def change_in_words(station: Station) -> tuple[str, str]:
+    """A verdict of two or three words, and its figure."""
+    if station.change is None:
+        return "", ""
+    if station.change.unchanged:
+        return "no change", ""
+    same = station.change.likeness.same
+    return "same picture" if same else "new picture", f"match {correlation(station.match)}"

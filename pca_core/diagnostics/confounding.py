@@ -1,0 +1,129 @@
+"""The check for a step that removes one label's effect, and takes part of another's along."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from pca_core.comparing.tracking import variable
+from pca_core.data.dataset import Dataset
+from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.fitting.fit import Fit, attempt
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.association import orthonormal_basis
+from pca_core.numerics.columnwise import group_sums
+from pca_core.numerics.positions import evenly
+from pca_core.steps.contract import Family, Step
+from pca_core.steps.naming import labels_named, labels_needed
+from pca_core.steps.recipe import Recipe, with_pipeline
+from pca_core.steps.regression import RegressOut
+from pca_core.wording import percent
+
+_MOST_LABELS = 30
+_MOST_LEVELS = 30
+_MOST_ROWS = 20_000
+# Two labels are tied when one accounts for this share of the other, beyond what chance would.
+_TIED = 0.25
+_SAME_THING = 1 - 1e-9
+
+
+@dataclass(frozen=True)
+class Confounding:
+    """`tie` is the share of the label `lost` that the `removed` one accounts for.
+
+    `keepable` is false where some difference in the one is exactly a difference in the other.
+    """
+
+    removed: str
+    lost: str
+    tie: float
+    keepable: bool
+
+
+def _confounding(data: Dataset, removed: str, lost: str, positions: Array) -> Confounding | None:
+    positions = positions[variable(data, removed, positions).known]
+    other = variable(data, lost, positions)
+    cause = variable(data, removed, positions[other.known])
+    n = len(other.values)
+    if not 0 < other.freedom < min(_MOST_LEVELS, n / 2) or not 0 < cause.freedom < n - 1:
+        return None
+    columns = (
+        other.values[:, None] if other.levels is None else np.eye(len(other.levels))[other.values]
+    )
+    basis = orthonormal_basis(columns)
+    tie = float(cause.explains(basis).sum()) / min(other.freedom, cause.freedom)
+    by_chance = max(other.freedom, cause.freedom) / (n - 1)
+    if tie - by_chance < _TIED * (1 - by_chance):
+        return None
+    strongest = tie
+    if cause.levels is not None:
+        means = group_sums(basis, cause.values, len(cause.levels))
+        strongest = np.linalg.norm(means / np.sqrt(np.bincount(cause.values))[:, None], 2) ** 2
+    return Confounding(removed, lost, min(tie, 1.0), bool(strongest < _SAME_THING))
+
+
+def _removes(step: Step, label: str) -> bool:
+    return step.family is Family.EFFECTS and labels_needed(step) == [label]
+
+
+def _left_in(label: str, recipe: Recipe) -> Recipe:
+    if not any(_removes(step, label) for step in recipe.pipeline):
+        return recipe
+    return with_pipeline(recipe, [step for step in recipe.pipeline if not _removes(step, label)])
+
+
+def _keeping(label: str, kept: str, recipe: Recipe) -> Recipe:
+    if not any(_removes(step, label) for step in recipe.pipeline):
+        return recipe
+    steps = [
+        RegressOut(label, [*labels_named(step)[1:], kept]) if _removes(step, label) else step
+        for step in recipe.pipeline
+    ]
+    return with_pipeline(recipe, steps)
+
+
+def _on_pc1(fitted: Fit, label: str) -> float:
+    by = variable(fitted.data, label, fitted.model.rows.positions)
+    return float(by.explains(fitted.model.scores(1))[0])
+
+
+def _finding(subject: Subject, found: Confounding) -> Finding:
+    removed = found.removed
+    lost = found.lost
+    message = (
+        f"Removing {removed} takes part of {lost} along: the two share {percent(found.tie)} of "
+        "their variation."
+    )
+    left_in = attempt(subject.data, _left_in(removed, subject.recipe))
+    if isinstance(left_in, Fit):
+        message += (
+            f" Of PC1's variance, {lost} accounts for {percent(_on_pc1(left_in, lost))} with "
+            f"{removed} left in, and {percent(_on_pc1(subject.fitted, lost))} with it removed."
+        )
+    if not found.keepable:
+        message += " In this design the two cannot be told apart."
+        action = f"Leave {removed} in"
+        return subject.finding(
+            "confounded", (removed, lost), message, action, partial(_left_in, removed)
+        )
+    message += (
+        f" Keeping {lost} prevents that, but can manufacture its separation even from pure noise: "
+        "the plot is then no evidence of it."
+    )
+    fix = partial(_keeping, removed, lost)
+    return subject.finding(
+        "confounded", (removed, lost), message, f"Remove {removed}, but keep {lost}", fix
+    )
+
+
+def confounded(subject: Subject) -> Iterator[Finding]:
+    effects = [step for step in subject.recipe.pipeline if step.family is Family.EFFECTS]
+    named = {label for step in effects for label in labels_named(step)}
+    positions = subject.fitted.model.rows.positions
+    positions = positions[evenly(len(positions), _MOST_ROWS)]
+    others = [label for label in subject.data.labels[:_MOST_LABELS] if label not in named]
+    for removed in dict.fromkeys(label for step in effects for label in labels_needed(step)):
+        for lost in others:
+            if found := _confounding(subject.data, removed, lost, positions):
+                yield _finding(subject, found)
