@@ -12,6 +12,7 @@ GROUPS = (
     library.fits,
     library.toggles,
     library.checks,
+    library.exploring,
     files.reading,
     files.refusals,
     files.cluster,

@@ -5,12 +5,14 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.measure import Line, budget, peak_bytes, ratio, seconds, table
-from pca_core import Dataset, Recipe, compare, diagnose, fit
+from pca_core import Dataset, Recipe, compare, diagnose, explore, fit
+from pca_core.data.examples import example
 
 
 def _ours(frame: pd.DataFrame) -> None:
@@ -82,3 +84,18 @@ def checks(_: Path) -> Iterator[Line]:
         frame = frame.assign(x0=range(rows), x1=7.0, x2=2 * frame.x3, x4=frame.x5 + frame.x6)
         frame.iloc[::50, 7], frame.iloc[::70, 8] = float("nan"), -999
         yield budget("The same, with six planted faults", seconds(partial(_check, frame), 1), 10)
+
+
+def exploring(_: Path) -> Iterator[Line]:
+    rng = np.random.default_rng(0)
+    genes = rng.poisson(rng.lognormal(3, 2, 14_600) * rng.uniform(0.5, 2, (7, 1)))
+    tables = {
+        "Wine": (example("wine").frame, "cultivar", 3),
+        "spectra": (example("spectra").frame, "protein", 3),
+        "counts of 7 × 14,600": (pd.DataFrame(genes).assign(group=list("aaabbbb")), "group", 6),
+        "1,000,000 × 50": (table(1_000_000, 50), "x0", 10),
+    }
+    for name, (frame, show, most) in tables.items():
+        yield budget(
+            f"Explore, {name}", seconds(partial(explore, Dataset(frame), show=show), 1), most
+        )

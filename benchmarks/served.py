@@ -79,7 +79,7 @@ def pages(folder: Path) -> Iterator[Line]:
     for name, (frame, most) in tables.items():
         with served(_lens(frame, folder), folder) as (address, _), chromium() as browser:
             page = visit(browser, f"{address}data")
-            names = ["Stability", "All recipes", "Compare"]
+            names = ["Stability", "Explore", "Compare"]
             names += [] if most else ["Data check", "How PCA works", "Scenarios", "Export"]
             times = {each: _complete(page, each) for each in names}
         slowest = max(times, key=times.__getitem__)

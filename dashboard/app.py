@@ -10,7 +10,7 @@ from dashboard.controls import sidebar
 from dashboard.controls.widgets import plain
 from dashboard.session import link
 from dashboard.session.state import Session
-from dashboard.views import check, compare, data, export, how, recipes, scenario, stability
+from dashboard.views import check, compare, data, explore, export, how, scenario, stability
 from pca_core import InputError
 from pca_core.teaching.scenarios import SCENARIOS
 
@@ -23,7 +23,7 @@ PAGES: dict[str, tuple[str, str, Callable[[Session], None]]] = {
     "data": ("Data", "table", data.show),
     "check": ("Data check", "fact_check", check.show),
     "stability": ("Stability", "balance", stability.show),
-    "recipes": ("All recipes", "grid_view", recipes.show),
+    "recipes": ("Explore", "travel_explore", explore.show),
     "export": ("Export", "ios_share", export.show),
     "scenarios": ("Scenarios", "science", scenario.show_overview),
     "how": ("How PCA works", "school", how.show),

@@ -1,6 +1,7 @@
 """See how preprocessing changes a PCA."""
 
 from pca_core.comparing.comparison import Comparison, compare
+from pca_core.comparing.separation import Separation, separation
 from pca_core.data.dataset import Dataset
 from pca_core.data.reading import read_table
 from pca_core.diagnostics import diagnose
@@ -9,6 +10,7 @@ from pca_core.diagnostics.tipping import tipping_point
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, fit
 from pca_core.steps.recipe import Recipe
+from pca_core.uncertainty.explore import Exploration, explore
 from pca_core.uncertainty.resampling import Stability, stability
 from pca_core.version import VERSION
 
@@ -17,15 +19,19 @@ __version__ = VERSION
 __all__ = [
     "Comparison",
     "Dataset",
+    "Exploration",
     "Finding",
     "Fit",
     "InputError",
     "Recipe",
+    "Separation",
     "Stability",
     "compare",
     "diagnose",
+    "explore",
     "fit",
     "read_table",
+    "separation",
     "stability",
     "tipping_point",
 ]

@@ -104,6 +104,9 @@ class Whole(Kind):
         return int(value)
 
 
+SEED = Whole(0, 2**128)
+
+
 @dataclass(frozen=True)
 class Flag(Kind):
     def checked(self, value: Any, name: str) -> bool:

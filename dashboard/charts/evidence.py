@@ -94,7 +94,15 @@ def all_figures(
     equal: bool = False,
 ) -> Iterator[Figure]:
     titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
-    yield score_plots((c.a, c.b), c.pair.signs, color, components, titles=titles, equal=equal)
+    yield score_plots(
+        (c.a, c.b),
+        c.pair.signs,
+        color,
+        components,
+        titles=titles,
+        equal=equal,
+        outlined=not any(names),
+    )
     yield from strips(c, color)
     yield variance(c)
     if c.n_shared_rows >= 2:

@@ -5,9 +5,10 @@ toggle. A place is `u`, `v` from -1 to 1 across the scores, plus `ex`, `ey` as -
 the panel's edge, plus `dx`, `dy` in pixels.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,13 @@ from pca_core.wording import percent
 
 MOST_ARROWS = 6
 _SHORTEST_ARROW = 0.08
+# The plot grows by at most this share on each side to hold the ellipses. Beyond it, they are cut.
+_ELLIPSE_ROOM = 0.15
 LABEL_PIXELS = 190
 # Half the size of a panel on a 1366 by 768 screen, for keeping labels apart.
 _HALF = np.array([205.0, 165.0])
 _PLACE = {"u": 0.0, "v": 0.0, "ex": 0.0, "ey": 0.0, "dx": 0.0, "dy": 0.0}
-_LINE = _PLACE | {"u2": 0.0, "v2": 0.0, "ex2": 0.0, "ey2": 0.0}
+_LINE: dict[str, Any] = _PLACE | {"u2": 0.0, "v2": 0.0, "ex2": 0.0, "ey2": 0.0, "color": ""}
 _TEXT = _PLACE | {"align": "center", "angle": 0.0, "kind": "tick"}
 
 Row = dict[str, Any]
@@ -56,6 +59,7 @@ class Panel:
     cloud: Cloud
     components: tuple[int, int]
     equal: bool
+    outlines: Mapping[str, Array]
 
     @cached_property
     def _box(self) -> tuple[Array, Array]:
@@ -63,6 +67,12 @@ class Panel:
         low, high = (
             np.minimum(self.cloud.scores.min(axis=0), 0),
             np.maximum(self.cloud.scores.max(axis=0), 0),
+        )
+        reach = _ELLIPSE_ROOM * (high - low)
+        corners = np.vstack([low, high, *self.outlines.values()])
+        low, high = (
+            np.maximum(corners.min(axis=0), low - reach),
+            np.minimum(corners.max(axis=0), high + reach),
         )
         room = 0.5 if self.cloud.fitted.recipe.center else 0
         low, high = np.minimum(low, -room * high), np.maximum(high, -room * low)
@@ -105,6 +115,19 @@ class Panel:
         )
         yield None, _TEXT | {"ey": -1.0, "dy": 29.0, "text": x, "kind": "title"}
         yield None, _TEXT | {"ex": -1.0, "dx": -52.0, "angle": 270.0, "text": y, "kind": "title"}
+
+    def ellipses(self) -> Iterator[Row]:
+        for color, outline in self.outlines.items():
+            for (u, v), (u2, v2) in pairwise(self.place(outline).round(4).tolist()):
+                if max(map(abs, (u, v, u2, v2))) <= 1:
+                    yield _LINE | {
+                        "u": u,
+                        "v": v,
+                        "u2": u2,
+                        "v2": v2,
+                        "kind": "ellipse",
+                        "color": color,
+                    }
 
     def arrows(self) -> Iterator[tuple[Row, Row]]:
         """The longest loadings, all stretched alike, each with a label that covers no other."""

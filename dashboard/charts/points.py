@@ -10,16 +10,17 @@ import pandas as pd
 from dashboard.charts import colors
 from dashboard.charts.colors import Color, Legend
 from dashboard.charts.figure import GRAY, INK, SIDE_COLORS, Figure, source, template
+from dashboard.charts.strip import within_box
 from pca_core.numerics.positions import evenly
 from pca_core.uncertainty.distances import Distances
-from pca_core.uncertainty.sweep import Entry
+from pca_core.uncertainty.trials import Trial
 
-PER_ROW = 5
+PER_ROW = 4
 
 
 @template
-def _thumbnail_spec(legend: Legend | None, shown: bool) -> Any:
-    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, PER_ROW], nice=False))
+def _thumbnail_spec(legend: Legend | None, shown: bool, per_row: int) -> Any:
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, per_row], nice=False))
     y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0, 1], nice=False))
     frames = (
         source("frames")
@@ -28,18 +29,19 @@ def _thumbnail_spec(legend: Legend | None, shown: bool) -> Any:
     )
     points = (
         source()
-        .mark_point(filled=True, size=16, opacity=0.8, strokeWidth=0, invalid=None)
+        .mark_point(filled=True, size=24, opacity=0.8, strokeWidth=0, invalid=None)
         .encode(x, y, **colors.encoding(legend, shown))
     )
     return alt.layer(frames, points)
 
 
-def thumbnails(entries: Sequence[Entry], color: Color, with_legend: bool) -> Figure:
+def thumbnails(
+    entries: Sequence[Trial], color: Color, with_legend: bool, per_row: int = PER_ROW
+) -> Figure:
     parts = []
     for place, entry in enumerate(entries):
         positions, scores = entry.drawn()
-        span = np.ptp(scores, axis=0)
-        u, v = ((scores - scores.min(axis=0) - span / 2) / np.where(span > 0, span, 1)).T
+        u, v = within_box(scores).T
         parts.append(
             pd.DataFrame(
                 {"x": place + 0.47 + 0.84 * u, "y": 0.5 + 0.88 * v}
@@ -48,12 +50,15 @@ def thumbnails(entries: Sequence[Entry], color: Color, with_legend: bool) -> Fig
         )
     starts = np.arange(len(entries), dtype=float)
     frames = pd.DataFrame({"x": starts, "x2": starts + 0.94, "y": 0.0, "y2": 1.0})
-    spec = _thumbnail_spec(color.legend, with_legend)
+    spec = _thumbnail_spec(color.legend, with_legend, per_row)
     spec = spec | {
         "config": spec["config"] | {"legend": spec["config"]["legend"] | {"orient": "top"}}
     }
     return Figure(
-        "Score plots", spec, {"rows": pd.concat(parts), "frames": frames}, 130 + 24 * with_legend
+        "Score plots",
+        spec,
+        {"rows": pd.concat(parts), "frames": frames},
+        174 if with_legend else 150,
     )
 
 

@@ -1,6 +1,6 @@
 """Two score plots, side by side and linked by row."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import altair as alt
@@ -9,15 +9,18 @@ import pandas as pd
 
 from dashboard.charts import colors
 from dashboard.charts.colors import Color, Legend
-from dashboard.charts.figure import GRAY, INK, A, B, Figure, source, template
+from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, A, B, Figure, source, template
 from dashboard.charts.panel import LABEL_PIXELS, Panel
 from pca_core import Fit
-from pca_core.comparing.plotted_rows import ALL_POINTS, clouds
+from pca_core.comparing.ellipses import ellipses
+from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
 from pca_core.numerics.arrays import Array
+from pca_core.uncertainty.answer import on_screen
 
 _LEFT = 62
 _RIGHT = 14
 _BOTTOM = 38
+_SMALL_POINTS = 300
 _W = f"(width / 4 - {(_LEFT + _RIGHT) / 2})"
 # Any use of a control may change the recipe and put other rows under the brush. A checkbox keeps
 # its clicks to itself, but not its focus events.
@@ -76,9 +79,13 @@ def _spec(legend: Legend | None, top: int, small: bool) -> Any:
         size=260, stroke=INK, strokeWidth=2.5, opacity=1, fill=None
     )
     lines = source("lines").transform_calculate(**_pixels(top), **_pixels(top, "2")).encode(x, y)
-    grid = lines.transform_filter(f"datum.kind != 'arrow' && {inside}").mark_rule(
-        color=GRAY, opacity=alt.ExprRef("datum.kind == 'zero' ? 0.7 : 0.2")
+    grid = lines.transform_filter(
+        f"(datum.kind == 'grid' || datum.kind == 'zero') && {inside}"
+    ).mark_rule(color=GRAY, opacity=alt.ExprRef("datum.kind == 'zero' ? 0.7 : 0.2"))
+    outlines = lines.transform_filter("datum.kind == 'ellipse'").mark_rule(
+        color=alt.ExprRef("datum.color"), strokeWidth=1.3, opacity=0.85
     )
+    named = rows.transform_filter("datum.marked")
     arrows = lines.transform_filter("datum.kind == 'arrow'")
     heading = alt.ExprRef("90 + atan2(datum.y2 - datum.y, datum.x2 - datum.x) * 180 / PI")
     texts = (
@@ -99,6 +106,7 @@ def _spec(legend: Legend | None, top: int, small: bool) -> Any:
     ink = alt.ExprRef(f"datum.kind == 'side' ? (datum.side ? '{B}' : '{A}') : '{INK}'")
     return alt.layer(
         grid.encode(x2="x2:Q", y2="y2:Q"),
+        outlines.encode(x2="x2:Q", y2="y2:Q"),
         points.add_params(hover, brush),
         arrows.mark_rule(color=INK, strokeWidth=1.3, opacity=0.8).encode(x2="x2:Q", y2="y2:Q"),
         arrows.mark_point(
@@ -109,10 +117,19 @@ def _spec(legend: Legend | None, top: int, small: bool) -> Any:
         ),
         texts.mark_text(color=ink, **font),
         ring.encode(x, y),
+        named.mark_point(size=220, stroke=INK, strokeWidth=1.8, opacity=1, fill=None).encode(x, y),
+        named.mark_text(
+            dy=-15,
+            fontWeight="bold",
+            limit=LABEL_PIXELS,
+            align=alt.ExprRef("datum.u > 0.6 ? 'right' : datum.u < -0.6 ? 'left' : 'center'"),
+        ).encode(x, y, text="id:N"),
     )
 
 
-def _points(panels: dict[int, Panel], color: Color, small: bool) -> pd.DataFrame:
+def _points(
+    panels: dict[int, Panel], color: Color, small: bool, marked: Collection[str]
+) -> pd.DataFrame:
     parts = []
     for side, panel in panels.items():
         # A row's twin on the other side is brushed with it. A row without one is its own.
@@ -126,6 +143,7 @@ def _points(panels: dict[int, Panel], color: Color, small: bool) -> pd.DataFrame
             "id": cloud.names.astype(str),
             "scores": [f"{x:.4g}, {y:.4g}" for x, y in cloud.scores.tolist()],
             "size": np.clip(9_000 / len(own), 18, 70) / (3 if small else 1),
+            "marked": cloud.names.astype(str).isin(marked),
             "side": float(side),
             "k": panel.aspect,
             "side2": np.where(at < 0, float(side), other),
@@ -134,6 +152,15 @@ def _points(panels: dict[int, Panel], color: Color, small: bool) -> pd.DataFrame
         places = dict(zip(("u", "v", "u2", "v2"), np.hstack([own, twins]).round(4).T, strict=True))
         parts.append(pd.DataFrame(part | places | dict(color.of(cloud.names).items())))
     return pd.concat(parts, ignore_index=True)
+
+
+def _outlines(cloud: Cloud, color: Color, components: tuple[int, int]) -> dict[str, Array]:
+    """Each group's ellipse, by the group's color."""
+    shown = on_screen(cloud.fitted, color.column, components)
+    if shown is None or color.legend is None:
+        return {}
+    tints = dict(zip(color.legend.groups, GROUP_COLORS, strict=False))
+    return {tints[name]: outline * cloud.signs for name, outline in ellipses(shown, tints).items()}
 
 
 def score_plots(
@@ -146,19 +173,26 @@ def score_plots(
     titles: Sequence[str] = (),
     height: int = 440,
     small: bool = False,
+    outlined: bool = False,
+    marked: Collection[str] = (),
 ) -> Figure:
-    """A side that is None stays empty. `signs` aligns B with A."""
+    """A side that is None stays empty. `signs` aligns B with A. `outlined` groups get ellipses."""
     present = {side: fitted for side, fitted in enumerate(fits) if fitted}
-    drawn = clouds(list(present.values()), components, signs, 300 if small else ALL_POINTS)
-    panels = {
-        side: Panel(cloud, components, equal) for side, cloud in zip(present, drawn, strict=True)
-    }
+    drawn = clouds(
+        list(present.values()), components, signs, _SMALL_POINTS if small else ALL_POINTS, marked
+    )
+    panels = {}
+    for side, cloud in zip(present, drawn, strict=True):
+        outlines = _outlines(cloud, color, components) if outlined else {}
+        panels[side] = Panel(cloud, components, equal, outlines)
     lines = []
     texts = []
     for side, panel in panels.items():
         shared = {"side": float(side), "k": panel.aspect}
+        lines += [line | shared for line in panel.ellipses()]
         for line, text in (*panel.axes(), *(() if small else panel.arrows())):
-            lines += [line | shared] if line else []
+            if line:
+                lines.append(line | shared)
             short = (
                 {"text": text["text"].partition(" of the")[0] + ")"}
                 if small and text["kind"] == "title"
@@ -180,7 +214,7 @@ def score_plots(
             f"extreme ones{among}. The components come from all rows."
         )
     data = {
-        "rows": _points(panels, color, small),
+        "rows": _points(panels, color, small, marked),
         "lines": pd.DataFrame(lines),
         "texts": pd.DataFrame(texts),
     }

@@ -26,7 +26,7 @@ def chain_of_steps(side: str, recipe: Recipe) -> None:
     """The steps in order, short enough for one line."""
     mistake = caution(recipe.pipeline)
     room = _CHAIN_LENGTH - _WARNING_LENGTH if mistake else _CHAIN_LENGTH
-    titles = [step.title for step in recipe.pipeline]
+    titles = [step.short_name for step in recipe.pipeline]
     shown = len(titles)
     while shown > 1 and len(" › ".join(titles[:shown])) > room:
         shown -= 1

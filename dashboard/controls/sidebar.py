@@ -13,7 +13,7 @@ from pca_core.teaching.scenarios import SCENARIOS
 from pca_core.wording import count
 
 GROUPS = {
-    "Your data": ("compare", "data", "check", "stability", "recipes", "export"),
+    "Your data": ("compare", "recipes", "data", "check", "stability", "export"),
     "Explain it": ("how", "scenarios"),
 }
 

@@ -20,12 +20,14 @@ from dashboard.charts.exhibits import exhibit_figure
 from dashboard.charts.figure import Figure
 from dashboard.charts.staging import stage
 from pca_core import Dataset, Fit, InputError, compare, diagnose, fit
-from pca_core.comparing import evidence, verdict
+from pca_core.comparing import evidence
+from pca_core.comparing.separation import further
 from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks, worth_showing
 from pca_core.saving.analysis import Analysis, Pin
-from pca_core.saving.methods_paragraph import methods
+from pca_core.saving.methods_paragraph import methods, tried_in_words
 from pca_core.teaching.scenarios import SCENARIOS, run, settings_in_words
 from pca_core.teaching.scenarios.model import Exhibit
+from pca_core.uncertainty.answer import answer
 from pca_core.uncertainty.noise_floor import in_detail, noise_floor
 
 
@@ -41,11 +43,16 @@ class Section:
 
 def _comparison(data: Dataset, pin: Pin, color: str | None) -> Section:
     c = compare(fit(data, pin.a), fit(data, pin.b))
-    lines = [in_detail(c.pair.facts, noise_floor({"A": c.a, "B": c.b})), *c.a.notes, *c.b.notes]
+    said = answer(c, color, pin.components)
+    figures_line = f"{said.picture} {in_detail(c.pair.facts, noise_floor({'A': c.a, 'B': c.b}))}"
+    lines = [figures_line.strip(), *c.a.notes, *c.b.notes]
+    lines += [
+        f"In {side}, {text}" for side, shown in said.sides.items() if (text := further(shown))
+    ]
     if len(steps := evidence.step_sentences(c)) > 1:
         lines += [f"Applied to A on its own, “{step}”: {effect}" for step, effect in steps]
     figures = list(all_figures(c, Color(data, color), pin.components))
-    return Section(pin.name, verdict.headline(c.pair.facts), lines, figures=figures)
+    return Section(pin.name, said.headline, lines, figures=figures)
 
 
 def _scenario(data: Dataset, pin: Pin, key: str, color: str | None) -> Section:
@@ -106,6 +113,8 @@ def html(
     )
     on_screen = Pin("The comparison", analysis.a, analysis.b, components=components)
     sections = [_section(data, pin, analysis.color) for pin in (on_screen, *analysis.pins)]
+    if analysis.tried:
+        sections[0].lines.append(tried_in_words(analysis.tried))
     for pin, section in zip(analysis.pins, sections[1:], strict=True):
         if replace(pin, name=on_screen.name) == on_screen:
             section.lines = ["This is the comparison shown first."]
@@ -126,7 +135,7 @@ def html(
         effect=effect_in_words,
         passed=passed_checks,
         shown=worth_showing,
-        methods=methods(compare(*fits.values())) if len(fits) == 2 else "",
+        methods=methods(compare(*fits.values()), analysis.tried) if len(fits) == 2 else "",
         versions=[
             f"PCA Lens {pca_core.__version__}",
             f"Python {platform.python_version()}",

@@ -1,7 +1,7 @@
 """What one visitor is looking at. Pages read it, and change it only through its methods."""
 
 import gc
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -66,6 +66,7 @@ class Session:
     history: list[Analysis] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     destination: str | None = None
+    marked: tuple[str, ...] = ()
     editing: str | None = None
     open_step: int | None = None
     pages: dict[str, Any] = field(default_factory=dict)
@@ -99,6 +100,17 @@ class Session:
 
     def edit(self, side: str, **changes: Any) -> None:
         self.use(side, self.recipe(side).replace(**changes))
+
+    def count_tried(self, recipes: int) -> None:
+        table = self.tables[self.current]
+        tried = max(table.analysis.tried, recipes)
+        self.tables[self.current] = replace(table, analysis=replace(table.analysis, tried=tried))
+
+    def mark(self, rows: Iterable[str]) -> None:
+        self.marked = tuple(rows)
+
+    def show_axes(self, components: Sequence[int]) -> None:
+        self.components = components[0], components[1]
 
     def edit_side(self, side: str | None, step: int | None = None) -> None:
         """Open the editor on a side, and there the controls of one step. None closes it."""
@@ -184,6 +196,7 @@ class Session:
         self.current = key
         self.refused = self.awaited = self.intact = None
         self.history = []
+        self.marked = ()
         self.settings = {}
         self.components = (0, 1)
 

@@ -15,14 +15,37 @@ from dashboard.session.state import Session
 from dashboard.views import details
 from pca_core import Fit, compare
 from pca_core.comparing import verdict
+from pca_core.comparing.separation import axes_in_words, further
+from pca_core.comparing.showing import Showing
 from pca_core.diagnostics import find
 from pca_core.steps.changes import changes_between
+from pca_core.uncertainty.answer import answer
 from pca_core.uncertainty.noise_floor import in_detail, noise_floor, room_for_caveats
 from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99
 # Characters in one line of small type.
 _SMALL_LINE = 165
+_PLOT_PIXELS = 410
+
+
+def _outlined(session: Session) -> bool:
+    return session.settings.get("compare", {}).get("ellipses") is not False
+
+
+def _other_axes(session: Session, side: str, shown: Showing) -> None:
+    """Offers the axes that show what these do not."""
+    other = shown.elsewhere
+    if other and other.main_component is not None:
+        st.button(
+            f"The color lies in PC{other.main_component + 1}. Show "
+            f"{axes_in_words(other.components)}",
+            help=widgets.plain(further(shown)),
+            icon=":material/lightbulb:",
+            key=f"{side} other axes",
+            type="tertiary",
+            on_click=partial(session.show_axes, other.components),
+        )
 
 
 def _toolbar(session: Session, size: int) -> None:
@@ -37,6 +60,12 @@ def _toolbar(session: Session, size: int) -> None:
                 widgets.menu(
                     label, f"axis {i}", names, session.components[i], partial(session.set_axis, i)
                 )
+            change = bound(
+                "ellipses", _outlined(session), lambda on: session.adjust("compare", ellipses=on)
+            )
+            st.toggle(
+                "Ellipses", help="Each holds about 95% of a group of four rows or more.", **change
+            )
     st.button(
         "Swap",
         icon=":material/swap_horiz:",
@@ -86,16 +115,29 @@ def show(session: Session) -> None:
             pointer = st.container(width="content")
             st.space("stretch")
             _toolbar(session, size)
-        headline = verdict.headline(comparison.pair.facts) if comparison else sides.ONE_SIDED
-        detail = verdict.in_detail(comparison.pair.facts) if comparison else ""
+        said = answer(comparison, analysis.color, session.components) if comparison else None
+        picture = f"{said.picture} " if said and said.picture else ""
+        detail = picture + verdict.in_detail(comparison.pair.facts) if comparison else ""
         late = room_for_caveats(comparison.a, comparison.b) if comparison else 0
         lines = max(2, math.ceil((len(detail) + late) / _SMALL_LINE))
-        figures = widgets.steady_answer(headline, 22 * lines + 4).empty()
+        figures = widgets.steady_answer(
+            said.headline if said else sides.ONE_SIDED, 22 * lines + 4
+        ).empty()
         figures.markdown(widgets.small(detail))
         for column, side, result in zip(st.columns(2), "AB", results, strict=True):
             with column.container(gap="xxsmall"):
                 _controls(session, side, result)
-        sides.plots(results, comparison, Color(data, analysis.color), components=session.components)
+                if said and side in said.sides:
+                    _other_axes(session, side, said.sides[side])
+        sides.plots(
+            results,
+            comparison,
+            Color(data, analysis.color),
+            components=session.components,
+            outlined=_outlined(session),
+            marked=session.marked,
+            height=_PLOT_PIXELS,
+        )
 
     if comparison:
         # Its place is right below the plots, but its fits must not hold up anything else.
@@ -106,7 +148,7 @@ def show(session: Session) -> None:
                 widgets.draw(figure)
         with widgets.progress("Resampling the rows") as report:
             floor = noise_floor({"A": comparison.a, "B": comparison.b}, report)
-        figures.markdown(widgets.small(in_detail(comparison.pair.facts, floor)))
+        figures.markdown(widgets.small(picture + in_detail(comparison.pair.facts, floor)))
     if isinstance(a, Fit):
         with widgets.progress("Checking the data") as report:
             findings = [finding for finding in find(data, analysis.a, report) if finding.action]

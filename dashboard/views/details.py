@@ -52,7 +52,7 @@ def _tracked(side: str, fitted: Fit) -> None:
         draw(figure)
     else:
         st.info(
-            f"{side} has no label with groups, and no column outside the fit, to hold against it."
+            f"{side} has no label with groups, and no outcome outside the fit, to hold against it."
         )
 
 
@@ -90,6 +90,26 @@ def _numbers(c: Comparison) -> None:
         st.caption("Tables keep each side's own signs. The charts flip B's to face A's." + rows)
 
 
+def _moved(session: Session, c: Comparison, component: str) -> None:
+    if c.n_shared_rows < 2 or int(component[2:]) > min(c.a.rank, c.b.rank):
+        st.info(f"The sides have no scores on {component} for the same rows.")
+        return
+    table = evidence.moved_most(c, component)
+    if table.empty:
+        st.info(f"Every row keeps its rank on {component}.")
+        return
+    names = table.index.astype(str)
+
+    def chosen() -> None:
+        session.mark(names[st.session_state["moved"]["selection"]["rows"]])
+
+    st.caption(
+        f"Rank 1 is the highest score on {component}, with B facing A. Choose a row to mark it in "
+        "both plots."
+    )
+    widgets.table(table, width="content", key="moved", on_select=chosen, selection_mode="multi-row")
+
+
 def _before_and_after(c: Comparison) -> None:
     for column, figure in zip(st.columns(3), charts.rows_before_and_after(c), strict=True):
         with column:
@@ -113,6 +133,7 @@ def show(session: Session, c: Comparison) -> None:
         "What each step does": partial(_steps, c),
         "How A's components map onto B's": partial(_map, c),
         "What the components track": partial(_each_side, c, _tracked),
+        "Rows that moved most": partial(_moved, session, c, chosen),
         "The numbers": partial(_numbers, c),
     }
     widgets.tabs("details", views)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import instance
+from pca_core.arguments import Choice, instance
 from pca_core.comparing import verdict
 from pca_core.comparing.pair import LEADING, Pair, correlate
+from pca_core.comparing.shared_rows import shared_rows
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
@@ -82,6 +83,21 @@ class Comparison:
         """One figure in degrees, to sort by: the largest turn of PC1 or of the PC1-PC2 plane,
         in the weights or in the scores."""
         return self.pair.change
+
+    def ranks(self, component: str = "PC1") -> pd.DataFrame:
+        """Each shared row's rank in `A` and in `B`, 1 for the highest score.
+
+        B's sign is aligned to A's, and ties share their best rank. Of a Dask table, its sample.
+        """
+        names = component_names(min(self.a.rank, self.b.rank))
+        k = names.index(Choice(names).checked(component, "component"))
+        in_a, in_b = shared_rows(self.a, self.b)
+        scores = {
+            "A": self.a.model.scores(k + 1)[in_a, k],
+            "B": self.b.model.scores(k + 1)[in_b, k] * self.pair.signs[k],
+        }
+        table = pd.DataFrame(scores, self.a.model.rows.index[in_a])
+        return table.rank(ascending=False, method="min").astype(int)
 
     @property
     def summary(self) -> str:

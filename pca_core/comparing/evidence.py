@@ -115,3 +115,11 @@ def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
         if size != trail[-1][1:]:
             trail.append((capitalized(stage.link.step.describe()), *size))
     return trail
+
+
+def moved_most(c: Comparison, component: str, most: int = 10) -> pd.DataFrame:
+    """The rows whose rank on a component differs most, with the places that they rise in B."""
+    ranks = c.ranks(component)
+    rise = ranks["A"] - ranks["B"]
+    table = pd.DataFrame({"Rank in A": ranks["A"], "Rank in B": ranks["B"], "Places up": rise})
+    return table.loc[rise[rise != 0].abs().nlargest(most).index]

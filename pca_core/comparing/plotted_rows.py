@@ -1,13 +1,14 @@
 """The rows that a chart draws: all of a short table, or a seeded sample and the extremes."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import Cache
-from pca_core.data.dataset import Dataset
+from pca_core.data.dataset import Dataset, find_rows
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
@@ -29,6 +30,7 @@ class Cloud:
     scores: Array
     loadings: Array
     shares: Array
+    signs: Array
 
 
 def _extreme_rows(fitted: Fit, components: tuple[int, ...]) -> Array:
@@ -51,11 +53,13 @@ def _extreme_rows(fitted: Fit, components: tuple[int, ...]) -> Array:
     return _RESULTS.get(fitted.data, ("extremes", fitted.recipe, components), find)
 
 
-def _drawn_rows(fits: list[Fit], components: tuple[int, int], most: int) -> list[Array]:
+def _drawn_rows(
+    fits: list[Fit], components: tuple[int, int], most: int, marked: Collection[str]
+) -> list[Array]:
     sizes = {len(fitted.model.rows.positions) for fitted in fits}
     if max(sizes) <= most:
         return [np.arange(len(fitted.model.rows.positions)) for fitted in fits]
-    wanted = []
+    wanted = [find_rows(fitted.data, marked) for fitted in fits]
     for fitted in fits:
         positions = fitted.model.rows.positions
         wanted.append(positions[evenly(len(positions), min(most, SAMPLED_POINTS) // len(sizes))])
@@ -75,9 +79,16 @@ def _find(chosen: Array, fitted: Fit) -> Array:
 
 
 def clouds(
-    fits: list[Fit], components: tuple[int, int], signs: Array | None = None, most: int = ALL_POINTS
+    fits: list[Fit],
+    components: tuple[int, int],
+    signs: Array | None = None,
+    most: int = ALL_POINTS,
+    marked: Collection[str] = (),
 ) -> list[Cloud]:
-    """The same rows of each fit. `signs` flips the components of the second."""
+    """The same rows of each fit. `signs` flips the components of the second.
+
+    The `marked` rows are among them.
+    """
     size = max(components) + 1
     result = list[Cloud]()
 
@@ -85,8 +96,8 @@ def clouds(
         matrix = np.atleast_2d(matrix)[:, :size]
         return np.pad(matrix, ((0, 0), (0, size - matrix.shape[1])))[:, list(components)]
 
-    for fitted, which in zip(fits, _drawn_rows(fits, components, most), strict=True):
-        flip = chosen(signs) if result and signs is not None else 1
+    for fitted, which in zip(fits, _drawn_rows(fits, components, most, marked), strict=True):
+        flip = chosen(signs) if result and signs is not None else np.ones((1, 2))
         scores = chosen(fitted.model.project(fitted.model.rows.take(which), size)) * flip
         loadings = chosen(fitted.model.vectors[:, :size] * fitted.model.sd[:size]) * flip
         result.append(
@@ -96,6 +107,7 @@ def clouds(
                 scores,
                 loadings,
                 chosen(fitted.model.shares)[0],
+                flip[0],
             )
         )
     return result

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv
 
 from pca_core.data.cache import Cache
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.association import by_amount
+from pca_core.numerics.association import by_amount, chance_r2
 from pca_core.numerics.moments import ROUNDING
 from pca_core.numerics.positions import evenly
 from pca_core.steps.contract import Family, Step
@@ -51,7 +50,7 @@ def _measure(fitted: Fit) -> Following | None:
     if np.ptp(totals) <= ROUNDING * len(rows.cleaned.columns) * np.abs(totals).max():
         return None
     scores = model.project(rows.take(some), 1)
-    chance = betaincinv(0.5, (len(some) - 2) / 2, 1 - _BY_CHANCE)
+    chance = chance_r2(1, len(some), _BY_CHANCE)
     for logged in (False, True) if totals.min() > 0 else (False,):
         r2 = float(by_amount(scores, np.log(totals) if logged else totals)[0])
         if r2 > max(_MOSTLY, chance):

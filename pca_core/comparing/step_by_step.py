@@ -41,7 +41,7 @@ def _recipes(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     yield "Cleaned" if start.changes() else "As read", start
     pipeline = recipe.pipeline
     for k, step in enumerate(pipeline, 1):
-        yield step.title, start.replace(steps=pipeline[:k])
+        yield step.short_name, start.replace(steps=pipeline[:k])
     if recipe.scale != "none":
         yield capitalized(SCALINGS[recipe.scale].label), recipe.replace(center=True)
     if not recipe.center:

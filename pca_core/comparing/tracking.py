@@ -1,7 +1,6 @@
 """How much of each component a label, or a column outside the fit, accounts for."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,15 @@ from pca_core.data.names import BLANK
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.model import component_names
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.association import by_amount, by_groups
+from pca_core.numerics.association import by_amount, by_groups, chance_r2
 
 COMPONENTS = 5
 MOST_COLUMNS = 30
 _ROWS_PER_GROUP = 3
+_MOST_OUTCOMES = 10
+# A component holds a label from this R² on, if chance would rarely give it that.
+_MUCH = 0.35
+_BY_CHANCE = 0.05
 _RESULTS = Cache(8)
 
 
@@ -70,21 +73,49 @@ def explained(data: Dataset, column: str, positions: Array, scores: Array) -> Ar
 
 
 def tracking(fitted: Fit) -> pd.DataFrame:
-    """Labels and left-out columns by the leading components."""
+    """Labels and outcomes by the leading components."""
 
     def compute() -> pd.DataFrame:
-        data = fitted.data
         size = min(fitted.rank, COMPONENTS)
-        inside = set(fitted.columns)
-        outside = list(
-            islice((n for n in (*data.labels, *data.features) if n not in inside), MOST_COLUMNS)
-        )
+        outside = [*fitted.data.labels, *_outcomes(fitted)][:MOST_COLUMNS]
         scores = fitted.model.scores(size) if outside else np.empty(0)
-        shares = {
-            name: explained(data, name, fitted.model.rows.positions, scores) for name in outside
-        }
-        return pd.DataFrame(
-            {k: v for k, v in shares.items() if v is not None}, component_names(size)
-        ).T
+        shares = {}
+        for name in outside:
+            found = explained(fitted.data, name, fitted.model.rows.positions, scores)
+            if found is not None:
+                shares[name] = found
+        return pd.DataFrame(shares, component_names(size)).T
 
-    return _RESULTS.get(fitted.data, ("tracking", fitted.recipe), compute)
+    return _RESULTS.get(fitted.data, fitted.recipe, compute)
+
+
+def _outcomes(fitted: Fit) -> list[str]:
+    """The few features that were set aside by name, or for lying off the axis."""
+    recipe = fitted.recipe
+    data = fitted.data
+    aside = list(recipe.exclude_columns)
+    if recipe.column_range:
+        aside += [name for name in data.features if name not in data.numbers.numbered]
+    names = [
+        name
+        for name in dict.fromkeys(aside)
+        if name in data.numbers.place and name not in data.axis
+    ]
+    return names if len(names) <= _MOST_OUTCOMES else []
+
+
+def holding(by: Variable, r2: Array) -> list[int]:
+    """The components, from 0, of which the variable accounts for much, and more than chance."""
+    least = max(_MUCH, chance_r2(by.freedom, len(by.values), _BY_CHANCE / len(r2)))
+    return list(np.flatnonzero(r2 > least).tolist())
+
+
+def beyond(fitted: Fit, kept: int) -> dict[str, int]:
+    """The labels that lie mainly in a later component than the first `kept`, and that component."""
+    found = {}
+    for name, r2 in tracking(fitted).iterrows():
+        strongest = int(r2.argmax())
+        by = variable(fitted.data, name, fitted.model.rows.positions)
+        if strongest >= kept and strongest in holding(by, r2.to_numpy()):
+            found[name] = strongest
+    return found

@@ -230,6 +230,8 @@ def columns_in_words(data: Dataset, columns: Collection[str], most: int = 3) -> 
 def find_rows(data: Dataset, names: Collection[Hashable]) -> Array:
     """The positions of named rows, or -1. A name also matches by its text."""
     index = data.frame.index
+    if not names:
+        return np.empty(0, int)
     if index.dtype.kind in "iu":
         wanted = [int(str(n)) if re.fullmatch(r"-?\d{1,18}", str(n)) else None for n in names]
         return np.array(
@@ -249,15 +251,16 @@ def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
     most = max(cells // len(data.features), FEWEST_SAMPLED)
     if data.n_rows <= most and not data.origin.partitions:
         return data
+    return _SAMPLES.get(data, most, lambda: of_rows(data, evenly(len(data.frame), most)))
 
-    def draw() -> Dataset:
-        rows = data.frame.iloc[evenly(len(data.frame), most)]
-        drawn = Dataset(rows, name=data.name, labels=data.labels, ordered=data.ordered)
-        if drawn.n_rows < data.n_rows:
-            drawn.origin = Origin(drawn_from=data.n_rows)
-        return drawn
 
-    return _SAMPLES.get(data, most, draw)
+def of_rows(data: Dataset, positions: Array) -> Dataset:
+    """A table of some rows, which knows that it is a sample."""
+    ordered = data.ordered or (None if data.axis else False)
+    drawn = Dataset(data.frame.iloc[positions], name=data.name, labels=data.labels, ordered=ordered)
+    if drawn.n_rows < data.n_rows:
+        drawn.origin = Origin(drawn_from=data.origin.drawn_from or data.n_rows)
+    return drawn
 
 
 def in_memory(data: Dataset) -> Dataset:

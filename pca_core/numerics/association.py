@@ -1,6 +1,7 @@
 """How much of some columns a grouping or an amount accounts for."""
 
 import numpy as np
+from scipy.special import betaincinv
 
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import group_sums
@@ -29,3 +30,10 @@ def by_amount(columns: Array, amount: Array) -> Array:
     """Each column's R² on a straight line through the amount."""
     z = unit_columns(columns - columns.mean(axis=0))
     return np.asarray((unit_columns(amount[:, None] - amount.mean()).T @ z)[0] ** 2)
+
+
+def chance_r2(freedom: int, rows: int, level: float) -> float:
+    """The R² that a normal column exceeds by chance this rarely, with so many fitted numbers."""
+    if rows <= freedom + 1:
+        return 1.0
+    return float(betaincinv(freedom / 2, (rows - freedom - 1) / 2, 1 - level))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from pca_core.arguments import check_known
+from pca_core.arguments import Whole, check_known
 from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.data.reading import ReadOptions
 from pca_core.errors import InputError
@@ -38,6 +38,8 @@ class Analysis:
     note: str = ""
     color: str | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
+    # The most recipes that Explore has tried at once on this table.
+    tried: int = 0
 
     def results(self, data: Dataset) -> tuple[Fit | InputError, Fit | InputError]:
         """Each side's fit, or the reason why it has none."""
@@ -67,6 +69,7 @@ def dumps(analysis: Analysis, data: Dataset) -> str:
         "a": analysis.a,
         "b": analysis.b,
         "color": analysis.color,
+        "tried": analysis.tried,
         "pins": [
             vars(pin) | {"components": [k + 1 for k in pin.components]} for pin in analysis.pins
         ],
@@ -113,6 +116,7 @@ def loads(text: str | bytes) -> Saved:
         part(document, "note", str),
         None if document.get("color") is None else part(document, "color", str),
         reading_from(document.get("reading")),
+        Whole().checked(document.get("tried", 0), "“tried” in the saved analysis"),
     )
     features = tuple(map(str, part(about, "features", list)))
     return Saved(

@@ -22,7 +22,14 @@ def _analysis(fitted: Fit) -> str:
     )
 
 
-def methods(c: Comparison) -> str:
+def tried_in_words(tried: int) -> str:
+    return (
+        f"{count(tried, 'preprocessing recipe')} were tried on this table, so a choice among them "
+        "by the picture is exploratory."
+    )
+
+
+def methods(c: Comparison, tried: int = 0) -> str:
     sentences = [
         "Principal component analysis was run under two preprocessing schemes with PCA Lens "
         f"{VERSION}. Analysis A {_analysis(c.a)} Analysis B {_analysis(c.b)} "
@@ -43,4 +50,7 @@ def methods(c: Comparison) -> str:
             "In 95% of bootstrap resamples of the observations, the first eigenvector stayed "
             f"{limits}; such a limit describes sampling noise and is not a significance test."
         )
-    return " ".join([*sentences, *caveats(floor)])
+    sentences += caveats(floor)
+    if tried:
+        sentences.append(tried_in_words(tried))
+    return " ".join(sentences)

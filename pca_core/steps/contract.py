@@ -207,6 +207,11 @@ class Step(ABC):
         """The same computation on a matrix, in base R."""
 
     @property
+    def short_name(self) -> str:
+        """The title, or a word that also tells this step from its close relatives."""
+        return self.title
+
+    @property
     def linear(self) -> bool:
         """Whether each column is treated alone, and in the same way in any units."""
         return False

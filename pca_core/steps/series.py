@@ -33,6 +33,10 @@ class Difference(Step):
         return f"{kind} by {self.order_by}" if self.order_by else kind
 
     @property
+    def short_name(self) -> str:
+        return "Log returns" if self.log else self.title
+
+    @property
     def linear(self) -> bool:
         return not self.log
 

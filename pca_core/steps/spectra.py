@@ -89,6 +89,10 @@ class Smooth(Step):
         return f"{kind} (window {self.window}, order {self.order})"
 
     @property
+    def short_name(self) -> str:
+        return (self.title, "1st derivative", "2nd derivative")[self.derivative]
+
+    @property
     def _filter(self) -> Filter:
         return Filter(self.window, self.order, self.derivative)
 

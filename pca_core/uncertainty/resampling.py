@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from pca_core.arguments import Whole
+from pca_core.arguments import SEED
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
@@ -168,7 +168,7 @@ def stability(
     """
 
     check_arguments(data, recipe)
-    seed = Whole(0, 2**128).checked(seed, "seed")
+    seed = SEED.checked(seed, "seed")
     check_progress(progress)
 
     def compute() -> Stability:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import near_ties
+from pca_core.comparing.tracking import beyond
 from pca_core.data.dataset import columns_in_words
 from pca_core.fitting.fit import Fit, share_of
 from pca_core.uncertainty.distances import Distances
@@ -51,6 +52,12 @@ def components(fitted: Fit, result: Stability) -> list[str]:
         f"To reach 80%, 90% and 95% of the {share_of(fitted)} takes {listing(needed)} components.",
         f"95% of {result.n_resamples:,} resamples stay within: {', '.join(limits)}{plane}.",
     ]
+    if later := beyond(fitted, max(kept, 1)):
+        places = listing(
+            f"{name} lies in PC{k + 1}"
+            for name, k in sorted(later.items(), key=lambda item: item[1])
+        )
+        lines[0] += f" But look further for your labels: {places}."
     if ties := near_ties(fitted, min(max(kept, 2), len(limits))):
         pairs = "; ".join(f"PC{k} and PC{k + 1}" for k in ties)
         lines.append(f"Nearly tied, so that only their plane is meaningful: {pairs}.")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dashboard.controls.widgets import plain
+from dashboard.export import report
 from pca_core import Recipe
 from pca_core.saving.analysis import dumps
 from pca_core.steps import Log, Sqrt, Total
@@ -119,6 +120,9 @@ def test_apply_fixes_both_sides_and_can_be_undone():
 
 def test_a_recipe_from_the_grid_becomes_a_side(app):
     assert recipes(app.go("recipes").click("use 3 as B"))[1] not in (Recipe(), STANDARD)
+    assert f"{app.session.analysis.tried} preprocessing recipes were tried" in report.html(
+        app.session.data, app.session.analysis
+    )
 
 
 def test_stability_warns_of_a_trend_and_excludes_a_row():

@@ -1,0 +1,147 @@
+"""Many reasonable recipes at once, and whether a conclusion survives them."""
+
+from functools import partial
+from itertools import chain
+
+import streamlit as st
+
+from dashboard.charts import points
+from dashboard.charts.colors import Color
+from dashboard.charts.specification import specification_curve
+from dashboard.controls import sides, widgets
+from dashboard.controls.widgets import action, bound, draw, plain
+from dashboard.session.state import Session
+from pca_core.comparing.separation import own_rows
+from pca_core.steps.changes import changes_between
+from pca_core.uncertainty import search_words
+from pca_core.uncertainty.search import Search, search
+from pca_core.uncertainty.trials import Trial
+
+PAGE = "recipes"
+_MOST_COMPONENTS = 10
+
+
+def _question(session: Session) -> tuple[str | None, str | None, int]:
+    """The columns to show and to hide, and the number of components."""
+    data = session.data
+    given = session.settings.get(PAGE, {})
+    color = session.analysis.color
+    names = []
+    for key, label, default in (("show", "Should show", color), ("hide", "Should not show", None)):
+        name = given.get(key, default)
+        name = name if isinstance(name, str) and name in data.frame.columns else None
+        change = partial(_adjust, session, key)
+        widgets.choose_one(
+            label, f"explore {key}", chain(data.labels, data.features), name, change, "Nothing"
+        )
+        names.append(name)
+    size = given.get("components")
+    size = size if type(size) is int and 1 <= size <= _MOST_COMPONENTS else 2
+    st.number_input(
+        "Components",
+        1,
+        _MOST_COMPONENTS,
+        width=140,
+        **bound("explore components", size, partial(_adjust, session, "components")),
+    )
+    return names[0], names[1], size
+
+
+def _adjust(session: Session, key: str, value: object) -> None:
+    if isinstance(value, str):
+        session.data.row_labels.column(value)
+    session.adjust(PAGE, **{key: value, "chosen": None})
+
+
+def _use_buttons(session: Session, trial: Trial, key: str) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        for side in "AB":
+            chosen = not changes_between(session.recipe(side), trial.recipe)
+            st.button(
+                f"Is {side}" if chosen else f"Use as {side}",
+                key=f"use {key} as {side}",
+                disabled=chosen,
+                size="small",
+                on_click=action(session.use, side, trial.recipe, "compare"),
+            )
+
+
+def _curve(session: Session, found: Search) -> None:
+    def choose(place: int) -> None:
+        session.adjust(PAGE, chosen=place)
+
+    def clicked() -> None:
+        for point in st.session_state["explore curve"]["selection"]["recipe"]:
+            choose(point["place"])
+
+    chosen = session.settings.get(PAGE, {}).get("chosen")
+    if type(chosen) is not int or chosen not in found.order:
+        chosen = found.order[0] if found.suggested is None else found.suggested
+    curve, one = st.columns([3, 1], gap="medium")
+    with curve:
+        draw(
+            specification_curve(found, chosen), titled=False, key="explore curve", on_select=clicked
+        )
+    with one.container(gap="xsmall"):
+        names = {k: f"{rank}. {found.trials[k].name}" for rank, k in enumerate(found.order, 1)}
+        widgets.menu(
+            "Recipe", "explore chosen", names, chosen, choose, label_visibility="collapsed"
+        )
+        shown = found.shown[chosen]
+        draw(
+            points.thumbnails([found.trials[chosen]], Color(found.data, shown.by.name), False, 1),
+            titled=False,
+        )
+        figure = f"R² is {shown.share:.2f}" if shown.correct is None else own_rows(shown)
+        warning = " PC1 follows the rows' totals." if found.trials[chosen].by_totals else ""
+        st.markdown(widgets.small(f"{found.trials[chosen].recipe.describe()}: {figure}.{warning}"))
+        _use_buttons(session, found.trials[chosen], "chosen")
+
+
+def _pictures(session: Session, found: Search) -> None:
+    """One plot for each picture, from its simplest recipe."""
+    color = Color(found.data, found.shown[0].by.name if found.shown else session.analysis.color)
+    groups = [
+        sorted(group, key=lambda k: found.trials[k].n_steps) for group in found.pictures.groups
+    ]
+    st.markdown("**One plot for each picture**")
+    for start in range(0, len(groups), points.PER_ROW):
+        some = groups[start : start + points.PER_ROW]
+        simplest = [found.trials[group[0]] for group in some]
+        draw(
+            points.thumbnails(simplest, color, not start and color.legend is not None), titled=False
+        )
+        for number, (column, group) in enumerate(
+            zip(st.columns(points.PER_ROW, gap=None), some, strict=False), start + 1
+        ):
+            first, *others = (found.trials[k] for k in group)
+            with column.container(gap="xxsmall"):
+                alike = f" and {len(others)} alike" if others else ""
+                about = plain("; ".join(each.name for each in others)) or None
+                st.markdown(f":small[**{first.name}**{alike}]", help=about)
+                _use_buttons(session, first, str(number))
+    st.caption(
+        "Each shows PC1 across and PC2 up. All recipes keep side A's rows, columns and gaps."
+    )
+
+
+def show(session: Session) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Explore", anchor=False, help=sides.TERMS)
+        wanted, unwanted, size = _question(session)
+    analysis = session.analysis
+    with widgets.progress("Fitting every recipe") as report:
+        found = search(
+            session.data, analysis.a, wanted, unwanted, size, 0, (analysis.a, analysis.b), report
+        )
+    session.count_tried(len(found.trials))
+    with st.container(gap="xsmall"):
+        widgets.answer(search_words.headline(found))
+        st.markdown(widgets.small(" ".join(search_words.details(found))))
+        if found.shown:
+            _curve(session, found)
+        _pictures(session, found)
+    if found.skipped:
+        st.markdown(
+            "\n".join(["**Left out**", *(f"- {plain(reason)}" for reason in found.skipped)])
+        )

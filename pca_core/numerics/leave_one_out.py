@@ -1,0 +1,60 @@
+"""How well scores predict a group or an amount for a row that was left out, in closed form.
+
+Both take an orthonormal basis of the centered scores, since neither depends on their scale.
+"""
+
+import numpy as np
+
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.columnwise import group_sums
+from pca_core.numerics.moments import column_norms
+
+# Of a total scatter of 1, less than this is none.
+_SINGULAR = 1e-10
+_BLOCK_CELLS = 400_000
+
+
+def correctly_placed(basis: Array, groups: Array) -> int | None:
+    """How many rows linear discriminant analysis with equal priors puts in their own group.
+
+    None with a group of one row, or where leaving out a row makes the covariance singular.
+    """
+    sizes = np.bincount(groups)
+    if sizes.min() < 2 or not basis.size:
+        return None
+    means = group_sums(basis, groups, len(sizes)) / sizes[:, None]
+    within = basis - means[groups]
+    scatter, axes = np.linalg.eigh(within.T @ within)
+    if scatter[0] < _SINGULAR:
+        return None
+    whiten = axes / np.sqrt(scatter)
+    means = means @ whiten
+    within = within @ whiten
+    inflation = sizes[groups] / (sizes[groups] - 1)
+    own_square = np.einsum("ij,ij->i", within, within)
+    left = 1 - inflation * own_square
+    if left.min() < _SINGULAR:
+        return None
+    correct = 0
+    step = max(_BLOCK_CELLS // means.size, 1)
+    for rows in (slice(k, k + step) for k in range(0, len(groups), step)):
+        apart = (within[rows] + means[groups[rows]])[:, None, :] - means
+        # Without the row, its own group's mean lies farther from it.
+        apart[np.arange(len(apart)), groups[rows]] *= inflation[rows, None]
+        along = np.einsum("igk,ik->ig", apart, within[rows])
+        # Sherman and Morrison's formula takes the row out of the pooled covariance.
+        distances = (
+            np.einsum("igk,igk->ig", apart, apart) + along**2 * (inflation / left)[rows, None]
+        )
+        correct += int(np.sum(distances.argmin(axis=1) == groups[rows]))
+    return correct
+
+
+def prediction_error(basis: Array, amount: Array) -> float | None:
+    """The regression's root mean squared error; None if it must pass through some row."""
+    leverage = 1 / len(amount) + np.einsum("ij,ij->i", basis, basis)
+    if leverage.max() > 1 - _SINGULAR:
+        return None
+    centered = amount - amount.mean()
+    errors = (centered - basis @ (basis.T @ centered)) / (1 - leverage)
+    return float(column_norms(errors[:, None])[0] / np.sqrt(len(amount)))

@@ -1,0 +1,120 @@
+"""The recipes that a careful analyst would try on a kind of table."""
+
+from collections.abc import Iterable
+from itertools import product
+
+from pca_core.steps.contract import Step
+from pca_core.steps.distributions import Clip, Rank, YeoJohnson
+from pca_core.steps.filters import Detected, MostVariable
+from pca_core.steps.normalizations import PER_MILLION, SNV, Total
+from pca_core.steps.recipe import Recipe, cleaning
+from pca_core.steps.reference_rows import PQN, Quantile, SizeFactors
+from pca_core.steps.regression import RegressOut
+from pca_core.steps.scalings import SCALINGS
+from pca_core.steps.series import Difference
+from pca_core.steps.spectra import MSC, Detrend, Smooth
+from pca_core.steps.transforms import CLR, Log, Sqrt
+from pca_core.uncertainty.kinds import TableFacts, TableKind
+from pca_core.uncertainty.starting_points import window_for
+
+MOST_RECIPES = 60
+_PLAIN = ("none", "standard")
+# Yeo-Johnson takes about 10 ms for each column.
+_MOST_SEARCHED = 40
+_FEWEST_PARTS = 3
+_MANY_COLUMNS = 1_000
+_TOP_COLUMNS = 500
+_DETECTED = 10
+
+Steps = tuple[Step, ...]
+Option = tuple[Steps, str]
+
+
+def _crossed(pipelines: Iterable[Steps], scalings: Iterable[str]) -> list[Option]:
+    return list(product(pipelines, scalings))
+
+
+def _log(facts: TableFacts) -> Log:
+    return Log(0 if facts.low > 0 else 1)
+
+
+def _general(facts: TableFacts) -> list[Option]:
+    found = _crossed([()], SCALINGS)
+    if facts.low >= 0:
+        found += _crossed([(_log(facts),), (Sqrt(),)], SCALINGS)
+    found += _crossed([(Clip(0.05),)], _PLAIN)
+    found.append(((Rank(),), "none"))
+    if facts.n_columns <= _MOST_SEARCHED:
+        found.append(((YeoJohnson(),), "standard"))
+    if facts.low >= 0 and facts.n_columns >= _FEWEST_PARTS:
+        found += _crossed([(Total(),), (Total(), Sqrt())], _PLAIN)
+        if facts.low > 0:
+            found += _crossed([(CLR(),)], _PLAIN)
+    return found
+
+
+def _concentrations(facts: TableFacts) -> list[Option]:
+    return _general(facts) + _crossed(
+        [(PQN(),), (PQN(), _log(facts))], ("none", "pareto", "standard")
+    )
+
+
+def _spectra(facts: TableFacts) -> list[Option]:
+    window = window_for(facts.n_columns)
+    scatter: list[Steps] = [(), (SNV(),), (MSC(),)]
+    baseline: list[Steps] = [
+        (),
+        (Detrend(),),
+        (Smooth(window, derivative=1),),
+        (Smooth(window, derivative=2),),
+    ]
+    return _crossed([first + second for second, first in product(baseline, scatter)], _PLAIN)
+
+
+def _counts(facts: TableFacts) -> list[Option]:
+    log = Log(1, 2)
+    normalized: list[Steps] = [
+        (Total(PER_MILLION), log),
+        (SizeFactors(), log),
+        (CLR(0.5),),
+        (log, Quantile()),
+    ]
+    pipelines: list[Steps] = [(), (log,), (Total(),), (Total(), Sqrt()), *normalized]
+    detected = Detected(_DETECTED, max(2, min(facts.n_rows // 2, 3), facts.n_rows // 10))
+    filtered = [(detected, *steps) for steps in normalized]
+    found = _crossed([*pipelines, *filtered], _PLAIN)
+    if facts.n_columns >= _MANY_COLUMNS:
+        found += _crossed([(*steps, MostVariable(_TOP_COLUMNS)) for steps in normalized], ["none"])
+    return found
+
+
+def _series(facts: TableFacts, clock: str | None) -> list[Option]:
+    changes: list[Steps] = [(Difference(False, clock),)]
+    if facts.low > 0:
+        changes.append((Difference(True, clock),))
+    return _crossed(changes, ("none", "standard", "robust"))
+
+
+def _removing(label: str, choice: Option) -> Option:
+    """The effect goes before the columns are picked, or it would help to pick them."""
+    steps, scale = choice
+    place = len(steps) - 1 if steps and isinstance(steps[-1], MostVariable) else len(steps)
+    return (*steps[:place], RegressOut(label), *steps[place:]), scale
+
+
+def candidates(
+    base: Recipe, facts: TableFacts, clock: str | None, hide: str | None
+) -> list[Recipe]:
+    """Each keeps the cleaning of `base`. With `hide`, each is also tried with that removed."""
+    by_kind = {
+        TableKind.COUNTS: _counts,
+        TableKind.SPECTRA: _spectra,
+        TableKind.CONCENTRATIONS: _concentrations,
+    }
+    choices = by_kind[facts.kind](facts) if facts.kind in by_kind else _general(facts)
+    if facts.drifts:
+        choices = [choices[0], *_series(facts, clock), *choices[1:]]
+    if hide is not None:
+        choices += [_removing(hide, choice) for choice in choices]
+    start = cleaning(base)
+    return [start.replace(steps=steps, scale=scale) for steps, scale in choices[:MOST_RECIPES]]
