@@ -7,6 +7,7 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 
 from dashboard.controls import sidebar
+from dashboard.controls.notices import offer_other_reading
 from dashboard.controls.widgets import plain
 from dashboard.session import link
 from dashboard.session.state import Session
@@ -72,6 +73,8 @@ def main() -> None:
     with st.container():
         while session.notices:
             st.warning(plain(session.notices.pop(0)))
+        if key in ("compare", "data", "check") and not session.awaited:
+            offer_other_reading(session)
         if session.data.origin.partitions and key not in ("compare", "export"):
             st.caption(
                 f"This page uses a sample of at most {len(session.data.frame):,} of the "

@@ -11,7 +11,7 @@ import pca_core
 from dashboard.session.state import STARTUP, File, Table
 from pca_core import InputError, fit
 from pca_core.comparing.plotted_rows import default_color
-from pca_core.data.reading import ReadOptions, read_source
+from pca_core.data.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, loads
 from pca_core.saving.carrying import apply
 
@@ -28,6 +28,12 @@ def parser() -> argparse.ArgumentParser:
         type=Path,
         metavar="FILE",
         help="a table, or a folder or quoted pattern of Parquet files",
+    )
+    p.add_argument(
+        "--samples",
+        type=Path,
+        metavar="SHEET",
+        help="a sample sheet, whose columns label the samples of FILE",
     )
     p.add_argument("--port", type=int, metavar="N", help="by default 8501, or the next free one")
     p.add_argument(
@@ -49,16 +55,17 @@ def parser() -> argparse.ArgumentParser:
     return p
 
 
-def _open(path: Path, saved_path: Path | None) -> tuple[Table, list[str]]:
+def _open(path: Path, saved_path: Path | None, sheet: Path | None) -> tuple[Table, list[str]]:
     try:
         saved = loads(saved_path.read_bytes()) if saved_path else None
     except OSError as error:
         raise InputError(f"{saved_path} cannot be opened: {error.strerror}.") from None
     path = path.absolute()
     name = path.resolve().name if path.exists() else f"{path.parent.name}/{path.name}"
-    data = read_source(path, name, saved.analysis.reading if saved else ReadOptions())
+    file = File(name, path, File(sheet.name, sheet.absolute()) if sheet else None)
+    data = file.read(saved.analysis.reading if saved else ReadOptions())
     analysis, notices = apply(saved, data) if saved else (Analysis(color=default_color(data)), [])
-    return Table(data, analysis, File(name, path)), notices
+    return Table(data, analysis, file), notices
 
 
 def _connect(address: str, stack: ExitStack) -> None:
@@ -91,18 +98,24 @@ def _serve(host: str, port: int | None) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = parser().parse_args(arguments)
-    if not options.file and (options.report or options.analysis or options.scheduler):
-        parser().error("--report, --analysis and --scheduler need a FILE")
+    if not options.file and (
+        options.report or options.analysis or options.scheduler or options.samples
+    ):
+        parser().error("--report, --analysis, --samples and --scheduler need a FILE")
     if options.port is not None and not 0 < options.port < 65_536:
         parser().error("--port must be from 1 to 65535")
-    inputs = [path.resolve() for path in (options.file, options.analysis) if path]
+    inputs = [path.resolve() for path in (options.file, options.analysis, options.samples) if path]
     if options.report and options.report.resolve() in inputs:
         parser().error("--report would overwrite its own input")
     try:
         with ExitStack() as stack:
             if options.scheduler:
                 _connect(options.scheduler, stack)
-            table, notices = _open(options.file, options.analysis) if options.file else (None, [])
+            table, notices = (
+                _open(options.file, options.analysis, options.samples)
+                if options.file
+                else (None, [])
+            )
             for sentence in (*table.data.notes, *notices) if table else ():
                 print(sentence, file=sys.stderr)
             if table and options.report:

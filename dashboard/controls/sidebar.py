@@ -47,10 +47,11 @@ def _data(session: Session) -> None:
     else:
         about = EXAMPLES[session.current].about if session.current in EXAMPLES else None
         widgets.menu("Data", "table", titles, session.current, session.choose, help=about)
-    larger = "Past the size limit, start the dashboard on the file: `pca-lens FILE`."
-    st.file_uploader(
-        "CSV, Excel or Parquet file", key="upload", on_change=action(upload), help=larger
+    larger = (
+        "CSV, Excel, Parquet, Stata or SPSS, also as .gz or .zip. Past the size limit, start the "
+        "dashboard on the file: `pca-lens FILE`."
     )
+    st.file_uploader("Your own table", key="upload", on_change=action(upload), help=larger)
     if not session.awaited:
         names = chain(data.labels, data.features)
         widgets.choose_one("Color by", "color", names, session.analysis.color, color, "Nothing")

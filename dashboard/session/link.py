@@ -8,7 +8,7 @@ from urllib.parse import quote
 from dashboard.session.state import FIRST_EXAMPLE, OWN, STARTUP, Session
 from pca_core import InputError
 from pca_core.data.examples import EXAMPLES
-from pca_core.data.reading import ReadOptions
+from pca_core.data.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.carrying import adapt
 from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json

@@ -9,10 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from pca_core import Dataset, InputError, Recipe
+from pca_core import Dataset, Finding, InputError, Recipe
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.examples import example
-from pca_core.data.reading import ReadOptions, read_source, sheets_of
+from pca_core.data.reading import read_source, sheets_of
+from pca_core.data.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, loads
 from pca_core.saving.carrying import apply, carried_over
 from pca_core.steps.contract import Step
@@ -30,6 +31,11 @@ class File:
 
     name: str
     source: Path | bytes = field(repr=False)
+    samples: "File | None" = None
+
+    def read(self, options: ReadOptions) -> Dataset:
+        sheet = (self.samples.source, self.samples.name) if self.samples else None
+        return read_source(self.source, self.name, options, sheet)
 
     @cached_property
     def sheets(self) -> list[str]:
@@ -141,6 +147,11 @@ class Session:
     def fix_both(self, fix: Callable[[Recipe], Recipe]) -> None:
         self.compare(fix(self.analysis.a), fix(self.analysis.b))
 
+    def apply_finding(self, finding: Finding) -> None:
+        self.fix_both(finding.fix)
+        if finding.code == "outcome":
+            self.update(color=finding.columns[0])
+
     def undo(self) -> None:
         if self.history:
             before = self.history.pop()
@@ -221,7 +232,7 @@ class Session:
         """Read a file. If that fails, everything stays as it was."""
         options = options or (self.awaited[0].reading if self.awaited else ReadOptions())
         try:
-            data = read_source(file.source, file.name, options)
+            data = file.read(options)
         except InputError as error:
             self.refused = (file, options)
             self.refusal = str(error)
@@ -237,7 +248,7 @@ class Session:
             if not same:
                 self.notices.append("This is not the data on which the link was made.")
             view = self.components, self.settings
-        elif before and before.file is file:
+        elif before and before.file and before.file.source is file.source:
             intact = self.intact or (before.analysis, before.data.frame.index)
             analysis = intact[0]
             same = intact[1].equals(data.frame.index)
@@ -268,7 +279,7 @@ class Session:
         file, options = self.reading or (None, None)
         if file and (self.refused or options != saved.analysis.reading):
             key = OWN
-            data = read_source(file.source, file.name, saved.analysis.reading)
+            data = file.read(saved.analysis.reading)
         analysis, notices = apply(saved, data)
         self._show(key, Table(data, analysis, file))
         self.notices += notices

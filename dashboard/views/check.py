@@ -32,7 +32,7 @@ def _card(session: Session, side: str, finding: Finding, key: str) -> None:
                 "Apply",
                 key=f"apply {key}",
                 help="Fix both sides",
-                on_click=action(session.fix_both, finding.fix),
+                on_click=action(session.apply_finding, finding),
             )
 
 

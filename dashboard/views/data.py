@@ -10,7 +10,7 @@ from dashboard.controls.widgets import Change, action, bound, plain
 from dashboard.session.state import File, Session
 from pca_core import InputError
 from pca_core.data.examples import EXAMPLES
-from pca_core.data.reading import ReadOptions
+from pca_core.data.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.data.reading.text import SEPARATORS
 from pca_core.wording import count, listing
 
@@ -93,6 +93,53 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
         )
 
 
+def _shape_options(session: Session, file: File, options: ReadOptions) -> None:
+    def reread(**changes: Any) -> None:
+        session.open(file, replace(options, **changes))
+
+    def join_sheet() -> None:
+        upload = st.session_state["sample sheet"]
+        if upload:
+            session.open(replace(file, samples=File(upload.name, upload.getvalue())), options)
+
+    def pivot(names: list[str]) -> None:
+        st.session_state["pivot names"] = names
+        if len(names) in (0, 3):
+            reread(pivot=names or None, labels=())
+
+    sheet, more = st.columns(2, gap="medium")
+    with sheet:
+        about = (
+            "A small table that says what each sample is. It is matched by name, and its columns "
+            "become labels."
+        )
+        st.file_uploader(
+            "Sample sheet", key="sample sheet", help=about, on_change=action(join_sheet)
+        )
+        if file.samples:
+            without = action(session.open, replace(file, samples=None), options)
+            st.button(plain(f"Take {file.samples.name} out"), type="tertiary", on_click=without)
+    with more:
+        widgets.menu(
+            "Read a value such as <0.5 as",
+            "read below_limit",
+            BELOW_LIMIT,
+            options.below_limit,
+            lambda value: reread(below_limit=value),
+        )
+        chosen = st.session_state.get("pivot names", [])
+        chosen = chosen if 0 < len(chosen) < 3 else options.pivot or []
+        columns = options.pivot or session.data.frame.columns
+        widgets.choose_some(
+            "Long table: its row, column and value",
+            "read pivot",
+            columns,
+            chosen,
+            pivot,
+            max_selections=3,
+        )
+
+
 def show(session: Session) -> None:
     data = session.data
     st.subheader("Data", anchor=False)
@@ -111,6 +158,7 @@ def show(session: Session) -> None:
         st.caption(plain(" ".join(about)))
     if session.reading:
         _options(session, *session.reading)
+        _shape_options(session, *session.reading)
 
     def paste() -> None:
         session.open(File("Pasted cells", st.session_state["pasted"].encode(errors="replace")))

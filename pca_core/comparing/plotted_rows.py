@@ -9,6 +9,7 @@ import pandas as pd
 
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.names import as_text
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
@@ -150,6 +151,6 @@ def default_color(data: Dataset) -> str | None:
     few = (
         n
         for n in data.labels[:30]
-        if 1 < some[n].astype(str).nunique() <= min(MOST_GROUPS + 2, len(some) / 2)
+        if 1 < as_text(some[n]).nunique() <= min(MOST_GROUPS + 2, len(some) / 2)
     )
     return next(few, None)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from pca_core.data.numbers import (
     single_precision,
 )
 from pca_core.data.partitions import Partitions
+from pca_core.data.texts import answers_in_words, numbers_as_text
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import block_slices, evenly
@@ -29,8 +31,16 @@ from pca_core.wording import count, listing, ranges
 
 # Small tables are copied into one array; large ones are read where they are.
 _COPY_CELLS = 10_000_000
-_TEXTS_TRIED = 500
 _SAMPLES = Cache(3)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """Reading options that the table seems to need, with the reason and a word for a button."""
+
+    note: str
+    action: str
+    options: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,8 @@ class Origin:
     drawn_from: int | None = None
     plain_file: bool = False
     numbered_by_reader: bool = False
+    sample_sheet: str | None = None
+    suggestions: tuple[Suggestion, ...] = ()
 
 
 class Dataset:
@@ -153,6 +165,10 @@ class Dataset:
         numeric = [n for n, dtype in kinds.items() if is_number_type(dtype) or self._converts(n)]
         numbers = self.frame if len(numeric) == self.frame.shape[1] else self.frame[numeric]
         names = numbers.columns
+        texts = self.frame[[name for name in kinds if name not in names]]
+        if note := numbers_as_text(texts, self.notes):
+            self._note(note)
+        answers = answers_in_words(texts)
         if numbers.size <= _COPY_CELLS:
             numbers = pd.DataFrame(floats(numbers), columns=names, copy=False)
         gaps, infinite = self._count_gaps(numbers)
@@ -161,6 +177,10 @@ class Dataset:
             cells = count(int(infinite.sum()), "infinite value")
             self._note(f"{cells} in {listing(names[infinite > 0])} read as missing.")
         empty = gaps == self.n_rows
+        if answers and empty.all():
+            raise InputError(f"The table has no numeric column. {answers}")
+        if answers and len(numeric) < texts.shape[1]:
+            self._note(answers)
         if empty.all():
             raise InputError(
                 "The table has no numeric column, and a PCA needs numbers. "
@@ -174,17 +194,13 @@ class Dataset:
         )
 
     def _converts(self, name: str) -> bool:
-        """Take number objects, such as decimals, as numbers. Report numbers held as text."""
+        """Take number objects, such as decimals, as numbers."""
         column = self.frame[name]
         kind = pd.api.types.infer_dtype(column, skipna=True)
-        if kind in ("decimal", "floating", "integer", "mixed-integer-float"):
-            self.frame[name] = pd.to_numeric(column.astype(object)).astype(float)
-            return True
-        if kind in ("string", "mixed", "mixed-integer") and not any(name in n for n in self.notes):
-            some = column.iloc[evenly(len(column), _TEXTS_TRIED)].dropna().astype(str)
-            if pd.to_numeric(some, errors="coerce").notna().sum() * 2 > len(some):
-                self._note(f"{name} holds mostly numbers, but as text, so it is a label.")
-        return False
+        if kind not in ("decimal", "floating", "integer", "mixed-integer-float"):
+            return False
+        self.frame[name] = pd.to_numeric(column.astype(object)).astype(float)
+        return True
 
     @cached_property
     def axis(self) -> Mapping[str, float]:

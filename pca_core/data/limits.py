@@ -5,6 +5,7 @@ from pca_core.errors import InputError
 MAX_COLUMNS = 50_000
 MAX_SHORT_SIDE = 3_000
 MAX_CELLS = 250_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 300_000_000
 MAX_WORKBOOK_CELLS = 20_000_000
 # A sample of a long table holds about this many cells, but never fewer rows than the second.

@@ -1,20 +1,25 @@
 """A Dask frame: opening one, surveying it, and merging per-partition results in a tree."""
 
+import glob
 import hashlib
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.errors import InputError
 from pca_core.numerics.positions import evenly
+from pca_core.wording import listing
 
 T = TypeVar("T")
 _FAN_IN = 8
+_EXTENSIONS = (".parq", ".parquet", ".pq")
 NOT_ON_DASK = (
     "cannot run on a Dask table, whose partitions are read one by one. Leave that step out, or "
     "apply it before saving the table."
@@ -29,10 +34,36 @@ def require_dask() -> None:
         )
 
 
+def _check_files(path: str) -> None:
+    """Dask takes the columns from the first file, and meets the others only when it needs them."""
+    if Path(path).is_dir():
+        files = [
+            each for each in Path(path).rglob("*") if each.suffix in _EXTENSIONS and each.is_file()
+        ]
+    else:
+        files = [Path(each) for each in glob.glob(path) if Path(each).is_file()]  # noqa: PTH207
+    columns = {}
+    for file in sorted(files):
+        try:
+            columns[file] = set(pyarrow.parquet.read_schema(file).names)
+        except (OSError, pyarrow.ArrowException) as error:
+            raise InputError(
+                f"{file.name} is damaged ({error}). Export it again, or take it out."
+            ) from None
+    everything = set().union(*columns.values())
+    for file, names in columns.items():
+        if lacking := sorted(everything - names):
+            raise InputError(
+                f"{file.name} lacks {listing(lacking)}, which other files have. Give all files "
+                "the same columns."
+            )
+
+
 def open_parquet(path: str) -> Any:
     require_dask()
     from dask.dataframe import read_parquet
 
+    _check_files(path)
     try:
         frame = read_parquet(path)
     except (OSError, ValueError, TypeError) as error:
@@ -74,7 +105,12 @@ class Partitions:
     def __init__(self, frame: Any, names: Sequence[str]) -> None:
         self.frame = frame.copy()
         self.frame.columns = list(names)
-        surveys = tree_reduce(self.frame, _survey, lambda parts: list(chain(*parts)))
+        try:
+            surveys = tree_reduce(self.frame, _survey, lambda parts: list(chain(*parts)))
+        except (OSError, pyarrow.ArrowException) as error:
+            raise InputError(
+                f"A part of the table cannot be read ({error}). Export it again."
+            ) from None
         sizes, gaps, infinite, digests = zip(*surveys, strict=True)
         self.n_rows: int = sum(sizes)
         self.digest = b"".join(digests)

@@ -50,6 +50,8 @@ CHECKS = {
     "low-rank": Check("Low-rank table", "", structure.low_rank),
     "wide": Check("Wide table", "", structure.wide),
     "identifier": Check("ID among the features", "IDs", contents.identifier),
+    "date": Check("Dates among the features", "", contents.serial_dates),
+    "outcome": Check("Outcome among the features", "", contents.outcome),
     "sentinel": Check("Missing-value code", "missing-value codes", sentinels.sentinel),
     "outlier": Check("Outlier", "rows that steer a component", outliers.outlier),
     "missing": Check("Gaps", "rows lost to gaps", contents.missing),

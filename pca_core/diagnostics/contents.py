@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import differenced, setting
 from pca_core.numerics.arrays import Array
 from pca_core.uncertainty.drift import drifting_columns
-from pca_core.wording import count, listing
+from pca_core.wording import count, listing, percent
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|serial|unnamed: 0)$|^(index|key|row|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
@@ -18,6 +19,10 @@ _FEWEST_NAMED_IDS = 5
 _FEWEST_COUNTED_ROWS = 8
 # A counter may skip, but this share of its steps are its smallest.
 _EVEN_STEPS = 0.7
+_AXIS_PER_OUTCOME = 5
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|datetime|timestamp)s?($|[\W_]))|[a-z]Date")
+# A spreadsheet's days from 1927 to 2100, and Unix's seconds from 1990 to 2100.
+_SERIAL_DATES = (("1899-12-30", "D", 10_000, 73_000), ("unix", "s", 6.3e8, 4.1e9))
 
 
 def _counts_evenly(subject: Subject, j: int) -> bool:
@@ -51,7 +56,10 @@ def identifiers(subject: Subject) -> list[int]:
     whole = np.all(some == np.rint(some), axis=0) & (rows.moments.sd > 0)
     named = [j for j in np.flatnonzero(whole).tolist() if _ID_NAME.search(rows.columns[j])]
     found = sorted({*named, *_counters(subject, whole)})
-    return [j for j in found if rows.columns[j] not in subject.filtered_out]
+    names = rows.columns
+    return [
+        j for j in found if names[j] not in subject.filtered_out and not _DATE_NAME.search(names[j])
+    ]
 
 
 def identifier(subject: Subject) -> Iterator[Finding]:
@@ -93,3 +101,49 @@ def trend(subject: Subject) -> Iterator[Finding]:
             "resampling cannot detect that."
         )
         yield subject.finding("trend", names, message, "Use differences", differenced)
+
+
+def outcomes(subject: Subject) -> list[str]:
+    """The few fitted columns that lie off the axis of all the others."""
+    axis = subject.data.axis
+    off = [
+        name
+        for name in subject.fitted.columns
+        if name not in axis and name in subject.data.numbers.place
+    ]
+    few_enough = len(off) * _AXIS_PER_OUTCOME <= len(subject.rows.columns) - len(off)
+    return off if axis and few_enough else []
+
+
+def outcome(subject: Subject) -> Iterator[Finding]:
+    numbering = (
+        {subject.rows.columns[j] for j in identifiers(subject)} if outcomes(subject) else set()
+    )
+    if names := [name for name in outcomes(subject) if name not in numbering]:
+        fitted = subject.fitted
+        share = float(np.sum(fitted.eigenvectors.loc[names, "PC1"] ** 2))
+        first, *_, last = subject.data.axis
+        one = len(names) == 1
+        message = (
+            f"{listing(names)} {'stands' if one else 'stand'} beside the ordered columns {first} "
+            f"to {last}, as an outcome does, and {'holds' if one else 'hold'} {percent(share)} of "
+            "PC1's squared weight. Left out of the fit, an outcome can color the plots."
+        )
+        yield subject.exclusion("outcome", names, message, names)
+
+
+def serial_dates(subject: Subject) -> Iterator[Finding]:
+    moments = subject.rows.moments
+    for j, name in enumerate(subject.rows.columns):
+        if not _DATE_NAME.search(name) or name in subject.filtered_out:
+            continue
+        for origin, unit, low, high in _SERIAL_DATES:
+            if low <= moments.low[j] and moments.high[j] <= high:
+                first, last = pd.to_datetime(
+                    [moments.low[j], moments.high[j]], unit=unit, origin=origin
+                ).date
+                message = (
+                    f"{name} holds dates saved as serial numbers, from {first} to {last}, yet the "
+                    "PCA treats them as a measurement."
+                )
+                yield subject.exclusion("date", [name], message, [name])

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from pca_core.diagnostics.contents import outcomes
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import setting
 from pca_core.diagnostics.tipping import units_matter
@@ -93,7 +94,9 @@ _BECAUSE = {
 
 
 def dominant_scale(subject: Subject) -> Iterator[Finding]:
-    if found := dominance(subject.fitted):
+    found = dominance(subject.fitted)
+    # Standardizing is no cure for a column that should not be fitted.
+    if found and found.column not in outcomes(subject):
         because = _BECAUSE[found.cause].format(number(found.ratio, 2))
         message = (
             f"{found.column} holds {percent(found.share)} of PC1's squared weight because {because}"

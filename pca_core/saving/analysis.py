@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pca_core.arguments import Whole, check_known
 from pca_core.data.dataset import Dataset, rows_are_numbered
-from pca_core.data.reading import ReadOptions
+from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt
 from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json, typed
@@ -55,6 +55,7 @@ class Saved:
     fingerprint: str
     features: tuple[str, ...]
     numbered_rows: bool
+    sample_sheet: str | None
 
 
 def dumps(analysis: Analysis, data: Dataset) -> str:
@@ -62,6 +63,7 @@ def dumps(analysis: Analysis, data: Dataset) -> str:
         "name": data.name,
         "fingerprint": data.fingerprint,
         "numbered_rows": rows_are_numbered(data),
+        "sample_sheet": data.origin.sample_sheet,
     }
     document = {
         "format": FORMAT,
@@ -125,4 +127,5 @@ def loads(text: str | bytes) -> Saved:
         part(about, "fingerprint", str),
         features,
         part(about, "numbered_rows", bool),
+        None if about.get("sample_sheet") is None else part(about, "sample_sheet", str),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from pca_core.arguments import Label, kinds_of
 from pca_core.data.dataset import Dataset, find_rows, rows_are_numbered
+from pca_core.data.reading.turning import TALLY
 from pca_core.errors import InputError
 from pca_core.saving.analysis import Analysis, Saved
 from pca_core.steps.naming import features_named, labels_named, without_columns
@@ -98,10 +99,20 @@ def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
     """The saved analysis for this table, with notices. The table must have all of its columns."""
     analysis = saved.analysis
     recipes = [analysis.a, analysis.b, *(r for pin in analysis.pins for r in (pin.a, pin.b))]
-    absent = [name for name in saved.features if name not in data.numbers.place]
+    # Earlier releases fitted a read counter's tallies, which reading now leaves out.
+    absent = [n for n in saved.features if n not in data.frame.columns and not TALLY.fullmatch(n)]
     absent += [
         name for recipe in recipes for name in labels_of(recipe) if name not in data.frame.columns
     ]
+    if (
+        saved.sample_sheet
+        and not data.origin.sample_sheet
+        and (absent or saved.fingerprint != data.fingerprint)
+    ):
+        raise InputError(
+            f"The saved analysis was made with the sample sheet {saved.sample_sheet}. Add that "
+            "first: on the Data page, or with --samples."
+        )
     if absent:
         raise InputError(
             f"The saved analysis needs {listing(dict.fromkeys(absent))}, which {data.name} lacks. "

@@ -73,7 +73,7 @@ def _judge(fitted: Fit) -> TableFacts:
 
 def table_facts(data: Dataset, recipe: Recipe) -> TableFacts:
     recipe = cleaning(recipe)
-    return _RESULTS.get(data, recipe, lambda: _judge(fit(data, recipe)))
+    return _RESULTS.get(data, recipe, lambda: _judge(fit(data, recipe.replace(scale="standard"))))
 
 
 def row_total_artifact(fitted: Fit) -> Following | None:

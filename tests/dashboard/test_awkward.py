@@ -41,7 +41,7 @@ def test_every_page_gives_a_result_or_a_sentence(table):
     app = App().upload(TABLES[table])
     data, analysis = app.session.data, app.session.analysis
     assert data.name == "upload.csv"
-    app.open("A more").assert_presentable()
+    app.click("A edit").assert_presentable()
     for page in PAGES:
         for tab in app.each_tab(page):
             tab.assert_presentable()

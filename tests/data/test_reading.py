@@ -214,7 +214,7 @@ def test_limits_are_named_before_anything_is_unpacked(monkeypatch):
         read(stray.getvalue())
     with pytest.raises(pc.InputError, match="50,000"):
         read(("1," * 60_000 + "1\n") * 3, separator=",")
-    monkeypatch.setattr("pca_core.data.reading.binary.MAX_WORKBOOK_BYTES", 1e6)
+    monkeypatch.setattr("pca_core.data.reading.workbook.MAX_WORKBOOK_BYTES", 1e6)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", b" " * 2_000_000)
     with pytest.raises(pc.InputError, match="unpacks to 2 MB"):
@@ -226,7 +226,7 @@ def test_a_workbook_over_the_limit_is_not_unpacked_for_its_sheet_names(monkeypat
         book := io.BytesIO(), sheet_name="Run", engine="xlsxwriter"
     )
     assert sheets_of(book.getvalue()) == ["Run"]
-    monkeypatch.setattr("pca_core.data.reading.binary.MAX_WORKBOOK_BYTES", 100)
+    monkeypatch.setattr("pca_core.data.reading.workbook.MAX_WORKBOOK_BYTES", 100)
     assert sheets_of(book.getvalue()) == []
 
 

@@ -97,7 +97,7 @@ def test_a_log_cancels_units_and_log1p_does_not(wine):
 
 def test_mean_fill_weakens_correlations_more_than_neighbors_do(iris):
     table = exhibit(run("gaps", Dataset(iris), {"share": 0.2}), "Every method")
-    complete, _, mean, _, neighbors = table["Average absolute correlation"]
+    complete, _, mean, _, neighbors, _ = table["Average absolute correlation"]
     assert complete == round(iris.corr().abs().to_numpy()[np.triu_indices(4, 1)].mean(), 2)
     assert complete - mean > 0.08 > abs(complete - neighbors)
 

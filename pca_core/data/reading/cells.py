@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -16,6 +16,8 @@ from pca_core.numerics.positions import evenly
 
 # These mean a gap to everyone, and get no note.
 PLAIN_GAPS = ("", "NA", "NaN", "nan")
+# A number that can be neither a code with leading zeros nor a date of eight digits.
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,6}|[1-9]\d{8,}|\d*\.\d+)([eE][-+]?\d+)?")
 _GAP = re.compile(r"(?i)|n[/.]?[ad]\.?|nan|null|none|missing|<na>|[-–—?.*]+|#[\w/]+[!?]?|\\n")
 _MONEY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|SEK|NOK|DKK|INR)"
 _CELL = re.compile(
@@ -30,6 +32,7 @@ _NOTATION = {
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "\u2010": "-", "’": "'", "\u200b": "", "\ufeff": ""}
 )
+BELOW = re.compile(r"(?i)(?:<=?|≤) ?(?P<limit>.+)|b\.?d\.?l\.?|below (the )?(lod|loq|detection.*)")
 MARKS = {".": "point", ",": "comma"}
 
 
@@ -116,15 +119,21 @@ def choose_decimal(columns: Iterable[Iterable[str]], separator: str) -> tuple[st
 
 @dataclass
 class Column:
-    """A column after reading. `numbers` is None for a label, and `why` may say why it is one."""
+    """A column after reading. `numbers` is None for a label, and `why` may say why it is one.
+
+    `words` locates the cells that became gaps. `n_below` values under a limit were read `below_as`.
+    """
 
     name: str
     cells: pa.ChunkedArray
     numbers: Array | None = None
     why: str = ""
+    why_kind: str = "code"
     unit: str = ""
     words: Sequence[int] = field(default_factory=list)
     plain: bool = True
+    n_below: int = 0
+    below_as: str = ""
 
 
 def _is_code(name: str, some: list[str]) -> str:
@@ -134,6 +143,34 @@ def _is_code(name: str, some: list[str]) -> str:
         return f"its values have leading zeros, such as {padded[0]}"
     dated = all(re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d", cell) for cell in some)
     return "its values are dates" if dated and re.search("(?i)dat|day|time", name) else ""
+
+
+def limit_of(cell: str, decimal: str) -> tuple[float, str] | None:
+    """The limit and its unit, for a cell such as `<0.5`."""
+    below = BELOW.fullmatch(cell)
+    return parse(below["limit"], decimal) if below and below["limit"] else None
+
+
+def read_with_limits(
+    name: str, cells: pa.ChunkedArray, decimal: str, share: float, words: str
+) -> Column:
+    """As `read_column`, with a value below a limit taken as this `share` of the limit."""
+    if cells.type != pa.string():
+        return read_column(name, cells, decimal)
+    texts = {}
+    for text in cells.filter(arrow.match_substring_regex(cells, "^[<≤]")).unique().to_pylist():
+        if limit := limit_of(text, decimal):
+            texts[text] = f"{repr(share * limit[0]).replace('.', decimal)} {limit[1]}".strip()
+    if not texts:
+        return read_column(name, cells, decimal)
+    at = arrow.index_in(cells, pa.array(texts))
+    column = read_column(
+        name, arrow.coalesce(arrow.take(pa.array(texts.values()), at), cells), decimal
+    )
+    if column.numbers is None:
+        # Groups such as <18 and 18-65 stay as they are written.
+        return read_column(name, cells, decimal)
+    return replace(column, plain=False, n_below=len(at) - at.null_count, below_as=words)
 
 
 def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
@@ -171,11 +208,15 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
             words[text] += n
     if words.total() > units.total():
         example = words.most_common(1)[0][0]
+        column.why_kind = "words" if value_of(example) is None else "decimal"
         column.why = (
             f"its numbers, such as {example}, do not use the file's decimal {MARKS[decimal]}"
             if value_of(example) is not None
             else f"most of its cells, such as “{example}”, are not numbers"
         )
+        if BELOW.fullmatch(example):
+            column.why_kind = "limit"
+            column.why = f"most of its cells, such as “{example}”, are below a detection limit"
         return column
 
     accepted = {unit for unit, _ in units.most_common(1)}
@@ -190,6 +231,7 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
         kinds = ", ".join(
             f"{n:,} {f'in {unit}' if unit else 'without one'}" for unit, n in units.most_common(4)
         )
+        column.why_kind = "units"
         column.why = f"it mixes units ({kinds}). Convert them to one unit to use it in the PCA"
         return column
     numbers = np.array([found[0] if found and found[1] in accepted else np.nan for found in parsed])
@@ -199,3 +241,27 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
         (np.isnan(numbers) & (np.array(texts, object) != ""))[codes]
     ).tolist()
     return column
+
+
+def plain_numbers_at_once(
+    columns: list[pa.ChunkedArray], spared: Collection[int]
+) -> list[pa.ChunkedArray]:
+    """With each text column that holds only plain numbers as floats, apart from the `spared` ones.
+
+    On a wide table, this is far faster than looking at one column after another.
+    """
+    places = [j for j, cells in enumerate(columns) if cells.type == pa.string() and j not in spared]
+    if not places:
+        return columns
+    cells = pa.chunked_array(
+        [chunk for j in places for chunk in columns[j].chunks], pa.string()
+    ).combine_chunks()
+    plain = arrow.match_substring_regex(cells, f"^(?:{PLAIN_NUMBER.pattern})$")
+    numbers = arrow.if_else(plain, cells, None).cast(pa.float64())
+    size = len(columns[0])
+    converted = list(columns)
+    for k in np.flatnonzero(
+        plain.to_numpy(zero_copy_only=False).reshape(len(places), size).all(axis=1)
+    ).tolist():
+        converted[places[k]] = pa.chunked_array([numbers[k * size : (k + 1) * size]])
+    return converted

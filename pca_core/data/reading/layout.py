@@ -1,7 +1,8 @@
 """Finds the header and the first row of data among the first rows of a sheet."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,6 +17,36 @@ HEAD_ROWS = 200
 # Over a first column, these mean that it holds the row names.
 ROW_NAME_HEADINGS = ("", "Unnamed: 0")
 _JUDGED_COLUMNS = 200
+# In the first cell of a row under the header, these say that it describes the columns.
+_ABOUT_COLUMNS = re.compile(
+    r"(?i)(units?|einheit|types?|roles?|meta|class|ignore|string|date(time)?):?"
+)
+_FOOTNOTE_MARK = re.compile(r"(?i)[*†‡]+.*|\(?\w\)|(foot)?notes?|sources?|legend|.*:")
+
+
+def _shape(name: str) -> str:
+    """`A12` and `Bc3` have one shape."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", name))
+
+
+def is_like(name: str, others: Iterable[str]) -> bool:
+    """Whether a name is formed like one of the others."""
+    return _shape(name) in map(_shape, others)
+
+
+def is_footnote(cells: Sequence[str], names: Iterable[str]) -> bool:
+    """Whether a row is only a mark or a word, and a text beside it. `names` begin the data's
+    rows."""
+    if (
+        len(cells) < 2
+        or not (cells[0] and cells[1])
+        or any(cells[2:])
+        or value_of(cells[0]) is not None
+    ):
+        return False
+    is_sentence = " " in cells[1] and value_of(cells[1]) is None
+    marked = bool(_FOOTNOTE_MARK.fullmatch(cells[0]))
+    return (marked and is_sentence) or ((marked or is_sentence) and not is_like(cells[0], names))
 
 
 class Row(NamedTuple):
@@ -25,6 +56,11 @@ class Row(NamedTuple):
     @property
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
+
+    @property
+    def is_remark(self) -> bool:
+        """Whether the line is marked as being about the table, and not part of it."""
+        return self.cells[0].startswith("!")
 
     @property
     def quoted(self) -> str:
@@ -43,8 +79,13 @@ class Layout:
     header_is_first_line: bool = False
 
 
-def _typical(values: Sequence[int]) -> int:
+def typical(values: Sequence[int]) -> int:
     return Counter(values).most_common(1)[0][0]
+
+
+def _number(cell: str) -> float | None:
+    """In a heading, 1-ctl is a name, though it could be read as -1 in the unit ctl."""
+    return None if re.match(r"\d+-[^\W\d]", cell) else value_of(cell)
 
 
 class _Judge:
@@ -52,29 +93,50 @@ class _Judge:
 
     def __init__(self, rows: list[Row]) -> None:
         lower = rows[len(rows) // 2 :][:40]
+        self.names = [row.cells[0] for row in lower if row.filled > 1]
         self.full = int(np.median([row.filled for row in lower]))
         numbers = Counter[int]()
         words = Counter[int]()
         for row in lower:
             for j, cell in enumerate(row.cells[:_JUDGED_COLUMNS]):
                 if not is_gap(cell):
-                    (words if value_of(cell) is None else numbers)[j] += 1
+                    (words if _number(cell) is None else numbers)[j] += 1
         self.numeric = sorted(j for j in numbers if numbers[j] >= words[j])
 
     def cells(self, row: Row) -> list[str]:
         return [row.cells[j] for j in self.numeric if j < len(row.cells)]
 
     def values(self, row: Row) -> list[float]:
-        return [value for cell in self.cells(row) if (value := value_of(cell)) is not None]
+        return [value for cell in self.cells(row) if (value := _number(cell)) is not None]
 
     def words(self, row: Row) -> int:
-        return sum(not is_gap(cell) and value_of(cell) is None for cell in self.cells(row))
+        return sum(not is_gap(cell) and _number(cell) is None for cell in self.cells(row))
 
     def is_heading(self, row: Row) -> bool:
         return self.words(row) > len(self.values(row)) and 2 * row.filled >= self.full
 
     def is_data(self, row: Row) -> bool:
         return len(self.values(row)) >= max(self.words(row), 1) and 2 * row.filled > self.full
+
+    def _numbered_like_data(self, row: Row) -> bool:
+        """Plain words are all alike, so only a name with a digit shows that a row is a sample."""
+        name = row.cells[0]
+        return 0 not in self.numeric and any(map(str.isdigit, name)) and is_like(name, self.names)
+
+    def _has_texts_of_data(self, row: Row, below: list[Row]) -> bool:
+        texts = {(j, cell) for j, cell in enumerate(row.cells) if cell and j not in self.numeric}
+        recurring = any(texts & set(enumerate(other.cells)) for other in below)
+        return recurring or self._numbered_like_data(row)
+
+    def describes_columns(self, row: Row, after_another: bool) -> bool:
+        """Whether a row under the header gives units, types or roles, and is no sample."""
+        if not self.numeric or self.values(row) or self._numbered_like_data(row):
+            return False
+        name = row.cells[0]
+        if self.is_heading(row) or _ABOUT_COLUMNS.fullmatch(name):
+            return True
+        named = bool(name) and 0 not in self.numeric and is_like(name, self.names)
+        return not named and (after_another or self.words(row) > 0)
 
     def is_axis(self, row: Row, below: list[Row]) -> bool:
         """Whether a row of numbers names the columns, as wavelengths and years do."""
@@ -83,6 +145,8 @@ class _Judge:
         if not row.cells[0] and row.filled == len(row.cells) - 1 and all(r.cells[0] for r in below):
             return True
         values = self.values(row)
+        if self.words(row) >= len(values) and not any(map(self.words, below)):
+            return not self._has_texts_of_data(row, below)
         with np.errstate(all="ignore"):
             steps = np.diff(values)
         if len(values) < 2 or not (np.all(steps > 0) or np.all(steps < 0)):
@@ -123,7 +187,7 @@ def _find_header(rows: list[Row], judge: _Judge) -> tuple[int | None, int]:
                 break
     else:
         return 0, 1
-    headings = [i for i in range(first) if judge.is_heading(rows[i])][-4:]
+    headings = [i for i in range(first) if judge.is_heading(rows[i]) and not rows[i].is_remark][-4:]
     full_heading = any(rows[i].filled >= rows[first].filled for i in headings)
     if not full_heading and judge.is_axis(rows[first], rows[first + 1 : first + 21]):
         return first, first + 1
@@ -133,6 +197,15 @@ def _find_header(rows: list[Row], judge: _Judge) -> tuple[int | None, int]:
     return header, headings[-1] + 1
 
 
+def _past_descriptions(rows: list[Row], first: int, judge: _Judge) -> int:
+    """The place of the first row from `first` on that does not describe the columns."""
+    several_headings = first > 1 and all(map(judge.is_heading, rows[first - 2 : first]))
+    while first < len(rows) - 1 and judge.describes_columns(rows[first], several_headings):
+        several_headings = True
+        first += 1
+    return first
+
+
 def _join_groups(groups: list[str], names: list[str]) -> list[str]:
     """`mean` under a merged cell `height` becomes `height mean`."""
     joined = []
@@ -140,11 +213,11 @@ def _join_groups(groups: list[str], names: list[str]) -> list[str]:
     for j, name in enumerate(names):
         above = groups[j] if j < len(groups) else ""
         group = above or group
-        joined.append(f"{group} {name}".strip() if name else above)
+        joined.append(f"{group} {name}".strip() if name and name != above else above)
     return joined
 
 
-def _skipped(rows: list[Row], place: str) -> list[str]:
+def skipped(rows: list[Row], place: str) -> list[str]:
     if not rows:
         return []
     more = f" and {len(rows) - 2} more" if len(rows) > 2 else ""
@@ -171,14 +244,16 @@ def find_layout(head: list[Row], header_row: int | None) -> Layout:
                 f"Row {header_row} is empty or past the end, so it cannot be the header."
             )
         first = header + 1
+    if header is not None:
+        first = _past_descriptions(rows, first, judge)
     if first >= len(rows):
         raise InputError("The file has a header but no rows of data below it.")
 
-    width = _typical(
+    width = typical(
         [len(row.cells) for row in rows[first:] if row.filled > 1] or [len(rows[first].cells)]
     )
     if header is None:
-        notes = _skipped(rows[:first], "above the data")
+        notes = skipped(rows[:first], "above the data")
         if header_row is None:
             notes.append("No header row was found, so the columns are numbered.")
         return Layout(None, rows[first].line, width, notes)
@@ -191,12 +266,21 @@ def find_layout(head: list[Row], header_row: int | None) -> Layout:
         notes.append(f"The numbers in row {rows[header].line} were taken as the header.")
     over_numbers = judge.cells(rows[header])
     unclear = len(set(over_numbers)) < len(over_numbers) or "" in over_numbers[1:]
-    if header_row is None and unclear and above and above[-1].filled > 1:
+    if (
+        header_row is None
+        and unclear
+        and above
+        and above[-1].filled > 1
+        and not above[-1].is_remark
+    ):
         names = _join_groups(above.pop().cells, names)
         notes.append("The header has two rows, which were joined into one name for each column.")
-    notes += _skipped(above, "above the header") + _skipped(
+    notes += skipped(above, "above the header") + skipped(
         below, "of units or text below the header"
     )
+    if above and below and below[-1].filled == 1 and below[-1].cells[0] and 0 not in judge.numeric:
+        # pandas writes the name of the first column in a row of its own.
+        names = [below[-1].cells[0], *names[1:]]
     if len(names) == width - 1 and any(
         row.cells[-1] for row in rows[first:] if len(row.cells) == width
     ):

@@ -10,12 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as arrow
 
 from pca_core.data.limits import check_cells
-from pca_core.data.reading.cells import Column, is_gap, parse, value_of
-from pca_core.data.reading.layout import ROW_NAME_HEADINGS, Layout, Row
+from pca_core.data.reading.cell_notes import cell_notes
+from pca_core.data.reading.cells import Column, is_gap, value_of
+from pca_core.data.reading.layout import ROW_NAME_HEADINGS, Layout, Row, is_footnote
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import count, listing
 
+_NAMES_SEEN = 10
+_MOST_FOOTNOTES = 30
 _STATISTICS: dict[str, Callable[[Array], float]] = {
     r"(sub|grand ?)?totals?|sum(me|a)?|gesamt\w*|somme|totale": np.sum,
     r"means?|averages?|avg|mittelwert|moyenne|media|promedio": np.mean,
@@ -41,6 +44,7 @@ def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], 
     width = layout.width
     padding = [""] * layout.width
     widths = {width}
+    names: list[str] = []
 
     def even() -> Iterable[list[str]]:
         for row in rows:
@@ -48,7 +52,13 @@ def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], 
                 continue
             widths.add(len(row.cells))
             remark = row.filled == 1 and row.cells[0] and value_of(row.cells[0]) is None
-            short = len(row.cells) < width and row.filled and not remark
+            short = (
+                len(row.cells) < width
+                and row.filled
+                and not (remark or is_footnote(row.cells, names))
+            )
+            if len(names) < _NAMES_SEEN and len(row.cells) == width:
+                names.append(row.cells[0])
             if any(row.cells[width:]) or (
                 short and any((layout.names or ["x"] * width)[len(row.cells) :])
             ):
@@ -80,6 +90,22 @@ def _is_filled(cells: pa.ChunkedArray) -> Array:
     return np.asarray(mask.to_numpy())
 
 
+def _footnotes(columns: list[pa.ChunkedArray], filled: Array) -> dict[int, str]:
+    """The rows of two cells below the last row of data, with their texts."""
+    data = np.flatnonzero(filled > 2)
+    if not len(data) or any(cells.type != pa.string() for cells in columns[:2]):
+        return {}
+    names = columns[0].take(data[-_NAMES_SEEN:]).to_pylist()
+    found = {}
+    for at in (data[-1] + 1 + np.flatnonzero(filled[data[-1] + 1 :] == 2))[
+        -_MOST_FOOTNOTES:
+    ].tolist():
+        cells = [column[at].as_py() for column in columns[:2]]
+        if is_footnote(cells, names):
+            found[at] = " ".join(cells)
+    return found
+
+
 def drop_other_rows(
     columns: list[pa.ChunkedArray], layout: Layout, notes: list[str]
 ) -> list[pa.ChunkedArray]:
@@ -92,15 +118,17 @@ def drop_other_rows(
     if first.type == pa.string() and keep.any() and np.median(filled[keep]) >= 2:
         alone = np.flatnonzero((filled == 1) & _is_filled(first))
         texts = first.take(alone).to_pylist()
-        last_data = np.flatnonzero(filled > 1)[-1]
+        footnotes = _footnotes(columns, filled)
+        last_data = np.setdiff1d(np.flatnonzero(filled > 1), list(footnotes))[-1]
         # A lone word in the table's midst is more likely the name of a row without values.
-        remarks = {
-            i: text
+        remarks: dict[int, str] = {
+            int(i): text
             for i, text in zip(alone, texts, strict=True)
             if value_of(text) is None
             and not is_gap(text)
             and (i > last_data or " " in text or text[0] == "#")
         }
+        remarks |= footnotes
         if remarks:
             keep[list(remarks)] = False
             shown = listing((f"“{text[:60]}”" for text in remarks.values()), 2)
@@ -147,6 +175,7 @@ def summary_rows(columns: list[Column], notes: list[str]) -> Array:
     found = np.zeros(size, bool)
     ordinary[list(named)] = False
     start = 0
+    unmatched = []
     for at, name in sorted(named.items()):
         everything = np.flatnonzero(ordinary)
         section = everything[(everything >= start) & (everything < at)]
@@ -160,10 +189,11 @@ def summary_rows(columns: list[Column], notes: list[str]) -> Array:
         else:
             ordinary[at] = True
             if re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", name):
-                notes.append(
-                    f"The row {name} does not match the other rows' figures, so it was kept as "
-                    "data."
-                )
+                unmatched.append(name)
+    if unmatched:
+        notes.append(
+            f"Kept as data, for not matching the other rows' figures: {listing(unmatched)}."
+        )
     if size > 4 and size - 1 not in named and len(numbers) > 1 and all(c[-1] != 0 for c in numbers):
         above = np.flatnonzero(ordinary[:-1])
         if sum(_summarizes([c], size - 1, above, np.sum) for c in numbers) >= max(
@@ -214,32 +244,21 @@ def _row_names(
     return None, pd.RangeIndex(1, int(keep.sum()) + 1)
 
 
-def _describe(column: Column, keep: Array, index: pd.Index, decimal: str) -> Iterable[str]:
-    if column.why:
-        yield f"{column.name} is a label, because {column.why}."
-    if words := [at for at in column.words if keep[at]]:
-        rows = index[np.cumsum(keep)[words[:3]] - 1]
-        texts = column.cells.take(words[:3]).to_pylist()
-        shown = ", ".join(
-            f"“{text[:40]}” in row {row}" for text, row in zip(texts, rows, strict=True)
-        )
-        other_unit = any(parse(text, decimal) for text in texts)
-        reason = (
-            "for being in another unit, or no number" if other_unit else "for not being a number"
-        )
-        yield f"In {column.name}, {count(len(words), 'cell')} read as missing {reason}: {shown}."
-
-
 def to_frame(
     columns: list[Column], headed: bool, labels: Collection[str], decimal: str, notes: list[str]
 ) -> pd.DataFrame:
+    unnamed = []
     for j, column in enumerate(columns):
         if not column.name and not (headed and j == 0 and len(columns) > 1):
             column.name = f"column {j + 1}"
             if headed and _is_filled(column.cells).any():
-                notes.append(f"Column {j + 1} has no name, and is called {column.name}.")
+                unnamed.append(column.name)
             elif not _is_filled(column.cells).any():
                 column.name = ""
+    if unnamed:
+        notes.append(
+            f"{count(len(unnamed), 'column')} with no name, now called {listing(unnamed)}."
+        )
     columns = [column for column in columns if column.name or _is_filled(column.cells).any()]
     if not columns or not len(columns[0].cells):
         raise InputError("The file has a header but no rows of data below it.")
@@ -252,10 +271,7 @@ def to_frame(
         for column in columns
     ]
 
-    remarks = [note for column in columns for note in _describe(column, keep, index, decimal)]
-    notes += remarks[:20] + (
-        [f"There are {len(remarks) - 20:,} more such columns."] if (len(remarks) > 20) else []
-    )
+    notes += cell_notes(columns, keep, index, decimal)
     if with_units := [f"{column.name} ({column.unit})" for column in columns if column.unit]:
         notes.append(f"Read as plain numbers, without their unit: {listing(with_units, 8)}.")
 

@@ -15,14 +15,13 @@ import pyarrow.compute as arrow
 import pyarrow.csv
 
 from pca_core.data.limits import check_cells
-from pca_core.data.reading.cells import PLAIN_GAPS, decimal_votes
+from pca_core.data.reading.cells import PLAIN_GAPS, PLAIN_NUMBER, decimal_votes
 from pca_core.data.reading.layout import ROW_NAME_HEADINGS, Layout, Row
 from pca_core.errors import InputError
 
 Opener = Callable[[], IO[bytes]]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,6}|[1-9]\d{8,}|\d*\.\d+)([eE][-+]?\d+)?")
 
 
 @dataclass
@@ -77,6 +76,11 @@ class Text:
             except UnicodeError:
                 raise self._undecodable() from None
             except csv.Error as error:
+                if "field limit" in str(error) and reader.line_num == line:
+                    raise InputError(
+                        f"Line {line} has a field of over {csv.field_size_limit():,} characters. "
+                        "Shorten it or leave out its column, or set the separator."
+                    ) from None
                 raise InputError(
                     f"The quotation marks in line {line} do not pair up ({error}). Close the "
                     "quote, or double a quotation mark that belongs to the text."
@@ -98,8 +102,7 @@ class Text:
         floats = {
             name: pa.float64()
             for name, cells in zip(names, zip(*sample, strict=True), strict=True)
-            if pointed
-            and all(cell in PLAIN_GAPS or _PLAIN_NUMBER.fullmatch(cell) for cell in cells)
+            if pointed and all(cell in PLAIN_GAPS or PLAIN_NUMBER.fullmatch(cell) for cell in cells)
         }
         for types in (strings | floats, strings):
             try:
@@ -165,6 +168,9 @@ def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Te
     _check_size(opener)
     if encoding is None:
         with opener() as stream:
+            # chardet takes a first name such as PAR1 for the mark of a binary format.
+            word = re.match(rb"[A-Za-z0-9]{2,}(?=.)", stream.read(16), re.DOTALL)
+            stream.seek(word.end() if word else 0)
             raw = stream.read()
         encoding = chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
         del raw
@@ -186,9 +192,10 @@ def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Te
         text.skip = 1
         separator = separator or declared[1]
     if separator is None:
-        dialect = clevercsv.Detector().detect(
-            start.rpartition("\n")[0] or start, delimiters=list(SEPARATORS)
-        )
+        whole_lines = start.rpartition("\n")[0] or start
+        # Comments have separators of their own.
+        sample = re.sub(r"(?m)^[#!].*\n", "", whole_lines) or whole_lines
+        dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
         separator = dialect.delimiter if dialect and dialect.delimiter in SEPARATORS else ","
     if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():
         raise InputError(

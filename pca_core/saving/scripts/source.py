@@ -187,6 +187,8 @@ class Source:
             f"PCA of {self.data.name}, from PCA Lens {VERSION}.",
             f"{fitted.recipe.describe()}.",
         ]
+        if sheet := self.data.origin.sample_sheet:
+            lines.append(f"The labels from the sample sheet {sheet} are in {file_name(self.data)}.")
         clear = int(np.sum(fitted.model.sd > _ORDINARY_SVD * fitted.model.sd[0]))
         if clear < len(fitted.model.sd):
             lines.append(f"Beyond PC{clear}, an ordinary SVD such as this one gives only rounding.")

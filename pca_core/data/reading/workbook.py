@@ -1,25 +1,65 @@
-"""Workbooks and Parquet files."""
+"""Workbooks."""
 
 import datetime
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
 from typing import IO, Any
+from xml.etree import ElementTree
 
-import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet
 import python_calamine as calamine
 
-from pca_core.data.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_cells
+from pca_core.data.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
 from pca_core.data.reading.cells import choose_decimal, value_of
 from pca_core.data.reading.layout import HEAD_ROWS, Row
 from pca_core.errors import InputError
-from pca_core.wording import listing
+from pca_core.wording import count, listing
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**k for k, letter in enumerate(reversed(letters)))
+
+
+def _sheet_xml(archive: zipfile.ZipFile, sheet: str) -> bytes:
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    found = next(each for each in sheets if each.get("name") == sheet)
+    key = next(value for name, value in found.items() if name.endswith("}id"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+    return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+
+
+def _hidden_note(stream: IO[bytes], sheet: str, height: int, width: int) -> list[str]:
+    """Only an xlsx file says what is hidden."""
+    try:
+        xml = _sheet_xml(zipfile.ZipFile(stream), sheet)
+    except (zipfile.BadZipFile, KeyError, StopIteration, ElementTree.ParseError):
+        return []
+    rows = 0
+    columns = 0
+    for tag, text in re.findall(rb'<(?:\w+:)?(row|col)( [^>]*hidden="(?:1|true)"[^>]*)>', xml):
+        places = {
+            name: int(value) for name, value in re.findall(rb' (r|min|max)="(\d{1,9})"', text)
+        }
+        if tag == b"row":
+            rows += places.get(b"r", 0) <= height
+        else:
+            columns += max(min(places.get(b"max", 0), width) - places.get(b"min", 1) + 1, 0)
+    hidden = [count(n, f"hidden {noun}") for n, noun in ((rows, "row"), (columns, "column")) if n]
+    return [f"The sheet has {listing(hidden)}, read like the rest."] if hidden else []
+
+
+def _cells_of(sheet: calamine.CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged over several rows holds its value in each."""
+    cells = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in cells[top + 1 : bottom + 1]:
+            if left < len(row) and any(cell != "" for cell in row):
+                row[left] = cells[top][left]
+    return cells
 
 
 def _check_size(stream: IO[bytes]) -> None:
@@ -34,12 +74,12 @@ def _check_size(stream: IO[bytes]) -> None:
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 xml = archive.read(name)
-                rows = max(map(int, re.findall(rb'row [^>]*?r="(\d{1,9})"', xml)), default=0)
                 # Cells that are only formatted close themselves, and take no room.
-                used = set(re.findall(rb'c r="([A-Z]{1,3})\d+"[^>/]*>', xml))
-                columns = max(
-                    (sum((c - 64) * 26**i for i, c in enumerate(u[::-1])) for u in used), default=0
+                rows = max(
+                    map(int, re.findall(rb'c r="[A-Z]{1,3}(\d{1,9})"[^>/]*>', xml)), default=0
                 )
+                used = set(re.findall(rb'c r="([A-Z]{1,3})\d+"[^>/]*>', xml))
+                columns = max(map(_column_number, used), default=0)
                 if rows * columns > MAX_WORKBOOK_CELLS:
                     raise InputError(
                         f"A sheet spans {rows:,} rows by {columns:,} columns and the limit is "
@@ -92,7 +132,7 @@ def read_sheet(
             raise InputError(
                 f"There is no sheet named {sheet}. The sheets are {listing(names, 12)}."
             )
-        cells = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        cells = _cells_of(book.get_sheet_by_name(sheet))
     except _DAMAGE as error:
         raise InputError(
             f"The workbook cannot be opened ({error}). It may be damaged or locked with a "
@@ -102,6 +142,7 @@ def read_sheet(
     notes = (
         [f"Read the sheet {sheet}. The workbook also has {listing(others, 12)}."] if others else []
     )
+    notes += _hidden_note(stream, sheet, len(cells), len(cells[0]) if cells else 0)
     if decimal is None:
         columns = zip(*cells, strict=True)
         decimal, guess = choose_decimal(
@@ -124,26 +165,3 @@ def sheet_names(stream: IO[bytes]) -> list[str]:
         return list(_open(stream).sheet_names)
     except (InputError, *_DAMAGE):
         return []
-
-
-def _with_distinct_labels(table: pa.Table, labels: Collection[str]) -> pa.Table:
-    """pandas turns whole numbers with gaps into floats, which merge long IDs. Those become text."""
-    for j, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        if name in labels and pa.types.is_integer(cells.type) and cells.null_count:
-            as_floats = cells.cast(pa.float64(), safe=False)
-            if len(as_floats.unique()) < len(cells.unique()) and not table.schema.pandas_metadata:
-                table = table.set_column(j, name, cells.cast(pa.string()))
-    return table
-
-
-def read_parquet(stream: IO[bytes], labels: Collection[str]) -> pd.DataFrame:
-    try:
-        file = pyarrow.parquet.ParquetFile(stream)
-        check_cells(file.metadata.num_rows, file.metadata.num_columns)
-        return _with_distinct_labels(file.read(), labels).to_pandas(
-            split_blocks=True, self_destruct=True
-        )
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"The Parquet file is damaged ({error}). Export it again.") from None

@@ -1,0 +1,124 @@
+"""A file of any kind -> a frame, with notes on what was skipped or changed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+
+import pandas as pd
+import pyarrow as pa
+
+from pca_core.data.limits import check_cells, check_columns
+from pca_core.data.reading import table
+from pca_core.data.reading.archives import unpacked
+from pca_core.data.reading.cells import (
+    Column,
+    choose_decimal,
+    plain_numbers_at_once,
+    read_column,
+    read_with_limits,
+)
+from pca_core.data.reading.layout import HEAD_ROWS, Row, find_layout
+from pca_core.data.reading.options import BELOW_LIMIT, ReadOptions
+from pca_core.data.reading.text import Opener, Text, open_text
+from pca_core.data.reading.turning import turned_cells, turned_frame
+from pca_core.data.reading.typed_files import read_typed
+from pca_core.data.reading.workbook import WORKBOOK_STARTS, read_sheet
+from pca_core.errors import InputError
+
+_MANY_COLUMNS = 500
+_MOST_AT_ONCE = 20_000_000
+_SHARES_OF_LIMIT = {"half": 0.5, "limit": 1.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Read:
+    """A file is `plain` if any CSV reader would find the same frame in it.
+
+    `labels` are numeric columns that came from elsewhere to describe the rows.
+    """
+
+    frame: pd.DataFrame
+    notes: list[str]
+    plain: bool = False
+    labels: tuple[str, ...] = ()
+
+
+def _read_cells(
+    rows: Iterator[Row],
+    text: Text | None,
+    decimal: str | None,
+    options: ReadOptions,
+    notes: list[str],
+) -> tuple[pd.DataFrame, bool]:
+    """The frame, and whether any CSV reader would find the same one."""
+    header_row = options.header_row
+    separator = text.separator if text else ""
+    if options.transpose:
+        rows = turned_cells(rows, header_row, notes)
+        text = None
+        header_row = None
+    head: list[Row] = []
+    for row in islice(rows, HEAD_ROWS + (header_row or 0)):
+        check_columns(len(row.cells))
+        head.append(row)
+        if len(head) > 40 + (header_row or 0) and len(head) * len(row.cells) > 200_000:
+            break
+    layout = find_layout(head, header_row)
+    notes += layout.notes
+    long = next(rows, None)
+    cells = text.columns(layout, head, decimal, options.labels) if text and long else None
+    ragged = False
+    if cells is None:
+        cells, ragged = table.gather(chain(head, [long] if long else [], rows), layout)
+    # Other readers take a quotation mark within a cell, or a spare separator, their own way.
+    regular = not ragged and not table.has_quotation_marks(cells, layout)
+    size = len(cells[0])
+    check_cells(size, len(cells))
+    cells = table.drop_other_rows(cells, layout, notes)
+    if (
+        decimal is None
+        and any(column.type == pa.float64() for column in cells)
+        and separator != ","
+    ):
+        decimal = "."
+    if decimal is None:
+        samples = (
+            c[:20_000].cast(pa.string()).drop_null().to_pylist()
+            if c.type == pa.string()
+            else map(str, c[:50].to_pylist())
+            for c in cells
+        )
+        decimal, guess = choose_decimal(samples, separator)
+        notes += guess
+    names = layout.names or [""] * layout.width
+    if len(cells) > _MANY_COLUMNS and len(cells) * size < _MOST_AT_ONCE and decimal == ".":
+        spared = {0, *(j for j, name in enumerate(names) if name in options.labels)}
+        cells = plain_numbers_at_once(cells, spared)
+    read: Callable[..., Column] = read_column
+    if share := _SHARES_OF_LIMIT.get(options.below_limit):
+        read = partial(read_with_limits, share=share, words=BELOW_LIMIT[options.below_limit])
+    columns = [read(name, column, decimal) for name, column in zip(names, cells, strict=True)]
+    frame = table.to_frame(columns, layout.names is not None, options.labels, decimal, notes)
+    as_written = layout.header_is_first_line and notes == layout.notes and len(frame) == size
+    plain = all(c.plain for c in columns) and all(c.name for c in columns[1:]) and decimal == "."
+    return frame, bool(as_written and regular and plain and text and text.is_plain())
+
+
+def read_file(opener: Opener, name: str, options: ReadOptions) -> Read:
+    inner = unpacked(opener)
+    opener = inner or opener
+    notes: list[str] = []
+    with opener() as stream:
+        start = stream.read(4)
+        stream.seek(0)
+        if not start:
+            raise InputError(f"{name} is empty. Export the table again.")
+        if (frame := read_typed(stream, options.labels, notes)) is not None:
+            return Read(turned_frame(frame, notes) if options.transpose else frame, notes)
+        if start in WORKBOOK_STARTS:
+            rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
+            return Read(_read_cells(iter(rows), None, decimal, options, notes)[0], notes)
+    text = open_text(opener, options.encoding, options.separator)
+    frame, plain = _read_cells(text.rows(options.header_row), text, options.decimal, options, notes)
+    return Read(frame, notes, plain and inner is None)
