@@ -6,10 +6,9 @@ from functools import partial
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 
-from dashboard.controls import sidebar
-from dashboard.controls.notices import offer_other_reading
+from dashboard.controls import notices, sidebar
 from dashboard.controls.widgets import plain
-from dashboard.session import link
+from dashboard.session import tab
 from dashboard.session.state import Session
 from dashboard.views import check, compare, data, explore, export, how, scenario, stability
 from pca_core import InputError
@@ -23,6 +22,7 @@ PAGES: dict[str, tuple[str, str, Callable[[Session], None]]] = {
     "compare": ("Compare", "compare", compare.show),
     "data": ("Data", "table", data.show),
     "check": ("Data check", "fact_check", check.show),
+    "preview": ("Preview of a fix", "preview", check.show_preview),
     "stability": ("Stability", "balance", stability.show),
     "recipes": ("Explore", "travel_explore", explore.show),
     "export": ("Export", "ios_share", export.show),
@@ -41,11 +41,6 @@ def show(key: str) -> None:
         st.warning(plain(error))
 
 
-def write_address(session: Session, key: str) -> None:
-    if not session.awaited and (address := link.write(session, key)) != st.query_params.to_dict():
-        st.query_params.from_dict(address)
-
-
 def main() -> None:
     st.set_page_config("PCA Lens", "🔍", "wide", 260)
     pages = {
@@ -60,9 +55,7 @@ def main() -> None:
     }
     page = st.navigation(list(pages.values()), position="hidden")
     key = page.url_path or "compare"
-    if "session" not in st.session_state:
-        st.session_state["session"] = link.read(st.query_params.to_dict(), key)
-    session: Session = st.session_state["session"]
+    session = tab.session_of_tab(key)
     session.pages = pages
     destination = session.destination
     session.destination = None
@@ -70,27 +63,16 @@ def main() -> None:
         st.switch_page(pages[destination])
     # Outside the page, or its controls would be new ones on each page and lose their values.
     sidebar.show(session, key)
-    with st.container():
-        while session.notices:
-            st.warning(plain(session.notices.pop(0)))
-        if key in ("compare", "data", "check") and not session.awaited:
-            offer_other_reading(session)
-        if session.data.origin.partitions and key not in ("compare", "export"):
-            st.caption(
-                f"This page uses a sample of at most {len(session.data.frame):,} of the "
-                f"{session.data.n_rows:,} rows."
-            )
-    if session.awaited and not (session.refused and key == "data"):
-        st.info(
-            "This link was made on an uploaded file, which is not stored. Upload it again in the "
-            "sidebar: both recipes are kept."
-        )
-        return
+    with st.container(gap=None):
+        tab.keep(session, key)
+        with st.container(gap="xsmall"):
+            notices.show(session, key)
     # A new address makes the browser render again, so after a click it waits for the charts.
     if not st.query_params:
-        write_address(session, key)
-    page.run()
-    write_address(session, key)
+        tab.write_address(session, key)
+    if not notices.needs_file(session, key):
+        page.run()
+    tab.write_address(session, key)
 
 
 main()

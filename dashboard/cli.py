@@ -5,15 +5,20 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pca_core
-from dashboard.session.state import STARTUP, File, Table
-from pca_core import InputError, fit
+from dashboard.session.history import STARTUP
+from dashboard.session.opening import restored
+from dashboard.session.visitors import HOURS, MEMORY, setting
+from dashboard.session.work import Desk, File, Opened
+from pca_core import InputError
 from pca_core.comparing.plotted_rows import default_color
+from pca_core.data.dataset import Dataset
 from pca_core.data.reading.options import ReadOptions
-from pca_core.saving.analysis import Analysis, loads
-from pca_core.saving.carrying import apply
+from pca_core.saving.analysis import Analysis, Saved, loads
+from pca_core.wording import listing
 
 HERE = Path(__file__).resolve().parent
 
@@ -35,6 +40,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="SHEET",
         help="a sample sheet, whose columns label the samples of FILE",
     )
+    p.add_argument("--sheet", metavar="NAME", help="the sheet to read, if FILE is a workbook")
     p.add_argument("--port", type=int, metavar="N", help="by default 8501, or the next free one")
     p.add_argument(
         "--host",
@@ -55,17 +61,46 @@ def parser() -> argparse.ArgumentParser:
     return p
 
 
-def _open(path: Path, saved_path: Path | None, sheet: Path | None) -> tuple[Table, list[str]]:
+def _saved(path: Path) -> Saved:
     try:
-        saved = loads(saved_path.read_bytes()) if saved_path else None
+        return loads(path.read_bytes())
     except OSError as error:
-        raise InputError(f"{saved_path} cannot be opened: {error.strerror}.") from None
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
+
+
+def _file(path: Path, samples: Path | None = None) -> File:
     path = path.absolute()
     name = path.resolve().name if path.exists() else f"{path.parent.name}/{path.name}"
-    file = File(name, path, File(sheet.name, sheet.absolute()) if sheet else None)
-    data = file.read(saved.analysis.reading if saved else ReadOptions())
-    analysis, notices = apply(saved, data) if saved else (Analysis(color=default_color(data)), [])
-    return Table(data, analysis, file), notices
+    return File(name, path, _file(samples) if samples else None)
+
+
+def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
+    file = _file(options.file, options.samples)
+    if not options.analysis:
+        opened = file.read(ReadOptions(sheet=options.sheet))
+        analysis = Analysis(color=default_color(opened.data), reading=opened.options)
+        return Desk(file.name, analysis, opened.data.fingerprint, file), opened
+    saved = _saved(options.analysis)
+    reading = saved.analysis.reading
+    if options.sheet is not None:
+        reading = replace(reading, sheet=options.sheet)
+    elif reading.sheet is not None and file.sheets and reading.sheet not in file.sheets:
+        raise InputError(
+            f"The analysis was saved on the sheet {reading.sheet}, and {file.name} has "
+            f"{listing(file.sheets, 12)}. Choose one with --sheet NAME."
+        )
+    opened = file.read(reading)
+    return restored(saved, opened)[0], opened
+
+
+def _report(path: Path, desk: Desk, data: Dataset) -> None:
+    from dashboard.export import report
+
+    for result in desk.analysis.results(data):
+        if isinstance(result, InputError):
+            raise result
+    report.write(path, report.html(data, desk.analysis, notices=desk.remarks))
+    print(f"Wrote {path}.")
 
 
 def _connect(address: str, stack: ExitStack) -> None:
@@ -98,10 +133,9 @@ def _serve(host: str, port: int | None) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = parser().parse_args(arguments)
-    if not options.file and (
-        options.report or options.analysis or options.scheduler or options.samples
-    ):
-        parser().error("--report, --analysis, --samples and --scheduler need a FILE")
+    for flag in ("report", "analysis", "samples", "sheet", "scheduler"):
+        if getattr(options, flag) and not options.file:
+            parser().error(f"--{flag} needs a FILE")
     if options.port is not None and not 0 < options.port < 65_536:
         parser().error("--port must be from 1 to 65535")
     inputs = [path.resolve() for path in (options.file, options.analysis, options.samples) if path]
@@ -111,25 +145,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with ExitStack() as stack:
             if options.scheduler:
                 _connect(options.scheduler, stack)
-            table, notices = (
-                _open(options.file, options.analysis, options.samples)
-                if options.file
-                else (None, [])
-            )
-            for sentence in (*table.data.notes, *notices) if table else ():
-                print(sentence, file=sys.stderr)
-            if table and options.report:
-                from dashboard.export import report
-
-                for recipe in (table.analysis.a, table.analysis.b):
-                    fit(table.data, recipe)
-                report.write(
-                    options.report, report.html(table.data, table.analysis, notices=notices)
-                )
-                print(f"Wrote {options.report}.")
-            else:
-                STARTUP.table = table
-                STARTUP.notices = notices
-                _serve(options.host, options.port)
+            if options.file:
+                desk, opened = _open(options)
+                for sentence in (*opened.data.notes, *desk.remarks):
+                    print(sentence, file=sys.stderr)
+                if options.report:
+                    _report(options.report, desk, opened.data)
+                    return
+                STARTUP.desk = desk
+                STARTUP.opened = opened
+            for name in (MEMORY, HOURS):
+                setting(name)
+            _serve(options.host, options.port)
     except InputError as error:
         sys.exit(f"pca-lens: {error}")
+    except MemoryError:
+        sys.exit("pca-lens: There is not enough memory for this table.")

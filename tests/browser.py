@@ -14,11 +14,12 @@ IDLE = '[data-test-script-state="notRunning"]'
 
 
 @contextmanager
-def served(command, folder, port_flag="--port", **environment):
+def served(command, folder, port_flag="--port", port=0, **environment):
     """Yields the address and the process."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    if not port:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
     settings = {
         "STREAMLIT_SERVER_ADDRESS": "127.0.0.1",
         "STREAMLIT_SERVER_HEADLESS": "true",

@@ -53,7 +53,11 @@ class App:
         return self.run()
 
     def click(self, label):
-        next(b for b in self.test.button if label in (b.label, b.key)).click()
+        """The first button with this label or key, or whose key names it and an item."""
+        start = f"once {label} "
+        next(
+            b for b in self.test.button if label in (b.label, b.key) or str(b.key).startswith(start)
+        ).click()
         return self.run()
 
     def open(self, key, value=True):
@@ -72,11 +76,14 @@ class App:
 
     def upload(self, content, name="upload.csv", key="upload"):
         content = content if isinstance(content, bytes) else content.to_csv(index=False).encode()
+        key = next(each.key for each in self.test.file_uploader if each.key.startswith(key))
         return self.set(key, (name, content, "application/octet-stream"))
 
     def each_tab(self, page):
         yield self.go(page)
-        for label in [tab.label for tab in self.test.tabs][1:]:
+        for number, label in enumerate([tab.label for tab in self.test.tabs][1:], 2):
+            if page == "how":  # AppTest calls no tab's callback.
+                self.session.view.adjust("how", picture=number)
             yield self.open(TAB_KEYS[page], label)
 
     @property

@@ -42,10 +42,11 @@ def chain_of_steps(side: str, recipe: Recipe) -> None:
 def _icon(
     side: Editable, name: str, about: str, k: int, act: Callable[[], None], disabled: bool = False
 ) -> None:
+    step = side.recipe.pipeline[k]
     st.button(
         "",
         icon=f":material/{name}:",
-        key=side.key(f"{about} {k}"),
+        key=widgets.once(side.key(f"{about} {k}"), step),
         help=about,
         type="tertiary",
         disabled=disabled,
@@ -55,14 +56,14 @@ def _icon(
 
 def _step(side: Editable, k: int, step: Step) -> None:
     session = side.session
-    opened = session.open_step == k
+    opened = session.view.open_step == k
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         st.button(
             f"**{step.title}**",
             icon=":material/expand_more:" if opened else ":material/chevron_right:",
             key=side.key(f"Open {k}"),
             type="tertiary",
-            on_click=partial(session.edit_side, side.side, None if opened else k),
+            on_click=partial(session.view.edit_side, side.side, None if opened else k),
         )
         st.space("stretch")
         last = k == len(side.recipe.pipeline) - 1
@@ -104,7 +105,7 @@ def _start(side: Editable) -> None:
 
     def start(name: str) -> None:
         side.session.use(side.side, points[name].onto(side.recipe))
-        side.session.edit_side(side.side)
+        side.session.view.edit_side(side.side)
 
     widgets.pick("Start from…", side.key("start"), titles, start)
 
@@ -122,7 +123,7 @@ def editor(session: Session, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(tagged(name, f"Steps of {name}"), width="content")
         st.space("stretch")
-        st.button("Done", on_click=partial(session.edit_side, None))
+        st.button("Done", on_click=partial(session.view.edit_side, None))
     _start(side)
     for k, step in enumerate(side.recipe.pipeline):
         _step(side, k, step)

@@ -6,9 +6,10 @@ import streamlit as st
 
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
+from pca_core.wording import count, listing
 
 
-def offer_other_reading(session: Session) -> None:
+def _offer_other_reading(session: Session) -> None:
     """One click to the shape that the file seems to need."""
     if session.refused or not session.reading:
         return
@@ -21,3 +22,39 @@ def offer_other_reading(session: Session) -> None:
                 type="primary",
                 on_click=action(session.open, file, replace(options, **each.options)),
             )
+
+
+def needs_file(session: Session, page: str) -> bool:
+    """Whether the page has nothing to show until the awaited file is uploaded."""
+    rescuing = page == "data" and session.refused is not None
+    return session.awaited and not rescuing and not session.view.stands_alone(page)
+
+
+def _ask_for_file(session: Session) -> None:
+    analysis = session.analysis
+    kept = ["both recipes"]
+    if analysis.pins:
+        kept.append(count(len(analysis.pins), "pin"))
+    if analysis.note:
+        kept.append("the note")
+    st.info(
+        f"{plain(session.work.desk.name)} is not stored on the server. Upload it again in the "
+        f"sidebar: {listing(kept)} are kept."
+    )
+
+
+def show(session: Session, page: str) -> None:
+    history = session.history
+    while history.notices:
+        st.warning(plain(history.notices.pop(0)))
+    while history.asides:
+        st.toast(plain(history.asides.pop(0)), icon=":material/undo:")
+    if needs_file(session, page):
+        _ask_for_file(session)
+    elif page in ("compare", "data", "check"):
+        _offer_other_reading(session)
+    data = session.data
+    if data.origin.partitions and page not in ("compare", "export"):
+        st.caption(
+            f"This page uses a sample of at most {len(data.frame):,} of the {data.n_rows:,} rows."
+        )

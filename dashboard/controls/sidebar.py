@@ -7,8 +7,10 @@ import streamlit as st
 from dashboard.controls import widgets
 from dashboard.controls.editor import editor
 from dashboard.controls.widgets import action, plain
-from dashboard.session.state import OWN, File, Session
+from dashboard.session.state import Session
+from dashboard.session.work import File
 from pca_core.data.examples import EXAMPLES
+from pca_core.saving.carrying import pin_for
 from pca_core.teaching.scenarios import SCENARIOS
 from pca_core.wording import count
 
@@ -19,13 +21,8 @@ GROUPS = {
 
 
 def _data(session: Session) -> None:
-    def upload() -> None:
-        file = st.session_state["upload"]
-        if not file:
-            session.refused = None
-        elif file.file_id != st.session_state.get("upload opened"):  # See `widgets.bound`.
-            st.session_state["upload opened"] = file.file_id
-            session.open(File(file.name, file.getvalue()))
+    def upload(name: str, content: bytes) -> None:
+        session.open(File(name, content))
 
     def color(name: str | None) -> None:
         if name is not None and name not in session.data.frame.columns:
@@ -33,36 +30,59 @@ def _data(session: Session) -> None:
         session.update(color=name)
 
     data = session.data
-    own = session.tables.get(OWN)
-    titles = ({OWN: own.data.name} if own else {}) | {k: e.title for k, e in EXAMPLES.items()}
-    if session.awaited:
-        st.selectbox(
-            "Data",
-            list(titles),
-            None,
-            titles.__getitem__,
-            placeholder="Or open an example",
-            **widgets.bound("instead", None, session.choose),
-        )
-    else:
-        about = EXAMPLES[session.current].about if session.current in EXAMPLES else None
-        widgets.menu("Data", "table", titles, session.current, session.choose, help=about)
+    current = session.work.current
+    titles = {key: desk.name for key, desk in session.work.desks.items() if key not in EXAMPLES}
+    titles |= {key: each.title for key, each in EXAMPLES.items()}
+    about = EXAMPLES[current].about if current in EXAMPLES else None
+    widgets.menu("Data", "table", titles, current, session.choose, help=about)
     larger = (
         "CSV, Excel, Parquet, Stata or SPSS, also as .gz or .zip. Past the size limit, start the "
         "dashboard on the file: `pca-lens FILE`."
     )
-    st.file_uploader("Your own table", key="upload", on_change=action(upload), help=larger)
+    widgets.upload("Your own table", "upload", upload, help=larger)
     if not session.awaited:
         names = chain(data.labels, data.features)
         widgets.choose_one("Color by", "color", names, session.analysis.color, color, "Nothing")
 
 
+def _header(session: Session) -> None:
+    history = session.history
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        st.markdown("**PCA Lens**", width="stretch")
+        st.button(
+            "Undo",
+            icon=":material/undo:",
+            type="tertiary",
+            on_click=action(session.undo),
+            disabled=not history.past,
+        )
+        st.button(
+            "Redo", type="tertiary", on_click=action(session.redo), disabled=not history.undone
+        )
+
+
+def _pins(session: Session) -> None:
+    if session.awaited or not session.analysis.pins:
+        return
+    st.caption("Pins")
+    for pin in session.analysis.pins:
+        left_out = pin_for(pin, session.data)[1]
+        st.button(
+            plain(f"{pin.name} (does not fit)" if left_out else pin.name),
+            key=f"return {id(pin)}",
+            help=plain(" ".join(left_out)) or None,
+            icon=":material/keep:",
+            type="tertiary",
+            on_click=action(session.return_to, pin),
+        )
+
+
 def show(session: Session, current: str) -> None:
     with st.sidebar, st.container(gap="xsmall"):
         with st.container(gap="xsmall"):
-            if session.editing and current == "compare" and not session.awaited:
-                editor(session, session.editing)
-            st.subheader("PCA Lens", anchor=False)
+            _header(session)
+            if session.view.editing and current == "compare" and not session.awaited:
+                editor(session, session.view.editing)
         _data(session)
         for title, pages in GROUPS.items():
             st.caption(title)
@@ -76,13 +96,4 @@ def show(session: Session, current: str) -> None:
             with st.container(gap="xxsmall"):
                 for page in SCENARIOS:
                     st.page_link(session.pages[page], width="stretch")
-        if session.analysis.pins:
-            st.caption("Pins")
-        for i, pin in enumerate(session.analysis.pins):
-            st.button(
-                plain(pin.name),
-                key=f"return {i}",
-                icon=":material/keep:",
-                type="tertiary",
-                on_click=action(session.return_to, pin),
-            )
+        _pins(session)

@@ -84,8 +84,3 @@ def pin_button(suggestion: str, pin: Callable[[str], None]) -> None:
         with popover, st.form("pin form", clear_on_submit=True, border=False):
             st.text_input("Name", placeholder=suggestion, key="pin name")
             st.form_submit_button("Pin this comparison", on_click=action(save))
-
-
-def undo_button(session: Session) -> None:
-    idle = not session.history
-    st.button("Undo", icon=":material/undo:", type="tertiary", on_click=session.undo, disabled=idle)

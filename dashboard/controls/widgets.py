@@ -1,5 +1,6 @@
 """Controls and displays that several pages share."""
 
+import hashlib
 import re
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,6 +11,9 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dashboard.charts.figure import Figure
 from pca_core import InputError
@@ -36,7 +40,7 @@ def action(function: Callable[..., object], *args: Any, **kwargs: Any) -> Callab
         try:
             function(*args, **kwargs)
         except InputError as error:
-            st.session_state["session"].notices.append(str(error))
+            st.session_state["session"].notify(str(error))
 
     return run
 
@@ -220,11 +224,34 @@ def tagged(side: str, text: str) -> str:
     return f":{SIDE_COLORS[side]}[**{plain(text)}**]"
 
 
-def tabs(key: str, views: Mapping[str, Callable[[], object]]) -> None:
+def once(name: str, item: object) -> str:
+    """The key of a button that acts on one item of a list, and only once on a double click."""
+    return f"once {name} {hashlib.sha256(repr(item).encode(errors='replace')).hexdigest()[:16]}"
+
+
+def upload(label: str, key: str, use: Callable[[str, bytes], object], **options: Any) -> None:
+    """Hands on a file's name and content, and is then empty: only the session keeps the file."""
+    state = st.session_state
+    used = state.get(f"{key} count", 0)
+    widget = f"{key} {used}" if used else key
+
+    def received() -> None:
+        file = state.get(widget)
+        if not isinstance(file, UploadedFile):
+            return
+        state[f"{key} count"] = used + 1
+        context = get_script_run_ctx()
+        if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        use(file.name, file.getvalue())
+
+    st.file_uploader(label, key=widget, on_change=action(received), **options)
+
+
+def tabs(key: str, views: Mapping[str, Callable[[], object]], /, **options: Any) -> None:
     """Only the open tab is computed."""
-    for tab, view in zip(
-        st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True
-    ):
+    options = {"key": key, "on_change": "rerun"} | options
+    for tab, view in zip(st.tabs(list(views), **options), views.values(), strict=True):
         if tab.open:
             with tab:
                 view()

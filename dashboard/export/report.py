@@ -11,7 +11,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
-import vl_convert
 
 import pca_core
 from dashboard.charts.colors import Color
@@ -19,11 +18,14 @@ from dashboard.charts.evidence import all_figures
 from dashboard.charts.exhibits import exhibit_figure
 from dashboard.charts.figure import Figure
 from dashboard.charts.staging import stage
+from dashboard.export.rendering import render
 from pca_core import Dataset, Fit, InputError, compare, diagnose, fit
 from pca_core.comparing import evidence
 from pca_core.comparing.separation import further
+from pca_core.data.dataset import rows_are_numbered
 from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks, worth_showing
 from pca_core.saving.analysis import Analysis, Pin
+from pca_core.saving.carrying import pin_for
 from pca_core.saving.methods_paragraph import methods, tried_in_words
 from pca_core.teaching.scenarios import SCENARIOS, run, settings_in_words
 from pca_core.teaching.scenarios.model import Exhibit
@@ -41,9 +43,9 @@ class Section:
     tables: list[Exhibit] = field(default_factory=list)
 
 
-def _comparison(data: Dataset, pin: Pin, color: str | None) -> Section:
+def _comparison(data: Dataset, pin: Pin) -> Section:
     c = compare(fit(data, pin.a), fit(data, pin.b))
-    said = answer(c, color, pin.components)
+    said = answer(c, pin.color, pin.components)
     figures_line = f"{said.picture} {in_detail(c.pair.facts, noise_floor({'A': c.a, 'B': c.b}))}"
     lines = [figures_line.strip(), *c.a.notes, *c.b.notes]
     lines += [
@@ -51,12 +53,12 @@ def _comparison(data: Dataset, pin: Pin, color: str | None) -> Section:
     ]
     if len(steps := evidence.step_sentences(c)) > 1:
         lines += [f"Applied to A on its own, “{step}”: {effect}" for step, effect in steps]
-    figures = list(all_figures(c, Color(data, color), pin.components))
+    figures = list(all_figures(c, Color(data, pin.color), pin.components))
     return Section(pin.name, said.headline, lines, figures=figures)
 
 
-def _scenario(data: Dataset, pin: Pin, key: str, color: str | None) -> Section:
-    on = stage(data, pin.a, color, pin.settings.get("classic") is True)
+def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
+    on = stage(data, pin.a, pin.color, pin.settings.get("classic") is True)
     outcome = run(key, on.table, pin.settings)
     scenario = SCENARIOS[key]
     if outcome.comparison is None:
@@ -80,22 +82,21 @@ def _scenario(data: Dataset, pin: Pin, key: str, color: str | None) -> Section:
     return section
 
 
-def _section(data: Dataset, pin: Pin, color: str | None) -> Section:
+def _section(data: Dataset, pin: Pin) -> Section:
+    pin, left_out = pin_for(pin, data)
     try:
-        section = (
-            _scenario(data, pin, pin.scenario, color)
-            if pin.scenario
-            else _comparison(data, pin, color)
-        )
+        section = _scenario(data, pin, pin.scenario) if pin.scenario else _comparison(data, pin)
     except InputError as error:
         section = Section(pin.name, f"This comparison cannot be made. {error}")
+    if left_out:
+        section.lines.insert(0, " ".join(["This pin does not fit the table.", *left_out]))
     section.recipes = [] if pin.scenario else [pin.a.describe(), pin.b.describe()]
     return section
 
 
 @cache
 def _scripts() -> str:
-    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg,unused-ignore]
+    bundle = render("bundle").decode()
     return bundle.replace("</script", "<\\/script").replace("<!--", "\\x3C!--")
 
 
@@ -111,12 +112,15 @@ def html(
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    on_screen = Pin("The comparison", analysis.a, analysis.b, components=components)
-    sections = [_section(data, pin, analysis.color) for pin in (on_screen, *analysis.pins)]
+    table = data.fingerprint if rows_are_numbered(data) else None
+    on_screen = Pin(
+        "The comparison", analysis.a, analysis.b, None, {}, components, analysis.color, table
+    )
+    sections = [_section(data, pin) for pin in (on_screen, *analysis.pins)]
     if analysis.tried:
         sections[0].lines.append(tried_in_words(analysis.tried))
     for pin, section in zip(analysis.pins, sections[1:], strict=True):
-        if replace(pin, name=on_screen.name) == on_screen:
+        if replace(pin, name=on_screen.name) == on_screen and not pin_for(pin, data)[1]:
             section.lines = ["This is the comparison shown first."]
             section.figures = []
     results = zip("AB", analysis.results(data), strict=True)

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 from urllib.parse import quote
 
-from dashboard.session.state import FIRST_EXAMPLE, OWN, STARTUP, Session
-from pca_core import InputError
+from dashboard.session.history import STARTUP
+from dashboard.session.state import Session
+from dashboard.session.work import FIRST_EXAMPLE, OWN, SERVED, awaiting, example_desk
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.reading.options import ReadOptions
+from pca_core.errors import InputError
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.carrying import adapt
 from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json
@@ -16,43 +19,68 @@ from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_
 TOO_LONG = "too-long"
 # Proxies commonly refuse an address of over 8,000 bytes.
 _LONGEST_VALUE = 3_000
+_FINGERPRINT_DIGITS = 16
 
 
-def write(session: Session, page: str) -> dict[str, str]:
+def _of_work(session: Session) -> dict[str, str]:
     analysis = session.analysis
-    link = (
-        {"data": session.data.fingerprint[:16]}
-        if session.current == OWN
-        else {"example": session.current}
-    )
+    if session.work.current in EXAMPLES:
+        link = {"example": session.work.current}
+    else:
+        link = {"data": session.work.desk.fingerprint[:_FINGERPRINT_DIGITS]}
     if analysis.reading != ReadOptions():
         link["reading"] = to_json(analysis.reading)
     link |= {"a": to_json(analysis.a), "b": to_json(analysis.b), "color": analysis.color or ""}
-    if session.components != (0, 1):
-        link["axes"] = "-".join(str(k + 1) for k in session.components)
-    if session.settings.get(page):
-        link["settings"] = to_json(session.settings[page])
+    if session.view.components != (0, 1):
+        link["axes"] = "-".join(str(k + 1) for k in session.view.components)
+    return link
+
+
+def write(session: Session, page: str) -> dict[str, str]:
+    link = {} if session.view.stands_alone(page) else _of_work(session)
+    if settings := session.view.of_page(page):
+        link["settings"] = to_json(settings)
     return {
         key: value if len(quote(value)) <= _LONGEST_VALUE else TOO_LONG
         for key, value in link.items()
     }
 
 
-def read(link: Mapping[str, str], page: str) -> Session:
-    """A new visitor's session. A bad value falls back to its default, with a notice."""
-    session = Session(notices=list(STARTUP.notices))
-    if STARTUP.table:
-        session.tables[OWN] = STARTUP.table
-        session.current = OWN
-    wanted = link.get("example")
-    if wanted is not None and wanted not in EXAMPLES:
-        session.notices.append(f"The link names an example, {wanted[:40]}, that does not exist.")
-    session.choose(wanted if wanted in EXAMPLES else OWN if STARTUP.table else FIRST_EXAMPLE)
-    fingerprint = "" if wanted else link.get("data", "")
-    waiting = bool(fingerprint) and not (
-        STARTUP.table and session.data.fingerprint.startswith(fingerprint)
-    )
-    analysis = Analysis() if waiting else session.analysis
+def _open_table(session: Session, link: Mapping[str, str]) -> None:
+    if (wanted := link.get("example")) is not None:
+        if wanted in EXAMPLES:
+            session.choose(wanted)
+        else:
+            session.notify(f"The link names an example, {wanted[:40]}, that does not exist.")
+    elif fingerprint := link.get("data"):
+        desks = session.work.desks
+        for key in (session.work.current, *desks):
+            if desks[key].fingerprint.startswith(fingerprint):
+                session.choose(key)
+                return
+        analysis = desks[OWN].analysis if OWN in desks else Analysis()
+        desk = awaiting("The link's file", replace(analysis, reading=ReadOptions()), fingerprint)
+        session.history.change(session.work.at(OWN, desk))
+    else:
+        session.choose(SERVED if STARTUP.desk else FIRST_EXAMPLE)
+
+
+def _defaults(key: str) -> dict[str, Any]:
+    """What a link means where it is silent."""
+    analysis = Analysis()
+    if key in EXAMPLES:
+        analysis = example_desk(key).analysis
+    elif key == SERVED and STARTUP.desk:
+        analysis = STARTUP.desk.analysis
+    return {"a": analysis.a, "b": analysis.b, "color": analysis.color}
+
+
+def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
+    changes = {}
+    if link.keys() - {"settings"}:
+        _open_table(session, link)
+        session.view.show_axes((0, 1))
+        changes = _defaults(session.work.current)
 
     def take(key: str, use: Callable[[str], object]) -> None:
         try:
@@ -61,34 +89,45 @@ def read(link: Mapping[str, str], page: str) -> Session:
             if key in link:
                 use(link[key])
         except InputError as error:
-            session.notices.append(f"The link's value for “{key}” was ignored. {error}")
-
-    changes: dict[str, object] = {}
+            session.notify(f"The link's value for “{key}” was ignored. {error}")
 
     def recipe(key: str, text: str) -> None:
-        changes[key] = given = recipe_from(from_json(text, "It"))
-        if not waiting:
-            changes[key], dropped = adapt(given, session.data, True)
-            session.notices += dropped
+        changes[key] = recipe_from(from_json(text, "It"))
+        if not session.awaited:
+            changes[key], dropped = adapt(changes[key], session.data, True)
+            session.notify(*dropped)
 
     def color(name: str) -> None:
-        if name and not waiting and name not in session.data.frame.columns:
+        if name and not session.awaited and name not in session.data.frame.columns:
             raise InputError(f"There is no column {name[:40]}.")
         changes["color"] = name or None
 
     def axes(text: str) -> None:
         if not (match := re.fullmatch(r"([1-9][0-9]?)-([1-9][0-9]?)", text)):
             raise InputError("It should name two components, as in 1-3.")
-        session.components = int(match[1]) - 1, int(match[2]) - 1
+        session.view.show_axes((int(match[1]) - 1, int(match[2]) - 1))
 
     take("a", lambda text: recipe("a", text))
     take("b", lambda text: recipe("b", text))
     take("color", color)
     take("axes", axes)
-    take("settings", lambda text: session.settings.update({page: from_json(text, "It")}))
-    if waiting:
+    take("settings", lambda text: session.view.set_page(page, from_json(text, "It")))
+    if session.awaited:
         take("reading", lambda text: changes.update(reading=reading_from(from_json(text, "It"))))
-        session.awaited = replace(analysis, **changes), fingerprint  # type: ignore[arg-type]
-    else:
-        session.update(**changes)
+    session.update(False, **changes)
+
+
+def follow(session: Session, link: Mapping[str, str], page: str) -> None:
+    """Show what a link says. A bad value is ignored, with a notice."""
+    if link != write(session, page):
+        with session.history.one_step():
+            _apply(session, link, page)
+
+
+def read(link: Mapping[str, str], page: str) -> Session:
+    """A new visitor's session."""
+    session = Session()
+    follow(session, link, page)
+    session.history.start_at(session.work)
+    session.history.asides.clear()
     return session

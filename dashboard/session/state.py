@@ -1,297 +1,279 @@
-"""What one visitor is looking at. Pages read it, and change it only through its methods."""
+"""What one visitor can do. Pages read the session, and change it only through its methods."""
 
-import gc
-from collections.abc import Callable, Iterable, Sequence
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from pca_core import Dataset, Finding, InputError, Recipe
-from pca_core.comparing.plotted_rows import default_color
-from pca_core.data.examples import example
-from pca_core.data.reading import read_source, sheets_of
+from dashboard.session.history import STARTUP, History
+from dashboard.session.opening import carried_to, intended_on, read_for, read_like, restored
+from dashboard.session.view import View
+from dashboard.session.visitors import VISITORS
+from dashboard.session.work import (
+    FIRST_EXAMPLE,
+    OWN,
+    SERVED,
+    File,
+    Intended,
+    Work,
+    example_desk,
+    reading_in_words,
+)
+from pca_core.data.dataset import Dataset, rows_are_numbered
+from pca_core.data.examples import EXAMPLES, example
 from pca_core.data.reading.options import ReadOptions
+from pca_core.diagnostics.finding import Finding
+from pca_core.errors import InputError
 from pca_core.saving.analysis import Analysis, Pin, loads
-from pca_core.saving.carrying import apply, carried_over
+from pca_core.saving.carrying import apply, pin_for
 from pca_core.steps.contract import Step
 from pca_core.steps.openings import opening
-from pca_core.steps.recipe import with_pipeline
-
-OWN = "own"
-FIRST_EXAMPLE = "iris"
-_UNDO_STEPS = 50
+from pca_core.steps.recipe import Recipe, with_pipeline
+from pca_core.wording import listing
 
 
-@dataclass(frozen=True)
-class File:
-    """Only the command line makes one with a path."""
-
-    name: str
-    source: Path | bytes = field(repr=False)
-    samples: "File | None" = None
-
-    def read(self, options: ReadOptions) -> Dataset:
-        sheet = (self.samples.source, self.samples.name) if self.samples else None
-        return read_source(self.source, self.name, options, sheet)
-
-    @cached_property
-    def sheets(self) -> list[str]:
-        return sheets_of(self.source)
+def _first_history() -> History:
+    work = Work({FIRST_EXAMPLE: example_desk(FIRST_EXAMPLE)}, FIRST_EXAMPLE)
+    if STARTUP.desk:
+        work = work.at(SERVED, STARTUP.desk)
+    history = History(work, notices=list(work.desk.remarks))
+    history.start_at(work)
+    return history
 
 
 @dataclass(frozen=True)
-class Table:
-    """Open data and the work done on it."""
+class Refused:
+    """A file that could not be read, which other reading options may still rescue."""
 
-    data: Dataset
-    analysis: Analysis
-    file: File | None = None
+    file: File
+    options: ReadOptions
+    reason: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Session:
-    """`tables` holds the user's own file under OWN, and each example that was opened.
+    """`tried` is the most recipes that Explore has tried on each desk, which no Undo takes back."""
 
-    `refused` is a file that could not be read, which the reading options may still rescue;
-    `refusal` is the reason.
-    `intact` is the work on the file and its row names, from before other reading options cut it.
-    `awaited` is a link's analysis and fingerprint, until its file is uploaded again.
-    """
-
-    tables: dict[str, Table] = field(default_factory=dict)
-    current: str = FIRST_EXAMPLE
-    refused: tuple[File, ReadOptions] | None = None
-    refusal: str = ""
-    intact: tuple[Analysis, pd.Index] | None = None
-    awaited: tuple[Analysis, str] | None = None
-    components: tuple[int, int] = (0, 1)
-    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
-    history: list[Analysis] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    history: History = field(default_factory=_first_history)
+    view: View = field(default_factory=View)
+    token: str = field(default_factory=secrets.token_urlsafe)
+    refused: Refused | None = None
+    tried: dict[str, int] = field(default_factory=dict)
     destination: str | None = None
-    marked: tuple[str, ...] = ()
-    editing: str | None = None
-    open_step: int | None = None
     pages: dict[str, Any] = field(default_factory=dict)
 
     @property
+    def work(self) -> Work:
+        return self.history.work
+
+    @property
+    def awaited(self) -> bool:
+        return self.work.desk.awaits_file
+
+    @property
     def data(self) -> Dataset:
-        return self.tables[self.current].data
+        """While a file is awaited, the first example stands in for it."""
+        key = self.work.current
+        if key in self.history.tables:
+            return self.history.tables[key].data
+        return example(key if key in EXAMPLES else FIRST_EXAMPLE)
 
     @property
     def analysis(self) -> Analysis:
-        return self.tables[self.current].analysis
+        return replace(self.work.desk.analysis, tried=self.most_tried(self.work.current))
+
+    def most_tried(self, key: str) -> int:
+        return max(self.work.desks[key].analysis.tried, self.tried.get(key, 0))
 
     def recipe(self, side: str) -> Recipe:
         return self.analysis.a if side == "A" else self.analysis.b
 
-    def update(self, **changes: Any) -> None:
-        table = self.tables[self.current]
-        self.intact = None
-        self.tables[self.current] = replace(table, analysis=replace(table.analysis, **changes))
+    def notify(self, *notices: str) -> None:
+        self.history.notices += notices
 
-    def compare(self, a: Recipe, b: Recipe, page: str | None = None) -> None:
-        """Set both recipes, in a way that can be undone."""
-        if (a, b) != (self.analysis.a, self.analysis.b):
-            self.history = [*self.history[-_UNDO_STEPS:], self.analysis]
-            self.update(a=a, b=b)
-        self.destination = page
+    def update(self, typed: bool = True, **changes: Any) -> None:
+        desk = self.work.desk
+        analysis = replace(desk.analysis, **changes)
+        if analysis == desk.analysis:
+            return
+        intended = desk.intended
+        if desk.awaits_file:
+            intended = Intended(analysis, desk.fingerprint)
+        elif changes.keys() & {"a", "b", "color"}:
+            intended = None
+        desk = replace(desk, analysis=analysis, intended=intended)
+        self.history.change(self.work.at(self.work.current, desk), typed=typed)
 
     def use(self, side: str, recipe: Recipe, page: str | None = None) -> None:
-        a, b = self.analysis.a, self.analysis.b
-        self.compare(*((recipe, b) if side == "A" else (a, recipe)), page)
+        """Replace a side as a whole."""
+        self.update(False, **{side.lower(): recipe})
+        self.destination = page
 
     def edit(self, side: str, **changes: Any) -> None:
-        self.use(side, self.recipe(side).replace(**changes))
+        self.update(True, **{side.lower(): self.recipe(side).replace(**changes)})
 
-    def count_tried(self, recipes: int) -> None:
-        table = self.tables[self.current]
-        tried = max(table.analysis.tried, recipes)
-        self.tables[self.current] = replace(table, analysis=replace(table.analysis, tried=tried))
-
-    def mark(self, rows: Iterable[str]) -> None:
-        self.marked = tuple(rows)
-
-    def show_axes(self, components: Sequence[int]) -> None:
-        self.components = components[0], components[1]
-
-    def edit_side(self, side: str | None, step: int | None = None) -> None:
-        """Open the editor on a side, and there the controls of one step. None closes it."""
-        self.editing = side
-        self.open_step = step
-
-    def use_steps(self, side: str, steps: Iterable[Step]) -> None:
-        self.use(side, with_pipeline(self.recipe(side), steps))
-        self.open_step = None
+    def use_steps(self, side: str, steps: Iterable[Step], opened: int | None = None) -> None:
+        self.update(True, **{side.lower(): with_pipeline(self.recipe(side), steps)})
+        self.view.open_step = opened
 
     def add_step(self, side: str, step: Step) -> None:
         steps = self.recipe(side).pipeline
-        self.use_steps(side, [*steps, step])
-        self.open_step = len(steps)
+        self.use_steps(side, [*steps, step], len(steps))
 
     def replace_step(self, side: str, place: int, step: Step | None) -> None:
         """None removes the step."""
         steps = list(self.recipe(side).pipeline)
         steps[place : place + 1] = [step] if step else []
-        self.use_steps(side, steps)
-        self.open_step = place if step else None
+        self.use_steps(side, steps, place if step else None)
 
     def move_step(self, side: str, place: int, to: int) -> None:
         steps = list(self.recipe(side).pipeline)
         steps.insert(to, steps.pop(place))
         self.use_steps(side, steps)
 
-    def fix_both(self, fix: Callable[[Recipe], Recipe]) -> None:
-        self.compare(fix(self.analysis.a), fix(self.analysis.b))
-
-    def apply_finding(self, finding: Finding) -> None:
-        self.fix_both(finding.fix)
-        if finding.code == "outcome":
-            self.update(color=finding.columns[0])
-
-    def undo(self) -> None:
-        if self.history:
-            before = self.history.pop()
-            self.update(a=before.a, b=before.b)
+    def swap(self) -> None:
+        self.update(a=self.analysis.b, b=self.analysis.a)
 
     def reset(self) -> None:
-        self.compare(*opening(self.current))
-        self.components = (0, 1)
+        a, b = opening(self.work.current)
+        self.update(False, a=a, b=b)
+        self.view.show_axes((0, 1))
 
-    def set_axis(self, axis: int, component: int) -> None:
-        x, y = self.components
-        if component == (y, x)[axis]:
-            self.components = y, x
-        else:
-            self.components = (component, y) if axis == 0 else (x, component)
+    def fix_both(self, fix: Callable[[Recipe], Recipe], **more: Any) -> None:
+        self.update(a=fix(self.analysis.a), b=fix(self.analysis.b), **more)
 
-    def limit_axes(self, size: int) -> None:
-        if size and max(self.components) >= max(size, 2):
-            self.components = (0, 1)
+    def apply_finding(self, finding: Finding) -> None:
+        color = finding.columns[0] if finding.code == "outcome" else self.analysis.color
+        self.fix_both(finding.fix, color=color)
 
-    def visit(self, page: str, classic: bool) -> None:
-        """Go to a scenario, on the classic case or on the selected data."""
-        if self.settings.get(page, {}).get("classic", False) != classic:
-            self.settings[page] = {"classic": classic}
+    def count_tried(self, recipes: int) -> None:
+        self.tried[self.work.current] = max(self.analysis.tried, recipes)
+
+    def go(self, page: str) -> None:
         self.destination = page
-
-    def adjust(self, page: str, **settings: Any) -> None:
-        self.settings[page] = self.settings.get(page, {}) | settings
 
     def pin(
         self, name: str, scenario: str | None = None, settings: dict[str, Any] | None = None
     ) -> None:
-        pins = self.analysis.pins
+        now = self.analysis
         pin = Pin(
-            name.strip() or f"Pin {len(pins) + 1}",
-            self.analysis.a,
-            self.analysis.b,
+            name.strip() or f"Pin {len(now.pins) + 1}",
+            now.a,
+            now.b,
             scenario,
             settings or {},
-            self.components,
+            self.view.components,
+            now.color,
+            self.data.fingerprint if rows_are_numbered(self.data) else None,
         )
-        self.update(pins=(*pins, pin))
+        if pin not in now.pins:
+            self.update(pins=(*now.pins, pin))
+
+    def unpin(self, pin: Pin) -> None:
+        self.update(False, pins=tuple(each for each in self.analysis.pins if each is not pin))
+
+    def raise_pin(self, pin: Pin) -> None:
+        pins = list(self.analysis.pins)
+        if pin in pins[1:]:
+            place = pins.index(pin, 1)
+            pins.insert(place - 1, pins.pop(place))
+            self.update(pins=tuple(pins))
 
     def return_to(self, pin: Pin) -> None:
-        self.compare(pin.a, pin.b, pin.scenario or "compare")
+        pin, left_out = pin_for(pin, self.data)
+        if left_out:
+            self.notify(" ".join([f"The pin “{pin.name}” does not fit this table.", *left_out]))
+        self.update(False, a=pin.a, b=pin.b, color=pin.color)
         if pin.scenario:
-            self.settings[pin.scenario] = dict(pin.settings)
+            self.view.set_page(pin.scenario, pin.settings)
         else:
-            self.components = pin.components
+            self.view.show_axes(pin.components)
+        self.go(pin.scenario or "compare")
 
-    def _show(self, key: str, table: Table) -> None:
-        self.tables[key] = table
-        self.current = key
-        self.refused = self.awaited = self.intact = None
-        self.history = []
-        self.marked = ()
-        self.settings = {}
-        self.components = (0, 1)
+    @contextmanager
+    def _changing_data(self) -> Iterator[None]:
+        """What the view marks and sets belongs to one table."""
+        before = self.work.current, self.work.desk.fingerprint
+        was_awaited = self.awaited
+        yield
+        self.refused = None
+        if before != (self.work.current, self.work.desk.fingerprint) and not was_awaited:
+            self.view = self.view.for_other_data()
 
-    def _carried(self, analysis: Analysis, data: Dataset, same_rows: bool) -> Analysis:
-        analysis, notices = carried_over(analysis, data, same_rows)
-        self.notices += notices
-        return replace(analysis, color=analysis.color or default_color(data))
+    def undo(self) -> None:
+        with self._changing_data():
+            self.history.undo()
 
-    def _recipes_for_upload(self) -> Analysis:
-        """The recipes on screen go along to a file, unless they are just an example's own."""
-        on_screen = self.analysis.a, self.analysis.b
-        return Analysis() if on_screen == opening(self.current) else Analysis(*on_screen)
+    def redo(self) -> None:
+        with self._changing_data():
+            self.history.redo()
 
     def choose(self, key: str) -> None:
         """Open an example with its own recipes, or return to a table as it was left."""
-        if key not in self.tables:
-            data = example(key)
-            self.tables[key] = Table(data, Analysis(*opening(key), color=default_color(data)))
-        self._show(key, self.tables[key])
+        with self._changing_data():
+            self.history.change(self.work.at(key, self.work.desks.get(key) or example_desk(key)))
+
+    def _intended(self, key: str) -> tuple[Analysis, Intended]:
+        """The work that a file takes over at this desk."""
+        if desk := self.work.desks.get(key):
+            return desk.analysis, desk.intended or intended_on(desk, self.history.tables[key].data)
+        if self.work.current == SERVED:
+            return self._intended(SERVED)
+        # The recipes on screen go along to a first file, unless they are just an example's own.
+        sides = self.analysis.a, self.analysis.b
+        analysis = Analysis() if sides == opening(self.work.current) else Analysis(*sides)
+        return analysis, Intended(analysis, "")
 
     def open(self, file: File, options: ReadOptions | None = None) -> None:
-        """Read a file. If that fails, everything stays as it was."""
-        options = options or (self.awaited[0].reading if self.awaited else ReadOptions())
+        """Read a new file or, with `options`, one differently. If that fails, nothing changes."""
+        key = OWN if isinstance(file.source, bytes) else SERVED
+        analysis, intended = self._intended(key)
+        present = self.work.desks.get(key)
         try:
-            data = file.read(options)
+            with VISITORS.reading:
+                opened = read_like(file, intended) if options is None else file.read(options)
         except InputError as error:
-            self.refused = (file, options)
-            self.refusal = str(error)
+            self.refused = Refused(file, options or ReadOptions(), str(error))
             raise InputError(
                 f"{file.name} was not opened. {error} Reading options are on the Data page."
             ) from None
-        before = self.tables.get(OWN)
-        intact = None
-        view = None
-        if self.awaited:
-            analysis = self.awaited[0]
-            same = data.fingerprint.startswith(self.awaited[1])
-            if not same:
-                self.notices.append("This is not the data on which the link was made.")
-            view = self.components, self.settings
-        elif before and before.file and before.file.source is file.source:
-            intact = self.intact or (before.analysis, before.data.frame.index)
-            analysis = intact[0]
-            same = intact[1].equals(data.frame.index)
-        elif before:
-            analysis = before.analysis
-            same = before.data.fingerprint == data.fingerprint
-        else:
-            analysis = self._recipes_for_upload()
-            same = False
-        analysis = replace(self._carried(analysis, data, same), reading=options)
-        self._show(OWN, Table(data, analysis, file))
-        self.intact = intact
-        self.components, self.settings = view or (self.components, self.settings)
-        del before
-        gc.collect()  # A table and its cached fits refer to each other.
+        same_file = bool(present and present.file and present.file.source is file.source)
+        desk, notices = carried_to(opened, analysis, intended, by_hand=options is not None)
+        if options is None and (carried := reading_in_words(opened.options)):
+            notices.insert(0, f"Read as before, with {listing(carried, 8)}.")
+        if present and present.awaits_file and not desk.fingerprint.startswith(present.fingerprint):
+            notices.insert(0, "This is not the data on which the link was made.")
+        with self._changing_data():
+            self.history.change(self.work.at(key, desk), opened, typed=same_file)
+        self.notify(*notices)
+
+    def dismiss_refused(self) -> None:
+        self.refused = None
 
     @property
     def reading(self) -> tuple[File, ReadOptions] | None:
         """The file that the reading options apply to, and their values."""
-        file = self.tables[self.current].file
-        return self.refused or ((file, self.analysis.reading) if file else None)
+        if self.refused:
+            return self.refused.file, self.refused.options
+        file = self.work.desk.file
+        return (file, self.analysis.reading) if file else None
 
     def restore(self, text: bytes) -> None:
         """Apply a saved analysis to the data on screen. If that fails, nothing changes."""
         saved = loads(text)
-        key = self.current
-        data = self.data
-        file, options = self.reading or (None, None)
-        if file and (self.refused or options != saved.analysis.reading):
-            key = OWN
-            data = file.read(saved.analysis.reading)
-        analysis, notices = apply(saved, data)
-        self._show(key, Table(data, analysis, file))
-        self.notices += notices
-        self.destination = "compare"
-
-
-@dataclass
-class Startup:
-    """What the command line opened, for every visitor to begin with."""
-
-    table: Table | None = None
-    notices: list[str] = field(default_factory=list)
-
-
-STARTUP = Startup()
+        key = self.work.current
+        opened = None
+        if self.reading:
+            file, options = self.reading
+            key = OWN if isinstance(file.source, bytes) else SERVED
+            with VISITORS.reading:
+                opened = read_for(saved, file, options.sheet, self.history.tables.get(key))
+            desk, notices = restored(saved, opened)
+        else:
+            analysis, notices = apply(saved, self.data)
+            desk = replace(self.work.desk, analysis=analysis, remarks=tuple(notices))
+        with self._changing_data():
+            self.history.change(self.work.at(key, desk), opened)
+        self.notify(*notices)
+        self.go("compare")

@@ -1,18 +1,26 @@
 """What in the table bends the PCA, by how much, and the fix."""
 
+from functools import partial
+
 import streamlit as st
 
+from dashboard.charts.colors import Color
 from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
-from pca_core import Finding, InputError, diagnose
+from pca_core import Finding, InputError, compare, diagnose
 from pca_core.diagnostics import CHECKS, effect_in_words, headline, passed_checks, worth_showing
-from pca_core.fitting.fit import attempt
+from pca_core.fitting.fit import Fit, attempt
+from pca_core.saving.analysis import Analysis
 from pca_core.wording import listing
 
 
-def _card(session: Session, side: str, finding: Finding, key: str) -> None:
-    recipe = session.recipe(side)
+def _card(session: Session, side: str, finding: Finding) -> None:
+    def preview() -> None:
+        session.view.preview = side, finding
+        session.go("preview")
+
+    item = finding.code, finding.columns, finding.rows, finding.action
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap="xxsmall"):
             st.markdown(f"**{CHECKS[finding.code].title}.** {plain(finding.message)}")
@@ -24,13 +32,13 @@ def _card(session: Session, side: str, finding: Finding, key: str) -> None:
         if finding.action:
             st.button(
                 "Show me",
-                key=f"show {key}",
+                key=widgets.once("show", item),
                 help="Compare with and without this fix",
-                on_click=action(lambda: session.compare(recipe, finding.fix(recipe), "compare")),
+                on_click=preview,
             )
             st.button(
                 "Apply",
-                key=f"apply {key}",
+                key=widgets.once("apply", item),
                 help="Fix both sides",
                 on_click=action(session.apply_finding, finding),
             )
@@ -46,7 +54,6 @@ def show(session: Session) -> None:
             horizontal=True,
             label_visibility="collapsed",
         )
-        sides.undo_button(session)
     result = attempt(session.data, session.recipe(side))
     if isinstance(result, InputError):
         sides.heading(side, result)
@@ -57,8 +64,39 @@ def show(session: Session) -> None:
     with st.container(gap="xsmall"):
         widgets.answer(headline(findings))
         sides.heading(side, result)
-        for i, finding in enumerate(worth_showing(findings)):
-            _card(session, side, finding, str(i))
+        for finding in worth_showing(findings):
+            _card(session, side, finding)
     if passed := passed_checks(findings):
         st.markdown(f"**Checked, and not found:** {listing(passed, 99)}.")
     st.caption("A fix changes the recipe. The table itself is never changed.")
+
+
+def show_preview(session: Session) -> None:
+    """One side without and with a fix. Nothing changes until Apply."""
+    if session.view.preview is None:
+        st.switch_page(session.pages["check"])
+    side, finding = session.view.preview
+
+    def apply() -> None:
+        session.view.preview = None
+        session.apply_finding(finding)
+        session.go("check")
+
+    recipes = session.recipe(side), finding.fix(session.recipe(side))
+    results = before, after = Analysis(*recipes).results(session.data)
+    comparison = (
+        compare(before, after) if isinstance(before, Fit) and isinstance(after, Fit) else None
+    )
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.subheader("Preview of a fix", anchor=False, help=sides.TERMS)
+            st.button("Apply", "once apply", "Fix both sides", action(apply), type="primary")
+            st.button("Close", on_click=partial(session.go, "check"))
+        widgets.answer(f"{finding.action}. {effect_in_words(finding)}")
+        st.markdown(widgets.small(finding.message))
+        names = f"Side {side} as it is", "With the fix"
+        for column, name, result in zip(st.columns(2), names, results, strict=True):
+            column.markdown(f"**{name}**")
+            if isinstance(result, InputError):
+                column.warning(plain(result))
+        sides.plots(results, comparison, Color(session.data, session.analysis.color), height=410)

@@ -10,7 +10,7 @@ from dashboard.charts.strip import strips
 from dashboard.controls import sides, widgets
 from dashboard.controls.editor import chain_of_steps
 from dashboard.controls.sides import Result
-from dashboard.controls.widgets import action, bound
+from dashboard.controls.widgets import bound
 from dashboard.session.state import Session
 from dashboard.views import details
 from pca_core import Fit, compare
@@ -30,7 +30,7 @@ _PLOT_PIXELS = 410
 
 
 def _outlined(session: Session) -> bool:
-    return session.settings.get("compare", {}).get("ellipses") is not False
+    return session.view.settings.get("compare", {}).get("ellipses") is not False
 
 
 def _other_axes(session: Session, side: str, shown: Showing) -> None:
@@ -44,7 +44,7 @@ def _other_axes(session: Session, side: str, shown: Showing) -> None:
             icon=":material/lightbulb:",
             key=f"{side} other axes",
             type="tertiary",
-            on_click=partial(session.show_axes, other.components),
+            on_click=partial(session.view.show_axes, other.components),
         )
 
 
@@ -58,10 +58,16 @@ def _toolbar(session: Session, size: int) -> None:
         with axes:
             for i, label in enumerate(("Across", "Up")):
                 widgets.menu(
-                    label, f"axis {i}", names, session.components[i], partial(session.set_axis, i)
+                    label,
+                    f"axis {i}",
+                    names,
+                    session.view.components[i],
+                    partial(session.view.set_axis, i),
                 )
             change = bound(
-                "ellipses", _outlined(session), lambda on: session.adjust("compare", ellipses=on)
+                "ellipses",
+                _outlined(session),
+                lambda on: session.view.adjust("compare", ellipses=on),
             )
             st.toggle(
                 "Ellipses", help="Each holds about 95% of a group of four rows or more.", **change
@@ -70,10 +76,9 @@ def _toolbar(session: Session, size: int) -> None:
         "Swap",
         icon=":material/swap_horiz:",
         type="tertiary",
-        on_click=action(session.compare, b, a),
+        on_click=session.swap,
     )
     st.button("Reset", icon=":material/restart_alt:", type="tertiary", on_click=session.reset)
-    sides.undo_button(session)
     differing = listing(dict.fromkeys(change.title for change in changes_between(a, b)))
     sides.pin_button(differing or "No difference", session.pin)
 
@@ -88,13 +93,13 @@ def _controls(session: Session, side: str, result: Result) -> None:
             "Standardize", help=sides.STANDARDIZE, **bound(f"{side} standardize", on, standardize)
         )
         chain_of_steps(side, session.recipe(side))
-        editing = session.editing == side
+        editing = session.view.editing == side
         st.button(
             "Close editor" if editing else "Edit steps",
             icon=":material/tune:",
             key=f"{side} edit",
             type="tertiary",
-            on_click=partial(session.edit_side, None if editing else side),
+            on_click=partial(session.view.edit_side, None if editing else side),
         )
     sides.heading(side, result, one_line=True)
     if not isinstance(result, Fit):
@@ -107,7 +112,7 @@ def show(session: Session) -> None:
     results = a, b = analysis.results(data)
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
     size = min(max((r.rank for r in results if isinstance(r, Fit)), default=0), MOST_COMPONENTS)
-    session.limit_axes(size)
+    session.view.limit_axes(size)
 
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", height=40, border=False):
@@ -115,7 +120,7 @@ def show(session: Session) -> None:
             pointer = st.container(width="content")
             st.space("stretch")
             _toolbar(session, size)
-        said = answer(comparison, analysis.color, session.components) if comparison else None
+        said = answer(comparison, analysis.color, session.view.components) if comparison else None
         picture = f"{said.picture} " if said and said.picture else ""
         detail = picture + verdict.in_detail(comparison.pair.facts) if comparison else ""
         late = room_for_caveats(comparison.a, comparison.b) if comparison else 0
@@ -133,9 +138,9 @@ def show(session: Session) -> None:
             results,
             comparison,
             Color(data, analysis.color),
-            components=session.components,
+            components=session.view.components,
             outlined=_outlined(session),
-            marked=session.marked,
+            marked=session.view.marked,
             height=_PLOT_PIXELS,
         )
 

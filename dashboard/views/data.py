@@ -7,7 +7,8 @@ import streamlit as st
 
 from dashboard.controls import widgets
 from dashboard.controls.widgets import Change, action, bound, plain
-from dashboard.session.state import File, Session
+from dashboard.session.state import Session
+from dashboard.session.work import File
 from pca_core import InputError
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.reading.options import BELOW_LIMIT, ReadOptions
@@ -29,7 +30,7 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
                     raise
                 # Other options can give other columns, without the labels chosen so far.
                 session.open(file, replace(changed, labels=()))
-                session.notices.append(f"No longer marked as labels: {listing(options.labels)}.")
+                session.notify(f"No longer marked as labels: {listing(options.labels)}.")
 
         return change
 
@@ -48,7 +49,8 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
 
     st.markdown(f"**Reading options for {plain(file.name)}**")
     if session.refused:
-        st.caption(plain(f"With these options it cannot be read. {session.refusal}"))
+        st.caption(plain(f"With these options it cannot be read. {session.refused.reason}"))
+        st.button(plain(f"Discard {file.name}"), on_click=session.dismiss_refused)
     with st.container(horizontal=True):
         about = "The line with the column names. 0 means that there is none."
         st.number_input(
@@ -97,10 +99,8 @@ def _shape_options(session: Session, file: File, options: ReadOptions) -> None:
     def reread(**changes: Any) -> None:
         session.open(file, replace(options, **changes))
 
-    def join_sheet() -> None:
-        upload = st.session_state["sample sheet"]
-        if upload:
-            session.open(replace(file, samples=File(upload.name, upload.getvalue())), options)
+    def join_sheet(name: str, content: bytes) -> None:
+        session.open(replace(file, samples=File(name, content)), options)
 
     def pivot(names: list[str]) -> None:
         st.session_state["pivot names"] = names
@@ -113,9 +113,7 @@ def _shape_options(session: Session, file: File, options: ReadOptions) -> None:
             "A small table that says what each sample is. It is matched by name, and its columns "
             "become labels."
         )
-        st.file_uploader(
-            "Sample sheet", key="sample sheet", help=about, on_change=action(join_sheet)
-        )
+        widgets.upload("Sample sheet", "sample sheet", join_sheet, help=about)
         if file.samples:
             without = action(session.open, replace(file, samples=None), options)
             st.button(plain(f"Take {file.samples.name} out"), type="tertiary", on_click=without)
@@ -140,9 +138,8 @@ def _shape_options(session: Session, file: File, options: ReadOptions) -> None:
         )
 
 
-def show(session: Session) -> None:
+def _preview(session: Session) -> None:
     data = session.data
-    st.subheader("Data", anchor=False)
     labels = f" The labels are: {listing(data.labels, 5)}." if (data.labels) else ""
     widgets.answer(
         f"{data.name} has {count(data.n_rows, 'row')} and "
@@ -153,15 +150,22 @@ def show(session: Session) -> None:
         widgets.table(data.frame, height=300)
     with notes.container(height=400 if len(data.notes) > 8 else "content"):
         st.markdown("**What reading skipped or changed**")
-        about = [EXAMPLES[session.current].about] if session.current in EXAMPLES else []
+        about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
         st.markdown("\n".join(f"- {plain(note)}" for note in data.notes) or "Nothing.")
         st.caption(plain(" ".join(about)))
+
+
+def show(session: Session) -> None:
+    st.subheader("Data", anchor=False)
+    if not session.awaited:
+        _preview(session)
     if session.reading:
         _options(session, *session.reading)
         _shape_options(session, *session.reading)
 
     def paste() -> None:
-        session.open(File("Pasted cells", st.session_state["pasted"].encode(errors="replace")))
+        if st.session_state["pasted"].strip():
+            session.open(File("Pasted cells", st.session_state["pasted"].encode(errors="replace")))
 
     with st.expander("Paste cells from a spreadsheet"), st.form("paste", border=False):
         st.text_area("Cells, with the column names in the first row", key="pasted")

@@ -101,7 +101,7 @@ def _moved(session: Session, c: Comparison, component: str) -> None:
     names = table.index.astype(str)
 
     def chosen() -> None:
-        session.mark(names[st.session_state["moved"]["selection"]["rows"]])
+        session.view.mark(names[st.session_state["moved"]["selection"]["rows"]])
 
     st.caption(
         f"Rank 1 is the highest score on {component}, with B facing A. Choose a row to mark it in "
@@ -124,7 +124,7 @@ def show(session: Session, c: Comparison) -> None:
         draw(charts.variance(c))
     with right:
         slot = st.container()
-        offered = dict.fromkeys([*range(5), *session.components])
+        offered = dict.fromkeys([*range(5), *session.view.components])
         names = [f"PC{k + 1}" for k in offered if k < max(c.a.rank, c.b.rank)]
         chosen = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
         with slot:

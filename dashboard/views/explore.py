@@ -24,7 +24,7 @@ _MOST_COMPONENTS = 10
 def _question(session: Session) -> tuple[str | None, str | None, int]:
     """The columns to show and to hide, and the number of components."""
     data = session.data
-    given = session.settings.get(PAGE, {})
+    given = session.view.settings.get(PAGE, {})
     color = session.analysis.color
     names = []
     for key, label, default in (("show", "Should show", color), ("hide", "Should not show", None)):
@@ -50,7 +50,7 @@ def _question(session: Session) -> tuple[str | None, str | None, int]:
 def _adjust(session: Session, key: str, value: object) -> None:
     if isinstance(value, str):
         session.data.row_labels.column(value)
-    session.adjust(PAGE, **{key: value, "chosen": None})
+    session.view.adjust(PAGE, **{key: value, "chosen": None})
 
 
 def _use_buttons(session: Session, trial: Trial, key: str) -> None:
@@ -68,13 +68,13 @@ def _use_buttons(session: Session, trial: Trial, key: str) -> None:
 
 def _curve(session: Session, found: Search) -> None:
     def choose(place: int) -> None:
-        session.adjust(PAGE, chosen=place)
+        session.view.adjust(PAGE, chosen=place)
 
     def clicked() -> None:
         for point in st.session_state["explore curve"]["selection"]["recipe"]:
             choose(point["place"])
 
-    chosen = session.settings.get(PAGE, {}).get("chosen")
+    chosen = session.view.settings.get(PAGE, {}).get("chosen")
     if type(chosen) is not int or chosen not in found.order:
         chosen = found.order[0] if found.suggested is None else found.suggested
     curve, one = st.columns([3, 1], gap="medium")

@@ -35,7 +35,9 @@ def _download(
 @st.dialog("Report")
 def _finished_report(session: Session) -> None:
     with st.spinner("Writing the report"):
-        html = report.html(session.data, session.analysis, session.components)
+        html = report.html(
+            session.data, session.analysis, session.view.components, session.work.desk.remarks
+        )
     st.markdown(f"It is ready, at {len(html) / 1e6:.1f} MB.")
     _download(
         "Download the report", lambda: html, f"{stem(session.data)}-report.html", primary=True
@@ -62,20 +64,18 @@ def _report(session: Session) -> None:
         else "Pin a comparison on Compare or a scenario, and it appears in the report."
     )
     for i, pin in enumerate(analysis.pins):
-        pins = list(analysis.pins)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{i + 1}\\. {plain(pin.name)}", width="stretch")
-            raised = (*pins[: i - 1], pin, pins[i - 1], *pins[i + 1 :])
             st.button(
                 "Move up",
-                key=f"raise {i}",
+                key=widgets.once("raise", id(pin)),
                 disabled=not i,
-                on_click=action(session.update, pins=raised),
+                on_click=action(session.raise_pin, pin),
             )
             st.button(
                 "Remove",
-                key=f"unpin {i}",
-                on_click=action(session.update, pins=(*pins[:i], *pins[i + 1 :])),
+                key=widgets.once("unpin", id(pin)),
+                on_click=action(session.unpin, pin),
             )
 
 
@@ -104,7 +104,7 @@ def _charts(session: Session, c: Comparison | None) -> None:
     if c is None:
         return
     for i, figure in enumerate(
-        all_figures(c, Color(session.data, session.analysis.color), session.components), 1
+        all_figures(c, Color(session.data, session.analysis.color), session.view.components), 1
     ):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(figure.title), width=320)
@@ -151,11 +151,6 @@ def _code(session: Session, fits: dict[str, Fit]) -> None:
 
 def _saved(session: Session) -> None:
     data = session.data
-
-    def restore() -> None:
-        if upload := st.session_state["saved"]:
-            session.restore(upload.getvalue())
-
     st.markdown(
         "A small JSON file with the reading options, recipes, pins and note, but no data. It also "
         "applies to a later file with the same columns."
@@ -167,12 +162,12 @@ def _saved(session: Session) -> None:
         primary=True,
     )
     # Its reading options may rescue a file that was refused.
-    target = session.refused[0] if session.refused else data
-    st.file_uploader(
+    target = session.refused.file if session.refused else data
+    widgets.upload(
         f"Apply a saved analysis to {plain(target.name)}",
-        ["json"],
-        key="saved",
-        on_change=action(restore),
+        "saved",
+        lambda _, content: session.restore(content),
+        type=["json"],
         max_upload_size=20,
     )
     st.markdown(

@@ -154,7 +154,7 @@ def _columns(session: Session, data: Dataset, recipe: Recipe) -> list[str]:
     names = by_spread(data, 2, cleaning(recipe))
     if len(names) < 2:
         raise InputError("These pictures need two columns that vary. Choose another table above.")
-    settings = session.settings.get("how", {})
+    settings = session.view.settings.get("how", {})
     chosen = list[str]()
     for key, label, default in zip(
         "xy", ("Across", "Up"), sorted(names[:2], key=data.features.index), strict=True
@@ -166,13 +166,13 @@ def _columns(session: Session, data: Dataset, recipe: Recipe) -> list[str]:
             f"how {key}",
             data.features,
             chosen[-1],
-            partial(lambda key, name: session.adjust("how", **{key: name}), key),
+            partial(lambda key, name: session.view.adjust("how", **{key: name}), key),
         )
     return chosen
 
 
 def show(session: Session) -> None:
-    settings = session.settings.get("how", {})
+    settings = session.view.settings.get("how", {})
     tables = {"data": session.data, "petals": example("iris-petals"), "five": five_points()}
     table = settings["table"] if settings.get("table") in list(tables) else "data"
     data = tables[table]
@@ -185,7 +185,7 @@ def show(session: Session) -> None:
             "how table",
             labels,
             table,
-            lambda key: session.adjust("how", table=key, x=None, y=None),
+            lambda key: session.view.adjust("how", table=key, x=None, y=None),
         )
         recipe = (session.analysis.a if table == "data" else Recipe()).replace(
             scale="standard" if standardize else "none"
@@ -195,7 +195,9 @@ def show(session: Session) -> None:
             "Standardize",
             help=sides.STANDARDIZE,
             **bound(
-                "how standardize", standardize, lambda on: session.adjust("how", standardize=on)
+                "how standardize",
+                standardize,
+                lambda on: session.view.adjust("how", standardize=on),
             ),
         )
     plane = geometry.plane(data, x, y, recipe)
@@ -208,7 +210,14 @@ def show(session: Session) -> None:
         "5\\. Reduce": partial(_reduce, plane, whole),
         "6\\. Other tools' numbers": partial(_other_tools, whole),
     }
-    widgets.tabs("how", views)
+    titles = list(views)
+    picture = settings.get("picture")
+    place = picture - 1 if type(picture) is int and 0 < picture <= len(titles) else 0
+
+    def turn_to(title: str) -> None:
+        session.view.adjust("how", picture=titles.index(title) + 1)
+
+    widgets.tabs("how", views, **bound("how", titles[place], turn_to))
     if table == "data" and cleaning(recipe).changes():
         st.caption("These pictures use the rows, codes and fills of side A.")
     if table == "five":

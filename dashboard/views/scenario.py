@@ -20,18 +20,14 @@ _SMALL: dict[str, Any] = {"titles": ("Unscaled", "Standardized"), "height": 186,
 
 
 def _stage(session: Session, page: str) -> Stage:
-    classic = session.settings.get(page, {}).get("classic") is True
-    # The other settings name columns of the table that is being left.
-    change = bound(
-        f"{page} classic", classic, lambda on: session.settings.update({page: {"classic": on}})
-    )
-    st.toggle("Classic Iris petals", **change)
+    classic = session.view.classic
+    st.toggle("Classic Iris petals", **bound(f"{page} classic", classic, session.view.show_classic))
     return stage(session.data, session.analysis.a, session.analysis.color, classic)
 
 
 def _control(session: Session, page: str, on: Stage, parameter: Parameter, value: Any) -> None:
     def change(new: Any) -> None:
-        session.adjust(
+        session.view.adjust(
             page, **{parameter.key: dict(Recipe(units=new).units) if isinstance(new, dict) else new}
         )
 
@@ -50,10 +46,9 @@ def _control(session: Session, page: str, on: Stage, parameter: Parameter, value
         )
 
 
-def _onward(label: str, session: Session, page: str, classic: bool) -> None:
-    """A link to a scenario that keeps the choice of table."""
+def _onward(label: str, session: Session, page: str) -> None:
     look: dict[str, Any] = {"icon": ":material/arrow_forward:", "icon_position": "right"}
-    st.button(label, type="tertiary", on_click=partial(session.visit, page, classic), **look)
+    st.page_link(session.pages[page], label=label, **look)
 
 
 def _exhibits(exhibits: Sequence[Exhibit]) -> None:
@@ -82,11 +77,11 @@ def show(page: str, session: Session) -> None:
     with top.container(horizontal=True, vertical_alignment="center", height=40, border=False):
         st.subheader(scenario.question, anchor=False, help=sides.TERMS)
         on = _stage(session, page)
-        given = session.settings.get(page, {})
+        given = session.view.settings.get(page, {})
         settings, refused = complete_settings(scenario, on.table, given)
         kept = settings | {"classic": on.classic}
         sides.pin_button(scenario.title, lambda name: session.pin(name, page, kept))
-        _onward("Next", session, (*keys, "scenarios")[keys.index(page) + 1], on.classic)
+        _onward("Next", session, (*keys, "scenarios")[keys.index(page) + 1])
     with top:
         headline = st.container()
         with st.container(horizontal=True, gap="medium"):
@@ -99,7 +94,9 @@ def show(page: str, session: Session) -> None:
             st.columns(2), "AB", STANDARDIZE, outcome.fits, outcome.names, strict=True
         ):
             with column.container(gap="xxsmall"):
-                change = partial(lambda flag, value: session.adjust(page, **{flag: value}), flag)
+                change = partial(
+                    lambda flag, value: session.view.adjust(page, **{flag: value}), flag
+                )
                 st.checkbox(
                     "Standardize",
                     help=sides.STANDARDIZE,
@@ -128,7 +125,7 @@ def show_overview(session: Session) -> None:
         for start in range(0, len(core), 2):
             for column, key in zip(st.columns(2), core[start : start + 2], strict=False):
                 with column.container(border=True, gap=None):
-                    _onward(f"**{SCENARIOS[key].title}**", session, key, on.classic)
+                    _onward(f"**{SCENARIOS[key].title}**", session, key)
                     try:
                         c, cure = overview(key, on.table)
                     except InputError as error:

@@ -110,7 +110,6 @@ def _unusual(session: Session, results: Results) -> None:
 def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Stability", anchor=False, help=sides.TERMS)
-        sides.undo_button(session)
     data = session.data
     results = Results()
     fits = sides.fitted_sides(session)

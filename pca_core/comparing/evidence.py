@@ -14,6 +14,10 @@ from pca_core.numerics.positions import evenly
 from pca_core.steps.fills import MISSING
 from pca_core.wording import capitalized
 
+# More columns than this outside a range or a pattern are measurements, and describe no row.
+_MOST_DESCRIBING = 30
+_LARGEST_WHOLE = 2**63
+
 
 def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
     """A measure of each side, A beside B, with 0 where a side lacks the entry."""
@@ -62,6 +66,30 @@ def spectrum(fitted: Fit) -> pd.DataFrame:
     )
 
 
+def _describing_columns(fitted: Fit) -> list[str]:
+    """The labels, and the numeric columns that were set aside, such as an ID or an outcome."""
+    data = fitted.data
+    recipe = fitted.recipe
+    aside = set(recipe.exclude_columns)
+    if recipe.column_range or recipe.column_pattern:
+        unchosen = set(data.features) - set(fitted.model.rows.cleaned.columns.names)
+        unchosen -= data.axis.keys()
+        if len(unchosen) <= _MOST_DESCRIBING:
+            aside |= unchosen
+    names = (aside - data.axis.keys()) | set(data.labels)
+    return list(data.frame.columns[data.frame.columns.isin(names)])
+
+
+def _as_read(column: pd.Series) -> pd.Series:
+    """Whole numbers without the ".0" that a float would print."""
+    if column.dtype.kind != "f":
+        return column
+    values = column.dropna()
+    if ((values % 1 == 0) & (values.abs() < _LARGEST_WHOLE)).all():
+        return column.astype("Int64")
+    return column
+
+
 def labeled_scores(
     fitted: Fit, rows: int | None = None, components: int | None = None
 ) -> pd.DataFrame:
@@ -71,7 +99,9 @@ def labeled_scores(
     names = fitted.model.names[:components]
     positions = prepared.positions[:rows]
     scores = fitted.model.project(prepared.take(slice(rows)), len(names))
-    labels = data.frame[list(data.labels)].iloc[positions]
+    labels = data.frame[_describing_columns(fitted)].iloc[positions]
+    for name in labels.columns:
+        labels[name] = _as_read(labels[name])
     table = pd.concat([labels, pd.DataFrame(scores, labels.index, names)], axis=1)
     # The components keep their names if a label has one of them.
     return table.set_axis(unique_names(table.columns[::-1])[0][::-1], axis=1)

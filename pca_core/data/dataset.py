@@ -186,6 +186,7 @@ class Dataset:
                 "The table has no numeric column, and a PCA needs numbers. "
                 "If it has some, check the separator, the decimal mark and the header row."
             )
+        self.empty_columns = frozenset(names[empty])
         if empty.any():
             self._note(f"Left out of the fit for having no values: {listing(names[empty])}.")
             numbers = numbers.loc[:, ~empty]
@@ -201,6 +202,10 @@ class Dataset:
             return False
         self.frame[name] = pd.to_numeric(column.astype(object)).astype(float)
         return True
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether this is a feature, or would be one if it had any values."""
+        return name in self.numbers.place or name in self.empty_columns
 
     @cached_property
     def axis(self) -> Mapping[str, float]:

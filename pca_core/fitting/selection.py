@@ -17,7 +17,7 @@ from pca_core.wording import count, listing
 
 def check_features(data: Dataset, names: Iterable[str], others: Collection[str] = ()) -> None:
     """Raise unless each name is one of the table's features, or among the `others`."""
-    unknown = [name for name in names if name not in data.numbers.place and name not in others]
+    unknown = [name for name in names if not data.is_numeric(name) and name not in others]
     if unknown:
         raise InputError(
             f"The recipe names {listing(dict.fromkeys(unknown))}, but the table has no such "

@@ -1,7 +1,7 @@
 """What is saved and handed on: recipes, pins and a note, but no data and no path."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from pca_core.arguments import Whole, check_known
@@ -13,14 +13,17 @@ from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.teaching.scenarios import SCENARIOS
 
-# Format 2 adds `steps` to a recipe, so a file in format 1 is read as it is.
+# Format 2 only adds fields, and each has a value for a file in format 1.
 FORMAT = 2
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Pin:
-    """A comparison to return to: two recipes, or a scenario that starts from recipe `a`'s table."""
+    """A comparison to return to: two recipes, or a scenario that starts from recipe `a`'s table.
+
+    `numbered_on` is the fingerprint of its table, if that has only numbers to name its rows.
+    """
 
     name: str
     a: Recipe
@@ -28,6 +31,8 @@ class Pin:
     scenario: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     components: tuple[int, int] = (0, 1)
+    color: str | None = None
+    numbered_on: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -58,15 +63,8 @@ class Saved:
     sample_sheet: str | None
 
 
-def dumps(analysis: Analysis, data: Dataset) -> str:
-    about = {
-        "name": data.name,
-        "fingerprint": data.fingerprint,
-        "numbered_rows": rows_are_numbered(data),
-        "sample_sheet": data.origin.sample_sheet,
-    }
-    document = {
-        "format": FORMAT,
+def as_document(analysis: Analysis) -> dict[str, Any]:
+    return {
         "note": analysis.note,
         "a": analysis.a,
         "b": analysis.b,
@@ -76,9 +74,26 @@ def dumps(analysis: Analysis, data: Dataset) -> str:
             vars(pin) | {"components": [k + 1 for k in pin.components]} for pin in analysis.pins
         ],
         "reading": analysis.reading,
-        "data": about | {"features": data.features},
     }
-    return to_json(document, indent=2) + "\n"
+
+
+def dumps(analysis: Analysis, data: Dataset) -> str:
+    about = {
+        "name": data.name,
+        "fingerprint": data.fingerprint,
+        "numbered_rows": rows_are_numbered(data),
+        "sample_sheet": data.origin.sample_sheet,
+        "features": data.features,
+    }
+    return to_json({"format": FORMAT, **as_document(analysis), "data": about}, indent=2) + "\n"
+
+
+def _part(holder: dict[str, Any], key: str, kind: type[T]) -> T:
+    return typed(holder.get(key), kind, f"“{key}” in the saved analysis")
+
+
+def _text_or_none(holder: dict[str, Any], key: str) -> str | None:
+    return None if holder.get(key) is None else _part(holder, key, str)
 
 
 def _pin_from(value: object) -> Pin:
@@ -93,7 +108,21 @@ def _pin_from(value: object) -> Pin:
     if len(axes) != 2 or not all(type(k) is int and 0 < k < 100 for k in axes):
         raise InputError("A pin is damaged: its components should be two numbers, such as [1, 2].")
     a, b = recipe_from(pin.get("a")), recipe_from(pin.get("b"))
-    return Pin(name, a, b, scenario, settings, (axes[0] - 1, axes[1] - 1))
+    components = axes[0] - 1, axes[1] - 1
+    color = _text_or_none(pin, "color")
+    return Pin(name, a, b, scenario, settings, components, color, _text_or_none(pin, "numbered_on"))
+
+
+def analysis_from(document: dict[str, Any]) -> Analysis:
+    return Analysis(
+        recipe_from(document.get("a")),
+        recipe_from(document.get("b")),
+        tuple(_pin_from(pin) for pin in _part(document, "pins", list)),
+        _part(document, "note", str),
+        _text_or_none(document, "color"),
+        reading_from(document.get("reading")),
+        Whole().checked(document.get("tried", 0), "“tried” in the saved analysis"),
+    )
 
 
 def loads(text: str | bytes) -> Saved:
@@ -106,26 +135,20 @@ def loads(text: str | bytes) -> Saved:
             f"The saved analysis has format {version}, and this version reads up to {FORMAT}. "
             "Update PCA Lens."
         )
-
-    def part(holder: dict[str, Any], key: str, kind: type[T]) -> T:
-        return typed(holder.get(key), kind, f"“{key}” in the saved analysis")
-
-    about = part(document, "data", dict)
-    analysis = Analysis(
-        recipe_from(document.get("a")),
-        recipe_from(document.get("b")),
-        tuple(_pin_from(pin) for pin in part(document, "pins", list)),
-        part(document, "note", str),
-        None if document.get("color") is None else part(document, "color", str),
-        reading_from(document.get("reading")),
-        Whole().checked(document.get("tried", 0), "“tried” in the saved analysis"),
-    )
-    features = tuple(map(str, part(about, "features", list)))
+    about = _part(document, "data", dict)
+    fingerprint = _part(about, "fingerprint", str)
+    numbered = _part(about, "numbered_rows", bool)
+    analysis = analysis_from(document)
+    if version == 1:
+        # Its pins all shared the analysis's color and table.
+        table = fingerprint if numbered else None
+        pins = [replace(pin, color=analysis.color, numbered_on=table) for pin in analysis.pins]
+        analysis = replace(analysis, pins=tuple(pins))
     return Saved(
         analysis,
-        part(about, "name", str),
-        part(about, "fingerprint", str),
-        features,
-        part(about, "numbered_rows", bool),
-        None if about.get("sample_sheet") is None else part(about, "sample_sheet", str),
+        _part(about, "name", str),
+        fingerprint,
+        tuple(map(str, _part(about, "features", list))),
+        numbered,
+        _text_or_none(about, "sample_sheet"),
     )

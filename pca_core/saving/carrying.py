@@ -8,7 +8,7 @@ from pca_core.arguments import Label, kinds_of
 from pca_core.data.dataset import Dataset, find_rows, rows_are_numbered
 from pca_core.data.reading.turning import TALLY
 from pca_core.errors import InputError
-from pca_core.saving.analysis import Analysis, Saved
+from pca_core.saving.analysis import Analysis, Pin, Saved
 from pca_core.steps.naming import features_named, labels_named, without_columns
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import listing
@@ -23,7 +23,7 @@ def _absent_columns(recipe: Recipe, data: Dataset) -> set[str]:
     features = [name for step in recipe.pipeline for name in features_named(step)]
     if isinstance(recipe.missing_codes, Mapping):
         features += recipe.missing_codes
-    absent = {name for name in features if name not in data.numbers.place}
+    absent = {name for name in features if not data.is_numeric(name)}
     others = (*recipe.exclude_columns, *labels_of(recipe))
     return absent | {name for name in others if name not in data.frame.columns}
 
@@ -79,26 +79,28 @@ def adapt(
 def carried_over(
     analysis: Analysis, data: Dataset, same_rows: bool, numbered: bool = False
 ) -> tuple[Analysis, list[str]]:
-    """The analysis with every recipe adapted to another table."""
-    notices: list[str] = []
-
-    def adapted(recipe: Recipe) -> Recipe:
-        recipe, dropped = adapt(recipe, data, same_rows, numbered)
-        notices.extend(dropped)
-        return recipe
-
-    pins = tuple(replace(pin, a=adapted(pin.a), b=adapted(pin.b)) for pin in analysis.pins)
+    """The analysis with both sides adapted to another table. Its pins stay as they are."""
+    a, cut_from_a = adapt(analysis.a, data, same_rows, numbered)
+    b, cut_from_b = adapt(analysis.b, data, same_rows, numbered)
     color = analysis.color if analysis.color in data.frame.columns else None
-    changed = replace(
-        analysis, a=adapted(analysis.a), b=adapted(analysis.b), pins=pins, color=color
-    )
-    return changed, list(dict.fromkeys(notices))
+    notices = list(dict.fromkeys([*cut_from_a, *cut_from_b]))
+    if misfits := [pin.name for pin in analysis.pins if pin_for(pin, data)[1]]:
+        notices.append(f"These pins are kept, but do not fit this table: {listing(misfits)}.")
+    return replace(analysis, a=a, b=b, color=color), notices
+
+
+def pin_for(pin: Pin, data: Dataset) -> tuple[Pin, list[str]]:
+    """As much of a pin as fits this table, and what was left out."""
+    same_rows = pin.numbered_on == data.fingerprint
+    sides = Analysis(pin.a, pin.b, color=pin.color)
+    sides, notices = carried_over(sides, data, same_rows, pin.numbered_on is not None)
+    return replace(pin, a=sides.a, b=sides.b, color=sides.color), notices
 
 
 def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
     """The saved analysis for this table, with notices. The table must have all of its columns."""
     analysis = saved.analysis
-    recipes = [analysis.a, analysis.b, *(r for pin in analysis.pins for r in (pin.a, pin.b))]
+    recipes = analysis.a, analysis.b
     # Earlier releases fitted a read counter's tallies, which reading now leaves out.
     absent = [n for n in saved.features if n not in data.frame.columns and not TALLY.fullmatch(n)]
     absent += [
@@ -124,7 +126,8 @@ def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
         known = set(saved.features)
         new = [name for name in data.features if name not in known]
         added = f" It adds {listing(new)}, which the recipes include." if new else ""
-        notices.insert(
-            0, f"The data differs from {saved.name}, on which the analysis was saved.{added}"
-        )
+        differs = f"The data differs from {saved.name}, on which the analysis was saved.{added}"
+        if empty := [name for name in saved.features if name in data.empty_columns]:
+            differs += f" Empty here, and so left out of the fit: {listing(empty)}."
+        notices.insert(0, differs)
     return analysis, notices

@@ -112,7 +112,9 @@ def test_it_looks_past_pc2(hidden):
     assert "group lies in PC3" in trust.components(fitted, stability(fitted.data))[0]
     app = App().upload(hidden)
     assert "overlap in A" in app.text or "overlap on both" in app.text
-    assert app.click("A other axes").session.components[1] == 2 and "groups separate" in app.text
+    assert (
+        app.click("A other axes").session.view.components[1] == 2 and "groups separate" in app.text
+    )
 
 
 def test_the_headline_answers_for_the_color_and_still_names_the_column():

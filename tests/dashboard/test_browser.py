@@ -1,56 +1,15 @@
 """The wheel, installed outside the checkout, in a real browser."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import BROWSERS, chromium, served, settled, upload, visit
-from tests.conftest import ODD_TEXT, required
+from tests.browser import settled, upload, visit
+from tests.conftest import ODD_TEXT
 
 pytestmark = pytest.mark.xdist_group("browser")
-expect.set_options(timeout=30_000)
 POINTS = '[data-testid="stVegaLiteChart"] >> nth=0 >> .mark-symbol.role-mark >> nth=0 >> path'
-LOG_TEMPORARY_FILES = """
-import pathlib, tempfile
-make, log = tempfile.TemporaryFile, pathlib.Path(__file__).with_name("temporary-files")
-tempfile.TemporaryFile = lambda *args, **options: log.touch() or make(*args, **options)
-"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    required(*BROWSERS)
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def site(browser, tmp_path_factory):
-    site = tmp_path_factory.mktemp("site")
-    install = [
-        "pip",
-        "install",
-        "--quiet",
-        "--no-deps",
-        "--target",
-        site,
-        Path(__file__).parents[2],
-    ]
-    subprocess.run([sys.executable, "-m", *install], check=True)
-    (site / "sitecustomize.py").write_text(LOG_TEMPORARY_FILES)
-    return site
-
-
-@pytest.fixture(scope="module")
-def address(site, tmp_path_factory):
-    command, elsewhere = [site / "bin" / "pca-lens"], tmp_path_factory.mktemp("elsewhere")
-    with served(command, elsewhere, PYTHONPATH=str(site)) as (address, _):
-        yield address
 
 
 def attribute(page, name):
@@ -95,6 +54,8 @@ def test_a_button_that_changes_the_page_does_not_reopen_the_upload(
     page.get_by_role("option", name="Wine", exact=True).click()
     settled(page).get_by_role("link", name="Data check").first.click()
     page.get_by_role("button", name="Show me").click()
+    page.get_by_role("button", name="Close").click()
+    settled(page).get_by_role("link", name="Compare").click()
     page.get_by_role("button", name="Swap").click()
     expect(page.get_by_text("A: Standardized, 178 rows")).to_be_visible()
 
@@ -106,6 +67,7 @@ def test_enter_takes_only_the_typed_name(browser, address):
     # An expander that is still opening scrolls, which closes the menu and clears what was typed.
     settled(page).wait_for_function("document.getAnimations().every(a => a.playState != 'running')")
     field = page.get_by_role("combobox", name="Exclude rows")
+    page.mouse.move(700, 5)  # Enter would take an entry that opens under the pointer.
     field.press_sequentially("12", delay=100)
     expect(field).to_have_value("12")
     expect(page.get_by_role("option", name="112", exact=True)).to_be_visible()

@@ -6,6 +6,7 @@ import zipfile
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -14,9 +15,10 @@ from PIL import Image
 from dashboard.charts.colors import Color
 from dashboard.charts.evidence import all_figures
 from dashboard.cli import main
-from dashboard.export import images, report, tables
+from dashboard.export import images, rendering, report, tables
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.data.examples import example
+from pca_core.errors import InputError
 from pca_core.saving.analysis import Analysis, Pin, dumps
 from pca_core.teaching.scenarios import SCENARIOS
 from tests.conftest import ODD_TEXT
@@ -135,3 +137,24 @@ def test_a_failed_write_leaves_the_old_report_whole(iris, tmp_path, monkeypatch)
 def test_the_command_names_a_missing_file(tmp_path):
     with pytest.raises(SystemExit, match=r"absent\.csv"):
         main([str(tmp_path / "absent.csv")])
+
+
+def test_a_control_character_in_a_label_gives_an_image(iris):
+    data = Dataset(iris.assign(kind=["a\x01", "a\x02", "b\uffff"] * 50))
+    figure = next(all_figures(compare(fit(data), fit(data, STANDARD)), Color(data, "kind")))
+    assert "a␁" in images.svg(figure) and "a␂" in images.svg(figure)
+    assert images.png(figure).startswith(b"\x89PNG")
+
+
+def test_a_crash_of_the_renderer_is_a_message(monkeypatch):
+    monkeypatch.setattr(rendering, "_PROGRAM", "import os; os.abort()")
+    with pytest.raises(InputError, match="ulimit"):
+        rendering.render("bundle")
+
+
+def test_exported_scores_keep_an_excluded_id_and_whole_numbers(iris):
+    frame = iris.assign(id=np.arange(1001.0, 1151), batch=[2.0, np.nan, 3.0] * 50)
+    fitted = fit(Dataset(frame, labels=["batch"]), Recipe(exclude_columns=["id"]))
+    lines = tables.scores_csv(fitted).decode().splitlines()
+    assert lines[0].split(",")[1:4] == ['"id"', '"batch"', '"PC1"']
+    assert [line.split(",")[1:3] for line in lines[1:3]] == [["1001", "2"], ["1002", '""']]

@@ -111,11 +111,13 @@ def test_an_upload_drops_steps_that_name_old_columns(wine):
 def test_apply_fixes_both_sides_and_can_be_undone():
     app = App("check", example="wine-faults")
     before = recipes(app)
-    after = recipes(app.click("apply 0"))
+    after = recipes(app.click("Apply"))
     assert after[0] != before[0] and after[0].replace(scale="none") == after[1]
     assert recipes(app.click("Undo")) == before
-    assert recipes(app.click("show 0")) == (before[0], after[0])
-    assert app.subheader[0].value == "Compare"
+    assert recipes(app.click("Show me")) == before
+    assert app.subheader[0].value == "Preview of a fix" and app.charts
+    assert recipes(app.go("preview").click("Close")) == before
+    assert recipes(app.go("check").click("Show me").go("preview").click("Apply")) == after
 
 
 def test_a_recipe_from_the_grid_becomes_a_side(app):
@@ -133,16 +135,23 @@ def test_stability_warns_of_a_trend_and_excludes_a_row():
     assert [list(r.exclude_rows) for r in recipes(app.click("B exclude"))] == [[int(row)]] * 2
 
 
-def test_next_keeps_the_classic_case(app):
-    assert (
-        app.go("units").set("units classic", True).click("Next").toggle("constants classic").value
-    )
+def test_the_classic_case_stays_on_and_its_link_needs_no_upload(app, wine):
+    app.upload(wine).go("units").set("units classic", True).go("constants")
+    assert app.toggle("constants classic").value
+    assert link_of(app) == {"settings": '{"classic":true}'}
+    assert App("constants", **link_of(app)).text == app.text
+    assert App("constants", data="0123", **link_of(app)).text == app.text
+
+
+def test_a_link_to_how_pca_works_carries_its_picture():
+    assert "Trying angle after angle" in App("how", settings='{"picture":3}').text
 
 
 def test_a_pin_brings_back_its_scenario_and_settings(app):
     app.go("copies").set("copies count", 3).open("pin")
     app.test.session_state["pin"] = True
-    app.click("Pin this comparison").set("copies count", 1).go("compare").click("return 0")
+    app.click("Pin this comparison").set("copies count", 1)
+    app.go("compare").click(app.session.analysis.pins[0].name)
     assert app.select_slider("copies count").value == 3
 
 
@@ -167,7 +176,7 @@ def test_a_link_to_an_upload_asks_for_the_file_and_keeps_the_recipes(app, wine):
     app.upload(wine).edit("A", "Rows", exclude_rows=["3"])
     other = App(**link_of(app), axes="1-3")
     assert "Upload it again" in other.text and not other.charts
-    assert recipes(other.upload(wine)) == recipes(app) and other.session.components == (0, 2)
+    assert recipes(other.upload(wine)) == recipes(app) and other.session.view.components == (0, 2)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +217,7 @@ def test_trying_a_reading_option_loses_no_work(app, wine):
 def test_a_refused_file_shows_why_until_it_is_removed(app, wine):
     app.upload(wine).upload(b"a,b\n1,2\n3,4\n5,6,7\n", "bad.csv").go("data")
     assert "options for bad.csv" in app.text and "line 4" in app.text
-    assert "options for upload.csv" in app.set("upload", None).text
+    assert "options for upload.csv" in app.click("Discard bad.csv").text
 
 
 def test_a_cleared_end_of_a_range_is_the_last_column():
@@ -219,9 +228,10 @@ def test_a_cleared_end_of_a_range_is_the_last_column():
 
 
 def test_choosing_the_other_axis_swaps_them(app):
-    assert app.open("axes").set("axis 0", 1).session.components == (1, 0)
+    assert app.open("axes").set("axis 0", 1).session.view.components == (1, 0)
 
 
 def test_other_tools_names_the_recipe_as_typed(app, iris):
     app.upload(iris.assign(pH=range(150))).edit("A", "Columns", exclude_columns=["pH"])
-    assert "without pH" in app.go("how").open("how", "6\\. Other tools' numbers").text
+    app.session.view.adjust("how", picture=6)
+    assert "without pH" in app.go("how").text

@@ -1,5 +1,6 @@
 import re
 from itertools import pairwise
+from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
@@ -10,9 +11,11 @@ from numpy.testing import assert_allclose
 
 from dashboard.cli import main
 from dashboard.export import report
-from dashboard.session.state import STARTUP, Table
+from dashboard.session.history import STARTUP
+from dashboard.session.work import Desk, File, Opened
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
 from pca_core.data import partitions
+from pca_core.data.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
 from tests.pages import PAGES, App
 
@@ -102,7 +105,9 @@ def test_without_the_extra_the_message_gives_the_command(tmp_path, monkeypatch):
 
 
 def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatch):
-    monkeypatch.setattr(STARTUP, "table", Table(parts, Analysis(color="batch")))
+    file = File("parts", Path("parts"))
+    monkeypatch.setattr(STARTUP, "desk", Desk("parts", Analysis(color="batch"), "f", file))
+    monkeypatch.setattr(STARTUP, "opened", Opened(file, ReadOptions(), parts))
     app = App()
     for page in PAGES:
         for tab in app.each_tab(page):

@@ -47,8 +47,8 @@ def test_a_format_1_file_opens_whole():
     )
     copy = {"column": "1200", "factor": 2, "standardize_b": True}
     pins = (
-        Pin("Scaling", Recipe(), Recipe(scale="standard"), components=(0, 2)),
-        Pin("A copy", Recipe(), Recipe(), "copies", copy),
+        Pin("Scaling", Recipe(), Recipe(scale="standard"), components=(0, 2), color="batch"),
+        Pin("A copy", Recipe(), Recipe(), "copies", copy, color="batch"),
     )
     a = Recipe(center=False, missing_codes=[9999], transform="sqrt")
     expected = Analysis(a, every_step, pins, "We standardize.\nGröße stays in.", "batch", READING)

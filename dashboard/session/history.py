@@ -1,0 +1,122 @@
+"""The one owner of a visitor's work. Every change says what it removes, and can be undone."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from dashboard.session.visitors import VISITORS, holdings
+from dashboard.session.work import Desk, File, Opened, Work, losses, replaced_recipes
+from pca_core.data.reading.options import ReadOptions
+from pca_core.wording import listing
+
+_UNDO_STEPS = 100
+# Undo keeps the bytes of this many uploads, the present one included.
+_UNDO_FILES = 4
+
+
+@dataclass
+class Startup:
+    """What the command line opened, for every visitor to begin with."""
+
+    desk: Desk | None = None
+    opened: Opened | None = None
+
+
+STARTUP = Startup()
+
+
+def _recent(past: list[Work]) -> list[Work]:
+    sources = set[int]()
+    kept: list[Work] = []
+    for work in reversed(past[-_UNDO_STEPS:]):
+        sources |= {id(file.source) for file in work.files() if isinstance(file.source, bytes)}
+        if len(sources) > _UNDO_FILES and kept:
+            break
+        kept.append(work)
+    return kept[::-1]
+
+
+@dataclass(eq=False)
+class History:
+    """`tables` has the table of each desk with a file. `notices` stand above the page until the
+    next click, and `asides` pass by themselves.
+    """
+
+    work: Work
+    past: list[Work] = field(default_factory=list)
+    undone: list[Work] = field(default_factory=list)
+    tables: dict[str, Opened] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    asides: list[str] = field(default_factory=list)
+
+    def change(self, work: Work, opened: Opened | None = None, typed: bool = False) -> None:
+        """Go on to `work`. A change that was `typed` into its own control needs no words."""
+        before = self.work
+        if work == before:
+            return
+        self._move(work, _recent([*self.past, before, work])[:-1], [], opened)
+        if typed:
+            return
+        if lost := losses(before, work):
+            self.notices.append(f"Removed: {listing(lost, 8)}. Undo reverses this.")
+        elif replaced := replaced_recipes(before, work):
+            self.asides.append(" ".join([*replaced, "Undo reverses this."]))
+
+    def undo(self) -> None:
+        if self.past:
+            before = self.work
+            self._move(self.past[-1], self.past[:-1], [*self.undone, before])
+            if lost := losses(before, self.work):
+                self.notices.append(f"Removed: {listing(lost, 8)}. Redo reverses this.")
+
+    def redo(self) -> None:
+        if self.undone:
+            before = self.work
+            self._move(self.undone[-1], [*self.past, before], self.undone[:-1])
+            if lost := losses(before, self.work):
+                self.notices.append(f"Removed: {listing(lost, 8)}. Undo reverses this.")
+
+    @contextmanager
+    def one_step(self) -> Iterator[None]:
+        """One Undo takes back all the changes that are made within."""
+        before = self.work
+        past = self.past
+        yield
+        if self.work is not before:
+            self.past = [*past, before]
+
+    def start_at(self, work: Work) -> None:
+        """Begin with this work, and nothing to undo."""
+        self._move(work, [], [])
+
+    def take_over(self, other: "History") -> None:
+        self.tables = other.tables
+        self._move(other.work, other.past, other.undone)
+
+    def _table_for(self, file: File, options: ReadOptions, opened: Opened | None) -> Opened:
+        for each in (opened, STARTUP.opened, *self.tables.values()):
+            if each and (each.file, each.options) == (file, options):
+                return each
+        with VISITORS.reading:
+            return file.read(options)
+
+    def _move(
+        self, work: Work, past: list[Work], undone: list[Work], opened: Opened | None = None
+    ) -> None:
+        """All of it, or nothing if a file cannot be read or the server has no room."""
+        tables = {
+            key: self._table_for(desk.file, desk.analysis.reading, opened)
+            for key, desk in work.desks.items()
+            if desk.file
+        }
+        files = {file for each in (work, *past, *undone) for file in each.files()}
+        own = [table for table in tables.values() if table is not STARTUP.opened]
+        VISITORS.claim(self, holdings(files, own))
+        replaced = tables != self.tables
+        self.work = work
+        self.past = past
+        self.undone = undone
+        self.tables = tables
+        if replaced:
+            gc.collect()  # A table and its cached fits refer to each other.

@@ -1,0 +1,116 @@
+"""Takes a visitor's work over to a file: the next one, or the same one read differently."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from dashboard.session.work import Desk, File, Intended, Opened
+from pca_core.comparing.plotted_rows import default_color
+from pca_core.data.dataset import Dataset
+from pca_core.data.reading.options import ReadOptions
+from pca_core.errors import InputError
+from pca_core.saving.analysis import Analysis, Saved
+from pca_core.saving.carrying import apply, carried_over
+
+# Earlier reading options suit a file if they find this share of the earlier file's columns.
+_SHARED_COLUMNS = 0.5
+
+
+def intended_on(desk: Desk, data: Dataset) -> Intended:
+    return Intended(desk.analysis, data.fingerprint, desk.file, data.frame.index, data.features)
+
+
+def _suits(data: Dataset, before: Intended) -> bool:
+    shared = sum(name in data.numbers.place for name in before.features)
+    return shared >= _SHARED_COLUMNS * len(before.features)
+
+
+def _attempts(file: File, before: Intended) -> Iterator[tuple[File, ReadOptions]]:
+    """Ways to read a file as the one before it, with the most settings first."""
+    options = before.analysis.reading
+    if options.sheet is not None and options.sheet not in file.sheets:
+        options = replace(options, sheet=None)
+    files = [file]
+    if before.file and before.file.samples:
+        files.insert(0, replace(file, samples=before.file.samples))
+    for each in files:
+        for settings in dict.fromkeys([options, replace(options, labels=())]):
+            if each.samples or settings != ReadOptions():
+                yield each, settings
+
+
+def _first_that_suits(file: File, before: Intended) -> Opened:
+    for each, options in _attempts(file, before):
+        with suppress(InputError):
+            opened = each.read(options)
+            if _suits(opened.data, before):
+                return opened
+    return file.read(ReadOptions())
+
+
+def read_like(file: File, before: Intended) -> Opened:
+    """A new file, with as much of the earlier reading options and sample sheet as suits it."""
+    opened = _first_that_suits(file, before)
+    labels = [name for name in before.analysis.reading.labels if name in opened.data.numbers.place]
+    if labels and len(labels) < len(opened.data.features):
+        return opened.file.read(replace(opened.options, labels=labels))
+    return opened
+
+
+def carried_to(
+    opened: Opened, analysis: Analysis, intended: Intended, by_hand: bool
+) -> tuple[Desk, list[str]]:
+    """The desk for a file, with notices. `analysis` gives the pins and the note.
+
+    Reading options that were set `by_hand` are the intended ones from now on.
+    """
+    data = opened.data
+    same_rows = bool(intended.fingerprint) and data.fingerprint.startswith(intended.fingerprint)
+    if intended.file and intended.file.source is opened.file.source:
+        same_rows = data.frame.index.equals(intended.rows)
+    pins = []
+    for pin in analysis.pins:
+        follows = same_rows and (pin.numbered_on or "").startswith(intended.fingerprint)
+        pins.append(replace(pin, numbered_on=data.fingerprint) if follows else pin)
+    wanted = intended.analysis
+    whole = replace(analysis, a=wanted.a, b=wanted.b, color=wanted.color, pins=tuple(pins))
+    fitting, notices = carried_over(whole, data, same_rows)
+    if by_hand:
+        wanted = replace(wanted, reading=opened.options)
+        intended = replace(intended, analysis=wanted, features=data.features)
+    if same_rows:
+        intended = replace(intended, fingerprint=data.fingerprint, rows=data.frame.index)
+    sheet_lost = bool(intended.file and intended.file.samples and not opened.file.samples)
+    all_fits = fitting == whole and opened.options == wanted.reading and (by_hand or not sheet_lost)
+    fitting = replace(fitting, color=fitting.color or default_color(data), reading=opened.options)
+    desk = Desk(data.name, fitting, data.fingerprint, opened.file, None if all_fits else intended)
+    return desk, notices
+
+
+def restored(saved: Saved, opened: Opened) -> tuple[Desk, list[str]]:
+    analysis, notices = apply(saved, opened.data)
+    sheet = saved.analysis.reading.sheet
+    if sheet not in (None, opened.options.sheet) and saved.fingerprint != opened.data.fingerprint:
+        notices.append(f"It was saved on the sheet {sheet}. The open sheet stays.")
+    analysis = replace(analysis, reading=opened.options)
+    data = opened.data
+    return Desk(data.name, analysis, data.fingerprint, opened.file, None, tuple(notices)), notices
+
+
+def read_for(saved: Saved, file: File, sheet: str | None, present: Opened | None) -> Opened:
+    """The file with the saved reading options. The open `sheet` stays if it has the columns."""
+
+    def read(options: ReadOptions) -> Opened:
+        if present and (present.file, present.options) == (file, options):
+            return present
+        return file.read(options)
+
+    options = saved.analysis.reading
+    staying = replace(options, sheet=sheet)
+    if staying == options or options.sheet not in (None, *file.sheets):
+        return read(staying)
+    with suppress(InputError):
+        opened = read(staying)
+        apply(saved, opened.data)
+        return opened
+    return read(options)

@@ -1,0 +1,67 @@
+"""Ties a session to its browser tab. tab.js has the browser's part."""
+
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard.session import link
+from dashboard.session.returning import resumed, snapshot
+from dashboard.session.state import Session
+from dashboard.session.visitors import VISITORS
+from dashboard.session.work import OWN
+from pca_core.errors import InputError
+
+_SCRIPT = Path(__file__).with_name("tab.js").read_text("utf-8")
+_HEARTBEAT_SECONDS = 600
+
+
+@st.fragment(run_every=_HEARTBEAT_SECONDS)
+def _heartbeat() -> None:
+    """Counts an open tab as present. With a timer, Streamlit also reruns after a reconnection."""
+    session = st.session_state["session"]
+    VISITORS.keep(session.token, session)
+
+
+def _resume(page: str) -> None:
+    kept = st.session_state["tab"].get("kept")
+    if not isinstance(kept, dict) or "resumed" in st.session_state:
+        return
+    st.session_state["resumed"] = token = str(kept.get("token"))
+    try:
+        session = resumed(token, str(kept.get("work")))
+    except InputError as error:
+        st.session_state["session"].notify(f"Your earlier work did not come back. {error}")
+        return
+    link.follow(session, st.session_state["first link"], page)
+    st.session_state["session"] = session
+
+
+def session_of_tab(page: str) -> Session:
+    """At first, what the address says. A tab that has been here before then sends its token."""
+    if "session" not in st.session_state:
+        st.session_state["first link"] = st.query_params.to_dict()
+        st.session_state["session"] = link.read(st.session_state["first link"], page)
+    st.session_state["runs"] = st.session_state.get("runs", 0) + 1
+    session: Session = st.session_state["session"]
+    return session
+
+
+def keep(session: Session, page: str) -> None:
+    upload = session.work.desk.fingerprint[:16] if session.work.current == OWN else None
+    data = {
+        "token": session.token,
+        "resumed": st.session_state.get("resumed"),
+        "upload": upload,
+        "work": snapshot(session),
+    }
+    mount = st.components.v2.component("pca_lens_tab", js=_SCRIPT)
+    mount(key="tab", data=data, on_kept_change=partial(_resume, page))
+    _heartbeat()
+
+
+def write_address(session: Session, page: str) -> None:
+    """The first address stays until tab.js is there, or Back would return to it."""
+    address = link.write(session, page)
+    if st.session_state["runs"] > 1 and address != st.query_params.to_dict():
+        st.query_params.from_dict(address)

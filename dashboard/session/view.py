@@ -1,0 +1,80 @@
+"""How a visitor looks at the work. None of it is saved or undone."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pca_core.diagnostics.finding import Finding
+from pca_core.teaching.scenarios import SCENARIOS
+
+
+@dataclass
+class View:
+    """`classic` puts the scenarios on the Iris petals. `preview` is a side and a finding."""
+
+    components: tuple[int, int] = (0, 1)
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    classic: bool = False
+    marked: tuple[str, ...] = ()
+    editing: str | None = None
+    open_step: int | None = None
+    preview: tuple[str, Finding] | None = None
+
+    def mark(self, rows: Iterable[str]) -> None:
+        self.marked = tuple(rows)
+
+    def show_axes(self, components: Sequence[int]) -> None:
+        self.components = components[0], components[1]
+
+    def set_axis(self, axis: int, component: int) -> None:
+        x, y = self.components
+        if component == (y, x)[axis]:
+            self.components = y, x
+        else:
+            self.components = (component, y) if axis == 0 else (x, component)
+
+    def limit_axes(self, size: int) -> None:
+        if size and max(self.components) >= max(size, 2):
+            self.components = (0, 1)
+
+    def edit_side(self, side: str | None, step: int | None = None) -> None:
+        """Open the editor on a side, and there the controls of one step. None closes it."""
+        self.editing = side
+        self.open_step = step
+
+    def adjust(self, page: str, **settings: Any) -> None:
+        self.settings = self.settings | {page: self.settings.get(page, {}) | settings}
+
+    def show_classic(self, classic: bool) -> None:
+        if classic != self.classic:
+            # A scenario's settings name columns of the table that is being left.
+            self.settings = {k: v for k, v in self.settings.items() if k not in SCENARIOS}
+        self.classic = classic
+
+    def set_page(self, page: str, settings: Mapping[str, Any]) -> None:
+        """Take a page's settings from a link or a pin."""
+        if has_classic_case(page):
+            self.show_classic(settings.get("classic") is True)
+        self.settings = self.settings | {
+            page: {k: v for k, v in settings.items() if k != "classic"}
+        }
+
+    def of_page(self, page: str) -> dict[str, Any]:
+        """A page's settings, for a link or a pin."""
+        settings = self.settings.get(page, {})
+        if has_classic_case(page) and self.classic:
+            return settings | {"classic": True}
+        return settings
+
+    def stands_alone(self, page: str) -> bool:
+        """Whether the page shows a built-in table, whatever data is open."""
+        if page == "how":
+            return self.settings.get(page, {}).get("table") in ("petals", "five")
+        return has_classic_case(page) and self.classic
+
+    def for_other_data(self) -> "View":
+        return View(classic=self.classic, editing=self.editing)
+
+
+def has_classic_case(page: str) -> bool:
+    return page == "scenarios" or page in SCENARIOS

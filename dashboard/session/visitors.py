@@ -1,0 +1,119 @@
+"""All visitors of one server: how long their work is kept, and how much memory it may take."""
+
+import gc
+import os
+import threading
+import time
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+from dashboard.session.work import File, Opened
+from pca_core.arguments import Number
+from pca_core.data.cache import Cache
+from pca_core.data.dataset import Dataset
+from pca_core.errors import InputError
+
+MEMORY = "PCA_LENS_MEMORY_MB"
+HOURS = "PCA_LENS_KEEP_HOURS"
+_DEFAULTS = {MEMORY: 8_000.0, HOURS: 12.0}
+# When memory is short, the tables of visitors who left this many seconds ago make room.
+_LONG_GONE = 3_600
+# A table counts three times its size, for the fits that are cached with it.
+_WITH_FITS = 3
+_SIZES = Cache(1)
+
+# Bytes by the identity of what takes them, since two tabs can share a table.
+Holdings = Mapping[int, int]
+
+
+def setting(name: str) -> float:
+    text = os.environ.get(name)
+    if text is None:
+        return _DEFAULTS[name]
+    try:
+        return float(Number(0, above=True).checked(float(text), name))
+    except ValueError:
+        raise InputError(f"{name} must be a positive number, not “{text}”.") from None
+
+
+def _size_of(data: Dataset) -> int:
+    labels = data.frame[list(data.labels)].memory_usage(deep=True).sum()
+    return int(labels + _WITH_FITS * 8 * data.numbers.frame.size)
+
+
+def holdings(files: Iterable[File], tables: Iterable[Opened]) -> Holdings:
+    held = {}
+    for file in files:
+        for each in (file, file.samples):
+            if each and isinstance(each.source, bytes):
+                held[id(each.source)] = len(each.source)
+    for table in tables:
+        held[id(table.data)] = _SIZES.get(table.data, None, partial(_size_of, table.data))
+    return held
+
+
+class Visitors:
+    def __init__(self) -> None:
+        # Files are read one at a time, so that the memory that reading takes does not add up.
+        self.reading = threading.RLock()
+        self._lock = threading.RLock()
+        self._alive = WeakValueDictionary[str, Any]()
+        self._kept: dict[str, tuple[object, float]] = {}
+        self._held = WeakKeyDictionary[object, Holdings]()
+
+    def keep(self, token: str, session: object) -> None:
+        """Note that a visitor is here. Their session outlives the connection by some hours."""
+        with self._lock:
+            self._alive[token] = session
+            self._kept[token] = session, time.time()
+            self._forget(setting(HOURS) * 3_600)
+
+    def take(self, token: str) -> Any:
+        """The session with this token, or None. From now on only its own tab keeps it alive."""
+        with self._lock:
+            session = self._alive.get(token)
+            self._kept.pop(token, None)
+            return session
+
+    def _forget(self, seconds: float) -> None:
+        gone = [token for token, (_, seen) in self._kept.items() if time.time() - seen > seconds]
+        for token in gone:
+            del self._kept[token]
+        if gone:
+            gc.collect()  # A table and its cached fits refer to each other.
+
+    def _free_for(self, session: object, held: Holdings) -> float:
+        """The bytes that the other visitors leave."""
+        others: dict[int, int] = {}
+        for other, theirs in list(self._held.items()):
+            if other is not session:
+                others |= theirs
+        used = sum(size for key, size in others.items() if key not in held)
+        return setting(MEMORY) * 1e6 - used
+
+    def claim(self, session: object, held: Holdings) -> None:
+        """Record what a session holds. More than before is refused if it does not fit."""
+        needed = sum(held.values())
+        with self._lock:
+            grows = needed > sum(self._held.get(session, {}).values())
+            if grows and needed > self._free_for(session, held):
+                self._forget(_LONG_GONE)
+                gc.collect()
+                free = self._free_for(session, held)
+                if needed > free:
+                    raise NoRoom(needed, free)
+            self._held[session] = held
+
+
+class NoRoom(InputError):
+    def __init__(self, needed: float, free: float) -> None:
+        super().__init__(
+            f"The server has no room: your tables would take about {needed / 1e6:,.1f} MB, and "
+            f"{max(free, 0) / 1e6:,.1f} MB of the {setting(MEMORY):,g} MB for all visitors is "
+            f"free. Try a smaller table, or try later. Whoever runs the server can raise {MEMORY}."
+        )
+
+
+VISITORS = Visitors()

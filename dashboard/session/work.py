@@ -1,0 +1,161 @@
+"""What a visitor has built, as values that never change. Undo goes back to an earlier one."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from pca_core.arguments import changed_fields
+from pca_core.comparing.plotted_rows import default_color
+from pca_core.data.dataset import Dataset
+from pca_core.data.examples import EXAMPLES, example
+from pca_core.data.reading import read_source, sheets_of
+from pca_core.data.reading.options import ReadOptions
+from pca_core.saving.analysis import Analysis
+from pca_core.steps.openings import opening
+
+# The keys of the visitor's own file, and of the one on the command line. An example has its name.
+OWN = "own"
+SERVED = "served"
+FIRST_EXAMPLE = "iris"
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """Only the command line makes one with a path."""
+
+    name: str
+    source: Path | bytes = field(repr=False)
+    samples: "File | None" = None
+
+    def read(self, options: ReadOptions) -> "Opened":
+        sheet = (self.samples.source, self.samples.name) if self.samples else None
+        return Opened(self, options, read_source(self.source, self.name, options, sheet))
+
+    @cached_property
+    def sheets(self) -> list[str]:
+        return sheets_of(self.source)
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    file: File
+    options: ReadOptions
+    data: Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Intended:
+    """Recipes, color and reading options as the user set them, and the table they were set on.
+
+    A file that lacks some columns gets what fits it, and the next file starts from these again.
+    Of a link's table, only the start of the fingerprint is known.
+    """
+
+    analysis: Analysis
+    fingerprint: str
+    file: File | None = None
+    rows: pd.Index | None = None
+    features: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Desk:
+    """The work on one table. It holds the file and not the table, which can be read again.
+
+    `remarks` say how the table differs from the one that a restored analysis was saved on.
+    """
+
+    name: str
+    analysis: Analysis
+    fingerprint: str = ""
+    file: File | None = None
+    intended: Intended | None = None
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def awaits_file(self) -> bool:
+        return self.file is None and self.intended is not None
+
+
+@dataclass(frozen=True)
+class Work:
+    desks: Mapping[str, Desk]
+    current: str
+
+    @property
+    def desk(self) -> Desk:
+        return self.desks[self.current]
+
+    def at(self, key: str, desk: Desk) -> "Work":
+        return Work({**self.desks, key: desk}, key)
+
+    def files(self) -> Iterator[File]:
+        for desk in self.desks.values():
+            if desk.file:
+                yield desk.file
+            if desk.intended and desk.intended.file:
+                yield desk.intended.file
+
+
+def example_desk(key: str) -> Desk:
+    analysis = Analysis(*opening(key), color=default_color(example(key)))
+    return Desk(EXAMPLES[key].title, analysis)
+
+
+def awaiting(name: str, analysis: Analysis, fingerprint: str) -> Desk:
+    return Desk(name, analysis, fingerprint, intended=Intended(analysis, fingerprint))
+
+
+def reading_in_words(options: ReadOptions) -> list[str]:
+    words = []
+    for name, value in changed_fields(options).items():
+        if name == "labels":
+            words += [f"{label} as a label" for label in value]
+        elif isinstance(value, bool):
+            words.append(name if value else f"not {name}")
+        else:
+            shown = ", ".join(value) if isinstance(value, tuple) else value
+            words.append(f"{name.replace('_', ' ')} “{shown}”")
+    return words
+
+
+def _lost_from(before: Desk, after: Desk) -> Iterator[str]:
+    if before.file:
+        if not after.file or after.file.source is not before.file.source:
+            yield f"the table {before.name}"
+        if before.file.samples and not (after.file and after.file.samples is before.file.samples):
+            yield f"the sample sheet {before.file.samples.name}"
+    kept = reading_in_words(after.analysis.reading)
+    for option in reading_in_words(before.analysis.reading):
+        if option not in kept:
+            yield f"reading with {option}"
+    for pin in before.analysis.pins:
+        if pin not in after.analysis.pins:
+            yield f"the pin “{pin.name}”"
+    if before.analysis.note not in ("", after.analysis.note):
+        yield "the note"
+
+
+def losses(before: Work, after: Work) -> list[str]:
+    """The tables, reading options, pins and notes that a change removes."""
+    nothing = Desk("", Analysis())
+    lost: list[str] = []
+    for key, desk in before.desks.items():
+        lost += _lost_from(desk, after.desks.get(key, nothing))
+    return lost
+
+
+def replaced_recipes(before: Work, after: Work) -> list[str]:
+    """The recipes that a change takes off the screen, as sentences."""
+    if before.current != after.current:
+        return []
+    old = before.desk.analysis
+    new = after.desk.analysis
+    return [
+        f"{side} was: {recipe.describe()}."
+        for side, recipe in (("A", old.a), ("B", old.b))
+        if recipe not in (new.a, new.b)
+    ]

@@ -1,0 +1,49 @@
+"""The wheel, installed outside the checkout and served."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import BROWSERS, chromium, served
+from tests.conftest import required
+
+expect.set_options(timeout=30_000)
+LOG_TEMPORARY_FILES = """
+import pathlib, tempfile
+make, log = tempfile.TemporaryFile, pathlib.Path(__file__).with_name("temporary-files")
+tempfile.TemporaryFile = lambda *args, **options: log.touch() or make(*args, **options)
+"""
+
+
+@pytest.fixture(scope="session")
+def browser():
+    required(*BROWSERS)
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def site(browser, tmp_path_factory):
+    site = tmp_path_factory.mktemp("site")
+    install = [
+        "pip",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--target",
+        site,
+        Path(__file__).parents[2],
+    ]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+    (site / "sitecustomize.py").write_text(LOG_TEMPORARY_FILES)
+    return site
+
+
+@pytest.fixture(scope="session")
+def address(site, tmp_path_factory):
+    command, elsewhere = [site / "bin" / "pca-lens"], tmp_path_factory.mktemp("elsewhere")
+    with served(command, elsewhere, PYTHONPATH=str(site)) as (address, _):
+        yield address

@@ -1,0 +1,100 @@
+"""Reloads, sleep, restarts, Back and double clicks, in a real browser."""
+
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import served, settled, upload, visit
+
+pytestmark = pytest.mark.xdist_group("browser")
+COMMAND = [Path(sys.executable).with_name("pca-lens")]
+
+
+def pin(page, name):
+    page.get_by_role("button", name="Pin", exact=True).click()
+    page.get_by_label("Name").fill(name)
+    page.get_by_role("button", name="Pin this comparison").click()
+    expect(page.get_by_test_id("stSidebar").get_by_role("button", name=name)).to_be_visible()
+
+
+def work_on(page, file):
+    upload(page, file).get_by_text("Standardize", exact=True).first.click()
+    pin(settled(page), "My pin")
+    page.get_by_role("link", name="Export").click()
+    page.get_by_label("What was decided").fill("My note")
+    page.get_by_label("What was decided").blur()
+    return settled(page)
+
+
+def expect_the_work(page):
+    expect(page.get_by_label("What was decided")).to_have_value("My note")
+    expect(page.get_by_role("button", name="My pin")).to_be_visible()
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_text("A: Standardized, 178 rows")).to_be_visible()
+    page.get_by_role("link", name="Export").click()
+    settled(page)
+
+
+@pytest.fixture
+def file(wine, tmp_path):
+    wine.to_csv(tmp_path / "mine.csv", index=False)
+    return tmp_path / "mine.csv"
+
+
+def test_work_returns_after_a_reload_but_not_to_another_browser(browser, address, file):
+    page = work_on(visit(browser, address), file)
+    page.reload()
+    expect_the_work(page)
+    other = visit(browser, page.url)
+    expect(other.get_by_text("Upload it again")).to_be_visible()
+    upload(other, file)
+    expect(other.get_by_label("What was decided")).to_have_value("")
+    expect(other.get_by_role("button", name="My pin")).to_have_count(0)
+
+
+def test_work_returns_after_a_sleep_and_after_a_restart(browser, file, tmp_path):
+    brief = {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "0"}
+    with served(COMMAND, tmp_path, **brief) as (address, _):
+        page = browser.new_page()
+        page.add_init_script(
+            "WebSocket = class extends WebSocket { constructor(...a) { super(...a); "
+            "window.socket = this } }"
+        )
+        page.goto(address)
+        work_on(settled(page), file).evaluate("window.socket.close()")
+        page.wait_for_function("window.socket.readyState == WebSocket.OPEN")
+        expect_the_work(settled(page))
+    with served(COMMAND, tmp_path, port=urlsplit(address).port):
+        expect(page.get_by_text("The server was restarted")).to_be_visible(timeout=90_000)
+        expect_the_work(upload(page, file))
+
+
+def test_one_press_of_back_leaves_the_page(browser, address):
+    page = visit(browser, f"{address}data")
+    page.get_by_role("link", name="Compare").click()
+    for _ in range(2):
+        settled(page).get_by_text("Standardize", exact=True).first.click()
+    settled(page).go_back()
+    expect(page.get_by_text("What reading skipped or changed")).to_be_visible()
+    settled(page).go_back()
+    assert page.url == "about:blank"
+
+
+def test_a_double_click_acts_once(browser, address):
+    page = visit(browser, f"{address}?example=wine-faults")
+    for name in ("First", "Second"):
+        pin(settled(page), name)
+    for link, label in (("Export", "Remove"), ("Data check", "Apply")):
+        page.get_by_test_id("stSidebar").get_by_role("link", name=link).click()
+        settled(page).get_by_role("button", name=label).first.hover()
+        for count in (1, 2):
+            page.mouse.down(click_count=count)
+            page.mouse.up(click_count=count)
+            settled(page)
+    expect(page.get_by_role("button", name="Second")).to_be_visible()
+    for _ in range(2):
+        settled(page).get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("button", name="First")).to_be_visible()
