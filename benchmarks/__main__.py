@@ -6,16 +6,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import files, library, served
+from benchmarks import files, library, served, shapes
 
 GROUPS = (
     library.fits,
     library.toggles,
+    shapes.shapes,
+    shapes.since_release,
     library.checks,
     library.exploring,
     files.reading,
     files.refusals,
     files.cluster,
+    served.start,
     served.clicks,
     served.pages,
     served.visitors,

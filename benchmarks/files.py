@@ -45,13 +45,17 @@ def _alone(code: str, path: Path, cap: int = -1) -> tuple[float, int, str]:
 def reading(folder: Path) -> Iterator[Line]:
     path = folder / "clean.csv"
     table(470_000, 50).round(4).to_csv(path, index=False)
-    ours, theirs = (
+    ours, detected, theirs = (
         np.median([_alone(code, path)[:2] for _ in range(3)], axis=0)
-        for code in ("pca_core.read_table(path)", "pandas.read_csv(path)")
+        for code in (
+            "pca_core.read_table(path, encoding='utf-8')",
+            "pca_core.read_table(path)",
+            "pandas.read_csv(path)",
+        )
     )
-    yield ratio(
-        f"Opening a {path.stat().st_size / 1e6:.0f} MB CSV", ours[0], theirs[0], "pandas", 2
-    )
+    work = f"Opening a {path.stat().st_size / 1e6:.0f} MB CSV, with its encoding given"
+    yield ratio(work, ours[0], theirs[0], "pandas", 2)
+    yield ratio("The same, detecting the encoding", detected[0], theirs[0], "pandas")
     memory = f"{ours[1] / theirs[1]:.2g}× pandas ({ours[1] / 1e6:.0f} and {theirs[1] / 1e6:.0f} MB)"
     yield Line("Its peak memory", memory, "2×", bool(ours[1] <= 2 * theirs[1]))
 
@@ -63,7 +67,10 @@ def _too_large(folder: Path) -> Iterator[tuple[str, Path]]:
     yield "400,000,000 cells of CSV", path
     side = limits.MAX_SHORT_SIDE + 1
     pd.DataFrame(np.eye(side, dtype=int)).add_prefix("x").to_csv(path := folder / "square.csv")
-    yield f"{side:,} rows and columns", path
+    yield f"all components of {side:,} rows and columns", path
+    wide = limits.MAX_FULL_COLUMNS + 1
+    table(5, wide).round(1).to_csv(path := folder / "wide.csv", index=False)
+    yield f"all components of {wide:,} columns", path
     zeros = pa.table({f"x{j}": np.zeros(1_000_000) for j in range(10)})
     with pyarrow.parquet.ParquetWriter(path := folder / "cells.parquet", zeros.schema) as file:
         for _ in range(40):

@@ -4,11 +4,12 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
 import psutil
-from playwright.sync_api import Page
+from playwright.sync_api import Browser, Page
 
 from benchmarks.measure import Line, budget, duration, ratio, table
 from pca_core.data.examples import example
@@ -16,6 +17,10 @@ from tests.browser import IDLE, chromium, served, settled, upload, visit
 
 _BIN = Path(sys.executable).parent
 _CHECKBOX = 'import streamlit as st\nst.text(st.checkbox("Standardize"))'
+_ONE_CHART = """
+import altair as alt, pandas as pd, streamlit as st
+st.altair_chart(alt.Chart(pd.DataFrame({"x": range(150)})).mark_point().encode(x="x", y="x"))
+"""
 _CHART = '[data-testid="stVegaLiteChart"]'
 # Milliseconds from the click until the last change to what `selector` shows has been painted.
 _CLICK = """selector => new Promise(done => {
@@ -40,21 +45,59 @@ def _lens(frame: pd.DataFrame, folder: Path) -> list[object]:
     return [_BIN / "pca-lens", path]
 
 
+def _to_first_chart(browser: Browser, command: list[object], folder: Path, flag: str) -> float:
+    page = browser.new_page()
+    start = time.perf_counter()
+    with served(command, folder, flag) as (address, _):
+        page.goto(address)
+        page.wait_for_selector(f"{_CHART} .mark-symbol.role-mark path")
+        elapsed = time.perf_counter() - start
+    page.close()
+    return elapsed
+
+
+def start(folder: Path) -> Iterator[Line]:
+    (script := folder / "chart.py").write_text(_ONE_CHART)
+    commands = (
+        ([_BIN / "pca-lens"], "--port"),
+        ([_BIN / "streamlit", "run", script], "--server.port"),
+    )
+    with chromium() as browser:
+        times = [
+            [_to_first_chart(browser, command, folder, flag) for command, flag in commands]
+            for _ in range(5)
+        ]
+    ours, bare = map(statistics.median, zip(*times, strict=True))
+    yield ratio("From the command to the first chart", ours, bare, "a page with one chart", 1.3)
+
+
+def _clicks(commands: list[tuple[list[object], str, str]], folder: Path) -> list[float]:
+    """The pages take turns, so that a busy moment weighs on all alike."""
+    with ExitStack() as stack:
+        browser = stack.enter_context(chromium())
+        watched = []
+        for command, flag, selector in commands:
+            address, _ = stack.enter_context(served(command, folder, flag))
+            watched.append((visit(browser, address), selector))
+        times = []
+        for _ in range(31):
+            times.append([])
+            for page, selector in watched:
+                times[-1].append(page.evaluate(_CLICK, selector) / 1000)
+                page.wait_for_selector(IDLE)
+    return list(map(statistics.median, zip(*times, strict=True)))
+
+
 def clicks(folder: Path) -> Iterator[Line]:
-    """The three pages take turns, so that a busy moment weighs on all alike."""
     (script := folder / "checkbox.py").write_text(_CHECKBOX)
-    with (
-        served([_BIN / "streamlit", "run", script], folder, "--server.port") as (first, _),
-        served(_lens(example("wine").frame, folder), folder) as (second, _),
-        served(_lens(table(1_000_000, 50), folder), folder) as (third, _),
-        chromium() as browser,
-    ):
-        open_pages = [visit(browser, address) for address in (first, second, third)]
-        watched = list(zip(open_pages, ('[data-testid="stText"]', _CHART, _CHART), strict=True))
-        times = [[page.evaluate(_CLICK, part) / 1000 for page, part in watched] for _ in range(31)]
-    bare, wine, long = map(statistics.median, zip(*times, strict=True))
+    shapes = {(1_000_000, 50): 2.5, (2_000, 2_000): 4, (50, 60_000): 4}
+    frames = [example("wine").frame, *(table(*shape) for shape in shapes)]
+    commands = [([_BIN / "streamlit", "run", script], "--server.port", '[data-testid="stText"]')]
+    commands += [(_lens(frame, folder), "--port", _CHART) for frame in frames]
+    bare, wine, *large = _clicks(commands, folder)
     yield ratio("Click to redrawn charts, Wine", wine, bare, "a lone checkbox", 2)
-    yield ratio("The same, 1,000,000 × 50", long, wine, "Wine", 2.5)
+    for ((rows, columns), most), ours in zip(shapes.items(), large, strict=True):
+        yield ratio(f"The same, {rows:,} × {columns:,}", ours, wine, "Wine", most)
 
 
 def _complete(page: Page, name: str) -> float:

@@ -17,6 +17,7 @@ from pca_core import InputError
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.reading.options import ReadOptions
+from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Saved, loads
 from pca_core.wording import listing
 
@@ -93,13 +94,29 @@ def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
     return restored(saved, opened)[0], opened
 
 
+def _status(text: str) -> None:
+    """One line on a terminal, which each call replaces."""
+    if sys.stderr.isatty():
+        print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
+
+
+def _following(task: str) -> Progress:
+    _status(task)
+    return lambda done: _status(f"{task} {done:.0%}")
+
+
 def _report(path: Path, desk: Desk, data: Dataset) -> None:
     from dashboard.export import report
 
-    for result in desk.analysis.results(data):
-        if isinstance(result, InputError):
-            raise result
-    report.write(path, report.html(data, desk.analysis, notices=desk.remarks))
+    try:
+        _status("Fitting both sides")
+        for result in desk.analysis.results(data):
+            if isinstance(result, InputError):
+                raise result
+        html = report.html(data, desk.analysis, notices=desk.remarks, progress=_following)
+    finally:
+        _status("")
+    report.write(path, html)
     print(f"Wrote {path}.")
 
 

@@ -19,3 +19,10 @@ def tracked(items: Sequence[T], progress: Progress | None) -> Iterator[T]:
 def check_progress(progress: object) -> None:
     if progress is not None and not callable(progress):
         raise refusal("progress", progress, "a function of one number")
+
+
+def part(progress: Progress | None, place: int, parts: int) -> Progress | None:
+    """The progress of one of several equal parts."""
+    if progress is None:
+        return None
+    return lambda done: progress((place + done) / parts)

@@ -107,7 +107,7 @@ def all_figures(
     yield variance(c)
     if c.n_shared_rows >= 2:
         yield component_map(c)
-    yield from (carriers(c, k) for k in components if k < max(c.a.rank, c.b.rank))
+    yield from (carriers(c, k) for k in components if k < max(c.a.model.rank, c.b.model.rank))
     yield from filter(None, (tracked("A", c.a), tracked("B", c.b)))
     if is_along_one_axis(c):
         yield from rows_before_and_after(c)

@@ -53,7 +53,9 @@ def remedy(session: Session, side: str, error: InputError) -> None:
 def fitted_sides(session: Session) -> dict[str, Fit]:
     """The sides that have a fit. Each of the others says why not."""
     fits = {}
-    for side, result in zip("AB", session.analysis.results(session.data), strict=True):
+    for side, result in zip(
+        "AB", session.analysis.results(session.data, max(session.view.components) + 1), strict=True
+    ):
         if isinstance(result, Fit):
             fits[side] = result
         else:

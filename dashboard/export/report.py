@@ -4,7 +4,7 @@ import datetime
 import os
 import platform
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
@@ -19,11 +19,13 @@ from dashboard.charts.exhibits import exhibit_figure
 from dashboard.charts.figure import Figure
 from dashboard.charts.staging import stage
 from dashboard.export.rendering import render
-from pca_core import Dataset, Fit, InputError, compare, diagnose, fit
+from pca_core import Dataset, Fit, InputError, compare, diagnose
 from pca_core.comparing import evidence
 from pca_core.comparing.separation import further
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks, worth_showing
+from pca_core.fitting.fit import lean_fit
+from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.carrying import pin_for
 from pca_core.saving.methods_paragraph import methods, tried_in_words
@@ -43,10 +45,12 @@ class Section:
     tables: list[Exhibit] = field(default_factory=list)
 
 
-def _comparison(data: Dataset, pin: Pin) -> Section:
-    c = compare(fit(data, pin.a), fit(data, pin.b))
+def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
+    needed = max(pin.components) + 1
+    c = compare(lean_fit(data, pin.a, needed), lean_fit(data, pin.b, needed))
+    floor = noise_floor({"A": c.a, "B": c.b}, progress)
     said = answer(c, pin.color, pin.components)
-    figures_line = f"{said.picture} {in_detail(c.pair.facts, noise_floor({'A': c.a, 'B': c.b}))}"
+    figures_line = f"{said.picture} {in_detail(c.pair.facts, floor)}"
     lines = [figures_line.strip(), *c.a.notes, *c.b.notes]
     lines += [
         f"In {side}, {text}" for side, shown in said.sides.items() if (text := further(shown))
@@ -82,10 +86,12 @@ def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
     return section
 
 
-def _section(data: Dataset, pin: Pin) -> Section:
+def _section(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
     pin, left_out = pin_for(pin, data)
     try:
-        section = _scenario(data, pin, pin.scenario) if pin.scenario else _comparison(data, pin)
+        section = (
+            _scenario(data, pin, pin.scenario) if pin.scenario else _comparison(data, pin, progress)
+        )
     except InputError as error:
         section = Section(pin.name, f"This comparison cannot be made. {error}")
     if left_out:
@@ -105,7 +111,9 @@ def html(
     analysis: Analysis,
     components: tuple[int, int] = (0, 1),
     notices: Sequence[str] = (),
+    progress: Callable[[str], Progress | None] = lambda _: None,
 ) -> str:
+    """`progress` is called with the name of each long task, and may give a way to follow it."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -116,7 +124,10 @@ def html(
     on_screen = Pin(
         "The comparison", analysis.a, analysis.b, None, {}, components, analysis.color, table
     )
-    sections = [_section(data, pin) for pin in (on_screen, *analysis.pins)]
+    sections = [
+        _section(data, pin, progress(f"Resampling: {pin.name}"))
+        for pin in (on_screen, *analysis.pins)
+    ]
     if analysis.tried:
         sections[0].lines.append(tried_in_words(analysis.tried))
     for pin, section in zip(analysis.pins, sections[1:], strict=True):
@@ -134,7 +145,10 @@ def html(
         note=analysis.note,
         notices=notices,
         sections=sections,
-        findings={side: diagnose(data, fitted.recipe) for side, fitted in fits.items()},
+        findings={
+            side: diagnose(data, fitted.recipe, progress=progress(f"Checking side {side}"))
+            for side, fitted in fits.items()
+        },
         checks=CHECKS,
         effect=effect_in_words,
         passed=passed_checks,

@@ -10,6 +10,7 @@ import xlsxwriter
 from pca_core import Fit, diagnose
 from pca_core.comparing import evidence
 from pca_core.diagnostics import effect_in_words
+from pca_core.fitting.fit import with_components
 from pca_core.saving.plain_data import to_json
 from pca_core.saving.spreadsheet import to_csv
 
@@ -32,9 +33,11 @@ def _for_excel(frame: pd.DataFrame) -> bytes:
 
 
 def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
+    fits = {side: with_components(fitted, MOST_COMPONENTS) for side, fitted in fits.items()}
+
     def about(fitted: Fit) -> dict[str, object]:
         rows = min(len(fitted.model.rows.positions), MOST_ROWS)
-        cut = rows < fitted.n_rows or len(fitted.model.names) > MOST_COMPONENTS
+        cut = rows < fitted.n_rows or fitted.model.most_components > MOST_COMPONENTS
         limits = (
             f"Scores of {rows:,} rows, and at most {MOST_COMPONENTS} components. The CSV files "
             "hold more."
@@ -46,7 +49,7 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
             "Settings": to_json(fitted.recipe),
             "Rows": fitted.n_rows,
             "Columns": len(fitted.columns),
-            "Rank": fitted.rank,
+            "Rank": fitted.model.rank if fitted.model.is_complete else "Not computed",
             "Notes": " ".join([*fitted.notes, limits * cut]).strip(),
         }
 

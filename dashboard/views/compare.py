@@ -109,9 +109,12 @@ def _controls(session: Session, side: str, result: Result) -> None:
 def show(session: Session) -> None:
     data = session.data
     analysis = session.analysis
-    results = a, b = analysis.results(data)
+    results = a, b = analysis.results(data, max(session.view.components) + 1)
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
-    size = min(max((r.rank for r in results if isinstance(r, Fit)), default=0), MOST_COMPONENTS)
+    size = min(
+        max((r.model.most_components for r in results if isinstance(r, Fit)), default=0),
+        MOST_COMPONENTS,
+    )
     session.view.limit_axes(size)
 
     with st.container(gap="xsmall"):

@@ -91,7 +91,7 @@ def _numbers(c: Comparison) -> None:
 
 
 def _moved(session: Session, c: Comparison, component: str) -> None:
-    if c.n_shared_rows < 2 or int(component[2:]) > min(c.a.rank, c.b.rank):
+    if c.n_shared_rows < 2 or int(component[2:]) > min(c.a.model.rank, c.b.model.rank):
         st.info(f"The sides have no scores on {component} for the same rows.")
         return
     table = evidence.moved_most(c, component)
@@ -125,7 +125,7 @@ def show(session: Session, c: Comparison) -> None:
     with right:
         slot = st.container()
         offered = dict.fromkeys([*range(5), *session.view.components])
-        names = [f"PC{k + 1}" for k in offered if k < max(c.a.rank, c.b.rank)]
+        names = [f"PC{k + 1}" for k in offered if k < max(c.a.model.rank, c.b.model.rank)]
         chosen = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
         with slot:
             draw(charts.carriers(c, int(chosen[2:]) - 1))

@@ -9,8 +9,9 @@ from dashboard.charts import geometry as pictures
 from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import bound, draw, plain
 from dashboard.session.state import Session
-from pca_core import Dataset, Fit, InputError, Recipe, fit
+from pca_core import Dataset, Fit, InputError, Recipe
 from pca_core.data.examples import example, five_points
+from pca_core.fitting.fit import lean_fit
 from pca_core.steps.recipe import cleaning
 from pca_core.teaching import geometry
 from pca_core.teaching.geometry import TEXTBOOK_MATRIX, Plane
@@ -114,7 +115,7 @@ def _reduce(plane: Plane, whole: Fit) -> None:
             r"eigenvalues left out."
         )
     with right:
-        most = min(whole.rank, 50)
+        most = min(whole.model.most_components, 50)
         kept = st.slider("Components kept, of the whole table", 0, most, 1)
         errors = (
             geometry.variance_lost(whole)
@@ -123,7 +124,8 @@ def _reduce(plane: Plane, whole: Fit) -> None:
             .to_frame("Lost")
         )
         draw(curves.curves("Variance lost", errors, mark=kept, height=180))
-        columns = geometry.lost_by_column(whole, kept).nlargest(5).to_frame("Lost")
+        columns = geometry.lost_by_column(lean_fit(whole.data, whole.recipe, kept), kept)
+        columns = columns.nlargest(5).to_frame("Lost")
         draw(
             bars.bars(
                 f"The columns that lose most with {count(kept, 'component')}", columns, "share"
@@ -201,7 +203,7 @@ def show(session: Session) -> None:
             ),
         )
     plane = geometry.plane(data, x, y, recipe)
-    whole = fit(data, recipe)
+    whole = lean_fit(data, recipe)
     views = {
         "1\\. Center": partial(_center, plane),
         "2\\. Project": partial(_project, plane),

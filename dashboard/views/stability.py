@@ -9,8 +9,9 @@ from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, draw, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Fit, Stability, compare, stability
+from pca_core.comparing import evidence
 from pca_core.diagnostics.fixes import without_rows
-from pca_core.fitting.fit import has_ordered_columns
+from pca_core.fitting.fit import has_ordered_columns, lean_fit
 from pca_core.uncertainty import trust
 from pca_core.uncertainty.distances import LEVEL, contributions, distances
 from pca_core.uncertainty.noise_floor import caveats, noise_floor
@@ -24,7 +25,7 @@ def _components(results: Results) -> None:
     ):
         with column.container(gap="xsmall"):
             sides.heading(side, fitted)
-            shares = fitted.explained_variance_ratio
+            shares = evidence.all_shares(fitted)
             draw(
                 bars.scree(
                     side, shares, result.share_intervals, result.chance_shares, result.n_components
@@ -50,7 +51,7 @@ def _weights(results: Results) -> None:
                 st.info(f"{side} has no {name} large enough to resample.")
                 continue
             st.markdown(plain(trust.weights(fitted, result, name)))
-            weights = fitted.eigenvectors[name]
+            weights = evidence.weights_of(fitted, int(name[2:]) - 1)
             low = result.weights_low[name]
             high = result.weights_high[name]
             if has_ordered_columns(fitted):
@@ -89,6 +90,10 @@ def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
 
 def _unusual(session: Session, results: Results) -> None:
     sizes = {side: max(result.n_components, 1) for side, (_, result) in results.items()}
+    results = {
+        side: (lean_fit(fitted.data, fitted.recipe, sizes[side]), result)
+        for side, (fitted, result) in results.items()
+    }
     st.markdown(
         plain(
             trust.unusual(
@@ -100,7 +105,12 @@ def _unusual(session: Session, results: Results) -> None:
         st.columns(2, gap="medium"), results.items(), strict=False
     ):
         with column:
-            st.markdown(tagged(side, f"{side}, keeping {sizes[side]} of {fitted.rank} components"))
+            st.markdown(
+                tagged(
+                    side,
+                    f"{side}, keeping {sizes[side]} of {fitted.model.most_components} components",
+                )
+            )
             _row(session, side, fitted, sizes[side])
     st.caption(
         f"Each dashed limit holds {LEVEL:.0%} of ordinary rows, so a few cross one by chance."
@@ -118,7 +128,7 @@ def show(session: Session) -> None:
             results[side] = fitted, stability(data, fitted.recipe, progress=report)
     if not results:
         return
-    floor = noise_floor(fits)
+    floor = noise_floor(fits, patient=True)
     widgets.answer(trust.headline(floor, compare(*fits.values()) if len(fits) == 2 else None))
     if doubts := caveats(floor):
         say = st.warning if floor.distrusted else st.markdown

@@ -1,6 +1,7 @@
 """Two fits -> what changed between them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,6 @@ import pandas as pd
 from pca_core.arguments import Choice, instance
 from pca_core.comparing import verdict
 from pca_core.comparing.pair import LEADING, Pair, correlate
-from pca_core.comparing.shared_rows import shared_rows
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
@@ -36,10 +36,17 @@ class Comparison:
         self.a, self.b = a, b
         self.pair = Pair(a, b, names or _side_names(a, b))
 
+    @cached_property
+    def _whole(self) -> Pair:
+        """The pair with every component that the sides offer."""
+        if self.a.whole is self.a and self.b.whole is self.b:
+            return self.pair
+        return Pair(self.a.whole, self.b.whole, self.pair.names)
+
     @property
     def angles(self) -> pd.Series:
         """Degrees between same-numbered eigenvectors, 0 to 90, within both ranks."""
-        angles = self.pair.angles(self.a.rank)
+        angles = self._whole.angles(self.a.rank)
         return pd.Series(angles, component_names(len(angles)), name="degrees")
 
     @property
@@ -59,7 +66,7 @@ class Comparison:
             return pd.DataFrame()
         most = max(self.a.rank, self.b.rank)
         matrix = (
-            self.pair.correlations if most <= LEADING else correlate(*self.pair.joint(most)[1:])
+            self._whole.correlations if most <= LEADING else correlate(*self._whole.joint(most)[1:])
         )
         return pd.DataFrame(matrix, *map(component_names, matrix.shape))
 
@@ -90,14 +97,7 @@ class Comparison:
         B's sign is aligned to A's, and ties share their best rank. Of a Dask table, its sample.
         """
         names = component_names(min(self.a.rank, self.b.rank))
-        k = names.index(Choice(names).checked(component, "component"))
-        in_a, in_b = shared_rows(self.a, self.b)
-        scores = {
-            "A": self.a.model.scores(k + 1)[in_a, k],
-            "B": self.b.model.scores(k + 1)[in_b, k] * self.pair.signs[k],
-        }
-        table = pd.DataFrame(scores, self.a.model.rows.index[in_a])
-        return table.rank(ascending=False, method="min").astype(int)
+        return self._whole.ranks(names.index(Choice(names).checked(component, "component")))
 
     @property
     def summary(self) -> str:
@@ -133,7 +133,7 @@ def compare(a: Fit, b: Fit) -> Comparison:
     instance(b, Fit, "b", "a Fit, as fit(data, recipe) returns it")
     if a.data is not b.data:
         return Comparison(a, b)
-    return _RESULTS.get(a.data, ("compare", a.recipe, b.recipe), lambda: Comparison(a, b))
+    return _RESULTS.get(a.data, (a, b), lambda: Comparison(a, b))
 
 
 @dataclass(frozen=True)

@@ -26,15 +26,24 @@ def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
 
 def shares(c: Comparison, most: int = 8) -> pd.DataFrame:
     """The leading components' shares; 0 where a side has no such component."""
-    return both(c, lambda fitted: fitted.explained_variance_ratio[:most])
+    return both(c, lambda fitted: pd.Series(fitted.model.shares, fitted.model.names)[:most])
+
+
+def all_shares(fitted: Fit) -> pd.Series:
+    shares = fitted.model.all_shares
+    return pd.Series(shares, component_names(len(shares)))
+
+
+def weights_of(fitted: Fit, component: int) -> pd.Series:
+    return pd.Series(fitted.model.vectors[:, component], list(fitted.columns))
 
 
 def weights(c: Comparison, component: int) -> pd.DataFrame:
     """One component's weights in the table's order, for the sides that have it."""
     table = pd.DataFrame(index=c.pair.columns)
-    if component < c.a.rank:
+    if component < c.a.model.rank:
         table["A"] = c.pair.weights[0][:, component]
-    if component < c.b.rank:
+    if component < c.b.model.rank:
         table["B"] = c.pair.weights[1][:, component] * c.pair.signs[component]
     return table
 
@@ -94,6 +103,8 @@ def labeled_scores(
     fitted: Fit, rows: int | None = None, components: int | None = None
 ) -> pd.DataFrame:
     """The first rows' labels, then their scores. Of a Dask table, those of its sample."""
+    if components is None or components > len(fitted.model.names):
+        fitted = fitted.whole
     prepared = fitted.model.rows
     data = fitted.data
     names = fitted.model.names[:components]
@@ -149,7 +160,7 @@ def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
 
 def moved_most(c: Comparison, component: str, most: int = 10) -> pd.DataFrame:
     """The rows whose rank on a component differs most, with the places that they rise in B."""
-    ranks = c.ranks(component)
+    ranks = c.pair.ranks(int(component.removeprefix("PC")) - 1)
     rise = ranks["A"] - ranks["B"]
     table = pd.DataFrame({"Rank in A": ranks["A"], "Rank in B": ranks["B"], "Places up": rise})
     return table.loc[rise[rise != 0].abs().nlargest(most).index]

@@ -129,7 +129,7 @@ def near_ties(fitted: Fit, most: int = 2) -> tuple[int, ...]:
     within two of those.
     """
     limit = np.clip(np.exp(4 / np.sqrt(fitted.n_rows)), *_TIE_RATIOS)
-    sd = fitted.model.sd[: min(fitted.rank, most + 1)]
+    sd = fitted.model.sd[: min(fitted.model.rank, most + 1)]
     return tuple(k for k in range(1, len(sd)) if sd[k - 1] < np.sqrt(limit) * sd[k])
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pca_core.comparing.facts import Facts, SideFacts, carriers, near_ties, picture
 from pca_core.comparing.picture import Likeness, Plot, likeness
-from pca_core.comparing.shared_rows import summarize_scores
+from pca_core.comparing.shared_rows import shared_rows, summarize_scores
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.fitting.fit import Fit, share_of
 from pca_core.numerics.angles import angle_between_planes, angles_between
@@ -38,6 +38,8 @@ class Pair:
     @cached_property
     def columns(self) -> list[str]:
         """Those of either side, in the table's order."""
+        if self.a.columns == self.b.columns:
+            return list(self.a.columns)
         both = dict.fromkeys([*self.a.columns, *self.b.columns])
         in_order = [name for name in self.a.data.features if name in both]
         return list(dict.fromkeys([*in_order, *both]))
@@ -54,25 +56,25 @@ class Pair:
         return a, b
 
     def angles(self, size: int) -> Array:
-        size = min(size, self.a.rank, self.b.rank)
+        size = min(size, self.a.model.rank, self.b.model.rank)
         return angles_between(self.weights[0][:, :size], self.weights[1][:, :size])
 
     @cached_property
     def plane_angle(self) -> float | None:
         """The larger principal angle between the PC1-PC2 planes; None below rank 2."""
-        if min(self.a.rank, self.b.rank) < 2:
+        if min(self.a.model.rank, self.b.model.rank) < 2:
             return None
         return angle_between_planes(self.weights[0][:, :2], self.weights[1][:, :2])
 
     def joint(self, most: int) -> tuple[int, Array, Array]:
         """The shared rows' count, and two factors with their centered scores' cross-products."""
         a, b = self.a, self.b
-        size_a, size_b = min(a.rank, most), min(b.rank, most)
+        size_a, size_b = min(a.model.rank, most), min(b.model.rank, most)
         if a.model.rows.summary is b.model.rows.summary:
             return (
                 a.n_rows,
-                a.model.scaled.centered_factor @ a.model.vectors[:, :size_a],
-                b.model.scaled.centered_factor @ b.model.vectors[:, :size_b],
+                a.model.scaled.centered_times(a.model.vectors[:, :size_a]),
+                b.model.scaled.centered_times(b.model.vectors[:, :size_b]),
             )
         moments = summarize_scores(a, b, size_a, size_b)
         if moments is None:
@@ -156,6 +158,15 @@ class Pair:
             negligible=bool(small and self.likeness.same),
         )
 
+    def ranks(self, component: int) -> pd.DataFrame:
+        in_a, in_b = shared_rows(self.a, self.b)
+        scores = {
+            "A": self.a.model.scores(component + 1)[in_a, component],
+            "B": self.b.model.scores(component + 1)[in_b, component] * self.signs[component],
+        }
+        table = pd.DataFrame(scores, self.a.model.rows.index[in_a])
+        return table.rank(ascending=False, method="min").astype(int)
+
     @cached_property
     def signs(self) -> Array:
         """What to multiply B's components by, so that a mirror image never looks like a change."""
@@ -173,7 +184,9 @@ def correlate(a: Array, b: Array) -> Array:
 
 
 def _plot(fitted: Fit, shared: Array) -> Plot:
-    scores = fitted.model.scaled.centered_factor @ fitted.model.vectors[:, : min(fitted.rank, 2)]
+    scores = fitted.model.scaled.centered_times(
+        fitted.model.vectors[:, : min(fitted.model.rank, 2)]
+    )
     return Plot(shared[:, :2], column_norms(scores) / np.sqrt(fitted.n_rows - 1))
 
 

@@ -64,7 +64,7 @@ def _drawn_rows(
     for fitted in fits:
         positions = fitted.model.rows.positions
         wanted.append(positions[evenly(len(positions), min(most, SAMPLED_POINTS) // len(sizes))])
-        within = tuple(k for k in components if k < fitted.rank)
+        within = tuple(k for k in components if k < fitted.model.rank)
         if within and len(positions) > 2 * EXTREMES:
             wanted.append(_extreme_rows(fitted, within))
     chosen = np.unique(np.concatenate(wanted))

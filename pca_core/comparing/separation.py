@@ -134,6 +134,7 @@ def separation(fit: Fit, by: str, *, n_components: int = 2, seed: int = 0) -> Se
     Rows where it is missing are left out. `seed` is for the shuffles.
     """
     instance(fit, Fit, "fit", "a Fit, as fit(data, recipe) returns it")
+    fit = fit.whole
     components = range(min(Whole(1).checked(n_components, "n_components"), fit.rank))
     shown = showing(fit, Label().checked(by, "by"), components, seed=SEED.checked(seed, "seed"))
     n_missing = len(shown.scores) - shown.n_rows

@@ -167,7 +167,7 @@ def showing(
 ) -> Showing:
     """Of all the fit's rows, or of a seeded sample. Components beyond the rank are left out."""
     rows = fitted.model.rows
-    size = min(max(COMPONENTS, max(components) + 1), fitted.rank)
+    size = min(max(COMPONENTS, max(components) + 1), fitted.model.rank)
     if most_rows is None or len(rows.positions) <= most_rows:
         by = question(fitted.data, name, rows.positions)
         scores = fitted.model.scores(size)

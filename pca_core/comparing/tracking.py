@@ -76,7 +76,7 @@ def tracking(fitted: Fit) -> pd.DataFrame:
     """Labels and outcomes by the leading components."""
 
     def compute() -> pd.DataFrame:
-        size = min(fitted.rank, COMPONENTS)
+        size = min(fitted.model.rank, COMPONENTS)
         outside = [*fitted.data.labels, *_outcomes(fitted)][:MOST_COLUMNS]
         scores = fitted.model.scores(size) if outside else np.empty(0)
         shares = {}

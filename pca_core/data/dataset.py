@@ -109,7 +109,7 @@ class Dataset:
         if repeated:
             self._note(f"Repeated column names were numbered: {listing(repeated)}.")
         as_labels = set(Names().checked(labels, "labels"))
-        if unknown := sorted(as_labels - set(names)):
+        if unknown := sorted(as_labels.difference(names)):
             raise InputError(f"There is no column {listing(unknown)} to treat as a label.")
 
         if in_parts:
@@ -124,8 +124,8 @@ class Dataset:
         self.frame = self._name_rows(frame.set_axis(names, axis=1))
         self.numbers = self._find_features(as_labels)
         self.features = self.numbers.names
-        self.labels = tuple(n for n in self.frame.columns.tolist() if n not in self.numbers.place)
-        self.row_labels = RowLabels(self.frame, self.numbers.place)
+        self.labels = tuple(self.frame.columns.difference(self.numbers.frame.columns, sort=False))
+        self.row_labels = RowLabels(self.frame, self.numbers.frame.columns)
         self._may_have_axis = ordered is None
         if ordered is None:
             ordered = looks_ordered(self.numbers.axis)
@@ -159,13 +159,16 @@ class Dataset:
         return gaps, infinite
 
     def _find_features(self, as_labels: set[str]) -> FeatureValues:
-        kinds = dict(zip(self.frame.columns.tolist(), self.frame.dtypes, strict=True))
-        for name in as_labels:
-            del kinds[name]
-        numeric = [n for n, dtype in kinds.items() if is_number_type(dtype) or self._converts(n)]
-        numbers = self.frame if len(numeric) == self.frame.shape[1] else self.frame[numeric]
+        columns = self.frame.columns
+        kinds = self.frame.dtypes
+        numeric = kinds.isin([dtype for dtype in kinds.unique() if is_number_type(dtype)])
+        free = ~columns.isin(as_labels)
+        numeric = numeric.to_numpy() & free
+        for j in np.flatnonzero(free & ~numeric):
+            numeric[j] = self._converts(columns[j])
+        numbers = self.frame if numeric.all() else self.frame.loc[:, numeric]
         names = numbers.columns
-        texts = self.frame[[name for name in kinds if name not in names]]
+        texts = self.frame.loc[:, free & ~numeric]
         if note := numbers_as_text(texts, self.notes):
             self._note(note)
         answers = answers_in_words(texts)
@@ -179,7 +182,7 @@ class Dataset:
         empty = gaps == self.n_rows
         if answers and empty.all():
             raise InputError(f"The table has no numeric column. {answers}")
-        if answers and len(numeric) < texts.shape[1]:
+        if answers and len(names) < texts.shape[1]:
             self._note(answers)
         if empty.all():
             raise InputError(

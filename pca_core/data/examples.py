@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import distribution
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,15 @@ def _bundled(name: str, label: str) -> pd.DataFrame:
 
     source = getattr(datasets, f"load_{name}")(as_frame=True)
     frame = source.data.assign(**{label: source.target_names[source.target].astype(str)})
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+
+
+def _iris() -> pd.DataFrame:
+    """The first page shows this one, and importing scikit-learn would delay it by a second."""
+    path = distribution("scikit-learn").locate_file("sklearn/datasets/data/iris.csv")
+    names = [f"{part} {way} (cm)" for part in ("sepal", "petal") for way in ("length", "width")]
+    frame = pd.read_csv(str(path), skiprows=1, names=[*names, "species"])
+    frame["species"] = np.array(["setosa", "versicolor", "virginica"])[frame["species"]]
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
@@ -86,13 +96,11 @@ def _prices() -> pd.DataFrame:
 _SIMULATED = "Simulated by seeded code: "
 
 EXAMPLES = {
-    "iris": Example(
-        "Iris", "Fisher's 150 flowers, from scikit-learn.", lambda: _bundled("iris", "species")
-    ),
+    "iris": Example("Iris", "Fisher's 150 flowers, from scikit-learn.", _iris),
     "iris-petals": Example(
         "Iris petals",
         "Petal length and width of Fisher's 150 flowers, from scikit-learn.",
-        lambda: _bundled("iris", "species").iloc[:, 2:],
+        lambda: _iris().iloc[:, 2:],
     ),
     "wine": Example(
         "Wine", "The UCI Wine data, from scikit-learn.", lambda: _bundled("wine", "cultivar")

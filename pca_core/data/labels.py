@@ -39,7 +39,7 @@ class RowLabels:
 
     def column(self, name: str) -> pd.Series:
         if name not in self.frame.columns:
-            labels = [each for each in self.frame.columns if each not in self._features]
+            labels = self.frame.columns.difference(self._features, sort=False)
             raise InputError(
                 f"There is no column {name}. The labels are: {listing(labels, 6) or 'none'}."
             )

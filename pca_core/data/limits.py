@@ -2,7 +2,9 @@
 
 from pca_core.errors import InputError
 
-MAX_COLUMNS = 50_000
+MAX_COLUMNS = 1_000_000
+# For all components: the most columns, and the most of the fewer of rows and columns.
+MAX_FULL_COLUMNS = 50_000
 MAX_SHORT_SIDE = 3_000
 MAX_CELLS = 250_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -31,10 +33,15 @@ def check_cells(rows: int, columns: int) -> None:
         )
 
 
-def check_short_side(rows: int, columns: int) -> None:
-    if min(rows, columns) > MAX_SHORT_SIDE:
+def allows_all_components(rows: int, columns: int) -> bool:
+    return min(rows, columns) <= MAX_SHORT_SIDE and columns <= MAX_FULL_COLUMNS
+
+
+def check_all_components(rows: int, columns: int) -> None:
+    if not allows_all_components(rows, columns):
         raise InputError(
-            f"The table has {rows:,} rows and {columns:,} columns, and the smaller of the two may "
-            f"be at most {MAX_SHORT_SIDE:,}. Keep fewer, such as the 1,000 most variable columns.",
+            f"The table has {rows:,} rows and {columns:,} columns. All components are computed "
+            f"for at most {MAX_FULL_COLUMNS:,} columns, and at most {MAX_SHORT_SIDE:,} of the "
+            "fewer of the two. Ask for the leading ones, as in fit(data, recipe, n_components=10).",
             {"most_variable": 1000},
         )

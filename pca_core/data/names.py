@@ -10,8 +10,10 @@ BLANK = "(blank)"
 
 def unique_names(names: Iterable[object]) -> tuple[list[str], list[str]]:
     """The names as distinct strings, `size` and `size (2)`, and those that were repeated."""
-    texts = [str(name) for name in names]
+    texts = list(map(str, names.tolist() if isinstance(names, pd.Index) else names))
     taken = set(texts)
+    if len(taken) == len(texts):
+        return texts, []
     seen = Counter[str]()
     unique = []
     for text in texts:

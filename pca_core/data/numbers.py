@@ -26,16 +26,17 @@ def is_number_type(dtype: Any) -> bool:
 def single_precision(frame: pd.DataFrame) -> frozenset[str]:
     """The columns that are stored as 32-bit floats."""
     kinds = frame.dtypes
-    narrow = [dtype for dtype in set(kinds) if dtype.kind == "f" and dtype.itemsize == 4]
+    narrow = [dtype for dtype in kinds.unique() if dtype.kind == "f" and dtype.itemsize == 4]
     if not narrow:
         return frozenset()
     return frozenset(name for name, dtype in kinds.items() if dtype in narrow)
 
 
 def floats(frame: pd.DataFrame) -> Array:
-    if all(isinstance(dtype, np.dtype) for dtype in set(frame.dtypes)):
+    try:
         return np.asarray(frame.to_numpy(float))
-    return np.asarray(frame.to_numpy(float, na_value=np.nan))
+    except (TypeError, ValueError):  # A nullable column with a gap.
+        return np.asarray(frame.to_numpy(float, na_value=np.nan))
 
 
 def axis_of(names: Sequence[str]) -> Array | None:

@@ -19,8 +19,8 @@ from pca_core.diagnostics import (
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import all_of
 from pca_core.errors import InputError
-from pca_core.fitting.fit import check_arguments, fit
-from pca_core.progress import Progress, check_progress, tracked
+from pca_core.fitting.fit import check_arguments, lean_fit
+from pca_core.progress import Progress, check_progress, part, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count
 
@@ -84,7 +84,7 @@ def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> lis
     data = in_memory(data)
 
     def run() -> list[Finding]:
-        subject = Subject(fit(data, recipe))
+        subject = Subject(lean_fit(data, recipe))
         return [
             f
             for check in tracked(list(CHECKS.values()), progress)
@@ -103,11 +103,8 @@ def diagnose(
     """
     check_arguments(data, recipe)
     check_progress(progress)
-    findings = find(data, recipe, progress and (lambda done: progress(done / 2)))
-    changes = {
-        f: f.effect.change
-        for f in tracked(findings, progress and (lambda done: progress(0.5 + done / 2)))
-    }
+    findings = find(data, recipe, part(progress, 0, 2))
+    changes = {f: f.effect.change for f in tracked(findings, part(progress, 1, 2))}
     return sorted(findings, key=lambda finding: (-changes[finding], not finding.action))
 
 

@@ -121,7 +121,9 @@ def outcome(subject: Subject) -> Iterator[Finding]:
     )
     if names := [name for name in outcomes(subject) if name not in numbering]:
         fitted = subject.fitted
-        share = float(np.sum(fitted.eigenvectors.loc[names, "PC1"] ** 2))
+        share = float(
+            np.sum(fitted.model.vectors[pd.Index(fitted.columns).get_indexer(names), 0] ** 2)
+        )
         first, *_, last = subject.data.axis
         one = len(names) == 1
         message = (

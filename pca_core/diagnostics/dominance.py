@@ -11,7 +11,6 @@ from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import setting
 from pca_core.diagnostics.tipping import units_matter
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.moments import column_norms
 from pca_core.wording import number, percent
 
 # More than this share of PC1 is a takeover.
@@ -61,7 +60,7 @@ def _cause(fitted: Fit, column: str) -> Cause:
 
 def dominance(fitted: Fit) -> Dominance | None:
     shares = fitted.model.vectors[:, 0] ** 2
-    spreads = column_norms(fitted.model.scaled.centered_factor)
+    spreads = fitted.model.scaled.spreads
     j = int(shares.argmax())
     others = np.delete(spreads, j)
     if not others.any() or shares[j] <= _MAJORITY or share_from_the_mean(fitted) > _MAJORITY:

@@ -93,7 +93,7 @@ def outlier(subject: Subject) -> Iterator[Finding]:
     fitted = subject.fitted
     if fitted.n_rows < _FEWEST_ROWS:
         return
-    size = min(fitted.rank, _COMPONENTS)
+    size = min(fitted.model.rank, _COMPONENTS)
     reported: set[Hashable] = set()
     for k, scores in enumerate((fitted.model.scores(size) / fitted.model.sd[:size]).T):
         far, shares = _far_rows(scores)

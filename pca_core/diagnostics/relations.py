@@ -12,13 +12,16 @@ from scipy.special import betainc
 from pca_core.diagnostics.precision import allowance
 from pca_core.fitting.prepared import Prepared
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import column_norms
+from pca_core.numerics.moments import column_norms, compress
+from pca_core.numerics.neighbors import with_a_partner
 from pca_core.numerics.svd import rounding_level
 
 ROUNDED_R2 = 0.99
 NEAR_R2 = 0.999
 # In a wide table, a copy is reported only if chance would give fewer such matches than this.
 _BY_CHANCE = 1e-3
+_FEWEST_LEVELS = 6
+_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,17 @@ class _Table:
         self.magnitude = moments.magnitude
         self.varying = np.flatnonzero(moments.sd > 0)
         norms = np.where(moments.sd > 0, column_norms(moments.factor), 1)
-        self.z = np.asfortranarray(moments.factor / norms)
+        self.z = np.asfortranarray(compress(moments.factor / norms))
         self.noise = rounding_level(norms, moments.magnitude, self.n) / norms
         self.wide = len(self.varying) >= self.n
         # Along a spectrum, neighbors often agree to the last digit without being copies.
         self.allow_rounding = not rows.cleaned.data.axis and self.n >= 5
-        self._rows = rows
+        self.rows = rows
         self.column: Callable[[int], tuple[Array, Array]] = lru_cache(16)(self._read)
 
     def _read(self, j: int) -> tuple[Array, Array]:
         """A column's values, and how far each may be off through rounding."""
-        rows = self._rows
+        rows = self.rows
         if rows.cleaned.recipe.missing != "drop":
             column = rows.column(j)
         else:
@@ -120,6 +123,12 @@ def _offset_within(residuals: Array, off: Array) -> bool:
     return bool((residuals - off).max() <= (residuals + off).min())
 
 
+def _levels(rows: Prepared, columns: Array) -> Array:
+    """How many distinct values each of these columns has."""
+    ordered = np.sort(rows.take(slice(None))[:, columns], axis=0)
+    return np.asarray(1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0))
+
+
 def _copies(table: _Table) -> list[Relation]:
     """Groups of columns with a correlation of 1 or -1, found a strip of the matrix at a time."""
     varying = table.varying
@@ -129,14 +138,19 @@ def _copies(table: _Table) -> list[Relation]:
         return []
     z = np.ascontiguousarray(table.z[:, varying].T, np.float32)
     least = np.sqrt(ROUNDED_R2) - 1e-4 if table.allow_rounding else 1 - 1e-4
+    candidates = with_a_partner(z, least)
+    if table.wide:
+        # Among thousands of sparse columns, some are proportional by chance.
+        candidates[candidates] = _levels(table.rows, varying[candidates]) >= _FEWEST_LEVELS
+    varying = varying[candidates]
+    z = z[candidates]
     for start in range(0, len(varying), 512):
         strip = z[start : start + 512] @ z[start:].T
         np.abs(strip, out=strip)
         strip[np.tril_indices(len(strip))] = 0
         for k in np.flatnonzero(strip.max(axis=1) >= least):
             i = int(varying[start + k])
-            # Among thousands of sparse columns, some are proportional by chance.
-            if i in taken or (table.wide and len(np.unique(table.column(i)[0])) < 6):
+            if i in taken:
                 continue
             others = np.array(
                 [j for j in varying[start:][strip[k] >= least] if j not in taken], int
@@ -178,6 +192,14 @@ def _plain_total(
     return None
 
 
+def _regress(orthonormal: Array, targets: Array) -> tuple[Array, Array]:
+    """The coefficients and the residuals. The second pass removes the first one's rounding."""
+    inside = orthonormal.T @ targets
+    rest = targets - orthonormal @ inside
+    again = orthonormal.T @ rest
+    return inside + again, rest - orthonormal @ again
+
+
 def _equations(table: _Table, columns: list[int]) -> tuple[list[Relation], list[int], Array]:
     """Regress each column on the independent ones before it, as a reader of the file would.
 
@@ -187,13 +209,17 @@ def _equations(table: _Table, columns: list[int]) -> tuple[list[Relation], list[
     basis = list[int]()
     q = np.zeros((len(table.z), len(columns)), order="F")
     inverse = np.zeros((len(columns),) * 2)
-    for j in columns:
+    row_squares = np.zeros(len(columns))
+    for place, j in enumerate(columns):
         k = len(basis)
-        inside = q[:, :k].T @ table.z[:, j]
-        rest = table.z[:, j] - q[:, :k] @ inside
-        again = q[:, :k].T @ rest
-        rest -= q[:, :k] @ again
-        slopes = inverse[:k, :k] @ (inside + again)
+        if place % _BLOCK == 0:
+            # The columns before a block are taken out of all of it at once.
+            start = k
+            inside, rests = _regress(q[:, :k], table.z[:, columns[place : place + _BLOCK]])
+            earlier_slopes = inverse[:k, :k] @ inside
+        inside, rest = _regress(q[:, start:k], rests[:, place % _BLOCK])
+        slopes = inverse[:k, start:k] @ inside
+        slopes[:start] += earlier_slopes[:, place % _BLOCK]
         left = float(np.linalg.norm(rest))
         noise = table.noise[j] + np.abs(slopes) @ table.noise[basis]
         relation = None
@@ -203,7 +229,7 @@ def _equations(table: _Table, columns: list[int]) -> tuple[list[Relation], list[
                 [*(basis[u] for u in used), j], np.append(-slopes[used], 1)
             )
         elif left**2 < 0.5 and table.n - k > 3:
-            errors = left / np.sqrt(table.n - k - 1) * np.linalg.norm(inverse[:k, :k], axis=1)
+            errors = left / np.sqrt(table.n - k - 1) * np.sqrt(row_squares[:k])
             relation = _plain_total(table, basis, j, slopes, errors)
         if relation:
             found.append(relation)
@@ -211,6 +237,7 @@ def _equations(table: _Table, columns: list[int]) -> tuple[list[Relation], list[
             q[:, k] = rest / left
             inverse[:k, k] = -slopes / left
             inverse[k, k] = 1 / left
+            row_squares += inverse[:, k] ** 2
             basis.append(j)
     return found, basis, inverse[: len(basis), : len(basis)]
 

@@ -2,17 +2,17 @@
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
+import scipy
 
 from pca_core.comparing.facts import HALF
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import check_arguments, fit
+from pca_core.fitting.fit import check_arguments, lean_fit
 from pca_core.fitting.scaled import scale
 from pca_core.fitting.selection import check_features
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.leading import leading
 from pca_core.numerics.moments import column_norms
-from pca_core.numerics.svd import leading
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import number
 
@@ -70,7 +70,7 @@ def tipping_point(data: Dataset, column: str, recipe: Recipe = DEFAULT) -> float
     check_arguments(data, recipe)
     column = str(column)
     check_features(data, [column])
-    if column not in fit(data, recipe).columns or not units_matter(data, column, recipe):
+    if column not in lean_fit(data, recipe).columns or not units_matter(data, column, recipe):
         return None
 
     def excess(exponent: float) -> float:
@@ -82,7 +82,7 @@ def tipping_point(data: Dataset, column: str, recipe: Recipe = DEFAULT) -> float
         far = start - distance if above else start + distance
         try:
             if (excess(far) > 0) != above:
-                root = brentq(excess, near, far, xtol=1e-10)
+                root = scipy.optimize.brentq(excess, near, far, xtol=1e-10)
                 # The share can also jump, where the column drowns in rounding.
                 return float(10**root) if abs(excess(root)) < _AT_HALF else None
         except InputError:

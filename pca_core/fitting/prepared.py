@@ -10,7 +10,7 @@ import pandas as pd
 
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
-from pca_core.data.limits import check_short_side
+from pca_core.data.limits import check_cells
 from pca_core.errors import InputError
 from pca_core.fitting.chain import StepFailed
 from pca_core.fitting.cleaning import Cleaned, clean
@@ -157,7 +157,9 @@ def _narrowed(stage: Stage) -> Prepared | None:
 
 def _prepare(data: Dataset, chosen: Recipe, steps: tuple[Step, ...]) -> Prepared:
     stage = _stage(data, chosen, steps)
-    check_short_side(stage.count, len(stage.columns))
+    if data.origin.partitions:
+        # Dask has no limit on cells, but the summary must fit in memory.
+        check_cells(min(stage.count, len(stage.columns)), len(stage.columns))
     return _narrowed(stage) or Prepared(stage, _summarize(stage), object())
 
 
@@ -202,6 +204,13 @@ def explaining(recipe: Recipe) -> Iterator[None]:
     except StepFailed as error:
         place, _ = _running(recipe)[error.number]
         raise _explained(error, recipe, place) from error.__cause__
+
+
+def shape_after(data: Dataset, recipe: Recipe) -> tuple[int, int]:
+    """The rows and columns that enter the PCA, known before they are summarized."""
+    with explaining(recipe):
+        stage = _stage(data, cleaning(recipe), tuple(step for _, step in _running(recipe)))
+    return stage.count, len(stage.columns)
 
 
 def prepare(data: Dataset, recipe: Recipe) -> Prepared:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,10 +35,22 @@ class Scaled:
     multiplier: Array
     notes: tuple[str, ...]
 
+    @cached_property
+    def _of_varying(self) -> Array:
+        return np.where(self.rows.moments.sd > 0, self.multiplier, 0)
+
     @property
     def centered_factor(self) -> Array:
-        moments = self.rows.moments
-        return np.asarray(moments.factor * np.where(moments.sd > 0, self.multiplier, 0))
+        return np.asarray(self.rows.moments.factor * self._of_varying)
+
+    def centered_times(self, vectors: Array) -> Array:
+        """The centered factor times these vectors, without a scaled copy of the factor."""
+        return np.asarray(self.rows.moments.factor @ (vectors * self._of_varying[:, None]))
+
+    @property
+    def spreads(self) -> Array:
+        """Each column's standard deviation."""
+        return np.asarray(self.rows.moments.sd * self.multiplier)
 
     @property
     def factor(self) -> Array:
@@ -47,6 +60,19 @@ class Scaled:
         moments = self.rows.moments
         mean = moments.mean * self.multiplier * np.sqrt(moments.count)
         return np.vstack([mean, self.centered_factor])
+
+    @property
+    def factor_in_parts(self) -> tuple[Array, Array]:
+        """A matrix, and a scale for each of its columns, whose product is `factor`."""
+        if self.center:
+            return self.rows.moments.factor, self._of_varying
+        return self.factor, np.ones(len(self.multiplier))
+
+    @property
+    def dimensions(self) -> int:
+        """How many components the rows and columns allow."""
+        rows = self.rows.moments.count
+        return min(rows - 1 if self.center else rows, len(self.multiplier))
 
     def __call__(self, block: Array) -> Array:
         moments = self.rows.moments

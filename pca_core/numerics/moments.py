@@ -16,6 +16,12 @@ EPS = float(np.finfo(float).eps)
 MAX_CONDITION = 1e5
 # A value that was computed, or saved with 15 digits, is off by a few units in the last place.
 ROUNDING = 8 * EPS
+# What a factorization or a projection adds to that, relative to a column's norm.
+ARITHMETIC = 64 * EPS
+# Compressing this many columns costs more than it saves, unless the table is this many times as
+# long as it is wide.
+_MANY_COLUMNS = 800
+_LONG = 8
 
 
 def column_norms(matrix: Array) -> Array:
@@ -74,7 +80,8 @@ def _center(block: Array) -> tuple[Moments, Array]:
     return Moments(len(block), origin, evenly @ shifted, low, high, magnitude, no_factor), shifted
 
 
-def _compress(rows: Array) -> Array:
+def compress(rows: Array) -> Array:
+    """A factor with the same cross-products, and no more rows than columns."""
     if len(rows) <= rows.shape[1]:
         return rows
     size = rows.shape[1]
@@ -82,9 +89,13 @@ def _compress(rows: Array) -> Array:
     return np.asarray(np.triu(packed[:size]))
 
 
-def _deflate(centered: Array) -> Array:
-    """Centered rows sum to zero, so a reflection takes one of them away."""
-    return np.asarray(centered[1:] - centered[0] / (np.sqrt(len(centered)) + 1))
+def _uncompressed(block: Array) -> Moments:
+    """A block's summary, with its own rows as the factor."""
+    part, centered = _center(block)
+    centered -= part.offset
+    # Centered rows sum to zero, so a reflection takes one of them away.
+    centered[1:] -= centered[0] / (np.sqrt(len(centered)) + 1)
+    return replace(part, factor=centered[1:])
 
 
 def merge(parts: Sequence[Moments]) -> Moments:
@@ -107,7 +118,7 @@ def merge(parts: Sequence[Moments]) -> Moments:
         np.min([part.low for part in parts], axis=0),
         np.max([part.high for part in parts], axis=0),
         np.max([part.magnitude for part in parts], axis=0),
-        _compress(np.vstack([*(part.factor for part in parts), *between])),
+        compress(np.vstack([*(part.factor for part in parts), *between])),
     )
 
 
@@ -140,15 +151,17 @@ def _by_cross_products(blocks: Iterable[Array]) -> Moments | None:
 def _by_qr(blocks: Iterable[Array]) -> Moments:
     whole: list[Moments] = []
     for block in blocks:
-        part, shifted = _center(block)
-        shifted -= part.offset
-        whole = [merge([*whole, replace(part, factor=_compress(_deflate(shifted)))])]
+        part = _uncompressed(block)
+        whole = [merge([*whole, replace(part, factor=compress(part.factor))])]
     return whole[0]
 
 
 def summarize(blocks: Callable[[], Iterable[Array]], rows: int, columns: int) -> Moments:
     """Summarize non-empty blocks of finite rows, reading them twice if QR proves to be needed."""
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+        if columns > _MANY_COLUMNS and rows < _LONG * columns:
+            first, *others = blocks()
+            return _uncompressed(np.vstack([first, *others]) if others else first)
         # On a long table, the first block shows a dependency without the cost of a whole pass.
         hopeful = rows < 1000 * columns or _by_cross_products(islice(blocks(), 1))
         quick = _by_cross_products(blocks()) if rows > columns and hopeful else None

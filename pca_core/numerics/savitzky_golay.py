@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import scipy
 from numpy.polynomial import legendre
-from scipy.ndimage import correlate1d
 
 from pca_core.numerics.arrays import Array
 
@@ -45,7 +45,7 @@ def _filter_run(block: Array, kind: Filter) -> Array:
         return np.zeros_like(block)
     fitting, evaluating = _operators(kind)
     half = kind.window // 2
-    result: Array = correlate1d(block, fitting @ evaluating[:, half], axis=1)
+    result: Array = scipy.ndimage.correlate1d(block, fitting @ evaluating[:, half], axis=1)
     if half:
         # The first and the last window also serve the columns at the edges.
         result[:, :half] = block[:, : kind.window] @ fitting @ evaluating[:, :half]

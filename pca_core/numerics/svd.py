@@ -4,23 +4,61 @@ import numpy as np
 from scipy import linalg
 
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import EPS, MAX_CONDITION, ROUNDING, column_norms
+from pca_core.numerics.leading import largest, short_products
+from pca_core.numerics.moments import ARITHMETIC, MAX_CONDITION, ROUNDING, column_norms
+
+# Below this order, the Jacobi route is quick enough to need no other tried before it.
+_WORTH_A_TRIAL = 100
 
 
 def rounding_level(norms: Array, magnitude: Array, rows: int) -> Array:
     """How much of each column's norm rounding can explain: the data's own, then the QR's."""
-    return np.asarray(ROUNDING * magnitude * np.sqrt(rows) + 64 * EPS * norms)
+    return np.asarray(ROUNDING * magnitude * np.sqrt(rows) + ARITHMETIC * norms)
+
+
+def _may_be_well_conditioned(products: Array) -> bool:
+    """A Cholesky factorization can say no at a small part of the eigensolver's cost."""
+    if len(products) < _WORTH_A_TRIAL:
+        return True
+    shifted = products.copy("F")
+    shifted[np.diag_indices(len(products))] -= largest(products, 1)[0][0] / MAX_CONDITION
+    return bool(linalg.lapack.dpotrf(shifted, overwrite_a=True, clean=False)[1] == 0)
 
 
 def _well_conditioned(matrix: Array) -> tuple[Array, Array] | None:
     """The cheap route, through the cross-products of the shorter side."""
     wide = len(matrix) < matrix.shape[1]
-    values, vectors = linalg.eigh(matrix @ matrix.T if wide else matrix.T @ matrix, driver="evd")
+    products = short_products(matrix, np.ones(matrix.shape[1]))
+    if not _may_be_well_conditioned(products):
+        return None
+    values, vectors = linalg.eigh(products, lower=False, driver="evd")
     if values[0] * MAX_CONDITION < values[-1]:
         return None
     singular = np.sqrt(values[::-1])
     vectors = vectors[:, ::-1]
     return singular, matrix.T @ (vectors / singular) if wide else vectors
+
+
+def _plain(matrix: Array, noise: Array) -> tuple[Array, Array] | None:
+    """The ordinary SVD, which is off by eps times the largest singular value.
+
+    That is enough down to 1 / MAX_CONDITION of it. The smaller ones are decomposed again within
+    their own span, which leaves the square of that error.
+    """
+    if min(matrix.shape) < _WORTH_A_TRIAL:
+        return None
+    if len(matrix) < matrix.shape[1]:
+        vectors, singular, _ = linalg.svd(matrix.T, full_matrices=False)
+    else:
+        _, singular, rows = linalg.svd(matrix, full_matrices=False)
+        vectors = rows.T
+    if singular[-1] * MAX_CONDITION**2 < singular[0] or singular[-1] < linalg.norm(noise):
+        return None
+    small = singular * MAX_CONDITION < singular[0]
+    if small.any():
+        _, singular[small], turn = linalg.svd(matrix @ vectors[:, small], full_matrices=False)
+        vectors[:, small] = vectors[:, small] @ turn.T
+    return singular, vectors
 
 
 def _jacobi(matrix: Array) -> tuple[Array, Array]:
@@ -72,7 +110,10 @@ def decompose(matrix: Array, noise: Array, size: int) -> tuple[Array, Array]:
     live = np.asarray(matrix.any(axis=0))
     top = np.abs(matrix).max()
     part = (matrix if live.all() else matrix[:, live]) / top
-    singular, found = _well_conditioned(part) or _rank_revealing(part, noise[live] / top, size)
+    noise = noise[live] / top
+    singular, found = (
+        _well_conditioned(part) or _plain(part, noise) or _rank_revealing(part, noise, size)
+    )
     vectors = np.zeros((len(live), size))
     vectors[live, : found.shape[1]] = found[:, :size]
     spare = np.arange(found.shape[1], size)
@@ -82,26 +123,9 @@ def decompose(matrix: Array, noise: Array, size: int) -> tuple[Array, Array]:
 
 def signs(vectors: Array) -> Array:
     """The weight of largest magnitude is positive; ties within rounding go to the first."""
-    sizes = np.abs(vectors)
-    first = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-9), axis=0)
-    return np.where(vectors[first, np.arange(vectors.shape[1])] < 0, -1.0, 1.0)
-
-
-def leading(matrix: Array, size: int) -> tuple[Array, Array]:
-    """The largest eigenvalues of matrix'matrix with their vectors, to ordinary accuracy."""
-    if len(matrix) >= matrix.shape[1]:
-        return largest(matrix.T @ matrix, size)
-    values, left = largest(matrix @ matrix.T, size)
-    vectors = matrix.T @ left
-    norms = column_norms(vectors)
-    return values, vectors / np.where(norms > 0, norms, 1)
-
-
-def largest(symmetric: Array, size: int) -> tuple[Array, Array]:
-    n = len(symmetric)
-    # SciPy has a thread pool of its own, and switching pools costs more than a small matrix does.
-    if n > 600:
-        values, vectors = linalg.eigh(symmetric, subset_by_index=(max(n - size, 0), n - 1))
-    else:
-        values, vectors = np.linalg.eigh(symmetric)
-    return np.maximum(values[::-1][:size], 0), vectors[:, ::-1][:, :size]
+    signs = np.ones(vectors.shape[1])
+    for k, vector in enumerate(vectors.T):
+        sizes = np.abs(vector)
+        if vector[np.argmax(sizes >= sizes.max() * (1 - 1e-9))] < 0:
+            signs[k] = -1
+    return signs

@@ -46,9 +46,9 @@ class Analysis:
     # The most recipes that Explore has tried at once on this table.
     tried: int = 0
 
-    def results(self, data: Dataset) -> tuple[Fit | InputError, Fit | InputError]:
-        """Each side's fit, or the reason why it has none."""
-        return attempt(data, self.a), attempt(data, self.b)
+    def results(self, data: Dataset, needed: int = 0) -> tuple[Fit | InputError, Fit | InputError]:
+        """Each side's fit with the `needed` components, or the reason why it has none."""
+        return attempt(data, self.a, needed), attempt(data, self.b, needed)
 
 
 @dataclass(frozen=True)

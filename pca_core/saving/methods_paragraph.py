@@ -13,7 +13,7 @@ def _analysis(fitted: Fit) -> str:
     recipe = fitted.recipe
     steps = phrases_of(recipe, fitted.model.rows.cleaned.had_gaps)
     steps += [part.words(recipe) for part in AFTER_STEPS]
-    shares = fitted.model.shares[: min(fitted.rank, 2)]
+    shares = fitted.model.shares[: min(fitted.model.rank, 2)]
     components = "the first two components" if len(shares) == 2 else "the only component"
     return (
         f"used {count(fitted.n_rows, 'observation')} of {count(len(fitted.columns), 'variable')} "

@@ -30,6 +30,8 @@ from pca_core.wording import listing
 
 NEIGHBORS = 5
 # Gaps times rows: each gap is compared with every row.
+# The imputer compares as many rows at once as fit in this, which by default is 1,024.
+_DISTANCE_MEGABYTES = 24
 _MOST_COMPARISONS = 1e9
 
 
@@ -183,7 +185,10 @@ class FillFromNeighbors(Fill):
         )
 
     def _fill(self, scaler: Any, imputer: Any, block: Block) -> Array:
-        filled = imputer.transform(scaler.transform(block.values))
+        from sklearn import config_context
+
+        with config_context(working_memory=_DISTANCE_MEGABYTES):
+            filled = imputer.transform(scaler.transform(block.values))
         return _fill_with(scaler.inverse_transform(filled), block)
 
     def python(self, script: Script) -> Code:

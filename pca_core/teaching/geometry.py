@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
+import scipy
 
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, fit
+from pca_core.fitting.fit import Fit, fit, lean_fit
 from pca_core.fitting.prepared import prepare
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms
@@ -107,7 +107,7 @@ class Plane:
             )
 
         return (
-            float(brentq(rise, best - 1, best + 1) % 180)
+            float(scipy.optimize.brentq(rise, best - 1, best + 1) % 180)
             if rise(best - 1) > 0 > rise(best + 1)
             else best
         )
@@ -130,7 +130,7 @@ def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
         return Dataset(pd.DataFrame(columns, rows.index), name=data.name)
 
     table = _RESULTS.get(data, ("pair", x, y, rows.cleaned.recipe), pair)
-    fitted = fit(table, Recipe(scale=recipe.scale))
+    fitted = lean_fit(table, Recipe(scale=recipe.scale))
     if fitted.n_rows < 3:
         raise InputError(
             "Two points always lie on a line, so these pictures need three rows or more."
@@ -140,7 +140,7 @@ def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
 
 def variance_lost(fitted: Fit) -> pd.Series:
     """The share of the variance that is lost, by the number of components kept."""
-    return pd.Series(np.append(np.cumsum(fitted.model.shares[::-1])[::-1], 0))
+    return pd.Series(np.append(np.cumsum(fitted.model.all_shares[::-1])[::-1], 0))
 
 
 def lost_by_column(fitted: Fit, n_components: int) -> pd.Series:
@@ -148,6 +148,10 @@ def lost_by_column(fitted: Fit, n_components: int) -> pd.Series:
     loadings = (fitted.model.vectors * fitted.model.sd).T
     total = column_norms(loadings)
     lost = column_norms(loadings[n_components:])
+    if not fitted.model.is_complete:
+        left_out = np.sqrt(np.maximum(fitted.model.scaled.spreads**2 - total**2, 0))
+        total = np.hypot(total, left_out)
+        lost = np.hypot(lost, left_out)
     return pd.Series(
         (lost[total > 0] / total[total > 0]) ** 2, np.array(fitted.columns, object)[total > 0]
     )

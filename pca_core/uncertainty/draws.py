@@ -12,10 +12,11 @@ import pandas as pd
 
 from pca_core.data.cache import Cache
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit
+from pca_core.fitting.fit import LEADING, Fit
 from pca_core.fitting.scaled import folded_units
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import interquartile_range, profile
+from pca_core.numerics.leading import LANCZOS_ORDER, row_products
 from pca_core.numerics.positions import evenly
 from pca_core.steps.contract import Block
 from pca_core.uncertainty.influence import Yardstick, bulk_ends, influential
@@ -29,23 +30,26 @@ _INFLUENTIAL_ROWS = 500
 # approximates a step that learns more than a shift, so such a step is worth more.
 _AFFORDABLE = 2e7
 _AFFORDABLE_TO_RELEARN = 1e8
+_MANY_CELLS = 1_000_000
+# A component this far below PC1 still has three correct digits in single precision.
+_WITHIN_REACH = 0.01
 _RESULTS = Cache(8)
 
 
 def resample_cost(rows: int, columns: int) -> float:
     """About how many operations one resample takes."""
     small = min(rows, columns)
-    return rows * columns * (small + 150) + 12 * small**3
+    return rows * columns * (small + 150) + 12 * min(small, LANCZOS_ORDER) ** 3
 
 
-def _subsample(fitted: Fit) -> int:
+def subsample_size(fitted: Fit) -> int:
     return min(len(fitted.model.rows.positions), max(_SUBSAMPLE, 4 * len(fitted.columns)))
 
 
 def _pool_size(fitted: Fit) -> int:
     columns = max(len(fitted.columns), len(relearning(fitted.model.rows).start.columns))
     return min(
-        len(fitted.model.rows.positions), max(_POOL_CELLS // columns, 2 * _subsample(fitted))
+        len(fitted.model.rows.positions), max(_POOL_CELLS // columns, 2 * subsample_size(fitted))
     )
 
 
@@ -54,8 +58,15 @@ def draws_all_rows(fitted: Fit) -> bool:
     n = fitted.n_rows
     shifts_only = all(link.step.linear for link in relearning(fitted.model.rows).learning)
     affordable = _AFFORDABLE if shifts_only else _AFFORDABLE_TO_RELEARN
-    short = n == _subsample(fitted) or resample_cost(n, len(fitted.columns)) <= affordable
+    short = n == subsample_size(fitted) or resample_cost(n, len(fitted.columns)) <= affordable
     return short and n == _pool_size(fitted)
+
+
+def _allows_single_precision(fitted: Fit) -> bool:
+    """It halves the time, and moves the leading components far less than resampling does."""
+    sd = fitted.model.sd
+    is_large = fitted.n_rows * len(fitted.columns) >= _MANY_CELLS
+    return bool(is_large and draws_all_rows(fitted) and sd[:LEADING][-1] > _WITHIN_REACH * sd[0])
 
 
 def relearning_of(fitted: Fit) -> Relearning:
@@ -100,35 +111,39 @@ def _gauge_of(block: Block, fitted: Fit) -> Gauge:
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """One resample: its covariance matrix or, where that would be the larger, its centered rows."""
+    """One resample: its covariances' upper triangle or, where that is smaller, their factor."""
 
     gauge: Gauge
     mean: Array
     covariance: Array | None
-    centered: Array | None
+    factor: Array | None
     get_range: Callable[[], Array]
     get_iqr: Callable[[], Array]
 
     @property
     def variances(self) -> Array:
         if self.covariance is not None:
-            return np.asarray(np.maximum(np.diag(self.covariance), 0))
-        rows = np.asarray(self.centered)
-        return np.asarray(np.einsum("ij,ij->j", rows, rows) / (len(rows) - 1))
+            return np.asarray(np.maximum(np.diag(self.covariance), 0), float)
+        factor = np.asarray(self.factor)
+        return np.asarray(np.einsum("ij,ij->j", factor, factor), float)
 
 
-def draw_of(block: Array, gauge: Gauge) -> Draw:
-    """The block is centered in place."""
-    mean = np.full(len(block), 1 / len(block)) @ block
+def draw_of(block: Array, gauge: Gauge, times: Array | None = None) -> Draw:
+    """Each row counts its `times`, by default once. The block is overwritten."""
+    counts = np.ones(len(block), int) if times is None else times
+    n = counts.sum()
+    mean = np.einsum("i,ij->j", (counts / n).astype(block.dtype), block)
+    weights = np.sqrt(counts / (n - 1)).astype(block.dtype)[:, None]
     block -= mean
+    block *= weights
     tall = len(block) >= block.shape[1]
     return Draw(
         gauge,
         mean,
-        block.T @ block / (len(block) - 1) if tall else None,
+        row_products(block.T) if tall else None,
         None if tall else block,
-        lambda: np.ptp(block, axis=0),
-        lambda: interquartile_range(block.T.copy()),
+        lambda: np.ptp(block / weights, axis=0),
+        lambda: interquartile_range(np.repeat(block / weights, counts, axis=0).T.copy()),
     )
 
 
@@ -143,13 +158,15 @@ class Pool:
         moments = model.rows.moments
         self.fitted = fitted
         self.rows = model.rows
-        self.subsample = _subsample(fitted)
+        self.subsample = subsample_size(fitted)
         self.relearning = relearning_of(fitted)
         unit = model.scaled.multiplier / model.sd[0]
         self.gauge = Gauge(moments.origin, moments.offset, moments.sd, unit, model.scaled.units)
         which = evenly(len(self.rows.positions), _pool_size(fitted))
         self.prepared = self.rows.stage.read(which)
         self.values = self.gauge.relative(self.prepared.values)
+        if _allows_single_precision(fitted):
+            self.values = self.values.astype(np.float32)
         self._given = self.relearning.start.read(which) if self.relearning.learning else None
         self.n_reused = 0
 
@@ -181,7 +198,13 @@ class AllRows:
         self.size = len(pool.values)
 
     def draw(self, rng: np.random.Generator) -> Draw:
-        return draw_of(*self._pool.redone(rng.integers(self.size, size=self.size)))
+        which = rng.integers(self.size, size=self.size)
+        if self._pool.relearning.learning:
+            return draw_of(*self._pool.redone(which))
+        # Over a third of the rows are repeats, which a weight stands for at no cost.
+        times = np.bincount(which)
+        distinct = np.flatnonzero(times)
+        return draw_of(*self._pool.redone(distinct), times[distinct])
 
 
 class Shortcut:

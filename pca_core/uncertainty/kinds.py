@@ -8,7 +8,7 @@ import numpy as np
 from pca_core.comparing.row_totals import Following, following_totals
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import Fit, fit, has_ordered_columns
+from pca_core.fitting.fit import Fit, has_ordered_columns, lean_fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import unit_columns
 from pca_core.numerics.positions import evenly
@@ -73,7 +73,9 @@ def _judge(fitted: Fit) -> TableFacts:
 
 def table_facts(data: Dataset, recipe: Recipe) -> TableFacts:
     recipe = cleaning(recipe)
-    return _RESULTS.get(data, recipe, lambda: _judge(fit(data, recipe.replace(scale="standard"))))
+    return _RESULTS.get(
+        data, recipe, lambda: _judge(lean_fit(data, recipe.replace(scale="standard")))
+    )
 
 
 def row_total_artifact(fitted: Fit) -> Following | None:

@@ -7,12 +7,12 @@ from pca_core.comparing import verdict
 from pca_core.comparing.facts import Facts
 from pca_core.data.cache import Cache
 from pca_core.fitting.fit import Fit
-from pca_core.progress import Progress
+from pca_core.progress import Progress, part
 from pca_core.steps.contract import Family
 from pca_core.uncertainty.draws import relearning_of
 from pca_core.uncertainty.drift import drifting_columns
 from pca_core.uncertainty.pattern import pattern_limit
-from pca_core.uncertainty.resampling import FEWEST_ROWS, noise
+from pca_core.uncertainty.resampling import FEWEST_ROWS, is_slow, noise
 from pca_core.wording import at_most, correlation, listing
 
 # A turn must pass the limit by more than rounding.
@@ -79,15 +79,16 @@ def _limit(fitted: Fit, progress: Progress | None) -> Limit:
 
 @dataclass(frozen=True)
 class NoiseFloor:
-    """The limits by side. `too_short` names the sides that cannot be resampled."""
+    """The limits by side. `too_short` and `too_slow` name the sides that were not resampled."""
 
     limits: Mapping[str, Limit]
     too_short: tuple[str, ...]
+    too_slow: tuple[str, ...] = ()
 
     @property
     def degrees(self) -> float | None:
         """The limit of the shakier side; None unless every side has one."""
-        if self.too_short:
+        if self.too_short or self.too_slow:
             return None
         return max(limit.degrees for limit in self.limits.values())
 
@@ -102,12 +103,19 @@ class NoiseFloor:
         return turn > self.degrees + _ROUNDING_DEGREES
 
 
-def noise_floor(fits: Mapping[str, Fit], progress: Progress | None = None) -> NoiseFloor:
+def noise_floor(
+    fits: Mapping[str, Fit], progress: Progress | None = None, patient: bool = False
+) -> NoiseFloor:
+    """Only a `patient` caller waits for a table that takes many minutes."""
     too_short = tuple(
         side for side, each in fits.items() if len(each.model.rows.positions) < FEWEST_ROWS
     )
-    limits = {side: _limit(each, progress) for side, each in fits.items() if side not in too_short}
-    return NoiseFloor(limits, too_short)
+    too_slow = tuple(side for side, each in fits.items() if is_slow(each) and not patient)
+    sides = [side for side in fits if side not in (*too_short, *too_slow)]
+    limits = {
+        side: _limit(fits[side], part(progress, k, len(sides))) for k, side in enumerate(sides)
+    }
+    return NoiseFloor(limits, too_short, too_slow)
 
 
 def caveats(floor: NoiseFloor) -> list[str]:
@@ -117,6 +125,10 @@ def caveats(floor: NoiseFloor) -> list[str]:
     if floor.too_short:
         sentences.append(
             f"In {listing(floor.too_short)}, under {FEWEST_ROWS} rows are too few to resample."
+        )
+    if floor.too_slow:
+        sentences.append(
+            "Resampling a table this large takes minutes, so only the Stability page does it."
         )
     if floor.distrusted:
         sentences.append(

@@ -8,8 +8,8 @@ import numpy as np
 
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.leading import largest
 from pca_core.numerics.moments import unit_columns
-from pca_core.numerics.svd import largest
 
 _SPLITS = 40
 _SHARE_BELOW = 0.05
@@ -33,10 +33,8 @@ def pattern_limit(fitted: Fit, seed: int = 0) -> float:
     In a split, each half of the rows is scored by the PC1 of the other half.
     """
     rng = np.random.default_rng([seed, 2])
-    table = (
-        np.vstack([fitted.model.scaled(block) for block in fitted.model.rows.blocks()])
-        / fitted.model.sd[0]
-    )
+    table = fitted.model.scaled(fitted.model.rows.take(slice(None)))
+    table /= fitted.model.sd[0]
     products = table @ table.T
     scores = table @ fitted.model.vectors[:, 0]
     scores -= scores.mean()

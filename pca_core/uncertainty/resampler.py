@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from pca_core.fitting.chain import learn
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.leading import eigenvalues, largest, leading, row_products
 from pca_core.numerics.moments import column_norms
-from pca_core.numerics.svd import largest, leading
 from pca_core.steps.contract import Family
 from pca_core.steps.scalings import SCALINGS, Spread
 from pca_core.uncertainty.draws import (
@@ -23,10 +24,12 @@ from pca_core.uncertainty.draws import (
 )
 from pca_core.uncertainty.relearning import DrawnRows
 
-# A column whose variance in a draw is this small against its own is constant there.
-_VANISHED = 1e-24
+# A column is constant in a draw if its spread there is this few roundings of its own.
+_VANISHED = 4_500
 _TINY = 1e-300
 _OPERATIONS_PER_CELL = 50
+_MANY_COLUMNS = 500
+_GROUPS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,7 @@ class Resampler:
     def __init__(self, fitted: Fit) -> None:
         self._fitted = fitted
         self.pool = Pool(fitted)
+        self._first_shuffle: Array | None = None
 
     @cached_property
     def _draws(self) -> AllRows | Shortcut:
@@ -76,7 +80,8 @@ class Resampler:
         gauge = draw.gauge
         back = gauge.units / gauge.unit
         variances = draw.variances
-        varies = variances > _VANISHED * (gauge.sd * gauge.unit) ** 2
+        rounding = float(np.finfo(self.pool.values.dtype).eps) * gauge.sd * gauge.unit
+        varies = variances > (_VANISHED * rounding) ** 2
         spread = Spread(
             np.sqrt(variances * varies) * back,
             lambda: draw.get_range() * back,
@@ -85,32 +90,43 @@ class Resampler:
         divisors = SCALINGS[self._fitted.recipe.scale].divisors(spread)
         return np.asarray(back / divisors / self._fitted.model.sd[0])
 
-    def _solve(self, draw: Draw, factors: Array, size: int) -> Solution:
+    def _moments(self, draw: Draw, factors: Array) -> tuple[Array, bool]:
+        """The matrix to decompose, and whether it is only a wide factor of that."""
         center = self._fitted.recipe.center
         n = self._fitted.n_rows
         mean = (draw.gauge.origin + draw.gauge.offset) * draw.gauge.unit + draw.mean
         shift = mean * factors * np.sqrt(n / (n - 1))
-        if draw.covariance is None:
-            factor = draw.centered * (factors / np.sqrt(n - 1))
-            if not center:
-                factor = np.vstack([factor, shift])
-            return Solution(*leading(factor, size), float(np.vdot(factor, factor)))
-        matrix = draw.covariance * np.outer(factors, factors)
+        if draw.factor is not None:
+            factor = np.multiply(draw.factor, factors.astype(draw.factor.dtype), out=draw.factor)
+            return factor if center else np.vstack([factor, shift]), True
+        matrix = np.asarray(draw.covariance) * np.outer(factors, factors).T
         if not center:
             matrix += np.outer(shift, shift)
-        return Solution(*largest(matrix, size), float(np.trace(matrix)))
+        return matrix, False
+
+    def _solve(self, draw: Draw, size: int) -> Solution:
+        matrix, is_factor = self._moments(draw, self._rescaling(draw))
+        if is_factor:
+            values, vectors = leading(matrix, size)
+            total = np.einsum("ij,ij->i", matrix, matrix).sum(dtype=float)
+        else:
+            values, vectors = largest(matrix, size)
+            total = np.trace(matrix)
+        if missing := size - len(values):
+            values = np.pad(values, (0, missing))
+            vectors = np.pad(vectors, ((0, 0), (0, missing)))
+        return Solution(values, vectors, float(total))
 
     def bootstrap(self, rng: np.random.Generator, size: int) -> Solution:
         """The vectors are over the fit's columns; weight on any other column is left out."""
         draw = self._draws.draw(rng)
-        solution = self._solve(draw, self._rescaling(draw), size)
+        solution = self._solve(draw, size)
         places = draw.gauge.places
         if places is None:
             return solution
-        found = len(solution.values)
         vectors = np.zeros((len(self._fitted.columns), size))
-        vectors[places[places >= 0], :found] = solution.vectors[places >= 0]
-        return Solution(np.pad(solution.values, (0, size - found)), vectors, solution.total)
+        vectors[places[places >= 0]] = solution.vectors[places >= 0]
+        return replace(solution, vectors=vectors)
 
     def _without_effects(self, values: Array) -> Array:
         """Each effect that a step removes costs the fit a dimension, so chance must lose it too."""
@@ -122,14 +138,31 @@ class Resampler:
             block.values * (column_norms(values) / np.maximum(column_norms(block.values), _TINY))
         )
 
+    def _shuffle(self, rng: np.random.Generator) -> Array:
+        """Centered rows in which each column has an order of its own.
+
+        Once many columns are shuffled, moving groups of them gives another such table far sooner.
+        """
+        pool = self.pool
+        if self._first_shuffle is not None:
+            block = np.empty_like(self._first_shuffle)
+            edges = np.linspace(0, block.shape[1], _GROUPS + 1).astype(int)
+            for start, stop in pairwise(edges):
+                block[rng.permutation(len(block)), start:stop] = self._first_shuffle[:, start:stop]
+            return block
+        block = pool.values
+        if pool.subsample != self._fitted.n_rows:
+            block = block[rng.choice(len(block), pool.subsample, replace=False)]
+        block = rng.permuted(block - block.mean(axis=0), axis=0)
+        if block.shape[1] >= _MANY_COLUMNS:
+            self._first_shuffle = block.copy()
+        return block
+
     def shuffled(self, rng: np.random.Generator, size: int) -> Array:
         """The eigenvalues once each column is shuffled on its own, which leaves only chance."""
         pool = self.pool
         whole = pool.subsample == self._fitted.n_rows
-        block = pool.values
-        if not whole:
-            block = block[rng.choice(len(block), pool.subsample, replace=False)]
-        block = rng.permuted(block - block.mean(axis=0), axis=0)
+        block = self._shuffle(rng)
         if whole:
             if any(link.step.family is Family.EFFECTS for link in pool.relearning.learning):
                 block = self._without_effects(block)
@@ -141,5 +174,6 @@ class Resampler:
             block = block * (np.sqrt(variances) / np.where(norms > 0, norms, 1))
             covariance = block.T @ block * np.sqrt(pool.subsample / self._fitted.n_rows)
             np.fill_diagonal(covariance, variances)
-            draw = replace(draw_of(block, pool.gauge), covariance=covariance, centered=None)
-        return self._solve(draw, np.ones(len(pool.gauge.unit)), size).values
+            draw = replace(draw_of(block, pool.gauge), covariance=covariance, factor=None)
+        matrix, is_factor = self._moments(draw, np.ones(len(pool.gauge.unit)))
+        return eigenvalues(row_products(matrix) if is_factor else matrix)[:size]

@@ -4,22 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from pca_core.arguments import SEED
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, check_arguments, fit
+from pca_core.fitting.fit import Fit, check_arguments, lean_fit
 from pca_core.fitting.model import component_names
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.tails import Tails
 from pca_core.progress import Progress, check_progress, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
+from pca_core.uncertainty.draws import resample_cost, subsample_size
 from pca_core.uncertainty.resampler import Resampler
 from pca_core.wording import count
 
 FEWEST_ROWS = 10
 COMPONENTS = 5
+_MOST_KEPT = 60
+_TAIL = 0.025
 _RESULTS = Cache(12)
 
 
@@ -36,6 +40,7 @@ class _Budget:
 
 
 _BOOTSTRAP = _Budget(4e9, 200, 2_000)
+_LARGE_TABLE = _Budget(2e12, 40, 2_000)
 _RELEARNING = _Budget(1e10, 40, 2_000)
 _SHUFFLES = _Budget(1e9, 40, 500)
 
@@ -53,8 +58,14 @@ class Noise:
     weights_high: pd.DataFrame
 
 
+def is_slow(fitted: Fit) -> bool:
+    """Whether even the fewest resamples exceed the budget."""
+    cost = resample_cost(subsample_size(fitted), len(fitted.columns))
+    return cost * _LARGE_TABLE.fewest > _LARGE_TABLE.operations
+
+
 def _checked(data: Dataset, recipe: Recipe) -> Fit:
-    fitted = fit(data, recipe)
+    fitted = lean_fit(data, recipe)
     if len(fitted.model.rows.positions) < FEWEST_ROWS:
         raise InputError(
             f"{count(len(fitted.model.rows.positions), 'row')} are too few to resample, so there "
@@ -74,30 +85,32 @@ def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
     size = int(np.sum(fitted.model.sd[:COMPONENTS] > 1e-6 * fitted.model.sd[0]))
     reference = fitted.model.vectors[:, :size]
     rounds = min(
-        _BOOTSTRAP.rounds(sampler.bootstrap_cost), _RELEARNING.rounds(sampler.relearning_cost)
+        _BOOTSTRAP.rounds(sampler.bootstrap_cost),
+        _LARGE_TABLE.rounds(sampler.bootstrap_cost),
+        _RELEARNING.rounds(sampler.relearning_cost),
     )
     cosines = np.empty((rounds, size, size))
     shares = np.empty((rounds, size))
-    weights = np.empty((rounds, *reference.shape), np.float32)
+    weights = Tails(reference.shape, rounds, _TAIL)
     for i in tracked(range(rounds), progress):
         drawn = sampler.bootstrap(rng, min(size + 2, len(fitted.model.names)))
         likeness = reference.T @ drawn.vectors
         cosines[i] = likeness[:, :size]
         # For the intervals, follow each component through swaps and mirror images.
-        own, match = linear_sum_assignment(np.abs(likeness), maximize=True)
-        weights[i] = drawn.vectors[:, match] * np.where(likeness[own, match] < 0, -1, 1)
+        own, match = scipy.optimize.linear_sum_assignment(np.abs(likeness), maximize=True)
+        weights.add(drawn.vectors[:, match] * np.where(likeness[own, match] < 0, -1, 1))
         shares[i] = drawn.values[match] / (drawn.total or 1)
     angles = _degrees(np.diagonal(cosines, axis1=1, axis2=2))
     planes = _degrees(np.linalg.svd(cosines[:, :2, :2], compute_uv=False)[:, -1])
     names = component_names(size)
     columns = list(fitted.columns)
-    low, high = np.quantile(weights, [0.025, 0.975], axis=0).astype(float)
+    low, high = weights.interval()
     return Noise(
         rounds,
         sampler.pool.n_reused,
         pd.Series(np.quantile(angles, 0.95, axis=0), names, name="degrees"),
         float(np.quantile(planes, 0.95)) if size > 1 else None,
-        pd.DataFrame(np.quantile(shares, [0.025, 0.975], axis=0).T, names, ["low", "high"]),
+        pd.DataFrame(np.quantile(shares, [_TAIL, 1 - _TAIL], axis=0).T, names, ["low", "high"]),
         pd.DataFrame(low, columns, names),
         pd.DataFrame(high, columns, names),
     )
@@ -112,7 +125,7 @@ def noise(data: Dataset, recipe: Recipe, seed: int = 0, progress: Progress | Non
 def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
     sampler = Resampler(fitted)
     rng = np.random.default_rng([seed, 1])
-    size = min(len(fitted.model.names), 60)
+    size = min(fitted.model.scaled.dimensions, _MOST_KEPT)
     draws = [
         sampler.shuffled(rng, size)
         for _ in tracked(range(_SHUFFLES.rounds(sampler.shuffle_cost)), progress)
@@ -177,7 +190,7 @@ def stability(
         chance = _chance_shares(
             fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done))
         )
-        above = fitted.model.shares[: len(chance)] > chance.to_numpy() * (1 + 1e-9)
+        above = fitted.model.all_shares[: len(chance)] > chance.to_numpy() * (1 + 1e-9)
         return Stability(
             **vars(moved), chance_shares=chance, n_components=int(np.cumprod(above).sum())
         )

@@ -109,7 +109,7 @@ def _fit_all(
     trials = []
     skipped = []
     for recipe in tracked(list(distinct.values()), progress):
-        result = attempt(data, recipe)
+        result = attempt(data, recipe, size)
         if isinstance(result, InputError):
             skipped.append(re.sub(r"^Step \d+ of \d+: ", "", str(result)))
         else:

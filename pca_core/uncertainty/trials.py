@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+import scipy
 
 from pca_core.comparing.facts import HALF, heaviest
 from pca_core.comparing.picture import Plot, likeness
@@ -69,7 +68,7 @@ class Trial:
 
 
 def trial(fitted: Fit, n_components: int) -> Trial:
-    size = min(fitted.rank, max(n_components, 2))
+    size = min(fitted.model.rank, max(n_components, 2))
     return Trial(
         recipe=fitted.recipe,
         positions=fitted.model.rows.positions,
@@ -127,7 +126,11 @@ def pictures(trials: Sequence[Trial]) -> Pictures:
     numbers = np.ones(1, int)
     if len(trials) > 1:
         # Complete linkage, so that every pair within a group is the same picture.
-        distances = squareform(np.where(same, 1 - agreement, _APART), checks=False)
-        numbers = fcluster(linkage(distances, "complete"), 1, "distance")
+        distances = scipy.spatial.distance.squareform(
+            np.where(same, 1 - agreement, _APART), checks=False
+        )
+        numbers = scipy.cluster.hierarchy.fcluster(
+            scipy.cluster.hierarchy.linkage(distances, "complete"), 1, "distance"
+        )
     groups = [np.flatnonzero(numbers == number).tolist() for number in dict.fromkeys(numbers)]
     return Pictures(agreement, same, sorted(groups, key=len, reverse=True))

@@ -32,7 +32,10 @@ def headline(floor: NoiseFloor, c: Comparison | None) -> str:
 
 def components_for(fitted: Fit, share: float) -> int:
     """The fewest components that reach this cumulative share."""
-    return min(int(np.searchsorted(np.cumsum(fitted.model.shares), share - 1e-12)) + 1, fitted.rank)
+    return min(
+        int(np.searchsorted(np.cumsum(fitted.model.all_shares), share - 1e-12)) + 1,
+        fitted.model.most_components,
+    )
 
 
 def components(fitted: Fit, result: Stability) -> list[str]:

@@ -212,8 +212,8 @@ def test_limits_are_named_before_anything_is_unpacked(monkeypatch):
         sheet.write(1_000_000, 16_000, 1)
     with pytest.raises(pc.InputError, match="stray cells"):
         read(stray.getvalue())
-    with pytest.raises(pc.InputError, match="50,000"):
-        read(("1," * 60_000 + "1\n") * 3, separator=",")
+    with pytest.raises(pc.InputError, match="1,000,000"):
+        read(("1," * 1_000_000 + "1\n") * 3, separator=",")
     monkeypatch.setattr("pca_core.data.reading.workbook.MAX_WORKBOOK_BYTES", 1e6)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", b" " * 2_000_000)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import IO
 
 import chardet
-import clevercsv
 import pyarrow as pa
 import pyarrow.compute as arrow
 import pyarrow.csv
@@ -195,6 +194,8 @@ def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Te
         whole_lines = start.rpartition("\n")[0] or start
         # Comments have separators of their own.
         sample = re.sub(r"(?m)^[#!].*\n", "", whole_lines) or whole_lines
+        import clevercsv  # Slow to import, and needed only here.
+
         dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
         separator = dialect.delimiter if dialect and dialect.delimiter in SEPARATORS else ","
     if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():

@@ -189,8 +189,9 @@ class Source:
         ]
         if sheet := self.data.origin.sample_sheet:
             lines.append(f"The labels from the sample sheet {sheet} are in {file_name(self.data)}.")
-        clear = int(np.sum(fitted.model.sd > _ORDINARY_SVD * fitted.model.sd[0]))
-        if clear < len(fitted.model.sd):
+        sd = fitted.whole.model.sd
+        clear = int(np.sum(sd > _ORDINARY_SVD * sd[0]))
+        if clear < len(sd):
             lines.append(f"Beyond PC{clear}, an ordinary SVD such as this one gives only rounding.")
         # A line break in a name would end the comment, and `coding:` would name an encoding.
         texts = ("".join(c if c.isprintable() else " " for c in line) for line in lines)

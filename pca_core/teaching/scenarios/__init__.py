@@ -14,7 +14,7 @@ from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, sample
 from pca_core.data.limits import SAMPLE_CELLS
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, attempt, fit
+from pca_core.fitting.fit import Fit, attempt, lean_fit
 from pca_core.numerics.positions import evenly
 from pca_core.steps.recipe import Recipe, cleaning
 from pca_core.teaching.scenarios import columns, gaps, origin, scales, skew, typo
@@ -53,7 +53,7 @@ def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
     recipe = cleaning(recipe)
 
     def build() -> tuple[Dataset, str]:
-        rows = fit(data, recipe).model.rows
+        rows = lean_fit(data, recipe).model.rows
         if not recipe.changes() and not data.numbers.gaps.any() and sample(data) is data:
             return data, ""
         some = evenly(len(rows.positions), max(SAMPLE_CELLS // len(rows.columns), 2_000))

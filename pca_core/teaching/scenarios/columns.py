@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import fit
+from pca_core.fitting.fit import lean_fit
 from pca_core.teaching.scenarios import model
 from pca_core.teaching.scenarios.model import (
     Exhibit,
@@ -81,7 +82,8 @@ def _constant_takeaway(facts: ConstantFacts) -> str:
 def _constant_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     shown = [*model.by_spread(c.a.data, 5), *c.b.columns[len(c.a.columns) :]]
     bars = variance_bars(c)
-    weights = c.b.eigenvectors.loc[shown].iloc[:, : min(c.b.rank, 5)]
+    weights = pd.DataFrame(c.b.model.vectors, list(c.b.columns), c.b.model.names)
+    weights = weights.loc[shown].iloc[:, : min(c.b.model.rank, 5)]
     return [
         Exhibit("bars", bars.title, bars.table.loc[shown], unit="share"),
         eigenvalue_table(c),
@@ -112,7 +114,9 @@ def _copy_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     name = settings["column"]
     rng = np.random.default_rng(0)
     copy = model.table_of(data)[name] * settings["factor"]
-    spread = fit(data).model.rows.moments.sd[data.numbers.place[name]] * abs(settings["factor"])
+    spread = lean_fit(data).model.rows.moments.sd[data.numbers.place[name]] * abs(
+        settings["factor"]
+    )
     added = {
         f"copy{f' {k + 1}' if settings['count'] > 1 else ''}": copy
         + settings["noise"] * spread * rng.normal(size=len(copy))
@@ -129,21 +133,25 @@ class CopyFacts:
 
     column: str
     share: Shift
-    rank: Shift
+    rank: Shift | None
 
 
 def _copy_facts(c: Comparison, settings: Settings) -> CopyFacts:
     name = settings["column"]
     copies = c.b.columns[len(c.a.columns) :]
     share = Shift(pc1_shares(c.a)[name], pc1_shares(c.b)[[name, *copies]].sum())
-    return CopyFacts(name, share, Shift(c.a.rank, c.b.rank))
+    known = c.a.model.is_complete and c.b.model.is_complete
+    return CopyFacts(name, share, Shift(c.a.model.rank, c.b.model.rank) if known else None)
 
 
 def _copy_takeaway(facts: CopyFacts) -> str:
-    return (
+    text = (
         f"The share of PC1's squared weight in {facts.column}, copies included, "
-        f"{facts.share.words(percent)}. The number of dimensions {facts.rank.words(str)}."
+        f"{facts.share.words(percent)}."
     )
+    if facts.rank:
+        text += f" The number of dimensions {facts.rank.words(str)}."
+    return text
 
 
 def _copy_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
@@ -155,7 +163,7 @@ def _copy_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     ]
     if not settings["noise"]:
         pair = [settings["column"], c.b.columns[len(c.a.columns)]]
-        alone = fit(model.altered(c.b.data, model.table_of(c.b.data)[pair]), c.b.recipe)
+        alone = lean_fit(model.altered(c.b.data, model.table_of(c.b.data)[pair]), c.b.recipe)
         if alone.n_rows > 2:
             null = alone.eigenvectors["PC2"]
             equation = weighted_sum(zip(null, pair, strict=True))

@@ -11,8 +11,7 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
 from pca_core.data.dataset import Dataset
 from pca_core.data.names import unique_names
-from pca_core.fitting.fit import Fit, fit
-from pca_core.numerics.moments import column_norms
+from pca_core.fitting.fit import Fit, lean_fit
 from pca_core.steps.recipe import DEFAULT, Recipe
 
 F = TypeVar("F")
@@ -87,7 +86,7 @@ class Shift:
 
 def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:
     """The varying columns, widest first."""
-    rows = fit(data, recipe).model.rows
+    rows = lean_fit(data, recipe).model.rows
     sd = rows.moments.sd
     return [rows.columns[j] for j in np.argsort(-sd, kind="stable")[:most] if sd[j] > 0]
 
@@ -144,13 +143,13 @@ def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
 
 
 def variance_shares(fitted: Fit) -> pd.Series:
-    norms = column_norms(fitted.model.scaled.centered_factor)
+    norms = fitted.model.scaled.spreads
     squares = (norms / norms.max()) ** 2
     return pd.Series(squares / squares.sum(), list(fitted.columns))
 
 
 def pc1_shares(fitted: Fit) -> pd.Series:
-    return fitted.eigenvectors["PC1"] ** 2
+    return pd.Series(fitted.model.vectors[:, 0] ** 2, list(fitted.columns), name="PC1")
 
 
 def variance_bars(c: Comparison) -> Exhibit:
@@ -160,10 +159,12 @@ def variance_bars(c: Comparison) -> Exhibit:
 
 
 def eigenvalue_table(c: Comparison) -> Exhibit:
-    table = pd.concat({"A": c.a.eigenvalues, "B": c.b.eigenvalues}, axis=1, sort=False)
-    return Exhibit(
-        "table", "Eigenvalues", table, f"The rank is {c.a.rank} in A and {c.b.rank} in B."
-    )
+    a, b = c.a.model, c.b.model
+    values = {side: pd.Series(each.sd**2, each.names) for side, each in (("A", a), ("B", b))}
+    about = "The table is large, so these are the leading ones."
+    if a.is_complete and b.is_complete:
+        about = f"The rank is {a.rank} in A and {b.rank} in B."
+    return Exhibit("table", "Eigenvalues", pd.concat(values, axis=1, sort=False), about)
 
 
 def turn(c: Comparison) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import Fit, fit
+from pca_core.fitting.fit import Fit, lean_fit
 from pca_core.numerics.angles import angles_between
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import unit_columns
@@ -18,7 +18,7 @@ from pca_core.wording import percent
 
 
 def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
-    table = model.table_of(data) - settings["origin"] * fit(data).model.rows.moments.mean
+    table = model.table_of(data) - settings["origin"] * lean_fit(data).model.rows.moments.mean
     moved = model.altered(data, table)
     return Side("Centered", data), Side("Not centered", moved, Recipe(center=False))
 

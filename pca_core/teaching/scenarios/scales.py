@@ -8,7 +8,7 @@ import pandas as pd
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.diagnostics.tipping import tipping_point, tipping_words, unit_sweep
-from pca_core.fitting.fit import fit
+from pca_core.fitting.fit import lean_fit
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.steps.scalings import SCALINGS
 from pca_core.teaching.scenarios import model
@@ -33,12 +33,14 @@ def _default_factors(data: Dataset) -> dict[str, float]:
     names = model.by_spread(data)
     if len(names) <= 2:
         return dict(zip(names, (10.0, 0.01), strict=False))
-    sd = fit(data).model.rows.moments.sd
+    sd = lean_fit(data).model.rows.moments.sd
     name = names[len(names) // 2]
     return {
         name: 10.0
         ** min(
-            np.ceil(np.log10(2 * fit(data).model.sd[0]) - np.log10(sd[data.numbers.place[name]])),
+            np.ceil(
+                np.log10(2 * lean_fit(data).model.sd[0]) - np.log10(sd[data.numbers.place[name]])
+            ),
             100,
         )
     }
@@ -147,7 +149,7 @@ def _matrix_takeaway(facts: MatrixFacts) -> str:
 def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     data = c.a.data
     names = sorted(model.by_spread(data, 13), key=data.numbers.place.__getitem__)
-    of_z_scores = model.covariances(fit(data, STANDARDIZED), names)
+    of_z_scores = model.covariances(lean_fit(data, STANDARDIZED), names)
     table = model.table_of(data)[names]
     gap = float((of_z_scores - (table / table.abs().max()).corr()).abs().max().max())
     some = (
@@ -157,7 +159,7 @@ def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
         Exhibit(
             "matrix",
             "Covariance matrix",
-            model.covariances(fit(data), names),
+            model.covariances(lean_fit(data), names),
             "Unscaled PCA decomposes this." + some,
         ),
         Exhibit(

@@ -8,7 +8,7 @@ import pandas as pd
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import fit
+from pca_core.fitting.fit import lean_fit
 from pca_core.steps.recipe import Recipe
 from pca_core.steps.shorthand import TRANSFORMS
 from pca_core.teaching.scenarios import model
@@ -20,7 +20,7 @@ _BINS = 24
 
 def _unlogged(data: Dataset, transform: str) -> tuple[str, ...]:
     """The columns with values that this logarithm cannot take."""
-    able = TRANSFORMS[transform].accepts(fit(data).model.rows.moments.low)
+    able = TRANSFORMS[transform].accepts(lean_fit(data).model.rows.moments.low)
     return tuple(name for name, ok in zip(data.features, able, strict=True) if not ok)
 
 
@@ -56,7 +56,7 @@ class SkewFacts:
 def _facts(c: Comparison, settings: Settings) -> SkewFacts:
     name = settings["column"]
     transform = settings["transform"]
-    rescaled = fit(c.a.data, c.b.recipe.replace(units={name: 0.001}))
+    rescaled = lean_fit(c.a.data, c.b.recipe.replace(units={name: 0.001}))
     return SkewFacts(
         column=name,
         transform=transform,
@@ -116,7 +116,7 @@ SKEW = Scenario(
             "Transform",
             "menu",
             lambda _: {key: TRANSFORMS[key].label for key in ("log", "log1p")},
-            lambda data: "log1p" if fit(data).model.rows.moments.low.min() == 0 else "log",
+            lambda data: "log1p" if lean_fit(data).model.rows.moments.low.min() == 0 else "log",
         ),
         model.column("Column to look at", _most_skewed),
     ),
