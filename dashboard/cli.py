@@ -10,13 +10,14 @@ from pathlib import Path
 
 import pca_core
 from dashboard.session.history import STARTUP
-from dashboard.session.opening import restored
+from dashboard.session.opening import against_second, restored
 from dashboard.session.visitors import HOURS, MEMORY, setting
 from dashboard.session.work import Desk, File, Opened
 from pca_core import InputError
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.reading.options import ReadOptions
+from pca_core.data.two_tables import reading_notes
 from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Saved, loads
 from pca_core.wording import listing
@@ -40,6 +41,12 @@ def parser() -> argparse.ArgumentParser:
         type=Path,
         metavar="SHEET",
         help="a sample sheet, whose columns label the samples of FILE",
+    )
+    p.add_argument(
+        "--against",
+        type=Path,
+        metavar="OTHER",
+        help="a version of FILE that was processed elsewhere, to be side B",
     )
     p.add_argument("--sheet", metavar="NAME", help="the sheet to read, if FILE is a workbook")
     p.add_argument("--port", type=int, metavar="N", help="by default 8501, or the next free one")
@@ -69,14 +76,26 @@ def _saved(path: Path) -> Saved:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
 
 
-def _file(path: Path, samples: Path | None = None) -> File:
+def _file(path: Path) -> File:
     path = path.absolute()
     name = path.resolve().name if path.exists() else f"{path.parent.name}/{path.name}"
-    return File(name, path, _file(samples) if samples else None)
+    return File(name, path)
 
 
 def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
-    file = _file(options.file, options.samples)
+    file = replace(
+        _file(options.file),
+        samples=_file(options.samples) if options.samples else None,
+        second=_file(options.against) if options.against else None,
+    )
+    desk, opened = _open_first(file, options)
+    if file.second and not desk.analysis.against:
+        desk, notices = against_second(desk, opened)
+        desk = replace(desk, remarks=(*desk.remarks, *notices))
+    return desk, opened
+
+
+def _open_first(file: File, options: argparse.Namespace) -> tuple[Desk, Opened]:
     if not options.analysis:
         opened = file.read(ReadOptions(sheet=options.sheet))
         analysis = Analysis(color=default_color(opened.data), reading=opened.options)
@@ -150,12 +169,13 @@ def _serve(host: str, port: int | None) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = parser().parse_args(arguments)
-    for flag in ("report", "analysis", "samples", "sheet", "scheduler"):
+    for flag in ("report", "analysis", "samples", "against", "sheet", "scheduler"):
         if getattr(options, flag) and not options.file:
             parser().error(f"--{flag} needs a FILE")
     if options.port is not None and not 0 < options.port < 65_536:
         parser().error("--port must be from 1 to 65535")
-    inputs = [path.resolve() for path in (options.file, options.analysis, options.samples) if path]
+    given = options.file, options.analysis, options.samples, options.against
+    inputs = [path.resolve() for path in given if path]
     if options.report and options.report.resolve() in inputs:
         parser().error("--report would overwrite its own input")
     try:
@@ -164,7 +184,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 _connect(options.scheduler, stack)
             if options.file:
                 desk, opened = _open(options)
-                for sentence in (*opened.data.notes, *desk.remarks):
+                for sentence in (*reading_notes(opened.data), *desk.remarks):
                     print(sentence, file=sys.stderr)
                 if options.report:
                     _report(options.report, desk, opened.data)

@@ -13,6 +13,7 @@ ORDER = [
     "wording",
     "arguments",
     "progress",
+    "notebook",
     "numerics",
     "data",
     "steps",

@@ -8,7 +8,10 @@ import pandas as pd
 
 from dashboard.charts.figure import GRAY, GROUP_COLORS, SHAPES
 from pca_core import Dataset
-from pca_core.comparing.plotted_rows import coloring, groups
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.plotted_rows import Cloud, coloring, groups
+from pca_core.data.labels import RowLabels
+from pca_core.data.two_tables import column_of_both, places_in
 from pca_core.numerics.arrays import Array
 
 
@@ -22,20 +25,38 @@ class Legend:
 
 @dataclass(frozen=True, eq=False)
 class Color:
+    """`second` is side B's table, if that is another one."""
+
     data: Dataset
     column: str | None
+    second: Dataset | None = None
+
+    def _labels(self, column: str) -> RowLabels:
+        if self.second is None:
+            return self.data.row_labels
+        return column_of_both(self.data, self.second, column)
 
     @property
     def legend(self) -> Legend | None:
-        return None if self.column is None else Legend(self.column, groups(self.data, self.column))
+        if self.column is None:
+            return None
+        return Legend(self.column, groups(self._labels(self.column), self.column))
 
     def at(self, positions: Array) -> pd.DataFrame:
-        return (
-            pd.DataFrame() if self.column is None else coloring(self.data, self.column, positions)
-        )
+        if self.column is None:
+            return pd.DataFrame()
+        return coloring(self._labels(self.column), self.column, positions)
 
-    def of(self, names: pd.Index) -> pd.DataFrame:
-        return self.at(self.data.frame.index.get_indexer(names))
+    def of(self, cloud: Cloud) -> pd.DataFrame:
+        table = cloud.fitted.data
+        if table is self.second:
+            return self.at(len(self.data.frame) + cloud.positions)
+        # A scenario's table is made from the data, and keeps its row names.
+        return self.at(places_in(self.data, table, cloud.positions))
+
+
+def color_for(c: Comparison, column: str | None) -> Color:
+    return Color(c.a.data, column, None if c.b.data is c.a.data else c.b.data)
 
 
 def encoding(legend: Legend | None, shown: bool = True) -> dict[str, Any]:

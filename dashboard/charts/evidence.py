@@ -15,20 +15,25 @@ from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, count
 
 
+def _named(side: str, fitted: Fit) -> str:
+    return f"{side} ({fitted.data.name})" if fitted.data.origin.matched else side
+
+
 def side_title(side: str, fitted: Fit, name: str = "") -> str:
     """A scenario's name for the side is left out where the recipe says the same."""
     lead = f"{name}. " if name and set(fitted.recipe.changes()) <= {"scale"} else ""
-    return f"{side}: {lead}{fitted.recipe.describe()}, {rows_in_words(fitted)}"
+    return f"{_named(side, fitted)}: {lead}{fitted.recipe.describe()}, {rows_in_words(fitted)}"
 
 
 def short_title(side: str, fitted: Fit) -> str:
     scaling = capitalized(SCALINGS[fitted.recipe.scale].label)
-    return f"{side}: {scaling}, …, {rows_in_words(fitted)}, {count(len(fitted.columns), 'column')}"
+    sizes = f"{rows_in_words(fitted)}, {count(len(fitted.columns), 'column')}"
+    return f"{_named(side, fitted)}: {scaling}, …, {sizes}"
 
 
 def is_along_one_axis(c: Comparison) -> bool:
     """Whether both sides can be drawn as curves over the same columns."""
-    same = c.a.data.features == c.b.data.features
+    same = c.a.data.axis == c.b.data.axis
     given = (*c.a.model.rows.cleaned.columns.names, *c.b.model.rows.cleaned.columns.names)
     return same and all(name in c.a.data.axis for name in (*given, *c.pair.columns))
 

@@ -14,6 +14,7 @@ from dashboard.charts.panel import LABEL_PIXELS, Panel
 from pca_core import Fit
 from pca_core.comparing.ellipses import ellipses
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
+from pca_core.data.two_tables import places_in
 from pca_core.numerics.arrays import Array
 from pca_core.uncertainty.answer import on_screen
 
@@ -136,7 +137,8 @@ def _points(
         other = 1 - side if 1 - side in panels else side
         cloud = panel.cloud
         twin = panels[other]
-        at = twin.cloud.names.get_indexer(cloud.names)
+        places = places_in(twin.cloud.fitted.data, cloud.fitted.data, cloud.positions)
+        at = pd.Index(twin.cloud.positions).get_indexer(places)
         own = panel.place(cloud.scores)
         twins = np.where(at[:, None] < 0, own, twin.place(twin.cloud.scores)[at])
         part = {
@@ -149,8 +151,8 @@ def _points(
             "side2": np.where(at < 0, float(side), other),
             "k2": np.where(at < 0, panel.aspect, twin.aspect),
         }
-        places = dict(zip(("u", "v", "u2", "v2"), np.hstack([own, twins]).round(4).T, strict=True))
-        parts.append(pd.DataFrame(part | places | dict(color.of(cloud.names).items())))
+        both = dict(zip(("u", "v", "u2", "v2"), np.hstack([own, twins]).round(4).T, strict=True))
+        parts.append(pd.DataFrame(part | both | dict(color.of(cloud).items())))
     return pd.concat(parts, ignore_index=True)
 
 

@@ -97,7 +97,7 @@ def strip(side: str, fitted: Fit, signs: Array | None, color: Color) -> Figure:
             "y": row + 0.5 - 0.78 * v,
             "size": np.clip(1_500 / len(u), 12, 50),
         }
-        points.append(pd.DataFrame(place | dict(color.of(cloud.names).items())))
+        points.append(pd.DataFrame(place | dict(color.of(cloud).items())))
         middle = {"x": slot + (1 - _PLOT) / 2, "y": row + 0.5}
         texts += [text | middle for text in _texts(station, k == most)]
     rows = math.ceil(len(found) / PER_ROW)

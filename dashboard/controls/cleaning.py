@@ -31,7 +31,7 @@ class Editable:
 
     @property
     def data(self) -> Dataset:
-        return self.session.data
+        return self.session.table(self.side)
 
     @property
     def recipe(self) -> Recipe:

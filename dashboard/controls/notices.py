@@ -8,6 +8,8 @@ from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from pca_core.wording import count, listing
 
+_PAGES_OF_BOTH_SIDES = ("compare", "check", "preview", "stability", "export")
+
 
 def _offer_other_reading(session: Session) -> None:
     """One click to the shape that the file seems to need."""
@@ -54,6 +56,9 @@ def show(session: Session, page: str) -> None:
     elif page in ("compare", "data", "check"):
         _offer_other_reading(session)
     data = session.data
+    alone = page not in _PAGES_OF_BOTH_SIDES and not session.view.stands_alone(page)
+    if session.analysis.against and alone and not session.awaited:
+        st.caption(plain(f"This page uses side A's table, {data.name}."))
     if data.origin.partitions and page not in ("compare", "export"):
         st.caption(
             f"This page uses a sample of at most {len(data.frame):,} of the {data.n_rows:,} rows."

@@ -10,6 +10,7 @@ from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from dashboard.session.work import File
 from pca_core.data.examples import EXAMPLES
+from pca_core.data.two_tables import reading_notes
 from pca_core.saving.carrying import pin_for
 from pca_core.teaching.scenarios import SCENARIOS
 from pca_core.wording import count
@@ -89,8 +90,8 @@ def show(session: Session, current: str) -> None:
             with st.container(gap="xxsmall"):
                 for page in pages:
                     label = None
-                    if page == "data" and session.data.notes:
-                        label = f"Data ({count(len(session.data.notes), 'note')})"
+                    if page == "data" and (notes := reading_notes(session.data)):
+                        label = f"Data ({count(len(notes), 'note')})"
                     st.page_link(session.pages[page], label=label, width="stretch")
         if current in SCENARIOS:
             with st.container(gap="xxsmall"):

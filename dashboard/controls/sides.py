@@ -64,6 +64,11 @@ def fitted_sides(session: Session) -> dict[str, Fit]:
     return fits
 
 
+def color_of(session: Session) -> Color:
+    second = session.data.origin.second if session.analysis.against else None
+    return Color(session.data, session.analysis.color, second)
+
+
 def plots(
     results: tuple[Result, Result], comparison: Comparison | None, color: Color, **options: Any
 ) -> None:

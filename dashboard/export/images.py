@@ -1,5 +1,6 @@
 """A chart as an image for a 16:9 slide."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -28,20 +29,25 @@ def _slide(figure: Figure) -> Spec:
     }
 
 
-def _printable(value: Any) -> Any:
+def printable(text: str) -> str:
     """Without the characters that XML forbids, on which the renderer aborts."""
+    return text.translate(_VISIBLE)
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A specification with every string in it changed."""
     if isinstance(value, str):
-        return value.translate(_VISIBLE)
+        return change(value)
     if isinstance(value, dict):
-        return {key: _printable(each) for key, each in value.items()}
+        return {key: each_text(each, change) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_printable(each) for each in value]
+        return [each_text(each, change) for each in value]
     return value
 
 
 def svg(figure: Figure) -> str:
-    return render("svg", _printable(_slide(figure))).decode()
+    return render("svg", each_text(_slide(figure), printable)).decode()
 
 
 def png(figure: Figure) -> bytes:
-    return render("png", _printable(_slide(figure)))
+    return render("png", each_text(_slide(figure), printable))

@@ -13,7 +13,7 @@ from pathlib import Path
 import jinja2
 
 import pca_core
-from dashboard.charts.colors import Color
+from dashboard.charts.colors import color_for
 from dashboard.charts.evidence import all_figures
 from dashboard.charts.exhibits import exhibit_figure
 from dashboard.charts.figure import Figure
@@ -23,8 +23,9 @@ from pca_core import Dataset, Fit, InputError, compare, diagnose
 from pca_core.comparing import evidence
 from pca_core.comparing.separation import further
 from pca_core.data.dataset import rows_are_numbered
-from pca_core.diagnostics import CHECKS, effect_in_words, passed_checks, worth_showing
-from pca_core.fitting.fit import lean_fit
+from pca_core.data.two_tables import reading_notes
+from pca_core.diagnostics import CHECKS, passed_checks, worth_showing
+from pca_core.diagnostics.finding import effect_in_words
 from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.carrying import pin_for
@@ -46,18 +47,24 @@ class Section:
 
 
 def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
-    needed = max(pin.components) + 1
-    c = compare(lean_fit(data, pin.a, needed), lean_fit(data, pin.b, needed))
+    a, b = pin.sides.results(data, max(pin.components) + 1)
+    if isinstance(a, InputError):
+        raise a
+    if isinstance(b, InputError):
+        raise b
+    c = compare(a, b)
     floor = noise_floor({"A": c.a, "B": c.b}, progress)
     said = answer(c, pin.color, pin.components)
     figures_line = f"{said.picture} {in_detail(c.pair.facts, floor)}"
     lines = [figures_line.strip(), *c.a.notes, *c.b.notes]
+    if matched := c.b.data.origin.matched:
+        lines.append(" ".join(matched))
     lines += [
         f"In {side}, {text}" for side, shown in said.sides.items() if (text := further(shown))
     ]
     if len(steps := evidence.step_sentences(c)) > 1:
         lines += [f"Applied to A on its own, “{step}”: {effect}" for step, effect in steps]
-    figures = list(all_figures(c, Color(data, pin.color), pin.components))
+    figures = list(all_figures(c, color_for(c, pin.color), pin.components))
     return Section(pin.name, said.headline, lines, figures=figures)
 
 
@@ -96,7 +103,9 @@ def _section(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
         section = Section(pin.name, f"This comparison cannot be made. {error}")
     if left_out:
         section.lines.insert(0, " ".join(["This pin does not fit the table.", *left_out]))
-    section.recipes = [] if pin.scenario else [pin.a.describe(), pin.b.describe()]
+    if not pin.scenario:
+        table = f" (on the second table, {pin.against})" if pin.against else ""
+        section.recipes = [pin.a.describe(), pin.b.describe() + table]
     return section
 
 
@@ -122,7 +131,15 @@ def html(
     )
     table = data.fingerprint if rows_are_numbered(data) else None
     on_screen = Pin(
-        "The comparison", analysis.a, analysis.b, None, {}, components, analysis.color, table
+        "The comparison",
+        analysis.a,
+        analysis.b,
+        None,
+        {},
+        components,
+        analysis.color,
+        table,
+        analysis.against,
     )
     sections = [
         _section(data, pin, progress(f"Resampling: {pin.name}"))
@@ -142,11 +159,12 @@ def html(
     return environment.get_template("report.html").render(
         data=data,
         sampled=len(data.frame) < data.n_rows,
+        reading_notes=reading_notes(data),
         note=analysis.note,
         notices=notices,
         sections=sections,
         findings={
-            side: diagnose(data, fitted.recipe, progress=progress(f"Checking side {side}"))
+            side: diagnose(fitted.data, fitted.recipe, progress=progress(f"Checking side {side}"))
             for side, fitted in fits.items()
         },
         checks=CHECKS,

@@ -9,7 +9,7 @@ import xlsxwriter
 
 from pca_core import Fit, diagnose
 from pca_core.comparing import evidence
-from pca_core.diagnostics import effect_in_words
+from pca_core.diagnostics.finding import effect_in_words
 from pca_core.fitting.fit import with_components
 from pca_core.saving.plain_data import to_json
 from pca_core.saving.spreadsheet import to_csv

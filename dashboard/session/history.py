@@ -6,7 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from dashboard.session.visitors import VISITORS, holdings
-from dashboard.session.work import Desk, File, Opened, Work, losses, replaced_recipes
+from dashboard.session.work import (
+    FIRST_EXAMPLE,
+    SERVED,
+    Desk,
+    File,
+    Opened,
+    Work,
+    example_desk,
+    losses,
+    replaced_recipes,
+)
 from pca_core.data.reading.options import ReadOptions
 from pca_core.wording import listing
 
@@ -120,3 +130,12 @@ class History:
         self.tables = tables
         if replaced:
             gc.collect()  # A table and its cached fits refer to each other.
+
+
+def first_history() -> History:
+    work = Work({FIRST_EXAMPLE: example_desk(FIRST_EXAMPLE)}, FIRST_EXAMPLE)
+    if STARTUP.desk:
+        work = work.at(SERVED, STARTUP.desk)
+    history = History(work, notices=list(work.desk.remarks))
+    history.start_at(work)
+    return history

@@ -31,6 +31,8 @@ def _of_work(session: Session) -> dict[str, str]:
     if analysis.reading != ReadOptions():
         link["reading"] = to_json(analysis.reading)
     link |= {"a": to_json(analysis.a), "b": to_json(analysis.b), "color": analysis.color or ""}
+    if analysis.against or session.data.origin.second:
+        link["against"] = analysis.against or ""
     if session.view.components != (0, 1):
         link["axes"] = "-".join(str(k + 1) for k in session.view.components)
     return link
@@ -72,7 +74,7 @@ def _defaults(key: str) -> dict[str, Any]:
         analysis = example_desk(key).analysis
     elif key == SERVED and STARTUP.desk:
         analysis = STARTUP.desk.analysis
-    return {"a": analysis.a, "b": analysis.b, "color": analysis.color}
+    return {"a": analysis.a, "b": analysis.b, "color": analysis.color, "against": analysis.against}
 
 
 def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
@@ -93,8 +95,9 @@ def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
 
     def recipe(key: str, text: str) -> None:
         changes[key] = recipe_from(from_json(text, "It"))
-        if not session.awaited:
-            changes[key], dropped = adapt(changes[key], session.data, True)
+        table = session.data.origin.second if key == "b" and changes["against"] else session.data
+        if table and not session.awaited:
+            changes[key], dropped = adapt(changes[key], table, True)
             session.notify(*dropped)
 
     def color(name: str) -> None:
@@ -107,6 +110,7 @@ def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
             raise InputError("It should name two components, as in 1-3.")
         session.view.show_axes((int(match[1]) - 1, int(match[2]) - 1))
 
+    take("against", lambda name: changes.update(against=name or None))
     take("a", lambda text: recipe("a", text))
     take("b", lambda text: recipe("b", text))
     take("color", color)

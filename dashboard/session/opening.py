@@ -4,20 +4,35 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from dashboard.session.work import Desk, File, Intended, Opened
+from dashboard.session.history import History
+from dashboard.session.work import SERVED, Desk, File, Intended, Opened
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
 from pca_core.saving.analysis import Analysis, Saved
-from pca_core.saving.carrying import apply, carried_over
+from pca_core.saving.carrying import adapt, apply, carried_over
+from pca_core.steps.openings import opening
+from pca_core.steps.recipe import cleaning
 
 # Earlier reading options suit a file if they find this share of the earlier file's columns.
 _SHARED_COLUMNS = 0.5
 
 
-def intended_on(desk: Desk, data: Dataset) -> Intended:
+def _intended_on(desk: Desk, data: Dataset) -> Intended:
     return Intended(desk.analysis, data.fingerprint, desk.file, data.frame.index, data.features)
+
+
+def intended_at(history: History, key: str) -> tuple[Analysis, Intended]:
+    """The work that a file takes over at this desk."""
+    if desk := history.work.desks.get(key):
+        return desk.analysis, desk.intended or _intended_on(desk, history.tables[key].data)
+    if history.work.current == SERVED:
+        return intended_at(history, SERVED)
+    # The recipes on screen go along to a first file, unless they are just an example's own.
+    sides = history.work.desk.analysis.a, history.work.desk.analysis.b
+    analysis = Analysis() if sides == opening(history.work.current) else Analysis(*sides)
+    return analysis, Intended(analysis, "")
 
 
 def _suits(data: Dataset, before: Intended) -> bool:
@@ -85,6 +100,20 @@ def carried_to(
     fitting = replace(fitting, color=fitting.color or default_color(data), reading=opened.options)
     desk = Desk(data.name, fitting, data.fingerprint, opened.file, None if all_fits else intended)
     return desk, notices
+
+
+def against_second(desk: Desk, opened: Opened) -> tuple[Desk, list[str]]:
+    """The desk with side B on the file's second table, and notices.
+
+    Steps that were meant for the first table would process it twice, so B starts without any.
+    """
+    analysis = desk.analysis
+    second = opened.data.origin.second
+    assert second
+    b = analysis.b if analysis.against else cleaning(analysis.a)
+    b, notices = adapt(b, second, same_rows=True)
+    analysis = replace(analysis, b=b, against=second.name)
+    return replace(desk, analysis=analysis, file=opened.file, intended=None), notices
 
 
 def restored(saved: Saved, opened: Opened) -> tuple[Desk, list[str]]:

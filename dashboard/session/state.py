@@ -6,8 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dashboard.session.history import STARTUP, History
-from dashboard.session.opening import carried_to, intended_on, read_for, read_like, restored
+from dashboard.session.history import History, first_history
+from dashboard.session.opening import (
+    against_second,
+    carried_to,
+    intended_at,
+    read_for,
+    read_like,
+    restored,
+)
 from dashboard.session.view import View
 from dashboard.session.visitors import VISITORS
 from dashboard.session.work import (
@@ -26,20 +33,11 @@ from pca_core.data.reading.options import ReadOptions
 from pca_core.diagnostics.finding import Finding
 from pca_core.errors import InputError
 from pca_core.saving.analysis import Analysis, Pin, loads
-from pca_core.saving.carrying import apply, pin_for
+from pca_core.saving.carrying import apply, carried_over, pin_for
 from pca_core.steps.contract import Step
 from pca_core.steps.openings import opening
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import listing
-
-
-def _first_history() -> History:
-    work = Work({FIRST_EXAMPLE: example_desk(FIRST_EXAMPLE)}, FIRST_EXAMPLE)
-    if STARTUP.desk:
-        work = work.at(SERVED, STARTUP.desk)
-    history = History(work, notices=list(work.desk.remarks))
-    history.start_at(work)
-    return history
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Refused:
 class Session:
     """`tried` is the most recipes that Explore has tried on each desk, which no Undo takes back."""
 
-    history: History = field(default_factory=_first_history)
+    history: History = field(default_factory=first_history)
     view: View = field(default_factory=View)
     token: str = field(default_factory=secrets.token_urlsafe)
     refused: Refused | None = None
@@ -88,6 +86,11 @@ class Session:
 
     def recipe(self, side: str) -> Recipe:
         return self.analysis.a if side == "A" else self.analysis.b
+
+    def table(self, side: str) -> Dataset:
+        """While B's second table is not open, the first stands in for it."""
+        table = self.data if side == "A" else self.analysis.table_of_b(self.data)
+        return table or self.data
 
     def notify(self, *notices: str) -> None:
         self.history.notices += notices
@@ -137,15 +140,22 @@ class Session:
 
     def reset(self) -> None:
         a, b = opening(self.work.current)
-        self.update(False, a=a, b=b)
+        self.update(False, a=a, b=a if self.analysis.against else b)
         self.view.show_axes((0, 1))
 
     def fix_both(self, fix: Callable[[Recipe], Recipe], **more: Any) -> None:
-        self.update(a=fix(self.analysis.a), b=fix(self.analysis.b), **more)
+        fixed = replace(self.analysis, a=fix(self.analysis.a), b=fix(self.analysis.b))
+        if fixed.against:
+            fixed, _ = carried_over(fixed, self.data, same_rows=True)
+        self.update(a=fixed.a, b=fixed.b, **more)
 
-    def apply_finding(self, finding: Finding) -> None:
+    def apply_finding(self, side: str, finding: Finding) -> None:
+        """What is found in one table says nothing of a second one."""
         color = finding.columns[0] if finding.code == "outcome" else self.analysis.color
-        self.fix_both(finding.fix, color=color)
+        if self.analysis.against:
+            self.update(True, **{side.lower(): finding.fix(self.recipe(side))})
+        else:
+            self.fix_both(finding.fix, color=color)
 
     def count_tried(self, recipes: int) -> None:
         self.tried[self.work.current] = max(self.analysis.tried, recipes)
@@ -166,6 +176,7 @@ class Session:
             self.view.components,
             now.color,
             self.data.fingerprint if rows_are_numbered(self.data) else None,
+            None if scenario else now.against,
         )
         if pin not in now.pins:
             self.update(pins=(*now.pins, pin))
@@ -184,7 +195,7 @@ class Session:
         pin, left_out = pin_for(pin, self.data)
         if left_out:
             self.notify(" ".join([f"The pin “{pin.name}” does not fit this table.", *left_out]))
-        self.update(False, a=pin.a, b=pin.b, color=pin.color)
+        self.update(False, a=pin.a, b=pin.b, color=pin.color, against=pin.against)
         if pin.scenario:
             self.view.set_page(pin.scenario, pin.settings)
         else:
@@ -214,21 +225,10 @@ class Session:
         with self._changing_data():
             self.history.change(self.work.at(key, self.work.desks.get(key) or example_desk(key)))
 
-    def _intended(self, key: str) -> tuple[Analysis, Intended]:
-        """The work that a file takes over at this desk."""
-        if desk := self.work.desks.get(key):
-            return desk.analysis, desk.intended or intended_on(desk, self.history.tables[key].data)
-        if self.work.current == SERVED:
-            return self._intended(SERVED)
-        # The recipes on screen go along to a first file, unless they are just an example's own.
-        sides = self.analysis.a, self.analysis.b
-        analysis = Analysis() if sides == opening(self.work.current) else Analysis(*sides)
-        return analysis, Intended(analysis, "")
-
     def open(self, file: File, options: ReadOptions | None = None) -> None:
         """Read a new file or, with `options`, one differently. If that fails, nothing changes."""
         key = OWN if isinstance(file.source, bytes) else SERVED
-        analysis, intended = self._intended(key)
+        analysis, intended = intended_at(self.history, key)
         present = self.work.desks.get(key)
         try:
             with VISITORS.reading:
@@ -246,6 +246,20 @@ class Session:
             notices.insert(0, "This is not the data on which the link was made.")
         with self._changing_data():
             self.history.change(self.work.at(key, desk), opened, typed=same_file)
+        self.notify(*notices)
+
+    def open_second(self, file: File) -> None:
+        """Make another version of the open table side B. If that fails, nothing changes."""
+        desk = self.work.desk
+        if desk.file is None:
+            raise InputError("A second table needs a first one. Upload that in the sidebar.")
+        try:
+            with VISITORS.reading:
+                opened = replace(desk.file, second=file).read(desk.analysis.reading)
+        except InputError as error:
+            raise InputError(f"{file.name} was not opened. {error}") from None
+        desk, notices = against_second(desk, opened)
+        self.history.change(self.work.at(self.work.current, desk), opened)
         self.notify(*notices)
 
     def dismiss_refused(self) -> None:

@@ -40,14 +40,15 @@ def setting(name: str) -> float:
 
 def _size_of(data: Dataset) -> int:
     labels = data.frame[list(data.labels)].memory_usage(deep=True).sum()
-    return int(labels + _WITH_FITS * 8 * data.numbers.frame.size)
+    second = _size_of(data.origin.second) if data.origin.second else 0
+    return int(labels + _WITH_FITS * 8 * data.numbers.frame.size + second)
 
 
 def holdings(files: Iterable[File], tables: Iterable[Opened]) -> Holdings:
     held = {}
     for file in files:
-        for each in (file, file.samples):
-            if each and isinstance(each.source, bytes):
+        for each in file.parts:
+            if isinstance(each.source, bytes):
                 held[id(each.source)] = len(each.source)
     for table in tables:
         held[id(table.data)] = _SIZES.get(table.data, None, partial(_size_of, table.data))

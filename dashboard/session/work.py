@@ -11,8 +11,9 @@ from pca_core.arguments import changed_fields
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.examples import EXAMPLES, example
-from pca_core.data.reading import read_source, sheets_of
+from pca_core.data.reading import read_second, read_source, sheets_of
 from pca_core.data.reading.options import ReadOptions
+from pca_core.data.two_tables import with_second
 from pca_core.saving.analysis import Analysis
 from pca_core.steps.openings import opening
 
@@ -29,10 +30,19 @@ class File:
     name: str
     source: Path | bytes = field(repr=False)
     samples: "File | None" = None
+    second: "File | None" = None
 
     def read(self, options: ReadOptions) -> "Opened":
         sheet = (self.samples.source, self.samples.name) if self.samples else None
-        return Opened(self, options, read_source(self.source, self.name, options, sheet))
+        data = read_source(self.source, self.name, options, sheet)
+        if self.second:
+            second = read_second(data, options, self.second.source, self.second.name)
+            data = with_second(data, second)
+        return Opened(self, options, data)
+
+    @property
+    def parts(self) -> list["File"]:
+        return [each for each in (self, self.samples, self.second) if each]
 
     @cached_property
     def sheets(self) -> list[str]:
@@ -128,6 +138,8 @@ def _lost_from(before: Desk, after: Desk) -> Iterator[str]:
             yield f"the table {before.name}"
         if before.file.samples and not (after.file and after.file.samples is before.file.samples):
             yield f"the sample sheet {before.file.samples.name}"
+        if before.file.second and not (after.file and after.file.second is before.file.second):
+            yield f"the second table {before.file.second.name}"
     kept = reading_in_words(after.analysis.reading)
     for option in reading_in_words(before.analysis.reading):
         if option not in kept:

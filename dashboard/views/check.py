@@ -4,15 +4,19 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts.colors import Color
 from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from pca_core import Finding, InputError, compare, diagnose
-from pca_core.diagnostics import CHECKS, effect_in_words, headline, passed_checks, worth_showing
-from pca_core.fitting.fit import Fit, attempt
+from pca_core.diagnostics import CHECKS, headline, passed_checks, worth_showing
+from pca_core.diagnostics.finding import effect_in_words
+from pca_core.fitting.fit import Fit
 from pca_core.saving.analysis import Analysis
 from pca_core.wording import listing
+
+
+def _reach(session: Session, side: str) -> str:
+    return f"Fix side {side}" if session.analysis.against else "Fix both sides"
 
 
 def _card(session: Session, side: str, finding: Finding) -> None:
@@ -39,8 +43,8 @@ def _card(session: Session, side: str, finding: Finding) -> None:
             st.button(
                 "Apply",
                 key=widgets.once("apply", item),
-                help="Fix both sides",
-                on_click=action(session.apply_finding, finding),
+                help=_reach(session, side),
+                on_click=action(session.apply_finding, side, finding),
             )
 
 
@@ -54,13 +58,13 @@ def show(session: Session) -> None:
             horizontal=True,
             label_visibility="collapsed",
         )
-    result = attempt(session.data, session.recipe(side))
+    result = session.analysis.results(session.data)["AB".index(side)]
     if isinstance(result, InputError):
         sides.heading(side, result)
         sides.remedy(session, side, result)
         return
     with widgets.progress("Checking the table and measuring each fix") as report:
-        findings = diagnose(session.data, result.recipe, progress=report)
+        findings = diagnose(result.data, result.recipe, progress=report)
     with st.container(gap="xsmall"):
         widgets.answer(headline(findings))
         sides.heading(side, result)
@@ -79,18 +83,18 @@ def show_preview(session: Session) -> None:
 
     def apply() -> None:
         session.view.preview = None
-        session.apply_finding(finding)
+        session.apply_finding(side, finding)
         session.go("check")
 
     recipes = session.recipe(side), finding.fix(session.recipe(side))
-    results = before, after = Analysis(*recipes).results(session.data)
+    results = before, after = Analysis(*recipes).results(session.table(side))
     comparison = (
         compare(before, after) if isinstance(before, Fit) and isinstance(after, Fit) else None
     )
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("Preview of a fix", anchor=False, help=sides.TERMS)
-            st.button("Apply", "once apply", "Fix both sides", action(apply), type="primary")
+            st.button("Apply", "once apply", _reach(session, side), action(apply), type="primary")
             st.button("Close", on_click=partial(session.go, "check"))
         widgets.answer(f"{finding.action}. {effect_in_words(finding)}")
         st.markdown(widgets.small(finding.message))
@@ -99,4 +103,4 @@ def show_preview(session: Session) -> None:
             column.markdown(f"**{name}**")
             if isinstance(result, InputError):
                 column.warning(plain(result))
-        sides.plots(results, comparison, Color(session.data, session.analysis.color), height=410)
+        sides.plots(results, comparison, sides.color_of(session), height=410)

@@ -5,9 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts.colors import Color
 from dashboard.charts.strip import strips
-from dashboard.controls import sides, widgets
+from dashboard.controls import second_table, sides, widgets
 from dashboard.controls.editor import chain_of_steps
 from dashboard.controls.sides import Result
 from dashboard.controls.widgets import bound
@@ -77,9 +76,11 @@ def _toolbar(session: Session, size: int) -> None:
         icon=":material/swap_horiz:",
         type="tertiary",
         on_click=session.swap,
+        disabled=session.analysis.against is not None,
     )
     st.button("Reset", icon=":material/restart_alt:", type="tertiary", on_click=session.reset)
-    differing = listing(dict.fromkeys(change.title for change in changes_between(a, b)))
+    titles = [change.title for change in changes_between(a, b)]
+    differing = listing(dict.fromkeys(filter(None, [session.analysis.against, *titles])))
     sides.pin_button(differing or "No difference", session.pin)
 
 
@@ -101,6 +102,8 @@ def _controls(session: Session, side: str, result: Result) -> None:
             type="tertiary",
             on_click=partial(session.view.edit_side, None if editing else side),
         )
+        if side == "B":
+            second_table.choose(session)
     sides.heading(side, result, one_line=True)
     if not isinstance(result, Fit):
         sides.remedy(session, side, result)
@@ -124,7 +127,8 @@ def show(session: Session) -> None:
             st.space("stretch")
             _toolbar(session, size)
         said = answer(comparison, analysis.color, session.view.components) if comparison else None
-        picture = f"{said.picture} " if said and said.picture else ""
+        matched = session.table("B").origin.matched
+        picture = "".join(f"{each} " for each in (*matched[:1], said and said.picture) if each)
         detail = picture + verdict.in_detail(comparison.pair.facts) if comparison else ""
         late = room_for_caveats(comparison.a, comparison.b) if comparison else 0
         lines = max(2, math.ceil((len(detail) + late) / _SMALL_LINE))
@@ -140,19 +144,21 @@ def show(session: Session) -> None:
         sides.plots(
             results,
             comparison,
-            Color(data, analysis.color),
+            sides.color_of(session),
             components=session.view.components,
             outlined=_outlined(session),
             marked=session.view.marked,
             height=_PLOT_PIXELS,
         )
+        if matched:
+            st.markdown(widgets.small(" ".join(matched[1:])))
 
     if comparison:
         # Its place is right below the plots, but its fits must not hold up anything else.
         step_by_step = st.container(gap="xsmall")
         details.show(session, comparison)
         with step_by_step:
-            for figure in strips(comparison, Color(data, analysis.color)):
+            for figure in strips(comparison, sides.color_of(session)):
                 widgets.draw(figure)
         with widgets.progress("Resampling the rows") as report:
             floor = noise_floor({"A": comparison.a, "B": comparison.b}, report)

@@ -13,6 +13,7 @@ from pca_core import InputError
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.data.reading.text import SEPARATORS
+from pca_core.data.two_tables import reading_notes
 from pca_core.wording import count, listing
 
 _AUTOMATIC = "Automatic"
@@ -145,13 +146,14 @@ def _preview(session: Session) -> None:
         f"{data.name} has {count(data.n_rows, 'row')} and "
         f"{count(len(data.features), 'numeric column')}.{labels}"
     )
+    said = reading_notes(data)
     preview, notes = st.columns([2, 1], gap="medium")
     with preview:
         widgets.table(data.frame, height=300)
-    with notes.container(height=400 if len(data.notes) > 8 else "content"):
+    with notes.container(height=400 if len(said) > 8 else "content"):
         st.markdown("**What reading skipped or changed**")
         about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
-        st.markdown("\n".join(f"- {plain(note)}" for note in data.notes) or "Nothing.")
+        st.markdown("\n".join(f"- {plain(note)}" for note in said) or "Nothing.")
         st.caption(plain(" ".join(about)))
 
 

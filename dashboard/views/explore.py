@@ -53,9 +53,14 @@ def _adjust(session: Session, key: str, value: object) -> None:
     session.view.adjust(PAGE, **{key: value, "chosen": None})
 
 
+def _sides(session: Session) -> str:
+    """Those that fit the table which is explored."""
+    return "A" if session.analysis.against else "AB"
+
+
 def _use_buttons(session: Session, trial: Trial, key: str) -> None:
     with st.container(horizontal=True, gap="xsmall"):
-        for side in "AB":
+        for side in _sides(session):
             chosen = not changes_between(session.recipe(side), trial.recipe)
             st.button(
                 f"Is {side}" if chosen else f"Use as {side}",
@@ -129,11 +134,9 @@ def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Explore", anchor=False, help=sides.TERMS)
         wanted, unwanted, size = _question(session)
-    analysis = session.analysis
+    own = tuple(session.recipe(side) for side in _sides(session))
     with widgets.progress("Fitting every recipe") as report:
-        found = search(
-            session.data, analysis.a, wanted, unwanted, size, 0, (analysis.a, analysis.b), report
-        )
+        found = search(session.data, own[0], wanted, unwanted, size, 0, own, report)
     session.count_tried(len(found.trials))
     with st.container(gap="xsmall"):
         widgets.answer(search_words.headline(found))

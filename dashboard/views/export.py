@@ -5,7 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts.colors import Color
 from dashboard.charts.evidence import all_figures
 from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, bound, plain
@@ -103,9 +102,7 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
 def _charts(session: Session, c: Comparison | None) -> None:
     if c is None:
         return
-    for i, figure in enumerate(
-        all_figures(c, Color(session.data, session.analysis.color), session.view.components), 1
-    ):
+    for i, figure in enumerate(all_figures(c, sides.color_of(session), session.view.components), 1):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(figure.title), width=320)
             _download("SVG", partial(images.svg, figure), f"{stem(session.data)}-chart-{i}.svg")
@@ -113,7 +110,6 @@ def _charts(session: Session, c: Comparison | None) -> None:
 
 
 def _code(session: Session, fits: dict[str, Fit]) -> None:
-    data = session.data
     with st.container(horizontal=True, vertical_alignment="center"):
         side = st.radio(
             "Side",
@@ -128,6 +124,7 @@ def _code(session: Session, fits: dict[str, Fit]) -> None:
         buttons = st.container(horizontal=True)
     if side is None:
         return
+    data = fits[side].data
     try:
         script = (python_script if language == "Python" else r_script)(fits[side])
     except InputError as error:

@@ -11,9 +11,10 @@ from dashboard.session.state import Session
 from pca_core import Fit, Stability, compare, stability
 from pca_core.comparing import evidence
 from pca_core.diagnostics.fixes import without_rows
+from pca_core.fitting.distances import LEVEL
 from pca_core.fitting.fit import has_ordered_columns, lean_fit
 from pca_core.uncertainty import trust
-from pca_core.uncertainty.distances import LEVEL, contributions, distances
+from pca_core.uncertainty.distances import contributions, distances
 from pca_core.uncertainty.noise_floor import caveats, noise_floor
 
 Results = dict[str, tuple[Fit, Stability]]
@@ -120,12 +121,11 @@ def _unusual(session: Session, results: Results) -> None:
 def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Stability", anchor=False, help=sides.TERMS)
-    data = session.data
     results = Results()
     fits = sides.fitted_sides(session)
     for side, fitted in fits.items():
         with widgets.progress(f"Resampling the rows of {side}") as report:
-            results[side] = fitted, stability(data, fitted.recipe, progress=report)
+            results[side] = fitted, stability(fitted.data, fitted.recipe, progress=report)
     if not results:
         return
     floor = noise_floor(fits, patient=True)

@@ -10,12 +10,13 @@ from pca_core.arguments import Choice, instance
 from pca_core.comparing import verdict
 from pca_core.comparing.pair import LEADING, Pair, correlate
 from pca_core.data.cache import Cache
-from pca_core.data.dataset import Dataset
+from pca_core.data.dataset import same_table
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, attempt
+from pca_core.fitting.fit import Fit, attempt, share_of
 from pca_core.fitting.model import component_names
+from pca_core.notebook import card
 from pca_core.steps.changes import SCALING, changes_between
-from pca_core.wording import capitalized
+from pca_core.wording import capitalized, percent
 
 _LONGEST_NAME = 40
 _RESULTS = Cache(12)
@@ -107,17 +108,28 @@ class Comparison:
     def __repr__(self) -> str:
         return f"A: {self.a.recipe.describe()}\nB: {self.b.recipe.describe()}\n{self.summary}"
 
+    def _repr_html_(self) -> str:
+        facts = self.pair.facts
+        sides = {"A": self.a, "B": self.b}
+        table = pd.DataFrame({side: _overview(each) for side, each in sides.items()})
+        return card(verdict.headline(facts), [verdict.in_detail(facts)], table)
 
-def _same_table(a: Dataset, b: Dataset) -> bool:
-    if a is b:
-        return True
-    return (a.n_rows, a.features) == (b.n_rows, b.features) and a.fingerprint == b.fingerprint
+
+def _overview(fitted: Fit) -> dict[str, str]:
+    overview = {
+        "Recipe": fitted.recipe.describe(),
+        "Rows": f"{fitted.n_rows:,}",
+        "Columns": f"{len(fitted.columns):,}",
+    }
+    for k, share in enumerate(fitted.model.shares[:2], 1):
+        overview[f"PC{k}"] = f"{percent(share)} of the {share_of(fitted)}"
+    return overview
 
 
 def _side_names(a: Fit, b: Fit) -> tuple[str, str]:
     """How a sentence introduces each side: by its step, if nothing else differs."""
     changes = changes_between(a.recipe, b.recipe)
-    if len(changes) != 1 or not _same_table(a.data, b.data):
+    if len(changes) != 1 or not same_table(a.data, b.data):
         return "In A", "In B"
     (change,) = changes
     if change.before == change.after or max(len(change.before), len(change.after)) > _LONGEST_NAME:
@@ -148,10 +160,15 @@ class StepEffect:
 def step_effects(comparison: Comparison) -> list[StepEffect]:
     """What each step that differs does on its own, largest first."""
     a = comparison.a
+    b = comparison.b
+    alone = [
+        (f"{change.title}: {change.after}", attempt(a.data, change.alone))
+        for change in changes_between(a.recipe, b.recipe)
+    ]
+    if not same_table(a.data, b.data):
+        alone.append((f"Table: {b.data.name}", attempt(b.data, a.recipe)))
     effects = []
-    for change in changes_between(a.recipe, comparison.b.recipe):
-        words = f"{change.title}: {change.after}"
-        changed = attempt(a.data, change.alone)
+    for words, changed in alone:
         if isinstance(changed, InputError):
             effects.append(StepEffect(words, None, str(changed)))
         else:

@@ -9,7 +9,9 @@ import pandas as pd
 
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.labels import RowLabels
 from pca_core.data.names import as_text
+from pca_core.data.two_tables import places_in
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
@@ -27,6 +29,7 @@ class Cloud:
     """Scores and loadings on two components; 0 on one that the fit does not have."""
 
     fitted: Fit
+    positions: Array
     names: pd.Index
     scores: Array
     loadings: Array
@@ -60,15 +63,22 @@ def _drawn_rows(
     sizes = {len(fitted.model.rows.positions) for fitted in fits}
     if max(sizes) <= most:
         return [np.arange(len(fitted.model.rows.positions)) for fitted in fits]
-    wanted = [find_rows(fitted.data, marked) for fitted in fits]
+    wanted = []
     for fitted in fits:
         positions = fitted.model.rows.positions
-        wanted.append(positions[evenly(len(positions), min(most, SAMPLED_POINTS) // len(sizes))])
+        some = [
+            find_rows(fitted.data, marked),
+            positions[evenly(len(positions), min(most, SAMPLED_POINTS) // len(sizes))],
+        ]
         within = tuple(k for k in components if k < fitted.model.rank)
         if within and len(positions) > 2 * EXTREMES:
-            wanted.append(_extreme_rows(fitted, within))
-    chosen = np.unique(np.concatenate(wanted))
-    return [_find(chosen, fitted) for fitted in fits]
+            some.append(_extreme_rows(fitted, within))
+        own = np.concatenate(some)
+        wanted.append((fitted.data, own[own >= 0]))
+    return [
+        _find(np.unique(np.concatenate([places_in(fitted.data, *each) for each in wanted])), fitted)
+        for fitted in fits
+    ]
 
 
 def _find(chosen: Array, fitted: Fit) -> Array:
@@ -104,6 +114,7 @@ def clouds(
         result.append(
             Cloud(
                 fitted,
+                fitted.model.rows.positions[which],
                 fitted.model.rows.index[which],
                 scores,
                 loadings,
@@ -118,26 +129,26 @@ def _padded(digits: re.Match[str]) -> str:
     return digits[0].zfill(12)
 
 
-def groups(data: Dataset, column: str) -> tuple[str, ...]:
+def groups(labels: RowLabels, column: str) -> tuple[str, ...]:
     """The groups that get a color of their own; none for an amount."""
 
     def find() -> tuple[str, ...]:
-        sizes = data.row_labels.text(column).value_counts(sort=False)
+        sizes = labels.text(column).value_counts(sort=False)
         if len(sizes) <= MOST_GROUPS + 2:
             return tuple(sorted(sizes.index, key=lambda text: re.sub(r"\d+", _padded, text)))
         return (*sizes.nlargest(MOST_GROUPS - 1).index, OTHERS)
 
-    return () if data.row_labels.is_amount(column) else _RESULTS.get(data, ("groups", column), find)
+    return () if labels.is_amount(column) else _RESULTS.get(labels, ("groups", column), find)
 
 
-def coloring(data: Dataset, column: str, positions: Array) -> pd.DataFrame:
+def coloring(labels: RowLabels, column: str, positions: Array) -> pd.DataFrame:
     """For some rows: the column's `text`, and its `group` or its `amount`."""
-    if levels := groups(data, column):
-        text = data.row_labels.text(column).iloc[positions].to_numpy(object)
+    if levels := groups(labels, column):
+        text = labels.text(column).iloc[positions].to_numpy(object)
         return pd.DataFrame(
             {"text": text, "group": np.where(pd.Index(text).isin(levels), text, OTHERS)}
         )
-    values = data.frame[column].iloc[positions].reset_index(drop=True)
+    values = labels.column(column).iloc[positions].reset_index(drop=True)
     text = values.astype(str).fillna("")
     if values.dtype.kind == "M":
         values = values.dt.year + (values.dt.dayofyear - 1 + values.dt.hour / 24) / 366

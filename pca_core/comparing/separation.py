@@ -9,6 +9,7 @@ from pca_core.arguments import SEED, Label, Whole, instance
 from pca_core.comparing.showing import Showing, showing
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.model import component_names
+from pca_core.notebook import card
 from pca_core.wording import count, listing, number, percent
 
 
@@ -108,6 +109,9 @@ class Separation:
 
     def __repr__(self) -> str:
         return self.summary
+
+    def _repr_html_(self) -> str:
+        return card("Separation", [self.summary], self.by_component.to_frame("R²").T)
 
 
 def _summary(fitted: Fit, shown: Showing, n_missing: int) -> str:

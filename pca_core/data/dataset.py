@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from pca_core.arguments import Flag, Names
-from pca_core.data.cache import Cache, Shelf
+from pca_core.data.cache import Shelf
 from pca_core.data.labels import RowLabels
-from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS, check_columns
+from pca_core.data.limits import check_columns
 from pca_core.data.names import BLANK, unique_names
 from pca_core.data.numbers import (
     FeatureValues,
@@ -22,16 +22,16 @@ from pca_core.data.numbers import (
     looks_ordered,
     single_precision,
 )
+from pca_core.data.other_tables import as_frame
 from pca_core.data.partitions import Partitions
 from pca_core.data.texts import answers_in_words, numbers_as_text
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import block_slices, evenly
+from pca_core.numerics.positions import block_slices
 from pca_core.wording import count, listing, ranges
 
 # Small tables are copied into one array; large ones are read where they are.
 _COPY_CELLS = 10_000_000
-_SAMPLES = Cache(3)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class Origin:
     """Where a table came from.
 
     `partitions` is set for a Dask table, and `drawn_from` is the length of the table that this
-    one is a sample of. A `plain_file` is one that any CSV reader takes the same way.
+    one is a sample of. A `plain_file` is one that any CSV reader takes the same way. `second` is a
+    version of the table that was processed elsewhere, and `matched` says of that one what it shares
+    with the first.
     """
 
     partitions: Partitions | None = None
@@ -57,6 +59,8 @@ class Origin:
     numbered_by_reader: bool = False
     sample_sheet: str | None = None
     suggestions: tuple[Suggestion, ...] = ()
+    second: "Dataset | None" = None
+    matched: tuple[str, ...] = ()
 
 
 class Dataset:
@@ -64,7 +68,7 @@ class Dataset:
 
     Parameters
     ----------
-    frame : pandas or Dask DataFrame
+    frame : pandas or Dask DataFrame, 2-D array, or Polars or Arrow table
         Numeric columns become features, and the others labels. Its index names the rows.
     name : str
     labels : list of column names
@@ -87,7 +91,7 @@ class Dataset:
 
     def __init__(
         self,
-        frame: pd.DataFrame,
+        frame: Any,
         *,
         name: str = "table",
         labels: Collection[str] = (),
@@ -99,11 +103,8 @@ class Dataset:
         self.origin = Origin()
         self.shelf = Shelf()
         in_parts = hasattr(frame, "to_delayed")
-        if not in_parts and not isinstance(frame, pd.DataFrame):
-            raise InputError(
-                f"A Dataset takes a pandas or Dask DataFrame, not {type(frame).__name__}. "
-                "Wrap an array in pandas.DataFrame, or open a file with read_table."
-            )
+        if not in_parts:
+            frame = as_frame(frame, "The table")
         check_columns(len(frame.columns))
         names, repeated = unique_names(frame.columns)
         if repeated:
@@ -270,23 +271,12 @@ def rows_are_numbered(data: Dataset) -> bool:
     return bool(index.dtype.kind in "iu" and index.name is None)
 
 
-def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
-    """The table itself, or a seeded sample of its rows if it is long or not in memory."""
-    most = max(cells // len(data.features), FEWEST_SAMPLED)
-    if data.n_rows <= most and not data.origin.partitions:
-        return data
-    return _SAMPLES.get(data, most, lambda: of_rows(data, evenly(len(data.frame), most)))
+def as_dataset(data: Any) -> Dataset:
+    """What a public function was given as its `data`."""
+    return data if isinstance(data, Dataset) else Dataset(data)
 
 
-def of_rows(data: Dataset, positions: Array) -> Dataset:
-    """A table of some rows, which knows that it is a sample."""
-    ordered = data.ordered or (None if data.axis else False)
-    drawn = Dataset(data.frame.iloc[positions], name=data.name, labels=data.labels, ordered=ordered)
-    if drawn.n_rows < data.n_rows:
-        drawn.origin = Origin(drawn_from=data.origin.drawn_from or data.n_rows)
-    return drawn
-
-
-def in_memory(data: Dataset) -> Dataset:
-    """The table itself, or of a Dask table its sample."""
-    return sample(data, data.frame.size) if data.origin.partitions else data
+def same_table(a: Dataset, b: Dataset) -> bool:
+    if a is b:
+        return True
+    return (a.n_rows, a.features) == (b.n_rows, b.features) and a.fingerprint == b.fingerprint

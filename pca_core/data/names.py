@@ -1,11 +1,15 @@
 """Names and labels as text."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
 import pandas as pd
 
 BLANK = "(blank)"
+ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|idx|serial|unnamed: 0)$|^(index|key|row|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
+)
 
 
 def unique_names(names: Iterable[object]) -> tuple[list[str], list[str]]:

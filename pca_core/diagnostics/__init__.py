@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from pca_core.comparing import verdict
+import pandas as pd
+
 from pca_core.data.cache import Cache
-from pca_core.data.dataset import Dataset, in_memory
+from pca_core.data.dataset import Dataset
+from pca_core.data.sampling import in_memory
 from pca_core.diagnostics import (
     confounding,
     contents,
@@ -18,8 +20,7 @@ from pca_core.diagnostics import (
 )
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import all_of
-from pca_core.errors import InputError
-from pca_core.fitting.fit import check_arguments, lean_fit
+from pca_core.fitting.fit import checked_arguments, lean_fit
 from pca_core.progress import Progress, check_progress, part, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count
@@ -95,23 +96,17 @@ def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> lis
 
 
 def diagnose(
-    data: Dataset, recipe: Recipe = DEFAULT, *, progress: Progress | None = None
+    data: Dataset | pd.DataFrame, recipe: Recipe = DEFAULT, *, progress: Progress | None = None
 ) -> list[Finding]:
     """What bends this PCA, largest measured effect first. A Dask table is checked on its sample.
 
     `progress`, if given, is called with the share of the work that is done.
     """
-    check_arguments(data, recipe)
+    data = checked_arguments(data, recipe)
     check_progress(progress)
     findings = find(data, recipe, part(progress, 0, 2))
     changes = {f: f.effect.change for f in tracked(findings, part(progress, 1, 2))}
     return sorted(findings, key=lambda finding: (-changes[finding], not finding.action))
-
-
-def effect_in_words(finding: Finding) -> str:
-    if isinstance(finding.repair.after, InputError):
-        return f"Not measurable. {finding.repair.after}"
-    return verdict.effect(finding.effect.pair.facts)
 
 
 def headline(findings: Sequence[Finding]) -> str:

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from pca_core.data.names import ID_NAME
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import differenced, setting
 from pca_core.numerics.arrays import Array
 from pca_core.uncertainty.drift import drifting_columns
 from pca_core.wording import count, listing, percent
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|idx|serial|unnamed: 0)$|^(index|key|row|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
-)
 _FEWEST_NAMED_IDS = 5
 _FEWEST_COUNTED_ROWS = 8
 # A counter may skip, but this share of its steps are its smallest.
@@ -54,7 +52,7 @@ def identifiers(subject: Subject) -> list[int]:
     if rows.moments.count < _FEWEST_NAMED_IDS:
         return []
     whole = np.all(some == np.rint(some), axis=0) & (rows.moments.sd > 0)
-    named = [j for j in np.flatnonzero(whole).tolist() if _ID_NAME.search(rows.columns[j])]
+    named = [j for j in np.flatnonzero(whole).tolist() if ID_NAME.search(rows.columns[j])]
     found = sorted({*named, *_counters(subject, whole)})
     names = rows.columns
     return [

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pca_core.arguments import instance
+from pca_core.comparing import verdict
 from pca_core.comparing.comparison import Comparison, compare
 from pca_core.data.dataset import Dataset, columns_in_words
 from pca_core.diagnostics.fixes import Fix, without_features
@@ -14,6 +15,7 @@ from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt
 from pca_core.fitting.gaps import read_features
 from pca_core.fitting.prepared import Prepared, prepare
+from pca_core.notebook import card
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 from pca_core.steps.recipe import Recipe, cleaning
@@ -67,6 +69,16 @@ class Finding:
 
     def __repr__(self) -> str:
         return f"Finding {self.code}: {self.message}"
+
+    def _repr_html_(self) -> str:
+        fix = f"Fix: {self.action}. Effect: {effect_in_words(self)}" if self.action else ""
+        return card(f"Finding {self.code}", [self.message, fix])
+
+
+def effect_in_words(finding: Finding) -> str:
+    if isinstance(finding.repair.after, InputError):
+        return f"Not measurable. {finding.repair.after}"
+    return verdict.effect(finding.effect.pair.facts)
 
 
 @dataclass(frozen=True, eq=False)

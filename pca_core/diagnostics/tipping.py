@@ -7,7 +7,7 @@ import scipy
 from pca_core.comparing.facts import HALF
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import check_arguments, lean_fit
+from pca_core.fitting.fit import checked_arguments, lean_fit
 from pca_core.fitting.scaled import scale
 from pca_core.fitting.selection import check_features
 from pca_core.numerics.arrays import Array
@@ -60,14 +60,16 @@ def units_matter(data: Dataset, column: str, recipe: Recipe) -> bool:
     return not np.isclose(own[0] * others[1], own[1] * others[0], rtol=_SAME_SPREAD, atol=0)
 
 
-def tipping_point(data: Dataset, column: str, recipe: Recipe = DEFAULT) -> float | None:
+def tipping_point(
+    data: Dataset | pd.DataFrame, column: str, recipe: Recipe = DEFAULT
+) -> float | None:
     """The unit factor at which a column reaches half of PC1's squared weight.
 
     The factor is that of the recipe's `units`, and so comes ahead of every other step.
     None where units cannot matter: for a constant, excluded or only column, and under a recipe
     that cancels units, such as standardizing or a logarithm.
     """
-    check_arguments(data, recipe)
+    data = checked_arguments(data, recipe)
     column = str(column)
     check_features(data, [column])
     if column not in lean_fit(data, recipe).columns or not units_matter(data, column, recipe):

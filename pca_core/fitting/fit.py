@@ -5,23 +5,27 @@ import pandas as pd
 
 from pca_core.arguments import Whole, instance
 from pca_core.data.cache import Cache
-from pca_core.data.dataset import Dataset
+from pca_core.data.dataset import Dataset, as_dataset
 from pca_core.data.limits import allows_all_components, check_all_components
+from pca_core.data.other_tables import as_frame
 from pca_core.errors import InputError
-from pca_core.fitting.chain import run, undo
+from pca_core.fitting.chain import undo
 from pca_core.fitting.dask_rows import dask_scores
-from pca_core.fitting.gaps import read_frame
+from pca_core.fitting.distances import fitted_distances, new_distances
 from pca_core.fitting.model import is_large, model_of
-from pca_core.fitting.prepared import explaining, shape_after
+from pca_core.fitting.new_rows import prepared_like
+from pca_core.fitting.prepared import shape_after
 from pca_core.fitting.scaled import scale
+from pca_core.notebook import card
 from pca_core.numerics.moments import ROUNDING
 from pca_core.steps.contract import Block
-from pca_core.steps.naming import labels_needed
 from pca_core.steps.recipe import DEFAULT, Recipe
-from pca_core.wording import count, listing, percent
+from pca_core.wording import count, percent
 
 # No sentence, finding or chart needs more components than this, unless a user asks for them.
 LEADING = 10
+# A notebook shows this many.
+SHOWN = 4
 _FITS = Cache(12)
 
 
@@ -103,32 +107,29 @@ class Fit:
         No row is filtered out. One that cannot be scored gets NaN: an incomplete row when the
         recipe drops those, and the first row under differences, which follow the frame's order.
         """
-        block = self._new_rows(frame)
+        frame = as_frame(frame, "frame")
+        block = prepared_like(self.model, self.recipe, frame)
         scores = np.full((len(frame), len(self.whole.model.names)), np.nan)
         if block is not None:
             scores[block.positions] = self.whole.model.project(block.values, None)
         return pd.DataFrame(scores, frame.index, self.whole.model.names)
 
-    def _new_rows(self, frame: pd.DataFrame) -> Block | None:
-        """Those of the frame's rows that can be scored, after every step."""
-        frame = instance(frame, pd.DataFrame, "frame").rename(columns=str)
-        stage = self.model.rows.stage
-        needed = list(stage.cleaned.columns.names)
-        for link in stage.chain:
-            if link.learned.order is None:
-                needed += labels_needed(link.step)
-        if absent := [name for name in needed if name not in frame.columns]:
-            raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
-        if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
-            raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
-        try:
-            block = read_frame(
-                stage.cleaned.recipe.replace(keep_rows={}), stage.cleaned.columns, frame
+    def distances(self, frame: pd.DataFrame | None = None, *, n_components: int) -> pd.DataFrame:
+        """How far each row lies out among the kept components (`t2`), and off them (`q`).
+
+        The rows are the fit's own, or those of `frame` as `project` takes them. `t2_limit` and
+        `q_limit` each hold 99% of ordinary rows. `q_limit` is NaN if the components leave nothing
+        of the fitted rows over. Of a Dask table, its own rows are its sample.
+        """
+        model = self.whole.model
+        size = Whole(1).checked(n_components, "n_components")
+        if size > model.rank:
+            raise InputError(
+                f"This fit has {count(model.rank, 'component')} with any variance, not {size}."
             )
-        except (TypeError, ValueError) as error:
-            raise InputError(f"The new rows hold something that is not a number: {error}") from None
-        with explaining(self.recipe):
-            return run(stage.chain, block)
+        if frame is None:
+            return fitted_distances(model, size)
+        return new_distances(model, self.recipe, as_frame(frame, "frame"), size)
 
     def reconstruct(self, n_components: int | None = None) -> pd.DataFrame:
         """The table rebuilt from its leading components, in its original units.
@@ -152,22 +153,38 @@ class Fit:
             raise InputError(f"This fit has {count(most, 'component')}, not {size}.")
         return size
 
-    def __repr__(self) -> str:
-        shares = ", ".join(f"PC{k + 1} {percent(s)}" for k, s in enumerate(self.model.shares[:4]))
+    def _title(self) -> str:
         extent = f"rank {self.model.rank}"
         if not self.model.is_complete:
             extent = f"the first {count(self.model.rank, 'component')}"
         sizes = f"{count(self.n_rows, 'row')}, {count(len(self.columns), 'column')}, {extent}"
-        return f"Fit of {self.data.name} ({self.recipe.describe()}): {sizes}\n{shares}"
+        return f"Fit of {self.data.name} ({self.recipe.describe()}): {sizes}"
+
+    def __repr__(self) -> str:
+        shares = ", ".join(f"PC{k + 1} {percent(s)}" for k, s in enumerate(self.model.shares[:4]))
+        return f"{self._title()}\n{shares}"
+
+    def _repr_html_(self) -> str:
+        model = self.model
+        shown = slice(min(model.rank, SHOWN))
+        heaviest = np.abs(model.vectors[:, shown]).argmax(axis=0)
+        table = {
+            "Eigenvalue": model.sd[shown] ** 2,
+            f"Share of the {share_of(self)}": [percent(share) for share in model.shares[shown]],
+            "Largest weight": [self.columns[j] for j in heaviest],
+        }
+        return card(self._title(), self.notes, pd.DataFrame(table, model.names[shown]))
 
 
-def fit(data: Dataset, recipe: Recipe = DEFAULT, *, n_components: int | None = None) -> Fit:
+def fit(
+    data: Dataset | pd.DataFrame, recipe: Recipe = DEFAULT, *, n_components: int | None = None
+) -> Fit:
     """Preprocess a table by a recipe and decompose it. By default: centered, and not scaled.
 
     With `n_components`, only the leading components are computed, which is far quicker on a large
     table. Their shares stay shares of the whole variance.
     """
-    check_arguments(data, recipe)
+    data = checked_arguments(data, recipe)
     if n_components is not None:
         n_components = Whole(1).checked(n_components, "n_components")
 
@@ -188,9 +205,10 @@ def lean_fit(data: Dataset, recipe: Recipe = DEFAULT, needed: int = 0) -> Fit:
     return _FITS.get(data, (recipe, size, "lean"), lambda: Fit(data, recipe, size, lean=True))
 
 
-def check_arguments(data: object, recipe: object) -> None:
-    instance(data, Dataset, "data", "a Dataset, as Dataset(frame) or read_table(path) gives")
+def checked_arguments(data: object, recipe: object) -> Dataset:
+    """The table, once both have passed."""
     instance(recipe, Recipe, "recipe", "a Recipe, such as Recipe(steps=[Log()])")
+    return as_dataset(data)
 
 
 def attempt(data: Dataset, recipe: Recipe, needed: int = 0) -> Fit | InputError:

@@ -33,6 +33,11 @@ class Pin:
     components: tuple[int, int] = (0, 1)
     color: str | None = None
     numbered_on: str | None = field(default=None, compare=False)
+    against: str | None = None
+
+    @property
+    def sides(self) -> "Analysis":
+        return Analysis(self.a, self.b, color=self.color, against=self.against)
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,22 @@ class Analysis:
     reading: ReadOptions = field(default_factory=ReadOptions)
     # The most recipes that Explore has tried at once on this table.
     tried: int = 0
+    # The name of the second table, if side B fits that one.
+    against: str | None = None
+
+    def table_of_b(self, data: Dataset) -> Dataset | None:
+        """None while its second table is not open."""
+        return data if self.against is None else data.origin.second
 
     def results(self, data: Dataset, needed: int = 0) -> tuple[Fit | InputError, Fit | InputError]:
         """Each side's fit with the `needed` components, or the reason why it has none."""
-        return attempt(data, self.a, needed), attempt(data, self.b, needed)
+        a = attempt(data, self.a, needed)
+        if table := self.table_of_b(data):
+            return a, attempt(table, self.b, needed)
+        return a, InputError(
+            f"It needs the second table {self.against}, which is not open. Add that on side B of "
+            "Compare, or with --against."
+        )
 
 
 @dataclass(frozen=True)
@@ -61,6 +78,7 @@ class Saved:
     features: tuple[str, ...]
     numbered_rows: bool
     sample_sheet: str | None
+    second_fingerprint: str | None
 
 
 def as_document(analysis: Analysis) -> dict[str, Any]:
@@ -70,6 +88,7 @@ def as_document(analysis: Analysis) -> dict[str, Any]:
         "b": analysis.b,
         "color": analysis.color,
         "tried": analysis.tried,
+        "against": analysis.against,
         "pins": [
             vars(pin) | {"components": [k + 1 for k in pin.components]} for pin in analysis.pins
         ],
@@ -83,6 +102,7 @@ def dumps(analysis: Analysis, data: Dataset) -> str:
         "fingerprint": data.fingerprint,
         "numbered_rows": rows_are_numbered(data),
         "sample_sheet": data.origin.sample_sheet,
+        "second_fingerprint": data.origin.second and data.origin.second.fingerprint,
         "features": data.features,
     }
     return to_json({"format": FORMAT, **as_document(analysis), "data": about}, indent=2) + "\n"
@@ -110,7 +130,9 @@ def _pin_from(value: object) -> Pin:
     a, b = recipe_from(pin.get("a")), recipe_from(pin.get("b"))
     components = axes[0] - 1, axes[1] - 1
     color = _text_or_none(pin, "color")
-    return Pin(name, a, b, scenario, settings, components, color, _text_or_none(pin, "numbered_on"))
+    numbered_on = _text_or_none(pin, "numbered_on")
+    against = _text_or_none(pin, "against")
+    return Pin(name, a, b, scenario, settings, components, color, numbered_on, against)
 
 
 def analysis_from(document: dict[str, Any]) -> Analysis:
@@ -122,6 +144,7 @@ def analysis_from(document: dict[str, Any]) -> Analysis:
         _text_or_none(document, "color"),
         reading_from(document.get("reading")),
         Whole().checked(document.get("tried", 0), "“tried” in the saved analysis"),
+        _text_or_none(document, "against"),
     )
 
 
@@ -151,4 +174,5 @@ def loads(text: str | bytes) -> Saved:
         tuple(map(str, _part(about, "features", list))),
         numbered,
         _text_or_none(about, "sample_sheet"),
+        _text_or_none(about, "second_fingerprint"),
     )

@@ -81,7 +81,10 @@ def carried_over(
 ) -> tuple[Analysis, list[str]]:
     """The analysis with both sides adapted to another table. Its pins stay as they are."""
     a, cut_from_a = adapt(analysis.a, data, same_rows, numbered)
-    b, cut_from_b = adapt(analysis.b, data, same_rows, numbered)
+    b = analysis.b
+    cut_from_b: list[str] = []
+    if table := analysis.table_of_b(data):
+        b, cut_from_b = adapt(b, table, same_rows, numbered)
     color = analysis.color if analysis.color in data.frame.columns else None
     notices = list(dict.fromkeys([*cut_from_a, *cut_from_b]))
     if misfits := [pin.name for pin in analysis.pins if pin_for(pin, data)[1]]:
@@ -92,15 +95,17 @@ def carried_over(
 def pin_for(pin: Pin, data: Dataset) -> tuple[Pin, list[str]]:
     """As much of a pin as fits this table, and what was left out."""
     same_rows = pin.numbered_on == data.fingerprint
-    sides = Analysis(pin.a, pin.b, color=pin.color)
-    sides, notices = carried_over(sides, data, same_rows, pin.numbered_on is not None)
+    sides, notices = carried_over(pin.sides, data, same_rows, pin.numbered_on is not None)
+    second = data.origin.second
+    if pin.against and second and pin.against != second.name:
+        notices.append(f"It was made with {pin.against} as side B, which is now {second.name}.")
     return replace(pin, a=sides.a, b=sides.b, color=sides.color), notices
 
 
 def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
     """The saved analysis for this table, with notices. The table must have all of its columns."""
     analysis = saved.analysis
-    recipes = analysis.a, analysis.b
+    recipes = [analysis.a] if analysis.against else [analysis.a, analysis.b]
     # Earlier releases fitted a read counter's tallies, which reading now leaves out.
     absent = [n for n in saved.features if n not in data.frame.columns and not TALLY.fullmatch(n)]
     absent += [
@@ -130,4 +135,10 @@ def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
         if empty := [name for name in saved.features if name in data.empty_columns]:
             differs += f" Empty here, and so left out of the fit: {listing(empty)}."
         notices.insert(0, differs)
+    if analysis.against and (second := data.origin.second):
+        if second.fingerprint != saved.second_fingerprint:
+            notices.append(
+                f"The second table differs from {analysis.against}, with which this was saved."
+            )
+        analysis = replace(analysis, against=second.name)
     return analysis, notices

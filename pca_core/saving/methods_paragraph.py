@@ -1,6 +1,7 @@
 """A methods paragraph, as a paper would print it."""
 
 from pca_core.comparing.comparison import Comparison
+from pca_core.data.dataset import same_table
 from pca_core.fitting.fit import Fit, share_of
 from pca_core.steps.changes import AFTER_STEPS
 from pca_core.steps.recipe import phrases_of
@@ -35,6 +36,11 @@ def methods(c: Comparison, tried: int = 0) -> str:
         f"{VERSION}. Analysis A {_analysis(c.a)} Analysis B {_analysis(c.b)} "
         "Variances use the divisor n - 1, and each component's largest weight is taken as positive."
     ]
+    if not same_table(c.a.data, c.b.data):
+        sentences.append(
+            f"Analysis B started from another table ({c.b.data.name}) than analysis A "
+            f"({c.a.data.name}); the two had {count(c.n_shared_rows, 'observation')} in common."
+        )
     if c.pair.facts.turn is not None:
         sentences.append(
             f"The angle between the first eigenvectors was {degrees(c.pair.facts.turn)}."

@@ -73,7 +73,11 @@ class Transformer(Step):
 
     def describe(self) -> str:
         text = " ".join(repr(self.estimator).split())
-        return text if len(text) <= _LONGEST_NAME else type(self.estimator).__name__
+        if len(text) <= _LONGEST_NAME:
+            return text
+        # A pipeline is named by its parts.
+        parts = getattr(self.estimator, "named_steps", {"": self.estimator}).values()
+        return " + ".join(type(each).__name__ for each in parts if hasattr(each, "fit")) or text
 
     def __repr__(self) -> str:
         return repr(self.estimator)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import Cache
-from pca_core.data.dataset import Dataset, in_memory
+from pca_core.data.dataset import Dataset
 from pca_core.data.numbers import is_number_type
+from pca_core.data.sampling import in_memory
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.prepared import prepare
 from pca_core.numerics.arrays import Array

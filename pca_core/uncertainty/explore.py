@@ -7,10 +7,14 @@ import pandas as pd
 
 from pca_core.arguments import SEED, Label, Whole
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import check_arguments
+from pca_core.fitting.fit import checked_arguments
+from pca_core.notebook import card
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.uncertainty import search_words
 from pca_core.uncertainty.search import Search, search
+from pca_core.wording import count
+
+_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +42,12 @@ class Exploration:
     def __repr__(self) -> str:
         return self.summary
 
+    def _repr_html_(self) -> str:
+        first = self.table.head(_SHOWN)
+        described = first.assign(recipe=[recipe.describe() for recipe in first["recipe"]])
+        extent = f"The first {len(first)} of {count(len(self.table), 'recipe')}:"
+        return card("Exploration", [self.summary, extent], described)
+
 
 def _table(found: Search) -> pd.DataFrame:
     order = found.order
@@ -52,7 +62,7 @@ def _table(found: Search) -> pd.DataFrame:
 
 
 def explore(
-    data: Dataset,
+    data: Dataset | pd.DataFrame,
     base: Recipe = DEFAULT,
     *,
     show: str | None = None,
@@ -65,7 +75,7 @@ def explore(
     `show` is the label or amount that the leading components should show, and `hide` one that they
     should not, such as the batch. Neither is fitted. Over 10,000 rows, a sample is used.
     """
-    check_arguments(data, base)
+    data = checked_arguments(data, base)
     show = None if show is None else Label().checked(show, "show")
     hide = None if hide is None else Label().checked(hide, "hide")
     size = Whole(1).checked(n_components, "n_components")

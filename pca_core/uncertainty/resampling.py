@@ -10,7 +10,7 @@ from pca_core.arguments import SEED
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, check_arguments, lean_fit
+from pca_core.fitting.fit import Fit, checked_arguments, lean_fit
 from pca_core.fitting.model import component_names
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.tails import Tails
@@ -172,7 +172,11 @@ class Stability(Noise):
 
 
 def stability(
-    data: Dataset, recipe: Recipe = DEFAULT, seed: int = 0, *, progress: Progress | None = None
+    data: Dataset | pd.DataFrame,
+    recipe: Recipe = DEFAULT,
+    seed: int = 0,
+    *,
+    progress: Progress | None = None,
 ) -> Stability:
     """Resample the rows, redoing the preprocessing each time, to see how far the PCA moves.
 
@@ -180,7 +184,7 @@ def stability(
     `progress`, if given, is called with the share of the work that is done.
     """
 
-    check_arguments(data, recipe)
+    data = checked_arguments(data, recipe)
     seed = SEED.checked(seed, "seed")
     check_progress(progress)
 

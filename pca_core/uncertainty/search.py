@@ -11,8 +11,9 @@ import pandas as pd
 from pca_core.comparing.showing import Showing, question
 from pca_core.comparing.tracking import variable
 from pca_core.data.cache import Cache
-from pca_core.data.dataset import Dataset, find_rows, in_memory, of_rows
+from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
+from pca_core.data.sampling import in_memory, of_rows
 from pca_core.errors import InputError
 from pca_core.fitting.fit import attempt
 from pca_core.fitting.prepared import prepare

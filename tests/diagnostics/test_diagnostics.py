@@ -6,7 +6,8 @@ from sklearn.decomposition import PCA
 
 from pca_core import Dataset, Recipe, diagnose
 from pca_core.data.examples import example
-from pca_core.diagnostics import effect_in_words, passed_checks
+from pca_core.diagnostics import passed_checks
+from pca_core.diagnostics.finding import effect_in_words
 
 EXACT = {"constant", "duplicate", "linear-combination", "constant-sum", "identifier", "sentinel"}
 STANDARD = Recipe(scale="standard")

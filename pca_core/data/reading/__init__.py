@@ -17,6 +17,7 @@ from pca_core.data.reading.hints import suggestions
 from pca_core.data.reading.options import ReadOptions
 from pca_core.data.reading.pivot import pivoted
 from pca_core.data.reading.samples import with_samples
+from pca_core.data.reading.second_table import lined_up
 from pca_core.data.reading.text import Opener
 from pca_core.data.reading.workbook import sheet_names
 from pca_core.errors import InputError
@@ -84,6 +85,22 @@ def read_source(
     data.origin = replace(data.origin, suggestions=tuple(suggestions(data, options)))
     data.notes = (*data.notes, *(each.note for each in data.origin.suggestions))
     return data
+
+
+def read_second(first: Dataset, options: ReadOptions, source: Source, name: str) -> Dataset:
+    """A second table, lined up with `first`. The first one's `options` are for its file alone."""
+
+    def read(transpose: bool) -> Dataset:
+        plain = ReadOptions(transpose=transpose, below_limit=options.below_limit)
+        try:
+            data = read_source(source, name, plain)
+            if options.pivot and set(options.pivot[1:]) <= set(data.frame.columns):
+                return read_source(source, name, replace(plain, pivot=options.pivot))
+        except InputError as error:
+            raise InputError(f"The second table {name} cannot be read. {error}") from None
+        return data
+
+    return lined_up(first, read)
 
 
 def _source_of(file: Any, argument: str) -> tuple[Source, str]:

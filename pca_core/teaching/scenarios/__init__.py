@@ -11,8 +11,9 @@ import pandas as pd
 from pca_core.comparing import verdict
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.cache import Cache
-from pca_core.data.dataset import Dataset, sample
+from pca_core.data.dataset import Dataset
 from pca_core.data.limits import SAMPLE_CELLS
+from pca_core.data.sampling import sample
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, attempt, lean_fit
 from pca_core.numerics.positions import evenly

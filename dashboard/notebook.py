@@ -1,0 +1,70 @@
+"""The page's own charts and report, for a comparison that was made in Python."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+
+from dashboard.charts.colors import color_for
+from dashboard.charts.evidence import all_figures
+from dashboard.export.images import each_text, printable
+from dashboard.export.report import html, write
+from pca_core import Comparison, InputError
+from pca_core.arguments import Label, instance
+from pca_core.comparing.plotted_rows import default_color
+from pca_core.data.dataset import same_table
+from pca_core.data.two_tables import with_second
+from pca_core.saving.analysis import Analysis
+
+_WIDTH = 900
+
+
+def _checked(comparison: Comparison, color: str | None) -> str | None:
+    instance(comparison, Comparison, "comparison", "a Comparison, as compare(a, b) returns it")
+    if color is None:
+        return None
+    name = Label().checked(color, "color")
+    comparison.a.data.row_labels.column(name)
+    return name
+
+
+def _inert(text: str) -> str:
+    """Altair puts a chart into a script element as it is, where these would end the script."""
+    return re.sub(r"(?i)<(?=/script|!--)", "<\u2060", printable(text))
+
+
+def plot(comparison: Comparison, color: str | None = None) -> alt.LayerChart:
+    """Both score plots, linked by row, as an Altair chart that a notebook shows and can `save`.
+
+    `color` is a column of A's table. Of a long table, a seeded sample and the extremes are drawn.
+    """
+    color = _checked(comparison, color)
+    figure = next(all_figures(comparison, color_for(comparison, color)))
+    spec: dict[str, Any] = each_text(figure.standalone(_WIDTH), _inert) | {"background": "white"}
+    if figure.caption:
+        spec["title"] = {"text": figure.caption, "orient": "bottom", "fontWeight": "normal"}
+    return alt.LayerChart.from_dict(spec)
+
+
+def report(
+    comparison: Comparison, path: str | os.PathLike[str], *, color: str | None = None
+) -> None:
+    """Write the comparison as one HTML file that needs no network.
+
+    It contains row-level scores and row names. By default, the first label with a few groups
+    colors the plots.
+    """
+    color = _checked(comparison, color)
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be a path, such as out.html, not {type(path).__name__}.")
+    a = comparison.a
+    b = comparison.b
+    data = a.data
+    against = None
+    if not same_table(a.data, b.data):
+        data = with_second(a.data, b.data)
+        against = b.data.name
+    analysis = Analysis(a.recipe, b.recipe, color=color or default_color(data), against=against)
+    write(Path(path), html(data, analysis))

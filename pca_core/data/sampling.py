@@ -1,0 +1,31 @@
+"""A seeded sample of a table's rows, as a table of its own."""
+
+from pca_core.data.cache import Cache
+from pca_core.data.dataset import Dataset, Origin
+from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.positions import evenly
+
+_SAMPLES = Cache(3)
+
+
+def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
+    """The table itself, or a seeded sample of its rows if it is long or not in memory."""
+    most = max(cells // len(data.features), FEWEST_SAMPLED)
+    if data.n_rows <= most and not data.origin.partitions:
+        return data
+    return _SAMPLES.get(data, most, lambda: of_rows(data, evenly(len(data.frame), most)))
+
+
+def of_rows(data: Dataset, positions: Array) -> Dataset:
+    """A table of some rows, which knows that it is a sample."""
+    ordered = data.ordered or (None if data.axis else False)
+    drawn = Dataset(data.frame.iloc[positions], name=data.name, labels=data.labels, ordered=ordered)
+    if drawn.n_rows < data.n_rows:
+        drawn.origin = Origin(drawn_from=data.origin.drawn_from or data.n_rows)
+    return drawn
+
+
+def in_memory(data: Dataset) -> Dataset:
+    """The table itself, or of a Dask table its sample."""
+    return sample(data, data.frame.size) if data.origin.partitions else data

@@ -1,0 +1,75 @@
+"""The same rows in two tables."""
+
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pca_core.data.cache import Cache, Shelf
+from pca_core.data.dataset import Dataset, rows_are_numbered
+from pca_core.data.labels import RowLabels
+from pca_core.numerics.arrays import Array
+
+_RESULTS = Cache(4)
+
+
+def _counts_from_one(data: Dataset, other: Dataset) -> bool:
+    """Whether this table numbers its rows from 1 where the other numbers them from 0.
+
+    A DataFrame that starts at 1 may just have lost its first row, so it must be equally long.
+    """
+    if not (rows_are_numbered(data) and rows_are_numbered(other)):
+        return False
+    if data.frame.index.min() != 1 or other.frame.index.min() != 0:
+        return False
+    return data.origin.numbered_by_reader or data.n_rows == other.n_rows
+
+
+def _names_beside(data: Dataset, other: Dataset) -> pd.Index:
+    """A table's row names, in the form in which they can be matched with another's."""
+    names = data.frame.index
+    if _counts_from_one(data, other):
+        return names - 1
+    return names if names.dtype.kind == other.frame.index.dtype.kind else names.astype(str)
+
+
+def places_in(target: Dataset, data: Dataset, positions: Array) -> Array:
+    """Where some rows of `data` are in `target`, by name, with -1 for one that it lacks."""
+    if target is data:
+        return positions
+    return np.asarray(
+        _names_beside(target, data).get_indexer(_names_beside(data, target)[positions])
+    )
+
+
+def column_of_both(first: Dataset, second: Dataset, name: str) -> RowLabels:
+    """One column, for the first table's rows and then the second's. A shared row has the first's
+    value."""
+
+    def join() -> RowLabels:
+        n = len(first.frame)
+        both = pd.concat([first.row_labels.column(name), second.frame.get(name)], ignore_index=True)
+        own = np.arange(len(second.frame))
+        places = places_in(first, second, own)
+        rows = np.concatenate([np.arange(n), np.where(places < 0, n + own, places)])
+        amounts = [name] if first.row_labels.is_amount(name) else []
+        return RowLabels(both.reindex(rows).reset_index(drop=True).to_frame(name), amounts)
+
+    return _RESULTS.get(second, (first, name), join)
+
+
+def with_second(first: Dataset, second: Dataset) -> Dataset:
+    paired = copy(first)
+    paired.shelf = Shelf()
+    paired.origin = replace(first.origin, second=second)
+    return paired
+
+
+def reading_notes(data: Dataset) -> list[str]:
+    """What reading skipped or changed, in the table and in its second one."""
+    notes = list(data.notes)
+    if second := data.origin.second:
+        notes += second.origin.matched
+        notes += [f"{second.name}: {note}" for note in second.notes]
+    return notes
