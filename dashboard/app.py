@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 
-from dashboard.controls import notices, sidebar
+from dashboard.controls import notices, sidebar, sides
 from dashboard.controls.widgets import plain
 from dashboard.session import tab
 from dashboard.session.state import Session
@@ -35,10 +35,13 @@ PAGES: dict[str, tuple[str, str, Callable[[Session], None]]] = {
 
 
 def show(key: str) -> None:
+    session = st.session_state["session"]
     try:
-        PAGES[key][2](st.session_state["session"])
+        PAGES[key][2](session)
     except InputError as error:
         st.warning(plain(error))
+        # A page that needs one table starts from side A's rows, columns and gaps.
+        sides.remedy(session, "A", error, "page")
 
 
 def main() -> None:

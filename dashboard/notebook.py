@@ -8,7 +8,7 @@ from typing import Any
 import altair as alt
 
 from dashboard.charts.colors import color_for
-from dashboard.charts.evidence import all_figures
+from dashboard.charts.evidence import WIDTH, all_figures
 from dashboard.export.images import each_text, printable
 from dashboard.export.report import html, write
 from pca_core import Comparison, InputError
@@ -17,8 +17,6 @@ from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import same_table
 from pca_core.data.two_tables import with_second
 from pca_core.saving.analysis import Analysis
-
-_WIDTH = 900
 
 
 def _checked(comparison: Comparison, color: str | None) -> str | None:
@@ -42,7 +40,7 @@ def plot(comparison: Comparison, color: str | None = None) -> alt.LayerChart:
     """
     color = _checked(comparison, color)
     figure = next(all_figures(comparison, color_for(comparison, color)))
-    spec: dict[str, Any] = each_text(figure.standalone(_WIDTH), _inert) | {"background": "white"}
+    spec: dict[str, Any] = each_text(figure.standalone(WIDTH), _inert) | {"background": "white"}
     if figure.caption:
         spec["title"] = {"text": figure.caption, "orient": "bottom", "fontWeight": "normal"}
     return alt.LayerChart.from_dict(spec)

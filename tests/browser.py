@@ -52,9 +52,9 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path)
 
 
-def visit(browser, address, **options):
-    """A new visitor, on a projector's screen."""
-    page = browser.new_page(viewport={"width": 1366, "height": 768}, **options)
+def visit(browser, address, size=(1366, 768), **options):
+    """A new visitor, by default on a projector's screen."""
+    page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
     page.set_default_timeout(120_000)
     page.goto(address)
     page.wait_for_selector('[data-testid="stElementContainer"]')

@@ -117,7 +117,7 @@ def test_the_chart_of_a_long_table_in_another_order_links_the_same_rows(tmp_path
     a, b = drawn(chart, 0), drawn(chart, 1)
     assert 500 < len(a) < 2_000 and set(a.index) == set(b.index)
     assert b["group"].equals(frame["kind"][b.index].rename("group").rename_axis("id"))
-    np.testing.assert_allclose(b["u2"], a["u"][b.index])
+    np.testing.assert_allclose(b["x2"], a["x"][b.index])
     chart.save(tmp_path / "chart.json")
     assert "fixed sample" in json.loads((tmp_path / "chart.json").read_text())["title"]["text"]
 

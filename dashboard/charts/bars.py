@@ -7,10 +7,14 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.figure import GRAY, INK, Figure, long, series_colors, source, template
+from dashboard.charts.text import wrapped_names
 from pca_core.wording import number, percent
 
 MOST_BARS = 15
+# A heat map with more columns than this needs the whole width.
+_FEW_COLUMNS = 6
 _ORDER = alt.EncodingSortField("place", op="min")
+_LINE = 13
 _DASHES = [[1, 0], [6, 3]]
 
 
@@ -23,15 +27,36 @@ def _text(values: pd.Series, unit: str) -> list[str]:
     ]
 
 
+def _names_axis() -> Any:
+    """Its labels may have several lines."""
+    lines = "split(datum.label, '\\n')"
+    centered = alt.ExprRef(f"-{_LINE / 2} * (length(split(datum.value, '\\n')) - 1)")
+    return alt.Axis(
+        labelOverlap=False, labelExpr=lines, labelLineHeight=_LINE, labelOffset=centered
+    )
+
+
+def _with_labels(rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """The rows with each name as an axis shows it, and the pixels that the tallest needs."""
+    labels = wrapped_names(rows["name"])
+    lines = max((label.count("\n") + 1 for label in labels.values()), default=1)
+    return rows.assign(label=rows["name"].map(labels)), _LINE * lines + 7
+
+
 @template
 def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool) -> Any:
-    axis = alt.Axis(format="%" if unit == "share" else ",.6~g", tickCount=5)
+    axis = alt.Axis(
+        format="%" if unit == "share" else ",.6~g",
+        tickCount=4,
+        labelOverlap=True,
+        labelSeparation=8,
+    )
     base = source().encode(
         alt.Y(
-            "name:N",
+            "label:N",
             sort=_ORDER,
             title=None,
-            axis=alt.Axis(labelOverlap=False),
+            axis=_names_axis(),
             scale=alt.Scale(paddingInner=0.2),
         ),
         alt.YOffset("series:N", scale=alt.Scale(domain=list(series))),
@@ -42,7 +67,7 @@ def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool) -> Any:
     labels = base.mark_text(align="left", dx=4, fontSize=11).encode(x="end:Q", text="text:N")
     whiskers = (
         [base.mark_rule(color=INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q")]
-        if (intervals)
+        if intervals
         else []
     )
     return alt.layer(bars, *whiskers, labels)
@@ -70,7 +95,9 @@ def bars(
     ]
     rows["end"] = np.maximum(rows["high" if intervals else "value"], 0)
     spec = _bar_spec(tuple(table.columns), unit, bool(intervals))
-    return Figure(title, spec, {"rows": rows}, 40 + len(table) * (6 + 14 * table.shape[1]), caption)
+    rows, for_label = _with_labels(rows)
+    height = 40 + len(table) * max(for_label, 7 + 17 * table.shape[1])
+    return Figure(title, spec, {"rows": rows}, height, caption)
 
 
 @template
@@ -141,55 +168,64 @@ def scree(
 
 
 @template
-def _matrix_spec(written: bool, tilted: bool) -> Any:
+def _matrix_spec(low: float, top: float, number_format: str) -> Any:
+    across = alt.EncodingSortField("across", op="min")
     base = source().encode(
-        alt.X(
-            "series:N",
-            sort=alt.EncodingSortField("across", op="min"),
-            title=None,
-            axis=alt.Axis(
-                labelAngle=-40 if tilted else 0,
-                labelLimit=130,
-                labelOverlap=False,
-                orient="bottom" if tilted else "top",
-            ),
-        ),
-        alt.Y("name:N", sort=_ORDER, title=None, axis=alt.Axis(labelOverlap=False)),
+        alt.X("heading:N", sort=across, title=None, axis=alt.Axis(labelAngle=0, orient="top")),
+        alt.Y("label:N", sort=_ORDER, title=None, axis=_names_axis()),
         tooltip=[
             alt.Tooltip("name:N", title="Row"),
             alt.Tooltip("series:N", title="Column"),
-            alt.Tooltip("text:N", title="Value"),
+            alt.Tooltip("value:Q", title="Value", format=",.4~g"),
         ],
     )
-    scale = alt.Scale(domain=[-1, 0, 1], range=["#762a83", "#f3f3f3", "#00665e"], interpolate="lab")
-    cells = base.mark_rect(stroke=GRAY, strokeWidth=0.3).encode(
-        alt.Color("shade:Q", scale=scale, legend=None)
+    shades = {low: "#762a83", 0: "#f3f3f3", top: "#00665e"}
+    scale = alt.Scale(domain=list(shades), range=list(shades.values()), interpolate="lab")
+    key = alt.Legend(
+        title=None,
+        values=list(shades),
+        format=number_format,
+        gradientLength=160,
+        gradientThickness=10,
     )
-    ink = alt.ExprRef("abs(datum.shade) > 0.6 ? 'white' : 'black'")
-    size = alt.ExprRef("clamp(1.8 * bandwidth('x') / datum.longest, 8, 13)")
-    fits = alt.ExprRef("bandwidth('x') > 4.2 * datum.longest ? 1 : 0")
-    texts = base.mark_text(color=ink, fontSize=size, opacity=fits).encode(text="text:N")
-    return alt.layer(cells, *([texts] if (written) else []))
+    cells = base.mark_rect(stroke=GRAY, strokeWidth=0.3)
+    ink = alt.ExprRef(f"abs(datum.value) > {0.6 * top} ? 'white' : 'black'")
+    size = alt.ExprRef("min(1.85 * bandwidth('x') / datum.longest, 13)")
+    return alt.layer(
+        cells.encode(alt.Color("value:Q", scale=scale, legend=key)),
+        base.mark_text(color=ink, fontSize=size).encode(text="text:N"),
+    )
 
 
-def heat_map(
-    title: str, table: pd.DataFrame, unit: str, caption: str = "", shades: pd.DataFrame = None
-) -> Figure:
-    """`shades`, from -1 to 1, sets the colors; by default they follow the values."""
+def _compact(value: float) -> str:
+    """Two digits, for a narrow cell."""
+    value = float(f"{value:.2g}") + 0.0
+    for unit, letter in ((1e6, "M"), (1e3, "k"), (1, "")):
+        if unit <= abs(value) < 1e3 * unit:
+            return f"{value / unit:g}{letter}"
+    if 0 < abs(value) < 1e-3:
+        return f"{value:.0e}".replace("e-0", "e-")
+    return f"{value:g}".replace("0.", ".")
+
+
+def heat_map(title: str, table: pd.DataFrame, unit: str, caption: str = "") -> Figure:
+    """A matrix of columns by columns numbers its rows, and has the numbers across."""
     rows = long(table).assign(across=np.repeat(np.arange(table.shape[1]), len(table)))
-    rows["text"] = _text(rows["value"], unit)
+    wide = table.shape[1] > _FEW_COLUMNS
+    if wide and unit == "number":
+        rows["text"] = [_compact(value) for value in rows["value"]]
+    else:
+        rows["text"] = _text(rows["value"], unit)
     rows["longest"] = float(rows["text"].str.len().max())
-    top = rows["value"].abs().max() or 1 if unit == "number" else 1
-    rows["shade"] = rows["value"] / top if shades is None else long(shades)["value"]
-    tilted = max(len(str(name)) for name in table.columns) * table.shape[1] > 50
-    spec = _matrix_spec(table.shape[1] <= 20, tilted)
-    return Figure(
-        title,
-        spec,
-        {"rows": rows},
-        36 + 80 * tilted + len(table) * (34 if len(table) <= 8 else 22 if len(table) <= 20 else 14),
-        caption,
-    )
+    rows, for_label = _with_labels(rows)
+    rows["heading"] = rows["series"]
+    if table.index.equals(table.columns):
+        rows["heading"] = (rows["across"] + 1).astype(str)
+        rows["label"] += " [" + (rows["place"] + 1).astype(str) + "]"
+    top = float(rows["value"].abs().max() or 1) if unit == "number" else 1.0
+    spec = _matrix_spec(0 if unit == "share" else -top, top, "%" if unit == "share" else ",.3~r")
+    height = 75 + len(table) * max(for_label, 26)
+    return Figure(title, spec, {"rows": rows}, height, caption, wide=wide)
 
 
 @template

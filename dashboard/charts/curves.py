@@ -16,9 +16,13 @@ from dashboard.charts.figure import (
     source,
     template,
 )
+from dashboard.charts.text import lines_of
 from pca_core import Dataset
 
 _MOST_STEPS = 600
+_TITLE_LENGTH = 50
+# Three names up to this length fit side by side.
+_SHORT_NAME = 14
 
 
 def _along(table: pd.DataFrame, data: Dataset, most: int) -> pd.DataFrame:
@@ -36,21 +40,26 @@ def _x(title: str | None, log: bool = False) -> Any:
     scale = alt.Scale(type="log", nice=False) if log else alt.Scale(zero=False, nice=False)
     return alt.X(
         "x:Q",
-        title=title,
+        title=lines_of(title, _TITLE_LENGTH) if title else None,
         scale=scale,
         axis=alt.Axis(
             format=",.6~g",
             tickCount=6,
             labelOverlap=True,
+            labelSeparation=8,
             tickMinStep=1 if title and not log else 0,
         ),
     )
 
 
+def _legend_columns(series: tuple[str, ...]) -> int:
+    return 3 if max(map(len, series)) <= _SHORT_NAME else 1
+
+
 @template
 def _lines_spec(series: tuple[str, ...], title: str | None, share: bool, log: bool) -> Any:
     legend = (
-        alt.Legend(title=None, columns=3, symbolType="stroke", symbolSize=400)
+        alt.Legend(title=None, columns=_legend_columns(series), symbolType="stroke", symbolSize=400)
         if len(series) > 1
         else None
     )
@@ -77,7 +86,9 @@ def curves(
 ) -> Figure:
     """Shares against the table's index."""
     rows = long(table).assign(x=np.tile(table.index.to_numpy(float), table.shape[1]))
-    spec = _lines_spec(tuple(table.columns), table.index.name, True, log)
+    series = tuple(table.columns)
+    spec = _lines_spec(series, table.index.name, True, log)
+    height += 17 * (len(series) // _legend_columns(series))
     return Figure(
         title,
         spec,

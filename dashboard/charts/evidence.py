@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dashboard.charts import bars, curves
 from dashboard.charts.colors import Color
 from dashboard.charts.figure import Figure
-from dashboard.charts.scores import score_plots
+from dashboard.charts.scores import Look, score_plots
 from dashboard.charts.strip import strips
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
@@ -13,6 +13,10 @@ from pca_core.comparing.tracking import tracking
 from pca_core.fitting.fit import rows_in_words, share_of
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, count
+
+# The size of a chart that takes a whole row, in a report or on a slide.
+WIDTH = 960
+_HEIGHT = 470
 
 
 def _named(side: str, fitted: Fit) -> str:
@@ -99,16 +103,9 @@ def all_figures(
     equal: bool = False,
 ) -> Iterator[Figure]:
     titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
-    yield score_plots(
-        (c.a, c.b),
-        c.pair.signs,
-        color,
-        components,
-        titles=titles,
-        equal=equal,
-        outlined=not any(names),
-    )
-    yield from strips(c, color)
+    look = Look(WIDTH, _HEIGHT, components, titles=titles, equal=equal, outlined=not any(names))
+    yield score_plots((c.a, c.b), c.pair.signs, color, look)
+    yield from strips(c, color, WIDTH)
     yield variance(c)
     if c.n_shared_rows >= 2:
         yield component_map(c)

@@ -43,6 +43,8 @@ SHAPES = (
     "square",
 )
 
+PADDING = 4
+LEGEND_LIMIT = 440
 _TEXT = {
     "labelFontSize": 12,
     "titleFontSize": 13,
@@ -53,13 +55,17 @@ _TEXT = {
 _CONFIG = {
     # Vega-Lite would splice titles into each mark's description, as code.
     "aria": False,
-    "axis": _TEXT | {"labelLimit": 190, "gridColor": GRAY, "gridOpacity": 0.2, "titlePadding": 6},
+    "axis": _TEXT
+    | {"labelLimit": 0, "titleLimit": 0, "gridColor": GRAY, "gridOpacity": 0.2, "titlePadding": 6},
     "legend": _TEXT
     | {
         "orient": "bottom",
         "titleOrient": "left",
-        "labelLimit": 150,
+        "labelLimit": LEGEND_LIMIT,
+        "titleLimit": LEGEND_LIMIT + 100,
         "offset": 6,
+        "rowPadding": 2,
+        "titlePadding": 5,
         "padding": 0,
         "symbolOpacity": 1,
     },
@@ -79,12 +85,17 @@ class Figure:
     caption: str = ""
     wide: bool = False
 
-    def live(self) -> Spec:
+    def live(self, stacked: bool = False) -> Spec:
         """With its data as frames, which Streamlit swaps into a chart that is already drawn."""
-        size: Spec = (
-            {"autosize": {"type": "pad"}} if "hconcat" in self.spec else {"height": self.height}
-        )
-        return self.spec | size | {"datasets": dict(self.data)}
+        spec = self.spec | {"datasets": dict(self.data)}
+        if "hconcat" not in spec:
+            return spec | {
+                "height": self.height,
+                "autosize": {"type": "fit", "contains": "padding"},
+            }
+        if stacked:
+            spec["vconcat"] = spec.pop("hconcat")
+        return spec | {"autosize": {"type": "pad"}}
 
     def standalone(self, width: int) -> Spec:
         """Plain JSON, of a fixed outer size."""
@@ -92,11 +103,7 @@ class Figure:
             name: json.loads(frame.to_json(orient="records", double_precision=10))
             for name, frame in self.data.items()
         }
-        return self.live() | {
-            "datasets": rows,
-            "width": width,
-            "autosize": {"type": "fit", "contains": "padding"},
-        }
+        return self.live() | {"datasets": rows, "width": width}
 
 
 def template(build: Callable[P, Any]) -> Callable[P, Spec]:
@@ -108,7 +115,7 @@ def template(build: Callable[P, Any]) -> Callable[P, Spec]:
         spec: Spec = build(*args, **kwargs).to_dict(validate=False)
         return spec | {
             "config": _CONFIG,
-            "padding": dict.fromkeys(("left", "top", "right", "bottom"), 4),
+            "padding": dict.fromkeys(("left", "top", "right", "bottom"), PADDING),
         }
 
     return cached  # type: ignore[return-value]

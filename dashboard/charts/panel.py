@@ -1,190 +1,223 @@
-"""The axes and biplot arrows of one score plot, as rows of data.
+"""The axes, ellipses, arrows and names of one score plot, as rows of data in pixels.
 
 Both plots share one chart, so that a hover or a brush reaches both, and only data changes on a
-toggle. A place is `u`, `v` from -1 to 1 across the scores, plus `ex`, `ey` as -1 or 1 to pin it to
-the panel's edge, plus `dx`, `dy` in pixels.
+toggle.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from dashboard.charts.figure import GRAY, INK
+from dashboard.charts.labels import Placer
+from dashboard.charts.text import short_names, text_width
 from pca_core.comparing.plotted_rows import Cloud
 from pca_core.fitting.fit import share_of
 from pca_core.numerics.arrays import Array
 from pca_core.wording import percent
 
 MOST_ARROWS = 6
+# All rows are named up to the first number, and marked ones up to the second.
+_MOST_NAMED = 30
+_MOST_MARKED = 12
 _SHORTEST_ARROW = 0.08
-# The plot grows by at most this share on each side to hold the ellipses. Beyond it, they are cut.
+# The longest arrow goes this share of the way to the edge.
+_ARROW_REACH = 0.72
+# The plot grows by at most this share on each side to hold the ellipses. One that is then still
+# mostly outside would be a stray arc, and is left out.
 _ELLIPSE_ROOM = 0.15
-LABEL_PIXELS = 190
-# Half the size of a panel on a 1366 by 768 screen, for keeping labels apart.
-_HALF = np.array([205.0, 165.0])
-_PLACE = {"u": 0.0, "v": 0.0, "ex": 0.0, "ey": 0.0, "dx": 0.0, "dy": 0.0}
-_LINE: dict[str, Any] = _PLACE | {"u2": 0.0, "v2": 0.0, "ex2": 0.0, "ey2": 0.0, "color": ""}
-_TEXT = _PLACE | {"align": "center", "angle": 0.0, "kind": "tick"}
+_ELLIPSE_INSIDE = 0.7
+_TICK_FONT = 11
+_BETWEEN_TICKS = 9
+_MOST_TICKS = 7
+# A name gets one character for this many pixels of the plot's width.
+_PIXELS_PER_CHARACTER = 15
+_COMPARED_NAMES = 2_000
 
 Row = dict[str, Any]
 
 
-def _ticks(center: float, reach: float) -> list[float]:
-    power = 10 ** np.floor(np.log10(reach / 2.2))
-    step = power * min((1, 2, 5, 10), key=lambda m: abs(np.log(m * power * 2.2 / reach)))
-    return [
-        float(k * step)
-        for k in range(int(np.ceil((center - reach) / step)), int((center + reach) // step) + 1)
-    ]
+def text_row(x: float, y: float, text: str, size: int = 13, **more: Any) -> Row:
+    look = {"align": "center", "angle": 0.0, "color": INK, "bold": False, "name": None}
+    return {"x": x, "y": y, "text": text, "size": float(size)} | look | more
 
 
-def _width(name: str) -> float:
-    return min(6.4 * len(name), LABEL_PIXELS)
+def _line_row(start: Array, end: Array, kind: str) -> Row:
+    color, opacity = {
+        "grid": (GRAY, 0.2),
+        "zero": (GRAY, 0.7),
+        "arrow": (INK, 0.8),
+        "leader": (INK, 0.9),
+    }[kind]
+    ends = dict(zip(("x", "y", "x2", "y2"), map(float, (*start, *end)), strict=True))
+    return ends | {"kind": kind, "color": color, "opacity": opacity}
 
 
-def _tick_text(value: float) -> str:
-    for size, letter in ((1e9, "B"), (1e6, "M")):
-        if size <= abs(value) < 1e3 * size:
-            return f"{value / size:.3g}{letter}"
-    if 1e5 <= abs(value) < 1e6:
-        return f"{value / 1e3:.0f}k"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e5 else f"{value:.3g}"
+def _tick_text(value: float, top: float) -> str:
+    """All ticks up to `top` are written in the same unit."""
+    for unit, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if value and 2 * unit <= top < 2e3 * unit:
+            return f"{value / unit:g}{letter}"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e4 else f"{value:.3g}"
+
+
+def _ticks(center: float, half: float, pixels: float, across: bool) -> dict[float, str]:
+    """As many round values as have room along an axis of this length."""
+    reach = 0.96 * half
+    power = 10 ** np.floor(np.log10(half / 4))
+    for step in power * np.array([1, 2, 5, 10, 20, 50, 100]):
+        first, last = int(np.ceil((center - reach) / step)), int((center + reach) // step)
+        values = [float(k * step) for k in range(first, last + 1)]
+        ticks = {value: _tick_text(value, abs(center) + reach) for value in values}
+        widest = max(text_width(text, _TICK_FONT) for text in ticks.values())
+        needed = (widest if across else _TICK_FONT) + _BETWEEN_TICKS
+        if len(ticks) <= _MOST_TICKS and step / (2 * half) * pixels >= needed:
+            break
+    return ticks
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
+    """The plot lies between the corners `low` and `high`. With `equal`, a unit is equally long on
+    both axes."""
+
     cloud: Cloud
     components: tuple[int, int]
     equal: bool
     outlines: Mapping[str, Array]
+    low: Array
+    high: Array
+
+    @cached_property
+    def _extent(self) -> tuple[Array, Array]:
+        """The scores' range, with the origin."""
+        scores = self.cloud.scores
+        return np.minimum(scores.min(axis=0), 0), np.maximum(scores.max(axis=0), 0)
+
+    @cached_property
+    def _drawn_outlines(self) -> dict[str, Array]:
+        low, high = self._extent
+        reach = (0.5 + _ELLIPSE_ROOM) * (high - low)
+        return {
+            color: outline
+            for color, outline in self.outlines.items()
+            if (np.abs(outline - (low + high) / 2) <= reach).all(axis=1).mean() >= _ELLIPSE_INSIDE
+        }
 
     @cached_property
     def _box(self) -> tuple[Array, Array]:
-        """Its center and half its size. It holds the origin, and leaves room for arrows."""
-        low, high = (
-            np.minimum(self.cloud.scores.min(axis=0), 0),
-            np.maximum(self.cloud.scores.max(axis=0), 0),
-        )
+        """Its center and half its size, in scores. It leaves room for arrows."""
+        low, high = self._extent
         reach = _ELLIPSE_ROOM * (high - low)
-        corners = np.vstack([low, high, *self.outlines.values()])
-        low, high = (
-            np.maximum(corners.min(axis=0), low - reach),
-            np.minimum(corners.max(axis=0), high + reach),
-        )
+        corners = np.vstack([low, high, *self._drawn_outlines.values()])
+        low = np.maximum(corners.min(axis=0), low - reach)
+        high = np.minimum(corners.max(axis=0), high + reach)
         room = 0.5 if self.cloud.fitted.recipe.center else 0
         low, high = np.minimum(low, -room * high), np.maximum(high, -room * low)
         half = 1.08 * (high - low) / 2
-        return (high + low) / 2, np.where(half > 0, half, half.max() / 2 or 1)
+        half = np.where(half > 0, half, half.max() / 2 or 1)
+        if self.equal:
+            size = self.high - self.low
+            half = size * np.max(half / size)
+        return (high + low) / 2, half
 
-    @property
-    def aspect(self) -> float:
-        """The box's height over its width where a unit is equally long on both axes, else 0."""
-        return float(np.clip(self._box[1][1] / self._box[1][0], 1e-30, 1e30)) if self.equal else 0.0
-
-    @property
-    def _pixels(self) -> Array:
-        """Per unit of `u` and `v`."""
-        k = self.aspect
-        return np.minimum(_HALF, _HALF[::-1] * [1 / k, k]) if k else _HALF
-
-    def place(self, scores: Array) -> Array:
-        return np.asarray((scores - self._box[0]) / self._box[1])
-
-    def axes(self) -> Iterator[tuple[Row | None, Row]]:
-        """Each grid line with its text, then the titles."""
+    def pixels(self, scores: Array) -> Array:
         center, half = self._box
-        for value in _ticks(center[0], half[0] * _HALF[0] / self._pixels[0]):
-            u = (value - center[0]) / half[0]
-            kind = "grid" if value else "zero"
-            yield (
-                _LINE | {"u": u, "u2": u, "ey": -1.0, "ey2": 1.0, "kind": kind},
-                _TEXT | {"u": u, "ey": -1.0, "dy": 11.0, "text": _tick_text(value)},
-            )
-        for value in _ticks(center[1], half[1] * _HALF[1] / self._pixels[1]):
-            v = (value - center[1]) / half[1]
-            kind = "grid" if value else "zero"
-            text = {"v": v, "ex": -1.0, "dx": -5.0, "align": "right", "text": _tick_text(value)}
-            yield _LINE | {"v": v, "v2": v, "ex": -1.0, "ex2": 1.0, "kind": kind}, _TEXT | text
-        whole = share_of(self.cloud.fitted)
-        x, y = (
-            f"PC{k + 1} ({percent(share)} of the {whole})"
-            for k, share in zip(self.components, self.cloud.shares, strict=True)
-        )
-        yield None, _TEXT | {"ey": -1.0, "dy": 29.0, "text": x, "kind": "title"}
-        yield None, _TEXT | {"ex": -1.0, "dx": -52.0, "angle": 270.0, "text": y, "kind": "title"}
+        way = (scores - center) / half * [1, -1]
+        return np.asarray((self.low + self.high + way * (self.high - self.low)) / 2)
+
+    @cached_property
+    def dots(self) -> Array:
+        return self.pixels(self.cloud.scores)
+
+    def axes(self, size: int) -> tuple[list[Row], list[Row]]:
+        """The grid's lines, and the ticks and titles."""
+        center, half = self._box
+        (left, top), (right, bottom) = self.low, self.high
+        lines = []
+        texts = []
+        for value, text in _ticks(center[0], half[0], right - left, True).items():
+            x = self.pixels(np.array([value, 0]))[0]
+            lines.append(_line_row(np.array([x, top]), np.array([x, bottom]), _kind(value)))
+            texts.append(text_row(x, bottom + 11, text, _TICK_FONT))
+        for value, text in _ticks(center[1], half[1], bottom - top, False).items():
+            y = self.pixels(np.array([0, value]))[1]
+            lines.append(_line_row(np.array([left, y]), np.array([right, y]), _kind(value)))
+            texts.append(text_row(left - 4, y, text, _TICK_FONT, align="right"))
+        across, up = (self._title(axis, size) for axis in (0, 1))
+        texts.append(text_row((left + right) / 2, bottom + 28, across, size))
+        texts.append(text_row(left - 52, (top + bottom) / 2, up, size, angle=270.0))
+        return lines, texts
+
+    def _title(self, axis: int, size: int) -> str:
+        name = f"PC{self.components[axis] + 1}"
+        share = percent(self.cloud.shares[axis])
+        whole = f"{name} ({share} of the {share_of(self.cloud.fitted)})"
+        fits = text_width(whole, size) < (self.high - self.low)[axis]
+        return whole if fits else f"{name} ({share})"
 
     def ellipses(self) -> Iterator[Row]:
-        for color, outline in self.outlines.items():
-            for (u, v), (u2, v2) in pairwise(self.place(outline).round(4).tolist()):
-                if max(map(abs, (u, v, u2, v2))) <= 1:
-                    yield _LINE | {
-                        "u": u,
-                        "v": v,
-                        "u2": u2,
-                        "v2": v2,
-                        "kind": "ellipse",
-                        "color": color,
-                    }
+        """Their corners. Each stretch within the plot is one `piece`."""
+        for color, outline in self._drawn_outlines.items():
+            corners = self.pixels(outline)
+            inside = ((corners >= self.low) & (corners <= self.high)).all(axis=1)
+            pieces = np.cumsum(~inside)
+            for k in np.flatnonzero(inside).tolist():
+                x, y = corners[k].round(1)
+                piece = f"{self.low} {color} {pieces[k]}"
+                yield {"x": x, "y": y, "order": float(k), "piece": piece, "color": color}
 
-    def arrows(self) -> Iterator[tuple[Row, Row]]:
-        """The longest loadings, all stretched alike, each with a label that covers no other."""
-        origin = self.place(np.zeros(2))
-        loadings = self.cloud.loadings / self._box[1]
-        lengths = np.hypot(*(loadings * self._pixels).T)
+    def _tips(self) -> dict[str, Array]:
+        """Of the longest loadings, all stretched alike."""
+        fitted = self.cloud.fitted
+        origin = self.pixels(np.zeros(2))
+        steps = self.cloud.loadings / self._box[1] * [1, -1] * (self.high - self.low)
+        lengths = np.hypot(*steps.T)
         longest = np.argsort(-lengths, kind="stable")[:MOST_ARROWS].tolist()
         chosen = [j for j in longest if lengths[j] > _SHORTEST_ARROW * lengths.max()]
         # One wavelength says nothing on its own. The weights are drawn as a curve instead.
-        if not chosen or all(
-            self.cloud.fitted.columns[j] in self.cloud.fitted.data.axis for j in chosen
-        ):
-            return
-        steps = loadings[chosen]
-        room = np.maximum(0.85 * _HALF / self._pixels - np.sign(steps) * origin, 0.1)
-        # Shorter arrows, within reason, leave room for the labels beyond their tips.
-        widths = np.array([_width(self.cloud.fitted.columns[j]) + 8 for j in chosen])
-        beside = (_HALF[0] - widths) / self._pixels[0] - np.sign(steps[:, 0]) * origin[0]
-        room[:, 0] = np.clip(beside, 0.55 * room[:, 0], room[:, 0])
+        if all(fitted.columns[j] in fitted.data.axis for j in chosen):
+            return {}
+        steps = steps[chosen]
+        room = _ARROW_REACH * np.where(steps > 0, self.high - origin, origin - self.low)
         tips = origin + steps / np.max(np.abs(steps) / room)
-        taken: list[tuple[float, float, float]] = []
-        for j, tip, step in zip(chosen, tips, steps * self._pixels, strict=True):
-            name = self.cloud.fitted.columns[j]
-            line = _LINE | {
-                "u": origin[0],
-                "v": origin[1],
-                "u2": tip[0],
-                "v2": tip[1],
-                "kind": "arrow",
-            }
-            yield (
-                line,
-                _TEXT
-                | {"u": tip[0], "v": tip[1], "text": name, "kind": "arrow"}
-                | self._label(name, tip, step, taken),
-            )
+        return {fitted.columns[j]: tip for j, tip in zip(chosen, tips, strict=True)}
 
-    def _label(
-        self, name: str, tip: Array, step: Array, taken: list[tuple[float, float, float]]
-    ) -> Row:
-        (x, y) = tip * self._pixels
-        width = _width(name)
-        outward = 1 if step[0] >= 0 else -1
-        fits = outward * x + 6 + width < _HALF[0]
-        way = outward if fits else -outward
-        away = 1 if step[1] >= 0 else -1
-        left = x + 6 if way > 0 else x - 6 - width
-        shifts = [away * 11 + side * away * 15 * n for n in range(12) for side in (1, -1)]
-        free = (
-            shift
-            for shift in ([0] if fits else []) + shifts
-            if abs(y + shift) < _HALF[1] - 4
-            and not any(
-                left < end + 12 and start < left + width + 12 and abs(y + shift - at) < 15
-                for start, end, at in taken
-            )
-        )
-        shift = next(free, 0)
-        taken.append((left, left + width, y + shift))
-        return {"dx": 6.0 * way, "dy": -float(shift), "align": "left" if way > 0 else "right"}
+    def _named_dots(self, marked: Collection[str]) -> dict[str, Array]:
+        names = self.cloud.names.astype(str)
+        if len(names) <= _MOST_NAMED:
+            return dict(zip(names, self.dots, strict=True))
+        some = names.isin(marked) & (len(marked) <= _MOST_MARKED)
+        return dict(zip(names[some], self.dots[some], strict=True))
+
+    def arrows_and_names(self, marked: Collection[str]) -> tuple[list[Row], list[Row]]:
+        """The lines and the texts."""
+        tips = self._tips()
+        dots = self._named_dots(marked)
+        origin = self.pixels(np.zeros(2))
+        anchors = np.reshape([*tips.values(), *dots.values()], (-1, 2))
+        placer = Placer(self.low, self.high, self.dots, anchors)
+        lines = [_line_row(origin, tip, "arrow") for tip in tips.values()]
+        for tip in tips.values():
+            placer.avoid_line(origin, tip)
+        length = int((self.high - self.low)[0] / _PIXELS_PER_CHARACTER)
+        columns = short_names([*tips, *self.cloud.fitted.columns[:_COMPARED_NAMES]], length)
+        rows = short_names(self.cloud.names.astype(str) if dots else (), length * 3 // 4)
+        wanted = [(name, columns[name], tip, 13, False) for name, tip in tips.items()]
+        wanted += [(name, rows[name], dot, 11, name in marked) for name, dot in dots.items()]
+        texts = []
+        for name, text, anchor, size, bold in wanted:
+            if label := placer.place(text, size, anchor):
+                texts.append(
+                    text_row(label.middle[0], label.middle[1], text, size, name=name, bold=bold)
+                )
+                if label.line_to is not None:
+                    lines.append(_line_row(anchor, label.line_to, "leader"))
+        return lines, texts
+
+
+def _kind(tick: float) -> str:
+    return "grid" if tick else "zero"

@@ -11,15 +11,19 @@ from dashboard.charts import colors
 from dashboard.charts.colors import Color, Legend
 from dashboard.charts.figure import GRAY, INK, SIDE_COLORS, Figure, source, template
 from dashboard.charts.strip import within_box
+from dashboard.charts.text import short_names
 from pca_core.numerics.positions import evenly
 from pca_core.uncertainty.distances import Distances
 from pca_core.uncertainty.trials import Trial
 
 PER_ROW = 4
+_KEY_ROWS = 300
+_EMPTY_PLOT = 12
+_NAME_LENGTH = 22
 
 
 @template
-def _thumbnail_spec(legend: Legend | None, shown: bool, per_row: int) -> Any:
+def _thumbnail_spec(legend: Legend | None, per_row: int) -> Any:
     x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, per_row], nice=False))
     y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[0, 1], nice=False))
     frames = (
@@ -30,14 +34,12 @@ def _thumbnail_spec(legend: Legend | None, shown: bool, per_row: int) -> Any:
     points = (
         source()
         .mark_point(filled=True, size=24, opacity=0.8, strokeWidth=0, invalid=None)
-        .encode(x, y, **colors.encoding(legend, shown))
+        .encode(x, y, **colors.encoding(legend))
     )
     return alt.layer(frames, points)
 
 
-def thumbnails(
-    entries: Sequence[Trial], color: Color, with_legend: bool, per_row: int = PER_ROW
-) -> Figure:
+def thumbnails(entries: Sequence[Trial], color: Color, per_row: int = PER_ROW) -> Figure:
     parts = []
     for place, entry in enumerate(entries):
         positions, scores = entry.drawn()
@@ -50,16 +52,25 @@ def thumbnails(
         )
     starts = np.arange(len(entries), dtype=float)
     frames = pd.DataFrame({"x": starts, "x2": starts + 0.94, "y": 0.0, "y2": 1.0})
-    spec = _thumbnail_spec(color.legend, with_legend, per_row)
-    spec = spec | {
-        "config": spec["config"] | {"legend": spec["config"]["legend"] | {"orient": "top"}}
-    }
-    return Figure(
-        "Score plots",
-        spec,
-        {"rows": pd.concat(parts), "frames": frames},
-        174 if with_legend else 150,
-    )
+    data = {"rows": pd.concat(parts), "frames": frames}
+    return Figure("Score plots", _thumbnail_spec(color.legend, per_row), data, 150)
+
+
+@template
+def _key_spec(legend: Legend, width: int) -> Any:
+    corner = alt.value(0)
+    dots = source().mark_point(filled=True, size=0)
+    return dots.encode(x=corner, y=corner, **colors.encoding(legend, width))
+
+
+def key(color: Color, width: int) -> Figure | None:
+    """The legend alone, for several plots that have none."""
+    legend = color.legend
+    if legend is None:
+        return None
+    rows = color.at(evenly(len(color.data.frame), _KEY_ROWS))
+    height = colors.legend_height(legend, width) + _EMPTY_PLOT
+    return Figure("Legend", _key_spec(legend, width), {"rows": rows}, height)
 
 
 @template
@@ -86,18 +97,20 @@ def _distance_spec(color: str) -> Any:
         limits.encode(y="q:Q"),
         source()
         .transform_filter("datum.chosen")
-        .mark_text(align="right", dx=-7, limit=120)
-        .encode(x, y, text="id:N"),
+        .mark_text(align=alt.ExprRef("scale('x', datum.t2) > width / 2 ? 'right' : 'left'"), dy=-12)
+        .encode(x, y, text="short:N"),
     )
 
 
 def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
     excess = result.excess
-    some = np.union1d(evenly(len(excess), 600), np.argsort(-excess.to_numpy())[:200])
+    outer = np.append(np.argsort(-excess.to_numpy())[:200], excess.index.get_loc(chosen))
+    some = np.union1d(evenly(len(excess), 600), outer)
     table = result.table.iloc[some]
     rows = table.assign(
         id=table.index.astype(str), flagged=excess.iloc[some] > 1, chosen=table.index.isin([chosen])
     ).reset_index(drop=True)
+    rows["short"] = rows["id"].map(short_names(rows["id"], _NAME_LENGTH))
     limits = pd.DataFrame({"t2": [result.t2_limit], "q": [result.q_limit]}, dtype=float)
     caption = (
         f"Drawn: a sample of {len(some):,} rows, with the most unusual."

@@ -1,6 +1,7 @@
 """Two score plots, side by side and linked by row."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
@@ -9,8 +10,9 @@ import pandas as pd
 
 from dashboard.charts import colors
 from dashboard.charts.colors import Color, Legend
-from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, A, B, Figure, source, template
-from dashboard.charts.panel import LABEL_PIXELS, Panel
+from dashboard.charts.figure import GROUP_COLORS, INK, PADDING, A, B, Figure, source, template
+from dashboard.charts.panel import Panel, Row, text_row
+from dashboard.charts.text import lines_of
 from pca_core import Fit
 from pca_core.comparing.ellipses import ellipses
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
@@ -21,8 +23,11 @@ from pca_core.uncertainty.answer import on_screen
 _LEFT = 62
 _RIGHT = 14
 _BOTTOM = 38
+_TITLE_LINE = 18
+_TITLE_CHARACTER = 7.4
 _SMALL_POINTS = 300
-_W = f"(width / 4 - {(_LEFT + _RIGHT) / 2})"
+_SOLID = 0.8
+_DIMMED = 0.2
 # Any use of a control may change the recipe and put other rows under the brush. A checkbox keeps
 # its clicks to itself, but not its focus events.
 _CLEAR = (
@@ -31,129 +36,112 @@ _CLEAR = (
 )
 
 
-def _pixels(
-    top: int, suffix: str = "", side: str = "datum.side", k: str = "datum.k", edges: bool = True
-) -> dict[str, str]:
-    h = f"((height - {top + _BOTTOM}) / 2)"
-    x = (
-        f"{side} * width / 2 + {_LEFT} + {_W} + datum.u{suffix} * ({k} ? min({_W}, {h} / {k}) : "
-        f"{_W})"
-    )
-    y = f"{top} + {h} - datum.v{suffix} * ({k} ? min({_W} * {k}, {h}) : {h})"
-    if edges:
-        x, y = (
-            f"{x} + datum.ex{suffix} * {_W} + datum.dx",
-            f"{y} - datum.ey{suffix} * {h} + datum.dy",
-        )
-    return {f"x{suffix}": x, f"y{suffix}": y}
+@dataclass(frozen=True)
+class Look:
+    """`sides` are those that are drawn. `small` plots have no arrows, names or legend.
+
+    `equal` makes a unit equally long on both axes, and `outlined` groups get ellipses.
+    """
+
+    width: int
+    height: int
+    components: tuple[int, int] = (0, 1)
+    sides: tuple[int, ...] = (0, 1)
+    titles: Sequence[str] = ()
+    marked: Collection[str] = ()
+    equal: bool = False
+    small: bool = False
+    outlined: bool = False
+
+
+def _field(name: str) -> Any:
+    return alt.ExprRef(f"datum.{name}")
 
 
 @template
-def _spec(legend: Legend | None, top: int, small: bool) -> Any:
-    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, alt.ExprRef("width")], nice=False))
-    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[alt.ExprRef("height"), 0], nice=False))
-    inside = (
-        f"abs(datum.x - datum.side * width / 2 - {_LEFT} - {_W}) <= {_W} + 5.5 && datum.y >= "
-        f"{top - 1} && datum.y <= height - {_BOTTOM - 11.5}"
-    )
+def _spec(legend: Legend | None, width: int, height: int, small: bool) -> Any:
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, width], nice=False))
+    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[height, 0], nice=False))
     hover = alt.selection_point(
         name="hover", fields=["id"], on="pointerover", clear="pointerout", empty=False
     )
-    brush = alt.selection_interval(name="brush", clear=_CLEAR, zoom=False)
+    brush = alt.selection_interval(name="brush", clear=_CLEAR, zoom=False, translate=False)
     brushed = " || ".join(
         f"inrange(datum.x{n}, brush.x) && inrange(datum.y{n}, brush.y)" for n in ("", "2")
     )
     tooltip = [alt.Tooltip("id:N", title="Row"), alt.Tooltip("scores:N", title="Scores")]
-    rows = source().transform_calculate(
-        **_pixels(top, edges=False), **_pixels(top, "2", "datum.side2", "datum.k2", False)
+    if legend:
+        tooltip.append(alt.Tooltip("text:N", title="Color"))
+    opacity = f"brush.x ? ({brushed} ? {_SOLID} : {_DIMMED}) : datum.opacity"
+    points = source().mark_point(
+        filled=True, size=_field("size"), opacity=alt.ExprRef(opacity), strokeWidth=0, invalid=None
     )
-    points = rows.mark_point(
-        filled=True, size=alt.ExprRef("datum.size"), strokeWidth=0, invalid=None
-    ).encode(
-        x,
-        y,
-        opacity=alt.when(f"!brush.x || {brushed}").then(alt.value(0.8)).otherwise(alt.value(0.1)),
-        tooltip=tooltip + ([alt.Tooltip("text:N", title="Color")] if (legend) else []),
-        **colors.encoding(legend, not small),
-    )
-    ring = rows.transform_filter(hover).mark_point(
-        size=260, stroke=INK, strokeWidth=2.5, opacity=1, fill=None
-    )
-    lines = source("lines").transform_calculate(**_pixels(top), **_pixels(top, "2")).encode(x, y)
-    grid = lines.transform_filter(
-        f"(datum.kind == 'grid' || datum.kind == 'zero') && {inside}"
-    ).mark_rule(color=GRAY, opacity=alt.ExprRef("datum.kind == 'zero' ? 0.7 : 0.2"))
-    outlines = lines.transform_filter("datum.kind == 'ellipse'").mark_rule(
-        color=alt.ExprRef("datum.color"), strokeWidth=1.3, opacity=0.85
-    )
-    named = rows.transform_filter("datum.marked")
-    arrows = lines.transform_filter("datum.kind == 'arrow'")
+    points = points.encode(x, y, tooltip=tooltip, **colors.encoding(legend, 0 if small else width))
+    ring = source().transform_filter(hover).encode(x, y)
+    lines = source("lines").encode(x, y)
+    rules = lines.mark_rule(
+        color=_field("color"),
+        opacity=_field("opacity"),
+        strokeWidth=alt.ExprRef("datum.kind == 'arrow' ? 1.3 : 1"),
+        strokeDash=alt.ExprRef("datum.kind == 'leader' ? [2, 2] : []"),
+    ).encode(x2="x2:Q", y2="y2:Q")
     heading = alt.ExprRef("90 + atan2(datum.y2 - datum.y, datum.x2 - datum.x) * 180 / PI")
-    texts = (
-        source("texts")
-        .transform_calculate(**_pixels(top))
-        .transform_filter(f"datum.kind != 'tick' || {inside}")
-        .encode(x, y, text="text:N")
+    heads = lines.transform_filter("datum.kind == 'arrow'").mark_point(
+        shape="triangle", filled=True, color=INK, size=45, opacity=0.9, angle=heading
     )
+    outlines = source("outlines").mark_line(strokeWidth=1.3, opacity=0.85)
+    texts = source("texts").encode(x, y, text="text:N")
     font: dict[str, Any] = {
-        "align": alt.ExprRef("datum.align"),
-        "angle": alt.ExprRef("datum.angle"),
+        "align": _field("align"),
+        "angle": _field("angle"),
+        "fontSize": _field("size"),
+        "fontWeight": alt.ExprRef("datum.bold ? 'bold' : 'normal'"),
         "baseline": "middle",
-        "fontSize": alt.ExprRef(
-            f"datum.kind == 'side' ? 15 : datum.kind == 'tick' ? 11 : {11 if small else 13}"
-        ),
-        "limit": alt.ExprRef(f"datum.kind == 'arrow' ? {LABEL_PIXELS} : 2 * {_W} + {_LEFT}"),
     }
-    ink = alt.ExprRef(f"datum.kind == 'side' ? (datum.side ? '{B}' : '{A}') : '{INK}'")
+    # It clears the ellipses behind a name. The dots and arrows are drawn over it.
+    halo = texts.transform_filter("datum.name").mark_text(
+        stroke=alt.ExprRef("background"), strokeWidth=5, strokeJoin="round", **font
+    )
     return alt.layer(
-        grid.encode(x2="x2:Q", y2="y2:Q"),
-        outlines.encode(x2="x2:Q", y2="y2:Q"),
-        points.add_params(hover, brush),
-        arrows.mark_rule(color=INK, strokeWidth=1.3, opacity=0.8).encode(x2="x2:Q", y2="y2:Q"),
-        arrows.mark_point(
-            shape="triangle", filled=True, color=INK, size=45, opacity=0.9, angle=heading
-        ).encode(alt.X("x2:Q", axis=None), alt.Y("y2:Q", axis=None)),
-        texts.transform_filter("datum.kind == 'arrow'").mark_text(
-            stroke=alt.ExprRef("background"), strokeWidth=4, strokeJoin="round", opacity=0.8, **font
+        outlines.encode(x, y, alt.Stroke("color:N", scale=None), detail="piece:N", order="order:Q"),
+        halo,
+        # A brush covers the marks of its own layer only, so the dots keep their tooltips.
+        alt.layer(
+            rules.add_params(brush),
+            heads.encode(alt.X("x2:Q", axis=None), alt.Y("y2:Q", axis=None)),
         ),
-        texts.mark_text(color=ink, **font),
-        ring.encode(x, y),
-        named.mark_point(size=220, stroke=INK, strokeWidth=1.8, opacity=1, fill=None).encode(x, y),
-        named.mark_text(
-            dy=-15,
-            fontWeight="bold",
-            limit=LABEL_PIXELS,
-            align=alt.ExprRef("datum.u > 0.6 ? 'right' : datum.u < -0.6 ? 'left' : 'center'"),
-        ).encode(x, y, text="id:N"),
+        texts.mark_text(color=_field("color"), tooltip=_field("name"), **font),
+        points.add_params(hover),
+        ring.mark_point(size=260, stroke=INK, strokeWidth=2.5, opacity=1, fill=None),
     )
 
 
-def _points(
-    panels: dict[int, Panel], color: Color, small: bool, marked: Collection[str]
-) -> pd.DataFrame:
+def _points(panels: Mapping[int, Panel], color: Color, look: Look) -> pd.DataFrame:
     parts = []
     for side, panel in panels.items():
         # A row's twin on the other side is brushed with it. A row without one is its own.
-        other = 1 - side if 1 - side in panels else side
         cloud = panel.cloud
-        twin = panels[other]
+        twin = panels.get(1 - side, panel)
         places = places_in(twin.cloud.fitted.data, cloud.fitted.data, cloud.positions)
         at = pd.Index(twin.cloud.positions).get_indexer(places)
-        own = panel.place(cloud.scores)
-        twins = np.where(at[:, None] < 0, own, twin.place(twin.cloud.scores)[at])
+        twins = np.where(at[:, None] < 0, panel.dots, twin.dots[at])
+        names = cloud.names.astype(str)
+        marked = names.isin(look.marked)
+        size = np.clip(9_000 / len(names), 18, 70) / (3 if look.small else 1)
         part = {
-            "id": cloud.names.astype(str),
+            "id": names,
             "scores": [f"{x:.4g}, {y:.4g}" for x, y in cloud.scores.tolist()],
-            "size": np.clip(9_000 / len(own), 18, 70) / (3 if small else 1),
-            "marked": cloud.names.astype(str).isin(marked),
+            "size": np.where(marked, 1.6 * size, size),
+            "opacity": np.where(marked, 1, _DIMMED if look.marked else _SOLID),
             "side": float(side),
-            "k": panel.aspect,
-            "side2": np.where(at < 0, float(side), other),
-            "k2": np.where(at < 0, panel.aspect, twin.aspect),
         }
-        both = dict(zip(("u", "v", "u2", "v2"), np.hstack([own, twins]).round(4).T, strict=True))
-        parts.append(pd.DataFrame(part | both | dict(color.of(cloud).items())))
-    return pd.concat(parts, ignore_index=True)
+        both = np.hstack([panel.dots, twins]).round(1)
+        part |= dict(zip(("x", "y", "x2", "y2"), both.T, strict=True))
+        parts.append(pd.DataFrame(part | dict(color.of(cloud).items())))
+    # Marked dots come last, so that no neighbor lies over them.
+    return pd.concat(parts, ignore_index=True).sort_values(
+        "opacity", kind="stable", ignore_index=True
+    )
 
 
 def _outlines(cloud: Cloud, color: Color, components: tuple[int, int]) -> dict[str, Array]:
@@ -165,61 +153,70 @@ def _outlines(cloud: Cloud, color: Color, components: tuple[int, int]) -> dict[s
     return {tints[name]: outline * cloud.signs for name, outline in ellipses(shown, tints).items()}
 
 
+def _titles(look: Look, share: float) -> list[Row]:
+    rows = []
+    for slot, side in enumerate(look.sides if look.titles else ()):
+        middle = (slot + 0.5) * share + (_LEFT - _RIGHT) / 2
+        lines = lines_of(look.titles[side], int((share - _LEFT) / _TITLE_CHARACTER))
+        for k, line in enumerate(lines):
+            rows.append(text_row(middle, (k + 0.5) * _TITLE_LINE, line, 15, color=(A, B)[side]))
+    return rows
+
+
+def _caption(drawn: Sequence[Cloud]) -> str:
+    for cloud in drawn:
+        if len(cloud.names) < cloud.fitted.n_rows:
+            among = " of a larger sample" if cloud.fitted.data.origin.partitions else ""
+            return (
+                f"The plots show a fixed sample of {len(cloud.names):,} rows, with the most "
+                f"extreme ones{among}. The components come from all rows."
+            )
+    return ""
+
+
 def score_plots(
-    fits: Sequence[Fit | None],
-    signs: Array | None,
-    color: Color,
-    components: tuple[int, int] = (0, 1),
-    *,
-    equal: bool = False,
-    titles: Sequence[str] = (),
-    height: int = 440,
-    small: bool = False,
-    outlined: bool = False,
-    marked: Collection[str] = (),
+    fits: Sequence[Fit | None], signs: Array | None, color: Color, look: Look
 ) -> Figure:
-    """A side that is None stays empty. `signs` aligns B with A. `outlined` groups get ellipses."""
+    """A side that is None stays empty. `signs` aligns B with A."""
     present = {side: fitted for side, fitted in enumerate(fits) if fitted}
-    drawn = clouds(
-        list(present.values()), components, signs, _SMALL_POINTS if small else ALL_POINTS, marked
-    )
+    most = _SMALL_POINTS if look.small else ALL_POINTS
+    drawn = clouds(list(present.values()), look.components, signs, most, look.marked)
+    width = look.width - 2 * PADDING
+    legend = 0 if look.small else colors.legend_height(color.legend, width)
+    height = look.height - 2 * PADDING - min(legend, colors.ONE_LINE)
+    share = width / len(look.sides)
+    texts = _titles(look, share)
+    top = max((text["y"] + _TITLE_LINE / 2 for text in texts), default=0) + 6
     panels = {}
     for side, cloud in zip(present, drawn, strict=True):
-        outlines = _outlines(cloud, color, components) if outlined else {}
-        panels[side] = Panel(cloud, components, equal, outlines)
+        if side in look.sides:
+            left = look.sides.index(side) * share
+            corners = np.array([[left + _LEFT, top], [left + share - _RIGHT, height - _BOTTOM]])
+            outlines = _outlines(cloud, color, look.components) if look.outlined else {}
+            panels[side] = Panel(cloud, look.components, look.equal, outlines, *corners)
     lines = []
-    texts = []
-    for side, panel in panels.items():
-        shared = {"side": float(side), "k": panel.aspect}
-        lines += [line | shared for line in panel.ellipses()]
-        for line, text in (*panel.axes(), *(() if small else panel.arrows())):
-            if line:
-                lines.append(line | shared)
-            short = (
-                {"text": text["text"].partition(" of the")[0] + ")"}
-                if small and text["kind"] == "title"
-                else {}
-            )
-            texts.append(text | shared | short)
-        if titles:
-            place = {"u": 0.0, "v": 0.0, "ex": 0.0, "ey": 1.0, "dx": 0.0, "dy": -14.0}
-            texts.append(
-                texts[-1]
-                | place
-                | {"align": "center", "angle": 0.0, "kind": "side", "text": titles[side]}
-            )
-    caption = ""
-    if sampled := [cloud for cloud in drawn if len(cloud.names) < cloud.fitted.n_rows]:
-        among = " of a larger sample" if sampled[0].fitted.data.origin.partitions else ""
-        caption = (
-            f"The plots show a fixed sample of {len(sampled[0].names):,} rows, with the most "
-            f"extreme ones{among}. The components come from all rows."
-        )
+    for panel in panels.values():
+        parts = [panel.axes(11 if look.small else 13)]
+        if not look.small:
+            parts.append(panel.arrows_and_names(look.marked))
+        for more_lines, more_texts in parts:
+            lines += more_lines
+            texts += more_texts
+    corners_of_ellipses = [row for panel in panels.values() for row in panel.ellipses()]
     data = {
-        "rows": _points(panels, color, small, marked),
+        "rows": _points(panels, color, look),
         "lines": pd.DataFrame(lines),
+        "outlines": pd.DataFrame(
+            corners_of_ellipses, columns=["x", "y", "order", "piece", "color"]
+        ),
         "texts": pd.DataFrame(texts),
     }
-    return Figure(
-        "Scores", _spec(color.legend, 26 if titles else 6, small), data, height, caption, wide=True
-    )
+    spec = _spec(color.legend, width, height, look.small)
+    return Figure("Scores", spec, data, height + legend + 2 * PADDING, _caption(drawn), wide=True)
+
+
+def rows_within(figure: Figure, box: Mapping[str, Sequence[float]]) -> list[str]:
+    """The names of the dots in a brush."""
+    rows = figure.data["rows"]
+    inside = rows["x"].between(*sorted(box["x"])) & rows["y"].between(*sorted(box["y"]))
+    return list(rows["id"][inside].unique())

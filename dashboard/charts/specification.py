@@ -7,11 +7,13 @@ import altair as alt
 import pandas as pd
 
 from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, Figure, source, template
+from dashboard.charts.text import short_names
 from pca_core.uncertainty.search import Search
 
 _CURVE_PIXELS = 170
 _LINE_PIXELS = 17
-_LABEL_PIXELS = 130
+_LABEL_PIXELS = 140
+_LABEL_LENGTH = 21
 _SHOW = GROUP_COLORS[0]
 _HIDE = GROUP_COLORS[1]
 
@@ -43,7 +45,6 @@ def _spec() -> Any:
     texts = source("texts").mark_text(
         align="right",
         dx=-6,
-        limit=_LABEL_PIXELS - 8,
         fontWeight=alt.ExprRef("datum.strong ? 'bold' : 'normal'"),
     )
     tooltip = [alt.Tooltip("name:N", title="Recipe"), alt.Tooltip("figures:N", title="Clarity")]
@@ -90,7 +91,8 @@ def specification_curve(found: Search, chosen: int) -> Figure:
     height = round(max(grid.values(), default=_height_of(0))) + 12
     ticks = [share for share in (0, 0.25, 0.5, 0.75, 1) if abs(share - (found.chance or 0)) > 0.08]
     labels = [(f"{share:g}", _height_of(share), False) for share in ticks]
-    labels += [(name, at, False) for name, at in grid.items()]
+    short = short_names(grid, _LABEL_LENGTH)
+    labels += [(short[name], at, False) for name, at in grid.items()]
     labels.append((f"Chance: {found.chance:.2f}", _height_of(found.chance or 0), True))
     texts = pd.DataFrame(labels, columns=["text", "y", "strong"]).assign(x=0.0)
     width = 1 / len(found.order)

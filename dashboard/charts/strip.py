@@ -11,6 +11,7 @@ import pandas as pd
 from dashboard.charts import colors
 from dashboard.charts.colors import Color, Legend
 from dashboard.charts.figure import GRAY, INK, SIDE_COLORS, Figure, source, template
+from dashboard.charts.text import lines_of
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.picture import SAME_PICTURE
 from pca_core.comparing.plotted_rows import clouds
@@ -18,7 +19,10 @@ from pca_core.comparing.step_by_step import Station, change_in_words, stations, 
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 
-PER_ROW = 4
+# A step and its plot need this width.
+_SLOT_PIXELS = 230
+_MOST_PER_ROW = 4
+_TITLE_LENGTH = 14
 _POINTS = 300
 _ROW_PIXELS = 120
 # Of a slot's width, the plot takes this share, and the step that leads to it the rest.
@@ -26,8 +30,8 @@ _PLOT = 0.56
 
 
 @template
-def _spec(legend: Legend | None, side: str, rows: int) -> Any:
-    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, PER_ROW], nice=False))
+def _spec(legend: Legend | None, side: str, rows: int, per_row: int) -> Any:
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, per_row], nice=False))
     y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[rows, 0], nice=False))
     color = SIDE_COLORS[side]
     frames = source("frames").mark_rect(
@@ -42,13 +46,10 @@ def _spec(legend: Legend | None, side: str, rows: int) -> Any:
         color=alt.ExprRef(f"datum.marked ? '{color}' : '{INK}'"),
         fontWeight=alt.ExprRef("datum.bold ? 'bold' : 'normal'"),
         dy=alt.ExprRef("datum.dy"),
-        limit=alt.ExprRef(f"width * {(1 - _PLOT) / PER_ROW} - 4"),
     )
     return alt.layer(
         frames.encode(x, y, x2="x2:Q", y2="y2:Q"),
-        points.encode(
-            x, y, tooltip=alt.Tooltip("id:N", title="Row"), **colors.encoding(legend, False)
-        ),
+        points.encode(x, y, tooltip=alt.Tooltip("id:N", title="Row"), **colors.encoding(legend)),
         texts.encode(x, y, text="text:N"),
     )
 
@@ -60,9 +61,8 @@ def within_box(scores: Array) -> Array:
 
 
 def _texts(station: Station, marked: bool) -> list[dict[str, Any]]:
-    lines = [station.title, *change_in_words(station)]
-    if station.change:
-        lines.insert(1, "→")
+    title = lines_of(station.title, _TITLE_LENGTH)
+    lines = [*title, "→" if station.change else "", *change_in_words(station)]
     if marked:
         lines.append("did most")
     lines = [line for line in lines if line]
@@ -70,21 +70,22 @@ def _texts(station: Station, marked: bool) -> list[dict[str, Any]]:
         {
             "text": line,
             "dy": 15 * k - 7.5 * (len(lines) - 1),
-            "bold": k == 0 or line == "did most",
+            "bold": k < len(title) or line == "did most",
             "marked": marked,
         }
         for k, line in enumerate(lines)
     ]
 
 
-def strip(side: str, fitted: Fit, signs: Array | None, color: Color) -> Figure:
+def strip(side: str, fitted: Fit, signs: Array | None, color: Color, width: int) -> Figure:
+    per_row = int(np.clip(width // _SLOT_PIXELS, 1, _MOST_PER_ROW))
     found = stations(fitted, signs)
     most = strongest(found)
     frames = []
     points = []
     texts = []
     for k, station in enumerate(found):
-        row, slot = divmod(k, PER_ROW)
+        row, slot = divmod(k, per_row)
         left = slot + 1 - _PLOT
         frames.append(
             {"x": left, "x2": slot + 0.995, "y": row + 0.04, "y2": row + 0.96, "marked": k == most}
@@ -100,23 +101,23 @@ def strip(side: str, fitted: Fit, signs: Array | None, color: Color) -> Figure:
         points.append(pd.DataFrame(place | dict(color.of(cloud).items())))
         middle = {"x": slot + (1 - _PLOT) / 2, "y": row + 0.5}
         texts += [text | middle for text in _texts(station, k == most)]
-    rows = math.ceil(len(found) / PER_ROW)
+    rows = math.ceil(len(found) / per_row)
     data = {"rows": pd.concat(points), "frames": pd.DataFrame(frames), "texts": pd.DataFrame(texts)}
     return Figure(
         f"{side}, step by step",
-        _spec(color.legend, side, rows),
+        _spec(color.legend, side, rows, per_row),
         data,
         _ROW_PIXELS * rows,
         wide=True,
     )
 
 
-def strips(c: Comparison, color: Color) -> list[Figure]:
+def strips(c: Comparison, color: Color, width: int) -> list[Figure]:
     """One for each side; none if neither has a step, since they would repeat the large plots."""
     if not (c.a.recipe.pipeline or c.b.recipe.pipeline):
         return []
     sides = (("A", c.a, None), ("B", c.b, c.pair.signs))
-    figures = [strip(side, fitted, signs, color) for side, fitted, signs in sides]
+    figures = [strip(side, fitted, signs, color, width) for side, fitted, signs in sides]
     about = (
         "Each plot shows PC1 across and PC2 up, after the step to its left. A match of 1 is "
         f"the same pattern as before that step, and below {SAME_PICTURE} it is a new picture."

@@ -15,23 +15,25 @@ from pca_core.steps.contract import Step
 from pca_core.steps.order import caution
 from pca_core.steps.recipe import Recipe
 from pca_core.uncertainty.starting_points import starting_points
-from pca_core.wording import capitalized
+from pca_core.wording import capitalized, count
 
-# The chain has room for this many characters of titles.
-_CHAIN_LENGTH = 28
-_WARNING_LENGTH = 14
+_BADGE_CHARACTER = 8.5
+_WARNING_PIXELS = 115
 
 
-def chain_of_steps(side: str, recipe: Recipe) -> None:
-    """The steps in order, short enough for one line."""
+def chain_of_steps(side: str, recipe: Recipe, pixels: int) -> None:
+    """The steps in order, short enough for this width."""
     mistake = caution(recipe.pipeline)
-    room = _CHAIN_LENGTH - _WARNING_LENGTH if mistake else _CHAIN_LENGTH
+    room = (pixels - _WARNING_PIXELS if mistake else pixels) / _BADGE_CHARACTER
     titles = [step.short_name for step in recipe.pipeline]
     shown = len(titles)
-    while shown > 1 and len(" › ".join(titles[:shown])) > room:
+    while shown and len(" › ".join(titles[:shown])) > room:
         shown -= 1
     if shown < len(titles):
-        titles = [*titles[:shown], f"+{len(titles) - shown}"]
+        titles = [
+            *titles[:shown],
+            f"+{len(titles) - shown}" if shown else count(len(titles), "step"),
+        ]
     if titles:
         badges = (f":{widgets.SIDE_COLORS[side]}-badge[{title}]" for title in titles)
         warning = " :red-badge[:material/warning: Order]" if mistake else ""

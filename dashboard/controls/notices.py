@@ -47,8 +47,8 @@ def _ask_for_file(session: Session) -> None:
 
 def show(session: Session, page: str) -> None:
     history = session.history
-    while history.notices:
-        st.warning(plain(history.notices.pop(0)))
+    for notice in history.take_notices():
+        st.warning(plain(notice))
     while history.asides:
         st.toast(plain(history.asides.pop(0)), icon=":material/undo:")
     if needs_file(session, page):

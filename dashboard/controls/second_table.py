@@ -8,9 +8,6 @@ from dashboard.session.work import File
 
 
 def choose(session: Session) -> None:
-    if session.work.desk.file is None:
-        return
-
     def upload(name: str, content: bytes) -> None:
         st.session_state["second menu"] = False
         session.open_second(File(name, content))

@@ -1,14 +1,18 @@
 """Two results side by side: the part that Compare and every scenario share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from dashboard.charts.colors import Color
 from dashboard.charts.evidence import short_title, side_title
-from dashboard.charts.scores import score_plots
-from dashboard.controls import widgets
+from dashboard.charts.figure import Figure
+from dashboard.charts.scores import Look, rows_within, score_plots
+from dashboard.charts.text import text_width
+from dashboard.controls import layout, widgets
 from dashboard.controls.widgets import action, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError
@@ -23,31 +27,34 @@ TERMS = (
     "that **correlate** near 1 order the rows alike. **Resampling** shows how far chance alone "
     "moves the result: a yardstick, not a significance test."
 )
-_ONE_LINE = 62
+_TITLE_FONT = 14
 ONE_SIDED = "There is nothing to compare until both sides can be fitted."
 STANDARDIZE = "Divide each column by its standard deviation, so that all count equally."
 
 
-def heading(side: str, result: Result, name: str = "", one_line: bool = False) -> None:
+def heading(side: str, result: Result, name: str = "", room: float = np.inf) -> None:
+    """A title that is wider than `room` is shortened."""
     if isinstance(result, InputError):
         st.warning(f"**{side} cannot be fitted.** {plain(result)}")
         return
     title = side_title(side, result, name)
-    if one_line and len(title) > _ONE_LINE:
-        st.markdown(tagged(side, short_title(side, result)), help=plain(title))
+    if text_width(title, _TITLE_FONT) > room and len(short := short_title(side, result)) < len(
+        title
+    ):
+        st.markdown(tagged(side, short), help=plain(title))
     else:
         st.markdown(tagged(side, title))
     for note in result.notes:
         st.caption(plain(note))
 
 
-def remedy(session: Session, side: str, error: InputError) -> None:
-    if error.remedy:
-        recipe = session.recipe(side)
-        fixed = recipe.replace(**error.remedy)
+def remedy(session: Session, side: str, error: InputError, key: str = "") -> None:
+    recipe = session.recipe(side)
+    fixed = recipe.replace(**error.remedy) if error.remedy else recipe
+    if fixed != recipe:
         words = ", ".join(change.after for change in changes_between(recipe, fixed))
         label = plain(f"Try {side}: {words}")
-        st.button(label, key=f"{side} remedy", on_click=action(session.use, side, fixed))
+        st.button(label, key=f"{side} remedy{key}", on_click=action(session.use, side, fixed))
 
 
 def fitted_sides(session: Session) -> dict[str, Fit]:
@@ -69,13 +76,42 @@ def color_of(session: Session) -> Color:
     return Color(session.data, session.analysis.color, second)
 
 
-def plots(
-    results: tuple[Result, Result], comparison: Comparison | None, color: Color, **options: Any
+def side_by_side(
+    results: tuple[Result, Result],
+    comparison: Comparison | None,
+    color: Color,
+    look: Look,
+    above: Callable[[str, Result], None],
+    mark: Callable[[list[str]], None] | None = None,
 ) -> None:
+    """Each side's plot, below what `above` puts there. A brush hands its rows to `mark`."""
     fits = [result if isinstance(result, Fit) else None for result in results]
-    if any(fits):
-        signs = comparison.pair.signs if comparison else None
-        widgets.draw(score_plots(fits, signs, color, **options), titled=False)
+    signs = comparison.pair.signs if comparison else None
+
+    def plots(*drawn: int) -> None:
+        if any(fits[side] for side in drawn):
+            figure = score_plots(fits, signs, color, replace(look, sides=drawn))
+            widgets.draw(figure, titled=False, **_brushing(figure, f"scores {drawn}", mark))
+
+    for k, place in enumerate(layout.halves(gap="small")):
+        with place.container(gap="xxsmall"):
+            above("AB"[k], results[k])
+            if layout.is_narrow():
+                plots(k)
+    if not layout.is_narrow():
+        plots(0, 1)
+
+
+def _brushing(figure: Figure, key: str, mark: Callable[[list[str]], None] | None) -> dict[str, Any]:
+    if mark is None:
+        return {}
+
+    def brushed() -> None:
+        # The box goes when a control is used, and the marks stay.
+        if box := st.session_state[key]["selection"]["brush"]:
+            mark(rows_within(figure, box))
+
+    return {"key": key, "on_select": brushed, "selection_mode": "brush"}
 
 
 def pin_button(suggestion: str, pin: Callable[[str], None]) -> None:

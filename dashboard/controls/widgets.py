@@ -3,19 +3,19 @@
 import hashlib
 import re
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dashboard.charts.figure import Figure
+from dashboard.controls import layout
 from pca_core import InputError
 from pca_core.progress import Progress
 from pca_core.teaching.scenarios.model import MENU_ENTRIES
@@ -176,27 +176,11 @@ def draw(figure: Figure, titled: bool = True, **options: Any) -> None:
     if titled:
         st.markdown(f"**{plain(figure.title)}**")
     width: Any = "content" if "hconcat" in figure.spec else "stretch"
-    st.vega_lite_chart(spec=figure.live(), width=width, alt=figure.title, **options)
+    st.vega_lite_chart(
+        spec=figure.live(layout.is_narrow()), width=width, alt=figure.title, **options
+    )
     if figure.caption:
         st.caption(plain(figure.caption))
-
-
-def table(frame: pd.DataFrame, shares: Sequence[str] = (), **options: Any) -> None:
-    """Up to 1,000 rows and 50 columns. Cells are never read as Markdown."""
-    shown = frame.iloc[:1000, :50]
-    # Formats go by position: a name could be one that Streamlit reserves.
-    formats: dict[Any, Any] = {
-        j: st.column_config.NumberColumn(format="percent" if name in shares else "%.10g")
-        for j, (name, dtype) in enumerate(shown.dtypes.items(), 1)
-        if dtype.kind == "f"
-    }
-    st.dataframe(shown, column_config=formats, placeholder="", **options)
-    if shown.shape != frame.shape:
-        st.caption(
-            "Shown: the first {:,} of {:,} rows and {:,} of {:,} columns.".format(
-                *(n for pair in zip(shown.shape, frame.shape, strict=True) for n in pair)
-            )
-        )
 
 
 def small(text: str) -> str:
@@ -207,14 +191,9 @@ def answer(text: str) -> None:
     st.markdown(f"##### {plain(text)}", anchors=False)
 
 
-def steady_answer(text: str, below: int = 0) -> Any:
-    """The answer in a box of two lines or more, with `below` pixels for what arrives late.
-
-    Its height is fixed, so that the controls and plots beneath it stay where they are.
-    """
-    box = st.container(
-        height=12 + 23 * max(2, -(-len(text) // 105)) + below, border=False, gap=None
-    )
+def steady_answer(text: str, height: int) -> Any:
+    """The answer in a box of a fixed height, so that the plots beneath it stay where they are."""
+    box = st.container(height=height, border=False, gap=None)
     with box:
         answer(text)
     return box

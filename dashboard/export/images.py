@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from dashboard.charts.evidence import WIDTH
 from dashboard.charts.figure import Figure, Spec
+from dashboard.charts.text import lines_of
 from dashboard.export.rendering import render
 
-WIDTH = 960
 HEIGHT = 540
+_TITLE_LENGTH = 85
+_CAPTION_LENGTH = 150
 # Unicode has a picture for each control character, so labels that differ stay different.
 _VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
 _VISIBLE |= dict.fromkeys([*range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD)
@@ -16,11 +19,11 @@ _VISIBLE |= dict.fromkeys([*range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD)
 
 def _slide(figure: Figure) -> Spec:
     title = {
-        "text": figure.title,
-        "subtitle": figure.caption,
+        "text": lines_of(figure.title, _TITLE_LENGTH),
+        "subtitle": lines_of(figure.caption, _CAPTION_LENGTH),
         "anchor": "start",
+        "frame": "bounds",
         "fontSize": 18,
-        "limit": WIDTH - 40,
     }
     return replace(figure, height=HEIGHT).standalone(WIDTH) | {
         "title": title,

@@ -21,6 +21,7 @@ from dashboard.charts.staging import stage
 from dashboard.export.rendering import render
 from pca_core import Dataset, Fit, InputError, compare, diagnose
 from pca_core.comparing import evidence
+from pca_core.comparing.numbers import mirrored
 from pca_core.comparing.separation import further
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.data.two_tables import reading_notes
@@ -62,6 +63,8 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
     lines += [
         f"In {side}, {text}" for side, shown in said.sides.items() if (text := further(shown))
     ]
+    if flipped := mirrored(c, pin.components):
+        lines.append(flipped)
     if len(steps := evidence.step_sentences(c)) > 1:
         lines += [f"Applied to A on its own, “{step}”: {effect}" for step, effect in steps]
     figures = list(all_figures(c, color_for(c, pin.color), pin.components))

@@ -9,8 +9,10 @@ import xlsxwriter
 
 from pca_core import Fit, diagnose
 from pca_core.comparing import evidence
+from pca_core.comparing.comparison import compare
+from pca_core.comparing.numbers import mirrored
 from pca_core.diagnostics.finding import effect_in_words
-from pca_core.fitting.fit import with_components
+from pca_core.fitting.fit import LEADING, with_components
 from pca_core.saving.plain_data import to_json
 from pca_core.saving.spreadsheet import to_csv
 
@@ -33,15 +35,21 @@ def _for_excel(frame: pd.DataFrame) -> bytes:
 
 
 def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
+    flipped = mirrored(compare(*fits.values()), range(LEADING)) if len(fits) == 2 else ""
     fits = {side: with_components(fitted, MOST_COMPONENTS) for side, fitted in fits.items()}
 
-    def about(fitted: Fit) -> dict[str, object]:
+    def about(side: str, fitted: Fit) -> dict[str, object]:
         rows = min(len(fitted.model.rows.positions), MOST_ROWS)
         cut = rows < fitted.n_rows or fitted.model.most_components > MOST_COMPONENTS
         limits = (
             f"Scores of {rows:,} rows, and at most {MOST_COMPONENTS} components. The CSV files "
             "hold more."
         )
+        notes = list(fitted.notes)
+        if cut:
+            notes.append(limits)
+        if side == "B" and flipped:
+            notes.append(flipped)
         return {
             "Data": fitted.data.name,
             "Fingerprint": fitted.data.fingerprint,
@@ -50,13 +58,13 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
             "Rows": fitted.n_rows,
             "Columns": len(fitted.columns),
             "Rank": fitted.model.rank if fitted.model.is_complete else "Not computed",
-            "Notes": " ".join([*fitted.notes, limits * cut]).strip(),
+            "Notes": " ".join(notes),
         }
 
     yield (
         "Recipes",
         pd.DataFrame.from_dict(
-            {side: about(fitted) for side, fitted in fits.items()}, "index"
+            {side: about(side, fitted) for side, fitted in fits.items()}, "index"
         ).rename_axis("Side"),
     )
     for side, fitted in fits.items():

@@ -59,6 +59,16 @@ class History:
     tables: dict[str, Opened] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     asides: list[str] = field(default_factory=list)
+    _shown: list[str] = field(default_factory=list)
+
+    def take_notices(self) -> list[str]:
+        self._shown = self.notices
+        self.notices = []
+        return self._shown
+
+    def keep_notices(self) -> None:
+        """Show the last ones once more."""
+        self.notices = list(dict.fromkeys([*self._shown, *self.notices]))
 
     def change(self, work: Work, opened: Opened | None = None, typed: bool = False) -> None:
         """Go on to `work`. A change that was `typed` into its own control needs no words."""

@@ -1,5 +1,9 @@
-// The browser's part in keeping a visitor's work. tab.py has the server's.
+// The browser's part in keeping a visitor's work, and in knowing the window's size. tab.py has the server's.
 const KEY = "pca-lens";
+const CONTENT = '[data-testid="stMainBlockContainer"] > *';
+// A scroll bar that comes or goes changes the size by less than this.
+const NOTICEABLE_PIXELS = 20;
+const SETTLED_MILLISECONDS = 200;
 
 function setUp() {
   // Streamlit adds a history entry for each new address. Back should go to the page before.
@@ -24,6 +28,32 @@ function earlier(upload) {
   return own ?? (upload && latest?.upload === upload ? latest : null);
 }
 
+// Reports the size whenever it differs from the one that the server knows.
+function watchSize(known, report) {
+  const content = document.querySelector(CONTENT);
+  const check = () => {
+    const size = [content.clientWidth, window.innerHeight];
+    if (size.some((pixels, k) => Math.abs(pixels - known[k]) > NOTICEABLE_PIXELS)) {
+      known = size;
+      report(size);
+    }
+  };
+  let timer;
+  const checkSoon = () => {
+    clearTimeout(timer);
+    timer = setTimeout(check, SETTLED_MILLISECONDS);
+  };
+  window.pcaLensStopWatching?.();
+  const observer = new ResizeObserver(checkSoon);
+  observer.observe(content);
+  window.addEventListener("resize", checkSoon);
+  window.pcaLensStopWatching = () => {
+    clearTimeout(timer);
+    observer.disconnect();
+    window.removeEventListener("resize", checkSoon);
+  };
+}
+
 export default function ({ data, setTriggerValue }) {
   if (!window.pcaLensIsSetUp) {
     window.pcaLensIsSetUp = true;
@@ -41,4 +71,5 @@ export default function ({ data, setTriggerValue }) {
   } catch (error) {
     console.warn("PCA Lens cannot keep your work in this browser.", error);
   }
+  watchSize(data.screen, (size) => setTriggerValue("screen", size));
 }

@@ -1,7 +1,9 @@
 """Ties a session to its browser tab. tab.js has the browser's part."""
 
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import streamlit as st
 
@@ -14,6 +16,28 @@ from pca_core.errors import InputError
 
 _SCRIPT = Path(__file__).with_name("tab.js").read_text("utf-8")
 _HEARTBEAT_SECONDS = 600
+_PIXELS = (200, 8_000)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """The width of the page's content and the window's height. At first, a projector's."""
+
+    width: int = 956
+    height: int = 768
+
+
+def screen() -> Screen:
+    return cast(Screen, st.session_state.get("screen", Screen()))
+
+
+def _resized() -> None:
+    size = st.session_state["tab"].get("screen")
+    low, high = _PIXELS
+    if isinstance(size, list) and len(size) == 2 and all(type(each) is int for each in size):
+        st.session_state["screen"] = Screen(*(min(max(each, low), high) for each in size))
+    # This is no click, so the notices stay.
+    st.session_state["session"].history.keep_notices()
 
 
 @st.fragment(run_every=_HEARTBEAT_SECONDS)
@@ -54,9 +78,10 @@ def keep(session: Session, page: str) -> None:
         "resumed": st.session_state.get("resumed"),
         "upload": upload,
         "work": snapshot(session),
+        "screen": astuple(screen()),
     }
     mount = st.components.v2.component("pca_lens_tab", js=_SCRIPT)
-    mount(key="tab", data=data, on_kept_change=partial(_resume, page))
+    mount(key="tab", data=data, on_kept_change=partial(_resume, page), on_screen_change=_resized)
     _heartbeat()
 
 

@@ -16,12 +16,17 @@ class View:
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     classic: bool = False
     marked: tuple[str, ...] = ()
+    examined: dict[str, str] = field(default_factory=dict)
     editing: str | None = None
     open_step: int | None = None
     preview: tuple[str, Finding] | None = None
 
     def mark(self, rows: Iterable[str]) -> None:
         self.marked = tuple(rows)
+
+    def examine(self, side: str, row: str) -> None:
+        """Choose the row that Stability explains."""
+        self.examined = self.examined | {side: row}
 
     def show_axes(self, components: Sequence[int]) -> None:
         self.components = components[0], components[1]

@@ -4,7 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.controls import sides, widgets
+from dashboard.charts.scores import Look
+from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from pca_core import Finding, InputError, compare, diagnose
@@ -13,6 +14,8 @@ from pca_core.diagnostics.finding import effect_in_words
 from pca_core.fitting.fit import Fit
 from pca_core.saving.analysis import Analysis
 from pca_core.wording import listing
+
+_ABOVE_PIXELS = 330
 
 
 def _reach(session: Session, side: str) -> str:
@@ -98,9 +101,12 @@ def show_preview(session: Session) -> None:
             st.button("Close", on_click=partial(session.go, "check"))
         widgets.answer(f"{finding.action}. {effect_in_words(finding)}")
         st.markdown(widgets.small(finding.message))
-        names = f"Side {side} as it is", "With the fix"
-        for column, name, result in zip(st.columns(2), names, results, strict=True):
-            column.markdown(f"**{name}**")
+        names = {"A": f"Side {side} as it is", "B": "With the fix"}
+
+        def above(place: str, result: sides.Result) -> None:
+            st.markdown(f"**{names[place]}**")
             if isinstance(result, InputError):
-                column.warning(plain(result))
-        sides.plots(results, comparison, sides.color_of(session), height=410)
+                st.warning(plain(result))
+
+        look = Look(layout.width(), layout.plot_height(_ABOVE_PIXELS))
+        sides.side_by_side(results, comparison, sides.color_of(session), look, above)

@@ -1,49 +1,56 @@
 """Two recipes side by side."""
 
-import math
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
+from dashboard.charts.scores import Look
 from dashboard.charts.strip import strips
-from dashboard.controls import second_table, sides, widgets
+from dashboard.controls import layout, second_table, sides, widgets
 from dashboard.controls.editor import chain_of_steps
 from dashboard.controls.sides import Result
 from dashboard.controls.widgets import bound
 from dashboard.session.state import Session
-from dashboard.views import details
+from dashboard.views import details, marks
 from pca_core import Fit, compare
 from pca_core.comparing import verdict
+from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.separation import axes_in_words, further
 from pca_core.comparing.showing import Showing
 from pca_core.diagnostics import find
 from pca_core.steps.changes import changes_between
-from pca_core.uncertainty.answer import answer
-from pca_core.uncertainty.noise_floor import in_detail, noise_floor, room_for_caveats
+from pca_core.uncertainty.answer import Answer, answer
+from pca_core.uncertainty.noise_floor import in_detail, longest_caveats, noise_floor
 from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99
-# Characters in one line of small type.
-_SMALL_LINE = 165
-_PLOT_PIXELS = 410
+# What a side's row holds beside its steps, and what stands above the plots beside the answer.
+_CONTROLS_PIXELS = 240
+_SECOND_TABLE_PIXELS = 85
+_OTHER_AXES_PIXELS = 170
+_ABOVE_PIXELS = 250
 
 
 def _outlined(session: Session) -> bool:
     return session.view.settings.get("compare", {}).get("ellipses") is not False
 
 
-def _other_axes(session: Session, side: str, shown: Showing) -> None:
-    """Offers the axes that show what these do not."""
-    other = shown.elsewhere
-    if other and other.main_component is not None:
+def _heading(session: Session, side: str, result: Result, shown: Showing | None) -> None:
+    """It offers other axes, if those show the color and these do not."""
+    if not (shown and shown.elsewhere):
+        sides.heading(side, result, room=layout.side_width())
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xxsmall"):
+            sides.heading(side, result, room=layout.side_width() - _OTHER_AXES_PIXELS)
         st.button(
-            f"The color lies in PC{other.main_component + 1}. Show "
-            f"{axes_in_words(other.components)}",
-            help=widgets.plain(further(shown)),
+            f"Clearer on {axes_in_words(shown.elsewhere.components)}",
+            help=widgets.plain(f"{further(shown)} Click to show those."),
             icon=":material/lightbulb:",
             key=f"{side} other axes",
             type="tertiary",
-            on_click=partial(session.view.show_axes, other.components),
+            on_click=partial(session.view.show_axes, shown.elsewhere.components),
         )
 
 
@@ -84,7 +91,7 @@ def _toolbar(session: Session, size: int) -> None:
     sides.pin_button(differing or "No difference", session.pin)
 
 
-def _controls(session: Session, side: str, result: Result) -> None:
+def _controls(session: Session, side: str) -> None:
     def standardize(on: bool) -> None:
         session.edit(side, scale="standard" if on else "none")
 
@@ -93,7 +100,9 @@ def _controls(session: Session, side: str, result: Result) -> None:
         st.checkbox(
             "Standardize", help=sides.STANDARDIZE, **bound(f"{side} standardize", on, standardize)
         )
-        chain_of_steps(side, session.recipe(side))
+        has_menu = side == "B" and session.work.desk.file is not None
+        room = layout.side_width() - _CONTROLS_PIXELS - (_SECOND_TABLE_PIXELS if has_menu else 0)
+        chain_of_steps(side, session.recipe(side), room)
         editing = session.view.editing == side
         st.button(
             "Close editor" if editing else "Edit steps",
@@ -102,55 +111,64 @@ def _controls(session: Session, side: str, result: Result) -> None:
             type="tertiary",
             on_click=partial(session.view.edit_side, None if editing else side),
         )
-        if side == "B":
+        if has_menu:
             second_table.choose(session)
-    sides.heading(side, result, one_line=True)
-    if not isinstance(result, Fit):
-        sides.remedy(session, side, result)
+
+
+def _point_to_findings(session: Session, place: Any) -> None:
+    with widgets.progress("Checking the data") as report:
+        findings = find(session.data, session.analysis.a, report)
+    if fixable := sum(bool(finding.action) for finding in findings):
+        label = count(fixable, "finding")
+        if not layout.is_narrow():
+            label = f"Data check has {label} for A"
+        place.page_link(session.pages["check"], label=label, icon=":material/warning:")
+
+
+def _answer(c: Comparison | None, said: Answer | None) -> tuple[Any, str, int]:
+    """Writes it. Returns the place of its figures, what leads them, and the height of it all."""
+    if c is None or said is None:
+        height = layout.answer_height(sides.ONE_SIDED, "")
+        return widgets.steady_answer(sides.ONE_SIDED, height).empty(), "", height
+    lead = " ".join([*c.b.data.origin.matched[:1], said.picture])
+    detail = f"{lead} {verdict.in_detail(c.pair.facts)}"
+    height = layout.answer_height(said.headline, f"{detail} {longest_caveats(c.a, c.b)}")
+    figures = widgets.steady_answer(said.headline, height).empty()
+    figures.markdown(widgets.small(detail))
+    return figures, lead, height
 
 
 def show(session: Session) -> None:
-    data = session.data
-    analysis = session.analysis
-    results = a, b = analysis.results(data, max(session.view.components) + 1)
+    view = session.view
+    results = a, b = session.analysis.results(session.data, max(view.components) + 1)
+    fits = {side: each for side, each in zip("AB", results, strict=True) if isinstance(each, Fit)}
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
-    size = min(
-        max((r.model.most_components for r in results if isinstance(r, Fit)), default=0),
-        MOST_COMPONENTS,
-    )
-    session.view.limit_axes(size)
+    size = min(max((f.model.most_components for f in fits.values()), default=0), MOST_COMPONENTS)
+    view.limit_axes(size)
+    said = answer(comparison, session.analysis.color, view.components) if comparison else None
+    color = sides.color_of(session)
+
+    def above(side: str, result: Result) -> None:
+        _controls(session, side)
+        _heading(session, side, result, said.sides.get(side) if said else None)
+        if not isinstance(result, Fit):
+            sides.remedy(session, side, result)
 
     with st.container(gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", height=40, border=False):
+        with layout.title_row():
             st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
             pointer = st.container(width="content")
             st.space("stretch")
             _toolbar(session, size)
-        said = answer(comparison, analysis.color, session.view.components) if comparison else None
-        matched = session.table("B").origin.matched
-        picture = "".join(f"{each} " for each in (*matched[:1], said and said.picture) if each)
-        detail = picture + verdict.in_detail(comparison.pair.facts) if comparison else ""
-        late = room_for_caveats(comparison.a, comparison.b) if comparison else 0
-        lines = max(2, math.ceil((len(detail) + late) / _SMALL_LINE))
-        figures = widgets.steady_answer(
-            said.headline if said else sides.ONE_SIDED, 22 * lines + 4
-        ).empty()
-        figures.markdown(widgets.small(detail))
-        for column, side, result in zip(st.columns(2), "AB", results, strict=True):
-            with column.container(gap="xxsmall"):
-                _controls(session, side, result)
-                if said and side in said.sides:
-                    _other_axes(session, side, said.sides[side])
-        sides.plots(
-            results,
-            comparison,
-            sides.color_of(session),
-            components=session.view.components,
-            outlined=_outlined(session),
-            marked=session.view.marked,
-            height=_PLOT_PIXELS,
+        figures, lead, taken = _answer(comparison, said)
+        height = layout.plot_height(_ABOVE_PIXELS + taken)
+        look = Look(
+            layout.width(), height, view.components, marked=view.marked, outlined=_outlined(session)
         )
-        if matched:
+        sides.side_by_side(results, comparison, color, look, above, view.mark)
+        if fits:
+            marks.show(session, fits, comparison)
+        if matched := session.table("B").origin.matched:
             st.markdown(widgets.small(" ".join(matched[1:])))
 
     if comparison:
@@ -158,14 +176,10 @@ def show(session: Session) -> None:
         step_by_step = st.container(gap="xsmall")
         details.show(session, comparison)
         with step_by_step:
-            for figure in strips(comparison, sides.color_of(session)):
+            for figure in strips(comparison, color, layout.width()):
                 widgets.draw(figure)
         with widgets.progress("Resampling the rows") as report:
-            floor = noise_floor({"A": comparison.a, "B": comparison.b}, report)
-        figures.markdown(widgets.small(picture + in_detail(comparison.pair.facts, floor)))
-    if isinstance(a, Fit):
-        with widgets.progress("Checking the data") as report:
-            findings = [finding for finding in find(data, analysis.a, report) if finding.action]
-        if findings:
-            label = f"Data check has {count(len(findings), 'finding')} for A"
-            pointer.page_link(session.pages["check"], label=label, icon=":material/warning:")
+            floor = noise_floor(fits, report)
+        figures.markdown(widgets.small(f"{lead} {in_detail(comparison.pair.facts, floor)}"))
+    if "A" in fits:
+        _point_to_findings(session, pointer)

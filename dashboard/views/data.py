@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
-from dashboard.controls import widgets
+from dashboard.controls import layout, tables, widgets
 from dashboard.controls.widgets import Change, action, bound, plain
 from dashboard.session.state import Session
 from dashboard.session.work import File
@@ -14,9 +15,11 @@ from pca_core.data.examples import EXAMPLES
 from pca_core.data.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.data.reading.text import SEPARATORS
 from pca_core.data.two_tables import reading_notes
-from pca_core.wording import count, listing
+from pca_core.steps.fills import MISSING
+from pca_core.wording import capitalized, count, listing
 
 _AUTOMATIC = "Automatic"
+_FIRST_LABELS = 10
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shift_jis", "gb18030")
 
 
@@ -141,20 +144,30 @@ def _shape_options(session: Session, file: File, options: ReadOptions) -> None:
 
 def _preview(session: Session) -> None:
     data = session.data
-    labels = f" The labels are: {listing(data.labels, 5)}." if (data.labels) else ""
+    labels = f" The labels are: {listing(data.labels, 5)}." if data.labels else ""
     widgets.answer(
         f"{data.name} has {count(data.n_rows, 'row')} and "
         f"{count(len(data.features), 'numeric column')}.{labels}"
     )
     said = reading_notes(data)
-    preview, notes = st.columns([2, 1], gap="medium")
+    preview, notes = layout.halves() if layout.is_narrow() else st.columns([2, 1], gap="medium")
     with preview:
-        widgets.table(data.frame, height=300)
-    with notes.container(height=400 if len(said) > 8 else "content"):
+        first = data.frame.columns.isin(data.labels[:_FIRST_LABELS])
+        order = np.argsort(~first, kind="stable")
+        tables.grid(data.frame.iloc[:, order], digits=10, height=300)
+    with notes.container(height=400 if len(said) > 8 else "content", key="scrolls"):
         st.markdown("**What reading skipped or changed**")
         about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
         st.markdown("\n".join(f"- {plain(note)}" for note in said) or "Nothing.")
         st.caption(plain(" ".join(about)))
+        if data.numbers.gaps.any() and session.analysis.a.missing == "drop":
+            fills = {key: capitalized(text) for key, text in MISSING.items() if key != "drop"}
+            widgets.pick(
+                "Fill the gaps on both sides",
+                "fill",
+                fills,
+                lambda key: session.fix_both(lambda recipe: recipe.replace(missing=key)),
+            )
 
 
 def show(session: Session) -> None:

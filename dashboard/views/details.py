@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from dashboard.charts import evidence as charts
-from dashboard.controls import widgets
+from dashboard.controls import layout, tables, widgets
 from dashboard.controls.widgets import draw, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit
-from pca_core.comparing import evidence
+from pca_core.comparing import evidence, numbers
+from pca_core.fitting.fit import LEADING
 from pca_core.wording import correlation
 
 
 def _each_side(c: Comparison, view: Callable[[str, Fit], None]) -> None:
-    for column, side, fitted in zip(st.columns(2), "AB", (c.a, c.b), strict=True):
+    for column, side, fitted in zip(layout.halves(), "AB", (c.a, c.b), strict=True):
         with column:
             view(side, fitted)
 
@@ -64,30 +66,32 @@ def _numbers(c: Comparison) -> None:
         label_visibility="collapsed",
     )
 
-    def numbers(side: str, fitted: Fit) -> None:
-        st.markdown(tagged(side, side))
-        if kind == "Eigenvalues":
-            widgets.table(evidence.spectrum(fitted), shares=("Share", "Cumulative"))
-        elif kind == "Scores":
-            widgets.table(evidence.labeled_scores(fitted, 1000, 50))
-        else:
-            widgets.table(fitted.eigenvectors if kind == "Weights" else fitted.loadings)
-
-    if kind == "Angles":
-        widgets.table(c.angles.to_frame("Degrees between A's and B's weights"))
+    if kind == "Eigenvalues":
+        _each_side(c, _eigenvalues)
+    elif kind == "Angles":
+        tables.grid(c.angles.to_frame("Degrees between A's and B's weights"), width="content")
         if c.rv is not None:
             st.caption(
                 f"The RV coefficient of the PC1-PC2 scores is {correlation(c.rv)}. It mostly "
                 "reflects PC1."
             )
     else:
-        _each_side(c, numbers)
-        rows = (
-            " Scores are of the first 1,000 rows at most; Export has more."
-            if (kind == "Scores" and c.a.n_rows > 1000)
-            else ""
-        )
-        st.caption("Tables keep each side's own signs. The charts flip B's to face A's." + rows)
+        tables.grid(_by_component(c, kind))
+        more = f"Export has all digits, and what lies beyond {LEADING} components or 1,000 rows."
+        st.caption(f"These have each side's own signs. {numbers.mirrored(c, range(2))} {more}")
+
+
+def _eigenvalues(side: str, fitted: Fit) -> None:
+    st.markdown(tagged(side, side))
+    tables.grid(evidence.spectrum(fitted), shares=("Share", "Cumulative"))
+
+
+def _by_component(c: Comparison, kind: str) -> pd.DataFrame:
+    if kind != "Scores":
+        return numbers.weights_of(c, LEADING, as_loadings=kind == "Loadings")
+    first = (each.model.rows.index[: tables.MOST_ROWS].astype(str) for each in (c.a, c.b))
+    names = dict.fromkeys(name for each in first for name in each)
+    return numbers.scores_of({"A": c.a, "B": c.b}, names, range(LEADING))
 
 
 def _moved(session: Session, c: Comparison, component: str) -> None:
@@ -107,11 +111,11 @@ def _moved(session: Session, c: Comparison, component: str) -> None:
         f"Rank 1 is the highest score on {component}, with B facing A. Choose a row to mark it in "
         "both plots."
     )
-    widgets.table(table, width="content", key="moved", on_select=chosen, selection_mode="multi-row")
+    tables.grid(table, width="content", key="moved", on_select=chosen, selection_mode="multi-row")
 
 
 def _before_and_after(c: Comparison) -> None:
-    for column, figure in zip(st.columns(3), charts.rows_before_and_after(c), strict=True):
+    for column, figure in zip(layout.halves(3), charts.rows_before_and_after(c), strict=True):
         with column:
             draw(figure)
 
@@ -119,7 +123,7 @@ def _before_and_after(c: Comparison) -> None:
 def show(session: Session, c: Comparison) -> None:
     if charts.is_along_one_axis(c):
         _before_and_after(c)
-    left, right = st.columns(2, gap="medium")
+    left, right = layout.halves()
     with left:
         draw(charts.variance(c))
     with right:
@@ -131,9 +135,9 @@ def show(session: Session, c: Comparison) -> None:
             draw(charts.carriers(c, int(chosen[2:]) - 1))
     views = {
         "What each step does": partial(_steps, c),
-        "How A's components map onto B's": partial(_map, c),
-        "What the components track": partial(_each_side, c, _tracked),
-        "Rows that moved most": partial(_moved, session, c, chosen),
+        "A's components and B's": partial(_map, c),
+        "What they track": partial(_each_side, c, _tracked),
+        "Rows that moved": partial(_moved, session, c, chosen),
         "The numbers": partial(_numbers, c),
     }
     widgets.tabs("details", views)

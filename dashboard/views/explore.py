@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard.charts import points
 from dashboard.charts.colors import Color
 from dashboard.charts.specification import specification_curve
-from dashboard.controls import sides, widgets
+from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, bound, draw, plain
 from dashboard.session.state import Session
 from pca_core.comparing.separation import own_rows
@@ -82,7 +82,7 @@ def _curve(session: Session, found: Search) -> None:
     chosen = session.view.settings.get(PAGE, {}).get("chosen")
     if type(chosen) is not int or chosen not in found.order:
         chosen = found.order[0] if found.suggested is None else found.suggested
-    curve, one = st.columns([3, 1], gap="medium")
+    curve, one = layout.halves() if layout.is_narrow() else st.columns([3, 1], gap="medium")
     with curve:
         draw(
             specification_curve(found, chosen), titled=False, key="explore curve", on_select=clicked
@@ -94,7 +94,7 @@ def _curve(session: Session, found: Search) -> None:
         )
         shown = found.shown[chosen]
         draw(
-            points.thumbnails([found.trials[chosen]], Color(found.data, shown.by.name), False, 1),
+            points.thumbnails([found.trials[chosen]], Color(found.data, shown.by.name), 1),
             titled=False,
         )
         figure = f"R² is {shown.share:.2f}" if shown.correct is None else own_rows(shown)
@@ -110,12 +110,12 @@ def _pictures(session: Session, found: Search) -> None:
         sorted(group, key=lambda k: found.trials[k].n_steps) for group in found.pictures.groups
     ]
     st.markdown("**One plot for each picture**")
+    if legend := points.key(color, layout.width()):
+        draw(legend, titled=False)
     for start in range(0, len(groups), points.PER_ROW):
         some = groups[start : start + points.PER_ROW]
         simplest = [found.trials[group[0]] for group in some]
-        draw(
-            points.thumbnails(simplest, color, not start and color.legend is not None), titled=False
-        )
+        draw(points.thumbnails(simplest, color), titled=False)
         for number, (column, group) in enumerate(
             zip(st.columns(points.PER_ROW, gap=None), some, strict=False), start + 1
         ):
@@ -123,7 +123,7 @@ def _pictures(session: Session, found: Search) -> None:
             with column.container(gap="xxsmall"):
                 alike = f" and {len(others)} alike" if others else ""
                 about = plain("; ".join(each.name for each in others)) or None
-                st.markdown(f":small[**{first.name}**{alike}]", help=about)
+                st.markdown(f":small[**{plain(first.name)}**{alike}]", help=about)
                 _use_buttons(session, first, str(number))
     st.caption(
         "Each shows PC1 across and PC2 up. All recipes keep side A's rows, columns and gaps."

@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts import bars, curves
+from dashboard.charts import bars, curves, sliders
 from dashboard.charts import geometry as pictures
-from dashboard.controls import sides, widgets
+from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import bound, draw, plain
 from dashboard.session.state import Session
 from pca_core import Dataset, Fit, InputError, Recipe
@@ -40,7 +40,7 @@ def _project(plane: Plane) -> None:
         "the rest is lost. PC1 is the line that keeps most: "
         f"{number(float(plane.variance_along(plane.best_angle)), 6)}, at {plane.best_angle:.3f}°."
     )
-    draw(pictures.project(plane), titled=False)
+    draw(sliders.project(plane), titled=False)
     _formulas(
         r"With $w = (\cos\theta, \sin\theta)$, a point $x$ lands at the dot product $x \cdot w$. "
         r"The variance kept is $w^\top C w$, where $C$ is the covariance matrix."
@@ -48,7 +48,7 @@ def _project(plane: Plane) -> None:
 
 
 def _solve(plane: Plane) -> None:
-    left, right = st.columns(2)
+    left, right = layout.halves()
     with left:
         if plane.is_round:
             st.markdown("This cloud is round: every line keeps as much, and is an eigenvector.")
@@ -83,7 +83,7 @@ def _solve(plane: Plane) -> None:
         )
     with right:
         draw(
-            pictures.matrix_action(TEXTBOOK_MATRIX if textbook else plane.covariance, textbook),
+            sliders.matrix_action(TEXTBOOK_MATRIX if textbook else plane.covariance, textbook),
             titled=False,
         )
 
@@ -107,7 +107,7 @@ def _reduce(plane: Plane, whole: Fit) -> None:
         "Keeping PC1 alone puts each point (circle) on the line (diamond). For these two columns, "
         f"that loses {lost} of the variance."
     )
-    left, right = st.columns(2)
+    left, right = layout.halves()
     with left:
         draw(pictures.reduce(plane), titled=False)
         _formulas(
@@ -139,7 +139,7 @@ def _other_tools(whole: Fit) -> None:
         f"({plain(whole.recipe.describe())}) as each convention shows it. Look here for a "
         "colleague's figure."
     )
-    widgets.table(geometry.other_tools(whole))
+    tables.as_text(geometry.other_tools(whole))
     st.markdown(
         "A component's **sign** is arbitrary. Variances divide by **n or n - 1**. **Loadings** are "
         "weights times the component's standard deviation, though many tools use one word for both."
@@ -175,9 +175,9 @@ def _columns(session: Session, data: Dataset, recipe: Recipe) -> list[str]:
 
 def show(session: Session) -> None:
     settings = session.view.settings.get("how", {})
-    tables = {"data": session.data, "petals": example("iris-petals"), "five": five_points()}
-    table = settings["table"] if settings.get("table") in list(tables) else "data"
-    data = tables[table]
+    sources = {"data": session.data, "petals": example("iris-petals"), "five": five_points()}
+    table = settings["table"] if settings.get("table") in list(sources) else "data"
+    data = sources[table]
     standardize = settings.get("standardize") is True
     st.subheader("How PCA works", anchor=False, help=sides.TERMS)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -223,7 +223,7 @@ def show(session: Session) -> None:
     if table == "data" and cleaning(recipe).changes():
         st.caption("These pictures use the rows, codes and fills of side A.")
     if table == "five":
-        widgets.table(data.frame.T.rename(columns=str), width="content")
+        tables.grid(data.frame.T.rename(columns=str), width="content")
     elif len(plane.drawn[0]) < plane.fitted.n_rows:
         st.caption(
             f"Drawn: a fixed sample of {len(plane.drawn[0])} of the {plane.fitted.n_rows:,} rows "

@@ -1,22 +1,27 @@
 """Any scenario, and the overview of the core ones."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from dashboard.charts import points
 from dashboard.charts.exhibits import exhibit_figure
-from dashboard.charts.scores import score_plots
+from dashboard.charts.scores import Look, score_plots
 from dashboard.charts.staging import Stage, stage
-from dashboard.controls import sides, widgets
+from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import bound, draw, plain
 from dashboard.session.state import Session
+from dashboard.session.tab import screen
 from pca_core import InputError, Recipe
 from pca_core.teaching.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
 from pca_core.teaching.scenarios.model import Exhibit, Parameter
 
-_SMALL: dict[str, Any] = {"titles": ("Unscaled", "Standardized"), "height": 186, "small": True}
+# What stands above a scenario's plots beside its answer, and around the overview's two rows.
+_ABOVE_PIXELS = 310
+_AROUND_PIXELS = 410
+_CARD_PIXELS = 40
+_LOWEST_SMALL_PLOT = 180
 
 
 def _stage(session: Session, page: str) -> Stage:
@@ -52,21 +57,20 @@ def _onward(label: str, session: Session, page: str) -> None:
 
 
 def _exhibits(exhibits: Sequence[Exhibit]) -> None:
-    """Two to a row, but a table with sentences or many columns gets a row of its own."""
+    """Two to a row, but a wide chart or table gets a row of its own."""
     free: list[Any] = []
     for exhibit in exhibits:
         figure = exhibit_figure(exhibit)
         table = exhibit.table
-        wide = not figure and (
-            table.shape[1] > 2 or table.select_dtypes("number").size < table.size
-        )
-        free = [st.container()] if wide else free or list(st.columns(2, gap="medium"))
+        has_text = table.select_dtypes("number").size < table.size
+        wide = figure.wide if figure else table.shape[1] > 2 or has_text
+        free = [st.container()] if wide else free or layout.halves()
         with free.pop(0):
             if figure:
                 draw(figure)
             else:
                 st.markdown(f"**{plain(exhibit.title)}**")
-                widgets.table(table)
+                tables.as_text(table)
                 st.caption(plain(exhibit.caption))
 
 
@@ -74,7 +78,7 @@ def show(page: str, session: Session) -> None:
     scenario = SCENARIOS[page]
     keys = list(SCENARIOS)
     top = st.container(gap="xsmall")
-    with top.container(horizontal=True, vertical_alignment="center", height=40, border=False):
+    with top, layout.title_row():
         st.subheader(scenario.question, anchor=False, help=sides.TERMS)
         on = _stage(session, page)
         given = session.view.settings.get(page, {})
@@ -88,52 +92,70 @@ def show(page: str, session: Session) -> None:
             for parameter in scenario.parameters:
                 _control(session, page, on, parameter, settings[parameter.key])
         outcome = run(page, on.table, settings)
+        takeaway = outcome.takeaway or sides.ONE_SIDED
+        taken = layout.answer_height(takeaway)
         with headline:
-            widgets.steady_answer(outcome.takeaway or sides.ONE_SIDED)
-        for column, side, flag, result, name in zip(
-            st.columns(2), "AB", STANDARDIZE, outcome.fits, outcome.names, strict=True
-        ):
-            with column.container(gap="xxsmall"):
-                change = partial(
-                    lambda flag, value: session.view.adjust(page, **{flag: value}), flag
-                )
-                st.checkbox(
-                    "Standardize",
-                    help=sides.STANDARDIZE,
-                    **bound(f"{page} {flag}", settings[flag], change),
-                )
-                sides.heading(side, result, name)
-        sides.plots(
-            outcome.fits, outcome.comparison, on.color, equal=scenario.equal_axes, height=410
-        )
-        if notes := ([on.note] if (on.note) else []) + [
-            f"“{label}” does not fit this table, and was reset." for label in refused
-        ]:
-            st.caption(plain(" ".join(notes)))
+            widgets.steady_answer(takeaway, taken)
+
+        def above(side: str, result: sides.Result) -> None:
+            k = "AB".index(side)
+            flag = STANDARDIZE[k]
+            state = bound(
+                f"{page} {flag}", settings[flag], lambda on: session.view.adjust(page, **{flag: on})
+            )
+            st.checkbox("Standardize", help=sides.STANDARDIZE, **state)
+            sides.heading(side, result, outcome.names[k])
+            if isinstance(result, InputError):
+                sides.remedy(session, "A", result, side)
+
+        height = layout.plot_height(_ABOVE_PIXELS + taken)
+        look = Look(layout.width(), height, equal=scenario.equal_axes)
+        sides.side_by_side(outcome.fits, outcome.comparison, on.color, look, above)
+        reset = [f"“{label}” does not fit this table, and was reset." for label in refused]
+        if notes := " ".join([on.note, *reset]).strip():
+            st.caption(plain(notes))
 
     _exhibits(outcome.exhibits)
     if outcome.comparison:
         st.markdown(f"**A against B, as drawn.** {plain(outcome.comparison.summary)}")
 
 
+def _card(session: Session, key: str, on: Stage) -> None:
+    with st.container(gap=None):
+        _onward(f"**{SCENARIOS[key].title}**", session, key)
+        try:
+            c, cure = overview(key, on.table)
+        except InputError as error:
+            st.info(plain(error))
+            sides.remedy(session, "A", error, key)
+            return
+        st.markdown(plain(cure))
+    look = Look(
+        layout.side_width() - _CARD_PIXELS,
+        max((screen().height - _AROUND_PIXELS) // 2, _LOWEST_SMALL_PLOT),
+        titles=("Unscaled", "Standardized"),
+        equal=SCENARIOS[key].equal_axes,
+        small=True,
+    )
+    draw(score_plots((c.a, c.b), c.pair.signs, on.color, look), titled=False)
+
+
 def show_overview(session: Session) -> None:
     core = [key for key, scenario in SCENARIOS.items() if scenario.core]
     with st.container(gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", height=40, border=False):
+        with layout.title_row():
             st.subheader("Scenarios: does standardizing cure it?", anchor=False, help=sides.TERMS)
             on = _stage(session, "scenarios")
+        if legend := points.key(on.color, layout.width()):
+            draw(legend, titled=False)
         for start in range(0, len(core), 2):
-            for column, key in zip(st.columns(2), core[start : start + 2], strict=False):
-                with column.container(border=True, gap=None):
-                    _onward(f"**{SCENARIOS[key].title}**", session, key)
-                    try:
-                        c, cure = overview(key, on.table)
-                    except InputError as error:
-                        st.info(plain(error))
-                        continue
-                    st.container(height=46, border=False).markdown(plain(cure))
-                    look: dict[str, Any] = _SMALL | {"equal": SCENARIOS[key].equal_axes}
-                    draw(score_plots((c.a, c.b), c.pair.signs, on.color, **look), titled=False)
+            for place, key in zip(
+                layout.halves(gap="small"), core[start : start + 2], strict=False
+            ):
+                with place.container(
+                    border=True, gap=None, height="stretch", vertical_alignment="distribute"
+                ):
+                    _card(session, key, on)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("More scenarios:", width="content")
             for key in SCENARIOS:

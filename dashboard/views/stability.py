@@ -5,25 +5,27 @@ from functools import partial
 import streamlit as st
 
 from dashboard.charts import bars, curves, points
-from dashboard.controls import sides, widgets
+from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import action, draw, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Fit, Stability, compare, stability
 from pca_core.comparing import evidence
+from pca_core.data.dataset import find_rows
 from pca_core.diagnostics.fixes import without_rows
+from pca_core.errors import InputError
 from pca_core.fitting.distances import LEVEL
 from pca_core.fitting.fit import has_ordered_columns, lean_fit
+from pca_core.teaching.scenarios.model import MENU_ENTRIES
 from pca_core.uncertainty import trust
 from pca_core.uncertainty.distances import contributions, distances
 from pca_core.uncertainty.noise_floor import caveats, noise_floor
+from pca_core.uncertainty.resampling import FEWEST_ROWS
 
 Results = dict[str, tuple[Fit, Stability]]
 
 
 def _components(results: Results) -> None:
-    for column, (side, (fitted, result)) in zip(
-        st.columns(2, gap="medium"), results.items(), strict=False
-    ):
+    for column, (side, (fitted, result)) in zip(layout.halves(), results.items(), strict=False):
         with column.container(gap="xsmall"):
             sides.heading(side, fitted)
             shares = evidence.all_shares(fitted)
@@ -43,9 +45,7 @@ def _components(results: Results) -> None:
 def _weights(results: Results) -> None:
     names = max((list(result.angle_limits.index) for _, result in results.values()), key=len)
     name = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
-    for column, (side, (fitted, result)) in zip(
-        st.columns(2, gap="medium"), results.items(), strict=False
-    ):
+    for column, (side, (fitted, result)) in zip(layout.halves(), results.items(), strict=False):
         with column:
             sides.heading(side, fitted)
             if name not in result.weights_low:
@@ -68,23 +68,33 @@ def _weights(results: Results) -> None:
 
 def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
     result = distances(fitted, size)
-    key = f"{side} row"
-    rows = {str(name): name for name in result.excess.nlargest(200).index}
-    if st.session_state.get(key) not in rows:
-        st.session_state[key] = next(iter(rows))
-    row = rows[st.session_state[key]]
+    index = result.table.index
+    ranked = result.excess.nlargest(MENU_ENTRIES + 1).index.astype(str)
+
+    def place_of(name: str | None) -> int:
+        position = find_rows(fitted.data, [name] if name else [])
+        return int(
+            index.get_indexer(fitted.data.frame.index[position[position >= 0]]).max(initial=-1)
+        )
+
+    def examine(name: str) -> None:
+        if place_of(name) < 0:
+            raise InputError(f"{side}'s fit has no row {name}.")
+        session.view.examine(side, name)
 
     def clicked() -> None:
         for point in st.session_state[f"{side} plot"]["selection"]["row"]:
-            st.session_state[key] = point["id"]
+            session.view.examine(side, point["id"])
 
+    name = session.view.examined.get(side)
+    name = name if place_of(name) >= 0 else ranked[0]
+    row = index[place_of(name)]
     draw(
         points.distance_plot(side, result, row), titled=False, key=f"{side} plot", on_select=clicked
     )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.selectbox("Row, most unusual first", list(rows), key=key)
-        exclude = action(session.fix_both, without_rows([row]))
-        st.button("Exclude it from both sides", key=f"{side} exclude", on_click=exclude)
+    widgets.choose_one("Row, most unusual first", f"{side} row", ranked, name, examine)
+    exclude = action(session.fix_both, without_rows([row]))
+    st.button("Exclude it from both sides", key=f"{side} exclude", on_click=exclude)
     shares = contributions(fitted, size, row).nlargest(5).to_frame(side)
     draw(bars.bars(f"The columns that set row {row} apart", shares, "share"))
 
@@ -95,16 +105,9 @@ def _unusual(session: Session, results: Results) -> None:
         side: (lean_fit(fitted.data, fitted.recipe, sizes[side]), result)
         for side, (fitted, result) in results.items()
     }
-    st.markdown(
-        plain(
-            trust.unusual(
-                {side: distances(fitted, sizes[side]) for side, (fitted, _) in results.items()}
-            )
-        )
-    )
-    for column, (side, (fitted, _)) in zip(
-        st.columns(2, gap="medium"), results.items(), strict=False
-    ):
+    measured = {side: distances(fitted, sizes[side]) for side, (fitted, _) in results.items()}
+    st.markdown(plain(trust.unusual(measured)))
+    for column, (side, (fitted, _)) in zip(layout.halves(), results.items(), strict=False):
         with column:
             st.markdown(
                 tagged(
@@ -116,6 +119,9 @@ def _unusual(session: Session, results: Results) -> None:
     st.caption(
         f"Each dashed limit holds {LEVEL:.0%} of ordinary rows, so a few cross one by chance."
     )
+    if len(beyond := trust.rows_beyond(measured)):
+        st.markdown("**Every row beyond a limit**, with its larger distance over that limit")
+        tables.grid(beyond, digits=3, width="content")
 
 
 def show(session: Session) -> None:
@@ -124,11 +130,15 @@ def show(session: Session) -> None:
     results = Results()
     fits = sides.fitted_sides(session)
     for side, fitted in fits.items():
-        with widgets.progress(f"Resampling the rows of {side}") as report:
-            results[side] = fitted, stability(fitted.data, fitted.recipe, progress=report)
-    if not results:
+        if fitted.n_rows >= FEWEST_ROWS:
+            with widgets.progress(f"Resampling the rows of {side}") as report:
+                results[side] = fitted, stability(fitted.data, fitted.recipe, progress=report)
+    if not fits:
         return
     floor = noise_floor(fits, patient=True)
+    if not results:
+        widgets.answer(" ".join([*caveats(floor), "So there is no yardstick for sampling noise."]))
+        return
     widgets.answer(trust.headline(floor, compare(*fits.values()) if len(fits) == 2 else None))
     if doubts := caveats(floor):
         say = st.warning if floor.distrusted else st.markdown

@@ -75,7 +75,7 @@ def spectrum(fitted: Fit) -> pd.DataFrame:
     )
 
 
-def _describing_columns(fitted: Fit) -> list[str]:
+def describing_columns(fitted: Fit) -> list[str]:
     """The labels, and the numeric columns that were set aside, such as an ID or an outcome."""
     data = fitted.data
     recipe = fitted.recipe
@@ -110,7 +110,7 @@ def labeled_scores(
     names = fitted.model.names[:components]
     positions = prepared.positions[:rows]
     scores = fitted.model.project(prepared.take(slice(rows)), len(names))
-    labels = data.frame[_describing_columns(fitted)].iloc[positions]
+    labels = data.frame[describing_columns(fitted)].iloc[positions]
     for name in labels.columns:
         labels[name] = _as_read(labels[name])
     table = pd.concat([labels, pd.DataFrame(scores, labels.index, names)], axis=1)

@@ -262,7 +262,8 @@ def find_rows(data: Dataset, names: Collection[Hashable]) -> Array:
         return np.array(
             [-1 if n is None or n not in index else index.get_loc(n) for n in wanted], int
         )
-    return np.asarray(pd.Index([str(n) for n in index]).get_indexer([str(n) for n in names]))
+    texts = index if index.dtype == "str" else pd.Index([str(n) for n in index])
+    return np.asarray(texts.get_indexer([str(n) for n in names]))
 
 
 def rows_are_numbered(data: Dataset) -> bool:

@@ -170,7 +170,9 @@ def in_detail(facts: Facts, floor: NoiseFloor) -> str:
     return " ".join([verdict.figures(facts, beside), *caveats(floor), *verdict.cautions(facts)])
 
 
-def room_for_caveats(a: Fit, b: Fit) -> int:
-    """How many characters the limit and its caveats will add, known before any resampling."""
-    limits = {side: _limit_of(each, 90.0, 0, 1.0) for side, each in {"A": a, "B": b}.items()}
-    return len(" ".join([_beside(90.0), *caveats(NoiseFloor(limits, ()))]))
+def longest_caveats(a: Fit, b: Fit) -> str:
+    """A text as long as the limit and its caveats will be, known before any resampling."""
+    fits = {"A": a, "B": b}
+    too_short = tuple(side for side, each in fits.items() if each.n_rows < FEWEST_ROWS)
+    limits = {side: _limit_of(fits[side], 90.0, 0, 1.0) for side in fits if side not in too_short}
+    return " ".join([_beside(90.0), *caveats(NoiseFloor(limits, too_short))])

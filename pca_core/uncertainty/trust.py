@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import near_ties
@@ -13,6 +14,8 @@ from pca_core.uncertainty.distances import Distances
 from pca_core.uncertainty.noise_floor import NoiseFloor
 from pca_core.uncertainty.resampling import Stability
 from pca_core.wording import at_most, count, degrees, listing
+
+_NAMED_ROWS = 4
 
 
 def headline(floor: NoiseFloor, c: Comparison | None) -> str:
@@ -89,6 +92,19 @@ def weights(fitted: Fit, result: Stability, component: str) -> str:
     )
 
 
+def _rows(names: pd.Index) -> str:
+    if len(names) > _NAMED_ROWS:
+        return f"{len(names):,} rows, led by row {names[0]}"
+    return f"{'row' if len(names) == 1 else 'rows'} {listing(names, _NAMED_ROWS)}"
+
+
+def rows_beyond(results: Mapping[str, Distances]) -> pd.DataFrame:
+    """Each row that is beyond a limit on some side, with its excess on every side."""
+    names = pd.Index(dict.fromkeys(row for result in results.values() for row in result.flagged))
+    table = pd.DataFrame({side: result.excess.reindex(names) for side, result in results.items()})
+    return table.iloc[np.argsort(-table.max(axis=1).to_numpy(), kind="stable")]
+
+
 def unusual(results: Mapping[str, Distances]) -> str:
     flagged = {side: result.flagged for side, result in results.items()}
     groups = {f"In {side}": rows for side, rows in flagged.items()}
@@ -99,9 +115,5 @@ def unusual(results: Mapping[str, Distances]) -> str:
             "Only in A": a[~a.isin(b)],
             "Only in B": b[~b.isin(a)],
         }
-    found = [
-        f"{where}, {count(len(rows), 'row')}: {listing(rows, 6)}."
-        for where, rows in groups.items()
-        if len(rows)
-    ]
+    found = [f"{where}: {_rows(rows)}." for where, rows in groups.items() if len(rows)]
     return " ".join(["Rows beyond a limit.", *found]) if found else "No row is beyond a limit."

@@ -1,5 +1,7 @@
 """The wheel, installed outside the checkout, in a real browser."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,11 @@ from tests.browser import settled, upload, visit
 from tests.conftest import ODD_TEXT
 
 pytestmark = pytest.mark.xdist_group("browser")
-POINTS = '[data-testid="stVegaLiteChart"] >> nth=0 >> .mark-symbol.role-mark >> nth=0 >> path'
+# Of all symbols, only a row's dot takes the pointer.
+POINTS = (
+    '[data-testid="stVegaLiteChart"] >> nth=0 >> '
+    '.mark-symbol.role-mark:not([pointer-events="none"]) path'
+)
 
 
 def attribute(page, name):
@@ -75,18 +81,79 @@ def test_enter_takes_only_the_typed_name(browser, address):
     expect(page.get_by_text("A: Unscaled, without row 12, 177 of 178 rows")).to_be_visible()
 
 
-def test_a_brush_marks_the_same_rows_on_both_sides_until_the_recipe_changes(browser, address):
-    page = visit(browser, address)
-    expect(page.locator(POINTS)).to_have_count(300)
-    box = page.get_by_test_id("stVegaLiteChart").first.bounding_box()
-    page.mouse.move(box["x"] + 70, box["y"] + 15)
+def dots(page):
+    """Each dot's row, side, opacity and middle on the screen."""
+    found = page.locator(POINTS).evaluate_all(
+        """all => all.map(dot => {
+            const {x, y, width, height} = dot.getBoundingClientRect();
+            const {id, side} = dot.__data__.datum;
+            return {id, side, opacity: dot.__data__.opacity, x: x + width / 2, y: y + height / 2};
+        })"""
+    )
+    return pd.DataFrame(found)
+
+
+def tooltip_at(page, dot):
+    page.mouse.move(dot.x - 1, dot.y)
+    page.mouse.move(dot.x, dot.y)
+    return page.locator("#vg-tooltip-element td.value").first
+
+
+def test_a_box_names_its_rows_on_both_sides_and_they_survive_a_toggle(browser, address, wine):
+    page = visit(browser, f"{address}?example=wine")
+    expected = {str(k + 1) for k in wine["proline"].nlargest(5).index}
+    inside = dots(page).query("side == 0 and id in @expected")
+    page.mouse.move(inside.x.min() - 4, inside.y.min() - 4)
     page.mouse.down()
-    page.mouse.move(box["x"] + 170, box["y"] + 360, steps=5)
+    page.mouse.move(inside.x.max() + 4, inside.y.max() + 4, steps=5)
     page.mouse.up()
-    marked = np.array(attribute(settled(page), "opacity"), float) > 0.5
-    assert marked.tolist() == ([True] * 50 + [False] * 100) * 2
+    expect(page.get_by_text("Marked: 5 rows.")).to_be_visible()
+    mean = wine["proline"].nlargest(5).mean()
+    expect(page.get_by_text(f"higher in proline ({mean:,.0f} against")).to_be_visible()
+    solid = dots(settled(page)).query("opacity > 0.5")
+    # Two marked dots can lie on each other, but no unmarked one lies on them.
+    apart = [
+        dot
+        for dot in solid.itertuples()
+        if (np.hypot(solid.x - dot.x, solid.y - dot.y) < 6).sum() == 1
+    ]
+    assert {dot.side for dot in apart} == {0, 1}
+    for dot in apart:
+        expect(tooltip_at(page, dot)).to_have_text(dot.id)
+
     page.get_by_text("Standardize", exact=True).first.click()
-    assert set(attribute(settled(page), "opacity")) == {"0.8"}
+    expect(page.get_by_text("A: Standardized")).to_be_visible()
+    solid = dots(settled(page)).query("opacity > 0.5")
+    assert set(solid["id"]) == expected and len(solid) == 10
+    page.get_by_role("button", name="Exclude 5 rows").click()
+    expect(page.get_by_text("173 of 178 rows")).to_have_count(2)
+
+
+def test_a_click_on_an_ordinary_dot_examines_that_row(browser, address):
+    page = visit(browser, f"{address}stability?example=breast-cancer")
+    page.get_by_role("tab", name="Unusual rows").click()
+    expect(page.get_by_text("Every row beyond a limit")).to_be_visible()
+    # The last dot lies over all others.
+    ordinary = dots(settled(page)).query("opacity < 1").iloc[-1]
+    page.mouse.click(ordinary.x, ordinary.y)
+    expect(page.get_by_text(f"set row {ordinary.id} apart")).to_be_visible()
+
+
+def test_the_line_keeps_its_angle_through_a_toggle(browser, address):
+    page = visit(browser, address + 'how?settings={"picture":2}')
+    page.locator('input[name="angle"]').fill("40")
+    chart = page.get_by_test_id("stVegaLiteChart")
+    page.get_by_text("Standardize", exact=True).click()
+    expect(chart).to_contain_text("Together always 2")
+    expect(chart).to_contain_text("At 40.0°")
+
+
+def test_a_notice_outlasts_the_news_of_the_window_size(browser, address):
+    page = visit(browser, f"{address}?example=absent", size=(1024, 700))
+    expect(page.get_by_role("link", name="1 finding", exact=False)).to_have_text(
+        re.compile("^warning1 finding")
+    )
+    expect(page.get_by_text("that does not exist")).to_be_visible()
 
 
 def test_a_hover_rings_the_row_on_both_sides(browser, address):

@@ -1,7 +1,9 @@
 import json
+import re
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
 
 from dashboard.controls.widgets import plain
 from dashboard.export import report
@@ -235,3 +237,51 @@ def test_other_tools_names_the_recipe_as_typed(app, iris):
     app.upload(iris.assign(pH=range(150))).edit("A", "Columns", exclude_columns=["pH"])
     app.session.view.adjust("how", picture=6)
     assert "without pH" in app.go("how").text
+
+
+def test_a_search_marks_rows_and_lists_both_sides_scores(iris):
+    frame = iris.assign(name=[f"flower-x{k}" for k in range(150)])
+    app = App().upload(frame).set("find", "R-X14")
+    table = app.dataframe[0].value
+    assert list(table.index) == [f"flower-x{k}" for k in (14, *range(140, 150))]
+    expected = PCA(1).fit_transform(iris)[[14, *range(140, 150)], 0]
+    np.testing.assert_allclose(table["PC1 in A"], expected)
+    assert list(app.set("find", "flower-x14").dataframe[0].value.index) == ["flower-x14"]
+    assert "No row's name contains “rose”" in app.set("find", "rose").text
+
+
+def test_a_short_table_has_its_names_by_the_dots(iris):
+    app = App().upload(iris[::15].assign(name=list("abcdefghij")))
+    assert list(app.charts[0]["texts"]["name"].value_counts()[list("abcdefghij")]) == [2] * 10
+
+
+def test_stability_shows_one_side_when_the_other_is_too_short():
+    app = App("stability", example="iris", b=json.dumps({"exclude_rows": list(range(1, 145))}))
+    assert "in A." in app.text and "In B, under 10 rows" in app.text and app.charts
+
+
+def test_stability_lists_every_unusual_row_and_forgets_its_choice_with_the_table():
+    app = App("stability", example="breast-cancer").open("stability", "Unusual rows")
+    assert not re.search(r"and \d+ more", app.text) and len(app.dataframe[0].value) > 32
+    app.session.view.examine("A", "7")
+    app.set("table", "wine").open("stability", "Unusual rows")
+    assert app.selectbox("A row").value == app.selectbox("A row").options[0]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
+    gaps = np.arange(150)[:, None] % 4 == np.arange(4)
+    app = App().upload(iris.mask(gaps)).go(page)
+    if "Fill the gaps" in app.text:
+        app.click(next(each.label for each in app.button if "filled" in each.label))
+        assert app.session.analysis.a.missing == "median"
+    else:
+        assert page == "data" and app.set("fill", "mean").session.analysis.b.missing == "mean"
+
+
+def test_the_export_says_where_the_charts_mirror_b(wine):
+    scores = [PCA(2).fit_transform(each) for each in (wine, (wine - wine.mean()) / wine.std())]
+    assert np.corrcoef(scores[0][:, 1], scores[1][:, 1])[0, 1] > 0
+    assert "mirror" not in App("export", example="wine").text
+    mirrored = wine.assign(proline=-wine["proline"])
+    assert "The charts mirror B's PC1" in App().upload(mirrored).go("export").text

@@ -126,7 +126,7 @@ def test_an_unusual_row_names_its_column(wine):
     plain, scaled = (fit(Dataset(wine), recipe) for recipe in (Recipe(), STANDARD))
     assert contributions(scaled, 3, 9).idxmax() == "hue"
     sentence = trust.unusual({"A": distances(plain, 2), "B": distances(scaled, 3)})
-    assert sentence.split("Only in B")[1].split(": ")[1].startswith("9")
+    assert sentence.split("Only in B")[1].endswith("led by row 9.")
 
 
 def plain_limit(table, prepare, rounds=400):

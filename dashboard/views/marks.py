@@ -1,0 +1,68 @@
+"""The rows that are marked in Compare's plots."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from dashboard.controls import tables
+from dashboard.controls.widgets import action, plain
+from dashboard.session.state import Session
+from pca_core import Comparison, Fit, InputError
+from pca_core.comparing import marked_rows, numbers
+from pca_core.diagnostics.fixes import without_rows
+from pca_core.wording import count
+
+_MOST_FOUND = 200
+
+
+def _search(session: Session) -> None:
+    def find() -> None:
+        text = st.session_state["find"].strip()
+        if not text:
+            return
+        tables_of_sides = dict.fromkeys(map(session.table, "AB"))
+        found = [
+            n for data in tables_of_sides for n in marked_rows.rows_named(data, text, _MOST_FOUND)
+        ]
+        if not found:
+            raise InputError(f"No row's name contains “{text}”.")
+        session.view.mark(dict.fromkeys(found))
+        st.session_state["find"] = ""
+
+    st.text_input(
+        "Find a row",
+        placeholder="Find a row by name, or drag a box in a plot",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        width=340,
+        key="find",
+        on_change=action(find),
+    )
+
+
+def show(session: Session, fits: Mapping[str, Fit], comparison: Comparison | None) -> None:
+    marked = session.view.marked
+
+    def exclude() -> None:
+        session.fix_both(without_rows(list(marked)))
+        session.view.mark(())
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _search(session)
+        if not marked:
+            return
+        st.button(f"Exclude {count(len(marked), 'row')} from both sides", on_click=action(exclude))
+        st.button("Clear the marks", on_click=action(session.view.mark, ()))
+    side, fitted = next(iter(fits.items()))
+    facts = marked_rows.apart(fitted, marked)
+    some = (
+        f" Of these, {facts.n_marked:,} are in {side}'s fit."
+        if facts.n_marked < len(marked)
+        else ""
+    )
+    st.markdown(
+        f"**Marked: {count(len(marked), 'row')}.**{some} {plain(marked_rows.in_words(facts))}"
+    )
+    signs = comparison.pair.signs if comparison else None
+    table = numbers.scores_of(fits, marked, session.view.components, signs)
+    tables.grid(table, height=min(len(table), 10) * 33 + 36)
