@@ -37,8 +37,10 @@ def _distances(points: Array, middles: Array, half: Array) -> Array:
 
 
 def _touched(points: Array, middles: Array, half: Array) -> Array:
-    across = np.abs(points[:, 0] - middles[:, :1]) < half[0]
-    return np.asarray((across & (np.abs(points[:, 1] - middles[:, 1:]) < half[1])).sum(axis=1))
+    """How many points lie in each box. `half` is a box's half size, or has a column per point."""
+    across = np.abs(points[:, :1] - middles[:, 0]) < np.reshape(half[0], (-1, 1))
+    down = np.abs(points[:, 1:] - middles[:, 1]) < np.reshape(half[1], (-1, 1))
+    return np.asarray(np.count_nonzero(across & down, axis=0))
 
 
 class Placer:
@@ -53,7 +55,8 @@ class Placer:
         self._dots = dots
         self._anchors = anchors
         self._pieces = np.empty((0, 2))
-        self._taken: list[tuple[Array, Array]] = []
+        self._middles = np.empty((0, 2))
+        self._halves = np.empty((0, 2))
 
     def avoid_line(self, start: Array, end: Array) -> None:
         pieces = np.linspace(start, end, 2 + int(np.hypot(*(end - start)) / _PIECE_PIXELS))
@@ -65,8 +68,7 @@ class Placer:
         ends = np.clip(anchor, middles - half, middles + half)
         along = np.linspace(anchor, ends, _CHECKED_PIECES)[1:].reshape(-1, 2)
         crossed = _touched(others, along, np.full(2, _DOT_RADIUS))
-        for middle, size in self._taken:
-            crossed += (np.abs(along - middle) < size).all(axis=1)
+        crossed += _touched(self._middles, along, self._halves.T)
         beside = _touched(others, middles, half + 2 * _ADJACENT)
         return np.asarray(beside + 2 * crossed.reshape(-1, len(middles)).any(axis=0))
 
@@ -80,14 +82,14 @@ class Placer:
         cost += _PER_PIECE_OF_LINE * _touched(self._pieces, middles, half + 1)
         cost += _PER_CONFUSION * self._confusion(anchor, middles, half)
         cost[_touched(self._anchors, middles, half + _DOT_RADIUS) > 0] = np.inf
-        for middle, other_half in self._taken:
-            overlaps = np.abs(middles - middle) < half + other_half + _BETWEEN_LABELS
-            cost[overlaps.all(axis=1)] = np.inf
+        needed = self._halves + half + _BETWEEN_LABELS
+        cost[_touched(self._middles, middles, needed.T) > 0] = np.inf
         best = int(np.argmin(cost))
         if np.isinf(cost[best]):
             return None
         middle = middles[best]
-        self._taken.append((middle, half))
+        self._middles = np.vstack([self._middles, middle])
+        self._halves = np.vstack([self._halves, half])
         near = _distances(self._anchors, middle[None], half) < gaps[best] + _ADJACENT / 2
         if gaps[best] <= _ADJACENT and near.sum() == 1:
             return Label(middle, None)

@@ -20,9 +20,8 @@ from pca_core.numerics.arrays import Array
 from pca_core.wording import percent
 
 MOST_ARROWS = 6
-# All rows are named up to the first number, and marked ones up to the second.
+# Up to this many rows, or else marked rows, have their names by their dots.
 _MOST_NAMED = 30
-_MOST_MARKED = 12
 _SHORTEST_ARROW = 0.08
 # The longest arrow goes this share of the way to the edge.
 _ARROW_REACH = 0.72
@@ -164,10 +163,10 @@ class Panel:
         for color, outline in self._drawn_outlines.items():
             corners = self.pixels(outline)
             inside = ((corners >= self.low) & (corners <= self.high)).all(axis=1)
-            pieces = np.cumsum(~inside)
-            for k in np.flatnonzero(inside).tolist():
-                x, y = corners[k].round(1)
-                piece = f"{self.low} {color} {pieces[k]}"
+            pieces = np.cumsum(~inside)[inside].tolist()
+            name = f"{self.low[0]} {color}"
+            for k, (x, y) in enumerate(corners[inside].round(1).tolist()):
+                piece = f"{name} {pieces[k]}"
                 yield {"x": x, "y": y, "order": float(k), "piece": piece, "color": color}
 
     def _tips(self) -> dict[str, Array]:
@@ -187,11 +186,12 @@ class Panel:
         return {fitted.columns[j]: tip for j, tip in zip(chosen, tips, strict=True)}
 
     def _named_dots(self, marked: Collection[str]) -> dict[str, Array]:
-        names = self.cloud.names.astype(str)
-        if len(names) <= _MOST_NAMED:
-            return dict(zip(names, self.dots, strict=True))
-        some = names.isin(marked) & (len(marked) <= _MOST_MARKED)
-        return dict(zip(names[some], self.dots[some], strict=True))
+        dots = dict(zip(map(str, self.cloud.names.tolist()), self.dots, strict=True))
+        if len(dots) <= _MOST_NAMED:
+            return dots
+        if len(marked) > _MOST_NAMED:
+            return {}
+        return {name: dots[name] for name in marked if name in dots}
 
     def arrows_and_names(self, marked: Collection[str]) -> tuple[list[Row], list[Row]]:
         """The lines and the texts."""
