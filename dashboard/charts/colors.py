@@ -33,7 +33,7 @@ class Legend:
     groups: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Color:
     """`second` is side B's table, if that is another one."""
 

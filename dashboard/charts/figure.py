@@ -8,6 +8,7 @@ from typing import Any, ParamSpec
 
 import altair as alt
 import pandas as pd
+from altair.utils.schemapi import debug_mode
 
 P = ParamSpec("P")
 Spec = dict[str, Any]
@@ -112,7 +113,8 @@ def template(build: Callable[P, Any]) -> Callable[P, Spec]:
     @lru_cache(maxsize=32)
     @wraps(build)
     def cached(*args: P.args, **kwargs: P.kwargs) -> Spec:
-        spec: Spec = build(*args, **kwargs).to_dict(validate=False)
+        with debug_mode(False):  # Or Altair checks each part against its schema.
+            spec: Spec = build(*args, **kwargs).to_dict(validate=False)
         return spec | {
             "config": _CONFIG,
             "padding": dict.fromkeys(("left", "top", "right", "bottom"), PADDING),

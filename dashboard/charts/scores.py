@@ -1,6 +1,6 @@
 """Two score plots, side by side and linked by row."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from dashboard.charts.text import lines_of
 from pca_core import Fit
 from pca_core.comparing.ellipses import ellipses
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
+from pca_core.data.cache import Cache
 from pca_core.data.two_tables import places_in
 from pca_core.numerics.arrays import Array
 from pca_core.uncertainty.answer import on_screen
@@ -28,6 +29,8 @@ _TITLE_CHARACTER = 7.4
 _SMALL_POINTS = 300
 _SOLID = 0.8
 _DIMMED = 0.2
+# A meeting toggles back and forth.
+_FIGURES = Cache(4)
 # Any use of a control may change the recipe and put other rows under the brush. A checkbox keeps
 # its clicks to itself, but not its focus events.
 _CLEAR = (
@@ -47,8 +50,8 @@ class Look:
     height: int
     components: tuple[int, int] = (0, 1)
     sides: tuple[int, ...] = (0, 1)
-    titles: Sequence[str] = ()
-    marked: Collection[str] = ()
+    titles: tuple[str, ...] = ()
+    marked: tuple[str, ...] = ()
     equal: bool = False
     small: bool = False
     outlined: bool = False
@@ -174,10 +177,9 @@ def _caption(drawn: Sequence[Cloud]) -> str:
     return ""
 
 
-def score_plots(
+def _score_plots(
     fits: Sequence[Fit | None], signs: Array | None, color: Color, look: Look
 ) -> Figure:
-    """A side that is None stays empty. `signs` aligns B with A."""
     present = {side: fitted for side, fitted in enumerate(fits) if fitted}
     most = _SMALL_POINTS if look.small else ALL_POINTS
     drawn = clouds(list(present.values()), look.components, signs, most, look.marked)
@@ -213,6 +215,16 @@ def score_plots(
     }
     spec = _spec(color.legend, width, height, look.small)
     return Figure("Scores", spec, data, height + legend + 2 * PADDING, _caption(drawn), wide=True)
+
+
+def score_plots(
+    fits: Sequence[Fit | None], signs: Array | None, color: Color, look: Look
+) -> Figure:
+    """A side that is None stays empty. `signs` aligns B with A."""
+    sides = tuple(each and (each.data, each.recipe, each.model.rank) for each in fits)
+    key = sides, signs is None, color, look
+    table = next(each.data for each in fits if each)
+    return _FIGURES.get(table, key, lambda: _score_plots(fits, signs, color, look))
 
 
 def rows_within(figure: Figure, box: Mapping[str, Sequence[float]]) -> list[str]:
