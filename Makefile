@@ -21,6 +21,8 @@ screenshots: .venv/test-ready
 	$(BIN)/python -m docs.screenshots
 
 .venv/run-ready: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' || \
+	  { echo "The pinned packages need Python 3.11 to 3.14: make run PYTHON=python3.14"; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -r requirements.txt
 	touch $@

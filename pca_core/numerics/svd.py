@@ -114,7 +114,7 @@ def decompose(matrix: Array, noise: Array, size: int) -> tuple[Array, Array]:
     singular, found = (
         _well_conditioned(part) or _plain(part, noise) or _rank_revealing(part, noise, size)
     )
-    vectors = np.zeros((len(live), size))
+    vectors = np.zeros((len(live), size), order="F")
     vectors[live, : found.shape[1]] = found[:, :size]
     spare = np.arange(found.shape[1], size)
     vectors[np.flatnonzero(~live)[: len(spare)], spare] = 1
