@@ -13,6 +13,7 @@ GROUPS = (
     library.toggles,
     shapes.shapes,
     shapes.since_release,
+    shapes.wide_file,
     library.checks,
     library.exploring,
     files.reading,

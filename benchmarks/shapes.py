@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from benchmarks.measure import Line, peak_bytes, ratio, seconds, table
+from benchmarks.measure import Line, duration, peak_bytes, ratio, seconds, table
 from pca_core import Dataset, Recipe, fit
 
 _ROOT = Path(__file__).parents[1]
@@ -44,6 +44,13 @@ def shapes(_: Path) -> Iterator[Line]:
         yield ratio(work, ours, theirs, f"`{solver}`" if size else "`PCA()`", most)
     share = peak_bytes(partial(_fit, frame, 10)) / frame.to_numpy().nbytes
     yield Line("Its extra memory", f"{share:.3g}× the table", "1.5×", share <= 1.5)
+
+
+def wide_file(folder: Path) -> Iterator[Line]:
+    table(200, 60_000).to_csv(path := folder / "wide.csv", index=False, float_format="%.5g")
+    command = [Path(sys.executable).with_name("pca-lens"), path, "--report", folder / "out.html"]
+    taken = seconds(partial(subprocess.run, command, check=True, capture_output=True), 1)
+    yield Line("`--report` on a CSV of 200 × 60,000", duration(taken))
 
 
 def _timed_in(folder: Path, code: str, rows: int, columns: int) -> float:

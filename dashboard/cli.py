@@ -88,7 +88,11 @@ def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
         samples=_file(options.samples) if options.samples else None,
         second=_file(options.against) if options.against else None,
     )
-    desk, opened = _open_first(file, options)
+    try:
+        _status(f"Reading {file.name}")
+        desk, opened = _open_first(file, options)
+    finally:
+        _status("")
     if file.second and not desk.analysis.against:
         desk, notices = against_second(desk, opened)
         desk = replace(desk, remarks=(*desk.remarks, *notices))

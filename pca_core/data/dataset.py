@@ -13,7 +13,7 @@ import pandas as pd
 from pca_core.arguments import Flag, Names
 from pca_core.data.cache import Shelf
 from pca_core.data.labels import RowLabels
-from pca_core.data.limits import check_columns
+from pca_core.data.limits import MANY_COLUMNS, check_columns
 from pca_core.data.names import BLANK, unique_names
 from pca_core.data.numbers import (
     FeatureValues,
@@ -30,7 +30,8 @@ from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import block_slices
 from pca_core.wording import count, listing, ranges
 
-# Small tables are copied into one array; large ones are read where they are.
+# Small tables go into one array, and so do wide ones, since pandas pays for each column that it
+# stores apart. Long ones are read where they are.
 _COPY_CELLS = 10_000_000
 
 
@@ -173,7 +174,7 @@ class Dataset:
         if note := numbers_as_text(texts, self.notes):
             self._note(note)
         answers = answers_in_words(texts)
-        if numbers.size <= _COPY_CELLS:
+        if numbers.size <= _COPY_CELLS or len(names) > MANY_COLUMNS:
             numbers = pd.DataFrame(floats(numbers), columns=names, copy=False)
         gaps, infinite = self._count_gaps(numbers)
         if infinite.any():

@@ -10,6 +10,8 @@ MAX_CELLS = 250_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 300_000_000
 MAX_WORKBOOK_CELLS = 20_000_000
+# From here on, work that is done column by column costs more than the cells do.
+MANY_COLUMNS = 500
 # A sample of a long table holds about this many cells, but never fewer rows than the second.
 SAMPLE_CELLS = 1_000_000
 FEWEST_SAMPLED = 2_000

@@ -8,7 +8,7 @@ from itertools import chain, islice
 import pandas as pd
 import pyarrow as pa
 
-from pca_core.data.limits import check_cells, check_columns
+from pca_core.data.limits import MANY_COLUMNS, check_cells, check_columns
 from pca_core.data.reading import table
 from pca_core.data.reading.archives import unpacked
 from pca_core.data.reading.cells import (
@@ -26,7 +26,6 @@ from pca_core.data.reading.typed_files import read_typed
 from pca_core.data.reading.workbook import WORKBOOK_STARTS, read_sheet
 from pca_core.errors import InputError
 
-_MANY_COLUMNS = 500
 _MOST_AT_ONCE = 20_000_000
 _SHARES_OF_LIMIT = {"half": 0.5, "limit": 1.0}
 
@@ -92,7 +91,7 @@ def _read_cells(
         decimal, guess = choose_decimal(samples, separator)
         notes += guess
     names = layout.names or [""] * layout.width
-    if len(cells) > _MANY_COLUMNS and len(cells) * size < _MOST_AT_ONCE and decimal == ".":
+    if len(cells) > MANY_COLUMNS and len(cells) * size < _MOST_AT_ONCE and decimal == ".":
         spared = {0, *(j for j, name in enumerate(names) if name in options.labels)}
         cells = plain_numbers_at_once(cells, spared)
     read: Callable[..., Column] = read_column
