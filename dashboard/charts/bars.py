@@ -10,6 +10,7 @@ from dashboard.charts.figure import GRAY, INK, Figure, long, series_colors, sour
 from dashboard.charts.text import wrapped_names
 from pca_core.wording import number, percent
 
+Span = tuple[float, float]
 MOST_BARS = 15
 # A heat map with more columns than this needs the whole width.
 _FEW_COLUMNS = 6
@@ -44,13 +45,14 @@ def _with_labels(rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
 
 
 @template
-def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool) -> Any:
+def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool, span: Span | None) -> Any:
     axis = alt.Axis(
         format="%" if unit == "share" else ",.6~g",
         tickCount=4,
         labelOverlap=True,
         labelSeparation=8,
     )
+    scale = alt.Scale(domain=list(span)) if span else alt.Undefined
     base = source().encode(
         alt.Y(
             "label:N",
@@ -60,7 +62,7 @@ def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool) -> Any:
             scale=alt.Scale(paddingInner=0.2),
         ),
         alt.YOffset("series:N", scale=alt.Scale(domain=list(series))),
-        alt.X("value:Q", title=None, axis=axis),
+        alt.X("value:Q", title=None, axis=axis, scale=scale),
         tooltip=[alt.Tooltip("name:N", title="Name"), alt.Tooltip("text:N", title="Value")],
     )
     bars = base.mark_bar().encode(alt.Color("series:N", scale=series_colors(series), legend=None))
@@ -79,8 +81,12 @@ def bars(
     unit: str,
     caption: str = "",
     intervals: tuple[pd.DataFrame, pd.DataFrame] | None = None,
+    span: Span | None = None,
 ) -> Figure:
-    """Each column of `table` is a series. Of many rows, the largest are kept, in their order."""
+    """Each column of `table` is a series. Of many rows, the largest are kept, in their order.
+
+    `span` fixes the axis, for charts that are read side by side.
+    """
     if len(table) > MOST_BARS:
         caption = f"{caption} Shown are the largest {MOST_BARS} of {len(table):,}.".strip()
         largest = np.argsort(-table.abs().max(axis=1).to_numpy(), kind="stable")[:MOST_BARS]
@@ -94,7 +100,7 @@ def bars(
         for s, text in zip(rows["series"], _text(rows["value"], unit), strict=True)
     ]
     rows["end"] = np.maximum(rows["high" if intervals else "value"], 0)
-    spec = _bar_spec(tuple(table.columns), unit, bool(intervals))
+    spec = _bar_spec(tuple(table.columns), unit, bool(intervals), span)
     rows, for_label = _with_labels(rows)
     height = 40 + len(table) * max(for_label, 7 + 17 * table.shape[1])
     return Figure(title, spec, {"rows": rows}, height, caption)

@@ -28,7 +28,7 @@ _TITLE_LINE = 18
 _TITLE_CHARACTER = 7.4
 _SMALL_POINTS = 300
 _SOLID = 0.8
-_DIMMED = 0.2
+_DIMMED = 0.27
 # A meeting toggles back and forth.
 _FIGURES = Cache(4)
 # Any use of a control may change the recipe and put other rows under the brush. A checkbox keeps

@@ -68,7 +68,7 @@ def _marks(found: Search, k: int, grid: Mapping[str, float]) -> list[dict[str, A
     ]
     if found.hidden:
         hidden = found.hidden[k]
-        shape = "cross" if hidden.circular else "diamond"
+        shape = "triangle-down" if hidden.circular else "diamond"
         marks.append(
             {"y": _height_of(hidden.share), "color": _HIDE, "shape": shape, "solid": False}
         )
@@ -116,7 +116,7 @@ def specification_curve(found: Search, chosen: int) -> Figure:
     )
     if found.hidden:
         caption += (
-            f" Diamonds: the same for {found.hidden[0].by.name}; a cross is 0 by construction."
+            f" Diamonds: the same for {found.hidden[0].by.name}; a triangle is 0 by construction."
         )
     data = {
         "rows": pd.DataFrame(marks),

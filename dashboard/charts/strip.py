@@ -113,13 +113,15 @@ def strip(side: str, fitted: Fit, signs: Array | None, color: Color, width: int)
 
 
 def strips(c: Comparison, color: Color, width: int) -> list[Figure]:
-    """One for each side; none if neither has a step, since they would repeat the large plots."""
-    if not (c.a.recipe.pipeline or c.b.recipe.pipeline):
-        return []
+    """One for each side that has steps. Any other would repeat its large plot."""
     sides = (("A", c.a, None), ("B", c.b, c.pair.signs))
-    figures = [strip(side, fitted, signs, color, width) for side, fitted, signs in sides]
+    figures = [
+        strip(side, fitted, signs, color, width)
+        for side, fitted, signs in sides
+        if fitted.recipe.pipeline
+    ]
     about = (
         "Each plot shows PC1 across and PC2 up, after the step to its left. A match of 1 is "
         f"the same pattern as before that step, and below {SAME_PICTURE} it is a new picture."
     )
-    return [figures[0], replace(figures[1], caption=about)]
+    return [*figures[:-1], *(replace(last, caption=about) for last in figures[-1:])]

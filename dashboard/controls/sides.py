@@ -91,7 +91,9 @@ def side_by_side(
     def plots(*drawn: int) -> None:
         if any(fits[side] for side in drawn):
             figure = score_plots(fits, signs, color, replace(look, sides=drawn))
-            widgets.draw(figure, titled=False, **_brushing(figure, f"scores {drawn}", mark))
+            # At another size, the same box would hold other dots.
+            key = f"scores {drawn} {look.width} {look.height}"
+            widgets.draw(figure, titled=False, **_brushing(figure, key, mark))
 
     for k, place in enumerate(layout.halves(gap="small")):
         with place.container(gap="xxsmall"):

@@ -58,15 +58,14 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
     said = answer(c, pin.color, pin.components)
     figures_line = f"{said.picture} {in_detail(c.pair.facts, floor)}"
     lines = [figures_line.strip(), *c.a.notes, *c.b.notes]
-    if matched := c.b.data.origin.matched:
-        lines.append(" ".join(matched))
+    lines += c.b.data.origin.matched[:1]
     lines += [
         f"In {side}, {text}" for side, shown in said.sides.items() if (text := further(shown))
     ]
     if flipped := mirrored(c, pin.components):
         lines.append(flipped)
     if len(steps := evidence.step_sentences(c)) > 1:
-        lines += [f"Applied to A on its own, “{step}”: {effect}" for step, effect in steps]
+        lines += [f"If A takes only this from B: “{step}”. {effect}" for step, effect in steps]
     figures = list(all_figures(c, color_for(c, pin.color), pin.components))
     return Section(pin.name, said.headline, lines, figures=figures)
 
@@ -153,6 +152,8 @@ def html(
     for pin, section in zip(analysis.pins, sections[1:], strict=True):
         if replace(pin, name=on_screen.name) == on_screen and not pin_for(pin, data)[1]:
             section.lines = ["This is the comparison shown first."]
+            section.headline = ""
+            section.recipes = []
             section.figures = []
     results = zip("AB", analysis.results(data), strict=True)
     fits = {side: result for side, result in results if isinstance(result, Fit)}

@@ -17,6 +17,7 @@ class View:
     classic: bool = False
     marked: tuple[str, ...] = ()
     examined: dict[str, str] = field(default_factory=dict)
+    checked: str = "A"
     editing: str | None = None
     open_step: int | None = None
     preview: tuple[str, Finding] | None = None
@@ -27,6 +28,10 @@ class View:
     def examine(self, side: str, row: str) -> None:
         """Choose the row that Stability explains."""
         self.examined = self.examined | {side: row}
+
+    def check(self, side: str) -> None:
+        """Choose the side that Data check shows."""
+        self.checked = side
 
     def show_axes(self, components: Sequence[int]) -> None:
         self.components = components[0], components[1]

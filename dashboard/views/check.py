@@ -60,6 +60,7 @@ def show(session: Session) -> None:
             format_func=lambda s: f"Side {s}",
             horizontal=True,
             label_visibility="collapsed",
+            **widgets.bound("checked", session.view.checked, session.view.check),
         )
     result = session.analysis.results(session.data)["AB".index(side)]
     if isinstance(result, InputError):

@@ -42,7 +42,7 @@ def _heading(session: Session, side: str, result: Result, shown: Showing | None)
         sides.heading(side, result, room=layout.side_width())
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap="xxsmall"):
+        with st.container(gap="xxsmall", width="content"):
             sides.heading(side, result, room=layout.side_width() - _OTHER_AXES_PIXELS)
         st.button(
             f"Clearer on {axes_in_words(shown.elsewhere.components)}",
@@ -115,14 +115,18 @@ def _controls(session: Session, side: str) -> None:
             second_table.choose(session)
 
 
-def _point_to_findings(session: Session, place: Any) -> None:
-    with widgets.progress("Checking the data") as report:
-        findings = find(session.data, session.analysis.a, report)
-    if fixable := sum(bool(finding.action) for finding in findings):
-        label = count(fixable, "finding")
-        if not layout.is_narrow():
-            label = f"Data check has {label} for A"
-        place.page_link(session.pages["check"], label=label, icon=":material/warning:")
+def _point_to_findings(session: Session, fits: dict[str, Fit], place: Any) -> None:
+    """Of the first side that has any."""
+    for side, fitted in fits.items():
+        with widgets.progress("Checking the data") as report:
+            findings = find(fitted.data, fitted.recipe, report)
+        if fixable := sum(bool(finding.action) for finding in findings):
+            label = count(fixable, "finding")
+            if not layout.is_narrow():
+                label = f"Data check has {label} for {side}"
+            place.page_link(session.pages["check"], label=label, icon=":material/warning:")
+            session.view.check(side)
+            return
 
 
 def _answer(c: Comparison | None, said: Answer | None) -> tuple[Any, str, int]:
@@ -181,5 +185,4 @@ def show(session: Session) -> None:
         with widgets.progress("Resampling the rows") as report:
             floor = noise_floor(fits, report)
         figures.markdown(widgets.small(f"{lead} {in_detail(comparison.pair.facts, floor)}"))
-    if "A" in fits:
-        _point_to_findings(session, pointer)
+    _point_to_findings(session, fits, pointer)

@@ -84,11 +84,13 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
             lambda names: setter("labels")(tuple(names)),
             help=about,
         )
-        st.checkbox(
-            "Samples are in columns",
-            help="Transpose the table.",
-            **bound("read transpose", options.transpose, setter("transpose")),
-        )
+        # A sample sheet decides that by itself.
+        if not file.samples:
+            st.checkbox(
+                "Samples are in columns",
+                help="Transpose the table.",
+                **bound("read transpose", options.transpose, setter("transpose")),
+            )
         about = (
             "The columns lie along an axis, as wavelengths do. Weights are then drawn as curves."
         )
@@ -120,7 +122,7 @@ def _shape_options(session: Session, file: File, options: ReadOptions) -> None:
         widgets.upload("Sample sheet", "sample sheet", join_sheet, help=about)
         if file.samples:
             without = action(session.open, replace(file, samples=None), options)
-            st.button(plain(f"Take {file.samples.name} out"), type="tertiary", on_click=without)
+            st.button(plain(f"Take {file.samples.name} out"), on_click=without)
     with more:
         widgets.menu(
             "Read a value such as <0.5 as",
@@ -149,7 +151,8 @@ def _preview(session: Session) -> None:
         f"{data.name} has {count(data.n_rows, 'row')} and "
         f"{count(len(data.features), 'numeric column')}.{labels}"
     )
-    said = reading_notes(data)
+    offered = {each.note for each in data.origin.suggestions}
+    said = [note for note in reading_notes(data) if note not in offered]
     preview, notes = layout.halves() if layout.is_narrow() else st.columns([2, 1], gap="medium")
     with preview:
         first = data.frame.columns.isin(data.labels[:_FIRST_LABELS])

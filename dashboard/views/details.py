@@ -31,6 +31,8 @@ def _steps(c: Comparison) -> None:
         )
     elif sentences:
         st.markdown(f"The sides differ in one step only. **{plain(sentences[0][0])}** in B.")
+    else:
+        st.markdown("Both sides have the same recipe.")
 
     def trail(side: str, fitted: Fit) -> None:
         steps = (
@@ -39,7 +41,8 @@ def _steps(c: Comparison) -> None:
         )
         st.markdown("\n".join([tagged(side, f"What is left in {side}"), *steps]))
 
-    _each_side(c, trail)
+    if any(len(evidence.what_is_left(fitted)) > 1 for fitted in (c.a, c.b)):
+        _each_side(c, trail)
 
 
 def _map(c: Comparison) -> None:

@@ -58,7 +58,14 @@ def _sides(session: Session) -> str:
     return "A" if session.analysis.against else "AB"
 
 
-def _use_buttons(session: Session, trial: Trial, key: str) -> None:
+def _use_buttons(session: Session, found: Search, trial: Trial, key: str) -> None:
+    def use(side: str) -> None:
+        """Compare then answers the same question."""
+        with session.history.one_step():
+            session.use(side, trial.recipe, "compare")
+            if found.shown:
+                session.update(color=found.shown[0].by.name)
+
     with st.container(horizontal=True, gap="xsmall"):
         for side in _sides(session):
             chosen = not changes_between(session.recipe(side), trial.recipe)
@@ -67,7 +74,7 @@ def _use_buttons(session: Session, trial: Trial, key: str) -> None:
                 key=f"use {key} as {side}",
                 disabled=chosen,
                 size="small",
-                on_click=action(session.use, side, trial.recipe, "compare"),
+                on_click=action(use, side),
             )
 
 
@@ -100,7 +107,7 @@ def _curve(session: Session, found: Search) -> None:
         figure = f"R² is {shown.share:.2f}" if shown.correct is None else own_rows(shown)
         warning = " PC1 follows the rows' totals." if found.trials[chosen].by_totals else ""
         st.markdown(widgets.small(f"{found.trials[chosen].recipe.describe()}: {figure}.{warning}"))
-        _use_buttons(session, found.trials[chosen], "chosen")
+        _use_buttons(session, found, found.trials[chosen], "chosen")
 
 
 def _pictures(session: Session, found: Search) -> None:
@@ -124,7 +131,7 @@ def _pictures(session: Session, found: Search) -> None:
                 alike = f" and {len(others)} alike" if others else ""
                 about = plain("; ".join(each.name for each in others)) or None
                 st.markdown(f":small[**{plain(first.name)}**{alike}]", help=about)
-                _use_buttons(session, first, str(number))
+                _use_buttons(session, found, first, str(number))
     st.caption(
         "Each shows PC1 across and PC2 up. All recipes keep side A's rows, columns and gaps."
     )

@@ -38,8 +38,19 @@ def _components(results: Results) -> None:
             st.markdown("\n".join(f"- {plain(line)}" for line in trust.components(fitted, result)))
     st.caption(
         "Bars: each component's share, with its 95% interval. Dashed line: what shuffled columns "
-        "reach by chance 5% of the time (parallel analysis). Pale bars do not clear it."
+        "reach by chance 5% of the time (parallel analysis). Pale bars do not clear it. "
+        "Shuffling keeps each column's spread, so unless the columns are standardized, a wide one "
+        "alone can reach the line."
     )
+
+
+def _span(results: Results, component: str) -> bars.Span:
+    """Of both sides' intervals, and 0."""
+    ends = [0.0]
+    for _, result in results.values():
+        if component in result.weights_low:
+            ends += [result.weights_low[component].min(), result.weights_high[component].max()]
+    return float(min(ends)), float(max(ends))
 
 
 def _weights(results: Results) -> None:
@@ -60,7 +71,13 @@ def _weights(results: Results) -> None:
             else:
                 intervals = low.to_frame(side), high.to_frame(side)
                 draw(
-                    bars.bars("Weights", weights.to_frame(side), "number", intervals=intervals),
+                    bars.bars(
+                        "Weights",
+                        weights.to_frame(side),
+                        "number",
+                        intervals=intervals,
+                        span=_span(results, name),
+                    ),
                     titled=False,
                 )
     st.caption("Weights with their 95% intervals, in each side's own signs.")

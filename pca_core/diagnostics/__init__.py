@@ -131,6 +131,8 @@ def passed_checks(findings: Iterable[Finding]) -> list[str]:
         codes |= {"linear-combination", "near-dependency"}
     if "low-rank" in codes:
         codes |= {"duplicate", "constant-sum"}
+    if codes & {"outcome", "identifier", "date"}:
+        codes.add("dominant-scale")  # Such a column may dominate, and is reported as what it is.
     return [check.passed for code, check in CHECKS.items() if check.passed and code not in codes]
 
 

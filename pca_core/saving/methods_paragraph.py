@@ -25,8 +25,8 @@ def _analysis(fitted: Fit) -> str:
 
 def tried_in_words(tried: int) -> str:
     return (
-        f"{count(tried, 'preprocessing recipe')} were tried on this table, so a choice among them "
-        "by the picture is exploratory."
+        f"At least {count(tried, 'preprocessing recipe')} were tried on this table, so a choice "
+        "among them by the picture is exploratory."
     )
 
 

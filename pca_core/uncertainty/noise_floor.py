@@ -142,8 +142,8 @@ def caveats(floor: NoiseFloor) -> list[str]:
     ]
     if wide:
         sentences.append(
-            "With more columns than rows, that limit is rough. Learned from half of the rows, "
-            f"PC1 scores the others with a correlation of at least {listing(wide)}."
+            "With more columns than rows, the resampling limit is rough. Learned from half of the "
+            f"rows, PC1 scores the others with a correlation of at least {listing(wide)}."
         )
     if any(limit.sampled for limit in limits.values()):
         sentences.append("The resampling limit is judged from a sample of the rows.")

@@ -43,7 +43,10 @@ def components_for(fitted: Fit, share: float) -> int:
 
 def components(fitted: Fit, result: Stability) -> list[str]:
     kept = result.n_components
-    needed = (components_for(fitted, s) for s in (0.8, 0.9, 0.95))
+    needed = [components_for(fitted, share) for share in (0.8, 0.9, 0.95)]
+    reach = f"80%, 90% and 95% of the {share_of(fitted)} takes {listing(needed)} components"
+    if needed[0] == needed[-1]:
+        reach = f"80% or even 95% of the {share_of(fitted)} takes {count(needed[0], 'component')}"
     limits = [f"{name} {at_most(angle)}" for name, angle in result.angle_limits.items()]
     plane = (
         f"; the PC1-PC2 plane {at_most(result.plane_limit)}"
@@ -55,7 +58,7 @@ def components(fitted: Fit, result: Stability) -> list[str]:
         "chance."
         if kept
         else "No component stands above chance.",
-        f"To reach 80%, 90% and 95% of the {share_of(fitted)} takes {listing(needed)} components.",
+        f"To reach {reach}.",
         f"95% of {result.n_resamples:,} resamples stay within: {', '.join(limits)}{plane}.",
     ]
     if later := beyond(fitted, max(kept, 1)):
@@ -67,11 +70,6 @@ def components(fitted: Fit, result: Stability) -> list[str]:
     if ties := near_ties(fitted, min(max(kept, 2), len(limits))):
         pairs = "; ".join(f"PC{k} and PC{k + 1}" for k in ties)
         lines.append(f"Nearly tied, so that only their plane is meaningful: {pairs}.")
-    if fitted.recipe.scale != "standard":
-        lines.append(
-            "Shuffling keeps each column's spread, so a wide column alone can reach the chance "
-            "line."
-        )
     return lines
 
 
