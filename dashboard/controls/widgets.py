@@ -37,10 +37,12 @@ def action(function: Callable[..., object], *args: Any, **kwargs: Any) -> Callab
     """A callback whose InputError becomes a notice."""
 
     def run() -> None:
+        # Afterwards, a click that came in meanwhile would stop the callback at this call.
+        session = st.session_state["session"]
         try:
             function(*args, **kwargs)
         except InputError as error:
-            st.session_state["session"].notify(str(error))
+            session.notify(str(error))
 
     return run
 

@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import served, settled, upload, visit
+from tests.browser import IDLE, served, settled, upload, visit
 
 pytestmark = pytest.mark.xdist_group("browser")
 COMMAND = [Path(sys.executable).with_name("pca-lens")]
@@ -70,6 +71,17 @@ def test_work_returns_after_a_sleep_and_after_a_restart(browser, file, tmp_path)
     with served(COMMAND, tmp_path, port=urlsplit(address).port):
         expect(page.get_by_text("The server was restarted")).to_be_visible(timeout=90_000)
         expect_the_work(upload(page, file))
+
+
+def test_a_click_while_a_file_is_read_loses_neither(browser, address, wine, tmp_path):
+    pd.concat([wine] * 50).to_excel(tmp_path / "slow.xlsx", index=False)
+    page = visit(browser, address)
+    page.locator('[data-testid="stSidebar"] input[type="file"]').set_input_files(
+        tmp_path / "slow.xlsx"
+    )
+    page.wait_for_selector(IDLE, state="detached")
+    page.get_by_text("Standardize", exact=True).first.click()
+    expect(page.get_by_text("A: Standardized, 8,900 rows")).to_be_visible()
 
 
 def test_one_press_of_back_leaves_the_page(browser, address):

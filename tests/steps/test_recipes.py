@@ -197,7 +197,7 @@ def test_a_failing_step_gives_its_place_and_a_remedy(counts):
         (lambda data: fit(data, [Log()]), "must be a Recipe"),
         (lambda data: fit(data).scores("2"), "n_components"),
         (lambda data: fit(data).project(data), "DataFrame"),
-        (lambda data: diagnose(fit(data)), "must be a Dataset"),
+        (lambda data: diagnose(fit(data)), "must be a pandas DataFrame.* not Fit"),
         (lambda data: diagnose(data, progress=1), "progress"),
         (lambda data: stability(data, seed="a"), "seed"),
         (lambda data: pc.tipping_point(data, "x", {}), "must be a Recipe"),
