@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -8,6 +9,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sklearn import datasets
 
+from pca_core.data.cache import Cache
+from pca_core.uncertainty import resampling
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -17,6 +21,22 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_collections():
+    """A session collects garbage for each new table. It need not look at earlier tests' objects."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture
+def few_resamples(monkeypatch):
+    """For tests that read no figure of the bootstrap."""
+    # The example tables are shared between tests, and would keep these rough results.
+    monkeypatch.setattr(resampling, "_RESULTS", Cache(12))
+    for name in ("_BOOTSTRAP", "_SHUFFLES"):
+        monkeypatch.setattr(resampling, name, resampling._Budget(0, 40, 40))
 
 
 @pytest.fixture

@@ -132,7 +132,7 @@ def test_an_unknown_color_is_named(flowers):
         dashboard.plot(pc.compare(pc.fit(flowers), pc.fit(flowers)), "kind")
 
 
-def test_the_report_of_a_pipeline_and_of_two_tables(flowers, tmp_path):
+def test_the_report_of_a_pipeline_and_of_two_tables(flowers, tmp_path, few_resamples):
     pipeline = make_pipeline(RobustScaler(), StandardScaler())
     processed = pc.Dataset(StandardScaler().fit_transform(flowers.iloc[:, :4]), name="scaled")
     for b, named in (

@@ -12,6 +12,8 @@ from pca_core.fitting.fit import attempt
 from tests.conftest import ODD_TEXT
 from tests.pages import PAGES, App
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 
 def normal(rows, columns):
     values = np.random.default_rng(0).normal(5, 1, (rows, columns))

@@ -80,12 +80,12 @@ def test_one_side_draws_while_the_other_says_why_not(app, iris):
     assert "cannot be fitted" not in app.click("B remedy").text
 
 
-def test_an_example_starts_from_its_own_recipes():
+def test_an_example_starts_from_its_own_recipes(few_resamples):
     app = App(example="prices").set("A standardize", False).set("table", "wine")
     assert recipes(app) == (Recipe(), STANDARD)
 
 
-def test_the_editor_reorders_copies_and_undoes():
+def test_the_editor_reorders_copies_and_undoes(few_resamples):
     app = App(example="counts", a='{"transform":"log1p","normalize":"total"}')
     assert "Log]›" in app.text and "Order" in app.text
     start = recipes(app)
@@ -100,7 +100,7 @@ def test_the_editor_reorders_copies_and_undoes():
     assert recipes(app) == start
 
 
-def test_an_upload_drops_steps_that_name_old_columns(wine):
+def test_an_upload_drops_steps_that_name_old_columns(wine, few_resamples):
     named = Recipe(exclude_columns=["sepal width (cm)"], exclude_rows=[3], center_within="species")
     a = named.changes() | {"units": {"petal width (cm)": 10}, "transform": "log"}
     app = App(a=json.dumps(a)).upload(wine)
@@ -207,7 +207,7 @@ def test_names_reach_sentences_and_charts_as_typed(app, odd):
     assert set(app.charts[2]["rows"]["name"]) == set(ODD_TEXT[4:7])
 
 
-def test_trying_a_reading_option_loses_no_work(app, wine):
+def test_trying_a_reading_option_loses_no_work(app, wine, few_resamples):
     app.upload(wine[:20]).edit("B", "Columns", exclude_columns=["hue"]).session.pin("Kept")
     before = app.session.analysis
     app.go("data").set("read transpose", True).set("read transpose", False)

@@ -134,7 +134,7 @@ def test_a_saved_pair_asks_for_its_second_table_and_then_returns_whole(raw, logg
     assert later.analysis == session.analysis
 
 
-def test_every_page_works_on_the_pair_or_says_that_it_uses_the_first(raw, logged):
+def test_every_page_works_on_the_pair_or_says_that_it_uses_the_first(raw, logged, few_resamples):
     app = App().upload(csv(raw), "raw.csv").open("second menu")
     app.upload(csv(logged.iloc[2:].drop(columns="hue")), "other.csv", "second")
     assert "B (other.csv): Unscaled, 43 rows" in app.text and "Table: other.csv" in app.text

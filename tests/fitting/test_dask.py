@@ -104,7 +104,7 @@ def test_without_the_extra_the_message_gives_the_command(tmp_path, monkeypatch):
         read_table(tmp_path)
 
 
-def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatch):
+def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatch, few_resamples):
     file = File("parts", Path("parts"))
     monkeypatch.setattr(STARTUP, "desk", Desk("parts", Analysis(color="batch"), "f", file))
     monkeypatch.setattr(STARTUP, "opened", Opened(file, ReadOptions(), parts))

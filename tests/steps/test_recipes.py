@@ -113,7 +113,7 @@ def test_transformers_that_look_alike_share_no_fit(iris):
         assert b == pytest.approx(4 * a)
 
 
-def test_a_transformer_may_change_the_columns():
+def test_a_transformer_may_change_the_columns(few_resamples):
     data = example("spectra")
     frame = data.frame[list(data.features)]
     pipeline = make_pipeline(StandardScaler(), PCA(3, svd_solver="full"))
@@ -144,7 +144,7 @@ def test_a_slow_step_gets_fewer_resamples(iris, monkeypatch):
     assert stability(Dataset(iris), Recipe(steps=[VarianceThreshold()])).n_resamples == 40
 
 
-def test_a_step_that_fails_in_resamples_is_reported(iris):
+def test_a_step_that_fails_in_resamples_is_reported(iris, few_resamples):
     def only_distinct(x):
         assert x.duplicated().sum() < 5
         return x
