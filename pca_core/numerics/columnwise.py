@@ -9,15 +9,25 @@ from scipy.sparse import csr_array
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms
 
+# From this length on, finding a few ranks is faster than sorting.
+_LONG_COLUMN = 20_000
+
+
+def _at_ranks(by_column: Array, ranks: Array) -> Array:
+    """Each row's values at its own ranks, with gaps last. It reorders the rows in place."""
+    if by_column.shape[1] < _LONG_COLUMN:
+        by_column.sort(axis=1)
+    else:
+        for values, wanted in zip(by_column, ranks, strict=True):
+            values.partition(wanted)
+    return np.take_along_axis(by_column, ranks, axis=1)
+
 
 def interquartile_range(by_column: Array) -> Array:
-    """Of each row of `by_column`, which is sorted in place: several times faster than quantile."""
-    by_column.sort(axis=1)
+    """Of each row of `by_column`, which is reordered in place: faster than quantile."""
     places = np.array([0.25, 0.75]) * (by_column.shape[1] - 1)
-    below, above = (
-        by_column[:, np.floor(places).astype(int)],
-        by_column[:, np.ceil(places).astype(int)],
-    )
+    ranks = np.concatenate([np.floor(places), np.ceil(places)]).astype(int)
+    below, above = np.hsplit(_at_ranks(by_column, np.tile(ranks, (len(by_column), 1))), 2)
     return np.asarray(np.diff(below + (above - below) * (places % 1), axis=1)[:, 0])
 
 
@@ -59,10 +69,10 @@ def join_profiles(parts: list[Profile]) -> Profile:
 
 def medians(block: Array) -> Array:
     """Of each column, ignoring gaps: several times faster than nanmedian."""
-    ordered = np.sort(block, axis=0)
     last = np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0)
-    below, above = np.take_along_axis(ordered, np.array([last // 2, (last + 1) // 2]), axis=0)
-    return np.asarray((below + above) / 2)
+    by_column = block.T.copy()
+    ranks = np.column_stack([last // 2, (last + 1) // 2])
+    return np.asarray(_at_ranks(by_column, ranks).sum(axis=1) / 2)
 
 
 def center_rows(x: Array) -> Array:

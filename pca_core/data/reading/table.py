@@ -1,34 +1,27 @@
 """Columns of cells -> a frame, with a note for everything that is skipped or reinterpreted."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as arrow
 
-from pca_core.data.limits import check_cells
+from pca_core.data.limits import MANY_COLUMNS, check_cells
 from pca_core.data.reading.cell_notes import cell_notes
 from pca_core.data.reading.cells import Column, is_gap, value_of
 from pca_core.data.reading.layout import ROW_NAME_HEADINGS, Layout, Row, is_footnote
+from pca_core.data.reading.summaries import summary_rows
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import count, listing
 
+Cells: TypeAlias = pd.api.extensions.ExtensionArray | Array
 _NAMES_SEEN = 10
 _MOST_FOOTNOTES = 30
-_STATISTICS: dict[str, Callable[[Array], float]] = {
-    r"(sub|grand ?)?totals?|sum(me|a)?|gesamt\w*|somme|totale": np.sum,
-    r"means?|averages?|avg|mittelwert|moyenne|media|promedio": np.mean,
-    r"median": np.median,
-    r"s\.?d|std\.?( ?dev)?|stdev|standard deviation": lambda x: float(np.std(x, ddof=1)),
-    r"min(imum)?": np.min,
-    r"max(imum)?": np.max,
-    r"count|n": len,
-}
-_SUMMARY = rf"(?i)(^|\s)({'|'.join(_STATISTICS)})($|[\s:])"
 _NOT_A_NAME = re.compile(
     r"(?i)true|false|yes|no|\d{1,4}[-/.]\d{1,2}([-/.]\d{1,4})?([ T].*)?|\d{1,2}:\d\d.*|\d{4}[- "
     r"]?Q\d"
@@ -80,8 +73,9 @@ def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], 
 
 
 def has_quotation_marks(columns: list[pa.ChunkedArray], layout: Layout) -> bool:
-    texts = (cells for cells in columns if cells.type == pa.string())
-    in_cells = any(arrow.any(arrow.match_substring(cells, '"')).as_py() for cells in texts)
+    chunks = [chunk for cells in columns if cells.type == pa.string() for chunk in cells.chunks]
+    texts = pa.chunked_array(chunks, pa.string())
+    in_cells = arrow.any(arrow.match_substring(texts, '"')).as_py()
     return in_cells or any('"' in name for name in layout.names or ())
 
 
@@ -142,71 +136,6 @@ def drop_other_rows(
     return columns if keep.all() else [cells.filter(pa.array(keep)) for cells in columns]
 
 
-def _summarizes(
-    numbers: list[Array], at: int, rows: Array, statistic: Callable[[Array], float]
-) -> bool:
-    """Whether most of row `at` is that statistic of `rows`, to the digits that it shows."""
-    verdicts = []
-    for column in numbers:
-        values = column[rows][np.isfinite(column[rows])]
-        if np.isfinite(column[at]) and len(values) > 1:
-            with np.errstate(all="ignore"):
-                expected = statistic(values)
-                digits = len(f"{column[at]:.10g}".partition(".")[2])
-                slack = max(min(0.51 * 10.0**-digits, 0.05 * abs(expected)), 1e-3 * abs(expected))
-                verdicts.append(abs(column[at] - expected) <= slack)
-    return 2 * sum(verdicts) > len(verdicts)
-
-
-def summary_rows(columns: list[Column], notes: list[str]) -> Array:
-    """A mask of the rows of totals and means. The name alone is not enough: SD is also a state."""
-    numbers = [column.numbers for column in columns if column.numbers is not None][:30]
-    size = len(columns[0].cells)
-    named: dict[int, str] = {}
-    for column in columns[:4]:
-        if column.cells.type == pa.string():
-            hits = np.flatnonzero(arrow.match_substring_regex(column.cells, _SUMMARY).to_numpy())
-            if len(hits) <= min(size // 2, 500):
-                named = (
-                    dict(zip(hits.tolist(), column.cells.take(hits).to_pylist(), strict=True))
-                    | named
-                )
-    ordinary = np.ones(size, bool)
-    found = np.zeros(size, bool)
-    ordinary[list(named)] = False
-    start = 0
-    unmatched = []
-    for at, name in sorted(named.items()):
-        everything = np.flatnonzero(ordinary)
-        section = everything[(everything >= start) & (everything < at)]
-        for pattern, statistic in _STATISTICS.items():
-            if re.search(rf"(?i)(^|\s)({pattern})($|[\s:])", name):
-                found[at] |= any(
-                    _summarizes(numbers, at, r, statistic) for r in (everything, section)
-                )
-        if found[at]:
-            start = at
-        else:
-            ordinary[at] = True
-            if re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", name):
-                unmatched.append(name)
-    if unmatched:
-        notes.append(
-            f"Kept as data, for not matching the other rows' figures: {listing(unmatched)}."
-        )
-    if size > 4 and size - 1 not in named and len(numbers) > 1 and all(c[-1] != 0 for c in numbers):
-        above = np.flatnonzero(ordinary[:-1])
-        if sum(_summarizes([c], size - 1, above, np.sum) for c in numbers) >= max(
-            len(numbers) - 1, 2
-        ):
-            found[-1] = True
-            named[size - 1] = "the last row, which is the total of the others"
-    if found.any():
-        names = listing(named[at] for at in np.flatnonzero(found).tolist())
-        notes.append(f"Skipped {count(int(found.sum()), 'summary row')}: {names}.")
-    return found
-
-
 def are_names(texts: pd.Index) -> bool:
     """Distinct texts can name the rows, unless they are dates or true and false."""
     if not texts[:1000].is_unique or texts.hasnans or not texts.is_unique or "" in texts:
@@ -244,6 +173,16 @@ def _row_names(
     return None, pd.RangeIndex(1, int(keep.sum()) + 1)
 
 
+def _side_by_side(columns: dict[int, Cells], rows: pd.Index) -> pd.DataFrame:
+    """Many columns of numbers are copied into one block, since pandas is slow for each block."""
+    numbers = {j: cells for j, cells in columns.items() if isinstance(cells, np.ndarray)}
+    if len(numbers) <= MANY_COLUMNS:
+        return pd.DataFrame(columns, rows, copy=False)
+    block = pd.DataFrame(np.array(list(numbers.values())).T, rows, list(numbers), copy=False)
+    texts = pd.DataFrame({j: cells for j, cells in columns.items() if j not in numbers}, rows)
+    return pd.concat([block, texts], axis=1).sort_index(axis=1)
+
+
 def to_frame(
     columns: list[Column], headed: bool, labels: Collection[str], decimal: str, notes: list[str]
 ) -> pd.DataFrame:
@@ -275,14 +214,12 @@ def to_frame(
     if with_units := [f"{column.name} ({column.unit})" for column in columns if column.unit]:
         notes.append(f"Read as plain numbers, without their unit: {listing(with_units, 8)}.")
 
-    def cells_of(column: Column) -> pd.api.extensions.ExtensionArray | Array:
+    def cells_of(column: Column) -> Cells:
         if column.numbers is not None:
             return column.numbers if keep.all() else column.numbers[keep]
         return (
             arrow.if_else(arrow.equal(column.cells, ""), None, column.cells).to_pandas().array[keep]
         )
 
-    frame = pd.DataFrame(
-        dict(enumerate(map(cells_of, columns))), index=pd.RangeIndex(len(index)), copy=False
-    )
+    frame = _side_by_side(dict(enumerate(map(cells_of, columns))), pd.RangeIndex(len(index)))
     return frame.set_axis([column.name for column in columns], axis=1).set_axis(index)
