@@ -1,5 +1,6 @@
 """The dashboard in Chromium, from a click to the finished drawing."""
 
+import compileall
 import statistics
 import sys
 import time
@@ -57,6 +58,9 @@ def _to_first_chart(browser: Browser, command: list[object], folder: Path, flag:
 
 
 def start(folder: Path) -> Iterator[Line]:
+    # As pip does for an installed package, and has done for Streamlit.
+    for package in ("pca_core", "dashboard"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     (script := folder / "chart.py").write_text(_ONE_CHART)
     commands = (
         ([_BIN / "pca-lens"], "--port"),
@@ -131,11 +135,14 @@ def pages(folder: Path) -> Iterator[Line]:
 
 
 def visitors(folder: Path) -> Iterator[Line]:
-    """Ten visitors upload a new table in each round, then all toggle at once, four times."""
+    """Ten visitors upload a new table in each round, then all toggle at once, four times.
+
+    Undo keeps three earlier uploads, so memory may grow until the fourth round.
+    """
     memory, faults = [], 0
     with served([_BIN / "pca-lens"], folder) as (address, server), chromium() as browser:
         team = [visit(browser, address) for _ in range(10)]
-        for turn in range(6):
+        for turn in range(8):
             sizes = [10_000 + 10 * turn + k for k in range(10)]
             for page, rows in zip(team, sizes, strict=True):
                 table(rows, 30, rows).to_csv(file := folder / f"{rows}.csv", index=False)
@@ -147,5 +154,5 @@ def visitors(folder: Path) -> Iterator[Line]:
                 faults += not own or page.get_by_test_id("stException").count()
             memory.append(psutil.Process(server.pid).memory_info().rss / 1e6)
     measured = f"{faults} errors or mix-ups; {', '.join(f'{m:.0f}' for m in memory)} MB"
-    level = memory[-1] < 1.1 * memory[2]
-    yield Line("Ten visitors, six rounds of uploads", measured, "Levels off", level and not faults)
+    level = memory[-1] < 1.1 * memory[3]
+    yield Line("Ten visitors, eight rounds of uploads", measured, "Levels off", level and not faults)
