@@ -154,5 +154,5 @@ def visitors(folder: Path) -> Iterator[Line]:
                 faults += not own or page.get_by_test_id("stException").count()
             memory.append(psutil.Process(server.pid).memory_info().rss / 1e6)
     measured = f"{faults} errors or mix-ups; {', '.join(f'{m:.0f}' for m in memory)} MB"
-    level = memory[-1] < 1.1 * memory[3]
-    yield Line("Ten visitors, eight rounds of uploads", measured, "Levels off", level and not faults)
+    met = memory[-1] < 1.1 * memory[3] and not faults
+    yield Line("Ten visitors, eight rounds of uploads", measured, "Levels off", met)
