@@ -11,6 +11,10 @@ from playwright.sync_api import sync_playwright
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 IDLE = '[data-test-script-state="notRunning"]'
+# The browser loads the code for charts and tables late, and shows a skeleton until then.
+DRAWN = """() => !document.querySelector(
+    '[data-testid="stSkeleton"], [data-testid="stVegaLiteChart"]:not(:has(svg))'
+)"""
 
 
 @contextmanager
@@ -64,6 +68,7 @@ def visit(browser, address, size=(1366, 768), **options):
 def settled(page):
     page.wait_for_timeout(400)
     page.wait_for_selector(IDLE)
+    page.wait_for_function(DRAWN)
     page.wait_for_timeout(400)
     return page
 

@@ -19,14 +19,21 @@ tempfile.TemporaryFile = lambda *args, **options: log.touch() or make(*args, **o
 
 
 @pytest.fixture(scope="session")
-def browser():
+def launched():
     required(*BROWSERS)
     with chromium() as browser:
         yield browser
 
 
+@pytest.fixture
+def browser(launched):
+    yield launched
+    for context in launched.contexts:
+        context.close()
+
+
 @pytest.fixture(scope="session")
-def site(browser, tmp_path_factory):
+def site(launched, tmp_path_factory):
     site = tmp_path_factory.mktemp("site")
     install = [
         "pip",

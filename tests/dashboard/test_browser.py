@@ -83,6 +83,7 @@ def test_enter_takes_only_the_typed_name(browser, address):
 
 def dots(page):
     """Each dot's row, side, opacity and middle on the screen."""
+    expect(page.locator(POINTS)).not_to_have_count(0)
     found = page.locator(POINTS).evaluate_all(
         """all => all.map(dot => {
             const {x, y, width, height} = dot.getBoundingClientRect();

@@ -63,7 +63,6 @@ def test_every_page_shows_all_its_text(browser, long_names, size):
             tabs.nth(k).click()
             faults[name] += at_rest(page).evaluate(MISPLACED)
         assert not page.get_by_test_id("stException").count()
-    page.close()
     assert not {name: found for name, found in faults.items() if found}
 
 

@@ -79,7 +79,7 @@ def test_a_click_while_a_file_is_read_loses_neither(browser, address, wine, tmp_
     page.locator('[data-testid="stSidebar"] input[type="file"]').set_input_files(
         tmp_path / "slow.xlsx"
     )
-    page.wait_for_selector(IDLE, state="detached")
+    page.wait_for_function("idle => !document.querySelector(idle)", arg=IDLE)
     page.get_by_text("Standardize", exact=True).first.click()
     expect(page.get_by_text("A: Standardized, 8,900 rows")).to_be_visible()
 
