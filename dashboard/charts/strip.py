@@ -124,4 +124,6 @@ def strips(c: Comparison, color: Color, width: int) -> list[Figure]:
         "Each plot shows PC1 across and PC2 up, after the step to its left. A match of 1 is "
         f"the same pattern as before that step, and below {SAME_PICTURE} it is a new picture."
     )
-    return [*figures[:-1], *(replace(last, caption=about) for last in figures[-1:])]
+    if figures:
+        figures[-1] = replace(figures[-1], caption=about)
+    return figures

@@ -37,7 +37,7 @@ def action(function: Callable[..., object], *args: Any, **kwargs: Any) -> Callab
     """A callback whose InputError becomes a notice."""
 
     def run() -> None:
-        # Afterwards, a click that came in meanwhile would stop the callback at this call.
+        # Fetched first: once another click is waiting, reading the state ends the callback.
         session = st.session_state["session"]
         try:
             function(*args, **kwargs)

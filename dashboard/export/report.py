@@ -143,18 +143,18 @@ def html(
         table,
         analysis.against,
     )
-    sections = [
-        _section(data, pin, progress(f"Resampling: {pin.name}"))
-        for pin in (on_screen, *analysis.pins)
-    ]
+
+    def section_of(pin: Pin) -> Section:
+        return _section(data, pin, progress(f"Resampling: {pin.name}"))
+
+    sections = [section_of(on_screen)]
     if analysis.tried:
         sections[0].lines.append(tried_in_words(analysis.tried))
-    for pin, section in zip(analysis.pins, sections[1:], strict=True):
+    for pin in analysis.pins:
         if replace(pin, name=on_screen.name) == on_screen and not pin_for(pin, data)[1]:
-            section.lines = ["This is the comparison shown first."]
-            section.headline = ""
-            section.recipes = []
-            section.figures = []
+            sections.append(Section(pin.name, lines=["This is the comparison shown first."]))
+        else:
+            sections.append(section_of(pin))
     results = zip("AB", analysis.results(data), strict=True)
     fits = {side: result for side, result in results if isinstance(result, Fit)}
     libraries = [

@@ -56,6 +56,7 @@ def _span(results: Results, component: str) -> bars.Span:
 def _weights(results: Results) -> None:
     names = max((list(result.angle_limits.index) for _, result in results.values()), key=len)
     name = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
+    span = _span(results, name)
     for column, (side, (fitted, result)) in zip(layout.halves(), results.items(), strict=False):
         with column:
             sides.heading(side, fitted)
@@ -70,16 +71,9 @@ def _weights(results: Results) -> None:
                 draw(curves.weight_band(side, weights, low, high, fitted.data), titled=False)
             else:
                 intervals = low.to_frame(side), high.to_frame(side)
-                draw(
-                    bars.bars(
-                        "Weights",
-                        weights.to_frame(side),
-                        "number",
-                        intervals=intervals,
-                        span=_span(results, name),
-                    ),
-                    titled=False,
-                )
+                table = weights.to_frame(side)
+                figure = bars.bars("Weights", table, "number", intervals=intervals, span=span)
+                draw(figure, titled=False)
     st.caption("Weights with their 95% intervals, in each side's own signs.")
 
 

@@ -27,8 +27,7 @@ def header(frame: pd.DataFrame) -> list[str]:
 
 def to_csv(frame: pd.DataFrame) -> bytes:
     """UTF-8, with all text quoted, and the row names first."""
-    # The copy joins a wide table's columns into blocks. Without it, pandas warns about speed.
-    table = frame.copy().set_axis(range(1, frame.shape[1] + 1), axis=1).reset_index(names=0)
+    table = frame.set_axis(range(1, frame.shape[1] + 1), axis=1).reset_index(names=0)
     for j, dtype in enumerate(table.dtypes):
         if not is_number_type(dtype):
             table[j] = table[j].astype(str).map(inert, na_action="ignore")

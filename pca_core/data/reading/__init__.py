@@ -11,7 +11,6 @@ from typing import IO, Any
 import pandas as pd
 
 from pca_core.data.dataset import Dataset, Origin, rows_are_numbered
-from pca_core.data.limits import MANY_COLUMNS
 from pca_core.data.partitions import open_parquet
 from pca_core.data.reading.frames import Read, read_file
 from pca_core.data.reading.hints import suggestions
@@ -76,8 +75,6 @@ def read_source(
     if samples:
         turn = partial(read_as, not options.transpose)
         read = with_samples(read, turn, _read_sample_sheet(*samples), samples[1])
-    if read.frame.shape[1] > MANY_COLUMNS:
-        read = replace(read, frame=read.frame.copy())  # This joins the columns into one block.
     labels = [*options.labels, *read.labels]
     data = Dataset(read.frame, name=name, labels=labels, ordered=options.ordered, notes=read.notes)
     data.origin = Origin(

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from pca_core.data.limits import check_cells
+from pca_core.data.limits import MANY_COLUMNS, check_cells
 from pca_core.data.reading.table import are_names
 from pca_core.errors import InputError
 from pca_core.wording import listing
@@ -84,6 +84,8 @@ def read_typed(stream: IO[bytes], labels: Collection[str], notes: list[str]) -> 
         frame = _read_statistical(stream, "SPSS", notes)
     else:
         return None
+    if frame.shape[1] > MANY_COLUMNS:
+        frame = frame.copy()  # This joins the columns into one block.
     if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
         frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
         texts = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.StringDtype)]

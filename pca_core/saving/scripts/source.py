@@ -49,7 +49,8 @@ def cleaned_csv(data: Dataset) -> bytes:
     table = table.astype(dict.fromkeys(data.numbers.single, float))
     for name, text in labels.items():
         table[name] = text
-    return spreadsheet.to_csv(table)
+    # The steps above split the frame by column. Unless a copy joins it, pandas warns about speed.
+    return spreadsheet.to_csv(table.copy())
 
 
 @dataclass(frozen=True)
