@@ -94,7 +94,7 @@ def _rank_revealing(matrix: Array, noise: Array, size: int) -> tuple[Array, Arra
     span, upper = linalg.qr(mixing[np.ix_(graded, layout)].T, mode="economic")
     singular, rotation = _jacobi(basis[:, graded] @ upper.T)
 
-    vectors = np.zeros((columns, min(size, columns)))
+    vectors = np.zeros((columns, max(min(size, columns), rank)))
     vectors[order[layout], :rank] = span @ rotation
     if spare := vectors.shape[1] - rank:
         null = np.vstack([-recipes[:, :spare], np.eye(columns - rank, spare)]) / noise[order, None]

@@ -72,3 +72,14 @@ def test_a_fit_compared_with_itself_shows_no_change(table, scale):
     assert (comparison.angles < 1e-6).all()
     assert abs(comparison.rv - 1) < 1e-9
     assert comparison.summary.startswith("No change")
+
+
+@given(tables(), scales, st.booleans(), st.sampled_from(["none", "center"]), st.integers(1, 12))
+def test_the_leading_components_are_those_of_the_whole_fit(table, scale, center, normalize, k):
+    recipe = pc.Recipe(scale=scale, center=center, normalize=normalize)
+    data = pc.Dataset(table.assign(last=np.arange(len(table)) ** 2))
+    leading = pc.fit(data, recipe, n_components=k)
+    values = pc.fit(data, recipe).preprocessed().to_numpy()
+    singular = np.linalg.svd(values, compute_uv=False)[: min(k, len(values) - center)]
+    assert_allclose(leading.eigenvalues, singular**2 / (len(values) - 1), rtol=1e-7, atol=1e-15)
+    assert_allclose(leading.explained_variance_ratio, singular**2 / np.sum(values**2), atol=1e-9)
