@@ -68,9 +68,6 @@ def _too_large(folder: Path) -> Iterator[tuple[str, Path]]:
     side = limits.MAX_SHORT_SIDE + 1
     pd.DataFrame(np.eye(side, dtype=int)).add_prefix("x").to_csv(path := folder / "square.csv")
     yield f"all components of {side:,} rows and columns", path
-    wide = limits.MAX_FULL_COLUMNS + 1
-    table(5, wide).round(1).to_csv(path := folder / "wide.csv", index=False)
-    yield f"all components of {wide:,} columns", path
     zeros = pa.table({f"x{j}": np.zeros(1_000_000) for j in range(10)})
     with pyarrow.parquet.ParquetWriter(path := folder / "cells.parquet", zeros.schema) as file:
         for _ in range(40):

@@ -3,9 +3,9 @@
 from pca_core.errors import InputError
 
 MAX_COLUMNS = 1_000_000
-# For all components: the most columns, and the most of the fewer of rows and columns.
-MAX_FULL_COLUMNS = 50_000
+# For all components: their number, whose cube sets the time, and the cells of their weights.
 MAX_SHORT_SIDE = 3_000
+MAX_WEIGHTS = 150_000_000
 MAX_CELLS = 250_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 300_000_000
@@ -36,14 +36,15 @@ def check_cells(rows: int, columns: int) -> None:
 
 
 def allows_all_components(rows: int, columns: int) -> bool:
-    return min(rows, columns) <= MAX_SHORT_SIDE and columns <= MAX_FULL_COLUMNS
+    components = min(rows, columns)
+    return components <= MAX_SHORT_SIDE and components * columns <= MAX_WEIGHTS
 
 
 def check_all_components(rows: int, columns: int) -> None:
     if not allows_all_components(rows, columns):
         raise InputError(
             f"The table has {rows:,} rows and {columns:,} columns. All components are computed "
-            f"for at most {MAX_FULL_COLUMNS:,} columns, and at most {MAX_SHORT_SIDE:,} of the "
-            "fewer of the two. Ask for the leading ones, as in fit(data, recipe, n_components=10).",
+            f"only if they number at most {MAX_SHORT_SIDE:,}, with at most {MAX_WEIGHTS:,} weights "
+            "in all. Ask for the leading ones, as in fit(data, recipe, n_components=10).",
             {"most_variable": 1000},
         )

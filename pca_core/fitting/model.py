@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from pca_core.data.limits import MAX_FULL_COLUMNS
 from pca_core.errors import InputError
 from pca_core.fitting.dask_rows import Scorer
 from pca_core.fitting.prepared import Prepared
@@ -103,7 +102,7 @@ def _decomposed(scaled: Scaled, noise: Array, size: int) -> tuple[Array, Array]:
 
 def is_large(rows: int, columns: int) -> bool:
     """Whether all components cost enough more than the leading ones to be worth avoiding."""
-    return columns > MAX_FULL_COLUMNS or min(rows, columns) ** 2 * columns > _SMALL_OPERATIONS
+    return min(rows, columns) ** 2 * columns > _SMALL_OPERATIONS
 
 
 def model_of(scaled: Scaled, n_components: int | None = None) -> Model:

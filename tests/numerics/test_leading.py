@@ -110,11 +110,18 @@ def test_leading_components_are_those_of_the_full_fit(shape, recipe):
         assert_allclose(distances(some, size).table, distances(whole, size).table)
 
 
-def test_past_the_limit_only_the_leading_components_are_computed():
-    data = pc.Dataset(pd.DataFrame(factors(12, 50_001)))
+def test_a_few_rows_of_very_many_columns_get_all_components():
+    table = factors(8, 64_000)
+    singular = np.linalg.svd(table - table.mean(axis=0), compute_uv=False)
+    assert_allclose(pc.fit(table).eigenvalues, singular[:7] ** 2 / 7)
+
+
+def test_past_the_limit_only_the_leading_components_are_computed(monkeypatch):
+    monkeypatch.setattr("pca_core.data.limits.MAX_WEIGHTS", 1_000_000)
+    data = pc.Dataset(pd.DataFrame(factors(24, 50_001)))
     with pytest.raises(pc.InputError, match="n_components"):
         pc.fit(data)
-    assert pc.fit(data, n_components=2).scores().shape == (12, 2)
+    assert pc.fit(data, n_components=2).scores().shape == (24, 2)
     assert pc.diagnose(data)[0].effect.angles["PC1"] < 1e-3
 
 
