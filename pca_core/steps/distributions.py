@@ -1,6 +1,6 @@
 """Steps that reshape each column by its own distribution."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
@@ -10,6 +10,7 @@ import numpy as np
 from pca_core.arguments import Number, refusal
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import mean_ranks
+from pca_core.numerics.yeo_johnson import LOG_LARGEST, NEAR_ASYMPTOTE, most_likely_power
 from pca_core.steps import rounding
 from pca_core.steps.contract import Block, Code, Family, Learned, Redo, Rows, Script, Step, Unfit
 from pca_core.steps.transforms import Log
@@ -27,19 +28,54 @@ def _cost(rates: tuple[float, float], block: Block) -> float:
     return rates[0] * len(block.columns) + rates[1] * block.values.size
 
 
-_YEO_JOHNSON_R = """\
+_YEO_JOHNSON_LEARN = f"""\
+# PowerTransformer would lose the digits of a column that lies close to its asymptote.
+def bend(v, power, origin):
+    sign, own = np.where(v < 0, -1, 1), np.where(v < 0, 2 - power, power)
+    logs = np.log1p(abs(v))
+    shifted = sign * logs * exprel(own * logs) - origin
+    return np.where(sign * origin > 0, -origin * np.exp(own * logs), shifted)
+
+def origin_for(v, power):
+    for sign, own in ((1, power), (-1, 2 - power)):
+        if own * np.log1p(max(np.min(sign * v), 0)) < {NEAR_ASYMPTOTE}:
+            return -sign / own
+    return 0.0
+
+def deviance(power, v):
+    jacobian = np.sum(np.sign(v) * np.log1p(abs(v)))
+    variance = bend(v, power, origin_for(v, power)).var()
+    return len(v) / 2 * np.log(variance) - (power - 1) * jacobian if variance else np.inf
+
+self.bend_, self.powers_ = bend, []
+for v in x.to_numpy().T:
+    power = 1.0
+    if v.min() < v.max():
+        reach = {LOG_LARGEST} / np.log1p(20 * abs(v).max())
+        low, high = 2 - reach if v.min() < 0 else -reach, 2 + reach if v.max() < 0 else reach
+        power = fminbound(deviance, low, high, (v,), xtol=1e-8)
+    self.powers_.append((power, origin_for(v, power)))"""
+_YEO_JOHNSON_R = f"""\
 bend <- function(v, power) if (abs(power) < 1e-12) log1p(v) else expm1(power * log1p(v)) / power
-yeo_johnson <- function(v, power) ifelse(v >= 0, bend(abs(v), power), -bend(abs(v), 2 - power))
-x[] <- apply(x, 2, function(v) {
+yeo_johnson <- function(v, power) {{
+  # A column that lies close to its asymptote is measured from there, which keeps its digits.
+  if (power * log1p(max(min(v), 0)) < {NEAR_ASYMPTOTE}) return(exp(power * log1p(v)) / power)
+  if (max(v) < 0) return(-yeo_johnson(-v, 2 - power))
+  ifelse(v >= 0, bend(abs(v), power), -bend(abs(v), 2 - power))
+}}
+x[] <- apply(x, 2, function(v) {{
   if (min(v) == max(v)) return(v)
-  likelihood <- function(power) {
+  likelihood <- function(power) {{
     (power - 1) * sum(sign(v) * log1p(abs(v))) - length(v) / 2 * log(var(yeo_johnson(v, power)))
-  }
-  # Further out, the values overflow, or a negative power leaves nothing of their differences.
-  reach <- c(-min(25 / log1p(mean(abs(v))), 300), min(300 / log1p(max(abs(v))), 300))
-  if (max(v) <= 0) reach <- 2 - rev(reach) else if (min(v) < 0) reach <- c(2 - reach[2], reach[2])
-  yeo_johnson(v, optimize(likelihood, reach, maximum = TRUE, tol = 1e-12)$maximum)
-})"""
+  }}
+  reach <- {LOG_LARGEST} / log1p(20 * max(abs(v)))
+  bounds <- c(if (min(v) < 0) 2 - reach else -reach, if (max(v) < 0) 2 + reach else reach)
+  yeo_johnson(v, optimize(likelihood, bounds, maximum = TRUE, tol = 1e-12)$maximum)
+}})"""
+
+
+def _by_column(functions: Sequence[Callable[[Array], Array]], block: Block) -> Array:
+    return np.array([each(x) for each, x in zip(functions, block.values.T, strict=True)]).T
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,8 +90,6 @@ class YeoJohnson(Step):
         return "Yeo-Johnson transform"
 
     def learn(self, rows: Rows) -> Learned:
-        from sklearn.preprocessing import PowerTransformer
-
         block = rows.whole()
         cost = _cost(_SEARCH_COST, block)
         if cost > _MOST_OPERATIONS:
@@ -65,23 +99,21 @@ class YeoJohnson(Step):
                 "would take minutes. Keep the most variable columns first, or take a log.",
                 [Log(offset=1)],
             )
-        power = PowerTransformer(standardize=False).fit(block.values)
+        powers = [most_likely_power(column) for column in np.ascontiguousarray(block.values.T)]
         return Learned(
-            partial(self._through, power.transform),
-            invert=partial(self._through, power.inverse_transform),
+            partial(_by_column, [power.apply for power in powers]),
+            invert=partial(_by_column, [power.invert for power in powers]),
             size=rounding.fresh,
             redo=Redo.AGAIN if cost <= _MOST_TO_REPEAT else Redo.TOO_SLOW,
             cost=cost,
         )
 
-    def _through(self, function: Callable[[Array], Array], block: Block) -> Array:
-        return function(block.values)
-
     def python(self, script: Script) -> Code:
         return Code(
-            "x[:] = self.power_.transform(x)",
-            learn="self.power_ = PowerTransformer(standardize=False).fit(x)",
-            imports=("from sklearn.preprocessing import PowerTransformer",),
+            "for j, power in enumerate(self.powers_):\n"
+            "    x.iloc[:, j] = self.bend_(x.iloc[:, j].to_numpy(), *power)",
+            learn=_YEO_JOHNSON_LEARN,
+            imports=("from scipy.optimize import fminbound", "from scipy.special import exprel"),
         )
 
     def r(self, script: Script) -> str:

@@ -174,8 +174,10 @@ class FillFromNeighbors(Fill):
                 "minutes on this table. Fill with the median instead.",
                 [FillWithMedian()],
             )
-        scaler = StandardScaler().fit(table.values)
-        imputer = KNNImputer(n_neighbors=NEIGHBORS).fit(scaler.transform(table.values))
+        # Arrays, whatever output the user has configured scikit-learn to give.
+        scaler = StandardScaler().set_output(transform="default").fit(table.values)
+        imputer = KNNImputer(n_neighbors=NEIGHBORS).set_output(transform="default")
+        imputer.fit(scaler.transform(table.values))
         return Learned(
             partial(self._fill, scaler, imputer),
             invert=_unchanged,
