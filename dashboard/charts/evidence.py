@@ -26,7 +26,7 @@ def _named(side: str, fitted: Fit) -> str:
 def side_title(side: str, fitted: Fit, name: str = "") -> str:
     """A scenario's name for the side is left out where the recipe says the same."""
     lead = f"{name}. " if name and set(fitted.recipe.changes()) <= {"scale"} else ""
-    return f"{_named(side, fitted)}: {lead}{fitted.recipe.describe()}, {rows_in_words(fitted)}"
+    return f"{_named(side, fitted)}: {lead}{fitted.describe()}, {rows_in_words(fitted)}"
 
 
 def short_title(side: str, fitted: Fit) -> str:

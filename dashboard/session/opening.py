@@ -8,6 +8,7 @@ from dashboard.session.history import History
 from dashboard.session.work import SERVED, Desk, File, Intended, Opened
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
+from pca_core.data.labels import roles_of
 from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
 from pca_core.saving.analysis import Analysis, Saved
@@ -66,7 +67,8 @@ def _first_that_suits(file: File, before: Intended) -> Opened:
 def read_like(file: File, before: Intended) -> Opened:
     """A new file, with as much of the earlier reading options and sample sheet as suits it."""
     opened = _first_that_suits(file, before)
-    labels = [name for name in before.analysis.reading.labels if name in opened.data.numbers.place]
+    earlier = before.analysis.reading.labels
+    labels = roles_of(earlier, [name for name in earlier if name in opened.data.numbers.place])
     if labels and len(labels) < len(opened.data.features):
         return opened.file.read(replace(opened.options, labels=labels))
     return opened

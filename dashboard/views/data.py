@@ -1,6 +1,7 @@
 """The table as it was read, and the ways to read it differently."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from dashboard.session.state import Session
 from dashboard.session.work import File
 from pca_core import InputError
 from pca_core.data.examples import EXAMPLES
+from pca_core.data.labels import AMOUNT, GROUPS, GUESS, roles_of
 from pca_core.data.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.data.reading.text import SEPARATORS
 from pca_core.data.two_tables import reading_notes
@@ -20,6 +22,7 @@ from pca_core.wording import capitalized, count, listing
 
 _AUTOMATIC = "Automatic"
 _FIRST_LABELS = 10
+_ROLES = {GUESS: _AUTOMATIC, GROUPS: "Groups", AMOUNT: "An amount"}
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shift_jis", "gb18030")
 
 
@@ -81,7 +84,7 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
             "read labels",
             features,
             options.labels,
-            lambda names: setter("labels")(tuple(names)),
+            lambda names: setter("labels")(roles_of(options.labels, names)),
             help=about,
         )
         # A sample sheet decides that by itself.
@@ -99,6 +102,16 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
             help=about,
             **bound("read ordered", session.data.ordered, setter("ordered")),
         )
+    roles = roles_of(options.labels)
+    with st.container(horizontal=True):
+        for name in list(roles)[:_FIRST_LABELS]:
+            widgets.menu(
+                plain(f"{name} is"),
+                f"read role {name}",
+                _ROLES,
+                roles[name],
+                partial(lambda name, role: setter("labels")(roles | {name: role}), name),
+            )
 
 
 def _shape_options(session: Session, file: File, options: ReadOptions) -> None:

@@ -21,6 +21,7 @@ SAMPLED_POINTS = 600
 EXTREMES = 10
 MOST_GROUPS = 8
 OTHERS = "(all others)"
+_DAYS_IN_A_YEAR = 365.2425
 _RESULTS = Cache(8)
 
 
@@ -150,10 +151,10 @@ def coloring(labels: RowLabels, column: str, positions: Array) -> pd.DataFrame:
         )
     values = labels.column(column).iloc[positions].reset_index(drop=True)
     text = values.astype(str).fillna("")
-    if values.dtype.kind == "M":
-        values = values.dt.year + (values.dt.dayofyear - 1 + values.dt.hour / 24) / 366
-    amount = values.to_numpy(float, na_value=np.nan)
-    return pd.DataFrame({"text": text, "amount": np.where(np.isinf(amount), np.nan, amount)})
+    amount = labels.amounts(column, positions)
+    if labels.dates(column) is not None:
+        amount = 1970 + amount / _DAYS_IN_A_YEAR
+    return pd.DataFrame({"text": text, "amount": amount})
 
 
 def default_color(data: Dataset) -> str | None:

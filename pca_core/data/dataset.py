@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import Flag, Names
+from pca_core.arguments import Flag
 from pca_core.data.cache import Shelf
-from pca_core.data.labels import RowLabels
+from pca_core.data.labels import AMOUNT, LabelRoles, RowLabels, roles_of
 from pca_core.data.limits import MANY_COLUMNS, check_columns
 from pca_core.data.names import BLANK, unique_names
 from pca_core.data.numbers import (
@@ -72,8 +72,9 @@ class Dataset:
     frame : pandas or Dask DataFrame, 2-D array, or Polars or Arrow table
         Numeric columns become features, and the others labels. Its index names the rows.
     name : str
-    labels : list of column names
-        Numeric columns to treat as labels, such as a group coded 1, 2, 3.
+    labels : list of column names, or dict of column to "groups", "amount" or "guess"
+        Numeric columns to treat as labels, such as a group coded 1, 2, 3. A list leaves it to a
+        guess whether each is groups or an amount.
     ordered : bool, optional
         Whether the features lie along an axis, as wavelengths do. By default they do when there
         are at least eight and their names are rising or falling numbers.
@@ -110,7 +111,8 @@ class Dataset:
         names, repeated = unique_names(frame.columns)
         if repeated:
             self._note(f"Repeated column names were numbered: {listing(repeated)}.")
-        as_labels = set(Names().checked(labels, "labels"))
+        roles = roles_of(LabelRoles().checked(labels, "labels"))
+        as_labels = set(roles)
         if unknown := sorted(as_labels.difference(names)):
             raise InputError(f"There is no column {listing(unknown)} to treat as a label.")
 
@@ -127,7 +129,8 @@ class Dataset:
         self.numbers = self._find_features(as_labels)
         self.features = self.numbers.names
         self.labels = tuple(self.frame.columns.difference(self.numbers.frame.columns, sort=False))
-        self.row_labels = RowLabels(self.frame, self.numbers.frame.columns)
+        self.row_labels = RowLabels(self.frame, self.numbers.frame.columns, roles)
+        self._check_amounts([name for name, role in roles.items() if role == AMOUNT])
         self._may_have_axis = ordered is None
         if ordered is None:
             ordered = looks_ordered(self.numbers.axis)
@@ -135,6 +138,16 @@ class Dataset:
 
     def _note(self, sentence: str) -> None:
         self.notes = (*self.notes, sentence)
+
+    def _check_amounts(self, names: list[str]) -> None:
+        for name in names:
+            column = self.frame[name]
+            words = column.notna() & np.isnan(self.row_labels.amounts(name, np.arange(len(column))))
+            if words.any() and not is_number_type(column.dtype):
+                raise InputError(
+                    f"{name} cannot be an amount: “{column[words].iloc[0]}” is no plain number or "
+                    "date. Take it as groups, or change such cells."
+                )
 
     def _name_rows(self, frame: pd.DataFrame) -> pd.DataFrame:
         if isinstance(frame.index, pd.MultiIndex):

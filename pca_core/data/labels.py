@@ -1,41 +1,79 @@
 """What describes the rows: any column, taken as groups or as an amount."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pca_core.arguments import ByColumn, Choice, Kind, Names
 from pca_core.data.cache import Cache, Shelf
+from pca_core.data.dates import ambiguous_dates, date_readings
 from pca_core.data.names import as_text
 from pca_core.data.numbers import is_number_type
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import listing
 
-# A numeric label is an amount above the first number of distinct values, and never up to the
-# second.
-_MOST_LEVELS = 20
+GROUPS, AMOUNT, GUESS = "groups", "amount", "guess"
+# Any numbers are groups up to the first number of distinct values, and whole ones that repeat up
+# to the second.
 _FEW_LEVELS = 4
+_MOST_LEVELS = 20
+# Groups that count 1, 2, 3 use at least this share of the numbers up to their last.
+_COUNTED = 0.8
 _TEXTS = Cache(16)
 _GROUPS = Cache(8)
 _AMOUNTS = Cache(64)
+_DATES = Cache(64)
 
 
-def _is_measured(numbers: pd.Series) -> bool:
-    """Whether numbers look measured, and not like codes for groups."""
-    levels = numbers.nunique()
-    if levels <= _FEW_LEVELS:
+@dataclass(frozen=True)
+class LabelRoles(Kind):
+    """The names of labels, or a dict that gives each its role."""
+
+    def checked(self, value: Any, name: str) -> Collection[str]:
+        if not isinstance(value, Mapping):
+            return Names().checked(value, name)
+        roles = ByColumn(Choice((GROUPS, AMOUNT, GUESS))).checked(value, name)
+        return roles if set(roles.values()) - {GUESS} else tuple(roles)
+
+
+def roles_of(labels: Collection[str], names: Collection[str] | None = None) -> dict[str, str]:
+    """Give each of the `names`, by default all `labels`, the role that `labels` has for it."""
+    given = labels if isinstance(labels, Mapping) else {}
+    return {name: given.get(name, GUESS) for name in (labels if names is None else names)}
+
+
+def _are_codes(numbers: pd.Series) -> bool:
+    """Whether numbers look like codes for groups, and not like measurements."""
+    sizes = numbers.value_counts()
+    if len(sizes) <= _FEW_LEVELS:
+        return True
+    if (numbers % 1 != 0).any():
         return False
-    return bool(levels > min(_MOST_LEVELS, len(numbers) / 2) or (numbers % 1 != 0).any())
+    counts_up = numbers.min() in (0, 1) and len(sizes) >= _COUNTED * numbers.max()
+    repeat = 2 * sizes[sizes > 1].sum() > len(numbers)
+    return bool((counts_up and repeat) or len(sizes) <= min(_MOST_LEVELS, len(numbers) / 2))
 
 
 class RowLabels:
-    """The columns of a table, of one partition, or of new rows."""
+    """The columns of a table, of one partition, or of new rows.
 
-    def __init__(self, frame: pd.DataFrame, features: Collection[str] = ()) -> None:
+    `roles` says of some labels whether they are groups or an amount.
+    """
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        features: Collection[str] = (),
+        roles: Mapping[str, str] | None = None,
+    ) -> None:
         self.frame = frame
         self.shelf = Shelf()
         self._features = features
+        self._roles = roles or {}
 
     def column(self, name: str) -> pd.Series:
         if name not in self.frame.columns:
@@ -60,19 +98,42 @@ class RowLabels:
         inner, present = pd.factorize(codes[positions])
         return inner, levels[present]
 
+    def _date_readings(self, name: str) -> list[pd.Series]:
+        if name in self._features:
+            return []
+        return _DATES.get(self, name, lambda: date_readings(self.column(name)))
+
+    def dates(self, name: str) -> pd.Series | None:
+        """The column as timestamps, if it holds dates. Refuses those that read two ways."""
+        readings = self._date_readings(name)
+        if len(readings) > 1:
+            raise ambiguous_dates(name, self.column(name))
+        return readings[0] if readings else None
+
+    def is_guessed(self, name: str) -> bool:
+        """Whether the label holds numbers or dates, and nobody said what they stand for."""
+        if name in self._features or self._roles.get(name, GUESS) != GUESS:
+            return False
+        return is_number_type(self.column(name).dtype) or bool(self._date_readings(name))
+
     def is_amount(self, name: str) -> bool:
         """Features and dates are amounts. So is a numeric label, unless it looks like codes."""
-        column = self.column(name)
-        if name in self._features or column.dtype.kind == "M":
-            return True
-        if not is_number_type(column.dtype):
-            return False
-        return _AMOUNTS.get(self, name, lambda: _is_measured(column.dropna()))
+        if not self.is_guessed(name):
+            return name in self._features or self._roles.get(name) == AMOUNT
+        if readings := self._date_readings(name):
+            return len(readings) == 1
+        return _AMOUNTS.get(self, name, lambda: not _are_codes(self.column(name).dropna()))
+
+    def roles(self, names: Collection[str]) -> dict[str, str]:
+        """The labels' roles for a table made from this one, whose rows could suggest others."""
+        return {name: AMOUNT if self.is_amount(name) else GROUPS for name in names}
 
     def amounts(self, name: str, positions: Array) -> Array:
         """These rows' values as floats, with NaN for gaps. Dates count in days."""
         column = self.column(name).iloc[positions]
-        if column.dtype.kind == "M":
-            column = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
+        if (dates := self.dates(name)) is not None:
+            column = (dates.iloc[positions] - pd.Timestamp(0, tz=dates.dt.tz)) / pd.Timedelta(
+                days=1
+            )
         amounts = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
         return np.where(np.isinf(amounts), np.nan, amounts)

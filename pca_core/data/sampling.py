@@ -20,7 +20,8 @@ def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
 def of_rows(data: Dataset, positions: Array) -> Dataset:
     """A table of some rows, which knows that it is a sample."""
     ordered = data.ordered or (None if data.axis else False)
-    drawn = Dataset(data.frame.iloc[positions], name=data.name, labels=data.labels, ordered=ordered)
+    labels = data.row_labels.roles(data.labels)
+    drawn = Dataset(data.frame.iloc[positions], name=data.name, labels=labels, ordered=ordered)
     if drawn.n_rows < data.n_rows:
         drawn.origin = Origin(drawn_from=data.origin.drawn_from or data.n_rows)
     return drawn

@@ -59,6 +59,15 @@ class Link:
     def columns(self) -> Columns:
         return self.learned.columns or self.given
 
+    def describe(self) -> str:
+        return self.learned.description or self.step.describe()
+
+    def apply_to_learned(self, block: Block) -> Block:
+        """Transform the very rows that the step learned from."""
+        if self.learned.values is None:
+            return self.apply(block)
+        return Block(self.learned.values, self.columns, block.positions, block.labels)
+
     def apply(self, block: Block) -> Block:
         with _as_link(self.number):
             values = self.learned.apply(block)

@@ -18,8 +18,8 @@ from pca_core.fitting.prepared import shape_after
 from pca_core.fitting.scaled import scale
 from pca_core.notebook import card
 from pca_core.numerics.moments import ROUNDING
-from pca_core.steps.contract import Block
-from pca_core.steps.recipe import DEFAULT, Recipe
+from pca_core.steps.contract import Block, Step
+from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
 from pca_core.wording import count, percent
 
 # No sentence, finding or chart needs more components than this, unless a user asks for them.
@@ -40,7 +40,7 @@ class Fit:
         The features that entered the PCA.
     n_rows : int
     notes : tuple of str
-        Where a step had to depart from its usual rule.
+        Where a step had to guess, or to depart from its usual rule.
     """
 
     def __init__(
@@ -144,6 +144,14 @@ class Fit:
         table = pd.DataFrame(block.values, model.rows.index, list(block.columns.names), copy=False)
         return table.dropna(axis=1, how="all")
 
+    @property
+    def step_descriptions(self) -> dict[Step, str]:
+        return {link.step: link.describe() for link in self.model.rows.stage.chain}
+
+    def describe(self) -> str:
+        """The recipe in words, with what its steps made of this table."""
+        return recipe_in_words(self.recipe, self.step_descriptions)
+
     def _checked(self, n_components: int | None) -> int:
         most = len(self.whole.model.names)
         if n_components is None:
@@ -158,7 +166,7 @@ class Fit:
         if not self.model.is_complete:
             extent = f"the first {count(self.model.rank, 'component')}"
         sizes = f"{count(self.n_rows, 'row')}, {count(len(self.columns), 'column')}, {extent}"
-        return f"Fit of {self.data.name} ({self.recipe.describe()}): {sizes}"
+        return f"Fit of {self.data.name} ({self.describe()}): {sizes}"
 
     def __repr__(self) -> str:
         shares = ", ".join(f"PC{k + 1} {percent(s)}" for k, s in enumerate(self.model.shares[:4]))

@@ -1,6 +1,5 @@
 """Which rows and columns, and in what order."""
 
-import warnings
 from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.dates import date_ranks
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import Profile
@@ -87,29 +87,6 @@ def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]
             ranked = np.argsort(-np.where(keep, columns.sd, -1), kind="stable")
             keep[ranked[recipe.most_variable :]] = False
     return np.flatnonzero(keep)
-
-
-def date_ranks(column: pd.Series, name: str) -> Array:
-    """Dates written as text. Day-first and month-first readings must agree on the order."""
-    readings = []
-    for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}):
-        with warnings.catch_warnings(action="ignore"):
-            dates = pd.to_datetime(column, errors="coerce", utc=True, **options)
-        if dates.notna().all():
-            readings.append(dates.rank(method="dense").to_numpy())
-            if "format" in options:
-                break
-    if not readings:
-        raise InputError(
-            f"{name} cannot order the rows: {column[dates.isna()].iloc[0]} is not a date like the "
-            "others. Write dates as 2024-03-31, or use the file's order."
-        )
-    if not np.array_equal(readings[0], readings[-1]):
-        raise InputError(
-            f"The dates in {name}, such as {column.iloc[0]}, could be day-first or month-first, "
-            "and the order differs. Write them as 2024-03-31, or use the file's order."
-        )
-    return np.asarray(readings[0])
 
 
 def row_order(data: Dataset, name: str | None, chosen: Array) -> Array:

@@ -120,7 +120,7 @@ class After(Stage):
         self.columns = self.link.columns
         self.pairs = self._pair_rows()
         self.positions = before.positions if self.pairs is None else before.positions[self.pairs[0]]
-        self._stored: Array | None = None
+        self._stored = self.link.learned.values
         if self.link.learned.cost or len(self.positions) * len(self.columns) <= STORED_CELLS:
             self._stored = self.read(slice(None)).values
 

@@ -12,7 +12,7 @@ from pca_core.wording import at_most, count, degrees, listing, percent
 
 def _analysis(fitted: Fit) -> str:
     recipe = fitted.recipe
-    steps = phrases_of(recipe, fitted.model.rows.cleaned.had_gaps)
+    steps = phrases_of(recipe, fitted.model.rows.cleaned.had_gaps, fitted.step_descriptions)
     steps += [part.words(recipe) for part in AFTER_STEPS]
     shares = fitted.model.shares[: min(fitted.model.rank, 2)]
     components = "the first two components" if len(shares) == 2 else "the only component"

@@ -12,6 +12,7 @@ from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import group_sums
 from pca_core.steps import rounding
 from pca_core.steps.contract import Block, Code, Family, Learned, Rows, Script, Step, Unfit
+from pca_core.steps.refusals import refuse_lone_rows
 from pca_core.wording import listing
 
 
@@ -53,13 +54,7 @@ class CenterWithin(Step):
     def learn(self, rows: Rows) -> Learned:
         rows.labels.column(self.label)
         first = rows.reduce(self._sums, _add_groups)
-        alone = first.groups[first.sizes == 1]
-        if len(alone) and not rows.drawn:
-            raise Unfit(
-                f"Centering within {self.label} would turn a group of one row into zeros, and "
-                f"there is one row only for {listing(alone)}. Exclude such rows, or group by "
-                "another label."
-            )
+        refuse_lone_rows(self, self.label, first.groups[first.sizes == 1].tolist(), rows)
         rough = replace(first, values=first.values / first.sizes[:, None])
         # A second round removes the rounding of the first, which a large offset would magnify.
         left = rows.reduce(partial(self._sums_beyond, rough), _add_groups)

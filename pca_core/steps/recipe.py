@@ -181,11 +181,7 @@ class Recipe:
 
     def describe(self) -> str:
         """The whole recipe in words."""
-        phrases = [SCALINGS[self.scale].label, *phrases_of(self)]
-        centered_by_step = bool(self.pipeline) and isinstance(self.pipeline[-1], CenterWithin)
-        if not (self.center or centered_by_step):
-            phrases.append("not centered")
-        return capitalized(", ".join(phrases))
+        return recipe_in_words(self)
 
     def __repr__(self) -> str:
         return f"Recipe({', '.join(f'{k}={v!r}' for k, v in self.changes().items())})"
@@ -220,19 +216,36 @@ def columns_phrase(recipe: Recipe) -> str:
 
 def codes_phrase(recipe: Recipe) -> str:
     codes = recipe.missing_codes
-    values = {c for each in codes.values() for c in each} if isinstance(codes, Mapping) else codes
-    if not values:
-        return ""
-    return f"{listing(f'{code:g}' for code in sorted(values))} read as missing"
+    if not isinstance(codes, Mapping):
+        found = [f"{code:.10g}" for code in sorted(codes)]
+    else:
+        found = [
+            f"{code:.10g} in {listing(name for name in codes if code in codes[name])}"
+            for code in sorted({code for each in codes.values() for code in each})
+        ]
+    return f"{listing(found, len(found))} read as missing" if found else ""
 
 
-def phrases_of(recipe: Recipe, dropped_gaps: bool = False) -> list[str]:
-    """What the recipe does before centering and scaling, in order."""
+def phrases_of(
+    recipe: Recipe, dropped_gaps: bool = False, learned: Mapping[Step, str] | None = None
+) -> list[str]:
+    """What the recipe does before centering and scaling, in order.
+
+    `learned` has a fit's own words for some of the steps.
+    """
     phrases = [rows_phrase(recipe), columns_phrase(recipe), codes_phrase(recipe)]
     if recipe.missing != "drop" or dropped_gaps:
         phrases.append(MISSING[recipe.missing])
-    phrases += [step.describe() for step in recipe.pipeline]
+    phrases += [(learned or {}).get(step) or step.describe() for step in recipe.pipeline]
     return [phrase for phrase in phrases if phrase]
+
+
+def recipe_in_words(recipe: Recipe, learned: Mapping[Step, str] | None = None) -> str:
+    phrases = [SCALINGS[recipe.scale].label, *phrases_of(recipe, learned=learned)]
+    centered_by_step = bool(recipe.pipeline) and isinstance(recipe.pipeline[-1], CenterWithin)
+    if not (recipe.center or centered_by_step):
+        phrases.append("not centered")
+    return capitalized(", ".join(phrases))
 
 
 def cleaning(recipe: Recipe) -> Recipe:

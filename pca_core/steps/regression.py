@@ -1,5 +1,6 @@
 """The step that removes a label's or an amount's effect, and spares the effects of others."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from pca_core.arguments import Label, Labels
+from pca_core.data.labels import AMOUNT, GROUPS
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import Profile, join_profiles, profile
 from pca_core.steps import rounding
 from pca_core.steps.contract import Block, Code, Family, Learned, Rows, Script, Step, Unfit
 from pca_core.steps.reductions import add_up
+from pca_core.steps.refusals import refuse_lone_rows
 from pca_core.wording import count, few, listing
 
 _MOST_LEVELS = 1_000
@@ -24,16 +27,23 @@ _NO_DIRECTION = 1e-11
 
 @dataclass(frozen=True, eq=False)
 class _Term:
-    """How a column enters the regression: by its `levels`, or as an amount less its `mean`."""
+    """How a column enters the regression: by its `levels`, or as an amount less its `mean`.
+
+    `alone` names the levels that have one row only.
+    """
 
     column: str
     levels: pd.Index | None = None
+    alone: tuple[str, ...] = ()
     mean: float = 0.0
     spread: float = 1.0
 
     @property
     def width(self) -> int:
         return 1 if self.levels is None else len(self.levels) - 1
+
+    def describe(self) -> str:
+        return "a linear trend" if self.levels is None else count(len(self.levels), "group")
 
     def design(self, block: Block) -> Array:
         """Sum-to-zero contrasts, or the standardized amount."""
@@ -62,25 +72,38 @@ def _amount_profile(column: str, block: Block) -> Profile:
     return profile(_amounts(column, block)[:, None])
 
 
-def _levels(column: str, block: Block) -> set[str]:
-    return set(block.labels.groups(column, block.positions)[1])
+def _group_sizes(column: str, block: Block) -> Counter[str]:
+    codes, groups = block.labels.groups(column, block.positions)
+    return Counter(dict(zip(groups, np.bincount(codes).tolist(), strict=True)))
 
 
-def _union(parts: list[set[str]]) -> set[str]:
-    return set().union(*parts)
+def _add_sizes(parts: list[Counter[str]]) -> Counter[str]:
+    return sum(parts, Counter())
 
 
 def _term(column: str, rows: Rows) -> _Term:
+    if rows.labels.is_guessed(column):
+        rows.labels.dates(column)  # Dates that read two ways must not pass for groups.
     if rows.labels.is_amount(column):
         amounts = rows.reduce(partial(_amount_profile, column), join_profiles)
-        return _Term(column, None, float(amounts.mean[0]), float(amounts.sd[0]) or 1.0)
-    levels = sorted(rows.reduce(partial(_levels, column), _union))
+        return _Term(column, mean=float(amounts.mean[0]), spread=float(amounts.sd[0]) or 1.0)
+    sizes = rows.reduce(partial(_group_sizes, column), _add_sizes)
+    levels = sorted(sizes)
     if len(levels) > _MOST_LEVELS:
         raise Unfit(
             f"{column} has {len(levels):,} groups, and a regression takes at most "
             f"{_MOST_LEVELS:,}. Center within its groups instead."
         )
-    return _Term(column, pd.Index(levels, object))
+    return _Term(column, pd.Index(levels, object), tuple(k for k in levels if sizes[k] == 1))
+
+
+def _guess_note(term: _Term) -> str:
+    taken = "an amount, with one slope" if term.levels is None else term.describe()
+    other = GROUPS if term.levels is None else AMOUNT
+    return (
+        f"{term.column} was taken as {taken}. If that is wrong, say so on the Data page, or with "
+        f"labels={{{term.column!r}: {other!r}}}."
+    )
 
 
 def _design(terms: Sequence[_Term], block: Block) -> Array:
@@ -135,9 +158,9 @@ class RegressOut(Step):
         if self.column in self.keep:
             raise InputError(f"The effect of {self.column} cannot be both removed and kept.")
 
-    def describe(self) -> str:
+    def describe(self, taken_as: str = "") -> str:
         kept = f", keeping {few(self.keep, 'label')}" if self.keep else ""
-        return f"effect of {self.column} removed{kept}"
+        return f"effect of {self.column} removed{taken_as and f' ({taken_as})'}{kept}"
 
     @property
     def linear(self) -> bool:
@@ -164,6 +187,7 @@ class RegressOut(Step):
         terms = [_term(column, rows) for column in (self.column, *self.keep)]
         products = rows.reduce(partial(_design_products, terms), add_up)
         self._check_design(products, terms[0].width, rows)
+        refuse_lone_rows(self, self.column, terms[0].alone, rows)
         inverse = np.linalg.pinv(products, rtol=_NO_DIRECTION, hermitian=True)
         effects = np.zeros((len(products), len(rows.columns)))
         # A second round removes the rounding of the first, which a large offset would magnify.
@@ -176,6 +200,8 @@ class RegressOut(Step):
             partial(_shift, terms[0], -removed),
             invert=partial(_shift, terms[0], removed),
             size=rounding.subtracted,
+            description=self.describe(terms[0].describe()),
+            notes=tuple(_guess_note(term) for term in terms if rows.labels.is_guessed(term.column)),
         )
 
     def python(self, script: Script) -> Code:

@@ -98,15 +98,16 @@ class Transformer(Step):
         fitted = _cloned(self.estimator)
         start = perf_counter()
         with self._blamed("fitted"):
-            fitted.fit(_frame(block), None)
-            result = fitted.transform(_frame(block))
+            result = _fit_transform(fitted, block)
         seconds = perf_counter() - start
-        columns = _columns_of(fitted, result, self._numbers(result, block).shape[1], block.columns)
+        values = self._numbers(result, block)
+        columns = _columns_of(fitted, result, values.shape[1], block.columns)
         return Learned(
             partial(self._transform, fitted),
             columns=None if columns.names == block.columns.names else columns,
             invert=partial(self._invert, fitted) if hasattr(fitted, "inverse_transform") else None,
             size=rounding.fresh,
+            values=values,
             # Rounded to a power of two, so that two runs mostly get the same number of resamples.
             cost=2 ** np.ceil(np.log2(1 + seconds * _OPERATIONS_PER_SECOND)),
         )
@@ -166,6 +167,14 @@ def _frame(block: Block) -> pd.DataFrame:
     )
 
 
+def _fit_transform(estimator: Any, block: Block) -> Any:
+    """Fit and transform as a `Pipeline` does. For some, such as NMF, the two routes differ."""
+    if hasattr(estimator, "fit_transform"):
+        return estimator.fit_transform(_frame(block), None)
+    estimator.fit(_frame(block), None)
+    return estimator.transform(_frame(block))
+
+
 def _reorders(returned: pd.Index, given: pd.Index) -> bool:
     if isinstance(returned, pd.RangeIndex) and returned.step == 1:
         return False
@@ -177,14 +186,15 @@ def _output_names(fitted: Any, result: Any) -> list[object]:
         return list(result.columns)
     with suppress(AttributeError, ValueError):
         return list(fitted.get_feature_names_out())
-    return []
+    # A pipeline with one nameless part cannot say, but its last part may have been given names.
+    parts = list(getattr(fitted, "named_steps", {}).values())
+    return _output_names(parts[-1], result) if parts else []
 
 
 def _columns_of(fitted: Any, result: Any, width: int, before: Columns) -> Columns:
     names = unique_names(_output_names(fitted, result))[0]
     if len(names) != width:
-        if width == len(before):
-            return before
+        # Even as many columns as it was given may have come back in another order.
         names = [f"output {j + 1}" for j in range(width)]
     found = pd.Index(before.names).get_indexer(names)
     if (found >= 0).all():

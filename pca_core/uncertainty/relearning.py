@@ -71,9 +71,10 @@ class Relearning:
 
     def __call__(self, block: Block) -> Block:
         for link in self.links:
-            if link not in self.held:
-                link = learn(link.step, DrawnRows(block), link.number)
-            block = link.apply(block)
+            if link in self.held:
+                block = link.apply(block)
+            else:
+                block = learn(link.step, DrawnRows(block), link.number).apply_to_learned(block)
         return block
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.decomposition import PCA
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import NMF, PCA
 from sklearn.feature_selection import VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
@@ -127,6 +128,31 @@ def test_a_transformer_may_change_the_columns(few_resamples):
     assert "no column in common" in compare(fit(data), fitted).summary
     assert "pca1 holds" in str(diagnose(data, recipe))
     assert "pca1" in report.html(data, Analysis(recipe, Recipe()))
+
+
+def test_a_transformer_that_gives_no_names_gets_neutral_ones(wine):
+    moving = make_column_transformer(
+        (FunctionTransformer(np.log), ["proline"]), remainder="passthrough"
+    )
+    fitted = fit(wine, Recipe(steps=[moving]))
+    # Proline comes first, which moves magnesium to the sixth place.
+    assert fitted.eigenvectors["PC1"].idxmax() == "output 6"
+    naming = make_pipeline(FunctionTransformer(np.log), StandardScaler())
+    assert fit(wine, Recipe(steps=[naming])).columns == tuple(wine)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_transformer_is_fitted_as_in_a_pipeline(wine):
+    parts = NMF(3, random_state=0)
+    fitted = fit(wine, Recipe(steps=[parts]))
+    pipeline = make_pipeline(parts, PCA()).fit(wine)
+    assert_allclose(fitted.eigenvalues, pipeline[-1].explained_variance_, rtol=1e-8)
+    assert_allclose(fitted.project(wine).abs(), np.abs(pipeline.transform(wine)), atol=1e-6)
+
+
+def test_codes_of_some_columns_are_described_with_those_columns():
+    recipe = Recipe(missing_codes={"ash": [-999], "hue": [-999, 9]})
+    assert recipe.describe() == "Unscaled, -999 in ash and hue and 9 in hue read as missing"
 
 
 def test_a_transformer_is_learned_again_in_each_resample(wine):

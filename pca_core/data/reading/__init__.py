@@ -11,6 +11,7 @@ from typing import IO, Any
 import pandas as pd
 
 from pca_core.data.dataset import Dataset, Origin, rows_are_numbered
+from pca_core.data.labels import roles_of
 from pca_core.data.partitions import open_parquet
 from pca_core.data.reading.frames import Read, read_file
 from pca_core.data.reading.hints import suggestions
@@ -75,7 +76,7 @@ def read_source(
     if samples:
         turn = partial(read_as, not options.transpose)
         read = with_samples(read, turn, _read_sample_sheet(*samples), samples[1])
-    labels = [*options.labels, *read.labels]
+    labels = roles_of(options.labels, [*options.labels, *read.labels])
     data = Dataset(read.frame, name=name, labels=labels, ordered=options.ordered, notes=read.notes)
     data.origin = Origin(
         plain_file=read.plain and list(data.notes) == read.notes and not options.labels,
@@ -142,8 +143,8 @@ def read_table(
     header_row : int
         The line or sheet row of the column names, counted from 1; 0 if there is none.
     separator, decimal, encoding : str
-    labels : list of column names
-        Numeric columns to treat as labels.
+    labels : list of column names, or dict of column to "groups" or "amount"
+        Numeric columns to treat as labels; see `Dataset`.
     transpose : bool
         The samples are in columns.
     ordered : bool

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pca_core.arguments import Choice, Flag, Kind, Names, Text, Whole, check_fields, refusal
+from pca_core.data.labels import LabelRoles
 from pca_core.data.reading.cells import MARKS
 
 _LAST_HEADER_ROW = 999_999
@@ -29,7 +30,7 @@ class ReadOptions:
     separator: Annotated[str | None, Text()] = None
     decimal: Annotated[str | None, Choice(MARKS)] = None
     encoding: Annotated[str | None, Text()] = None
-    labels: Annotated[Collection[str], Names()] = ()
+    labels: Annotated[Collection[str], LabelRoles()] = ()
     transpose: Annotated[bool, Flag()] = False
     ordered: Annotated[bool | None, Flag()] = None
     pivot: Annotated[Sequence[str] | None, _ThreeNames()] = None

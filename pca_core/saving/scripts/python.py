@@ -66,8 +66,12 @@ class _Python(Writer):
         return self._level("group", f"{_column(self.source, label)}.astype(str).fillna('')")
 
     def amounts(self, label: str) -> str:
-        self.source.check_amount(label)
-        return self._level("amount", _column(self.source, label))
+        amount = _column(self.source, label)
+        if form := self.source.amount_format(label):
+            text = f"table[{self.source.names[label]!r}]"
+            dates = f"pd.to_datetime({text}, format={form!r}, errors='coerce')"
+            amount = f"(({dates} - pd.Timestamp(0)) / pd.Timedelta(days=1))"
+        return self._level("amount", amount)
 
     def places(self, order_by: str | None) -> str:
         if order_by is None:

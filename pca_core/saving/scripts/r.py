@@ -81,7 +81,9 @@ class _R(Writer):
         return f"addNA({_column(self.source, label)}[keep], ifany = TRUE)"
 
     def amounts(self, label: str) -> str:
-        self.source.check_amount(label)
+        if form := self.source.amount_format(label):
+            text = f"table[[{_literal(self.source.names[label])}]][keep]"
+            return f'(as.numeric(as.POSIXct({text}, "UTC", format = {_literal(form)})) / 86400)'
         return f"{_column(self.source, label)}[keep]"
 
     def places(self, order_by: str | None) -> str:

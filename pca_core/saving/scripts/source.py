@@ -3,7 +3,7 @@
 import re
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -13,6 +13,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.dates import date_ranks
 from pca_core.data.labels import RowLabels
 from pca_core.data.names import BLANK
 from pca_core.data.numbers import is_number_type
@@ -21,7 +22,6 @@ from pca_core.fitting.cleaning import Cleaned
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.gaps import stored_codes
 from pca_core.fitting.prepared import folded_steps
-from pca_core.fitting.selection import date_ranks
 from pca_core.saving import spreadsheet
 from pca_core.steps.contract import Columns, Step
 from pca_core.version import VERSION
@@ -110,12 +110,6 @@ class Source:
             return bool(values.abs().max() < 2**53)
         return is_number_type(values.dtype)
 
-    def check_amount(self, column: str) -> None:
-        if not self.is_numeric(column):
-            raise InputError(
-                f"A script cannot take {column} as an amount. Save it as plain numbers."
-            )
-
     def kept(self, column: str) -> list[object]:
         """The values of a column whose rows are kept."""
         wanted = self.fitted.recipe.keep_rows[column]
@@ -135,15 +129,33 @@ class Source:
         )
         if np.array_equal(text.rank(method="dense"), ranks):
             return None
+        for form, dates in self._date_formats(column):
+            if np.array_equal(dates.dropna().rank(method="dense"), ranks):
+                return form
+        raise InputError(f"A script cannot sort the dates in {column}. Write them as 2024-03-31.")
+
+    def _date_formats(self, column: str) -> Iterator[tuple[str, pd.Series]]:
+        """Yield the formats that Python and R both understand, with the dates that each gives."""
+        text = self.data.row_labels.text(column)[self.data.frame[column].notna()]
         for dayfirst in (False, True):
             with warnings.catch_warnings(action="ignore"):
                 form = guess_datetime_format(text.iloc[0], dayfirst=dayfirst)
-            # Python and R agree on these codes.
-            if form and re.fullmatch(r"(%[YymdHMSbB]|[^%])+", form):
-                dates = pd.to_datetime(text, format=form, errors="coerce")
-                if np.array_equal(dates.rank(method="dense"), ranks):
-                    return str(form)
-        raise InputError(f"A script cannot sort the dates in {column}. Write them as 2024-03-31.")
+            if form and "%d" in form and re.fullmatch(r"(%[YymdHMSbB]|[^%])+", form):
+                yield str(form), pd.to_datetime(text, format=form, errors="coerce")
+
+    def amount_format(self, column: str) -> str | None:
+        """The date format of a column that serves as an amount; None for plain numbers."""
+        dates = self.data.row_labels.dates(column)
+        if dates is None and self.is_numeric(column):
+            return None
+        if dates is not None:
+            for form, parsed in self._date_formats(column):
+                if np.array_equal(parsed, dates.dropna().dt.tz_localize(None)):
+                    return form
+        raise InputError(
+            f"A script cannot take {column} as an amount. Save it as plain numbers, or as dates "
+            "such as 2024-03-31."
+        )
 
     @property
     def codes(self) -> dict[str, list[float]]:
@@ -186,7 +198,7 @@ class Source:
         fitted = self.fitted
         lines = [
             f"PCA of {self.data.name}, from PCA Lens {VERSION}.",
-            f"{fitted.recipe.describe()}.",
+            f"{fitted.describe()}.",
         ]
         if sheet := self.data.origin.sample_sheet:
             lines.append(f"The labels from the sample sheet {sheet} are in {file_name(self.data)}.")
