@@ -24,7 +24,7 @@ from pca_core.data.numbers import (
 )
 from pca_core.data.other_tables import as_frame
 from pca_core.data.partitions import Partitions
-from pca_core.data.texts import answers_in_words, numbers_as_text
+from pca_core.data.texts import answers_in_words, near_identical_groups, numbers_as_text
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import block_slices
@@ -131,6 +131,9 @@ class Dataset:
         self.labels = tuple(self.frame.columns.difference(self.numbers.frame.columns, sort=False))
         self.row_labels = RowLabels(self.frame, self.numbers.frame.columns, roles)
         self._check_amounts([name for name, role in roles.items() if role == AMOUNT])
+        alike = near_identical_groups(self.frame[list(self.labels)])
+        if alike and alike not in self.notes:
+            self._note(alike)
         self._may_have_axis = ordered is None
         if ordered is None:
             ordered = looks_ordered(self.numbers.axis)

@@ -34,16 +34,27 @@ def require_dask() -> None:
         )
 
 
-def _check_files(path: str) -> None:
+def _data_files(path: str) -> list[Path]:
+    """The files of a folder or pattern. As in pyarrow, a leading . or _ hides a name."""
+    from dask.utils import natural_sort_key
+
+    root = next(each for each in (Path(path), *Path(path).parents) if each.is_dir())
+    found = root.rglob("*") if root == Path(path) else map(Path, glob.glob(path, recursive=True))  # noqa: PTH207
+    files = [
+        each
+        for each in found
+        if each.is_file() and not any(part[0] in "._" for part in each.relative_to(root).parts)
+    ]
+    # Hive gives its files no extension.
+    named = [each for each in files if each.suffix in _EXTENSIONS]
+    files = named or [each for each in files if not each.suffix or root != Path(path)]
+    return sorted(files, key=lambda each: natural_sort_key(str(each)))
+
+
+def _check_files(files: list[Path]) -> None:
     """Dask takes the columns from the first file, and meets the others only when it needs them."""
-    if Path(path).is_dir():
-        files = [
-            each for each in Path(path).rglob("*") if each.suffix in _EXTENSIONS and each.is_file()
-        ]
-    else:
-        files = [Path(each) for each in glob.glob(path) if Path(each).is_file()]  # noqa: PTH207
     columns = {}
-    for file in sorted(files):
+    for file in files:
         try:
             columns[file] = set(pyarrow.parquet.read_schema(file).names)
         except (OSError, pyarrow.ArrowException) as error:
@@ -63,14 +74,13 @@ def open_parquet(path: str) -> Any:
     require_dask()
     from dask.dataframe import read_parquet
 
-    _check_files(path)
+    if not (files := _data_files(path)):
+        raise InputError(f"There is no Parquet file in {path}. Check the folder or the pattern.")
+    _check_files(files)
     try:
-        frame = read_parquet(path)
+        return read_parquet(list(map(str, files)), parquet_file_extension=None)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{path} cannot be read as Parquet ({error}).") from None
-    if not len(frame.columns):
-        raise InputError(f"There is no Parquet file in {path}. Check the folder or the pattern.")
-    return frame
 
 
 def tree_reduce(
@@ -91,7 +101,13 @@ def tree_reduce(
 def _survey(part: pd.DataFrame) -> list[tuple[int, pd.Series, pd.Series, bytes]]:
     infinite = part.select_dtypes("floating").isin([np.inf, -np.inf]).sum()
     infinite = infinite.reindex(part.columns, fill_value=0)
-    hashes = pd.util.hash_pandas_object(part, index=False).to_numpy()
+    # Lists and records cannot be hashed, but their text can.
+    nested = {
+        name: column.map(str, na_action="ignore")
+        for name, column in part.select_dtypes(object, exclude="str").items()
+        if not all(map(pd.api.types.is_hashable, column))
+    }
+    hashes = pd.util.hash_pandas_object(part.assign(**nested), index=False).to_numpy()
     return [(len(part), part.isna().sum() + infinite, infinite, hashlib.sha256(hashes).digest())]
 
 

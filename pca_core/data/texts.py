@@ -1,6 +1,6 @@
-"""Text columns that the user probably meant to be fitted."""
+"""Text columns that the user probably meant otherwise: as numbers, or as fewer groups."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -13,6 +13,7 @@ _COLUMNS_TRIED = 300
 # A scale of answers has at most this many, and at least this many questions share it.
 _MOST_ANSWERS = 9
 _FEWEST_QUESTIONS = 3
+_MOST_GROUPS = 1_000
 
 
 def _some_texts(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
@@ -41,6 +42,28 @@ def numbers_as_text(frame: pd.DataFrame, notes: Sequence[str]) -> str:
     if len(names) > 1:
         return f"{listing(names)} hold mostly numbers, but as text, so they are labels."
     return f"{names[0]} holds mostly numbers, but as text, so it is a label." if names else ""
+
+
+def near_identical_groups(labels: pd.DataFrame) -> str:
+    """A note on the groups whose names differ only in letter case, spaces or a final period."""
+    found = []
+    for name, column in labels.iloc[:, :_COLUMNS_TRIED].items():
+        if pd.api.types.infer_dtype(column, skipna=True) not in ("string", "categorical"):
+            continue
+        groups = column.dropna().unique()
+        if len(groups) > _MOST_GROUPS:
+            continue
+        spellings = defaultdict(list)
+        for group in map(str, groups):
+            spellings[" ".join(group.casefold().split()).rstrip(". ")].append(f"“{group}”")
+        found += [f"{listing(alike)} in {name}" for alike in spellings.values() if len(alike) > 1]
+    if not found:
+        return ""
+    more = f"; and {len(found) - 3:,} more" if len(found) > 3 else ""
+    return (
+        f"Kept as separate groups, though spelled almost alike: {'; '.join(found[:3])}{more}. "
+        "If they mean the same, correct the file."
+    )
 
 
 def answers_in_words(frame: pd.DataFrame) -> str:

@@ -58,11 +58,20 @@ def test_files_as_people_save_them(file, outcome, mentions):
 
 
 @pytest.mark.parametrize(
-    "file", ["clean.csv", "windows-1252.csv", "excel-unicode.txt", "excel-utf8.CSV"]
+    ("file", "named"),
+    [
+        ("clean.csv", []),
+        ("excel-utf8.CSV", []),
+        ("windows-1252.csv", ["Windows-1252"]),
+        ("excel-unicode.txt", ["UTF-16"]),
+    ],
 )
-def test_names_survive_each_encoding(file):
+def test_names_survive_each_encoding(file, named):
     data = pc.read_table(INPUTS / file)
-    assert (data.features, data.labels, data.notes) == (tuple(CLEAN.columns), ("région",), ())
+    assert (data.features, data.labels) == (tuple(CLEAN.columns), ("région",))
+    assert [note.split(".")[0] for note in data.notes] == [
+        f"The text was read as {name}" for name in named
+    ]
     assert list(pc.fit(data).scores().index) == list(CLEAN.index)
 
 
@@ -275,7 +284,7 @@ def test_any_input_gives_a_table_or_an_input_error(content, transpose, header_ro
 
 def test_too_many_cells_are_refused_before_the_text_is_decoded(monkeypatch):
     monkeypatch.setattr("pca_core.data.limits.MAX_CELLS", 100_000)
-    monkeypatch.delattr("chardet.detect")
+    monkeypatch.delattr("charset_normalizer.from_bytes")
     with pytest.raises(pc.InputError, match=r"about (199|200),\d{3} cells.*Parquet"):
         pc.read_table(io.BytesIO(b"1.5,2.5\n" * 100_000))
 

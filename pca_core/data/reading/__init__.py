@@ -43,7 +43,7 @@ def _opener(source: Source) -> Opener:
 
 def _read_sample_sheet(source: Source, name: str) -> pd.DataFrame:
     try:
-        return read_file(_opener(source), name, ReadOptions()).frame
+        return read_file(_opener(source), name, ReadOptions(), only_labels=True).frame
     except InputError as error:
         raise InputError(f"The sample sheet {name} cannot be read. {error}") from None
 

@@ -22,7 +22,7 @@ def _member(archive: zipfile.ZipFile) -> str:
     names = [
         name
         for name in archive.namelist()
-        if not name.endswith("/") and not re.search(r"(^|/)(\.|__MACOSX/)", name)
+        if not name.endswith("/") and not re.search(r"(^|/)(\.[^./]|__MACOSX/)", name)
     ]
     if len(names) != 1:
         raise InputError(

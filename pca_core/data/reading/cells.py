@@ -33,6 +33,13 @@ _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "\u2010": "-", "’": "'", "\u200b": "", "\ufeff": ""}
 )
 BELOW = re.compile(r"(?i)(?:<=?|≤) ?(?P<limit>.+)|b\.?d\.?l\.?|below (the )?(lod|loq|detection.*)")
+_BAND = re.compile(r"\d[\d.,]*( ?([-–]|to) ?\d[\d.,]*|\+)( ?[^\W\d]+)?")
+_NUMBERED_NAME = re.compile(r"\d+[^\W\d]*")
+# Other gaps, such as "none" and "-", can name a group.
+_NOT_AVAILABLE = re.compile(r"(?i)n[/.]?a\.?|nan|null|<na>|\.|#[\w/]+[!?]?|\\n")
+_MOST_DOSES = 12
+_LEAST_SHARE_OF_BANDS = 0.1
+_EXACT_INTEGERS = 2**53
 MARKS = {".": "point", ",": "comma"}
 
 
@@ -58,7 +65,9 @@ def _split(cell: str) -> tuple[str, str, str, str] | None:
     code = (
         not found["space"] and found["digits"].isdigit() and re.fullmatch("[A-Z]|st|nd|rd|th", unit)
     )
-    if len(sign) > 1 or code:
+    # In 1-ctl, the hyphen joins the parts of a name, and is no trailing minus.
+    hyphenated = found["last"] and not found["space"] and unit[:1].isalpha()
+    if len(sign) > 1 or code or hyphenated:
         return None
     return sign, found["digits"], found["power"] or "", (found["money"] or "") + unit
 
@@ -76,6 +85,15 @@ def value_of(cell: str) -> float | None:
     """A cell's value under whichever decimal mark it allows."""
     found = parse(cell, ".") or parse(cell, ",")
     return found[0] if found else None
+
+
+def unit_of(cell: str) -> str:
+    parts = _split(cell)
+    return parts[3] if parts else ""
+
+
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(_MONEY, unit))
 
 
 def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], str]:
@@ -122,6 +140,7 @@ class Column:
     """A column after reading. `numbers` is None for a label, and `why` may say why it is one.
 
     `words` locates the cells that became gaps. `n_below` values under a limit were read `below_as`.
+    A label that `may_name` the rows does not look like a measurement that failed to be read.
     """
 
     name: str
@@ -129,6 +148,7 @@ class Column:
     numbers: Array | None = None
     why: str = ""
     why_kind: str = "code"
+    may_name: bool = True
     unit: str = ""
     words: Sequence[int] = field(default_factory=list)
     plain: bool = True
@@ -180,7 +200,7 @@ def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
     filled = present.drop_null()
     some = filled.take(evenly(len(filled), 300)).to_pylist()
     if why := _is_code(name, some):
-        return Column(name, cells, why=why)
+        return Column(name, cells, why=why, may_name="leading zeros" in why)
     if decimal == "." or not arrow.any(arrow.match_substring(filled, ".")).as_py():
         try:
             pointed = present if decimal == "." else arrow.replace_substring(present, ",", ".")
@@ -193,6 +213,42 @@ def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
     return _read_cell_by_cell(Column(name, cells, plain=False), present, decimal)
 
 
+def merges(column: Column) -> bool:
+    """Whether cells that differ as text, such as 1.1 and 1.10, are the same as numbers."""
+    if column.numbers is None or column.cells.type != pa.string():
+        return False
+    texts = {"" if is_gap(text) else text for text in column.cells.unique().to_pylist()}
+    return len(texts) > len(np.unique(column.numbers))
+
+
+def read_label(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
+    """Read a label as numbers if they say all that its text does, and otherwise as text."""
+    column = read_column(name, cells, decimal)
+    if column.numbers is None or column.unit or merges(column):
+        return Column(name, cells)
+    lost = cells.take(pa.array(column.words, pa.int64())).unique().to_pylist()
+    rounded = np.any(np.abs(column.numbers) >= _EXACT_INTEGERS)
+    return (
+        Column(name, cells) if rounded or not all(map(_NOT_AVAILABLE.fullmatch, lost)) else column
+    )
+
+
+def _why_groups(numbers: Counter[str], others: Counter[str], with_unit: bool) -> str:
+    """Why a column's texts name groups, as Control does beside 10 mg; empty if they do not."""
+    bands = Counter({text: n for text, n in others.items() if _BAND.fullmatch(text)})
+    if bands.total() >= max(2, _LEAST_SHARE_OF_BANDS * (numbers + others).total()):
+        return f"it holds ranges, such as “{next(iter(bands))}”"
+    if not numbers or len(numbers) > min(_MOST_DOSES, numbers.total() / 2):
+        return ""
+    # Without a unit, a rare word among a few numbers is more likely an answer that was refused.
+    fewest = 2 if with_unit else max(2, 0.75 * float(np.median(list(numbers.values()))))
+    for text, n in others.most_common():
+        is_word = not is_gap(text) or (with_unit and text.lower() == "none")
+        if n >= fewest and is_word and not BELOW.fullmatch(text) and value_of(text) is None:
+            return f"it names groups, such as “{text}” and “{next(iter(numbers))}”"
+    return ""
+
+
 def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -> Column:
     encoded = present.fill_null("").combine_chunks().dictionary_encode()
     texts = encoded.dictionary.to_pylist()
@@ -200,14 +256,21 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
     times = np.bincount(codes, minlength=len(texts)).tolist()
     parsed = [parse(text, decimal) for text in texts]
     units = Counter[str]()
-    words = Counter[str]()
+    quantities = Counter[str]()
+    others = Counter[str]()
     for text, found, n in zip(texts, parsed, times, strict=True):
         if found:
             units[found[1]] += n
-        elif not is_gap(text):
-            words[text] += n
-    if words.total() > units.total():
+            quantities[text] = n
+        elif text:
+            others[text] = n
+    words = Counter({text: n for text, n in others.items() if not is_gap(text)})
+    mostly_words = words.total() > units.total()
+    if not mostly_words and (why := _why_groups(quantities, others, any(units))):
+        return replace(column, why=why, why_kind="groups")
+    if mostly_words:
         example = words.most_common(1)[0][0]
+        column.may_name = False
         column.why_kind = "words" if value_of(example) is None else "decimal"
         column.why = (
             f"its numbers, such as {example}, do not use the file's decimal {MARKS[decimal]}"
@@ -223,15 +286,14 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
     if len(named := set(units) - {""}) == 1:
         # A bare number is in the unit that the column's name gives, or in its only currency.
         unit = next(iter(named))
-        if re.fullmatch(_MONEY, unit) or re.search(
-            rf"(?<![^\W_]){re.escape(unit)}(?![^\W_])", column.name
-        ):
+        if is_currency(unit) or re.search(rf"(?<![^\W_]){re.escape(unit)}(?![^\W_])", column.name):
             accepted = set(units)
     if sum(units[unit] for unit in accepted) < 0.8 * units.total():
         kinds = ", ".join(
             f"{n:,} {f'in {unit}' if unit else 'without one'}" for unit, n in units.most_common(4)
         )
         column.why_kind = "units"
+        column.may_name = all(map(_NUMBERED_NAME.fullmatch, quantities))
         column.why = f"it mixes units ({kinds}). Convert them to one unit to use it in the PCA"
         return column
     numbers = np.array([found[0] if found and found[1] in accepted else np.nan for found in parsed])

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pca_core.data.limits import MANY_COLUMNS, check_cells, check_columns
+from pca_core.data.names import unique_names
 from pca_core.data.reading import table
 from pca_core.data.reading.archives import unpacked
 from pca_core.data.reading.cells import (
@@ -16,9 +17,10 @@ from pca_core.data.reading.cells import (
     choose_decimal,
     plain_numbers_at_once,
     read_column,
+    read_label,
     read_with_limits,
 )
-from pca_core.data.reading.layout import HEAD_ROWS, Row, find_layout
+from pca_core.data.reading.layout import HEAD_ROWS, ROW_NAME_HEADINGS, Row, find_layout
 from pca_core.data.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.data.reading.text import Opener, Text, open_text
 from pca_core.data.reading.turning import turned_cells, turned_frame
@@ -48,6 +50,7 @@ def _read_cells(
     text: Text | None,
     decimal: str | None,
     options: ReadOptions,
+    is_label: Callable[[str], bool],
     notes: list[str],
 ) -> tuple[pd.DataFrame, bool]:
     """The frame, and whether any CSV reader would find the same one."""
@@ -63,10 +66,14 @@ def _read_cells(
         head.append(row)
         if len(head) > 40 + (header_row or 0) and len(head) * len(row.cells) > 200_000:
             break
-    layout = find_layout(head, header_row)
+    layout = find_layout(head, header_row, is_label)
     notes += layout.notes
     long = next(rows, None)
-    cells = text.columns(layout, head, decimal, options.labels) if text and long else None
+    names = layout.names or [""] * layout.width
+    final_names, _ = unique_names(name or f"column {j + 1}" for j, name in enumerate(names))
+    labels = {j for j, name in enumerate(final_names) if is_label(name)}
+    as_text = labels | {0} if layout.names and names[0] in ROW_NAME_HEADINGS else labels
+    cells = text.columns(layout, head, decimal, as_text) if text and long else None
     ragged = False
     if cells is None:
         cells, ragged = table.gather(chain(head, [long] if long else [], rows), layout)
@@ -90,21 +97,28 @@ def _read_cells(
         )
         decimal, guess = choose_decimal(samples, separator)
         notes += guess
-    names = layout.names or [""] * layout.width
     if len(cells) > MANY_COLUMNS and len(cells) * size < _MOST_AT_ONCE and decimal == ".":
-        spared = {0, *(j for j, name in enumerate(names) if name in options.labels)}
-        cells = plain_numbers_at_once(cells, spared)
+        cells = plain_numbers_at_once(cells, {0, *labels})
     read: Callable[..., Column] = read_column
     if share := _SHARES_OF_LIMIT.get(options.below_limit):
         read = partial(read_with_limits, share=share, words=BELOW_LIMIT[options.below_limit])
-    columns = [read(name, column, decimal) for name, column in zip(names, cells, strict=True)]
+    columns = [
+        (read_label if j in labels else read)(name, column, decimal)
+        for j, (name, column) in enumerate(zip(names, cells, strict=True))
+    ]
     frame = table.to_frame(columns, layout.names is not None, options.labels, decimal, notes)
     as_written = layout.header_is_first_line and notes == layout.notes and len(frame) == size
     plain = all(c.plain for c in columns) and all(c.name for c in columns[1:]) and decimal == "."
     return frame, bool(as_written and regular and plain and text and text.is_plain())
 
 
-def read_file(opener: Opener, name: str, options: ReadOptions) -> Read:
+def read_file(opener: Opener, name: str, options: ReadOptions, only_labels: bool = False) -> Read:
+    """Read a file into a frame. A sample sheet has `only_labels`."""
+    named = {*options.labels, *(options.pivot or ())[:2]}
+
+    def is_label(column: str) -> bool:
+        return only_labels or column in named
+
     inner = unpacked(opener)
     opener = inner or opener
     notes: list[str] = []
@@ -113,11 +127,13 @@ def read_file(opener: Opener, name: str, options: ReadOptions) -> Read:
         stream.seek(0)
         if not start:
             raise InputError(f"{name} is empty. Export the table again.")
-        if (frame := read_typed(stream, options.labels, notes)) is not None:
+        if (frame := read_typed(stream, is_label, options.encoding, notes)) is not None:
             return Read(turned_frame(frame, notes) if options.transpose else frame, notes)
         if start in WORKBOOK_STARTS:
             rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
-            return Read(_read_cells(iter(rows), None, decimal, options, notes)[0], notes)
+            return Read(_read_cells(iter(rows), None, decimal, options, is_label, notes)[0], notes)
     text = open_text(opener, options.encoding, options.separator)
-    frame, plain = _read_cells(text.rows(options.header_row), text, options.decimal, options, notes)
+    notes += text.notes()
+    lines = text.rows(options.header_row)
+    frame, plain = _read_cells(lines, text, options.decimal, options, is_label, notes)
     return Read(frame, notes, plain and inner is None)

@@ -1,15 +1,15 @@
 """Finds the header and the first row of data among the first rows of a sheet."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from pca_core.data.reading.cells import is_gap, value_of
+from pca_core.data.reading.cells import is_currency, is_gap, unit_of, value_of
 from pca_core.errors import InputError
 from pca_core.wording import count
 
@@ -21,6 +21,8 @@ _JUDGED_COLUMNS = 200
 _ABOUT_COLUMNS = re.compile(
     r"(?i)(units?|einheit|types?|roles?|meta|class|ignore|string|date(time)?):?"
 )
+_MULTIPLE_OF_UNIT = re.compile(r"(10+|10{0,2}([ ,.']000)+|'?000) ?[^\d\s.,%]\D*[23]?")
+_DASHES = re.compile(r"[-–—−]*")
 _FOOTNOTE_MARK = re.compile(r"(?i)[*†‡]+.*|\(?\w\)|(foot)?notes?|sources?|legend|.*:")
 
 
@@ -83,34 +85,52 @@ def typical(values: Sequence[int]) -> int:
     return Counter(values).most_common(1)[0][0]
 
 
-def _number(cell: str) -> float | None:
-    """In a heading, 1-ctl is a name, though it could be read as -1 in the unit ctl."""
-    return None if re.match(r"\d+-[^\W\d]", cell) else value_of(cell)
-
-
 class _Judge:
     """Tells data from headings by the columns that hold numbers further down."""
 
     def __init__(self, rows: list[Row]) -> None:
         lower = rows[len(rows) // 2 :][:40]
+        self.lower = lower
+        self.labels: set[int] = set()
         self.names = [row.cells[0] for row in lower if row.filled > 1]
         self.full = int(np.median([row.filled for row in lower]))
         numbers = Counter[int]()
         words = Counter[int]()
+        self.units = defaultdict[int, set[str]](set)
         for row in lower:
             for j, cell in enumerate(row.cells[:_JUDGED_COLUMNS]):
                 if not is_gap(cell):
-                    (words if _number(cell) is None else numbers)[j] += 1
+                    (words if value_of(cell) is None else numbers)[j] += 1
+                    self.units[j].add(unit_of(cell))
         self.numeric = sorted(j for j in numbers if numbers[j] >= words[j])
 
     def cells(self, row: Row) -> list[str]:
         return [row.cells[j] for j in self.numeric if j < len(row.cells)]
 
+    def _readings(self, row: Row) -> list[float | None]:
+        """The filled cells over numbers: a value, or None for a word or a unit such as 1000 t."""
+        return [
+            None
+            if _MULTIPLE_OF_UNIT.fullmatch(cell) and unit_of(cell) not in self.units[j]
+            else value_of(cell)
+            for j, cell in zip(self.numeric, self.cells(row), strict=False)
+            if not is_gap(cell)
+        ]
+
     def values(self, row: Row) -> list[float]:
-        return [value for cell in self.cells(row) if (value := _number(cell)) is not None]
+        return [value for value in self._readings(row) if value is not None]
 
     def words(self, row: Row) -> int:
-        return sum(not is_gap(cell) and _number(cell) is None for cell in self.cells(row))
+        return self._readings(row).count(None)
+
+    def names_like_quantities(self, row: Row) -> bool:
+        """Whether most cells are words or, as 3 Mo over rates, in a unit that the data lacks."""
+        foreign = [
+            # Accounts write a currency or % in their first row only.
+            unit not in {"", "%", *self.units[j]} and not is_currency(unit)
+            for j, unit in zip(self.numeric, map(unit_of, self.cells(row)), strict=False)
+        ]
+        return any(foreign) and sum(foreign) + self.words(row) > len(foreign) / 2
 
     def is_heading(self, row: Row) -> bool:
         return self.words(row) > len(self.values(row)) and 2 * row.filled >= self.full
@@ -128,21 +148,42 @@ class _Judge:
         recurring = any(texts & set(enumerate(other.cells)) for other in below)
         return recurring or self._numbered_like_data(row)
 
+    def is_sample(self, row: Row) -> bool:
+        """Whether a row is a sample in spite of its words, such as Control among doses."""
+        if self._numbered_like_data(row):
+            return True
+        name = row.cells[0]
+        named = name and is_like(name, self.names) and not _ABOUT_COLUMNS.fullmatch(name)
+        others = [other for other in self.lower if other.cells != row.cells]
+        words = [
+            (j, cell)
+            for j, cell in zip(self.numeric, self.cells(row), strict=False)
+            if not is_gap(cell) and value_of(cell) is None
+        ]
+        return bool(words) and all(
+            (named and j in self.labels)
+            or any(other.cells[j : j + 1] == [cell] for other in others)
+            for j, cell in words
+        )
+
     def describes_columns(self, row: Row, after_another: bool) -> bool:
         """Whether a row under the header gives units, types or roles, and is no sample."""
-        if not self.numeric or self.values(row) or self._numbered_like_data(row):
+        if not self.numeric or self.values(row) or self.is_sample(row):
             return False
         name = row.cells[0]
         if self.is_heading(row) or _ABOUT_COLUMNS.fullmatch(name):
             return True
         named = bool(name) and 0 not in self.numeric and is_like(name, self.names)
-        return not named and (after_another or self.words(row) > 0)
+        dashes = all(map(_DASHES.fullmatch, row.cells))
+        return dashes or (not named and (after_another or self.words(row) > 0))
 
     def is_axis(self, row: Row, below: list[Row]) -> bool:
         """Whether a row of numbers names the columns, as wavelengths and years do."""
         if not below:
             return False
         if not row.cells[0] and row.filled == len(row.cells) - 1 and all(r.cells[0] for r in below):
+            return True
+        if self.names_like_quantities(row):
             return True
         values = self.values(row)
         if self.words(row) >= len(values) and not any(map(self.words, below)):
@@ -188,6 +229,7 @@ def _find_header(rows: list[Row], judge: _Judge) -> tuple[int | None, int]:
     else:
         return 0, 1
     headings = [i for i in range(first) if judge.is_heading(rows[i]) and not rows[i].is_remark][-4:]
+    headings[1:] = [i for i in headings[1:] if not judge.is_sample(rows[i])]
     full_heading = any(rows[i].filled >= rows[first].filled for i in headings)
     if not full_heading and judge.is_axis(rows[first], rows[first + 1 : first + 21]):
         return first, first + 1
@@ -225,7 +267,7 @@ def skipped(rows: list[Row], place: str) -> list[str]:
     return [f"Skipped {count(len(rows), 'row')} {place}: {shown}{more}."]
 
 
-def find_layout(head: list[Row], header_row: int | None) -> Layout:
+def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str], bool]) -> Layout:
     """`header_row` counts lines from 1, and 0 means that there is no header."""
     rows = [row for row in head if row.filled]
     if not rows:
@@ -245,6 +287,8 @@ def find_layout(head: list[Row], header_row: int | None) -> Layout:
             )
         first = header + 1
     if header is not None:
+        judge.labels = {j for j, name in enumerate(rows[header].cells) if is_label(name)}
+        first = next((i for i in range(header + 1, first) if judge.is_sample(rows[i])), first)
         first = _past_descriptions(rows, first, judge)
     if first >= len(rows):
         raise InputError("The file has a header but no rows of data below it.")
@@ -262,7 +306,8 @@ def find_layout(head: list[Row], header_row: int | None) -> Layout:
     above = rows[:header]
     below = rows[header + 1 : first]
     notes = []
-    if header_row is None and judge.is_data(rows[header]):
+    numbered = judge.is_data(rows[header]) and not judge.names_like_quantities(rows[header])
+    if header_row is None and numbered:
         notes.append(f"The numbers in row {rows[header].line} were taken as the header.")
     over_numbers = judge.cells(rows[header])
     unclear = len(set(over_numbers)) < len(over_numbers) or "" in over_numbers[1:]

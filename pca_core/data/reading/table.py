@@ -12,7 +12,7 @@ import pyarrow.compute as arrow
 
 from pca_core.data.limits import MANY_COLUMNS, check_cells
 from pca_core.data.reading.cell_notes import cell_notes
-from pca_core.data.reading.cells import Column, is_gap, value_of
+from pca_core.data.reading.cells import Column, is_gap, merges, value_of
 from pca_core.data.reading.layout import ROW_NAME_HEADINGS, Layout, Row, is_footnote
 from pca_core.data.reading.summaries import summary_rows
 from pca_core.errors import InputError
@@ -143,14 +143,6 @@ def are_names(texts: pd.Index) -> bool:
     return not all(_NOT_A_NAME.fullmatch(text) for text in texts[:20])
 
 
-def _merges(column: Column) -> bool:
-    """Whether cells that differ as text, such as 1.1 and 1.10, are the same as numbers."""
-    if column.numbers is None or column.cells.type != pa.string():
-        return False
-    texts = {"" if is_gap(text) else text for text in column.cells.unique().to_pylist()}
-    return len(texts) > len(np.unique(column.numbers))
-
-
 def _row_names(
     columns: list[Column], keep: Array, headed: bool, labels: Collection[str]
 ) -> tuple[Column | None, pd.Index]:
@@ -159,14 +151,14 @@ def _row_names(
         numbers = None if first.numbers is None else first.numbers[keep]
         if (
             numbers is not None
-            and not _merges(first)
+            and not merges(first)
             and np.all(np.abs(numbers) < 1e15)
             and np.all(numbers % 1 == 0)
         ):
             return first, pd.Index(numbers.astype(int))
         return first, pd.Index(first.cells.cast(pa.string()).to_pandas()[keep].rename(None))
     text = next((c for c in columns if c.numbers is None), None)
-    if text and text.name not in labels and (not text.why or "leading zeros" in text.why):
+    if text and text.name not in labels and text.may_name:
         names = pd.Index(text.cells.to_pandas()[keep], name=text.name or None)
         if are_names(names):
             return text, names
@@ -204,11 +196,6 @@ def to_frame(
     keep = ~summary_rows(columns, notes)
     source, index = _row_names(columns, keep, headed, labels)
     columns = [column for column in columns if column is not source]
-
-    columns = [
-        Column(column.name, column.cells) if column.name in labels and _merges(column) else column
-        for column in columns
-    ]
 
     notes += cell_notes(columns, keep, index, decimal)
     if with_units := [f"{column.name} ({column.unit})" for column in columns if column.unit]:

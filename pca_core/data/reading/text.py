@@ -3,24 +3,26 @@
 import codecs
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
-import chardet
+import charset_normalizer
 import pyarrow as pa
 import pyarrow.compute as arrow
 import pyarrow.csv
 
 from pca_core.data.limits import check_cells
 from pca_core.data.reading.cells import PLAIN_GAPS, PLAIN_NUMBER, decimal_votes
-from pca_core.data.reading.layout import ROW_NAME_HEADINGS, Layout, Row
+from pca_core.data.reading.layout import Layout, Row
 from pca_core.errors import InputError
 
 Opener = Callable[[], IO[bytes]]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass
@@ -33,20 +35,11 @@ class Text:
     def _stream(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(self.open(), self.encoding, newline="")
 
-    def _undecodable(self) -> InputError:
-        with self.open() as stream:
-            text = stream.read().decode(self.encoding, "replace")
-        line = text.count("\n", 0, max(text.find("\ufffd"), 0)) + 1
-        return InputError(
-            f"Line {line} is not {self.encoding} text. Set the encoding, or save as UTF-8."
-        )
-
-    def start(self) -> str:
-        try:
-            with self._stream() as stream:
-                return stream.read(65_536).removeprefix("\ufeff")
-        except UnicodeError:
-            raise self._undecodable() from None
+    def notes(self) -> list[str]:
+        if self.encoding in ("ascii", "utf-8", "utf-8-sig"):
+            return []
+        name = self.encoding.upper().replace("CP125", "Windows-125")
+        return [f"The text was read as {name}. If names look garbled, set the encoding."]
 
     def is_plain(self) -> bool:
         """Whether the start is CSV that needs no option and no trimming."""
@@ -72,8 +65,6 @@ class Text:
                     if line > self.skip:
                         yield Row(line, [cell.strip() for cell in cells])
                     line = reader.line_num + 1
-            except UnicodeError:
-                raise self._undecodable() from None
             except csv.Error as error:
                 if "field limit" in str(error) and reader.line_num == line:
                     raise InputError(
@@ -86,9 +77,12 @@ class Text:
                 ) from None
 
     def columns(
-        self, layout: Layout, head: list[Row], decimal: str | None, labels: Collection[str]
+        self, layout: Layout, head: list[Row], decimal: str | None, as_text: Collection[int]
     ) -> list[pa.ChunkedArray] | None:
-        """The body through Arrow's fast parser, or None if its rows need a closer look."""
+        """The body through Arrow's fast parser, or None if its rows need a closer look.
+
+        The columns at the places `as_text` are never parsed as numbers.
+        """
         sample = [row.cells for row in head if row.line >= layout.first_line and row.filled][:30]
         if self.separator == " " or any(len(cells) != layout.width for cells in sample):
             return None
@@ -101,14 +95,15 @@ class Text:
         floats = {
             name: pa.float64()
             for name, cells in zip(names, zip(*sample, strict=True), strict=True)
-            if pointed and all(cell in PLAIN_GAPS or PLAIN_NUMBER.fullmatch(cell) for cell in cells)
+            if pointed
+            and int(name) not in as_text
+            and all(cell in PLAIN_GAPS or PLAIN_NUMBER.fullmatch(cell) for cell in cells)
         }
         for types in (strings | floats, strings):
             try:
                 table = self._parse(layout, types)
-            except (pa.ArrowInvalid, UnicodeError):
+            except pa.ArrowInvalid:
                 continue
-            table = self._with_distinct_labels(table, layout, labels)
             texts = [column for column in table.columns if column.type == pa.string()]
             # Arrow lets an unclosed quote swallow the rows after it.
             if any(arrow.any(arrow.match_substring_regex(c, r'\n|^\s+"')).as_py() for c in texts):
@@ -117,21 +112,6 @@ class Text:
                 arrow.utf8_trim_whitespace(c) if c.type == pa.string() else c for c in table.columns
             ]
         return None
-
-    def _with_distinct_labels(
-        self, table: pa.Table, layout: Layout, labels: Collection[str]
-    ) -> pa.Table:
-        """With the text of each column of labels or row names whose numbers would merge some."""
-        names = layout.names or [f"column {j + 1}" for j in range(layout.width)]
-        for j, name in enumerate(names):
-            naming = name in labels or (j == 0 and name in ROW_NAME_HEADINGS)
-            if naming and table[j].type == pa.float64():
-                distinct = len(table[j].unique())
-                if distinct < len(table):
-                    text = self._parse(layout, {str(j): pa.string()})[0]
-                    if len(text.unique()) > distinct:
-                        table = table.set_column(j, str(j), text)
-        return table
 
     def _parse(self, layout: Layout, types: dict[str, pa.DataType]) -> pa.Table:
         """The columns in `types`, which names them by their place."""
@@ -163,30 +143,28 @@ def _check_size(opener: Opener) -> None:
     check_cells(size * ends // len(some), 1)
 
 
+def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
+    """The encoding, detected unless it is given, and the start of the text."""
+    if encoding is None:
+        possible = charset_normalizer.from_bytes(
+            raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        # The library ranks by likeness to prose, and would garble a UTF-8 table with δ13C in it.
+        encoding = min((each.encoding for each in possible), key=_ENCODINGS.index, default="")
+    with suppress(LookupError, ValueError):
+        if "\0" not in (start := raw.decode(encoding)[:65_536]):
+            return codecs.lookup(encoding).name, start.removeprefix("\ufeff")
+    raise InputError(
+        "The file cannot be read as text. Set the encoding that it is in, such as cp1250 or "
+        "utf-16-le, or save it as UTF-8 CSV or xlsx."
+    )
+
+
 def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Text:
     _check_size(opener)
-    if encoding is None:
-        with opener() as stream:
-            # chardet takes a first name such as PAR1 for the mark of a binary format.
-            word = re.match(rb"[A-Za-z0-9]{2,}(?=.)", stream.read(16), re.DOTALL)
-            stream.seek(word.end() if word else 0)
-            raw = stream.read()
-        encoding = chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
-        del raw
-    if encoding is None:
-        raise InputError("This is not a text file, a workbook or Parquet. Save it as CSV or xlsx.")
-    try:
-        text = Text(opener, codecs.lookup(encoding).name)
-        start = text.start()
-    except InputError:
-        raise
-    except (LookupError, ValueError):
-        raise InputError(f"{encoding} is not a known encoding. Try utf-8 or cp1252.") from None
-    if "\0" in start:
-        line = start.count("\n", 0, start.index("\0")) + 1
-        raise InputError(
-            f"Line {line} holds binary data, not text. Set the encoding, or save as CSV."
-        )
+    with opener() as stream:
+        encoding, start = _decode(stream.read(), encoding)
+    text = Text(opener, encoding)
     if declared := re.match(r'"?sep=(.)"?[,;]*[\r\n]', start):
         text.skip = 1
         separator = separator or declared[1]

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Callable
 from typing import IO
 
 import pandas as pd
@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from pca_core.data.limits import MANY_COLUMNS, check_cells
+from pca_core.data.reading.statistical_files import read_statistical
 from pca_core.data.reading.table import are_names
 from pca_core.errors import InputError
-from pca_core.wording import listing
 
 # A text file may start with these letters too, but has no page header after them.
 _PARQUET = b"PAR1"
@@ -20,21 +20,21 @@ _STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
 _SPSS = re.compile(rb"\$FL[23]@\(#\)")
 
 
-def _with_distinct_labels(table: pa.Table, labels: Collection[str]) -> pa.Table:
+def _with_distinct_labels(table: pa.Table, is_label: Callable[[str], bool]) -> pa.Table:
     """pandas turns whole numbers with gaps into floats, which merge long IDs. Those become text."""
     for j, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        if name in labels and pa.types.is_integer(cells.type) and cells.null_count:
+        if is_label(name) and pa.types.is_integer(cells.type) and cells.null_count:
             as_floats = cells.cast(pa.float64(), safe=False)
             if len(as_floats.unique()) < len(cells.unique()) and not table.schema.pandas_metadata:
                 table = table.set_column(j, name, cells.cast(pa.string()))
     return table
 
 
-def _read_parquet(stream: IO[bytes], labels: Collection[str]) -> pd.DataFrame:
+def _read_parquet(stream: IO[bytes], is_label: Callable[[str], bool]) -> pd.DataFrame:
     try:
         file = pyarrow.parquet.ParquetFile(stream)
         check_cells(file.metadata.num_rows, file.metadata.num_columns)
-        return _with_distinct_labels(file.read(), labels).to_pandas(
+        return _with_distinct_labels(file.read(), is_label).to_pandas(
             split_blocks=True, self_destruct=True
         )
     except InputError:
@@ -43,45 +43,20 @@ def _read_parquet(stream: IO[bytes], labels: Collection[str]) -> pd.DataFrame:
         raise InputError(f"The Parquet file is damaged ({error}). Export it again.") from None
 
 
-def _read_statistical(stream: IO[bytes], kind: str, notes: list[str]) -> pd.DataFrame:
-    """Declared missing values are gaps. A column whose values all have labels holds those."""
-    import pyreadstat
-
-    read = pyreadstat.read_dta if kind == "Stata" else pyreadstat.read_sav
-    content = stream.read()
-    try:
-        _, about = read(io.BytesIO(content), metadataonly=True)
-        check_cells(about.number_rows or 0, about.number_columns or 0)
-        frame, about = read(io.BytesIO(content), dates_as_pandas_datetime=True)
-    except (
-        pyreadstat.ReadstatError,
-        pyreadstat.PyreadstatError,
-        UnicodeError,
-        OverflowError,
-    ) as error:
-        raise InputError(f"The {kind} file is damaged ({error}). Save it again.") from None
-    worded = []
-    for name, words in about.variable_value_labels.items():
-        if frame[name].notna().any() and frame[name].dropna().isin(list(words)).all():
-            frame[name] = frame[name].map(words).astype("str")
-            worded.append(name)
-    if worded:
-        notes.append(f"Read as labels, by their value labels: {listing(worded, 6)}.")
-    return frame.infer_objects()
-
-
-def read_typed(stream: IO[bytes], labels: Collection[str], notes: list[str]) -> pd.DataFrame | None:
+def read_typed(
+    stream: IO[bytes], is_label: Callable[[str], bool], encoding: str | None, notes: list[str]
+) -> pd.DataFrame | None:
     """None for any other kind of file."""
     start = stream.read(16)
     stream.seek(max(stream.seek(0, io.SEEK_END) - len(_PARQUET), 0))
     end = stream.read()
     stream.seek(0)
     if start.startswith(_PARQUET) and (start[4:5] == b"\x15" or end == _PARQUET):
-        frame = _read_parquet(stream, labels)
+        frame = _read_parquet(stream, is_label)
     elif _STATA.match(start):
-        frame = _read_statistical(stream, "Stata", notes)
+        frame = read_statistical(stream, "Stata", is_label, encoding, notes)
     elif _SPSS.match(start):
-        frame = _read_statistical(stream, "SPSS", notes)
+        frame = read_statistical(stream, "SPSS", is_label, encoding, notes)
     else:
         return None
     if frame.shape[1] > MANY_COLUMNS:
@@ -89,6 +64,6 @@ def read_typed(stream: IO[bytes], labels: Collection[str], notes: list[str]) -> 
     if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
         frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
         texts = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.StringDtype)]
-        if texts and str(texts[0]) not in labels and are_names(pd.Index(frame[texts[0]])):
+        if texts and not is_label(str(texts[0])) and are_names(pd.Index(frame[texts[0]])):
             frame = frame.set_index(texts[0])
     return frame

@@ -16,6 +16,10 @@ from pca_core.errors import InputError
 from pca_core.wording import count, listing
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ERROR_CELL = re.compile(rb'(?s)<(?:\w+:)?c( [^>]*t="e"[^>/]*)>(.*?)</(?:\w+:)?c>')
+_FORMULA_CELL = re.compile(rb"(?s)<(?:\w+:)?c( [^>/]*)>\s*(<(?:\w+:)?f\b.*?)</(?:\w+:)?c>")
+_ADDRESS = re.compile(rb' r="([A-Z]{1,3}\d{1,9})"')
+_VALUE = re.compile(rb"<(?:\w+:)?v>([^<]+)<")
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 
 
@@ -32,12 +36,59 @@ def _sheet_xml(archive: zipfile.ZipFile, sheet: str) -> bytes:
     return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
 
 
-def _hidden_note(stream: IO[bytes], sheet: str, height: int, width: int) -> list[str]:
-    """Only an xlsx file says what is hidden."""
+def _markup(stream: IO[bytes], sheet: str) -> tuple[bytes, bool]:
+    """An xlsx sheet's XML, and whether the workbook asks to be calculated when it is opened.
+
+    Calamine reports neither hidden rows nor errors nor formulas. Other formats give no XML.
+    """
     try:
-        xml = _sheet_xml(zipfile.ZipFile(stream), sheet)
+        archive = zipfile.ZipFile(stream)
+        stale = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
+        return _sheet_xml(archive, sheet), bool(stale)
     except (zipfile.BadZipFile, KeyError, StopIteration, ElementTree.ParseError):
+        return b"", False
+
+
+def _put(cells: list[list[Any]], address: bytes, text: str) -> None:
+    letters = address.rstrip(b"0123456789")
+    row, column = int(address[len(letters) :]) - 1, _column_number(letters) - 1
+    if 0 <= row < len(cells) and column < len(cells[row]):
+        cells[row][column] = text
+
+
+def _restore_errors(cells: list[list[Any]], xml: bytes) -> None:
+    """Write #DIV/0! and its like into their cells, as an export to CSV does."""
+    for attributes, content in _ERROR_CELL.findall(xml):
+        if (address := _ADDRESS.search(attributes)) and (value := _VALUE.search(content)):
+            _put(cells, address[1], value[1].decode(errors="replace"))
+
+
+def _clear_uncalculated(cells: list[list[Any]], xml: bytes, stale: bool) -> list[str]:
+    """Empty the cells whose formulas have no result, and return a note on them."""
+    results = {}
+    for attributes, content in _FORMULA_CELL.findall(xml):
+        value = _VALUE.search(content)
+        # An empty text is a result too.
+        if (address := _ADDRESS.search(attributes)) and (value or b't="str"' not in attributes):
+            results[address[1]] = value[1] if value else None
+    # Some libraries write 0 for every result, and leave the calculation to the spreadsheet.
+    placeholders = stale and set(results.values()) <= {b"0", None}
+    addresses = [address for address, value in results.items() if placeholders or value is None]
+    if not addresses:
         return []
+    for each in addresses:
+        _put(cells, each, "")
+    note = (
+        f"The sheet has {count(len(addresses), 'formula')} never calculated, and so without a "
+        f"value: {listing(each.decode() for each in addresses)}. Open the workbook in a "
+        "spreadsheet program, and save it again."
+    )
+    if all(value_of(_text(value, ".")) is None for row in cells[1:] for value in row):
+        raise InputError(note)
+    return [note]
+
+
+def _hidden_note(xml: bytes, height: int, width: int) -> list[str]:
     rows = 0
     columns = 0
     for tag, text in re.findall(rb'<(?:\w+:)?(row|col)( [^>]*hidden="(?:1|true)"[^>]*)>', xml):
@@ -142,7 +193,10 @@ def read_sheet(
     notes = (
         [f"Read the sheet {sheet}. The workbook also has {listing(others, 12)}."] if others else []
     )
-    notes += _hidden_note(stream, sheet, len(cells), len(cells[0]) if cells else 0)
+    xml, stale = _markup(stream, sheet)
+    _restore_errors(cells, xml)
+    notes += _clear_uncalculated(cells, xml, stale)
+    notes += _hidden_note(xml, len(cells), len(cells[0]) if cells else 0)
     if decimal is None:
         columns = zip(*cells, strict=True)
         decimal, guess = choose_decimal(
