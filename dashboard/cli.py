@@ -1,6 +1,7 @@
 """The pca-lens command."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -131,6 +132,7 @@ def _following(task: str) -> Progress:
 def _report(path: Path, desk: Desk, data: Dataset) -> None:
     from dashboard.export import report
 
+    report.check_destination(path)
     try:
         _status("Fitting both sides")
         for result in desk.analysis.results(data):
@@ -172,6 +174,9 @@ def _serve(host: str, port: int | None) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As standard error does, since a file's name may not fit the output's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = parser().parse_args(arguments)
     for flag in ("report", "analysis", "samples", "against", "sheet", "scheduler"):
         if getattr(options, flag) and not options.file:

@@ -1,12 +1,12 @@
 """A chart as a fixed specification plus its data, and the look that all charts share."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec
 
 import altair as alt
+import numpy as np
 import pandas as pd
 from altair.utils.schemapi import debug_mode
 
@@ -100,11 +100,15 @@ class Figure:
 
     def standalone(self, width: int) -> Spec:
         """Plain JSON, of a fixed outer size."""
-        rows = {
-            name: json.loads(frame.to_json(orient="records", double_precision=10))
-            for name, frame in self.data.items()
-        }
+        rows = {name: _records(frame) for name, frame in self.data.items()}
         return self.live() | {"datasets": rows, "width": width}
+
+
+def _records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    """A frame's rows as JSON values, with None for gaps and infinities."""
+    # Not `to_json`, which rounds to a number of decimals and so flattens small values.
+    cells = frame.replace([np.inf, -np.inf], np.nan).astype(object)
+    return list(cells.where(cells.notna(), None).to_dict("records"))
 
 
 def template(build: Callable[P, Any]) -> Callable[P, Spec]:

@@ -3,6 +3,7 @@
 import datetime
 import os
 import platform
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,10 @@ from pca_core.teaching.scenarios import SCENARIOS, run, settings_in_words
 from pca_core.teaching.scenarios.model import Exhibit
 from pca_core.uncertainty.answer import answer
 from pca_core.uncertainty.noise_floor import in_detail, noise_floor
+
+# How every report begins, those of earlier releases too.
+_HEAD = re.compile(rb"<!doctype html>.*default-src 'none'.*<title>PCA of ", re.DOTALL)
+_HEAD_BYTES = 1024
 
 
 @dataclass
@@ -186,8 +191,30 @@ def html(
     )
 
 
+def _is_replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return not path.exists()
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    return not head or bool(_HEAD.match(head))
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path that holds anything but an earlier report or an empty file."""
+    try:
+        replaceable = _is_replaceable(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    if not replaceable:
+        raise InputError(
+            f"{path} exists and is not a PCA Lens report, so it was left as it is. Give the "
+            "report another name."
+        )
+
+
 def write(path: Path, text: str) -> None:
     """Replace the file in one step, so that a failed write leaves the old one whole."""
+    check_destination(path)
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder) / path.name

@@ -15,10 +15,15 @@ from pca_core.diagnostics.finding import effect_in_words
 from pca_core.fitting.fit import LEADING, with_components
 from pca_core.saving.plain_data import to_json
 from pca_core.saving.spreadsheet import to_csv
+from pca_core.wording import count, listing
 
 # Excel takes about a million rows, but is slow long before.
 MOST_ROWS = 50_000
 MOST_COMPONENTS = 30
+# Excel has 16,384 columns, of which the row names and the scores must get theirs.
+MOST_DESCRIBING = 16_384 - 1 - MOST_COMPONENTS
+_LONGEST_CELL = 32_767
+_CUT = " [Cut here: a cell holds no more.]"
 
 
 def scores_csv(fitted: Fit) -> bytes:
@@ -32,6 +37,23 @@ def preprocessed_csv(fitted: Fit) -> bytes:
 def _for_excel(frame: pd.DataFrame) -> bytes:
     # Without the byte order mark, Excel garbles every name beyond ASCII.
     return "\ufeff".encode() + to_csv(frame)
+
+
+def _without_room(fitted: Fit) -> list[str]:
+    """The describing columns that a sheet of scores cannot hold. Labels get room first."""
+    return sorted(evidence.describing_columns(fitted), key=fitted.data.is_numeric)[MOST_DESCRIBING:]
+
+
+def _scores(fitted: Fit) -> pd.DataFrame:
+    table = evidence.labeled_scores(fitted, MOST_ROWS, MOST_COMPONENTS)
+    # By position, since a column that is named like a component has been renamed.
+    places = pd.Index(evidence.describing_columns(fitted)).get_indexer(_without_room(fitted))
+    return table.drop(columns=table.columns[places])
+
+
+def _in_one_cell(value: object) -> str:
+    text = str(value)
+    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - len(_CUT)] + _CUT
 
 
 def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -48,6 +70,11 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
         notes = list(fitted.notes)
         if cut:
             notes.append(limits)
+        if left_out := _without_room(fitted):
+            notes.append(
+                f"A sheet has no room for {count(len(left_out), 'column')} beside the scores: "
+                f"{listing(left_out)}. The CSV file of scores holds all."
+            )
         if side == "B" and flipped:
             notes.append(flipped)
         return {
@@ -71,7 +98,7 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
         yield f"Eigenvalues {side}", evidence.spectrum(fitted).rename_axis("Component")
         yield f"Weights {side}", fitted.eigenvectors.iloc[:, :MOST_COMPONENTS].rename_axis("Column")
         yield f"Loadings {side}", fitted.loadings.iloc[:, :MOST_COMPONENTS].rename_axis("Column")
-        yield f"Scores {side}", evidence.labeled_scores(fitted, MOST_ROWS, MOST_COMPONENTS)
+        yield f"Scores {side}", _scores(fitted)
     findings = [
         (side, f.code, f.message, f.action, effect_in_words(f) if f.action else "")
         for side, fitted in fits.items()
@@ -101,5 +128,5 @@ def workbook(fits: Mapping[str, Fit]) -> bytes:
                     if type(value) in (int, float) and np.isfinite(float(value)):
                         sheet.write_number(i, j, value)
                     elif pd.isna(value) is not True:
-                        sheet.write_string(i, j, str(value)[:32_767])
+                        sheet.write_string(i, j, _in_one_cell(value))
     return file.getvalue()

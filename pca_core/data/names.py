@@ -35,7 +35,9 @@ def as_text(column: pd.Series) -> pd.Series:
     codes, levels = pd.factorize(
         column.map(str, na_action="ignore") if column.dtype == object else column
     )
-    texts = levels.astype(str)
+    # pandas would decode bytes as UTF-8, which a hash or an image is not.
+    is_binary = len(levels) > 0 and isinstance(levels[0], bytes)
+    texts = levels.map(str) if is_binary else levels.astype(str)
     if levels.dtype.kind == "f":
         texts = texts.str.removesuffix(".0")
     # A gap has the code -1, which picks the last text.

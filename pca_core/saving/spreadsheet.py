@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from pca_core.data.names import unique_names
+from pca_core.data.names import as_text, unique_names
 from pca_core.data.numbers import is_number_type
 
 _FORMULA = re.compile(r"\s*[-+=@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
@@ -30,6 +30,6 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     table = frame.set_axis(range(1, frame.shape[1] + 1), axis=1).reset_index(names=0)
     for j, dtype in enumerate(table.dtypes):
         if not is_number_type(dtype):
-            table[j] = table[j].astype(str).map(inert, na_action="ignore")
+            table[j] = as_text(table[j]).map(inert).mask(table[j].isna())
     options = {"index": False, "quoting": csv.QUOTE_NONNUMERIC, "lineterminator": "\n"}
     return str(table.to_csv(header=header(frame), **options)).encode(errors="replace")

@@ -3,6 +3,7 @@ import io
 import json
 import re
 import zipfile
+from contextlib import redirect_stdout
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -11,8 +12,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
+from sklearn.decomposition import PCA
 
 from dashboard.charts.colors import Color
+from dashboard.charts.curves import row_curves
 from dashboard.charts.evidence import all_figures
 from dashboard.cli import main
 from dashboard.export import images, rendering, report, tables
@@ -127,11 +130,70 @@ def test_a_failed_write_leaves_the_old_report_whole(iris, tmp_path, monkeypatch)
         raise OSError(28, "No space left on device")
 
     iris.to_csv(tmp_path / "iris.csv")
-    (out := tmp_path / "out.html").write_text("old")
+    old = report.html(example("iris"), Analysis(note="old"))
+    (out := tmp_path / "out.html").write_text(old, "utf-8")
     monkeypatch.setattr(report.os, "fsync", full)
     with pytest.raises(SystemExit, match="No space left"):
         main([str(tmp_path / "iris.csv"), "--report", str(out)])
-    assert out.read_text() == "old" and len(list(tmp_path.iterdir())) == 2
+    assert out.read_text("utf-8") == old
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("content", ["a,b\n1,2\n", "<!doctype html><title>PCA of mice</title>"])
+def test_the_command_leaves_a_file_that_is_no_report(iris, tmp_path, content):
+    iris.to_csv(tmp_path / "iris.csv")
+    (out := tmp_path / "mine.html").write_text(content)
+    with pytest.raises(SystemExit, match="not a PCA Lens report"):
+        main([str(tmp_path / "iris.csv"), "--report", str(out)])
+    assert out.read_text() == content
+
+
+def test_a_report_replaces_an_empty_file_and_an_earlier_report(tmp_path):
+    (out := tmp_path / "out.html").touch()
+    for note in ("The first note", "The second note"):
+        report.write(out, report.html(example("iris"), Analysis(note=note)))
+        assert note in out.read_text("utf-8")
+
+
+def test_the_command_names_a_report_that_its_output_cannot_spell(iris, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    iris.to_csv("iris.csv")
+    output = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    with redirect_stdout(output):
+        main(["iris.csv", "--report", "é表.html"])
+    assert output.buffer.getvalue().decode("cp1252").strip() == "Wrote é\\u8868.html."
+    assert "PCA of iris.csv" in (tmp_path / "é表.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("size", [1e-9, 1e-30, 1e30])
+def test_exported_curves_keep_every_digit(size):
+    spectra = pd.DataFrame(np.random.default_rng(0).normal(size=(3, 10)) * size).rename(columns=str)
+    spectra.iloc[0, 0] = np.nan
+    spec = row_curves("Rows", spectra.T, Dataset(spectra, ordered=True)).standalone(400)
+    rows = json.loads(json.dumps(spec, allow_nan=False))["datasets"]["rows"]
+    assert [row["value"] for row in rows] == [None, *spectra.to_numpy().ravel()[1:]]
+
+
+def test_a_workbook_keeps_scores_and_labels_beside_more_columns_than_excel_has():
+    genes = pd.DataFrame(np.random.default_rng(0).normal(size=(4, 16_500))).add_prefix("g")
+    data = Dataset(genes.assign(kind=list("aabb")))
+    fitted = fit(data, Recipe(exclude_columns=list(genes.columns[3:])))
+    file = io.BytesIO(tables.workbook({"A": fitted}))
+    sheets = pd.read_excel(file, None, engine="calamine", index_col=0)
+    scores = sheets["Scores A"]
+    expected = PCA().fit_transform(genes.iloc[:, :3])
+    assert_allclose(scores[["PC1", "PC2", "PC3"]].abs(), np.abs(expected))
+    assert list(scores["kind"]) == list("aabb")
+    left_out = len(genes.columns[3:].difference(scores.columns))
+    assert f"no room for {left_out} columns" in sheets["Recipes"].loc["A", "Notes"]
+    assert sheets["Recipes"].loc["A", "Settings"].endswith("a cell holds no more.]")
+
+
+@pytest.mark.parametrize("dtype", [object, "category", "binary[pyarrow]"])
+def test_a_binary_column_is_spelled_out_in_the_scores(iris, dtype):
+    frame = iris.assign(blob=pd.Series([b"\xff\x00", b"\xff", None] * 50, iris.index, dtype))
+    scores = pd.read_csv(io.BytesIO(tables.scores_csv(fit(frame))), keep_default_na=False)
+    assert list(scores["blob"][:3]) == [r"b'\xff\x00'", r"b'\xff'", ""]
 
 
 def test_the_command_names_a_missing_file(tmp_path):
