@@ -13,7 +13,6 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.examples import EXAMPLES, example
 from pca_core.data.reading import read_second, read_source, sheets_of
 from pca_core.data.reading.options import ReadOptions
-from pca_core.data.two_tables import with_second
 from pca_core.saving.analysis import Analysis
 from pca_core.steps.openings import opening
 
@@ -36,8 +35,7 @@ class File:
         sheet = (self.samples.source, self.samples.name) if self.samples else None
         data = read_source(self.source, self.name, options, sheet)
         if self.second:
-            second = read_second(data, options, self.second.source, self.second.name)
-            data = with_second(data, second)
+            data = read_second(data, options, self.second.source, self.second.name)
         return Opened(self, options, data)
 
     @property

@@ -33,16 +33,18 @@ class Comparison:
     a, b : Fit
     """
 
-    def __init__(self, a: Fit, b: Fit, names: tuple[str, str] | None = None) -> None:
+    def __init__(
+        self, a: Fit, b: Fit, names: tuple[str, str] | None = None, same_rows: bool = False
+    ) -> None:
         self.a, self.b = a, b
-        self.pair = Pair(a, b, names or _side_names(a, b))
+        self.pair = Pair(a, b, names or _side_names(a, b), same_rows)
 
     @cached_property
     def _whole(self) -> Pair:
         """The pair with every component that the sides offer."""
         if self.a.whole is self.a and self.b.whole is self.b:
             return self.pair
-        return Pair(self.a.whole, self.b.whole, self.pair.names)
+        return Pair(self.a.whole, self.b.whole, self.pair.names, self.pair.same_rows)
 
     @property
     def angles(self) -> pd.Series:

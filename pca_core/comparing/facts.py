@@ -148,7 +148,8 @@ class Facts:
 
     `turn` is None where the sides have no column in common, and `plane_turn` also where there is
     no plane to turn. `magnified` is set where the two results differ at most in size: B's
-    eigenvalues over A's. `by_number` says that rows of unequally long tables were paired by number.
+    eigenvalues over A's. `by_number` says that rows of unequally long tables were paired by number,
+    and `by_position` that those of two different tables were paired by their order alone.
     """
 
     a: SideFacts
@@ -160,6 +161,7 @@ class Facts:
     correlations: tuple[float, ...]
     n_shared_rows: int
     by_number: bool
+    by_position: bool
     magnified: float | None
     change: float
     negligible: bool

@@ -9,7 +9,7 @@ import pandas as pd
 from pca_core.comparing.facts import Facts, SideFacts, carriers, near_ties, picture
 from pca_core.comparing.picture import Likeness, Plot, likeness
 from pca_core.comparing.shared_rows import shared_rows, summarize_scores
-from pca_core.data.dataset import rows_are_numbered
+from pca_core.data.two_tables import paired_by_number, paired_by_position
 from pca_core.fitting.fit import Fit, share_of
 from pca_core.numerics.angles import angle_between_planes, angles_between
 from pca_core.numerics.arrays import Array
@@ -29,11 +29,13 @@ _CLEAR = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """`names` is how a sentence introduces each side."""
+    """`names` is how a sentence introduces each side. `same_rows` says that one table was made
+    from the other, so that the pairing of their rows is beyond doubt."""
 
     a: Fit
     b: Fit
     names: tuple[str, str]
+    same_rows: bool = False
 
     @cached_property
     def columns(self) -> list[str]:
@@ -142,7 +144,7 @@ class Pair:
         has_plane = self._shares_columns and len(self.columns) > 2
         shift = abs(a.model.shares[0] - b.model.shares[0])
         small = self.change < NEGLIGIBLE_DEGREES and shift < NEGLIGIBLE_SHARE
-        numbered = rows_are_numbered(a.data) and rows_are_numbered(b.data)
+        numbered = shared > 0 and not self.same_rows and paired_by_number(a.data, b.data)
         return Facts(
             a=_side_facts(a, self.names[0]),
             b=_side_facts(b, self.names[1]),
@@ -152,7 +154,8 @@ class Pair:
             plane_turn=self.plane_angle if has_plane else None,
             correlations=tuple(map(float, correlations)),
             n_shared_rows=shared,
-            by_number=numbered and shared > 0 and a.data.n_rows != b.data.n_rows,
+            by_number=numbered and a.data.n_rows != b.data.n_rows,
+            by_position=numbered and paired_by_position(a.data, b.data),
             magnified=self._magnified(),
             change=self.change,
             negligible=bool(small and self.likeness.same),

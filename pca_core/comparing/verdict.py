@@ -139,6 +139,11 @@ def _tie(where: str, ties: tuple[int, ...]) -> str:
 def cautions(facts: Facts) -> list[str]:
     """What a reader must know in order not to misread the figures, as sentences."""
     sentences = []
+    if facts.by_position:
+        sentences.append(
+            "The rows have no names and are paired by position: if one table was sorted, the "
+            "scores cannot be compared."
+        )
     if facts.by_number:
         sentences.append(
             "The tables differ in length, and their rows were matched by number alone: a dropped "

@@ -51,7 +51,7 @@ class Origin:
     `partitions` is set for a Dask table, and `drawn_from` is the length of the table that this
     one is a sample of. A `plain_file` is one that any CSV reader takes the same way. `second` is a
     version of the table that was processed elsewhere, and `matched` says of that one what it shares
-    with the first.
+    with the first. `paired_by` is the column that showed which of its rows is which.
     """
 
     partitions: Partitions | None = None
@@ -62,6 +62,7 @@ class Origin:
     suggestions: tuple[Suggestion, ...] = ()
     second: "Dataset | None" = None
     matched: tuple[str, ...] = ()
+    paired_by: str | None = None
 
 
 class Dataset:

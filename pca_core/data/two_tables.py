@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import Cache, Shelf
-from pca_core.data.dataset import Dataset, rows_are_numbered
+from pca_core.data.dataset import Dataset, rows_are_numbered, same_table
 from pca_core.data.labels import RowLabels
 from pca_core.numerics.arrays import Array
 
@@ -41,6 +41,21 @@ def places_in(target: Dataset, data: Dataset, positions: Array) -> Array:
     return np.asarray(
         _names_beside(target, data).get_indexer(_names_beside(data, target)[positions])
     )
+
+
+def paired_by_number(a: Dataset, b: Dataset) -> bool:
+    """Whether two different tables have nothing but row numbers to say which row is which."""
+    if not (rows_are_numbered(a) and rows_are_numbered(b)):
+        return False
+    return not (a.origin.paired_by or b.origin.paired_by or same_table(a, b))
+
+
+def paired_by_position(a: Dataset, b: Dataset) -> bool:
+    """Whether those row numbers just pair the first row with the first, and so on."""
+    if not paired_by_number(a, b):
+        return False
+    rows = np.arange(min(len(a.frame), len(b.frame)))
+    return np.array_equal(places_in(a, b, rows), rows)
 
 
 def column_of_both(first: Dataset, second: Dataset, name: str) -> RowLabels:

@@ -5,13 +5,16 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
 
 import pca_core as pc
 from dashboard import cli
+from dashboard.export import report
 from dashboard.session.state import Session
 from dashboard.session.work import File
 from pca_core.data.reading.options import ReadOptions
-from pca_core.saving.analysis import dumps
+from pca_core.saving.analysis import Analysis, dumps
+from pca_core.teaching.scenarios import SCENARIOS, run
 from tests.pages import App
 
 
@@ -92,12 +95,132 @@ def test_an_id_column_matches_rows_that_were_sorted(raw, logged):
     np.testing.assert_allclose(second.frame.sort_index()["ash"], logged["ash"])
 
 
+@pytest.fixture
+def patients():
+    values = np.random.default_rng(0).normal(size=(30, 4)) * [1, 5, 2, 20]
+    return pd.DataFrame(values.round(3)).add_prefix("m")
+
+
+def standardized(frame):
+    return (frame - frame.mean()) / frame.std()
+
+
+def shuffled(frame):
+    return frame.sample(frac=1, random_state=0)
+
+
+def compared(first, second):
+    files = File("raw.csv", csv(first, index=False)), File("other.csv", csv(second, index=False))
+    session = Session()
+    session.open(files[0])
+    session.open_second(files[1])
+    return pc.compare(*session.analysis.results(session.data))
+
+
+def with_first(frame, name, values):
+    return pd.concat([pd.Series(values, name=name), frame], axis=1)
+
+
+SERIAL = np.arange(101, 131)
+SCATTERED = np.random.default_rng(1).choice(90_000, 30, replace=False) + 10_000
+
+
+@pytest.mark.parametrize("numbers", [SERIAL, SCATTERED, np.arange(1, 31)])
+@pytest.mark.parametrize("name", ["Patient", "id"])
+@pytest.mark.parametrize("kept", [30, 25])
+def test_shared_numbers_pair_the_rows_and_are_not_fitted(patients, numbers, name, kept):
+    other = shuffled(with_first(standardized(patients), name, numbers))[:kept]
+    c = compared(with_first(patients, name, numbers), other)
+    assert list(c.a.columns) == list(patients)
+    assert list(c.b.columns) == list(patients)
+    a = PCA(1).fit_transform(patients)[other.index, 0]
+    b = PCA(1).fit_transform(other[patients.columns])[:, 0]
+    assert abs(c.score_correlations.iloc[0, 0]) == pytest.approx(abs(np.corrcoef(a, b)[0, 1]))
+    assert f"by the column {name}, which is not fitted" in c.b.data.origin.matched[0]
+    assert "by position" not in c.summary
+    assert "by number" not in c.summary
+
+
+@pytest.mark.parametrize("untouched", [np.sqrt(SCATTERED), SCATTERED])
+@pytest.mark.parametrize("order", [shuffled, pd.DataFrame.copy])
+def test_an_untouched_measurement_stays_fitted_and_in_its_row(patients, untouched, order):
+    other = standardized(patients).assign(income=untouched)
+    c = compared(patients.assign(income=untouched), order(other))
+    assert list(c.a.columns) == list(other)
+    assert list(c.b.columns) == list(other)
+    np.testing.assert_allclose(c.b.data.frame.sort_index(), other)
+
+
+def test_columns_of_ranks_are_no_key(patients):
+    c = compared(patients.rank(), (-patients).rank())
+    assert list(c.a.columns) == list(patients)
+    assert "paired by position" in c.summary
+
+
+def test_a_count_that_was_written_after_sorting_is_pairing_by_position(patients):
+    other = shuffled(standardized(patients)).assign(id=range(1, 31))
+    assert "paired by position" in compared(patients.assign(id=range(1, 31)), other).summary
+
+
+@pytest.mark.parametrize("name", ["id", "n"])
+def test_a_count_from_zero_is_not_shifted_against_one_from_one(patients, name):
+    other = standardized(patients)
+    c = compared(with_first(patients, name, range(1, 31)), with_first(other, name, range(30)))
+    np.testing.assert_allclose(c.b.data.frame.loc[range(1, 31), "m0"], other["m0"])
+
+
+def test_a_row_that_only_the_second_table_has_keeps_its_key(patients):
+    other = standardized(patients).assign(Patient=SERIAL + 2)
+    c = compared(patients.assign(Patient=SERIAL), other)
+    assert c.n_shared_rows == 28
+    assert list(c.b.data.frame["Patient"]) == list(SERIAL + 2)
+
+
+def test_a_pin_keeps_its_excluded_row_when_the_key_becomes_a_label(patients):
+    session = Session()
+    session.open(File("raw.csv", csv(patients.assign(Patient=SERIAL), index=False)))
+    session.edit("A", exclude_rows=[3])
+    session.pin("before")
+    other = shuffled(standardized(patients).assign(Patient=SERIAL))
+    session.open_second(File("other.csv", csv(other, index=False)))
+    session.return_to(session.analysis.pins[0])
+    assert session.analysis.results(session.data)[0].n_rows == 29
+
+
+def test_the_library_says_when_it_pairs_two_tables_by_position(patients):
+    other = standardized(patients)
+    assert "paired by position" in pc.compare(pc.fit(patients), pc.fit(other)).summary
+
+
+@pytest.mark.parametrize(
+    "other",
+    [pd.DataFrame.copy, lambda frame: shuffled(standardized(frame))],
+    ids=["the same table", "rows that kept their numbers"],
+)
+def test_the_library_is_silent_on_position_where_the_pairing_is_known(patients, other):
+    assert "by position" not in pc.compare(pc.fit(patients), pc.fit(other(patients))).summary
+
+
+def test_a_scenario_is_silent_on_position(patients):
+    for key in SCENARIOS:
+        assert "by position" not in run(key, pc.Dataset(patients.abs()), {}).comparison.summary
+
+
+def test_compare_and_the_report_say_that_rows_are_paired_by_position(patients, few_resamples):
+    first, second = csv(patients, index=False), csv(standardized(patients), index=False)
+    app = App().upload(first, "raw.csv").open("second menu")
+    app.upload(second, "other.csv", "second")
+    assert "paired by position" in app.text
+    data = File("raw.csv", first, second=File("other.csv", second)).read(ReadOptions()).data
+    assert "paired by position" in report.html(data, Analysis(against="other.csv"))
+
+
 def test_rows_without_names_are_refused_if_they_were_dropped_or_sorted(raw, logged):
     first = csv(raw, index=False)
     with pytest.raises(pc.InputError, match="44 rows without names"):
         second_of(first, csv(logged[1:], index=False))
     with pytest.raises(pc.InputError, match=r"kind shows .* another order"):
-        second_of(first, csv(raw.sort_values("ash"), index=False))
+        second_of(first, csv(logged.assign(kind=raw["kind"]).sort_values("ash"), index=False))
 
 
 def test_the_pair_gives_what_the_same_step_gives_on_one_table(raw, logged):

@@ -89,7 +89,7 @@ def read_source(
 
 
 def read_second(first: Dataset, options: ReadOptions, source: Source, name: str) -> Dataset:
-    """A second table, lined up with `first`. The first one's `options` are for its file alone."""
+    """`first`, holding a second table that is lined up with it. `options` are the first file's."""
 
     def read(transpose: bool) -> Dataset:
         plain = ReadOptions(transpose=transpose, below_limit=options.below_limit)

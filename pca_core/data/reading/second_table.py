@@ -1,14 +1,16 @@
 """Lines up a version of a table that was processed elsewhere with the table itself."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pca_core.data.dataset import Dataset, Origin, rows_are_numbered
-from pca_core.data.names import ID_NAME, unique_names
+from pca_core.data.names import unique_names
 from pca_core.data.reading.matching import Matching, match
-from pca_core.data.two_tables import places_in
+from pca_core.data.reading.row_keys import row_keys
+from pca_core.data.two_tables import places_in, with_second
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import count, listing
@@ -43,19 +45,11 @@ def _is_turned(first: Dataset, second: Dataset) -> bool:
     return upright < _overlap(columns, _row_names(first)) + _overlap(rows, first.features)
 
 
-def _key_column(first: Dataset, second: Dataset) -> str | None:
-    """A label or an ID that tells the rows apart in both tables."""
-    shared = first.frame.columns.intersection(second.frame.columns)
-    for name in shared:
-        if name in first.labels or ID_NAME.search(name):
-            texts = first.row_labels.text(name), second.row_labels.text(name)
-            if all(text.is_unique for text in texts) and texts[1].isin(texts[0]).any():
-                return str(name)
-    return None
+def _by_number(first: Dataset, second: Dataset, counters: Sequence[str] = ()) -> Array:
+    """Numbers cannot show that rows were dropped or sorted, so any sign of that is refused.
 
-
-def _by_number(first: Dataset, second: Dataset) -> Array:
-    """Numbers cannot show that rows were dropped or sorted, so any sign of that is refused."""
+    `counters` are columns that only count the rows, and so are no such sign.
+    """
     remedy = "Give the rows names, in a first column of both files."
     if second.origin.numbered_by_reader and first.n_rows != second.n_rows:
         raise InputError(
@@ -63,7 +57,7 @@ def _by_number(first: Dataset, second: Dataset) -> Array:
             f"{first.n_rows:,}, so they cannot be matched. {remedy}"
         )
     places = places_in(first, second, np.arange(second.n_rows))
-    for name in (label for label in first.labels if label in second.frame.columns):
+    for name in second.frame.columns.intersection(first.labels).difference(counters):
         own = second.row_labels.text(name).to_numpy()[places >= 0]
         theirs = first.row_labels.text(name).to_numpy()[places[places >= 0]]
         if (own != theirs).any() and set(own) <= set(theirs):
@@ -78,18 +72,51 @@ def _ignoring(matching: Matching) -> str:
     return f", ignoring {listing(matching.ignored)}" if matching.ignored else ""
 
 
-def _matched_rows(first: Dataset, second: Dataset) -> tuple[Array, str]:
-    """Where each row of the second table is in the first, or -1, and how that was found."""
-    if not (rows_are_numbered(first) and rows_are_numbered(second)):
+@dataclass(frozen=True, eq=False)
+class _Pairing:
+    """Where each row of the second table is in the first, or -1, and how that was found.
+
+    `key` is the column that showed it. `identifiers` are columns that must not be fitted.
+    """
+
+    places: Array
+    how: str
+    key: str | None = None
+    identifiers: tuple[str, ...] = ()
+
+
+def _pairing(first: Dataset, second: Dataset) -> _Pairing:
+    numbered = rows_are_numbered(first) and rows_are_numbered(second)
+    if not numbered:
         matching = match(_row_names(second), _row_names(first))
         if matching.n_matched:
-            return np.array(matching.places), f"by name{_ignoring(matching)}"
-    if key := _key_column(first, second):
-        names = pd.Index(first.row_labels.text(key))
-        return names.get_indexer(second.row_labels.text(key)), f"by the column {key}"
-    if rows_are_numbered(first) and rows_are_numbered(second):
-        return _by_number(first, second), "by number, since they have no names"
-    return np.full(second.n_rows, -1), ""
+            return _Pairing(np.array(matching.places), f"by name{_ignoring(matching)}")
+    if keys := row_keys(first, second):
+        key = keys[0]
+        identifiers = tuple(each.column for each in keys if each.is_identifier)
+        if key.counts_rows and numbered:
+            how = f"by number, since the column {key.column} only counts them"
+            return _Pairing(_by_number(first, second, identifiers), how, None, identifiers)
+        role = "not fitted" if key.is_identifier else "a measurement that both hold unchanged"
+        how = f"by the column {key.column}, which is {role}"
+        if key.counts_rows:
+            how = f"by position, since the column {key.column} only counts them"
+        return _Pairing(key.places, how, key.column, identifiers)
+    if numbered:
+        return _Pairing(_by_number(first, second), "by number, since they have no names")
+    return _Pairing(np.full(second.n_rows, -1), "")
+
+
+def _with_labels(data: Dataset, names: Sequence[str]) -> Dataset:
+    """The table with these columns as labels too."""
+    added = [name for name in names if name not in data.labels]
+    if not added:
+        return data
+    labels = [*data.labels, *added]
+    labeled = Dataset(data.frame, name=data.name, labels=labels, ordered=data.ordered or None)
+    labeled.notes = (*data.notes, f"Not fitted, for identifying the rows: {listing(added)}.")
+    labeled.origin = replace(data.origin, plain_file=False)
+    return labeled
 
 
 def _rows_in_words(data: Dataset) -> str:
@@ -123,21 +150,24 @@ def _not_shared(first: Dataset, second: Dataset, rows: Array) -> list[str]:
 
 
 def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
-    """The second table with the first one's orientation, names and labels.
+    """The first table, holding the second one in the same orientation, names and labels.
 
-    `read` gives it as it is or, with True, transposed.
+    `read` gives the second as it is or, with True, transposed. A column that identifies the rows
+    becomes a label of both.
     """
     second = read(False)
     if first.origin.partitions or second.origin.partitions:
         raise InputError("A second table cannot be compared with a Parquet folder. Use two files.")
     if _is_turned(first, second):
         second = read(True)
-    rows, how = _matched_rows(first, second)
+    pairing = _pairing(first, second)
+    rows = pairing.places
     if (rows < 0).all():
         raise InputError(
             f"The tables have no row in common. {_rows_in_words(first)} {_rows_in_words(second)} "
             "Use the same names in both."
         )
+    first = _with_labels(first, pairing.identifiers)
     own = second.frame.columns
     columns = match(list(own), list(first.frame.columns))
     names = _renamed(own, np.array(columns.places), first.frame.columns, second.name)
@@ -146,6 +176,8 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     lacking = pd.Index(first.features).difference(frame.columns, sort=False)
     labels = [*first.labels, *(lacking if len(lacking) <= _MOST_DESCRIBING else ())]
     taken = first.frame[labels].reset_index(drop=True).reindex(rows).set_axis(index)
+    if pairing.key in labels and (rows < 0).any():
+        taken[pairing.key] = frame[pairing.key]
     frame = pd.concat([frame.drop(columns=labels, errors="ignore"), taken], axis=1)
     hints = {each.note for each in second.origin.suggestions}
     notes = [note for note in second.notes if note not in hints]
@@ -153,12 +185,17 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     data = Dataset(frame, name=second.name, labels=labels, ordered=ordered)
     data.notes = tuple(dict.fromkeys([*notes, *data.notes]))
     shared = len(set(first.features).intersection(data.features))
-    matched = (
+    overlap = (
         f"{second.name} shares {count(int(np.sum(rows >= 0)), 'row')} and "
-        f"{count(shared, 'column')} with {first.name}.",
+        f"{count(shared, 'column')} with {first.name}."
+    )
+    how = f"Rows are paired {pairing.how}."
+    # The first entry is shown above the plots, where a column that was chosen for the user belongs.
+    matched = (
+        f"{overlap} {how}" if pairing.key else overlap,
         *_not_shared(first, data, rows),
-        f"Rows are matched {how}.",
+        *([] if pairing.key else [how]),
         *([f"Columns are matched by name{_ignoring(columns)}."] if columns.ignored else []),
     )
-    data.origin = Origin(matched=matched)
-    return data
+    data.origin = Origin(matched=matched, paired_by=pairing.key)
+    return with_second(first, data)

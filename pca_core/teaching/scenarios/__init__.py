@@ -133,7 +133,7 @@ def _compared(
 ) -> Comparison | None:
     if isinstance(a, InputError) or isinstance(b, InputError):
         return None
-    return Comparison(a, b, names)
+    return Comparison(a, b, names, same_rows=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -250,7 +250,7 @@ def overview(key: str, data: Dataset) -> tuple[Comparison, str]:
     plain, scaled = (outcome.comparison for outcome in outcomes)
     if not (plain and scaled):
         raise next(f for outcome in outcomes for f in outcome.fits if isinstance(f, InputError))
-    shown = Comparison(plain.b, scaled.b)
+    shown = Comparison(plain.b, scaled.b, same_rows=True)
     if SCENARIOS[key].about_scaling:
         changed = f"{verdict.turn(shown.pair.facts)}. {verdict.picture_after(shown.pair.facts)}"
         return shown, f"It is the choice itself: {changed}"
