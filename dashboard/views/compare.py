@@ -172,8 +172,8 @@ def show(session: Session) -> None:
         sides.side_by_side(results, comparison, color, look, above, view.mark)
         if fits:
             marks.show(session, fits, comparison)
-        if matched := session.table("B").origin.matched:
-            st.markdown(widgets.small(" ".join(matched[1:])))
+        if matched := session.table("B").origin.matched[1:]:
+            st.markdown(widgets.small(" ".join(matched)))
 
     if comparison:
         # Its place is right below the plots, but its fits must not hold up anything else.
