@@ -112,17 +112,12 @@ def against_second(desk: Desk, opened: Opened) -> tuple[Desk, list[str]]:
     analysis = desk.analysis
     second = opened.data.origin.second
     assert second
-    # Pairing may have made a label of an ID, which changes the fingerprint but none of the rows.
-    fingerprint = opened.data.fingerprint
-    pins = tuple(
-        replace(pin, numbered_on=fingerprint) if pin.numbered_on == desk.fingerprint else pin
-        for pin in analysis.pins
-    )
+    # Pairing may have made a label of a column that A's steps name.
     a, cut_from_a = adapt(analysis.a, opened.data, same_rows=True)
     b, cut_from_b = adapt(analysis.b if analysis.against else cleaning(a), second, same_rows=True)
-    analysis = replace(analysis, a=a, b=b, pins=pins, against=second.name)
-    desk = replace(desk, analysis=analysis, fingerprint=fingerprint, file=opened.file)
-    return replace(desk, intended=None), list(dict.fromkeys([*cut_from_a, *cut_from_b]))
+    analysis = replace(analysis, a=a, b=b, against=second.name)
+    desk = replace(desk, analysis=analysis, file=opened.file, intended=None)
+    return desk, list(dict.fromkeys([*cut_from_a, *cut_from_b]))
 
 
 def restored(saved: Saved, opened: Opened) -> tuple[Desk, list[str]]:

@@ -187,6 +187,21 @@ def test_a_pin_keeps_its_excluded_row_when_the_key_becomes_a_label(patients):
     assert session.analysis.results(session.data)[0].n_rows == 29
 
 
+def test_a_saved_pair_with_a_key_returns_whole_before_its_second_table_is_open(patients):
+    first = File("raw.csv", csv(patients.assign(Patient=SERIAL), index=False))
+    other = shuffled(standardized(patients).assign(Patient=SERIAL))
+    second = File("other.csv", csv(other, index=False))
+    session, later = Session(), Session()
+    session.open(first)
+    session.open_second(second)
+    for side in "AB":
+        session.edit(side, exclude_rows=[3])
+    later.open(first)
+    later.restore(dumps(session.analysis, session.data).encode())
+    later.open_second(second)
+    assert later.analysis == session.analysis
+
+
 def test_the_library_says_when_it_pairs_two_tables_by_position(patients):
     other = standardized(patients)
     assert "paired by position" in pc.compare(pc.fit(patients), pc.fit(other)).summary

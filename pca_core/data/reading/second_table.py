@@ -116,6 +116,8 @@ def _with_labels(data: Dataset, names: Sequence[str]) -> Dataset:
     labeled = Dataset(data.frame, name=data.name, labels=labels, ordered=data.ordered or None)
     labeled.notes = (*data.notes, f"Not fitted, for identifying the rows: {listing(added)}.")
     labeled.origin = replace(data.origin, plain_file=False)
+    # Pins and saved analyses must know the table again, with or without its second one.
+    labeled.fingerprint = data.fingerprint
     return labeled
 
 
