@@ -176,6 +176,14 @@ def test_a_row_that_only_the_second_table_has_keeps_its_key(patients):
     assert list(c.b.data.frame["Patient"]) == list(SERIAL + 2)
 
 
+def test_pairing_by_a_key_keeps_the_roles_of_labels_on_both_sides(patients):
+    first = csv(patients.assign(Patient=SERIAL, dose=[1, 2, 3] * 10), index=False)
+    second = File("other.csv", csv(standardized(patients).assign(Patient=SERIAL), index=False))
+    data = File("raw.csv", first, second=second).read(ReadOptions(labels={"dose": "amount"})).data
+    assert data.row_labels.is_amount("dose")
+    assert data.origin.second.row_labels.is_amount("dose")
+
+
 def test_a_pin_keeps_its_excluded_row_when_the_key_becomes_a_label(patients):
     session = Session()
     session.open(File("raw.csv", csv(patients.assign(Patient=SERIAL), index=False)))

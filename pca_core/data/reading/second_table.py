@@ -112,7 +112,7 @@ def _with_labels(data: Dataset, names: Sequence[str]) -> Dataset:
     added = [name for name in names if name not in data.labels]
     if not added:
         return data
-    labels = [*data.labels, *added]
+    labels = data.row_labels.roles([*data.labels, *added])
     labeled = Dataset(data.frame, name=data.name, labels=labels, ordered=data.ordered or None)
     labeled.notes = (*data.notes, f"Not fitted, for identifying the rows: {listing(added)}.")
     labeled.origin = replace(data.origin, plain_file=False)
@@ -184,7 +184,8 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     hints = {each.note for each in second.origin.suggestions}
     notes = [note for note in second.notes if note not in hints]
     ordered = first.ordered or None
-    data = Dataset(frame, name=second.name, labels=labels, ordered=ordered)
+    roles = first.row_labels.roles(labels)
+    data = Dataset(frame, name=second.name, labels=roles, ordered=ordered)
     data.notes = tuple(dict.fromkeys([*notes, *data.notes]))
     shared = len(set(first.features).intersection(data.features))
     overlap = (
