@@ -56,6 +56,16 @@ def test_a_label_of_plain_numbers_stays_numeric():
     assert_array_equal(data.frame["g"], [31, np.nan, 45.5])
 
 
+def test_a_skipped_total_leaves_a_label_numeric():
+    data = read("year,a,b\n2019,1,2\n2020,3,5\nTotal,4,7\n", labels=["year"])
+    assert data.frame["year"].tolist() == [2019, 2020]
+
+
+def test_a_label_declared_an_amount_is_read_without_its_unit():
+    data = read(beside_numbers(["0 mg", "10 mg", "50 mg"]), labels={"g": "amount"})
+    assert data.frame["g"].tolist() == [0, 10, 50]
+
+
 def test_a_pivot_keeps_the_text_of_its_keys():
     data = read("id,d,v\na,Control,1\na,1 mg,2\nb,Control,3\nb,1 mg,5\n", pivot=("id", "d", "v"))
     assert data.features == ("Control", "1 mg")

@@ -1,6 +1,6 @@
 """A file of any kind -> a frame, with notes on what was skipped or changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -8,6 +8,7 @@ from itertools import chain, islice
 import pandas as pd
 import pyarrow as pa
 
+from pca_core.data.labels import AMOUNT
 from pca_core.data.limits import MANY_COLUMNS, check_cells, check_columns
 from pca_core.data.names import unique_names
 from pca_core.data.reading import table
@@ -114,7 +115,10 @@ def _read_cells(
 
 def read_file(opener: Opener, name: str, options: ReadOptions, only_labels: bool = False) -> Read:
     """Read a file into a frame. A sample sheet has `only_labels`."""
-    named = {*options.labels, *(options.pivot or ())[:2]}
+    roles = options.labels if isinstance(options.labels, Mapping) else {}
+    # A label that is declared an amount is read as a measurement is: 10 mg is 10.
+    named = {name for name in options.labels if roles.get(name) != AMOUNT}
+    named.update((options.pivot or ())[:2])
 
     def is_label(column: str) -> bool:
         return only_labels or column in named

@@ -12,7 +12,7 @@ import pyarrow.compute as arrow
 
 from pca_core.data.limits import MANY_COLUMNS, check_cells
 from pca_core.data.reading.cell_notes import cell_notes
-from pca_core.data.reading.cells import Column, is_gap, merges, value_of
+from pca_core.data.reading.cells import Column, is_gap, merges, read_label, value_of
 from pca_core.data.reading.layout import ROW_NAME_HEADINGS, Layout, Row, is_footnote
 from pca_core.data.reading.summaries import summary_rows
 from pca_core.errors import InputError
@@ -196,6 +196,15 @@ def to_frame(
     keep = ~summary_rows(columns, notes)
     source, index = _row_names(columns, keep, headed, labels)
     columns = [column for column in columns if column is not source]
+
+    if not keep.all():
+        # The word Total, in a row that is skipped, does not make a label of numbers text.
+        columns = [
+            read_label(column.name, arrow.if_else(keep, column.cells, ""), decimal)
+            if column.name in labels and column.numbers is None
+            else column
+            for column in columns
+        ]
 
     notes += cell_notes(columns, keep, index, decimal)
     if with_units := [f"{column.name} ({column.unit})" for column in columns if column.unit]:
