@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pca_core
+from dashboard.results import fit_sides
 from dashboard.session.history import STARTUP
 from dashboard.session.opening import against_second, restored
 from dashboard.session.visitors import HOURS, MEMORY, setting
@@ -135,7 +136,7 @@ def _report(path: Path, desk: Desk, data: Dataset) -> None:
     report.check_destination(path)
     try:
         _status("Fitting both sides")
-        for result in desk.analysis.results(data):
+        for result in fit_sides(desk.analysis, data):
             if isinstance(result, InputError):
                 raise result
         html = report.html(data, desk.analysis, notices=desk.remarks, progress=_following)

@@ -1,7 +1,10 @@
 """The one exception that users see."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -14,3 +17,11 @@ class InputError(ValueError):
     def __init__(self, message: str, remedy: Mapping[str, Any] | None = None) -> None:
         super().__init__(message)
         self.remedy = dict(remedy or {})
+
+
+def caught(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | InputError:
+    """Call the function, and return its result or the `InputError` that it raises."""
+    try:
+        return function(*args, **kwargs)
+    except InputError as error:
+        return error

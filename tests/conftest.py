@@ -2,6 +2,8 @@ import gc
 import os
 import shutil
 
+from pca_core.data.cache import cached
+
 # Two test workers with a thread pool each would only fight over the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -9,7 +11,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sklearn import datasets
 
-from pca_core.data.cache import Cache
 from pca_core.uncertainty import resampling
 
 settings.register_profile(
@@ -34,7 +35,8 @@ def quick_collections():
 def few_resamples(monkeypatch):
     """For tests that read no figure of the bootstrap."""
     # The example tables are shared between tests, and would keep these rough results.
-    monkeypatch.setattr(resampling, "_RESULTS", Cache(12))
+    for name in ("_bootstrap", "_stability"):
+        monkeypatch.setattr(resampling, name, cached(12)(getattr(resampling, name).__wrapped__))
     for name in ("_BOOTSTRAP", "_SHUFFLES"):
         monkeypatch.setattr(resampling, name, resampling._Budget(0, 40, 40))
 

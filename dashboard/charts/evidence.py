@@ -10,7 +10,6 @@ from dashboard.charts.strip import strips
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
 from pca_core.comparing.tracking import tracking
-from pca_core.fitting.fit import rows_in_words, share_of
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, count
 
@@ -26,24 +25,26 @@ def _named(side: str, fitted: Fit) -> str:
 def side_title(side: str, fitted: Fit, name: str = "") -> str:
     """A scenario's name for the side is left out where the recipe says the same."""
     lead = f"{name}. " if name and set(fitted.recipe.changes()) <= {"scale"} else ""
-    return f"{_named(side, fitted)}: {lead}{fitted.describe()}, {rows_in_words(fitted)}"
+    return f"{_named(side, fitted)}: {lead}{fitted.describe()}, {fitted.rows_in_words}"
 
 
 def short_title(side: str, fitted: Fit) -> str:
     scaling = capitalized(SCALINGS[fitted.recipe.scale].label)
-    sizes = f"{rows_in_words(fitted)}, {count(len(fitted.columns), 'column')}"
+    sizes = f"{fitted.rows_in_words}, {count(len(fitted.columns), 'column')}"
     return f"{_named(side, fitted)}: {scaling}, …, {sizes}"
 
 
 def is_along_one_axis(c: Comparison) -> bool:
     """Whether both sides can be drawn as curves over the same columns."""
     same = c.a.data.axis == c.b.data.axis
-    given = (*c.a.model.rows.cleaned.columns.names, *c.b.model.rows.cleaned.columns.names)
-    return same and all(name in c.a.data.axis for name in (*given, *c.pair.columns))
+    given = (*c.a.input_columns, *c.b.input_columns)
+    return same and all(name in c.a.data.axis for name in (*given, *c.columns))
 
 
 def variance(c: Comparison) -> Figure:
-    return bars.variance(evidence.shares(c), " or ".join(dict.fromkeys(map(share_of, (c.a, c.b)))))
+    return bars.variance(
+        evidence.shares(c), " or ".join(dict.fromkeys([c.a.share_of, c.b.share_of]))
+    )
 
 
 def carriers(c: Comparison, component: int) -> Figure:
@@ -56,8 +57,8 @@ def carriers(c: Comparison, component: int) -> Figure:
         )
     table = evidence.carried(c, component)
     about = "Each column's share of the component (its squared weight), largest change first."
-    if len(table) < len(c.pair.columns):
-        about += f" Shown are {len(table)} of {len(c.pair.columns):,}."
+    if len(table) < len(c.columns):
+        about += f" Shown are {len(table)} of {len(c.columns):,}."
     return bars.bars(f"Which columns carry {name}", table, "share", about)
 
 
@@ -77,8 +78,8 @@ def tracked(side: str, fitted: Fit) -> Figure | None:
         "The share of each component's variance that a label, or a column outside the fit, "
         "accounts for (R²)."
     )
-    if fitted.data.origin.partitions:
-        about += f" From a sample of {len(fitted.model.rows.positions):,} rows."
+    if fitted.data.on_dask:
+        about += f" From a sample of {len(fitted.rows.positions):,} rows."
     return (
         bars.heat_map(f"What {side}'s components track", table, "share", about)
         if table.size
@@ -104,12 +105,14 @@ def all_figures(
 ) -> Iterator[Figure]:
     titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
     look = Look(WIDTH, _HEIGHT, components, titles=titles, equal=equal, outlined=not any(names))
-    yield score_plots((c.a, c.b), c.pair.signs, color, look)
+    yield score_plots((c.a, c.b), c.signs(max(components) + 1), color, look)
     yield from strips(c, color, WIDTH)
     yield variance(c)
     if c.n_shared_rows >= 2:
         yield component_map(c)
-    yield from (carriers(c, k) for k in components if k < max(c.a.model.rank, c.b.model.rank))
+    yield from (
+        carriers(c, k) for k in components if k < max(c.a.most_components, c.b.most_components)
+    )
     yield from filter(None, (tracked("A", c.a), tracked("B", c.b)))
     if is_along_one_axis(c):
         yield from rows_before_and_after(c)

@@ -15,7 +15,6 @@ from dashboard.charts.figure import GRAY, INK
 from dashboard.charts.labels import Placer
 from dashboard.charts.text import short_names, text_width
 from pca_core.comparing.plotted_rows import Cloud
-from pca_core.fitting.fit import share_of
 from pca_core.numerics.arrays import Array
 from pca_core.wording import percent
 
@@ -154,7 +153,7 @@ class Panel:
     def _title(self, axis: int, size: int) -> str:
         name = f"PC{self.components[axis] + 1}"
         share = percent(self.cloud.shares[axis])
-        whole = f"{name} ({share} of the {share_of(self.cloud.fitted)})"
+        whole = f"{name} ({share} of the {self.cloud.fitted.share_of})"
         fits = text_width(whole, size) < (self.high - self.low)[axis]
         return whole if fits else f"{name} ({share})"
 

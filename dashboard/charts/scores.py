@@ -16,7 +16,6 @@ from dashboard.charts.text import lines_of
 from pca_core import Fit
 from pca_core.comparing.ellipses import ellipses
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
-from pca_core.data.cache import Cache
 from pca_core.data.two_tables import places_in
 from pca_core.numerics.arrays import Array
 from pca_core.uncertainty.answer import on_screen
@@ -29,8 +28,6 @@ _TITLE_CHARACTER = 7.4
 _SMALL_POINTS = 300
 _SOLID = 0.8
 _DIMMED = 0.27
-# A meeting toggles back and forth.
-_FIGURES = Cache(4)
 # Any use of a control may change the recipe and put other rows under the brush. A checkbox keeps
 # its clicks to itself, but not its focus events.
 _CLEAR = (
@@ -169,7 +166,7 @@ def _titles(look: Look, share: float) -> list[Row]:
 def _caption(drawn: Sequence[Cloud]) -> str:
     for cloud in drawn:
         if len(cloud.names) < cloud.fitted.n_rows:
-            among = " of a larger sample" if cloud.fitted.data.origin.partitions else ""
+            among = " of a larger sample" if cloud.fitted.data.on_dask else ""
             return (
                 f"The plots show a fixed sample of {len(cloud.names):,} rows, with the most "
                 f"extreme ones{among}. The components come from all rows."
@@ -177,7 +174,7 @@ def _caption(drawn: Sequence[Cloud]) -> str:
     return ""
 
 
-def _score_plots(
+def score_plots(
     fits: Sequence[Fit | None], signs: Array | None, color: Color, look: Look
 ) -> Figure:
     present = {side: fitted for side, fitted in enumerate(fits) if fitted}
@@ -215,16 +212,6 @@ def _score_plots(
     }
     spec = _spec(color.legend, width, height, look.small)
     return Figure("Scores", spec, data, height + legend + 2 * PADDING, _caption(drawn), wide=True)
-
-
-def score_plots(
-    fits: Sequence[Fit | None], signs: Array | None, color: Color, look: Look
-) -> Figure:
-    """A side that is None stays empty. `signs` aligns B with A."""
-    sides = tuple(each and (each.data, each.recipe, each.model.rank) for each in fits)
-    key = sides, signs is None, color, look
-    table = next(each.data for each in fits if each)
-    return _FIGURES.get(table, key, lambda: _score_plots(fits, signs, color, look))
 
 
 def rows_within(figure: Figure, box: Mapping[str, Sequence[float]]) -> list[str]:

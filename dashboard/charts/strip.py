@@ -114,7 +114,7 @@ def strip(side: str, fitted: Fit, signs: Array | None, color: Color, width: int)
 
 def strips(c: Comparison, color: Color, width: int) -> list[Figure]:
     """One for each side that has steps. Any other would repeat its large plot."""
-    sides = (("A", c.a, None), ("B", c.b, c.pair.signs))
+    sides = (("A", c.a, None), ("B", c.b, c.signs()))
     figures = [
         strip(side, fitted, signs, color, width)
         for side, fitted, signs in sides

@@ -59,7 +59,7 @@ def show(session: Session, page: str) -> None:
     alone = page not in _PAGES_OF_BOTH_SIDES and not session.view.stands_alone(page)
     if session.analysis.against and alone and not session.awaited:
         st.caption(plain(f"This page uses side A's table, {data.name}."))
-    if data.origin.partitions and page not in ("compare", "export"):
+    if data.on_dask and page not in ("compare", "export"):
         st.caption(
             f"This page uses a sample of at most {len(data.frame):,} of the {data.n_rows:,} rows."
         )

@@ -14,11 +14,11 @@ from dashboard.charts.scores import Look, rows_within, score_plots
 from dashboard.charts.text import text_width
 from dashboard.controls import layout, widgets
 from dashboard.controls.widgets import action, plain, tagged
+from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError
 from pca_core.steps.changes import changes_between
 
-Result = Fit | InputError
 TERMS = (
     "**PC1** is the direction in which the rows differ most, and **PC2** the next. A row's "
     "**score** is its place along one; each dot is a row. A column's **weight** is how much it "
@@ -60,9 +60,7 @@ def remedy(session: Session, side: str, error: InputError, key: str = "") -> Non
 def fitted_sides(session: Session) -> dict[str, Fit]:
     """The sides that have a fit. Each of the others says why not."""
     fits = {}
-    for side, result in zip(
-        "AB", session.analysis.results(session.data, max(session.view.components) + 1), strict=True
-    ):
+    for side, result in zip("AB", fit_sides(session.analysis, session.data), strict=True):
         if isinstance(result, Fit):
             fits[side] = result
         else:
@@ -86,7 +84,7 @@ def side_by_side(
 ) -> None:
     """Each side's plot, below what `above` puts there. A brush hands its rows to `mark`."""
     fits = [result if isinstance(result, Fit) else None for result in results]
-    signs = comparison.pair.signs if comparison else None
+    signs = comparison.signs(max(look.components) + 1) if comparison else None
 
     def plots(*drawn: int) -> None:
         if any(fits[side] for side in drawn):

@@ -20,6 +20,7 @@ from dashboard.charts.exhibits import exhibit_figure
 from dashboard.charts.figure import Figure
 from dashboard.charts.staging import stage
 from dashboard.export.rendering import render
+from dashboard.results import fit_sides
 from pca_core import Dataset, Fit, InputError, compare, diagnose
 from pca_core.comparing import evidence
 from pca_core.comparing.numbers import mirrored
@@ -53,7 +54,7 @@ class Section:
 
 
 def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
-    a, b = pin.sides.results(data, max(pin.components) + 1)
+    a, b = fit_sides(pin.sides, data)
     if isinstance(a, InputError):
         raise a
     if isinstance(b, InputError):
@@ -61,7 +62,7 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
     c = compare(a, b)
     floor = noise_floor({"A": c.a, "B": c.b}, progress)
     said = answer(c, pin.color, pin.components)
-    figures_line = f"{said.picture} {in_detail(c.pair.facts, floor)}"
+    figures_line = f"{said.picture} {in_detail(c.facts, floor)}"
     lines = [figures_line.strip(), *c.a.notes, *c.b.notes]
     lines += c.b.data.origin.matched[:1]
     lines += [
@@ -160,7 +161,7 @@ def html(
             sections.append(Section(pin.name, lines=["This is the comparison shown first."]))
         else:
             sections.append(section_of(pin))
-    results = zip("AB", analysis.results(data), strict=True)
+    results = zip("AB", fit_sides(analysis, data), strict=True)
     fits = {side: result for side, result in results if isinstance(result, Fit)}
     libraries = [
         f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn", "altair")

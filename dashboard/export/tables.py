@@ -12,7 +12,7 @@ from pca_core.comparing import evidence
 from pca_core.comparing.comparison import compare
 from pca_core.comparing.numbers import mirrored
 from pca_core.diagnostics.finding import effect_in_words
-from pca_core.fitting.fit import LEADING, with_components
+from pca_core.fitting.fit import LEADING
 from pca_core.saving.plain_data import to_json
 from pca_core.saving.spreadsheet import to_csv
 from pca_core.wording import count, listing
@@ -58,11 +58,13 @@ def _in_one_cell(value: object) -> str:
 
 def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
     flipped = mirrored(compare(*fits.values()), range(LEADING)) if len(fits) == 2 else ""
-    fits = {side: with_components(fitted, MOST_COMPONENTS) for side, fitted in fits.items()}
+    for fitted in fits.values():
+        fitted.components()
+        fitted.components(MOST_COMPONENTS)  # Past the limit for all, that gave only ten.
 
     def about(side: str, fitted: Fit) -> dict[str, object]:
-        rows = min(len(fitted.model.rows.positions), MOST_ROWS)
-        cut = rows < fitted.n_rows or fitted.model.most_components > MOST_COMPONENTS
+        rows = min(len(fitted.rows.positions), MOST_ROWS)
+        cut = rows < fitted.n_rows or fitted.most_components > MOST_COMPONENTS
         limits = (
             f"Scores of {rows:,} rows, and at most {MOST_COMPONENTS} components. The CSV files "
             "hold more."
@@ -84,7 +86,7 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
             "Settings": to_json(fitted.recipe),
             "Rows": fitted.n_rows,
             "Columns": len(fitted.columns),
-            "Rank": fitted.model.rank if fitted.model.is_complete else "Not computed",
+            "Rank": fitted.known_rank or "Not computed",
             "Notes": " ".join(notes),
         }
 

@@ -5,13 +5,12 @@ import os
 import threading
 import time
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from dashboard.session.work import File, Opened
 from pca_core.arguments import Number
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 
@@ -22,7 +21,6 @@ _DEFAULTS = {MEMORY: 8_000.0, HOURS: 12.0}
 _LONG_GONE = 3_600
 # A table counts three times its size, for the fits that are cached with it.
 _WITH_FITS = 3
-_SIZES = Cache(1)
 
 # Bytes by the identity of what takes them, since two tabs can share a table.
 Holdings = Mapping[int, int]
@@ -38,6 +36,7 @@ def setting(name: str) -> float:
         raise InputError(f"{name} must be a positive number, not “{text}”.") from None
 
 
+@cached(1)
 def _size_of(data: Dataset) -> int:
     labels = data.frame[list(data.labels)].memory_usage(deep=True).sum()
     second = _size_of(data.origin.second) if data.origin.second else 0
@@ -51,7 +50,7 @@ def holdings(files: Iterable[File], tables: Iterable[Opened]) -> Holdings:
             if isinstance(each.source, bytes):
                 held[id(each.source)] = len(each.source)
     for table in tables:
-        held[id(table.data)] = _SIZES.get(table.data, None, partial(_size_of, table.data))
+        held[id(table.data)] = _size_of(table.data)
     return held
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from dashboard.charts.scores import Look
 from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, plain
+from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from pca_core import Finding, InputError, compare, diagnose
 from pca_core.diagnostics import CHECKS, headline, passed_checks, worth_showing
@@ -62,7 +63,7 @@ def show(session: Session) -> None:
             label_visibility="collapsed",
             **widgets.bound("checked", session.view.checked, session.view.check),
         )
-    result = session.analysis.results(session.data)["AB".index(side)]
+    result = fit_sides(session.analysis, session.data)["AB".index(side)]
     if isinstance(result, InputError):
         sides.heading(side, result)
         sides.remedy(session, side, result)
@@ -91,7 +92,7 @@ def show_preview(session: Session) -> None:
         session.go("check")
 
     recipes = session.recipe(side), finding.fix(session.recipe(side))
-    results = before, after = Analysis(*recipes).results(session.table(side))
+    results = before, after = fit_sides(Analysis(*recipes), session.table(side))
     comparison = (
         compare(before, after) if isinstance(before, Fit) and isinstance(after, Fit) else None
     )
@@ -104,7 +105,7 @@ def show_preview(session: Session) -> None:
         st.markdown(widgets.small(finding.message))
         names = {"A": f"Side {side} as it is", "B": "With the fix"}
 
-        def above(place: str, result: sides.Result) -> None:
+        def above(place: str, result: Result) -> None:
             st.markdown(f"**{names[place]}**")
             if isinstance(result, InputError):
                 st.warning(plain(result))

@@ -9,8 +9,8 @@ from dashboard.charts.scores import Look
 from dashboard.charts.strip import strips
 from dashboard.controls import layout, second_table, sides, widgets
 from dashboard.controls.editor import chain_of_steps
-from dashboard.controls.sides import Result
 from dashboard.controls.widgets import bound
+from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from dashboard.views import details, marks
 from pca_core import Fit, compare
@@ -135,7 +135,7 @@ def _answer(c: Comparison | None, said: Answer | None) -> tuple[Any, str, int]:
         height = layout.answer_height(sides.ONE_SIDED, "")
         return widgets.steady_answer(sides.ONE_SIDED, height).empty(), "", height
     lead = " ".join([*c.b.data.origin.matched[:1], said.picture])
-    detail = f"{lead} {verdict.in_detail(c.pair.facts)}"
+    detail = f"{lead} {verdict.in_detail(c.facts)}"
     height = layout.answer_height(said.headline, f"{detail} {longest_caveats(c.a, c.b)}")
     figures = widgets.steady_answer(said.headline, height).empty()
     figures.markdown(widgets.small(detail))
@@ -144,10 +144,10 @@ def _answer(c: Comparison | None, said: Answer | None) -> tuple[Any, str, int]:
 
 def show(session: Session) -> None:
     view = session.view
-    results = a, b = session.analysis.results(session.data, max(view.components) + 1)
+    results = a, b = fit_sides(session.analysis, session.data)
     fits = {side: each for side, each in zip("AB", results, strict=True) if isinstance(each, Fit)}
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
-    size = min(max((f.model.most_components for f in fits.values()), default=0), MOST_COMPONENTS)
+    size = min(max((f.most_components for f in fits.values()), default=0), MOST_COMPONENTS)
     view.limit_axes(size)
     said = answer(comparison, session.analysis.color, view.components) if comparison else None
     color = sides.color_of(session)
@@ -184,5 +184,5 @@ def show(session: Session) -> None:
                 widgets.draw(figure)
         with widgets.progress("Resampling the rows") as report:
             floor = noise_floor(fits, report)
-        figures.markdown(widgets.small(f"{lead} {in_detail(comparison.pair.facts, floor)}"))
+        figures.markdown(widgets.small(f"{lead} {in_detail(comparison.facts, floor)}"))
     _point_to_findings(session, fits, pointer)

@@ -92,13 +92,13 @@ def _eigenvalues(side: str, fitted: Fit) -> None:
 def _by_component(c: Comparison, kind: str) -> pd.DataFrame:
     if kind != "Scores":
         return numbers.weights_of(c, LEADING, as_loadings=kind == "Loadings")
-    first = (each.model.rows.index[: tables.MOST_ROWS].astype(str) for each in (c.a, c.b))
+    first = (each.rows.index[: tables.MOST_ROWS].astype(str) for each in (c.a, c.b))
     names = dict.fromkeys(name for each in first for name in each)
     return numbers.scores_of({"A": c.a, "B": c.b}, names, range(LEADING))
 
 
 def _moved(session: Session, c: Comparison, component: str) -> None:
-    if c.n_shared_rows < 2 or int(component[2:]) > min(c.a.model.rank, c.b.model.rank):
+    if c.n_shared_rows < 2 or int(component[2:]) > c.rank_within(int(component[2:])):
         st.info(f"The sides have no scores on {component} for the same rows.")
         return
     table = evidence.moved_most(c, component)
@@ -132,7 +132,7 @@ def show(session: Session, c: Comparison) -> None:
     with right:
         slot = st.container()
         offered = dict.fromkeys([*range(5), *session.view.components])
-        names = [f"PC{k + 1}" for k in offered if k < max(c.a.model.rank, c.b.model.rank)]
+        names = [f"PC{k + 1}" for k in offered if k < max(c.a.most_components, c.b.most_components)]
         chosen = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
         with slot:
             draw(charts.carriers(c, int(chosen[2:]) - 1))

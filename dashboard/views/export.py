@@ -96,7 +96,7 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
                 partial(tables.preprocessed_csv, fitted),
                 f"{name}-preprocessed-{side}.csv",
             )
-    if session.data.origin.partitions:
+    if session.data.on_dask:
         st.caption("For a Dask table, these files hold the rows of its sample.")
 
 

@@ -11,7 +11,6 @@ from dashboard.controls.widgets import bound, draw, plain
 from dashboard.session.state import Session
 from pca_core import Dataset, Fit, InputError, Recipe
 from pca_core.data.examples import example, five_points
-from pca_core.fitting.fit import lean_fit
 from pca_core.steps.recipe import cleaning
 from pca_core.teaching import geometry
 from pca_core.teaching.geometry import TEXTBOOK_MATRIX, Plane
@@ -115,7 +114,7 @@ def _reduce(plane: Plane, whole: Fit) -> None:
             r"eigenvalues left out."
         )
     with right:
-        most = min(whole.model.most_components, 50)
+        most = min(whole.most_components, 50)
         kept = st.slider("Components kept, of the whole table", 0, most, 1)
         errors = (
             geometry.variance_lost(whole)
@@ -124,7 +123,7 @@ def _reduce(plane: Plane, whole: Fit) -> None:
             .to_frame("Lost")
         )
         draw(curves.curves("Variance lost", errors, mark=kept, height=180))
-        columns = geometry.lost_by_column(lean_fit(whole.data, whole.recipe, kept), kept)
+        columns = geometry.lost_by_column(whole, kept)
         columns = columns.nlargest(5).to_frame("Lost")
         draw(
             bars.bars(
@@ -203,7 +202,7 @@ def show(session: Session) -> None:
             ),
         )
     plane = geometry.plane(data, x, y, recipe)
-    whole = lean_fit(data, recipe)
+    whole = Fit.of(data, recipe)
     views = {
         "1\\. Center": partial(_center, plane),
         "2\\. Project": partial(_project, plane),

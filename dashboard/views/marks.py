@@ -63,6 +63,6 @@ def show(session: Session, fits: Mapping[str, Fit], comparison: Comparison | Non
     st.markdown(
         f"**Marked: {count(len(marked), 'row')}.**{some} {plain(marked_rows.in_words(facts))}"
     )
-    signs = comparison.pair.signs if comparison else None
+    signs = comparison.signs(max(session.view.components) + 1) if comparison else None
     table = numbers.scores_of(fits, marked, session.view.components, signs)
     tables.grid(table, height=min(len(table), 10) * 33 + 36)

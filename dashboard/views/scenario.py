@@ -11,6 +11,7 @@ from dashboard.charts.scores import Look, score_plots
 from dashboard.charts.staging import Stage, stage
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import bound, draw, plain
+from dashboard.results import Result
 from dashboard.session.state import Session
 from dashboard.session.tab import screen
 from pca_core import InputError, Recipe
@@ -97,7 +98,7 @@ def show(page: str, session: Session) -> None:
         with headline:
             widgets.steady_answer(takeaway, taken)
 
-        def above(side: str, result: sides.Result) -> None:
+        def above(side: str, result: Result) -> None:
             k = "AB".index(side)
             flag = STANDARDIZE[k]
             state = bound(
@@ -137,7 +138,7 @@ def _card(session: Session, key: str, on: Stage) -> None:
         equal=SCENARIOS[key].equal_axes,
         small=True,
     )
-    draw(score_plots((c.a, c.b), c.pair.signs, on.color, look), titled=False)
+    draw(score_plots((c.a, c.b), c.signs(), on.color, look), titled=False)
 
 
 def show_overview(session: Session) -> None:

@@ -13,8 +13,7 @@ from pca_core.comparing import evidence
 from pca_core.data.dataset import find_rows
 from pca_core.diagnostics.fixes import without_rows
 from pca_core.errors import InputError
-from pca_core.fitting.distances import LEVEL
-from pca_core.fitting.fit import has_ordered_columns, lean_fit
+from pca_core.numerics.hotelling import LEVEL
 from pca_core.teaching.scenarios.model import MENU_ENTRIES
 from pca_core.uncertainty import trust
 from pca_core.uncertainty.distances import contributions, distances
@@ -67,7 +66,7 @@ def _weights(results: Results) -> None:
             weights = evidence.weights_of(fitted, int(name[2:]) - 1)
             low = result.weights_low[name]
             high = result.weights_high[name]
-            if has_ordered_columns(fitted):
+            if fitted.has_ordered_columns:
                 draw(curves.weight_band(side, weights, low, high, fitted.data), titled=False)
             else:
                 intervals = low.to_frame(side), high.to_frame(side)
@@ -112,10 +111,6 @@ def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
 
 def _unusual(session: Session, results: Results) -> None:
     sizes = {side: max(result.n_components, 1) for side, (_, result) in results.items()}
-    results = {
-        side: (lean_fit(fitted.data, fitted.recipe, sizes[side]), result)
-        for side, (fitted, result) in results.items()
-    }
     measured = {side: distances(fitted, sizes[side]) for side, (fitted, _) in results.items()}
     st.markdown(plain(trust.unusual(measured)))
     for column, (side, (fitted, _)) in zip(layout.halves(), results.items(), strict=False):
@@ -123,7 +118,7 @@ def _unusual(session: Session, results: Results) -> None:
             st.markdown(
                 tagged(
                     side,
-                    f"{side}, keeping {sizes[side]} of {fitted.model.most_components} components",
+                    f"{side}, keeping {sizes[side]} of {fitted.most_components} components",
                 )
             )
             _row(session, side, fitted, sizes[side])

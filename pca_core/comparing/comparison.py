@@ -1,6 +1,5 @@
-"""Two fits -> what changed between them."""
+"""Two fits, and the figures of what changed between them."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,18 +7,33 @@ import pandas as pd
 
 from pca_core.arguments import Choice, instance
 from pca_core.comparing import verdict
-from pca_core.comparing.pair import LEADING, Pair, correlate
-from pca_core.data.cache import Cache
+from pca_core.comparing.facts import Facts, SideFacts, carriers, near_ties, picture
+from pca_core.comparing.picture import Likeness, Plot, likeness
+from pca_core.data.cache import cached
 from pca_core.data.dataset import same_table
+from pca_core.data.two_tables import paired_by_number, paired_by_position
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, attempt, share_of
-from pca_core.fitting.model import component_names
+from pca_core.fitting.fit import LEADING, Fit, component_names
+from pca_core.fitting.stages import shared_rows
 from pca_core.notebook import card
+from pca_core.numerics.angles import angle_between_planes, angles_between
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms, unit_columns
 from pca_core.steps.changes import SCALING, changes_between
 from pca_core.wording import capitalized, percent
 
+# Scores are correlated on this many components, unless a user asks for all.
+CORRELATED = 6
+# A change is negligible if nothing turns by this much, and PC1's share moves by less than this.
+NEGLIGIBLE_DEGREES = 2.0
+NEGLIGIBLE_SHARE = 0.01
+# Within these, two results differ only by rounding.
+_NO_TURN = 1e-3
+_NO_SHIFT = 1e-9
+_PERFECT = 1 - 1e-13
+# From this correlation on, the scores decide whether a component is mirrored, not the weights.
+_CLEAR = 0.1
 _LONGEST_NAME = 40
-_RESULTS = Cache(12)
 
 
 class Comparison:
@@ -36,85 +50,227 @@ class Comparison:
     def __init__(
         self, a: Fit, b: Fit, names: tuple[str, str] | None = None, same_rows: bool = False
     ) -> None:
+        """`names` introduce the sides in a sentence. `same_rows` vouches for the rows' pairing."""
         self.a, self.b = a, b
-        self.pair = Pair(a, b, names or _side_names(a, b), same_rows)
+        self.names = names or _side_names(a, b)
+        self._same_rows = same_rows
+
+    # The weights.
 
     @cached_property
-    def _whole(self) -> Pair:
-        """The pair with every component that the sides offer."""
-        if self.a.whole is self.a and self.b.whole is self.b:
-            return self.pair
-        return Pair(self.a.whole, self.b.whole, self.pair.names, self.pair.same_rows)
+    def columns(self) -> list[str]:
+        """The columns of either side, in the table's order."""
+        if self.a.columns == self.b.columns:
+            return list(self.a.columns)
+        both = dict.fromkeys([*self.a.columns, *self.b.columns])
+        in_order = [name for name in self.a.data.features if name in both]
+        return list(dict.fromkeys([*in_order, *both]))
+
+    @property
+    def _shares_columns(self) -> bool:
+        return len(self.columns) < len(self.a.columns) + len(self.b.columns)
+
+    def weights(self, size: int) -> tuple[Array, Array]:
+        """Return each side's first `size` eigenvectors, over the `columns` of both."""
+
+        def over_both(side: Fit) -> Array:
+            own = side.components(size).vectors[:, :size]
+            if self.a.columns == self.b.columns:
+                return own
+            padded = np.zeros((len(self.columns), own.shape[1]))
+            padded[pd.Index(self.columns).get_indexer(side.columns)] = own
+            return padded
+
+        return over_both(self.a), over_both(self.b)
+
+    def rank_within(self, size: int) -> int:
+        """Count the components among the first `size` that have variance on both sides."""
+        return min(self.a.rank_within(size), self.b.rank_within(size))
 
     @property
     def angles(self) -> pd.Series:
         """Degrees between same-numbered eigenvectors, 0 to 90, within both ranks."""
-        angles = self._whole.angles(self.a.rank)
+        angles = angles_between(*self.weights(min(self.a.rank, self.b.rank)))
         return pd.Series(angles, component_names(len(angles)), name="degrees")
 
-    @property
+    @cached_property
+    def turn(self) -> float:
+        """Degrees between the two PC1s."""
+        return float(angles_between(*self.weights(1))[0])
+
+    @cached_property
     def plane_angle(self) -> float | None:
         """The larger principal angle between the PC1-PC2 planes; None below rank 2."""
-        return self.pair.plane_angle
+        return angle_between_planes(*self.weights(2)) if self.rank_within(2) == 2 else None
+
+    # The scores.
+
+    def _joint_scores(self, size: int) -> tuple[int, Array, Array]:
+        """Count the shared rows, and factor the cross-products of their centered scores."""
+        a, b = self.a, self.b
+        size_a, size_b = a.rank_within(size), b.rank_within(size)
+        if a.moments.source is b.moments.source:
+            return a.n_rows, a.score_factor(size_a), b.score_factor(size_b)
+        if a.data is not b.data and (a.data.on_dask or b.data.on_dask):
+            raise InputError(
+                "The scores of a Dask table can be compared only between two fits of that one "
+                "Dataset."
+            )
+        sides = [(a.rows, a.projection(size_a)), (b.rows, b.projection(size_b))]
+        moments = a.rows.cleaned.joint_moments(sides)
+        if moments is None:
+            return 0, np.zeros((1, size_a)), np.zeros((1, size_b))
+        factor = moments.factor * (moments.sd > 0)
+        return moments.count, factor[:, :size_a], factor[:, size_a:]
+
+    @cached_property
+    def _leading_scores(self) -> tuple[int, Array, Array]:
+        return self._joint_scores(CORRELATED)
 
     @property
     def n_shared_rows(self) -> int:
         """How many rows both sides have."""
-        return self.pair.n_shared_rows
+        return self._leading_scores[0]
+
+    @cached_property
+    def correlations(self) -> Array:
+        """The score correlations of the leading components, A's by B's."""
+        return _correlate(*self._leading_scores[1:])
 
     @property
     def score_correlations(self) -> pd.DataFrame:
         """A's components by B's, with the signs of `scores()`; empty without two shared rows."""
         if self.n_shared_rows < 2:
             return pd.DataFrame()
-        most = max(self.a.rank, self.b.rank)
-        matrix = (
-            self._whole.correlations if most <= LEADING else correlate(*self._whole.joint(most)[1:])
-        )
+        matrix = _correlate(*self._joint_scores(max(self.a.rank, self.b.rank))[1:])
         return pd.DataFrame(matrix, *map(component_names, matrix.shape))
 
     @property
     def rv(self) -> float | None:
         """The RV coefficient of the first two components' scores; None without two shared rows."""
-        a, b = (scores[:, :2] for scores in self.pair.leading[1:])
+        a, b = (scores[:, :2] for scores in self._leading_scores[1:])
         if not (a.any() and b.any()):
             return None
         a, b = a / np.abs(a).max(), b / np.abs(b).max()
         return float(np.sum((a.T @ b) ** 2) / np.linalg.norm(a.T @ a) / np.linalg.norm(b.T @ b))
 
-    @property
-    def same_picture(self) -> bool:
-        """Whether both canonical correlations of the PC1-PC2 scores are at least 0.9, and neither
-        component loses half its spread without the rows that only one side has."""
-        return self.pair.likeness.same
-
-    @property
-    def change(self) -> float:
-        """One figure in degrees, to sort by: the largest turn of PC1 or of the PC1-PC2 plane,
-        in the weights or in the scores."""
-        return self.pair.change
+    def signs(self, size: int = LEADING) -> Array:
+        """Return factors for B's components, so that a mirror image never looks like a change."""
+        a, b = self.weights(max(size, LEADING))
+        both = min(a.shape[1], b.shape[1])
+        alike = np.pad(np.einsum("ij,ij->j", a[:, :both], b[:, :both]), (0, b.shape[1] - both))
+        by_scores = np.diag(self.correlations)
+        clear = np.flatnonzero(np.abs(by_scores) > _CLEAR)
+        alike[clear] = by_scores[clear]
+        return np.where(alike < 0, -1.0, 1.0)
 
     def ranks(self, component: str = "PC1") -> pd.DataFrame:
         """Each shared row's rank in `A` and in `B`, 1 for the highest score.
 
         B's sign is aligned to A's, and ties share their best rank. Of a Dask table, its sample.
         """
-        names = component_names(min(self.a.rank, self.b.rank))
-        return self._whole.ranks(names.index(Choice(names).checked(component, "component")))
+        names = component_names(self.rank_within(LEADING))
+        if component not in names:
+            names = component_names(min(self.a.rank, self.b.rank))
+        k = names.index(Choice(names).checked(component, "component"))
+        in_a, in_b = shared_rows(self.a.rows, self.b.rows)
+        scores = {
+            "A": self.a.score_array(k + 1)[in_a, k],
+            "B": self.b.score_array(k + 1)[in_b, k] * self.signs(k + 1)[k],
+        }
+        table = pd.DataFrame(scores, self.a.rows.index[in_a])
+        return table.rank(ascending=False, method="min").astype(int)
+
+    # What they amount to.
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        shared, a, b = self._leading_scores
+        return likeness(_plot(self.a, a), _plot(self.b, b), shared)
+
+    @property
+    def same_picture(self) -> bool:
+        """Whether both canonical correlations of the PC1-PC2 scores are at least 0.9, and neither
+        component loses half its spread without the rows that only one side has."""
+        return self.likeness.same
+
+    @cached_property
+    def change(self) -> float:
+        """One figure in degrees, to sort by: the largest turn of PC1 or of the PC1-PC2 plane,
+        in the weights or in the scores."""
+        turns = [self.turn, self.plane_angle or 0] if self._shares_columns else []
+        if self.n_shared_rows >= 2:
+            weakest = min(self.likeness.agreement, abs(self.correlations[0, 0]))
+            turns.append(0 if weakest > _PERFECT else np.degrees(np.arccos(weakest)))
+        return float(max(turns, default=90))
+
+    def _magnified(self) -> float | None:
+        """Return B's eigenvalues over A's, if the two results differ in nothing else."""
+        a, b = self.a, self.b
+        size = min(len(a.shares), len(b.shares))
+        same_shares = np.allclose(a.shares[:size], b.shares[:size], rtol=0, atol=_NO_SHIFT)
+        same_rows = a.n_rows == b.n_rows == self.n_shared_rows
+        if not (same_shares and same_rows and self.change < _NO_TURN):
+            return None
+        with np.errstate(over="ignore"):
+            ratio = float((b.sd[0] / a.sd[0]) ** 2)
+        if abs(ratio - 1) < _NO_SHIFT:
+            return 1.0
+        return ratio if 0 < ratio < np.inf else None
+
+    @cached_property
+    def facts(self) -> Facts:
+        a, b = self.a, self.b
+        shared = self.n_shared_rows
+        correlations = np.abs(np.diag(self.correlations))[:2] if shared >= 2 else []
+        # Two columns span only one plane.
+        has_plane = self._shares_columns and len(self.columns) > 2
+        shift = abs(a.shares[0] - b.shares[0])
+        small = self.change < NEGLIGIBLE_DEGREES and shift < NEGLIGIBLE_SHARE
+        numbered = shared > 0 and not self._same_rows and paired_by_number(a.data, b.data)
+        return Facts(
+            a=_side_facts(a, self.names[0]),
+            b=_side_facts(b, self.names[1]),
+            picture=picture(self.likeness, self.correlations, shared),
+            likeness=self.likeness,
+            turn=self.turn if self._shares_columns else None,
+            plane_turn=self.plane_angle if has_plane else None,
+            correlations=tuple(map(float, correlations)),
+            n_shared_rows=shared,
+            by_number=numbered and a.data.n_rows != b.data.n_rows,
+            by_position=numbered and paired_by_position(a.data, b.data),
+            magnified=self._magnified(),
+            change=self.change,
+            negligible=bool(small and self.likeness.same),
+        )
 
     @property
     def summary(self) -> str:
         """The answer in plain sentences, then its figures."""
-        return f"{verdict.headline(self.pair.facts)} {verdict.in_detail(self.pair.facts)}"
+        return f"{verdict.headline(self.facts)} {verdict.in_detail(self.facts)}"
 
     def __repr__(self) -> str:
         return f"A: {self.a.recipe.describe()}\nB: {self.b.recipe.describe()}\n{self.summary}"
 
     def _repr_html_(self) -> str:
-        facts = self.pair.facts
+        facts = self.facts
         sides = {"A": self.a, "B": self.b}
         table = pd.DataFrame({side: _overview(each) for side, each in sides.items()})
         return card(verdict.headline(facts), [verdict.in_detail(facts)], table)
+
+
+def _correlate(a: Array, b: Array) -> Array:
+    return np.asarray(np.clip(unit_columns(a).T @ unit_columns(b), -1, 1))
+
+
+def _plot(fitted: Fit, shared: Array) -> Plot:
+    scores = fitted.score_factor(fitted.rank_within(2))
+    return Plot(shared[:, :2], column_norms(scores) / np.sqrt(fitted.n_rows - 1))
+
+
+def _side_facts(fitted: Fit, name: str) -> SideFacts:
+    centered = fitted.share_of == "variance"
+    return SideFacts(name, fitted.n_rows, carriers(fitted), near_ties(fitted), centered)
 
 
 def _overview(fitted: Fit) -> dict[str, str]:
@@ -123,8 +279,8 @@ def _overview(fitted: Fit) -> dict[str, str]:
         "Rows": f"{fitted.n_rows:,}",
         "Columns": f"{len(fitted.columns):,}",
     }
-    for k, share in enumerate(fitted.model.shares[:2], 1):
-        overview[f"PC{k}"] = f"{percent(share)} of the {share_of(fitted)}"
+    for k, share in enumerate(fitted.shares[:2], 1):
+        overview[f"PC{k}"] = f"{percent(share)} of the {fitted.share_of}"
     return overview
 
 
@@ -145,34 +301,10 @@ def compare(a: Fit, b: Fit) -> Comparison:
     """Compare two fits, usually of one table under two recipes."""
     instance(a, Fit, "a", "a Fit, as fit(data, recipe) returns it")
     instance(b, Fit, "b", "a Fit, as fit(data, recipe) returns it")
-    if a.data is not b.data:
-        return Comparison(a, b)
-    return _RESULTS.get(a.data, (a, b), lambda: Comparison(a, b))
+    # A cached comparison would keep the other table alive.
+    return _compared(a, b) if a.data is b.data else Comparison(a, b)
 
 
-@dataclass(frozen=True)
-class StepEffect:
-    """One of B's steps, applied to A alone. `comparison` is None if `problem` prevents that."""
-
-    words: str
-    comparison: Comparison | None
-    problem: str = ""
-
-
-def step_effects(comparison: Comparison) -> list[StepEffect]:
-    """What each step that differs does on its own, largest first."""
-    a = comparison.a
-    b = comparison.b
-    alone = [
-        (f"{change.title}: {change.after}", attempt(a.data, change.alone))
-        for change in changes_between(a.recipe, b.recipe)
-    ]
-    if not same_table(a.data, b.data):
-        alone.append((f"Table: {b.data.name}", attempt(b.data, a.recipe)))
-    effects = []
-    for words, changed in alone:
-        if isinstance(changed, InputError):
-            effects.append(StepEffect(words, None, str(changed)))
-        else:
-            effects.append(StepEffect(words, compare(a, changed)))
-    return sorted(effects, key=lambda e: -e.comparison.change if e.comparison else 1)
+@cached(12)
+def _compared(a: Fit, b: Fit) -> Comparison:
+    return Comparison(a, b)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from pca_core.comparing.comparison import Comparison, step_effects
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.step_by_step import step_effects
 from pca_core.comparing.verdict import effect
 from pca_core.data.names import unique_names
-from pca_core.fitting.fit import Fit
-from pca_core.fitting.model import component_names
+from pca_core.fitting.fit import Fit, component_names
 from pca_core.numerics.positions import evenly
 from pca_core.steps.fills import MISSING
 from pca_core.wording import capitalized
@@ -26,25 +26,28 @@ def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
 
 def shares(c: Comparison, most: int = 8) -> pd.DataFrame:
     """The leading components' shares; 0 where a side has no such component."""
-    return both(c, lambda fitted: pd.Series(fitted.model.shares, fitted.model.names)[:most])
+    return both(
+        c, lambda fitted: pd.Series(fitted.shares, component_names(len(fitted.shares)))[:most]
+    )
 
 
 def all_shares(fitted: Fit) -> pd.Series:
-    shares = fitted.model.all_shares
+    shares = fitted.all_shares
     return pd.Series(shares, component_names(len(shares)))
 
 
 def weights_of(fitted: Fit, component: int) -> pd.Series:
-    return pd.Series(fitted.model.vectors[:, component], list(fitted.columns))
+    return pd.Series(fitted.components(component + 1).vectors[:, component], list(fitted.columns))
 
 
 def weights(c: Comparison, component: int) -> pd.DataFrame:
     """One component's weights in the table's order, for the sides that have it."""
-    table = pd.DataFrame(index=c.pair.columns)
-    if component < c.a.model.rank:
-        table["A"] = c.pair.weights[0][:, component]
-    if component < c.b.model.rank:
-        table["B"] = c.pair.weights[1][:, component] * c.pair.signs[component]
+    table = pd.DataFrame(index=c.columns)
+    a, b = c.weights(component + 1)
+    if component < c.a.rank_within(component + 1):
+        table["A"] = a[:, component]
+    if component < c.b.rank_within(component + 1):
+        table["B"] = b[:, component] * c.signs(component + 1)[component]
     return table
 
 
@@ -60,7 +63,7 @@ def carried(c: Comparison, component: int, most: int = 8) -> pd.DataFrame:
 
 def component_map(c: Comparison) -> pd.DataFrame:
     """The score correlations of the leading components, A's by B's."""
-    matrix = c.pair.correlations * c.pair.signs[: c.pair.correlations.shape[1]]
+    matrix = c.correlations * c.signs()[: c.correlations.shape[1]]
     names = map(component_names, matrix.shape)
     rows, columns = (
         [f"{side}: {name}" for name in each] for side, each in zip("AB", names, strict=True)
@@ -81,7 +84,7 @@ def describing_columns(fitted: Fit) -> list[str]:
     recipe = fitted.recipe
     aside = set(recipe.exclude_columns)
     if recipe.column_range or recipe.column_pattern:
-        unchosen = set(data.features) - set(fitted.model.rows.cleaned.columns.names)
+        unchosen = set(data.features) - set(fitted.input_columns)
         unchosen -= data.axis.keys()
         if len(unchosen) <= _MOST_DESCRIBING:
             aside |= unchosen
@@ -103,13 +106,11 @@ def labeled_scores(
     fitted: Fit, rows: int | None = None, components: int | None = None
 ) -> pd.DataFrame:
     """The first rows' labels, then their scores. Of a Dask table, those of its sample."""
-    if components is None or components > len(fitted.model.names):
-        fitted = fitted.whole
-    prepared = fitted.model.rows
     data = fitted.data
-    names = fitted.model.names[:components]
-    positions = prepared.positions[:rows]
-    scores = fitted.model.project(prepared.take(slice(rows)), len(names))
+    size = len(fitted.components(components).sd)
+    names = component_names(size)[:components]
+    positions = fitted.rows.positions[:rows]
+    scores = fitted.score_array(len(names), slice(rows))
     labels = data.frame[describing_columns(fitted)].iloc[positions]
     for name in labels.columns:
         labels[name] = _as_read(labels[name])
@@ -120,10 +121,10 @@ def labeled_scores(
 
 def rows_as_curves(fitted: Fit, most: int = 25) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Some rows as they were read and as they enter the PCA, with one table column per row."""
-    rows = fitted.model.rows
+    rows = fitted.rows
     which = evenly(len(rows.positions), most)
-    before, after = rows.complete(rows.positions[which]), fitted.model.scaled(rows.take(which))
-    as_read = list(rows.cleaned.columns.names)
+    before, after = rows.complete(rows.positions[which]), fitted.scale(rows.take(which))
+    as_read = list(rows.cleaned.features)
     return pd.DataFrame(before.T, as_read), pd.DataFrame(after.T, list(fitted.columns))
 
 
@@ -132,7 +133,7 @@ def step_sentences(c: Comparison) -> list[tuple[str, str]]:
     return [
         (
             e.words,
-            effect(e.comparison.pair.facts) if e.comparison else f"Not possible alone. {e.problem}",
+            effect(e.comparison.facts) if e.comparison else f"Not possible alone. {e.problem}",
         )
         for e in step_effects(c)
     ]
@@ -141,7 +142,7 @@ def step_sentences(c: Comparison) -> list[tuple[str, str]]:
 def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
     """The numbers of rows and columns after each part of the recipe that changes them."""
     data = fitted.data
-    rows = fitted.model.rows
+    rows = fitted.rows
     cleaned = rows.cleaned
     width = len(cleaned.columns)
     trail = [("As read", data.n_rows, len(data.features))]
@@ -160,7 +161,7 @@ def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
 
 def moved_most(c: Comparison, component: str, most: int = 10) -> pd.DataFrame:
     """The rows whose rank on a component differs most, with the places that they rise in B."""
-    ranks = c.pair.ranks(int(component.removeprefix("PC")) - 1)
+    ranks = c.ranks(component)
     rise = ranks["A"] - ranks["B"]
     table = pd.DataFrame({"Rank in A": ranks["A"], "Rank in B": ranks["B"], "Places up": rise})
     return table.loc[rise[rise != 0].abs().nlargest(most).index]

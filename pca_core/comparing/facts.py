@@ -7,7 +7,7 @@ import numpy as np
 
 from pca_core.comparing.picture import Likeness
 from pca_core.data.dataset import column_ranges
-from pca_core.fitting.fit import Fit, has_ordered_columns
+from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 
 # Shares of PC1's squared weight.
@@ -50,7 +50,7 @@ class Carriers:
 
 def heaviest(fitted: Fit, share: float) -> tuple[str, ...]:
     """The fewest columns that hold this share of PC1's squared weight, heaviest first."""
-    squares = fitted.model.vectors[:, 0] ** 2
+    squares = fitted.vectors[:, 0] ** 2
     order = np.argsort(-squares.round(12), kind="stable")
     needed = int(np.searchsorted(np.cumsum(squares[order]), share - 1e-9)) + 1
     return tuple(fitted.columns[j] for j in order[:needed])
@@ -58,12 +58,12 @@ def heaviest(fitted: Fit, share: float) -> tuple[str, ...]:
 
 def carriers(fitted: Fit) -> Carriers:
     most = heaviest(fitted, MOST)
-    top = float(np.max(fitted.model.vectors[:, 0] ** 2))
+    top = float(np.max(fitted.vectors[:, 0] ** 2))
     if top > ALMOST_ALL:
         return Carriers(Hold.ALMOST_ALL, most[:1])
     if top > MOSTLY:
         return Carriers(Hold.MOSTLY, most[:1])
-    if has_ordered_columns(fitted):
+    if fitted.has_ordered_columns:
         half = heaviest(fitted, HALF)
         runs = column_ranges(fitted.data, half)
         if len(runs) <= MOST_RANGES:
@@ -129,7 +129,7 @@ def near_ties(fitted: Fit, most: int = 2) -> tuple[int, ...]:
     within two of those.
     """
     limit = np.clip(np.exp(4 / np.sqrt(fitted.n_rows)), *_TIE_RATIOS)
-    sd = fitted.model.sd[: min(fitted.model.rank, most + 1)]
+    sd = fitted.sd[: fitted.rank_within(most + 1)]
     return tuple(k for k in range(1, len(sd)) if sd[k - 1] < np.sqrt(limit) * sd[k])
 
 

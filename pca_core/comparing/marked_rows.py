@@ -60,8 +60,8 @@ def _shared_labels(data: Dataset, marked: Array, others: Array) -> dict[str, str
 
 def apart(fitted: Fit, names: Collection[str]) -> Apart:
     """In the fit's rows and columns, with the values as they were read."""
-    rows = fitted.model.rows
-    columns = rows.cleaned.columns.names
+    rows = fitted.rows
+    columns = rows.cleaned.features
     is_marked = np.isin(rows.positions, find_rows(fitted.data, names))
     marked = rows.positions[is_marked]
     rest = rows.positions[~is_marked]

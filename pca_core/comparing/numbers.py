@@ -27,10 +27,10 @@ def scores_of(
     scores = {}
     labels = []
     for side, fitted in fits.items():
-        rows = fitted.model.rows
+        rows = fitted.rows
         which = np.flatnonzero(np.isin(rows.positions, find_rows(fitted.data, names)))
         own = rows.index[which].astype(str)
-        values = fitted.model.project(rows.take(which), max(components) + 1)
+        values = fitted.score_array(max(components) + 1, which)
         for k in components:
             if k < values.shape[1]:
                 flip = signs[k] if side == "B" and signs is not None else 1
@@ -48,17 +48,18 @@ def weights_of(c: Comparison, most: int, as_loadings: bool) -> pd.DataFrame:
     columns = {}
     for k in range(most):
         for side, fitted in (("A", c.a), ("B", c.b)):
-            model = fitted.model
-            if k < len(model.sd):
-                values = model.vectors[:, k] * (model.sd[k] if as_loadings else 1) + 0.0
+            if k < len(fitted.sd):
+                values = fitted.vectors[:, k] * (fitted.sd[k] if as_loadings else 1) + 0.0
                 columns[f"PC{k + 1} in {side}"] = pd.Series(values, pd.Index(fitted.columns))
-    return pd.DataFrame(columns, c.pair.columns)
+    return pd.DataFrame(columns, c.columns)
 
 
 def mirrored(c: Comparison, components: Sequence[int]) -> str:
     """A sentence on those of the components that the charts flip; empty if there are none."""
-    signs = c.pair.signs
-    flipped = [f"PC{k + 1}" for k in sorted(set(components)) if k < c.b.model.rank and signs[k] < 0]
+    signs = c.signs(max(components) + 1)
+    flipped = [
+        f"PC{k + 1}" for k in sorted(set(components)) if k < c.b.rank_within(k + 1) and signs[k] < 0
+    ]
     if not flipped:
         return ""
     return (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.labels import RowLabels
 from pca_core.data.names import as_text
@@ -22,7 +22,6 @@ EXTREMES = 10
 MOST_GROUPS = 8
 OTHERS = "(all others)"
 _DAYS_IN_A_YEAR = 365.2425
-_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,40 +37,36 @@ class Cloud:
     signs: Array
 
 
+@cached(8)
 def _extreme_rows(fitted: Fit, components: tuple[int, ...]) -> Array:
     """The table positions of the rows at both ends of these components."""
-
-    def find() -> Array:
-        # Centering shifts all scores alike, so the order needs only one product per block.
-        weights = (
-            fitted.model.scaled.multiplier[:, None] * fitted.model.projector[:, list(components)]
-        ).T
-        scores = np.hstack([weights @ block.T for block in fitted.model.rows.blocks()])
-        inner = np.sort(scores[:, :: max(scores.shape[1] // 2_000, 1)], axis=1)
-        ends = []
-        for score, low, high in zip(scores, inner[:, EXTREMES], inner[:, -EXTREMES], strict=True):
-            outer = np.flatnonzero((score <= low) | (score >= high))
-            outer = outer[np.argsort(score[outer])]
-            ends += [outer[:EXTREMES], outer[-EXTREMES:]]
-        return np.asarray(fitted.model.rows.positions[np.concatenate(ends)])
-
-    return _RESULTS.get(fitted.data, ("extremes", fitted.recipe, components), find)
+    # Centering shifts all scores alike, so the order needs only one product per block.
+    vectors = fitted.projection(max(components) + 1).vectors[:, list(components)]
+    weights = (fitted.multiplier[:, None] * vectors).T
+    scores = np.hstack([weights @ block.T for block in fitted.rows.arrays()])
+    inner = np.sort(scores[:, :: max(scores.shape[1] // 2_000, 1)], axis=1)
+    ends = []
+    for score, low, high in zip(scores, inner[:, EXTREMES], inner[:, -EXTREMES], strict=True):
+        outer = np.flatnonzero((score <= low) | (score >= high))
+        outer = outer[np.argsort(score[outer])]
+        ends += [outer[:EXTREMES], outer[-EXTREMES:]]
+    return np.asarray(fitted.rows.positions[np.concatenate(ends)])
 
 
 def _drawn_rows(
     fits: list[Fit], components: tuple[int, int], most: int, marked: Collection[str]
 ) -> list[Array]:
-    sizes = {len(fitted.model.rows.positions) for fitted in fits}
+    sizes = {len(fitted.rows.positions) for fitted in fits}
     if max(sizes) <= most:
-        return [np.arange(len(fitted.model.rows.positions)) for fitted in fits]
+        return [np.arange(len(fitted.rows.positions)) for fitted in fits]
     wanted = []
     for fitted in fits:
-        positions = fitted.model.rows.positions
+        positions = fitted.rows.positions
         some = [
             find_rows(fitted.data, marked),
             positions[evenly(len(positions), min(most, SAMPLED_POINTS) // len(sizes))],
         ]
-        within = tuple(k for k in components if k < fitted.model.rank)
+        within = tuple(k for k in components if k < fitted.rank_within(k + 1))
         if within and len(positions) > 2 * EXTREMES:
             some.append(_extreme_rows(fitted, within))
         own = np.concatenate(some)
@@ -83,8 +78,8 @@ def _drawn_rows(
 
 
 def _find(chosen: Array, fitted: Fit) -> Array:
-    positions = fitted.model.rows.positions
-    if fitted.model.rows.previous is not None:
+    positions = fitted.rows.positions
+    if fitted.rows.previous is not None:
         return np.flatnonzero(np.isin(positions, chosen))
     places = np.minimum(np.searchsorted(positions, chosen), len(positions) - 1)
     return np.asarray(places[positions[places] == chosen])
@@ -110,16 +105,17 @@ def clouds(
 
     for fitted, which in zip(fits, _drawn_rows(fits, components, most, marked), strict=True):
         flip = chosen(signs) if result and signs is not None else np.ones((1, 2))
-        scores = chosen(fitted.model.project(fitted.model.rows.take(which), size)) * flip
-        loadings = chosen(fitted.model.vectors[:, :size] * fitted.model.sd[:size]) * flip
+        scores = chosen(fitted.score_array(size, which)) * flip
+        known = fitted.components(size)
+        loadings = chosen(known.vectors[:, :size] * known.sd[:size]) * flip
         result.append(
             Cloud(
                 fitted,
-                fitted.model.rows.positions[which],
-                fitted.model.rows.index[which],
+                fitted.rows.positions[which],
+                fitted.rows.index[which],
                 scores,
                 loadings,
-                chosen(fitted.model.shares)[0],
+                chosen(known.shares)[0],
                 flip[0],
             )
         )
@@ -130,16 +126,15 @@ def _padded(digits: re.Match[str]) -> str:
     return digits[0].zfill(12)
 
 
+@cached(8)
 def groups(labels: RowLabels, column: str) -> tuple[str, ...]:
-    """The groups that get a color of their own; none for an amount."""
-
-    def find() -> tuple[str, ...]:
-        sizes = labels.text(column).value_counts(sort=False)
-        if len(sizes) <= MOST_GROUPS + 2:
-            return tuple(sorted(sizes.index, key=lambda text: re.sub(r"\d+", _padded, text)))
-        return (*sizes.nlargest(MOST_GROUPS - 1).index, OTHERS)
-
-    return () if labels.is_amount(column) else _RESULTS.get(labels, ("groups", column), find)
+    """List the groups that get a color of their own; none for an amount."""
+    if labels.is_amount(column):
+        return ()
+    sizes = labels.text(column).value_counts(sort=False)
+    if len(sizes) <= MOST_GROUPS + 2:
+        return tuple(sorted(sizes.index, key=lambda text: re.sub(r"\d+", _padded, text)))
+    return (*sizes.nlargest(MOST_GROUPS - 1).index, OTHERS)
 
 
 def coloring(labels: RowLabels, column: str, positions: Array) -> pd.DataFrame:

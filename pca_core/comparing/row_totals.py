@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.association import by_amount, chance_r2
 from pca_core.numerics.moments import ROUNDING
@@ -20,7 +20,6 @@ _BY_CHANCE = 0.01
 _FEWEST_ROWS = 4
 _MOST_CELLS = 2_000_000
 _FEWEST_SAMPLED = 1_000
-_RESULTS = Cache(16)
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,9 @@ def is_normalized(pipeline: Sequence[Step]) -> bool:
     return any(step.family is Family.NORMALIZE or isinstance(step, CLR) for step in pipeline)
 
 
+@cached(16)
 def _measure(fitted: Fit) -> Following | None:
-    model = fitted.model
-    rows = model.rows
+    rows = fitted.rows
     some = evenly(
         len(rows.positions), max(_MOST_CELLS // len(rows.cleaned.columns), _FEWEST_SAMPLED)
     )
@@ -49,7 +48,7 @@ def _measure(fitted: Fit) -> Following | None:
     totals = rows.complete(rows.positions[some]).sum(axis=1)
     if np.ptp(totals) <= ROUNDING * len(rows.cleaned.columns) * np.abs(totals).max():
         return None
-    scores = model.project(rows.take(some), 1)
+    scores = fitted.score_array(1, some)
     chance = chance_r2(1, len(some), _BY_CHANCE)
     for logged in (False, True) if totals.min() > 0 else (False,):
         r2 = float(by_amount(scores, np.log(totals) if logged else totals)[0])
@@ -63,6 +62,6 @@ def following_totals(fitted: Fit) -> Following | None:
 
     None after a normalization, since what still follows the totals then is no artifact.
     """
-    if is_normalized(fitted.recipe.pipeline) or fitted.model.rows.previous is not None:
+    if is_normalized(fitted.recipe.pipeline) or fitted.rows.previous is not None:
         return None
-    return _RESULTS.get(fitted.data, fitted.recipe, lambda: _measure(fitted))
+    return _measure(fitted)

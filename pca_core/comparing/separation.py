@@ -7,8 +7,7 @@ import pandas as pd
 
 from pca_core.arguments import SEED, Label, Whole, instance
 from pca_core.comparing.showing import Showing, showing
-from pca_core.fitting.fit import Fit
-from pca_core.fitting.model import component_names
+from pca_core.fitting.fit import Fit, component_names
 from pca_core.notebook import card
 from pca_core.wording import count, listing, number, percent
 
@@ -138,8 +137,7 @@ def separation(fit: Fit, by: str, *, n_components: int = 2, seed: int = 0) -> Se
     Rows where it is missing are left out. `seed` is for the shuffles.
     """
     instance(fit, Fit, "fit", "a Fit, as fit(data, recipe) returns it")
-    fit = fit.whole
-    components = range(min(Whole(1).checked(n_components, "n_components"), fit.rank))
+    components = range(fit.rank_within(Whole(1).checked(n_components, "n_components")))
     shown = showing(fit, Label().checked(by, "by"), components, seed=SEED.checked(seed, "seed"))
     n_missing = len(shown.scores) - shown.n_rows
     return Separation(

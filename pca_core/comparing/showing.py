@@ -53,7 +53,7 @@ def question(data: Dataset, name: str, positions: Array) -> Variable:
 def is_circular(fitted: Fit, name: str) -> bool:
     """Whether the column went into the fit, or a step used it."""
     used = [label for step in fitted.recipe.pipeline for label in labels_named(step)]
-    return name in used or name in fitted.model.rows.cleaned.columns.names
+    return name in used or name in fitted.input_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,14 +166,14 @@ def showing(
     fitted: Fit, name: str, components: Sequence[int], most_rows: int | None = None, seed: int = 0
 ) -> Showing:
     """Of all the fit's rows, or of a seeded sample. Components beyond the rank are left out."""
-    rows = fitted.model.rows
-    size = min(max(COMPONENTS, max(components) + 1), fitted.model.rank)
+    rows = fitted.rows
+    size = fitted.rank_within(max(COMPONENTS, max(components) + 1))
     if most_rows is None or len(rows.positions) <= most_rows:
         by = question(fitted.data, name, rows.positions)
-        scores = fitted.model.scores(size)
+        scores = fitted.score_array(size)
     else:
         some = evenly(len(rows.positions), most_rows)
         by = question(fitted.data, name, rows.positions[some])
-        scores = fitted.model.project(rows.take(some), size)
+        scores = fitted.score_array(size, some)
     within = tuple(k for k in dict.fromkeys(components) if k < size)
     return Showing(by, scores, within, is_circular(fitted, name), seed)

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_core.comparing.comparison import compare
+from pca_core.comparing.comparison import Comparison, compare
 from pca_core.comparing.facts import Facts
-from pca_core.fitting.fit import Fit, attempt
+from pca_core.data.dataset import same_table
+from pca_core.errors import InputError, caught
+from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
+from pca_core.steps.changes import changes_between
 from pca_core.steps.recipe import Recipe, cleaning
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, correlation
@@ -53,7 +56,7 @@ def stations(fitted: Fit, signs: Array | None = None) -> list[Station]:
     *earlier, (last, _) = _recipes(fitted.recipe)
     fits: list[tuple[str, Fit]] = []
     skipped: list[str] = []
-    results = [(title, attempt(fitted.data, recipe)) for title, recipe in earlier]
+    results = [(title, caught(Fit.of, fitted.data, recipe)) for title, recipe in earlier]
     for title, result in [*results, (last, fitted)]:
         skipped.append(title)
         if isinstance(result, Fit):
@@ -64,9 +67,9 @@ def stations(fitted: Fit, signs: Array | None = None) -> list[Station]:
     for k in reversed(range(len(fits))):
         title, after = fits[k]
         step = compare(fits[k - 1][1], after) if k else None
-        found.append(Station(title, after, facing, step.pair.facts if step else None))
+        found.append(Station(title, after, facing, step.facts if step else None))
         if step:
-            facing = facing * _first_two(step.pair.signs)
+            facing = facing * _first_two(step.signs())
     return found[::-1]
 
 
@@ -89,3 +92,31 @@ def change_in_words(station: Station) -> tuple[str, str]:
         return "no change", ""
     same = station.change.likeness.same
     return "same picture" if same else "new picture", f"match {correlation(station.match)}"
+
+
+@dataclass(frozen=True)
+class StepEffect:
+    """One of B's steps, applied to A alone. `comparison` is None if `problem` prevents that."""
+
+    words: str
+    comparison: Comparison | None
+    problem: str = ""
+
+
+def step_effects(comparison: Comparison) -> list[StepEffect]:
+    """What each step that differs does on its own, largest first."""
+    a = comparison.a
+    b = comparison.b
+    alone = [
+        (f"{change.title}: {change.after}", caught(Fit.of, a.data, change.alone))
+        for change in changes_between(a.recipe, b.recipe)
+    ]
+    if not same_table(a.data, b.data):
+        alone.append((f"Table: {b.data.name}", caught(Fit.of, b.data, a.recipe)))
+    effects = []
+    for words, changed in alone:
+        if isinstance(changed, InputError):
+            effects.append(StepEffect(words, None, str(changed)))
+        else:
+            effects.append(StepEffect(words, compare(a, changed)))
+    return sorted(effects, key=lambda e: -e.comparison.change if e.comparison else 1)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.names import BLANK
-from pca_core.fitting.fit import Fit
-from pca_core.fitting.model import component_names
+from pca_core.fitting.fit import Fit, component_names
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount, by_groups, chance_r2
 
@@ -20,7 +19,6 @@ _MOST_OUTCOMES = 10
 # A component holds a label from this R² on, if chance would rarely give it that.
 _MUCH = 0.35
 _BY_CHANCE = 0.05
-_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,21 +70,18 @@ def explained(data: Dataset, column: str, positions: Array, scores: Array) -> Ar
     return by.explains(scores) if by.freedom and len(by.values) >= fewest else None
 
 
+@cached(8)
 def tracking(fitted: Fit) -> pd.DataFrame:
     """Labels and outcomes by the leading components."""
-
-    def compute() -> pd.DataFrame:
-        size = min(fitted.model.rank, COMPONENTS)
-        outside = [*fitted.data.labels, *_outcomes(fitted)][:MOST_COLUMNS]
-        scores = fitted.model.scores(size) if outside else np.empty(0)
-        shares = {}
-        for name in outside:
-            found = explained(fitted.data, name, fitted.model.rows.positions, scores)
-            if found is not None:
-                shares[name] = found
-        return pd.DataFrame(shares, component_names(size)).T
-
-    return _RESULTS.get(fitted.data, fitted.recipe, compute)
+    size = fitted.rank_within(COMPONENTS)
+    outside = [*fitted.data.labels, *_outcomes(fitted)][:MOST_COLUMNS]
+    scores = fitted.score_array(size) if outside else np.empty(0)
+    shares = {}
+    for name in outside:
+        found = explained(fitted.data, name, fitted.rows.positions, scores)
+        if found is not None:
+            shares[name] = found
+    return pd.DataFrame(shares, component_names(size)).T
 
 
 def _outcomes(fitted: Fit) -> list[str]:
@@ -115,7 +110,7 @@ def beyond(fitted: Fit, kept: int) -> dict[str, int]:
     found = {}
     for name, r2 in tracking(fitted).iterrows():
         strongest = int(r2.argmax())
-        by = variable(fitted.data, name, fitted.model.rows.positions)
+        by = variable(fitted.data, name, fitted.rows.positions)
         if strongest >= kept and strongest in holding(by, r2.to_numpy()):
             found[name] = strongest
     return found

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.arguments import Flag
-from pca_core.data.cache import Shelf
+from pca_core.data.cache import Cache
 from pca_core.data.labels import AMOUNT, LabelRoles, RowLabels, roles_of
 from pca_core.data.limits import MANY_COLUMNS, check_columns
 from pca_core.data.names import BLANK, unique_names
@@ -104,7 +104,7 @@ class Dataset:
         self.name = name
         self.notes = tuple(notes)
         self.origin = Origin()
-        self.shelf = Shelf()
+        self.cache = Cache()
         in_parts = hasattr(frame, "to_delayed")
         if not in_parts:
             frame = as_frame(frame, "The table")
@@ -224,6 +224,11 @@ class Dataset:
             return False
         self.frame[name] = pd.to_numeric(column.astype(object)).astype(float)
         return True
+
+    @property
+    def on_dask(self) -> bool:
+        """Whether the table is read in partitions, so that `frame` is only a sample of it."""
+        return self.origin.partitions is not None
 
     def is_numeric(self, name: str) -> bool:
         """Whether this is a feature, or would be one if it had any values."""

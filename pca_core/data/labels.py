@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.arguments import ByColumn, Choice, Kind, Names
-from pca_core.data.cache import Cache, Shelf
+from pca_core.data.cache import Cache, cached
 from pca_core.data.dates import ambiguous_dates, date_readings
 from pca_core.data.names import as_text
 from pca_core.data.numbers import is_number_type
@@ -23,10 +23,6 @@ _FEW_LEVELS = 4
 _MOST_LEVELS = 20
 # Groups that count 1, 2, 3 use at least this share of the numbers up to their last.
 _COUNTED = 0.8
-_TEXTS = Cache(16)
-_GROUPS = Cache(8)
-_AMOUNTS = Cache(64)
-_DATES = Cache(64)
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,7 @@ class RowLabels:
         roles: Mapping[str, str] | None = None,
     ) -> None:
         self.frame = frame
-        self.shelf = Shelf()
+        self.cache = Cache()
         self._features = features
         self._roles = roles or {}
 
@@ -83,25 +79,25 @@ class RowLabels:
             )
         return self.frame[name]
 
+    @cached(16)
     def text(self, name: str) -> pd.Series:
         """A column in the form in which recipes name its values."""
-        return _TEXTS.get(self, name, lambda: as_text(self.column(name)))
+        return as_text(self.column(name))
+
+    @cached(8)
+    def _factorized(self, name: str) -> tuple[Array, Array]:
+        codes, levels = pd.factorize(self.text(name))
+        return codes, levels.to_numpy(object)
 
     def groups(self, name: str, positions: Array) -> tuple[Array, Array]:
-        """These rows' groups, numbered from 0, and the groups' names."""
-
-        def number() -> tuple[Array, Array]:
-            codes, levels = pd.factorize(self.text(name))
-            return codes, levels.to_numpy(object)
-
-        codes, levels = _GROUPS.get(self, name, number)
+        """Number these rows' groups from 0, and return the groups' names too."""
+        codes, levels = self._factorized(name)
         inner, present = pd.factorize(codes[positions])
         return inner, levels[present]
 
+    @cached(64)
     def _date_readings(self, name: str) -> list[pd.Series]:
-        if name in self._features:
-            return []
-        return _DATES.get(self, name, lambda: date_readings(self.column(name)))
+        return [] if name in self._features else date_readings(self.column(name))
 
     def dates(self, name: str) -> pd.Series | None:
         """The column as timestamps, if it holds dates. Refuses those that read two ways."""
@@ -116,13 +112,14 @@ class RowLabels:
             return False
         return is_number_type(self.column(name).dtype) or bool(self._date_readings(name))
 
+    @cached(64)
     def is_amount(self, name: str) -> bool:
         """Features and dates are amounts. So is a numeric label, unless it looks like codes."""
         if not self.is_guessed(name):
             return name in self._features or self._roles.get(name) == AMOUNT
         if readings := self._date_readings(name):
             return len(readings) == 1
-        return _AMOUNTS.get(self, name, lambda: not _are_codes(self.column(name).dropna()))
+        return not _are_codes(self.column(name).dropna())
 
     def roles(self, names: Collection[str]) -> dict[str, str]:
         """The labels' roles for a table made from this one, whose rows could suggest others."""

@@ -1,20 +1,23 @@
 """A seeded sample of a table's rows, as a table of its own."""
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, Origin
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 
-_SAMPLES = Cache(3)
-
 
 def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
     """The table itself, or a seeded sample of its rows if it is long or not in memory."""
     most = max(cells // len(data.features), FEWEST_SAMPLED)
-    if data.n_rows <= most and not data.origin.partitions:
+    if data.n_rows <= most and not data.on_dask:
         return data
-    return _SAMPLES.get(data, most, lambda: of_rows(data, evenly(len(data.frame), most)))
+    return _sample_of(data, most)
+
+
+@cached(3)
+def _sample_of(data: Dataset, rows: int) -> Dataset:
+    return of_rows(data, evenly(len(data.frame), rows))
 
 
 def of_rows(data: Dataset, positions: Array) -> Dataset:
@@ -29,4 +32,4 @@ def of_rows(data: Dataset, positions: Array) -> Dataset:
 
 def in_memory(data: Dataset) -> Dataset:
     """The table itself, or of a Dask table its sample."""
-    return sample(data, data.frame.size) if data.origin.partitions else data
+    return sample(data, data.frame.size) if data.on_dask else data

@@ -6,12 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pca_core.data.cache import Cache, Shelf
+from pca_core.data.cache import Cache, cached
 from pca_core.data.dataset import Dataset, rows_are_numbered, same_table
 from pca_core.data.labels import RowLabels
 from pca_core.numerics.arrays import Array
-
-_RESULTS = Cache(4)
 
 
 def _counts_from_one(data: Dataset, other: Dataset) -> bool:
@@ -58,25 +56,22 @@ def paired_by_position(a: Dataset, b: Dataset) -> bool:
     return np.array_equal(places_in(a, b, rows), rows)
 
 
+@cached(4)
 def column_of_both(first: Dataset, second: Dataset, name: str) -> RowLabels:
     """One column, for the first table's rows and then the second's. A shared row has the first's
     value."""
-
-    def join() -> RowLabels:
-        n = len(first.frame)
-        both = pd.concat([first.row_labels.column(name), second.frame.get(name)], ignore_index=True)
-        own = np.arange(len(second.frame))
-        places = places_in(first, second, own)
-        rows = np.concatenate([np.arange(n), np.where(places < 0, n + own, places)])
-        amounts = [name] if first.row_labels.is_amount(name) else []
-        return RowLabels(both.reindex(rows).reset_index(drop=True).to_frame(name), amounts)
-
-    return _RESULTS.get(second, (first, name), join)
+    n = len(first.frame)
+    both = pd.concat([first.row_labels.column(name), second.frame.get(name)], ignore_index=True)
+    own = np.arange(len(second.frame))
+    places = places_in(first, second, own)
+    rows = np.concatenate([np.arange(n), np.where(places < 0, n + own, places)])
+    amounts = [name] if first.row_labels.is_amount(name) else []
+    return RowLabels(both.reindex(rows).reset_index(drop=True).to_frame(name), amounts)
 
 
 def with_second(first: Dataset, second: Dataset) -> Dataset:
     paired = copy(first)
-    paired.shelf = Shelf()
+    paired.cache = Cache()
     paired.origin = replace(first.origin, second=second)
     return paired
 

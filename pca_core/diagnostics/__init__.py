@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.sampling import in_memory
 from pca_core.diagnostics import (
@@ -20,13 +20,12 @@ from pca_core.diagnostics import (
 )
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import all_of
-from pca_core.fitting.fit import checked_arguments, lean_fit
+from pca_core.fitting.fit import Fit, checked_arguments
 from pca_core.progress import Progress, check_progress, part, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count
 
 MOST_OF_A_KIND = 6
-_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True)
@@ -80,19 +79,15 @@ def _folded(subject: Subject, findings: list[Finding]) -> list[Finding]:
     ]
 
 
+@cached(8)
 def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> list[Finding]:
-    """The findings, before their effects are measured."""
-    data = in_memory(data)
-
-    def run() -> list[Finding]:
-        subject = Subject(lean_fit(data, recipe))
-        return [
-            f
-            for check in tracked(list(CHECKS.values()), progress)
-            for f in _folded(subject, list(check.run(subject)))
-        ]
-
-    return _RESULTS.get(data, ("findings", recipe), run)
+    """Run every check. The findings' effects are measured only when they are asked for."""
+    subject = Subject(Fit.of(in_memory(data), recipe))
+    return [
+        finding
+        for check in tracked(list(CHECKS.values()), progress)
+        for finding in _folded(subject, list(check.run(subject)))
+    ]
 
 
 def diagnose(
@@ -111,7 +106,7 @@ def diagnose(
 
 def headline(findings: Sequence[Finding]) -> str:
     fixable = [finding for finding in findings if finding.action]
-    large = [finding for finding in fixable if not finding.effect.pair.facts.negligible]
+    large = [finding for finding in fixable if not finding.effect.facts.negligible]
     if not fixable:
         return "Nothing was found that distorts this PCA."
     if not large:

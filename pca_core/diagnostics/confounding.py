@@ -9,7 +9,8 @@ import numpy as np
 from pca_core.comparing.tracking import variable
 from pca_core.data.dataset import Dataset
 from pca_core.diagnostics.finding import Finding, Subject
-from pca_core.fitting.fit import Fit, attempt
+from pca_core.errors import caught
+from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import orthonormal_basis
 from pca_core.numerics.columnwise import group_sums
@@ -84,8 +85,8 @@ def _keeping(label: str, kept: str, recipe: Recipe) -> Recipe:
 
 
 def _on_pc1(fitted: Fit, label: str) -> float:
-    by = variable(fitted.data, label, fitted.model.rows.positions)
-    return float(by.explains(fitted.model.scores(1))[0])
+    by = variable(fitted.data, label, fitted.rows.positions)
+    return float(by.explains(fitted.score_array(1))[0])
 
 
 def _finding(subject: Subject, found: Confounding) -> Finding:
@@ -95,7 +96,7 @@ def _finding(subject: Subject, found: Confounding) -> Finding:
         f"Removing {removed} takes part of {lost} along: the two share {percent(found.tie)} of "
         "their variation."
     )
-    left_in = attempt(subject.data, _left_in(removed, subject.recipe))
+    left_in = caught(Fit.of, subject.data, _left_in(removed, subject.recipe))
     if isinstance(left_in, Fit):
         message += (
             f" Of PC1's variance, {lost} accounts for {percent(_on_pc1(left_in, lost))} with "
@@ -120,7 +121,7 @@ def _finding(subject: Subject, found: Confounding) -> Finding:
 def confounded(subject: Subject) -> Iterator[Finding]:
     effects = [step for step in subject.recipe.pipeline if step.family is Family.EFFECTS]
     named = {label for step in effects for label in labels_named(step)}
-    positions = subject.fitted.model.rows.positions
+    positions = subject.fitted.rows.positions
     positions = positions[evenly(len(positions), _MOST_ROWS)]
     others = [label for label in subject.data.labels[:_MOST_LABELS] if label not in named]
     for removed in dict.fromkeys(label for step in effects for label in labels_needed(step)):

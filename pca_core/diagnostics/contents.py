@@ -52,9 +52,9 @@ def identifiers(subject: Subject) -> list[int]:
     if rows.moments.count < _FEWEST_NAMED_IDS:
         return []
     whole = np.all(some == np.rint(some), axis=0) & (rows.moments.sd > 0)
-    named = [j for j in np.flatnonzero(whole).tolist() if ID_NAME.search(rows.columns[j])]
+    named = [j for j in np.flatnonzero(whole).tolist() if ID_NAME.search(rows.features[j])]
     found = sorted({*named, *_counters(subject, whole)})
-    names = rows.columns
+    names = rows.features
     return [
         j for j in found if names[j] not in subject.filtered_out and not _DATE_NAME.search(names[j])
     ]
@@ -62,7 +62,7 @@ def identifiers(subject: Subject) -> list[int]:
 
 def identifier(subject: Subject) -> Iterator[Finding]:
     for j in identifiers(subject):
-        name = subject.rows.columns[j]
+        name = subject.rows.features[j]
         message = (
             f"{name} looks like a row number or an ID, yet the PCA treats it as a measurement."
         )
@@ -77,12 +77,12 @@ def missing(subject: Subject) -> Iterator[Finding]:
         return
     gaps = np.isnan(rows.cleaned.raw(lost)).sum(axis=0)
     order = [j for j in np.argsort(-gaps, kind="stable") if gaps[j]]
-    names = [rows.columns[j] for j in order]
+    names = [rows.features[j] for j in order]
     lost_rows = subject.data.frame.index[lost].tolist()
-    costs = listing((f"{rows.columns[j]} costs {count(int(gaps[j]), 'row')}" for j in order), 4)
+    costs = listing((f"{rows.features[j]} costs {count(int(gaps[j]), 'row')}" for j in order), 4)
     message = f"Gaps drop {len(lost):,} of {count(len(chosen), 'row')}: {costs}."
-    mostly_empty = [rows.columns[j] for j in order if 2 * gaps[j] > len(chosen)]
-    if 0 < len(mostly_empty) < len(rows.columns):
+    mostly_empty = [rows.features[j] for j in order if 2 * gaps[j] > len(chosen)]
+    if 0 < len(mostly_empty) < len(rows.features):
         yield subject.exclusion("missing", names, message, mostly_empty, lost_rows)
     else:
         action = "Fill the gaps with the median"
@@ -109,19 +109,17 @@ def outcomes(subject: Subject) -> list[str]:
         for name in subject.fitted.columns
         if name not in axis and name in subject.data.numbers.place
     ]
-    few_enough = len(off) * _AXIS_PER_OUTCOME <= len(subject.rows.columns) - len(off)
+    few_enough = len(off) * _AXIS_PER_OUTCOME <= len(subject.rows.features) - len(off)
     return off if axis and few_enough else []
 
 
 def outcome(subject: Subject) -> Iterator[Finding]:
     numbering = (
-        {subject.rows.columns[j] for j in identifiers(subject)} if outcomes(subject) else set()
+        {subject.rows.features[j] for j in identifiers(subject)} if outcomes(subject) else set()
     )
     if names := [name for name in outcomes(subject) if name not in numbering]:
         fitted = subject.fitted
-        share = float(
-            np.sum(fitted.model.vectors[pd.Index(fitted.columns).get_indexer(names), 0] ** 2)
-        )
+        share = float(np.sum(fitted.vectors[pd.Index(fitted.columns).get_indexer(names), 0] ** 2))
         first, *_, last = subject.data.axis
         one = len(names) == 1
         message = (
@@ -134,7 +132,7 @@ def outcome(subject: Subject) -> Iterator[Finding]:
 
 def serial_dates(subject: Subject) -> Iterator[Finding]:
     moments = subject.rows.moments
-    for j, name in enumerate(subject.rows.columns):
+    for j, name in enumerate(subject.rows.features):
         if not _DATE_NAME.search(name) or name in subject.filtered_out:
             continue
         for origin, unit, low, high in _SERIAL_DATES:

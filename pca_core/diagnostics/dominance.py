@@ -43,8 +43,8 @@ def share_from_the_mean(fitted: Fit) -> float:
     """The share of PC1's sum of squares that is the cloud's distance from the origin."""
     if fitted.recipe.center:
         return 0.0
-    mean = fitted.model.rows.moments.mean * fitted.model.scaled.multiplier
-    along = mean @ fitted.model.vectors[:, 0] / fitted.model.sd[0]
+    mean = fitted.column_mean
+    along = mean @ fitted.vectors[:, 0] / fitted.sd[0]
     return min(float(along**2 * fitted.n_rows / (fitted.n_rows - 1)), 1.0)
 
 
@@ -59,8 +59,8 @@ def _cause(fitted: Fit, column: str) -> Cause:
 
 
 def dominance(fitted: Fit) -> Dominance | None:
-    shares = fitted.model.vectors[:, 0] ** 2
-    spreads = fitted.model.scaled.spreads
+    shares = fitted.vectors[:, 0] ** 2
+    spreads = fitted.column_sd
     j = int(shares.argmax())
     others = np.delete(spreads, j)
     if not others.any() or shares[j] <= _MAJORITY or share_from_the_mean(fitted) > _MAJORITY:
@@ -113,7 +113,7 @@ def uncentered(subject: Subject) -> Iterator[Finding]:
     fitted = subject.fitted
     share = share_from_the_mean(fitted)
     if share > _MAJORITY:
-        means = np.abs(fitted.model.rows.moments.mean * fitted.model.scaled.multiplier)
+        means = np.abs(fitted.column_mean)
         farthest = fitted.columns[int(means.argmax())]
         message = (
             f"Without centering, PC1 points at the mean, which makes {percent(share)} of its sum "

@@ -9,12 +9,13 @@ import numpy as np
 from pca_core.arguments import instance
 from pca_core.comparing import verdict
 from pca_core.comparing.comparison import Comparison, compare
+from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, columns_in_words
 from pca_core.diagnostics.fixes import Fix, without_features
-from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, attempt
-from pca_core.fitting.gaps import read_features
-from pca_core.fitting.prepared import Prepared, prepare
+from pca_core.errors import InputError, caught
+from pca_core.fitting.cleaning import read_features
+from pca_core.fitting.fit import Fit
+from pca_core.fitting.stages import Stage, prepare
 from pca_core.notebook import card
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
@@ -33,7 +34,7 @@ class Repair:
 
     @cached_property
     def after(self) -> Fit | InputError:
-        return attempt(self.before.data, self.fix(self.before.recipe))
+        return caught(Fit.of, self.before.data, self.fix(self.before.recipe))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +79,7 @@ class Finding:
 def effect_in_words(finding: Finding) -> str:
     if isinstance(finding.repair.after, InputError):
         return f"Not measurable. {finding.repair.after}"
-    return verdict.effect(finding.effect.pair.facts)
+    return verdict.effect(finding.effect.facts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,14 +96,23 @@ class Subject:
     def recipe(self) -> Recipe:
         return self.fitted.recipe
 
+    @property
+    def cache(self) -> Cache:
+        return self.data.cache
+
+    @property
+    def cache_key(self) -> Hashable:
+        """What is cached for the checks depends on the cleaning alone."""
+        return cleaning(self.recipe)
+
     @cached_property
-    def rows(self) -> Prepared:
+    def rows(self) -> Stage:
         return prepare(self.data, cleaning(self.recipe))
 
     @cached_property
     def some(self) -> Array:
         """A sample of those rows, before gaps are filled."""
-        most = max(_SAMPLE_CELLS // len(self.rows.columns), _FEWEST_SAMPLED)
+        most = max(_SAMPLE_CELLS // len(self.rows.features), _FEWEST_SAMPLED)
         return np.asfortranarray(
             self.rows.cleaned.raw(self.rows.positions[evenly(len(self.rows.positions), most)])
         )
@@ -119,7 +129,7 @@ class Subject:
     @cached_property
     def filtered_out(self) -> frozenset[str]:
         """The columns that a step leaves out. What they hold is no finding."""
-        given = set(self.rows.columns)
+        given = set(self.rows.features)
         fitted = set(self.fitted.columns)
         return frozenset(given - fitted if fitted <= given else ())
 

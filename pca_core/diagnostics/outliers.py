@@ -44,16 +44,16 @@ def _far_rows(scores: Array) -> tuple[Array, Array]:
 
 def _cell(subject: Subject, at: int, component: int) -> Cell:
     fitted = subject.fitted
-    rows = subject.fitted.model.rows
-    pulls = fitted.model.scaled(rows.take(np.array([at])))[0] * fitted.model.vectors[:, component]
+    rows = subject.fitted.rows
+    pulls = fitted.scale(rows.take(np.array([at])))[0] * fitted.vectors[:, component]
     j = int(np.abs(pulls).argmax())
     column = fitted.columns[j]
     candidates = rows.positions[[at]]
-    if column not in subject.rows.columns:
+    if column not in subject.rows.features:
         # A step made this column, so its values are known only as the step gave them.
         made = rows.column(j)
         return Cell(rows.index[[at]].tolist()[0], column, float(made[at]), float(np.median(made)))
-    j = subject.rows.columns.index(column)
+    j = subject.rows.features.index(column)
     if rows.previous is None:
         typical = float(np.nanmedian(subject.some[:, j]))
     else:
@@ -70,9 +70,9 @@ def _cell(subject: Subject, at: int, component: int) -> Cell:
 
 def _is_category(subject: Subject, cell: Cell) -> bool:
     """Whether the cell's column only says yes or no, however rare one of the two is."""
-    if cell.column not in subject.rows.columns:
+    if cell.column not in subject.rows.features:
         return False
-    column = subject.column(subject.rows.columns.index(cell.column))
+    column = subject.column(subject.rows.features.index(cell.column))
     levels, times = np.unique(column[~np.isnan(column)], return_counts=True)
     return len(levels) == 2 and bool(levels[1] - levels[0] == 1 or times.min() > 1)
 
@@ -81,7 +81,7 @@ def _message(fitted: Fit, cells: list[Cell], share: float, component: int) -> st
     rows = list(dict.fromkeys(cell.row for cell in cells))
     first = cells[0]
     who = f"Row {rows[0]} alone makes" if len(rows) == 1 else f"Rows {listing(rows)} make"
-    where = "typical" if fitted.model.rows.previous is None else "typical of the rows around it"
+    where = "typical" if fitted.rows.previous is None else "typical of the rows around it"
     return (
         f"{who} {percent(share)} of PC{component + 1}'s variance. The cell that pulls most is "
         f"{first.column} = {number(first.value)} in row {first.row}, where "
@@ -93,9 +93,9 @@ def outlier(subject: Subject) -> Iterator[Finding]:
     fitted = subject.fitted
     if fitted.n_rows < _FEWEST_ROWS:
         return
-    size = min(fitted.model.rank, _COMPONENTS)
+    size = fitted.rank_within(_COMPONENTS)
     reported: set[Hashable] = set()
-    for k, scores in enumerate((fitted.model.scores(size) / fitted.model.sd[:size]).T):
+    for k, scores in enumerate((fitted.score_array(size) / fitted.sd[:size]).T):
         far, shares = _far_rows(scores)
         cells = {at: _cell(subject, at, k) for at in far.tolist()}
         cells = {

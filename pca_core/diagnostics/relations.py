@@ -10,7 +10,7 @@ from scipy import linalg
 from scipy.special import betainc
 
 from pca_core.diagnostics.precision import allowance
-from pca_core.fitting.prepared import Prepared
+from pca_core.fitting.stages import Stage
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms, compress
 from pca_core.numerics.neighbors import with_a_partner
@@ -39,7 +39,7 @@ class Relation:
 class _Table:
     """The varying columns, standardized, with each one's rounding level."""
 
-    def __init__(self, rows: Prepared) -> None:
+    def __init__(self, rows: Stage) -> None:
         moments = rows.moments
         self.n = moments.count
         self.mean = moments.mean
@@ -123,7 +123,7 @@ def _offset_within(residuals: Array, off: Array) -> bool:
     return bool((residuals - off).max() <= (residuals + off).min())
 
 
-def _levels(rows: Prepared, columns: Array) -> Array:
+def _levels(rows: Stage, columns: Array) -> Array:
     """How many distinct values each of these columns has."""
     ordered = np.sort(rows.take(slice(None))[:, columns], axis=0)
     return np.asarray(1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0))
@@ -271,7 +271,7 @@ def _all_shares(table: _Table, columns: list[int]) -> Relation | None:
     return table.rounded_equation(columns, np.ones(len(columns)))
 
 
-def find_relations(rows: Prepared) -> list[Relation]:
+def find_relations(rows: Stage) -> list[Relation]:
     table = _Table(rows)
     copies = _copies(table)
     if table.wide:

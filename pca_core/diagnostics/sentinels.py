@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import as_missing
 from pca_core.numerics.arrays import Array
@@ -22,7 +22,6 @@ _LARGE = 700
 # With more columns than this, some single cell looks like a code by chance.
 _MANY_COLUMNS = 200
 _PILE = 3
-_RESULTS = Cache(8)
 
 
 def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
@@ -59,34 +58,31 @@ def _is_code(code: float, column: Array, least: int) -> bool:
     return judge(code, times, rest, least)
 
 
+@cached(8)
 def _sentinels(subject: Subject) -> dict[float, list[int]]:
     """Each code, as it is written, with the columns in which it is one."""
-
-    def find() -> dict[float, list[int]]:
-        moments = subject.rows.moments
-        found: dict[float, list[int]] = {}
-        piled = np.isin(subject.some, _STORED[np.abs(_STORED) >= _LARGE]).sum(axis=0) >= _PILE
-        at_an_end = np.isin(moments.low, _STORED) | np.isin(moments.high, _STORED)
-        least = _PILE if len(moments.low) > _MANY_COLUMNS else 1
-        for j in np.flatnonzero(at_an_end | piled).tolist():
-            column = subject.column(j)
-            for code in np.unique(column[np.isin(column, _STORED)]).tolist():
-                if _is_code(code, column, least + 1 if code == -1 else least):
-                    found.setdefault(_CODES[code], []).append(j)
-        return found
-
-    return _RESULTS.get(subject.data, ("sentinels", subject.rows.cleaned.recipe), find)
+    moments = subject.rows.moments
+    found: dict[float, list[int]] = {}
+    piled = np.isin(subject.some, _STORED[np.abs(_STORED) >= _LARGE]).sum(axis=0) >= _PILE
+    at_an_end = np.isin(moments.low, _STORED) | np.isin(moments.high, _STORED)
+    least = _PILE if len(moments.low) > _MANY_COLUMNS else 1
+    for j in np.flatnonzero(at_an_end | piled).tolist():
+        column = subject.column(j)
+        for code in np.unique(column[np.isin(column, _STORED)]).tolist():
+            if _is_code(code, column, least + 1 if code == -1 else least):
+                found.setdefault(_CODES[code], []).append(j)
+    return found
 
 
 def is_coded(subject: Subject, column: str, value: float) -> bool:
     """Whether the check for codes reports this value of this column."""
     places = _sentinels(subject).get(_CODES.get(value, np.nan), [])
-    return any(subject.rows.columns[j] == column for j in places)
+    return any(subject.rows.features[j] == column for j in places)
 
 
 def sentinel(subject: Subject) -> Iterator[Finding]:
     for code, places in _sentinels(subject).items():
-        names = [subject.rows.columns[j] for j in places]
+        names = [subject.rows.features[j] for j in places]
         forms = [stored for stored, written in _CODES.items() if written == code]
         hits = np.array([np.isin(subject.column(j), forms) for j in places])
         rows = subject.rows.index[hits.any(axis=0)].tolist()

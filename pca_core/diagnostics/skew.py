@@ -6,7 +6,7 @@ import numpy as np
 
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import place_for_transform, transformed, transformed_columns
-from pca_core.fitting.prepared import Prepared, prepare
+from pca_core.fitting.stages import Stage, prepare
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 from pca_core.steps.recipe import cleaning
@@ -23,7 +23,7 @@ _MANY = 50
 _LARGE = 3
 
 
-def _before_transform(subject: Subject) -> tuple[Prepared, Array]:
+def _before_transform(subject: Subject) -> tuple[Stage, Array]:
     """The rows at the place where the fix would put its step, and a sample of them."""
     recipe = subject.recipe
     ahead = recipe.pipeline[: place_for_transform(recipe.pipeline)] if recipe.steps else ()
@@ -40,10 +40,7 @@ def _mostly(skewed: Array) -> bool:
 
 
 def skew(subject: Subject) -> Iterator[Finding]:
-    if (
-        subject.fitted.model.rows.previous is not None
-        or subject.rows.moments.count < _FEWEST_VALUES
-    ):
+    if subject.fitted.rows.previous is not None or subject.rows.moments.count < _FEWEST_VALUES:
         return
     rows, some = _before_transform(subject)
     low = rows.moments.low
@@ -58,11 +55,11 @@ def skew(subject: Subject) -> Iterator[Finding]:
         & (top / _SPAN >= bottom)
         & (upper / _TAIL >= middle)
     )
-    settled = transformed_columns(subject.recipe, rows.columns) | subject.filtered_out
-    skewed &= [name not in settled for name in rows.columns]
+    settled = transformed_columns(subject.recipe, rows.features) | subject.filtered_out
+    skewed &= [name not in settled for name in rows.features]
     if not skewed.any():
         return
-    names = [rows.columns[j] for j in np.flatnonzero(skewed)]
+    names = [rows.features[j] for j in np.flatnonzero(skewed)]
     everything = _mostly(skewed) and low.min() >= 0
     if low[skewed | everything].min() > 0:
         transform = "log"
@@ -74,7 +71,7 @@ def skew(subject: Subject) -> Iterator[Finding]:
     )
     which = "all columns" if everything else subject.names(names)
     fix = transformed(
-        subject.data.features, subject.rows.columns if everything else names, transform
+        subject.data.features, subject.rows.features if everything else names, transform
     )
     yield subject.finding(
         "skew", names, message, f"Take the {TRANSFORMS[transform].label} of {which}", fix

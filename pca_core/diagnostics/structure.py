@@ -5,37 +5,34 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.diagnostics.fixes import setting, transformed_columns
 from pca_core.diagnostics.relations import Relation, find_relations
 from pca_core.errors import InputError
-from pca_core.fitting.prepared import Prepared, prepare
+from pca_core.fitting.stages import Stage, prepare
 from pca_core.steps.normalizations import Total
 from pca_core.steps.transforms import CLR
 from pca_core.wording import count, number, percent, weighted_sum
 
 _MOST_TERMS = 12
-_RESULTS = Cache(8)
 
 
-def _measured_rows(subject: Subject) -> Prepared:
+def _measured_rows(subject: Subject) -> Stage:
     """A filled gap breaks an exact relation, so use the complete rows if there are enough."""
     try:
         complete = prepare(subject.data, subject.rows.cleaned.recipe.replace(missing="drop"))
     except InputError:
         return subject.rows
     enough = len(complete.positions) >= min(
-        2 * len(complete.columns) + 5, len(subject.rows.positions)
+        2 * len(complete.features) + 5, len(subject.rows.positions)
     )
     return complete if enough else subject.rows
 
 
+@cached(8)
 def _all_relations(subject: Subject) -> list[Relation]:
-    rows = _measured_rows(subject)
-    return _RESULTS.get(
-        subject.data, ("relations", rows.cleaned.recipe), lambda: find_relations(rows)
-    )
+    return find_relations(_measured_rows(subject))
 
 
 def _spare(relation: Relation) -> tuple[int, ...]:
@@ -45,14 +42,14 @@ def _spare(relation: Relation) -> tuple[int, ...]:
 def _is_low_rank(subject: Subject) -> bool:
     relations = _all_relations(subject)
     return len(relations) > 2 and 2 * sum(len(_spare(r)) for r in relations) > len(
-        subject.rows.columns
+        subject.rows.features
     )
 
 
 def _relations(subject: Subject, kind: str) -> Iterator[tuple[Relation, list[str]]]:
     if not _is_low_rank(subject):
         for relation in _all_relations(subject):
-            names = [subject.rows.columns[j] for j in relation.columns]
+            names = [subject.rows.features[j] for j in relation.columns]
             if not subject.filtered_out.isdisjoint(names):
                 continue
             weights = np.array(relation.weights)
@@ -100,10 +97,10 @@ def _part_of_a_constant(subject: Subject, names: list[str]) -> str:
     places = pd.Index(fitted.columns).get_indexer(names)
     if (places < 0).any():
         return "A constant says nothing about any row."
-    share = percent(float(np.sum(fitted.model.vectors[places, 0] ** 2)))
+    share = percent(float(np.sum(fitted.vectors[places, 0] ** 2)))
     subject_words = "it holds" if len(names) == 1 else "they hold"
     held = f"{subject_words} {share} of PC1's squared weight"
-    moments = fitted.model.rows.moments
+    moments = fitted.moments
     if moments.sd[places].any():
         return f"The recipe's steps mix in the other columns, and so {held}."
     if not fitted.recipe.center and moments.mean[places].any():
@@ -114,7 +111,7 @@ def _part_of_a_constant(subject: Subject, names: list[str]) -> str:
 def constant(subject: Subject) -> Iterator[Finding]:
     rows = subject.rows
     data = subject.data
-    names = [rows.columns[j] for j in np.flatnonzero(rows.moments.sd == 0)]
+    names = [rows.features[j] for j in np.flatnonzero(rows.moments.sd == 0)]
     names = [name for name in names if name not in subject.filtered_out]
     if not names:
         return
@@ -165,7 +162,7 @@ def linear_combination(subject: Subject) -> Iterator[Finding]:
 def constant_sum(subject: Subject) -> Iterator[Finding]:
     for relation, names in _relations(subject, "sum"):
         by_total = any(isinstance(step, Total) for step in subject.recipe.pipeline)
-        whole_row = by_total and len(names) == len(subject.rows.columns)
+        whole_row = by_total and len(names) == len(subject.rows.features)
         if not whole_row and transformed_columns(subject.recipe, names, CLR) != set(names):
             message = (
                 f"{subject.names(names)} add up to "
@@ -188,7 +185,7 @@ def near_dependency(subject: Subject) -> Iterator[Finding]:
 
 def low_rank(subject: Subject) -> Iterator[Finding]:
     if _is_low_rank(subject):
-        columns = subject.rows.columns
+        columns = subject.rows.features
         names = [
             columns[j] for j in sorted({j for r in _all_relations(subject) for j in _spare(r)})
         ]

@@ -7,9 +7,8 @@ import scipy
 from pca_core.comparing.facts import HALF
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import checked_arguments, lean_fit
-from pca_core.fitting.scaled import scale
-from pca_core.fitting.selection import check_features
+from pca_core.fitting.cleaning import check_features
+from pca_core.fitting.fit import Fit, checked_arguments
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import leading
 from pca_core.numerics.moments import column_norms
@@ -27,11 +26,9 @@ def _factor_at(
     data: Dataset, recipe: Recipe, column: str, exponent: float
 ) -> tuple[Array, pd.Index]:
     """The fit's factor and its columns, with this column as read times a power of ten."""
-    scaled = scale(data, recipe.replace(units={**recipe.units, column: 10.0**exponent}))
-    factor = scaled.factor
-    if not factor.any():
-        raise InputError(f"At such a unit factor for {column}, only rounding is left to vary.")
-    return factor / np.abs(factor).max(), pd.Index(scaled.rows.columns)
+    fitted = Fit(data, recipe.replace(units={**recipe.units, column: 10.0**exponent}))
+    factor = fitted.factor
+    return factor / np.abs(factor).max(), pd.Index(fitted.columns)
 
 
 def _shares_at(data: Dataset, recipe: Recipe, column: str, exponent: float) -> pd.Series:
@@ -72,7 +69,7 @@ def tipping_point(
     data = checked_arguments(data, recipe)
     column = str(column)
     check_features(data, [column])
-    if column not in lean_fit(data, recipe).columns or not units_matter(data, column, recipe):
+    if column not in Fit.of(data, recipe).columns or not units_matter(data, column, recipe):
         return None
 
     def excess(exponent: float) -> float:

@@ -1,51 +1,172 @@
-"""The first stage of a recipe: the rows and columns that its steps start from."""
+"""Cleaning: which rows and columns a recipe keeps, and its gaps as NaN."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset
-from pca_core.data.partitions import NOT_ON_DASK, tree_reduce
+from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.dates import date_ranks
+from pca_core.data.labels import RowLabels
+from pca_core.data.numbers import single_precision
 from pca_core.errors import InputError
-from pca_core.fitting.gaps import read_features, read_frame
-from pca_core.fitting.selection import check_features, choose_columns, choose_rows
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import Profile, join_profiles, profile
-from pca_core.numerics.positions import block_slices
-from pca_core.steps.contract import Columns
-from pca_core.steps.recipe import Recipe
-from pca_core.wording import listing
+from pca_core.numerics.columnwise import Profile
+from pca_core.numerics.positions import as_slice
+from pca_core.steps.contract import Block, Columns
+from pca_core.steps.recipe import Recipe, codes_of
+from pca_core.wording import count, listing
 
 
-@dataclass(frozen=True, eq=False)
-class Cleaned:
-    """What a recipe chooses from a table. Gaps are still there if the recipe fills them.
-
-    `places` and `positions` locate the columns and rows in the table; of a Dask table, the rows of
-    its sample. `chosen` marks the rows before gaps dropped any, and `n_chosen` and `count` are the
-    numbers of all rows before and after that.
-    """
-
-    data: Dataset
-    recipe: Recipe
-    columns: Columns
-    places: Array
-    positions: Array
-    chosen: Array
-    n_chosen: int
-    count: int
-    had_gaps: bool
-
-    def raw(self, positions: Array) -> Array:
-        """Any rows of the table in the chosen columns, with gaps as NaN."""
-        return read_features(self.data, self.recipe, self.columns, self.places, positions)
+def check_features(data: Dataset, names: Iterable[str], others: Collection[str] = ()) -> None:
+    """Raise unless each name is one of the table's features, or among the `others`."""
+    unknown = [name for name in names if not data.is_numeric(name) and name not in others]
+    if unknown:
+        raise InputError(
+            f"The recipe names {listing(dict.fromkeys(unknown))}, but the table has no such "
+            f"numeric column. It has {listing(data.features, 6)}."
+        )
 
 
-def _check_enough_rows(left: int, before: int, columns: Columns, gaps: Array) -> None:
+def choose_rows(data: Dataset, recipe: Recipe) -> Array:
+    """A mask of the rows that the recipe keeps by label and by name."""
+    keep = np.ones(len(data.frame), bool)
+    for label, wanted in recipe.keep_rows.items():
+        text = data.row_labels.text(label)
+        keep &= text.isin(wanted).to_numpy()
+        if not keep.any():
+            raise InputError(
+                f"No row is left with {label} = {listing(wanted) or 'nothing'}. "
+                f"Its values are {listing(text.unique(), 6)}."
+            )
+    if recipe.exclude_rows:
+        found = find_rows(data, recipe.exclude_rows)
+        if unknown := [name for name, at in zip(recipe.exclude_rows, found, strict=True) if at < 0]:
+            raise InputError(
+                f"There is no row named {listing(unknown)} to exclude. "
+                f"Row names look like {data.frame.index[0]}."
+            )
+        keep[found] = False
+    return keep
+
+
+def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]) -> Array:
+    """The positions of the features that the recipe keeps. `profile` is of the chosen rows."""
+    keep = np.ones(len(data.features), bool)
+    keep[
+        [data.numbers.place[name] for name in recipe.exclude_columns if name in data.numbers.place]
+    ] = False
+
+    def narrow(mask: Array | list[bool] | bool, why: str) -> None:
+        keep[:] &= mask
+        if not keep.any():
+            raise InputError(f"No column is left: {why}")
+
+    narrow(True, "all are excluded. Put at least one back.")
+    if recipe.column_range:
+        low, high = recipe.column_range
+        numbered = data.numbers.numbered
+        if not numbered:
+            raise InputError(
+                "A range of columns needs column names that are numbers, such as wavelengths. "
+                "Use a name pattern instead."
+            )
+        axis = np.array([numbered.get(name, np.nan) for name in data.features])
+        first, last = np.nanmin(axis), np.nanmax(axis)
+        span = f"the names run from {first:g} to {last:g}, not {low:g} to {high:g}."
+        narrow((axis >= low) & (axis <= high), span)
+    if recipe.column_pattern:
+        # Only * and ? are wildcards; brackets are common in column names.
+        pattern = recipe.column_pattern.lower().replace("[", "[[]")
+        matches = [fnmatchcase(name.lower(), pattern) for name in data.features]
+        narrow(matches, f"none is named {recipe.column_pattern}. Use * for any text.")
+    if recipe.max_missing is not None or recipe.most_variable:
+        columns = profile()
+        if recipe.max_missing is not None:
+            allowed = recipe.max_missing * columns.rows * (1 + 1e-12)
+            gaps = columns.rows - columns.counts
+            narrow(gaps <= allowed, "all have more gaps than the recipe allows.")
+        if recipe.most_variable:
+            ranked = np.argsort(-np.where(keep, columns.sd, -1), kind="stable")
+            keep[ranked[recipe.most_variable :]] = False
+    return np.flatnonzero(keep)
+
+
+def row_order(data: Dataset, name: str | None, chosen: Array) -> Array:
+    """The positions of the rows, dropped ones included, sorted by the named column."""
+    if name is None:
+        return np.arange(len(data.frame))
+    column = data.row_labels.column(name)
+    dated = column.notna().to_numpy()
+    if (undated := chosen & ~dated).any():
+        raise InputError(
+            f"{name} is empty in {count(int(undated.sum()), 'row')} "
+            f"({listing(column.index[undated])}), so the order is unknown. Exclude them."
+        )
+    column = column[dated]
+    sortable = column.dtype.kind in "iufM"
+    ranks = (
+        column.rank(method="dense").to_numpy() if sortable else date_ranks(column.astype(str), name)
+    )
+    kept = chosen[dated]
+    if (twice := pd.Series(ranks[kept]).duplicated().to_numpy()).any():
+        raise InputError(
+            f"{name} repeats {column[kept][twice].iloc[0]}, so the order is ambiguous. "
+            "Keep the rows of one series, or use the file's order."
+        )
+    # Another series' row on the same date does not come between two rows of this one.
+    relevant = kept | ~np.isin(ranks, ranks[kept])
+    return np.asarray(np.flatnonzero(dated)[relevant][np.argsort(ranks[relevant], kind="stable")])
+
+
+def stored_codes(recipe: Recipe, column: str, single: Collection[str]) -> list[float]:
+    """A column's missing-value codes, also as 32-bit floats if it is among the `single` ones."""
+    codes = list(codes_of(recipe, column))
+    if column in single:
+        with np.errstate(over="ignore"):
+            codes += [float(np.float32(code)) for code in codes]
+    return codes
+
+
+def blank_codes(
+    block: Array, recipe: Recipe, columns: Sequence[str], single: Collection[str]
+) -> Array:
+    if not recipe.missing_codes:
+        return block
+    block = block.copy(order="K")
+    for j, column in enumerate(columns):
+        for code in stored_codes(recipe, column, single):
+            block[block[:, j] == code, j] = np.nan
+    return block
+
+
+def read_features(
+    data: Dataset, recipe: Recipe, columns: Columns, places: Array, positions: Array
+) -> Array:
+    """Rows of a table in memory. `places` locates the columns among its features."""
+    values = data.numbers.read(as_slice(positions), places)
+    return blank_codes(values, recipe, columns.names, data.numbers.single)
+
+
+def read_frame(recipe: Recipe, columns: Columns, frame: pd.DataFrame) -> Block:
+    """The rows of a partition, or new rows, that the recipe keeps by label and for their gaps."""
+    labels = RowLabels(frame)
+    keep = np.ones(len(frame), bool)
+    for label, wanted in recipe.keep_rows.items():
+        keep &= labels.text(label).isin(wanted).to_numpy()
+    values = frame[list(columns.names)].to_numpy(float, na_value=np.nan)
+    infinite = np.isinf(values)
+    if infinite.any():
+        values = np.where(infinite, np.nan, values)
+    values = blank_codes(values, recipe, columns.names, single_precision(frame))
+    if recipe.missing == "drop":
+        keep &= ~np.isnan(values).any(axis=1)
+    block = Block(values, columns, np.arange(len(frame)), labels)
+    return block if keep.all() else block.pick(keep)
+
+
+def check_enough_rows(left: int, before: int, columns: Columns, gaps: Array) -> None:
     if left >= 2:
         return
     if before < 2:
@@ -59,99 +180,3 @@ def _check_enough_rows(left: int, before: int, columns: Columns, gaps: Array) ->
         f"{before:,} is. The most gaps are in {listing(worst)}. Fill the gaps, or exclude columns.",
         {"missing": "median"},
     )
-
-
-def _all_columns(data: Dataset) -> Columns:
-    return Columns(data.features, data.numbers.along(data.ordered))
-
-
-def _some_columns(everything: Columns, places: Array) -> Columns:
-    return everything if len(places) == len(everything) else everything.pick(places)
-
-
-def _clean_in_memory(data: Dataset, recipe: Recipe) -> Cleaned:
-    chosen = choose_rows(data, recipe)
-    positions = np.flatnonzero(chosen)
-    everything = _all_columns(data)
-    _check_enough_rows(len(positions), len(positions), everything, data.numbers.gaps)
-
-    def blocks(places: Array) -> Iterator[Array]:
-        columns = _some_columns(everything, places)
-        for some in block_slices(len(positions), len(places)):
-            yield read_features(data, recipe, columns, places, positions[some])
-
-    def profile_all() -> Profile:
-        return join_profiles([profile(block) for block in blocks(np.arange(len(everything)))])
-
-    places = choose_columns(data, recipe, profile_all)
-    columns = _some_columns(everything, places)
-    gaps = np.zeros(len(places), int)
-    kept = positions
-    if recipe.missing_codes or data.numbers.gaps[places].any():
-        complete = []
-        for block in blocks(places):
-            empty = np.isnan(block)
-            gaps += empty.sum(axis=0)
-            complete.append(~empty.any(axis=1))
-        if recipe.missing == "drop":
-            kept = positions[np.concatenate(complete)]
-    _check_enough_rows(len(kept), len(positions), columns, gaps)
-    return Cleaned(
-        data, recipe, columns, places, kept, chosen, len(positions), len(kept), bool(gaps.any())
-    )
-
-
-def _profile_part(recipe: Recipe, columns: Columns, part: pd.DataFrame) -> Profile:
-    return profile(read_frame(recipe, columns, part).values)
-
-
-def _count_part(recipe: Recipe, columns: Columns, part: pd.DataFrame) -> int:
-    return len(read_frame(recipe, columns, part).values)
-
-
-def _total(counts: list[int]) -> int:
-    return sum(counts)
-
-
-def _clean_in_parts(data: Dataset, frame: Any, recipe: Recipe) -> Cleaned:
-    if recipe.exclude_rows:
-        raise InputError(f"Excluding rows by name {NOT_ON_DASK}", {"exclude_rows": ()})
-    for label in recipe.keep_rows:
-        data.row_labels.column(label)
-    everything = _all_columns(data)
-    with_gaps = recipe.replace(missing="mean")
-
-    @cache
-    def profile_all() -> Profile:
-        return tree_reduce(frame, partial(_profile_part, with_gaps, everything), join_profiles)
-
-    n_chosen = data.n_rows
-    gaps = data.numbers.gaps
-    if recipe.keep_rows or recipe.missing_codes:
-        n_chosen = profile_all().rows
-        gaps = n_chosen - profile_all().counts
-    places = choose_columns(data, recipe, profile_all)
-    columns = _some_columns(everything, places)
-    had_gaps = bool(gaps[places].any())
-    n_left = n_chosen
-    if had_gaps and recipe.missing == "drop":
-        n_left = tree_reduce(frame, partial(_count_part, recipe, columns), _total)
-    _check_enough_rows(n_left, n_chosen, columns, gaps[places])
-    positions = read_frame(recipe, columns, data.frame).positions
-    if len(positions) < 2:
-        raise InputError(
-            "The recipe keeps so few rows that the sample of this Dask table misses them. "
-            "Save those rows as a table of their own."
-        )
-    chosen = choose_rows(data, recipe)
-    return Cleaned(data, recipe, columns, places, positions, chosen, n_chosen, n_left, had_gaps)
-
-
-def clean(data: Dataset, recipe: Recipe) -> Cleaned:
-    """Choose the rows and columns by a recipe that has only cleaning."""
-    check_features(data, recipe.exclude_columns, data.labels)
-    if isinstance(recipe.missing_codes, Mapping):
-        check_features(data, recipe.missing_codes)
-    if partitions := data.origin.partitions:
-        return _clean_in_parts(data, partitions.frame, recipe)
-    return _clean_in_memory(data, recipe)

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.partitions import Partitions, tree_reduce
-from pca_core.fitting.chain import Link, StepFailed, run
-from pca_core.fitting.gaps import read_frame
+from pca_core.fitting.cleaning import read_frame
+from pca_core.fitting.pipeline import Link, Projection, StepFailed, run
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.columnwise import Profile, join_profiles, profile
 from pca_core.numerics.moments import Moments, merge, summarize_table
 from pca_core.steps.contract import Block, Columns
 from pca_core.steps.recipe import Recipe
@@ -48,50 +49,53 @@ def _join_parts(join: Callable[[list[T]], T], results: list[list[T]]) -> list[T]
 def reduce_partitions(
     frame: Any, plan: Plan, each: Callable[[Block], T], join: Callable[[list[T]], T]
 ) -> T:
-    """`each` of every partition that has rows, joined."""
+    """Apply `each` to every partition that has rows, and join the results."""
     joined: list[T] = tree_reduce(
         frame, partial(_each_part, plan, each), partial(_join_parts, join)
     )
     return joined[0]
 
 
-@dataclass(frozen=True)
-class Scorer:
-    """Scores are the prepared rows, less `origin` and `offset`, times `weights`."""
-
-    plan: Plan
-    origin: Array
-    offset: Array
-    weights: Array
-
-    def __call__(self, part: pd.DataFrame) -> tuple[Array, Array]:
-        """The positions of a partition's rows that are kept, and their scores."""
-        block = self.plan.rows(part)
-        if block is None:
-            return np.empty(0, int), np.empty((0, self.weights.shape[1]))
-        return block.positions, (block.values - self.origin - self.offset) @ self.weights
+def _profile_part(recipe: Recipe, columns: Columns, part: pd.DataFrame) -> Profile:
+    return profile(read_frame(recipe, columns, part).values)
 
 
-def _score_frame(scorer: Scorer, names: list[str], part: pd.DataFrame) -> pd.DataFrame:
-    positions, table = scorer(part)
+def profile_partitions(frame: Any, recipe: Recipe, columns: Columns) -> Profile:
+    """Profile the columns, over the rows that the recipe keeps."""
+    return tree_reduce(frame, partial(_profile_part, recipe, columns), join_profiles)
+
+
+def _scores(plan: Plan, projection: Projection, part: pd.DataFrame) -> tuple[Array, Array]:
+    """Return the positions of a partition's rows that are kept, and their scores."""
+    block = plan.rows(part)
+    if block is None:
+        return np.empty(0, int), np.empty((0, projection.vectors.shape[1]))
+    return block.positions, projection(block.values)
+
+
+def _score_frame(
+    plan: Plan, projection: Projection, names: list[str], part: pd.DataFrame
+) -> pd.DataFrame:
+    positions, table = _scores(plan, projection, part)
     return pd.DataFrame(table, part.index[positions], names)
 
 
-def dask_scores(partitions: Partitions, scorer: Scorer, names: list[str]) -> Any:
-    """A Dask frame of scores."""
+def score_partitions(
+    partitions: Partitions, plan: Plan, projection: Projection, names: list[str]
+) -> Any:
+    """Return a Dask frame of scores."""
     meta = pd.DataFrame(np.empty((0, len(names))), partitions.empty_index, names)
-    return partitions.frame.map_partitions(partial(_score_frame, scorer, names), meta=meta)
+    each = partial(_score_frame, plan, projection, names)
+    return partitions.frame.map_partitions(each, meta=meta)
 
 
-def _joint_scores(first: Scorer, second: Scorer, part: pd.DataFrame) -> list[Moments]:
-    rows_a, a = first(part)
-    rows_b, b = second(part)
+def _joint_moments(sides: list[tuple[Plan, Projection]], part: pd.DataFrame) -> list[Moments]:
+    (rows_a, a), (rows_b, b) = (_scores(*side, part) for side in sides)
     _, in_a, in_b = np.intersect1d(rows_a, rows_b, assume_unique=True, return_indices=True)
     return [summarize_table(np.hstack([a[in_a], b[in_b]]))] if len(in_a) else []
 
 
-def summarize_dask_scores(partitions: Partitions, first: Scorer, second: Scorer) -> Moments | None:
-    """The moments of both sets of scores side by side, over the rows that have both."""
-    each = partial(_joint_scores, first, second)
-    joined = tree_reduce(partitions.frame, each, partial(_join_parts, merge))
+def summarize_joint_scores(frame: Any, sides: list[tuple[Plan, Projection]]) -> Moments | None:
+    """Summarize two sets of scores side by side, over the rows that have both."""
+    joined = tree_reduce(frame, partial(_joint_moments, sides), partial(_join_parts, merge))
     return joined[0] if joined else None

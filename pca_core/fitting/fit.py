@@ -1,32 +1,71 @@
-"""Table + recipe -> Fit."""
+"""A PCA of one table under one recipe: centering, scaling and the decomposition."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from pca_core.arguments import Whole, instance
-from pca_core.data.cache import Cache
+from pca_core.data.cache import Cache, cached
 from pca_core.data.dataset import Dataset, as_dataset
 from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.data.other_tables import as_frame
 from pca_core.errors import InputError
-from pca_core.fitting.chain import undo
-from pca_core.fitting.dask_rows import dask_scores
-from pca_core.fitting.distances import fitted_distances, new_distances
-from pca_core.fitting.model import is_large, model_of
-from pca_core.fitting.new_rows import prepared_like
-from pca_core.fitting.prepared import shape_after
-from pca_core.fitting.scaled import scale
+from pca_core.fitting.cleaning import check_features, read_frame
+from pca_core.fitting.pipeline import Projection, explaining, folded_steps, run, undo
+from pca_core.fitting.stages import prepare
 from pca_core.notebook import card
+from pca_core.numerics import hotelling
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.leading import eigenvalues, leading_components, short_products
 from pca_core.numerics.moments import ROUNDING
+from pca_core.numerics.svd import decompose, rounding_level, signs
 from pca_core.steps.contract import Block, Step
+from pca_core.steps.naming import features_named, labels_needed
 from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
-from pca_core.wording import count, percent
+from pca_core.steps.scalings import SCALINGS, Spread
+from pca_core.wording import count, listing, percent
 
 # No sentence, finding or chart needs more components than this, unless a user asks for them.
 LEADING = 10
 # A notebook shows this many.
-SHOWN = 4
-_FITS = Cache(12)
+_SHOWN = 4
+# Up to this many operations, all components are as quick as the leading ones.
+_SMALL_OPERATIONS = 2e7
+# Beyond these, the square of a standard deviation overflows or vanishes.
+_LARGEST_SD = 1e153
+_SMALLEST_SD = 1e-153
+
+
+def component_names(size: int) -> list[str]:
+    return [f"PC{k}" for k in range(1, size + 1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """The components that a fit has computed: all, or the leading ones.
+
+    `vectors` has the eigenvectors as columns. `rank` counts those with any variance, and the set
+    `is_complete` if no other has any.
+    """
+
+    vectors: Array
+    sd: Array
+    shares: Array
+    rank: int
+    is_complete: bool
+
+
+def unit_factors(recipe: Recipe, columns: Sequence[str]) -> Array:
+    """Return each column's factor from the steps that only rescale the moments."""
+    units = np.ones(len(columns))
+    for k in folded_steps(recipe.pipeline):
+        factors = recipe.pipeline[k].multiplier or {}
+        with np.errstate(over="ignore", under="ignore"):
+            units *= [factors.get(name, 1.0) for name in columns]
+    return units
 
 
 class Fit:
@@ -43,63 +82,275 @@ class Fit:
         Where a step had to guess, or to depart from its usual rule.
     """
 
-    def __init__(
-        self, data: Dataset, recipe: Recipe, n_components: int | None = None, lean: bool = False
-    ) -> None:
+    def __init__(self, data: Dataset, recipe: Recipe, n_components: int | None = None) -> None:
         self.data = data
         self.recipe = recipe
-        self.model = model_of(scale(data, recipe), n_components)
-        self.columns = self.model.rows.columns
-        self.n_rows = self.model.rows.moments.count
-        self.notes = self.model.scaled.notes
-        self._lean = lean
+        self.rows = prepare(data, recipe)
+        with explaining(recipe):
+            self.moments = self.rows.moments
+        self.input_columns = self.rows.cleaned.features
+        self.columns = self.rows.features
+        self.n_rows = self.moments.count
+        self.notes = tuple(note for link in self.rows.chain for note in link.learned.notes)
+        self.multiplier = self._find_multiplier()
+        if not self.moments.sd.any():
+            raise InputError(
+                f"Nothing varies: {listing(self.columns)} "
+                f"{'is' if len(self.columns) == 1 else 'are'} constant over the "
+                f"{count(self.n_rows, 'row')} in the fit. A PCA needs a column that changes."
+            )
+        # How many components the rows and columns allow, and how many this fit offers.
+        self.dimensions = min(self.n_rows - recipe.center, len(self.columns))
+        self._most = min(self.dimensions, n_components or self.dimensions)
+        self._computed: Components | None = None
+
+    @staticmethod
+    @cached(12)
+    def of(data: Dataset, recipe: Recipe = DEFAULT, n_components: int | None = None) -> "Fit":
+        """Return the table's cached fit. Unlike `fit`, this checks no argument and no limit."""
+        return Fit(data, recipe, n_components)
 
     @property
-    def whole(self) -> "Fit":
-        """The fit behind the public figures. A lean one computes its other components only now."""
-        if self._lean and allows_all_components(self.n_rows, len(self.columns)):
-            return fit(self.data, self.recipe)
-        return self
+    def cache(self) -> Cache:
+        return self.data.cache
+
+    @property
+    def cache_key(self) -> Hashable:
+        return self.data, self.recipe, self._most
+
+    # Centering and scaling act on the moments, and read no row.
+
+    def _find_multiplier(self) -> Array:
+        """Find the factor that takes each prepared column to its final scale."""
+        moments, recipe = self.moments, self.recipe
+        for k in folded_steps(recipe.pipeline):
+            check_features(self.data, features_named(recipe.pipeline[k]), self.columns)
+        units = unit_factors(recipe, self.columns)
+        with np.errstate(all="ignore"):
+            spread = Spread(
+                moments.sd * units,
+                lambda: (moments.high - moments.low) * units,
+                lambda: self.rows.iqr * units,
+            )
+            multiplier = units / SCALINGS[recipe.scale].divisors(spread)
+            sizes = (moments.sd if recipe.center else moments.magnitude) * multiplier
+        too_small = (moments.sd > 0) & (sizes < _SMALLEST_SD)
+        beyond = ~(sizes < _LARGEST_SD) | too_small | ~np.isfinite(moments.factor).all(axis=0)
+        if beyond.any():
+            raise InputError(
+                f"The variance of {listing(np.array(self.columns)[beyond])} is too large or too "
+                "small for a computer's numbers. Change its unit factor, or standardize."
+            )
+        if recipe.scale == "robust":
+            self._note_quartiles(spread.iqr)
+        return np.asarray(multiplier)
+
+    def _note_quartiles(self, iqr: Array) -> None:
+        flat = (iqr == 0) & (self.moments.sd > 0)
+        if flat.any():
+            self.notes += (
+                "Scaled by the standard deviation, because the middle half of the values is all "
+                f"the same: {listing(np.array(self.columns)[flat])}.",
+            )
+        if (sampled := len(self.rows.positions)) < self.n_rows:
+            self.notes += (f"Quartiles are estimated from a sample of {sampled:,} rows.",)
+
+    @property
+    def column_sd(self) -> Array:
+        """Each column's standard deviation as it enters the PCA."""
+        return np.asarray(self.moments.sd * self.multiplier)
+
+    @property
+    def column_mean(self) -> Array:
+        """Each column's mean in its final scale, before centering."""
+        return np.asarray(self.moments.mean * self.multiplier)
+
+    @cached_property
+    def _varying_multiplier(self) -> Array:
+        return np.where(self.moments.sd > 0, self.multiplier, 0)
+
+    @property
+    def centered_factor(self) -> Array:
+        """A matrix with the cross-products of the scaled and centered table."""
+        return np.asarray(self.moments.factor * self._varying_multiplier)
+
+    @property
+    def factor(self) -> Array:
+        """A matrix with the cross-products of the preprocessed table."""
+        if self.recipe.center:
+            return self.centered_factor
+        return np.vstack([self.column_mean * np.sqrt(self.n_rows), self.centered_factor])
+
+    @property
+    def _factor_and_scale(self) -> tuple[Array, Array]:
+        """`factor` as a matrix times a scale for each column, which spares a copy."""
+        if self.recipe.center:
+            return self.moments.factor, self._varying_multiplier
+        return self.factor, np.ones(len(self.columns))
+
+    # The decomposition.
+
+    def components(self, size: int | None = None) -> Components:
+        """Return at least the first `size` components, computing more of them if need be.
+
+        By default that is all of them or, on a table past that limit, the leading ones.
+        """
+        if size is None:
+            size = self._most if allows_all_components(self.n_rows, len(self.columns)) else LEADING
+        known = self._computed
+        if known is None or len(known.sd) < min(size, self._most):
+            known = self._computed = self._decompose(max(size, LEADING))
+        return known
+
+    def _decompose(self, wanted: int) -> Components:
+        n, width = self.n_rows, len(self.columns)
+        norms = self.column_sd * np.sqrt(n - 1)
+        if not self.recipe.center:
+            norms = np.hypot(norms, self.column_mean * np.sqrt(n))
+        noise = rounding_level(norms, self.moments.magnitude * self.multiplier, n)
+        is_large = min(n, width) ** 2 * width > _SMALL_OPERATIONS
+        size = min(wanted, self._most) if is_large else self._most
+        found = None
+        if is_large and size < self.dimensions:
+            found = leading_components(*self._factor_and_scale, noise, size)
+        singular, vectors = found or decompose(self.factor, noise, size)
+        vectors *= signs(vectors)
+        vectors += 0.0  # No weight is to print as -0.
+        sd = np.pad(singular / np.sqrt(n - 1), (0, size - len(singular)))
+        is_complete = len(singular) < size or size == self.dimensions
+        total = np.sum(((singular if is_complete else norms) / singular[0]) ** 2)
+        return Components(vectors, sd, (sd / sd[0]) ** 2 / total, len(singular), is_complete)
+
+    @property
+    def vectors(self) -> Array:
+        """The leading eigenvectors, as columns."""
+        return self.components(LEADING).vectors[:, :LEADING]
+
+    @property
+    def sd(self) -> Array:
+        """The leading components' standard deviations."""
+        return self.components(LEADING).sd[:LEADING]
+
+    @property
+    def shares(self) -> Array:
+        """The leading components' shares of the variance."""
+        return self.components(LEADING).shares[:LEADING]
+
+    def rank_within(self, size: int) -> int:
+        """Count the components with any variance among the first `size`."""
+        return min(self.components(size).rank, size)
+
+    @property
+    def known_rank(self) -> int | None:
+        """The table's rank, unless it would take more components to tell."""
+        known = self.components(LEADING)
+        return known.rank if known.is_complete else None
+
+    @property
+    def most_components(self) -> int:
+        return self.known_rank or self.dimensions
+
+    @cached_property
+    def all_shares(self) -> Array:
+        """Every component's share. Those that were not computed are right to within eps of 1."""
+        known = self.components(LEADING)
+        if known.is_complete:
+            return known.shares
+        matrix, scale = self._factor_and_scale
+        values = eigenvalues(short_products(matrix, scale / known.sd[0]))
+        return np.append(known.shares, values[len(known.sd) : self.dimensions] / values.sum())
+
+    # Scores, as arrays.
+
+    def projection(self, size: int) -> Projection:
+        """Return the map from prepared rows to their first `size` scores."""
+        known, moments = self.components(size), self.moments
+        # Scores beyond the rank, and a constant column's part in any score, are exactly 0.
+        live = (moments.sd > 0) | (not self.recipe.center)
+        vectors = known.vectors[:, :size] * (known.sd[:size] > 0) * live[:, None]
+        origin, offset = (part * self.recipe.center for part in (moments.origin, moments.offset))
+        return Projection(origin, offset, self.multiplier, vectors)
+
+    def scale(self, values: Array) -> Array:
+        """Center and scale prepared rows."""
+        return self.projection(0).scale(values)
+
+    def score_array(self, size: int, which: slice | Array | None = None) -> Array:
+        """Return the first `size` scores of all rows or of some; of a Dask table, its sample's."""
+        project = self.projection(size)
+        if which is not None:
+            return project(self.rows.take(which))
+        return np.vstack([project(values) for values in self.rows.arrays()])
+
+    def score_factor(self, size: int) -> Array:
+        """Return a matrix with the cross-products of the first `size` centered scores."""
+        vectors = self.components(size).vectors[:, :size]
+        return np.asarray(self.moments.factor @ (vectors * self._varying_multiplier[:, None]))
+
+    # The public results.
+
+    def _names(self, n_components: int | None = None) -> list[str]:
+        most = len(self.components().sd)
+        size = most if n_components is None else Whole().checked(n_components, "n_components")
+        if size > most:
+            raise InputError(f"This fit has {count(most, 'component')}, not {size}.")
+        return component_names(size)
 
     @property
     def rank(self) -> int:
         """How many of the fit's components have any variance."""
-        return self.whole.model.rank
+        return self.components().rank
 
     @property
     def eigenvalues(self) -> pd.Series:
         """Each component's variance, with divisor n - 1; exactly 0 beyond the rank."""
-        return pd.Series(self.whole.model.sd**2, self.whole.model.names, name="eigenvalue")
+        return pd.Series(self.components().sd ** 2, self._names(), name="eigenvalue")
 
     @property
     def explained_variance_ratio(self) -> pd.Series:
         """Each component's share of the variance; without centering, of the sum of squares."""
-        return pd.Series(self.whole.model.shares, self.whole.model.names, name="share")
+        return pd.Series(self.components().shares, self._names(), name="share")
 
     @property
     def eigenvectors(self) -> pd.DataFrame:
         """The weights, features by components."""
-        return pd.DataFrame(self.whole.model.vectors, list(self.columns), self.whole.model.names)
+        return pd.DataFrame(self.components().vectors, list(self.columns), self._names())
 
     @property
     def loadings(self) -> pd.DataFrame:
         """The weights times each component's standard deviation."""
-        return self.eigenvectors * self.whole.model.sd + 0.0
+        return self.eigenvectors * self.components().sd + 0.0
 
     def scores(self, n_components: int | None = None) -> pd.DataFrame:
         """Rows by components, all of them by default. A Dask table gives a Dask frame."""
-        model = self.whole.model
-        size = self._checked(n_components)
-        if partitions := self.data.origin.partitions:
-            return dask_scores(partitions, model.scorer(size), model.names[:size])
-        return pd.DataFrame(model.scores(size), model.rows.index, model.names[:size], copy=False)
+        names = self._names(n_components)
+        return self.rows.cleaned.score_frame(self.rows, self.projection(len(names)), names)
 
     def preprocessed(self) -> pd.DataFrame:
         """The table after every step of the recipe; of a Dask table, its sample."""
-        table = np.vstack([self.model.scaled(block) for block in self.model.rows.blocks()])
+        table = np.vstack([self.scale(values) for values in self.rows.arrays()])
         if self.recipe.center:
-            table[:, self.model.rows.moments.sd == 0] = 0
-        return pd.DataFrame(table, self.model.rows.index, list(self.columns), copy=False)
+            table[:, self.moments.sd == 0] = 0
+        return pd.DataFrame(table, self.rows.index, list(self.columns), copy=False)
+
+    def _prepare_new(self, frame: pd.DataFrame) -> Block | None:
+        """Take those of the new rows that can be scored through every fitted step."""
+        frame = frame.rename(columns=str)
+        cleaned = self.rows.cleaned
+        needed = list(self.input_columns)
+        for link in self.rows.chain:
+            if link.learned.order is None:
+                needed += labels_needed(link.step)
+        if absent := [name for name in needed if name not in frame.columns]:
+            raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
+        if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
+            raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
+        try:
+            block = read_frame(cleaned.recipe.replace(keep_rows={}), cleaned.columns, frame)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The new rows hold something that is not a number: {error}") from None
+        with explaining(self.recipe):
+            return run(self.rows.chain, block)
 
     def project(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The scores of new rows, preprocessed with this fit's means, spreads and fills.
@@ -108,11 +359,11 @@ class Fit:
         recipe drops those, and the first row under differences, which follow the frame's order.
         """
         frame = as_frame(frame, "frame")
-        block = prepared_like(self.model, self.recipe, frame)
-        scores = np.full((len(frame), len(self.whole.model.names)), np.nan)
-        if block is not None:
-            scores[block.positions] = self.whole.model.project(block.values, None)
-        return pd.DataFrame(scores, frame.index, self.whole.model.names)
+        names = self._names()
+        scores = np.full((len(frame), len(names)), np.nan)
+        if block := self._prepare_new(frame):
+            scores[block.positions] = self.projection(len(names))(block.values)
+        return pd.DataFrame(scores, frame.index, names)
 
     def distances(self, frame: pd.DataFrame | None = None, *, n_components: int) -> pd.DataFrame:
         """How far each row lies out among the kept components (`t2`), and off them (`q`).
@@ -121,67 +372,100 @@ class Fit:
         `q_limit` each hold 99% of ordinary rows. `q_limit` is NaN if the components leave nothing
         of the fitted rows over. Of a Dask table, its own rows are its sample.
         """
-        model = self.whole.model
         size = Whole(1).checked(n_components, "n_components")
-        if size > model.rank:
+        known, n = self.components(size), self.n_rows
+        if size > known.rank:
             raise InputError(
-                f"This fit has {count(model.rank, 'component')} with any variance, not {size}."
+                f"This fit has {count(known.rank, 'component')} with any variance, not {size}."
+            )
+        project = self.projection(size)
+
+        def t2_and_q(values: Array) -> Array:
+            scores = project(values)
+            residuals = project.scale(values) - scores @ known.vectors[:, :size].T
+            return np.array([np.sum((scores / known.sd[:size]) ** 2, 1), np.sum(residuals**2, 1)])
+
+        if size == self.most_components:
+            q_limit = np.nan
+        elif known.is_complete:
+            q_limit = hotelling.q_limit(known.sd[size:])
+        else:
+            q_limit = hotelling.q_limit_beyond(
+                self.factor / np.sqrt(n - 1), known.vectors[:, :size]
             )
         if frame is None:
-            return fitted_distances(model, size)
-        return new_distances(model, self.recipe, as_frame(frame, "frame"), size)
+            index, t2_limit = self.rows.index, hotelling.fitted_t2_limit(n, size)
+            t2, q = np.hstack([t2_and_q(values) for values in self.rows.arrays()])
+            q *= size < self.most_components  # Otherwise only rounding is left.
+        else:
+            frame = as_frame(frame, "frame")
+            index, t2_limit = frame.index, hotelling.new_t2_limit(n, size)
+            t2, q = np.full((2, len(frame)), np.nan)
+            if block := self._prepare_new(frame):
+                t2[block.positions], q[block.positions] = t2_and_q(block.values)
+            hotelling.warn_if_wide(n, len(self.columns))
+        return pd.DataFrame({"t2": t2, "t2_limit": t2_limit, "q": q, "q_limit": q_limit}, index)
 
     def reconstruct(self, n_components: int | None = None) -> pd.DataFrame:
         """The table rebuilt from its leading components, in its original units.
 
-        Raises `InputError` after a step that discards information, such as row normalization.
+        Raises `InputError` after a step that cannot be undone, such as row normalization.
         """
-        model = self.whole.model
-        stage = model.rows.stage
-        size = self._checked(n_components)
-        values = model.scaled.undo(model.scores(size) @ model.vectors[:, :size].T)
-        block = undo(stage.chain, Block(values, stage.columns, stage.positions, stage.labels))
-        table = pd.DataFrame(block.values, model.rows.index, list(block.columns.names), copy=False)
+        rows = self.rows
+        size = len(self._names(n_components))
+        values = self.score_array(size) @ self.components().vectors[:, :size].T / self.multiplier
+        values += self.moments.mean * self.recipe.center
+        block = undo(rows.chain, Block(values, rows.columns, rows.positions, rows.labels))
+        table = pd.DataFrame(block.values, rows.index, list(block.columns.names), copy=False)
         return table.dropna(axis=1, how="all")
+
+    # Words.
 
     @property
     def step_descriptions(self) -> dict[Step, str]:
-        return {link.step: link.describe() for link in self.model.rows.stage.chain}
+        return {link.step: link.describe() for link in self.rows.chain}
 
     def describe(self) -> str:
         """The recipe in words, with what its steps made of this table."""
         return recipe_in_words(self.recipe, self.step_descriptions)
 
-    def _checked(self, n_components: int | None) -> int:
-        most = len(self.whole.model.names)
-        if n_components is None:
-            return most
-        size = Whole().checked(n_components, "n_components")
-        if size > most:
-            raise InputError(f"This fit has {count(most, 'component')}, not {size}.")
-        return size
+    @property
+    def share_of(self) -> str:
+        """What a component's percentage is a share of."""
+        # A step may have centered the columns already.
+        at_zero = np.all(np.abs(self.moments.mean) <= ROUNDING * self.moments.magnitude)
+        return "variance" if self.recipe.center or at_zero else "sum of squares"
+
+    @property
+    def has_ordered_columns(self) -> bool:
+        """Whether the columns lie along the table's axis, which a step may have replaced."""
+        return all(name in self.data.axis for name in self.columns)
+
+    @property
+    def rows_in_words(self) -> str:
+        total = self.data.n_rows
+        return count(total, "row") if self.n_rows == total else f"{self.n_rows:,} of {total:,} rows"
 
     def _title(self) -> str:
-        extent = f"rank {self.model.rank}"
-        if not self.model.is_complete:
-            extent = f"the first {count(self.model.rank, 'component')}"
-        sizes = f"{count(self.n_rows, 'row')}, {count(len(self.columns), 'column')}, {extent}"
+        known = self.components(LEADING)
+        extent = f"the first {count(known.rank, 'component')}"
+        sizes = f"{count(self.n_rows, 'row')}, {count(len(self.columns), 'column')}"
+        sizes += f", rank {known.rank}" if known.is_complete else f", {extent}"
         return f"Fit of {self.data.name} ({self.describe()}): {sizes}"
 
     def __repr__(self) -> str:
-        shares = ", ".join(f"PC{k + 1} {percent(s)}" for k, s in enumerate(self.model.shares[:4]))
-        return f"{self._title()}\n{shares}"
+        shares = (f"PC{k} {percent(share)}" for k, share in enumerate(self.shares[:_SHOWN], 1))
+        return f"{self._title()}\n{', '.join(shares)}"
 
     def _repr_html_(self) -> str:
-        model = self.model
-        shown = slice(min(model.rank, SHOWN))
-        heaviest = np.abs(model.vectors[:, shown]).argmax(axis=0)
+        size = self.rank_within(_SHOWN)
+        heaviest = np.abs(self.vectors[:, :size]).argmax(axis=0)
         table = {
-            "Eigenvalue": model.sd[shown] ** 2,
-            f"Share of the {share_of(self)}": [percent(share) for share in model.shares[shown]],
+            "Eigenvalue": self.sd[:size] ** 2,
+            f"Share of the {self.share_of}": [percent(share) for share in self.shares[:size]],
             "Largest weight": [self.columns[j] for j in heaviest],
         }
-        return card(self._title(), self.notes, pd.DataFrame(table, model.names[shown]))
+        return card(self._title(), self.notes, pd.DataFrame(table, component_names(size)))
 
 
 def fit(
@@ -193,60 +477,17 @@ def fit(
     table. Their shares stay shares of the whole variance.
     """
     data = checked_arguments(data, recipe)
-    if n_components is not None:
+    if n_components is None:
+        rows = prepare(data, recipe)
+        check_all_components(rows.count, len(rows.columns))
+    else:
         n_components = Whole(1).checked(n_components, "n_components")
-
-    def compute() -> Fit:
-        if n_components is None:
-            check_all_components(*shape_after(data, recipe))
-        return Fit(data, recipe, n_components)
-
-    return _FITS.get(data, (recipe, n_components), compute)
-
-
-def lean_fit(data: Dataset, recipe: Recipe = DEFAULT, needed: int = 0) -> Fit:
-    """A fit whose `model` has at least the leading and the `needed` components."""
-    rows, columns = shape_after(data, recipe)
-    if not is_large(rows, columns):
-        return fit(data, recipe)
-    size = max(needed, LEADING)
-    return _FITS.get(data, (recipe, size, "lean"), lambda: Fit(data, recipe, size, lean=True))
+    fitted = Fit.of(data, recipe, n_components)
+    fitted.components(n_components)
+    return fitted
 
 
 def checked_arguments(data: object, recipe: object) -> Dataset:
-    """The table, once both have passed."""
+    """Check a public function's `data` and `recipe`, and return the table."""
     instance(recipe, Recipe, "recipe", "a Recipe, such as Recipe(steps=[Log()])")
     return as_dataset(data)
-
-
-def attempt(data: Dataset, recipe: Recipe, needed: int = 0) -> Fit | InputError:
-    """The lean fit, or the reason why there is none."""
-    try:
-        return lean_fit(data, recipe, needed)
-    except InputError as error:
-        return error
-
-
-def share_of(fitted: Fit) -> str:
-    """What a component's percentage is a share of."""
-    moments = fitted.model.rows.moments
-    # A step may have centered the columns already.
-    centered = fitted.recipe.center or np.all(np.abs(moments.mean) <= ROUNDING * moments.magnitude)
-    return "variance" if centered else "sum of squares"
-
-
-def rows_in_words(fitted: Fit) -> str:
-    total = fitted.data.n_rows
-    return count(total, "row") if fitted.n_rows == total else f"{fitted.n_rows:,} of {total:,} rows"
-
-
-def has_ordered_columns(fitted: Fit) -> bool:
-    """Whether the fit's columns lie along the table's axis, which a step may have replaced."""
-    return all(name in fitted.data.axis for name in fitted.columns)
-
-
-def with_components(fitted: Fit, needed: int) -> Fit:
-    """The fit with all its components or, on a table past that limit, with the `needed` ones."""
-    if allows_all_components(fitted.n_rows, len(fitted.columns)):
-        return fitted.whole
-    return lean_fit(fitted.data, fitted.recipe, needed)

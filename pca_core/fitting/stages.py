@@ -1,112 +1,321 @@
-"""A table's rows after each step. They are computed on demand, a block at a time."""
+"""A table's rows at each stage of a recipe. They are computed on demand, a block at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
+from pca_core.data.cache import Cache, cached
+from pca_core.data.dataset import Dataset
 from pca_core.data.labels import RowLabels
-from pca_core.fitting.chain import Link, StepFailed, learn, neighbors
-from pca_core.fitting.cleaning import Cleaned
-from pca_core.fitting.dask_rows import Plan, reduce_partitions
-from pca_core.fitting.selection import row_order
+from pca_core.data.limits import check_cells
+from pca_core.data.partitions import NOT_ON_DASK, Partitions
+from pca_core.data.two_tables import places_in
+from pca_core.errors import InputError
+from pca_core.fitting import dask_rows
+from pca_core.fitting.cleaning import (
+    check_enough_rows,
+    check_features,
+    choose_columns,
+    choose_rows,
+    read_features,
+    read_frame,
+    row_order,
+)
+from pca_core.fitting.pipeline import (
+    Link,
+    Projection,
+    StepFailed,
+    explaining,
+    learn,
+    neighbors,
+    running_steps,
+)
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import block_slices
+from pca_core.numerics.columnwise import Profile, interquartile_range, join_profiles, profile
+from pca_core.numerics.moments import Moments, merge, summarize, summarize_table
+from pca_core.numerics.positions import as_slice, block_slices, evenly
 from pca_core.steps.contract import Block, Columns, NeedsAllRows, Step
+from pca_core.steps.naming import features_named
+from pca_core.steps.recipe import Recipe, cleaning
 from pca_core.wording import capitalized, count
 
 T = TypeVar("T")
 # The result of a step is kept if it has at most this many cells.
 STORED_CELLS = 1_000_000
+# The size of the numbers is judged from this many rows.
+_SIZED_ROWS = 500
 
 
 class Stage(ABC):
-    """The rows at one point of a recipe, as the next step learns from them.
+    """The rows at one point of a recipe: the `Rows` that the next step, or the PCA, is given.
 
-    `positions` locates them in the table. Of a Dask table, only `reduce` sees all rows, and
-    everything else its sample.
+    `positions` locates them in the table. Of a Dask table, `count`, `reduce` and `moments` cover
+    all rows, and everything else its sample.
     """
 
-    cleaned: Cleaned
+    cleaned: "Cleaned"
     columns: Columns
     positions: Array
-    chain: tuple[Link, ...]
+    count: int
+    chain: tuple[Link, ...] = ()
+    stages: tuple["AfterStep", ...] = ()
 
     @abstractmethod
     def read(self, which: slice | Array) -> Block:
-        """Some of the rows."""
+        """Compute some of the rows."""
 
     @abstractmethod
     def sized(self, which: Array) -> tuple[Block, Array]:
-        """Those, and for each column the size of the numbers that it was computed from."""
+        """Compute some rows, and the size of the numbers that each column was computed from."""
+
+    @property
+    def cache(self) -> Cache:
+        return self.cleaned.data.cache
 
     @property
     def labels(self) -> RowLabels:
         return self.cleaned.data.row_labels
 
     @property
-    def count(self) -> int:
-        return self.cleaned.count if self.cleaned.data.origin.partitions else len(self.positions)
+    def features(self) -> tuple[str, ...]:
+        return self.columns.names
+
+    @cached_property
+    def index(self) -> pd.Index:
+        return self.cleaned.data.frame.index[as_slice(self.positions)]
 
     @property
     def drawn(self) -> bool:
         return self.cleaned.data.origin.drawn_from is not None
 
+    @property
+    def previous(self) -> Array | None:
+        """The position in the table of the row before each, if a step paired the rows."""
+        for stage in reversed(self.stages):
+            if stage.pairs is not None:
+                return np.asarray(stage.before.positions[stage.pairs[1]])
+        return None
+
+    def take(self, which: slice | Array) -> Array:
+        """Return some rows' values, perhaps as a view that must not be changed."""
+        return self.read(which).values
+
     def blocks(self) -> Iterator[Block]:
         width = max(len(self.columns), len(self.cleaned.columns))
         return (self.read(some) for some in block_slices(len(self.positions), width))
 
-    def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:
-        if partitions := self.cleaned.data.origin.partitions:
-            return reduce_partitions(partitions.frame, self.plan, each, join)
-        return join([each(block) for block in self.blocks()])
+    def arrays(self) -> Iterator[Array]:
+        return (block.values for block in self.blocks())
 
-    @property
-    def plan(self) -> Plan:
-        return Plan(self.cleaned.recipe, self.cleaned.columns, self.chain)
+    def column(self, j: int) -> Array:
+        return np.concatenate([values[:, j] for values in self.arrays()])
+
+    def complete(self, positions: Array) -> Array:
+        """Read rows of the table by position, with their gaps filled and no other step taken."""
+        if self.cleaned.recipe.missing == "drop":
+            return self.cleaned.raw(positions)
+        return self.stages[0].take(np.searchsorted(self.cleaned.positions, positions))
+
+    def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:
+        return self.cleaned.reduce_stage(self, each, join)
 
     def sample(self) -> Block:
         return self.read(slice(None))
 
-    def _refuse_dask(self) -> None:
-        if self.cleaned.data.origin.partitions:
-            raise NeedsAllRows
-
     def whole(self) -> Block:
-        self._refuse_dask()
+        self.cleaned.require_all_rows()
         return self.sample()
 
     def order(self, by: str | None) -> Array:
-        self._refuse_dask()
+        self.cleaned.require_all_rows()
         return row_order(self.cleaned.data, by, self.cleaned.chosen)
+
+    @property
+    def moments(self) -> Moments:
+        return _moments(self)
+
+    @cached_property
+    def iqr(self) -> Array:
+        table = np.empty((len(self.columns), len(self.positions)))
+        start = 0
+        for values in self.arrays():
+            table[:, start : start + len(values)] = values.T
+            start += len(values)
+        return interquartile_range(table)
+
+
+def shared_rows(a: Stage, b: Stage) -> tuple[Array, Array]:
+    """Find the rows that both stages have, by their places among each one's own rows."""
+    # The last entry is for the place -1.
+    place = np.full(len(b.cleaned.data.frame) + 1, -1)
+    place[b.positions] = np.arange(len(b.positions))
+    in_b = place[places_in(b.cleaned.data, a.cleaned.data, a.positions)]
+    return np.flatnonzero(in_b >= 0), in_b[in_b >= 0]
 
 
 def _largest(values: Array) -> Array:
-    """Each column's largest magnitude, ignoring gaps."""
+    """Return each column's largest magnitude, ignoring gaps."""
     return np.asarray(np.fmax.reduce(np.abs(values), axis=0, initial=0.0))
 
 
-class Start(Stage):
-    """The rows as cleaning leaves them."""
+class Cleaned(Stage):
+    """The first stage: what a recipe chooses from a table, with the gaps that it will fill.
 
-    def __init__(self, cleaned: Cleaned) -> None:
-        self.cleaned = cleaned
-        self.columns = cleaned.columns
-        self.positions = cleaned.positions
-        self.chain = ()
+    `places` locates the columns among the table's features. `chosen` marks the rows before gaps
+    dropped any, and `n_chosen` counts them. This stage knows how all rows are reached, and does
+    that for the later ones.
+    """
+
+    places: Array
+    n_chosen: int
+    had_gaps: bool
+
+    def __init__(self, data: Dataset, recipe: Recipe) -> None:
+        check_features(data, recipe.exclude_columns, data.labels)
+        if isinstance(recipe.missing_codes, Mapping):
+            check_features(data, recipe.missing_codes)
+        self.cleaned = self
+        self.data = data
+        self.recipe = recipe
+        self.columns = Columns(data.features, data.numbers.along(data.ordered))
+        self.places = np.arange(len(self.columns))
+        self._clean()
+
+    def _keep_columns(self, profile_all: Callable[[], Profile]) -> None:
+        places = choose_columns(self.data, self.recipe, profile_all)
+        if len(places) < len(self.places):
+            self.places = places
+            self.columns = self.columns.pick(places)
+
+    def _clean(self) -> None:
+        self.chosen = choose_rows(self.data, self.recipe)
+        self.positions = np.flatnonzero(self.chosen)
+        self.n_chosen = len(self.positions)
+        check_enough_rows(self.n_chosen, self.n_chosen, self.columns, self.data.numbers.gaps)
+        self._keep_columns(lambda: join_profiles([profile(each) for each in self.arrays()]))
+        gaps = np.zeros(len(self.places), int)
+        if self.recipe.missing_codes or self.data.numbers.gaps[self.places].any():
+            complete = []
+            for values in self.arrays():
+                empty = np.isnan(values)
+                gaps += empty.sum(axis=0)
+                complete.append(~empty.any(axis=1))
+            if self.recipe.missing == "drop":
+                self.positions = self.positions[np.concatenate(complete)]
+        self.count = len(self.positions)
+        self.had_gaps = bool(gaps.any())
+        check_enough_rows(self.count, self.n_chosen, self.columns, gaps)
+
+    def raw(self, positions: Array) -> Array:
+        """Read any rows of the table in the chosen columns, with gaps as NaN."""
+        return read_features(self.data, self.recipe, self.columns, self.places, positions)
 
     def read(self, which: slice | Array) -> Block:
         positions = self.positions[which]
-        return Block(self.cleaned.raw(positions), self.columns, positions, self.labels)
+        return Block(self.raw(positions), self.columns, positions, self.labels)
 
     def sized(self, which: Array) -> tuple[Block, Array]:
         block = self.read(which)
         return block, _largest(block.values)
 
+    def require_all_rows(self) -> None:
+        """Raise `NeedsAllRows` if they cannot be held at once."""
 
-class After(Stage):
+    def reduce_stage(
+        self, stage: Stage, each: Callable[[Block], T], join: Callable[[list[T]], T]
+    ) -> T:
+        return join([each(block) for block in stage.blocks()])
+
+    def summarize_stage(self, stage: Stage) -> Moments:
+        return _narrowed(stage) or summarize(stage.arrays, stage.count, len(stage.columns))
+
+    def score_frame(self, stage: Stage, projection: Projection, names: list[str]) -> Any:
+        scores = np.vstack([projection(values) for values in stage.arrays()])
+        return pd.DataFrame(scores, stage.index, names, copy=False)
+
+    def joint_moments(self, sides: list[tuple[Stage, Projection]]) -> Moments | None:
+        """Summarize two stages' scores side by side, over the rows that both have."""
+        (a, project_a), (b, project_b) = sides
+        in_a, in_b = shared_rows(a, b)
+        blocks = [
+            np.hstack([project_a(a.take(in_a[some])), project_b(b.take(in_b[some]))])
+            for some in block_slices(len(in_a), len(a.columns))
+        ]
+        return summarize(lambda: blocks, len(in_a), blocks[0].shape[1]) if blocks else None
+
+
+def _block_moments(block: Block) -> Moments:
+    return summarize_table(block.values)
+
+
+class CleanedOnDask(Cleaned):
+    """The first stage of a Dask table, whose partitions each go through the steps on their own."""
+
+    def __init__(self, data: Dataset, recipe: Recipe, partitions: Partitions) -> None:
+        self._partitions = partitions
+        super().__init__(data, recipe)
+
+    def _clean(self) -> None:
+        data, recipe, frame = self.data, self.recipe, self._partitions.frame
+        if recipe.exclude_rows:
+            raise InputError(f"Excluding rows by name {NOT_ON_DASK}", {"exclude_rows": ()})
+        for label in recipe.keep_rows:
+            data.row_labels.column(label)
+
+        @cache
+        def profile_all() -> Profile:
+            return dask_rows.profile_partitions(frame, recipe.replace(missing="mean"), self.columns)
+
+        self.n_chosen = data.n_rows
+        gaps = data.numbers.gaps
+        if recipe.keep_rows or recipe.missing_codes:
+            self.n_chosen = profile_all().rows
+            gaps = self.n_chosen - profile_all().counts
+        self._keep_columns(profile_all)
+        self.had_gaps = bool(gaps[self.places].any())
+        self.count = self.n_chosen
+        if self.had_gaps and recipe.missing == "drop":
+            self.count = dask_rows.profile_partitions(frame, recipe, self.columns).rows
+        check_enough_rows(self.count, self.n_chosen, self.columns, gaps[self.places])
+        self.positions = read_frame(recipe, self.columns, data.frame).positions
+        if len(self.positions) < 2:
+            raise InputError(
+                "The recipe keeps so few rows that the sample of this Dask table misses them. "
+                "Save those rows as a table of their own."
+            )
+        self.chosen = choose_rows(data, recipe)
+
+    @staticmethod
+    def _plan(stage: Stage) -> dask_rows.Plan:
+        return dask_rows.Plan(stage.cleaned.recipe, stage.cleaned.columns, stage.chain)
+
+    def require_all_rows(self) -> None:
+        raise NeedsAllRows
+
+    def reduce_stage(
+        self, stage: Stage, each: Callable[[Block], T], join: Callable[[list[T]], T]
+    ) -> T:
+        return dask_rows.reduce_partitions(self._partitions.frame, self._plan(stage), each, join)
+
+    def summarize_stage(self, stage: Stage) -> Moments:
+        # Dask has no limit on cells, but the summary must fit in memory.
+        check_cells(min(stage.count, len(stage.columns)), len(stage.columns))
+        return stage.reduce(_block_moments, merge)
+
+    def score_frame(self, stage: Stage, projection: Projection, names: list[str]) -> Any:
+        return dask_rows.score_partitions(self._partitions, self._plan(stage), projection, names)
+
+    def joint_moments(self, sides: list[tuple[Stage, Projection]]) -> Moments | None:
+        plans = [(self._plan(stage), projection) for stage, projection in sides]
+        return dask_rows.summarize_joint_scores(self._partitions.frame, plans)
+
+
+class AfterStep(Stage):
     """The rows of `before`, after one more step.
 
     If the step pairs rows, `pairs` says where in `before` each row is, and the one before it.
@@ -117,9 +326,11 @@ class After(Stage):
         self.cleaned = before.cleaned
         self.link = learn(step, before, len(before.chain))
         self.chain = (*before.chain, self.link)
+        self.stages = (*before.stages, self)
         self.columns = self.link.columns
         self.pairs = self._pair_rows()
         self.positions = before.positions if self.pairs is None else before.positions[self.pairs[0]]
+        self.count = before.count if self.pairs is None else len(self.positions)
         self._stored = self.link.learned.values
         if self.link.learned.cost or len(self.positions) * len(self.columns) <= STORED_CELLS:
             self._stored = self.read(slice(None)).values
@@ -162,3 +373,52 @@ class After(Stage):
             return block, self.link.learned.size(
                 size, _largest(given.values), _largest(block.values)
             )
+
+
+@cached(8)
+def _moments(stage: Stage) -> Moments:
+    """Summarize a stage in one pass. Scaling only rescales this, so a toggle reads no row."""
+    moments = stage.cleaned.summarize_stage(stage)
+    if not stage.chain:
+        return moments
+    _, size = stage.sized(evenly(len(stage.positions), _SIZED_ROWS))
+    return moments.computed_from(size)
+
+
+def _narrowed(stage: Stage) -> Moments | None:
+    """Take the moments from a known stage that differs only in having more columns."""
+    cleaned = stage.cleaned
+    steps = [link.step for link in stage.chain]
+    if not all(step.linear for step in steps):
+        return None
+    recipe = cleaned.recipe.replace(exclude_columns=())
+    for (wider,), moments in stage.cache.items(_moments):
+        if (
+            [link.step for link in wider.chain] == steps
+            and wider.cleaned.recipe.replace(exclude_columns=()) == recipe
+            and np.isin(cleaned.places, wider.cleaned.places).all()
+            and np.array_equal(cleaned.positions, wider.cleaned.positions)
+            and np.isfinite(moments.factor).all()
+        ):
+            kept: Moments = moments.of_columns(
+                np.searchsorted(wider.cleaned.places, cleaned.places)
+            )
+            return kept
+    return None
+
+
+@cached(24)
+def _stage(data: Dataset, chosen: Recipe, steps: tuple[Step, ...]) -> Stage:
+    """Cached after each step, so that recipes share the work of their common beginning."""
+    if steps:
+        before = _stage(data, chosen, steps[:-1])
+        check_features(data, features_named(steps[-1]), before.features)
+        return AfterStep(before, steps[-1])
+    partitions = data.origin.partitions
+    return CleanedOnDask(data, chosen, partitions) if partitions else Cleaned(data, chosen)
+
+
+def prepare(data: Dataset, recipe: Recipe) -> Stage:
+    """Clean the table and fit the recipe's steps, up to where centering and scaling begin."""
+    with explaining(recipe):
+        return _stage(data, cleaning(recipe), tuple(step for _, step in running_steps(recipe)))

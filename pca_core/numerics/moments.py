@@ -1,7 +1,7 @@
 """One pass over the rows, summarized so that no later step needs them again."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -39,7 +39,7 @@ class Moments:
 
     The mean is held as `origin + offset`: beside values of 1e9, one float cannot carry it to the
     precision that merging needs. `magnitude` is the size of the numbers from which each column
-    was computed, which sets its rounding error.
+    was computed, which sets its rounding error. The factors of one `source` have the same rows.
     """
 
     count: int
@@ -49,6 +49,7 @@ class Moments:
     high: Array
     magnitude: Array
     factor: Array
+    source: object = field(default_factory=object)
 
     @property
     def mean(self) -> Array:
@@ -62,7 +63,8 @@ class Moments:
 
     def of_columns(self, which: Array) -> "Moments":
         parts = self.origin, self.offset, self.low, self.high, self.magnitude, self.factor
-        return Moments(self.count, *(part[..., which] for part in parts))
+        origin, offset, low, high, magnitude, factor = (part[..., which] for part in parts)
+        return Moments(self.count, origin, offset, low, high, magnitude, factor, self.source)
 
     def computed_from(self, magnitude: Array) -> "Moments":
         return replace(self, magnitude=np.maximum(self.magnitude, magnitude))

@@ -118,7 +118,7 @@ def decompose(matrix: Array, noise: Array, size: int) -> tuple[Array, Array]:
     vectors[live, : found.shape[1]] = found[:, :size]
     spare = np.arange(found.shape[1], size)
     vectors[np.flatnonzero(~live)[: len(spare)], spare] = 1
-    return singular[:size] * top, vectors * signs(vectors) + 0.0
+    return singular[:size] * top, vectors
 
 
 def signs(vectors: Array) -> Array:

@@ -8,7 +8,6 @@ from pca_core.arguments import Whole, check_known
 from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, attempt
 from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json, typed
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.teaching.scenarios import SCENARIOS
@@ -56,16 +55,6 @@ class Analysis:
     def table_of_b(self, data: Dataset) -> Dataset | None:
         """None while its second table is not open."""
         return data if self.against is None else data.origin.second
-
-    def results(self, data: Dataset, needed: int = 0) -> tuple[Fit | InputError, Fit | InputError]:
-        """Each side's fit with the `needed` components, or the reason why it has none."""
-        a = attempt(data, self.a, needed)
-        if table := self.table_of_b(data):
-            return a, attempt(table, self.b, needed)
-        return a, InputError(
-            f"It needs the second table {self.against}, which is not open. Add that on side B of "
-            "Compare, or with --against."
-        )
 
 
 @dataclass(frozen=True)

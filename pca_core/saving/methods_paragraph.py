@@ -2,7 +2,7 @@
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import same_table
-from pca_core.fitting.fit import Fit, share_of
+from pca_core.fitting.fit import Fit
 from pca_core.steps.changes import AFTER_STEPS
 from pca_core.steps.recipe import phrases_of
 from pca_core.uncertainty.noise_floor import caveats, noise_floor
@@ -12,14 +12,14 @@ from pca_core.wording import at_most, count, degrees, listing, percent
 
 def _analysis(fitted: Fit) -> str:
     recipe = fitted.recipe
-    steps = phrases_of(recipe, fitted.model.rows.cleaned.had_gaps, fitted.step_descriptions)
+    steps = phrases_of(recipe, fitted.rows.cleaned.had_gaps, fitted.step_descriptions)
     steps += [part.words(recipe) for part in AFTER_STEPS]
-    shares = fitted.model.shares[: min(fitted.model.rank, 2)]
+    shares = fitted.shares[: fitted.rank_within(2)]
     components = "the first two components" if len(shares) == 2 else "the only component"
     return (
         f"used {count(fitted.n_rows, 'observation')} of {count(len(fitted.columns), 'variable')} "
         f"({'; '.join(steps)}); {components} accounted for {listing(map(percent, shares))} of the "
-        f"{share_of(fitted)}."
+        f"{fitted.share_of}."
     )
 
 
@@ -41,10 +41,8 @@ def methods(c: Comparison, tried: int = 0) -> str:
             f"Analysis B started from another table ({c.b.data.name}) than analysis A "
             f"({c.a.data.name}); the two had {count(c.n_shared_rows, 'observation')} in common."
         )
-    if c.pair.facts.turn is not None:
-        sentences.append(
-            f"The angle between the first eigenvectors was {degrees(c.pair.facts.turn)}."
-        )
+    if c.facts.turn is not None:
+        sentences.append(f"The angle between the first eigenvectors was {degrees(c.facts.turn)}.")
     floor = noise_floor({"A": c.a, "B": c.b})
     if floor.limits:
         limits = listing(

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, fit, lean_fit
-from pca_core.fitting.prepared import prepare
+from pca_core.fitting.fit import Fit, fit
+from pca_core.fitting.stages import Stage, prepare
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms
 from pca_core.numerics.positions import evenly
@@ -21,7 +21,6 @@ from pca_core.wording import number
 MOST_POINTS = 300
 # Not symmetric, so its eigenvectors are not at right angles as a covariance matrix's are.
 TEXTBOOK_MATRIX = np.array([[2.0, -4.0], [-1.0, -1.0]])
-_RESULTS = Cache(8)
 
 
 def direction(degrees: float | Array) -> Array:
@@ -51,9 +50,9 @@ class Plane:
     @cached_property
     def drawn(self) -> tuple[pd.Index, Array]:
         """The names and the preprocessed values of the rows to draw."""
-        rows = self.fitted.model.rows
+        rows = self.fitted.rows
         which = evenly(len(rows.positions), MOST_POINTS)
-        return rows.index[which], self.fitted.model.scaled(rows.take(which))
+        return rows.index[which], self.fitted.scale(rows.take(which))
 
     @property
     def titles(self) -> tuple[str, str]:
@@ -62,24 +61,24 @@ class Plane:
 
     def rebuilt(self, points: Array) -> Array:
         """From PC1 alone."""
-        first = self.fitted.model.vectors[:, :1]
+        first = self.fitted.vectors[:, :1]
         return np.asarray(points @ first @ first.T)
 
     def first_score(self) -> str:
         """The first drawn row's PC1 score, written out."""
         names, points = self.drawn
-        weights = self.fitted.model.vectors[:, 0]
+        weights = self.fitted.vectors[:, 0]
         terms = (f"{number(w)} × {number(x)}" for w, x in zip(weights, points[0], strict=True))
         return f"Row {names[0]} scores {' + '.join(terms)} = {number(points[0] @ weights)} on PC1."
 
     @property
     def mean(self) -> Array:
         """Where the cloud is before centering, in the scaled units."""
-        return np.asarray(self.fitted.model.rows.moments.mean * self.fitted.model.scaled.multiplier)
+        return np.asarray(self.fitted.column_mean)
 
     @cached_property
     def covariance(self) -> Array:
-        factor = self.fitted.model.scaled.centered_factor / np.sqrt(self.fitted.n_rows - 1)
+        factor = self.fitted.centered_factor / np.sqrt(self.fitted.n_rows - 1)
         return np.asarray(factor.T @ factor)
 
     def variance_along(self, degrees: float | Array) -> Array:
@@ -89,12 +88,12 @@ class Plane:
     @property
     def best_angle(self) -> float:
         """By the eigenvector."""
-        return angle_of(self.fitted.model.vectors[:, 0])
+        return angle_of(self.fitted.vectors[:, 0])
 
     @property
     def is_round(self) -> bool:
         """Whether the variance is the same along every line, so that none is the best."""
-        return bool(np.isclose(self.fitted.model.shares[0], 0.5, rtol=1e-9, atol=0))
+        return bool(np.isclose(self.fitted.shares[0], 0.5, rtol=1e-9, atol=0))
 
     def search(self) -> float:
         """By trial alone: scan the angles, then close in on where the variance stops rising."""
@@ -113,24 +112,25 @@ class Plane:
         )
 
 
+@cached(8)
+def _two_columns(rows: Stage, x: str, y: str) -> Dataset:
+    columns = {name: rows.column(rows.features.index(name)) for name in (x, y)}
+    return Dataset(pd.DataFrame(columns, rows.index), name=rows.cleaned.data.name)
+
+
 def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
     """Of the rows that the recipe chooses and completes, under its scaling and no other step."""
     if x == y:
         raise InputError("Choose two different columns.")
     rows = prepare(data, cleaning(recipe))
     for name in (x, y):
-        if name not in rows.columns or not rows.moments.sd[rows.columns.index(name)]:
+        if name not in rows.features or not rows.moments.sd[rows.features.index(name)]:
             raise InputError(
                 f"These pictures need two columns that vary in side A's rows, and {name} is "
                 "constant or left out. Choose another."
             )
 
-    def pair() -> Dataset:
-        columns = {name: rows.column(rows.columns.index(name)) for name in (x, y)}
-        return Dataset(pd.DataFrame(columns, rows.index), name=data.name)
-
-    table = _RESULTS.get(data, ("pair", x, y, rows.cleaned.recipe), pair)
-    fitted = lean_fit(table, Recipe(scale=recipe.scale))
+    fitted = Fit.of(_two_columns(rows, x, y), Recipe(scale=recipe.scale))
     if fitted.n_rows < 3:
         raise InputError(
             "Two points always lie on a line, so these pictures need three rows or more."
@@ -140,16 +140,17 @@ def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
 
 def variance_lost(fitted: Fit) -> pd.Series:
     """The share of the variance that is lost, by the number of components kept."""
-    return pd.Series(np.append(np.cumsum(fitted.model.all_shares[::-1])[::-1], 0))
+    return pd.Series(np.append(np.cumsum(fitted.all_shares[::-1])[::-1], 0))
 
 
 def lost_by_column(fitted: Fit, n_components: int) -> pd.Series:
     """The share of each varying column's variance that the leading components do not rebuild."""
-    loadings = (fitted.model.vectors * fitted.model.sd).T
+    known = fitted.components(n_components)
+    loadings = (known.vectors * known.sd).T
     total = column_norms(loadings)
     lost = column_norms(loadings[n_components:])
-    if not fitted.model.is_complete:
-        left_out = np.sqrt(np.maximum(fitted.model.scaled.spreads**2 - total**2, 0))
+    if not known.is_complete:
+        left_out = np.sqrt(np.maximum(fitted.column_sd**2 - total**2, 0))
         total = np.hypot(total, left_out)
         lost = np.hypot(lost, left_out)
     return pd.Series(
@@ -160,9 +161,9 @@ def lost_by_column(fitted: Fit, n_components: int) -> pd.Series:
 def other_tools(fitted: Fit) -> pd.DataFrame:
     """What each convention prints for the first eigenvalue, and for PC1's heaviest column."""
     n = fitted.n_rows
-    value = fitted.model.sd[0] ** 2
-    j = int(np.abs(fitted.model.vectors[:, 0]).argmax())
-    weight = fitted.model.vectors[j, 0]
+    value = fitted.sd[0] ** 2
+    j = int(np.abs(fitted.vectors[:, 0]).argmax())
+    weight = fitted.vectors[j, 0]
     standard = fitted.recipe.scale == "standard"
     # StandardScaler divides by n and PCA by n - 1; where both divide by n, the two cancel.
     scikit, by_n = (value * n / (n - 1), value) if standard else (value, value * (n - 1) / n)
@@ -170,7 +171,7 @@ def other_tools(fitted: Fit) -> pd.DataFrame:
         "PCA Lens; R prcomp (sdev squared, rotation)": (value, weight),
         f"scikit-learn {'StandardScaler and ' if standard else ''}PCA": (scikit, weight),
         "Divisor n throughout, as in R princomp": (by_n, weight),
-        "Loadings in place of weights": (value, weight * fitted.model.sd[0]),
+        "Loadings in place of weights": (value, weight * fitted.sd[0]),
         "Any tool, with the sign flipped": (value, -weight),
     }
     return pd.DataFrame(rows, ["First eigenvalue", f"PC1 entry of {fitted.columns[j]}"]).T

@@ -8,7 +8,7 @@ from pca_core.comparing import verdict
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import MOST_COUNTED, Hold
 from pca_core.comparing.showing import Showing, showing
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.uncertainty.kinds import row_total_artifact
@@ -17,18 +17,14 @@ from pca_core.wording import listing, percent
 # A longer table is judged from a sample, so that a toggle stays quick.
 JUDGED_ROWS = 5_000
 _DOMINATED = (Hold.ALMOST_ALL, Hold.MOSTLY)
-_RESULTS = Cache(8)
 
 
+@cached(8)
 def on_screen(fitted: Fit, name: str | None, components: tuple[int, int]) -> Showing | None:
     """How clearly the plotted axes show the column; None if it is no question."""
-
-    def judge() -> Showing | None:
-        with suppress(InputError):
-            return showing(fitted, name, components, JUDGED_ROWS) if name else None
-        return None
-
-    return _RESULTS.get(fitted.data, (fitted.recipe, name, components), judge)
+    with suppress(InputError):
+        return showing(fitted, name, components, JUDGED_ROWS) if name else None
+    return None
 
 
 def _rows_in_words(a: Showing, b: Showing, sampled: bool) -> str:
@@ -95,7 +91,7 @@ class Answer:
 
 
 def answer(c: Comparison, color: str | None, components: tuple[int, int] = (0, 1)) -> Answer:
-    facts = c.pair.facts
+    facts = c.facts
     fits = {"A": c.a, "B": c.b}
     judged = {side: on_screen(fitted, color, components) for side, fitted in fits.items()}
     sides = {side: shown for side, shown in judged.items() if shown and shown.components}

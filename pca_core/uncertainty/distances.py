@@ -5,11 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pca_core.data.cache import Cache
-from pca_core.fitting.distances import fitted_distances, scores_and_residuals
+from pca_core.data.cache import cached
 from pca_core.fitting.fit import Fit
-
-_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,28 +32,24 @@ class Distances:
         return excess[excess > 1].sort_values(ascending=False).index
 
 
+@cached(8)
 def distances(fitted: Fit, n_components: int) -> Distances:
-    def compute() -> Distances:
-        table = fitted_distances(fitted.model, min(n_components, fitted.model.rank))
-        t2_limit, q_limit = map(float, table[["t2_limit", "q_limit"]].iloc[0])
-        return Distances(table[["t2", "q"]], t2_limit, None if np.isnan(q_limit) else q_limit)
-
-    return _RESULTS.get(fitted.data, (fitted, n_components), compute)
+    table = fitted.distances(n_components=fitted.rank_within(n_components))
+    t2_limit, q_limit = map(float, table[["t2_limit", "q_limit"]].iloc[0])
+    return Distances(table[["t2", "q"]], t2_limit, None if np.isnan(q_limit) else q_limit)
 
 
 def contributions(fitted: Fit, n_components: int, row: object) -> pd.Series:
     """Each column's share of the row's more excessive distance."""
-    size = min(n_components, fitted.model.rank)
+    size = fitted.rank_within(n_components)
     result = distances(fitted, n_components)
-    block = fitted.model.rows.take(np.array([fitted.model.rows.index.get_loc(row)]))
-    scores, residuals = scores_and_residuals(fitted.model, block, size)
+    known = fitted.components(size)
+    vectors = known.vectors[:, :size]
+    values = fitted.rows.take(np.array([fitted.rows.index.get_loc(row)]))
+    scaled, scores = fitted.scale(values)[0], fitted.projection(size)(values)[0]
     t2, q = result.table.loc[row]
     if result.q_limit and q / result.q_limit > t2 / result.t2_limit:
-        parts = residuals[0] ** 2
+        parts = (scaled - vectors @ scores) ** 2
     else:
-        parts = np.maximum(
-            fitted.model.scaled(block)[0]
-            * (fitted.model.vectors[:, :size] @ (scores[0] / fitted.model.sd[:size])),
-            0,
-        )
+        parts = np.maximum(scaled * (vectors @ (scores / known.sd[:size] ** 2)), 0)
     return pd.Series(parts / (parts.sum() or 1), list(fitted.columns))

@@ -10,16 +10,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.errors import InputError
-from pca_core.fitting.fit import LEADING, Fit
-from pca_core.fitting.scaled import folded_units
+from pca_core.fitting.fit import LEADING, Fit, unit_factors
+from pca_core.fitting.stages import Stage
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import interquartile_range, profile
 from pca_core.numerics.leading import LANCZOS_ORDER, row_products
 from pca_core.numerics.positions import evenly
 from pca_core.steps.contract import Block
-from pca_core.uncertainty.influence import Yardstick, bulk_ends, influential
+from pca_core.uncertainty.influence import Influential, Yardstick, bulk_ends, influential
 from pca_core.uncertainty.relearning import Relearning, relearning
 
 _POOL_CELLS = 10_000_000
@@ -33,7 +33,6 @@ _AFFORDABLE_TO_RELEARN = 1e8
 _MANY_CELLS = 1_000_000
 # A component this far below PC1 still has three correct digits in single precision.
 _WITHIN_REACH = 0.01
-_RESULTS = Cache(8)
 
 
 def resample_cost(rows: int, columns: int) -> float:
@@ -43,20 +42,18 @@ def resample_cost(rows: int, columns: int) -> float:
 
 
 def subsample_size(fitted: Fit) -> int:
-    return min(len(fitted.model.rows.positions), max(_SUBSAMPLE, 4 * len(fitted.columns)))
+    return min(len(fitted.rows.positions), max(_SUBSAMPLE, 4 * len(fitted.columns)))
 
 
 def _pool_size(fitted: Fit) -> int:
-    columns = max(len(fitted.columns), len(relearning(fitted.model.rows).start.columns))
-    return min(
-        len(fitted.model.rows.positions), max(_POOL_CELLS // columns, 2 * subsample_size(fitted))
-    )
+    columns = max(len(fitted.columns), len(relearning(fitted.rows).start.columns))
+    return min(len(fitted.rows.positions), max(_POOL_CELLS // columns, 2 * subsample_size(fitted)))
 
 
 def draws_all_rows(fitted: Fit) -> bool:
     """Whether the plain bootstrap is affordable."""
     n = fitted.n_rows
-    shifts_only = all(link.step.linear for link in relearning(fitted.model.rows).learning)
+    shifts_only = all(link.step.linear for link in relearning(fitted.rows).learning)
     affordable = _AFFORDABLE if shifts_only else _AFFORDABLE_TO_RELEARN
     short = n == subsample_size(fitted) or resample_cost(n, len(fitted.columns)) <= affordable
     return short and n == _pool_size(fitted)
@@ -64,14 +61,14 @@ def draws_all_rows(fitted: Fit) -> bool:
 
 def _allows_single_precision(fitted: Fit) -> bool:
     """It halves the time, and moves the leading components far less than resampling does."""
-    sd = fitted.model.sd
+    sd = fitted.sd
     is_large = fitted.n_rows * len(fitted.columns) >= _MANY_CELLS
     return bool(is_large and draws_all_rows(fitted) and sd[:LEADING][-1] > _WITHIN_REACH * sd[0])
 
 
 def relearning_of(fitted: Fit) -> Relearning:
     """The shortcut adds a draw's moments to the fit's, so both need the same columns."""
-    plan = relearning(fitted.model.rows)
+    plan = relearning(fitted.rows)
     return plan if draws_all_rows(fitted) else plan.holding_columns()
 
 
@@ -104,7 +101,7 @@ def _gauge_of(block: Block, fitted: Fit) -> Gauge:
         offset=np.zeros(len(names)),
         sd=columns.sd,
         unit=1 / np.where(columns.sd > 0, columns.sd, 1),
-        units=folded_units(fitted.recipe, names),
+        units=unit_factors(fitted.recipe, names),
         places=pd.Index(fitted.columns).get_indexer(names),
     )
 
@@ -154,16 +151,21 @@ class Pool:
     """
 
     def __init__(self, fitted: Fit) -> None:
-        model = fitted.model
-        moments = model.rows.moments
+        moments = fitted.moments
         self.fitted = fitted
-        self.rows = model.rows
+        self.rows = fitted.rows
         self.subsample = subsample_size(fitted)
         self.relearning = relearning_of(fitted)
-        unit = model.scaled.multiplier / model.sd[0]
-        self.gauge = Gauge(moments.origin, moments.offset, moments.sd, unit, model.scaled.units)
+        unit = fitted.multiplier / fitted.sd[0]
+        self.gauge = Gauge(
+            moments.origin,
+            moments.offset,
+            moments.sd,
+            unit,
+            unit_factors(fitted.recipe, fitted.columns),
+        )
         which = evenly(len(self.rows.positions), _pool_size(fitted))
-        self.prepared = self.rows.stage.read(which)
+        self.prepared = self.rows.read(which)
         self.values = self.gauge.relative(self.prepared.values)
         if _allows_single_precision(fitted):
             self.values = self.values.astype(np.float32)
@@ -173,7 +175,7 @@ class Pool:
     @cached_property
     def covariance(self) -> Array:
         """Of all the fit's rows."""
-        factor = self.fitted.model.scaled.centered_factor / self.fitted.model.sd[0]
+        factor = self.fitted.centered_factor / self.fitted.sd[0]
         return np.asarray(factor.T @ factor / (self.fitted.n_rows - 1))
 
     def redone(self, which: Array) -> tuple[Array, Gauge]:
@@ -207,6 +209,12 @@ class AllRows:
         return draw_of(*self._pool.redone(distinct), times[distinct])
 
 
+@cached(8)
+def _far_rows(rows: Stage, pooled: int, most: int) -> Influential:
+    some = rows.take(evenly(len(rows.positions), pooled)[evenly(pooled, _SUBSAMPLE)])
+    return influential(rows.arrays(), Yardstick.of(some, rows.moments.sd), most)
+
+
 class Shortcut:
     """The bootstrap of a long table, at the cost of a short one.
 
@@ -221,12 +229,7 @@ class Shortcut:
         rows = pool.rows
         n = pool.fitted.n_rows
         most = min(_INFLUENTIAL_ROWS, self.size // 4)
-        some = pool.prepared.values[evenly(len(pool.values), _SUBSAMPLE)]
-        self._far = _RESULTS.get(
-            pool.fitted.data,
-            rows,
-            lambda: influential(rows.blocks(), Yardstick.of(some, rows.moments.sd), most),
-        )
+        self._far = _far_rows(rows, _pool_size(pool.fitted), most)
         self._heavy = pool.gauge.relative(self._far.rows)
         self._bulk = np.flatnonzero(self._far.in_bulk(pool.prepared.values))
         self._n_bulk = n - len(self._heavy)
@@ -244,7 +247,7 @@ class Shortcut:
 
     @cached_property
     def _ends(self) -> tuple[Array, Array]:
-        low, high = bulk_ends(self._pool.rows.blocks(), self._far)
+        low, high = bulk_ends(self._pool.rows.arrays(), self._far)
         return self._pool.gauge.relative(low), self._pool.gauge.relative(high)
 
     def _span(self, heavy: Array, skipped: Array) -> Array:

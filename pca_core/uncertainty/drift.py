@@ -5,15 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.numbers import is_number_type
 from pca_core.data.sampling import in_memory
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.prepared import prepare
+from pca_core.fitting.stages import prepare
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
-from pca_core.steps.recipe import cleaning
+from pca_core.steps.recipe import Recipe, cleaning
 
 _FEWEST_ROWS = 20
 _MOST_COLUMNS = 500
@@ -31,8 +31,6 @@ _FEWEST_LEVELS = 5
 _TIME_NAME = re.compile(
     r"(?i)(^|[\W_])(date|time(stamp)?|year|quarter|month|week|day|t)s?($|[\W_])"
 )
-
-_RESULTS = Cache(8)
 
 
 def _group_changes(data: Dataset, positions: Array) -> Array:
@@ -110,8 +108,9 @@ def _beyond_key(z: Array, key: Array, runs: Array) -> Array:
     return np.asarray(left / np.where(spread > 1e-9, spread, np.inf))
 
 
-def _find(data: Dataset, fitted: Fit) -> tuple[str, ...]:
-    rows = prepare(data, cleaning(fitted.recipe))
+@cached(8)
+def _find(data: Dataset, recipe: Recipe) -> tuple[str, ...]:
+    rows = prepare(data, recipe)
     if rows.moments.count < _FEWEST_ROWS:
         return ()
     first = slice(max(_MOST_CELLS // len(data.features), 100))
@@ -133,12 +132,11 @@ def _find(data: Dataset, fitted: Fit) -> tuple[str, ...]:
             drifting &= _drifts(_beyond_key(z, key, sorted_runs), runs)
     if drifting.sum() < max(_SHARE_DRIFTING * len(some), min(2, len(some)), 1):
         return ()
-    return tuple(rows.columns[j] for j in some[drifting])
+    return tuple(rows.features[j] for j in some[drifting])
 
 
 def drifting_columns(fitted: Fit) -> tuple[str, ...]:
     """The columns in which each row is close to the one before it; none if they are few."""
-    if fitted.model.rows.previous is not None:
+    if fitted.rows.previous is not None:
         return ()
-    data = in_memory(fitted.data)
-    return _RESULTS.get(data, ("drift", cleaning(fitted.recipe)), lambda: _find(data, fitted))
+    return _find(in_memory(fitted.data), cleaning(fitted.recipe))

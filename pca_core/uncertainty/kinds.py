@@ -6,9 +6,9 @@ from enum import Enum
 import numpy as np
 
 from pca_core.comparing.row_totals import Following, following_totals
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import Fit, has_ordered_columns, lean_fit
+from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import unit_columns
 from pca_core.numerics.positions import evenly
@@ -22,7 +22,6 @@ _LARGE_COUNT = 30
 _NEIGHBORLY = 0.8
 _CELLS_SEEN = 500_000
 _FEWEST_SEEN = 50
-_RESULTS = Cache(8)
 
 
 class TableKind(Enum):
@@ -48,8 +47,10 @@ def _are_neighborly(values: Array) -> bool:
     return bool(np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _NEIGHBORLY)
 
 
-def _judge(fitted: Fit) -> TableFacts:
-    rows = fitted.model.rows
+@cached(8)
+def _judge(data: Dataset, recipe: Recipe) -> TableFacts:
+    fitted = Fit.of(data, recipe.replace(scale="standard"))
+    rows = fitted.rows
     width = len(fitted.columns)
     some = rows.take(evenly(len(rows.positions), max(_CELLS_SEEN // width, _FEWEST_SEEN)))
     # A filled gap is no whole number, so counts are judged by the values as read.
@@ -58,7 +59,7 @@ def _judge(fitted: Fit) -> TableFacts:
     low = float(rows.moments.low.min())
     drifts = bool(drifting_columns(fitted))
     kind = None
-    if has_ordered_columns(fitted) and width >= _FEWEST_PARTS and _are_neighborly(some):
+    if fitted.has_ordered_columns and width >= _FEWEST_PARTS and _are_neighborly(some):
         kind = TableKind.SPECTRA
     elif drifts:
         kind = TableKind.PRICES if low > 0 else None
@@ -72,10 +73,7 @@ def _judge(fitted: Fit) -> TableFacts:
 
 
 def table_facts(data: Dataset, recipe: Recipe) -> TableFacts:
-    recipe = cleaning(recipe)
-    return _RESULTS.get(
-        data, recipe, lambda: _judge(lean_fit(data, recipe.replace(scale="standard")))
-    )
+    return _judge(data, cleaning(recipe))
 
 
 def row_total_artifact(fitted: Fit) -> Following | None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from pca_core.comparing import verdict
 from pca_core.comparing.facts import Facts
-from pca_core.data.cache import Cache
 from pca_core.fitting.fit import Fit
 from pca_core.progress import Progress, part
 from pca_core.steps.contract import Family
@@ -19,7 +18,6 @@ from pca_core.wording import at_most, correlation, listing
 _ROUNDING_DEGREES = 1e-4
 # Fewer resamples than this share can hardly move a 95th percentile.
 _NOTICEABLE = 0.01
-_RESULTS = Cache(8)
 
 
 @dataclass(frozen=True)
@@ -62,17 +60,14 @@ def _limit_of(fitted: Fit, degrees: float, n_resamples: int, pattern: float) -> 
         n_resamples=n_resamples,
         drifting=bool(drifting_columns(fitted)),
         pattern=pattern if _is_wide(fitted) else None,
-        sampled=bool(fitted.data.origin.partitions),
+        sampled=bool(fitted.data.on_dask),
         fixed=_held_fixed(fitted),
     )
 
 
 def _limit(fitted: Fit, progress: Progress | None) -> Limit:
     moved = noise(fitted.data, fitted.recipe, 0, progress)
-    pattern = 0.0
-    if _is_wide(fitted):
-        key = ("pattern", fitted.recipe)
-        pattern = _RESULTS.get(fitted.data, key, lambda: pattern_limit(fitted))
+    pattern = pattern_limit(fitted) if _is_wide(fitted) else 0.0
     limit = _limit_of(fitted, float(moved.angle_limits.iloc[0]), moved.n_resamples, pattern)
     return replace(limit, n_reused=moved.n_reused)
 
@@ -107,9 +102,7 @@ def noise_floor(
     fits: Mapping[str, Fit], progress: Progress | None = None, patient: bool = False
 ) -> NoiseFloor:
     """Only a `patient` caller waits for a table that takes many minutes."""
-    too_short = tuple(
-        side for side, each in fits.items() if len(each.model.rows.positions) < FEWEST_ROWS
-    )
+    too_short = tuple(side for side, each in fits.items() if len(each.rows.positions) < FEWEST_ROWS)
     too_slow = tuple(side for side, each in fits.items() if is_slow(each) and not patient)
     sides = [side for side in fits if side not in (*too_short, *too_slow)]
     limits = {

@@ -6,6 +6,7 @@ times looks like a cluster. The rows' scores can be firm all the same.
 
 import numpy as np
 
+from pca_core.data.cache import cached
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import largest
@@ -27,16 +28,17 @@ def _held_out(products: Array, scores: Array, train: Array, test: Array) -> Arra
     return np.asarray(across @ vector[:, 0] * direction / np.sqrt(value[0]))
 
 
+@cached(8)
 def pattern_limit(fitted: Fit, seed: int = 0) -> float:
     """The correlation with PC1's scores that 95% of random splits reach.
 
     In a split, each half of the rows is scored by the PC1 of the other half.
     """
     rng = np.random.default_rng([seed, 2])
-    table = fitted.model.scaled(fitted.model.rows.take(slice(None)))
-    table /= fitted.model.sd[0]
+    table = fitted.scale(fitted.rows.take(slice(None)))
+    table /= fitted.sd[0]
     products = table @ table.T
-    scores = table @ fitted.model.vectors[:, 0]
+    scores = table @ fitted.vectors[:, 0]
     scores -= scores.mean()
     predicted = np.empty((len(table), _SPLITS))
     for k in range(_SPLITS):

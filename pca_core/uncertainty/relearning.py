@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pca_core.data.labels import RowLabels
-from pca_core.fitting.chain import Link, learn
-from pca_core.fitting.prepared import Prepared
+from pca_core.fitting.pipeline import Link, learn
 from pca_core.fitting.stages import Stage
 from pca_core.numerics.arrays import Array
 from pca_core.steps.contract import Block, Columns, Redo
@@ -78,17 +77,15 @@ class Relearning:
         return block
 
 
-def relearning(rows: Prepared) -> Relearning:
+def relearning(rows: Stage) -> Relearning:
     """Pairs of rows cannot be formed from a resample, so it is drawn after they are."""
     stages = rows.stages
     first = 0
     for k, stage in enumerate(stages):
         if stage.pairs is not None or stage.link.learned.redo is Redo.TOO_SLOW:
             first = k + 1
-    held = tuple(
-        link for link in rows.stage.chain[:first] if link.learned.redo is not Redo.NEEDLESS
-    )
+    held = tuple(link for link in rows.chain[:first] if link.learned.redo is not Redo.NEEDLESS)
     for stage in stages[first:]:
         if stage.link.learned.redo is Redo.AGAIN:
-            return Relearning(stage.before, rows.stage.chain[stage.link.number :], held)
-    return Relearning(rows.stage, (), held)
+            return Relearning(stage.before, rows.chain[stage.link.number :], held)
+    return Relearning(rows, (), held)

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from pca_core.fitting.chain import learn
 from pca_core.fitting.fit import Fit
+from pca_core.fitting.pipeline import learn
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import eigenvalues, largest, leading, row_products
 from pca_core.numerics.moments import column_norms
@@ -88,7 +88,7 @@ class Resampler:
             lambda: draw.get_iqr() * back,
         )
         divisors = SCALINGS[self._fitted.recipe.scale].divisors(spread)
-        return np.asarray(back / divisors / self._fitted.model.sd[0])
+        return np.asarray(back / divisors / self._fitted.sd[0])
 
     def _moments(self, draw: Draw, factors: Array) -> tuple[Array, bool]:
         """The matrix to decompose, and whether it is only a wide factor of that."""

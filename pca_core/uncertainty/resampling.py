@@ -7,11 +7,10 @@ import pandas as pd
 import scipy
 
 from pca_core.arguments import SEED
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, checked_arguments, lean_fit
-from pca_core.fitting.model import component_names
+from pca_core.fitting.fit import Fit, checked_arguments, component_names
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.tails import Tails
 from pca_core.progress import Progress, check_progress, tracked
@@ -24,7 +23,6 @@ FEWEST_ROWS = 10
 COMPONENTS = 5
 _MOST_KEPT = 60
 _TAIL = 0.025
-_RESULTS = Cache(12)
 
 
 @dataclass(frozen=True)
@@ -65,10 +63,10 @@ def is_slow(fitted: Fit) -> bool:
 
 
 def _checked(data: Dataset, recipe: Recipe) -> Fit:
-    fitted = lean_fit(data, recipe)
-    if len(fitted.model.rows.positions) < FEWEST_ROWS:
+    fitted = Fit.of(data, recipe)
+    if len(fitted.rows.positions) < FEWEST_ROWS:
         raise InputError(
-            f"{count(len(fitted.model.rows.positions), 'row')} are too few to resample, so there "
+            f"{count(len(fitted.rows.positions), 'row')} are too few to resample, so there "
             f"is no yardstick for sampling noise. It takes at least {FEWEST_ROWS}."
         )
     return fitted
@@ -78,12 +76,13 @@ def _degrees(cosines: Array) -> Array:
     return np.asarray(np.degrees(np.arccos(np.minimum(np.abs(cosines), 1))))
 
 
+@cached(12)
 def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
     sampler = Resampler(fitted)
     rng = np.random.default_rng([seed, 0])
     # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
-    size = int(np.sum(fitted.model.sd[:COMPONENTS] > 1e-6 * fitted.model.sd[0]))
-    reference = fitted.model.vectors[:, :size]
+    size = int(np.sum(fitted.sd[:COMPONENTS] > 1e-6 * fitted.sd[0]))
+    reference = fitted.vectors[:, :size]
     rounds = min(
         _BOOTSTRAP.rounds(sampler.bootstrap_cost),
         _LARGE_TABLE.rounds(sampler.bootstrap_cost),
@@ -93,7 +92,7 @@ def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
     shares = np.empty((rounds, size))
     weights = Tails(reference.shape, rounds, _TAIL)
     for i in tracked(range(rounds), progress):
-        drawn = sampler.bootstrap(rng, min(size + 2, len(fitted.model.names)))
+        drawn = sampler.bootstrap(rng, min(size + 2, fitted.dimensions))
         likeness = reference.T @ drawn.vectors
         cosines[i] = likeness[:, :size]
         # For the intervals, follow each component through swaps and mirror images.
@@ -117,21 +116,19 @@ def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
 
 
 def noise(data: Dataset, recipe: Recipe, seed: int = 0, progress: Progress | None = None) -> Noise:
-    return _RESULTS.get(
-        data, ("noise", recipe, seed), lambda: _bootstrap(_checked(data, recipe), seed, progress)
-    )
+    return _bootstrap(_checked(data, recipe), seed, progress)
 
 
 def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
     sampler = Resampler(fitted)
     rng = np.random.default_rng([seed, 1])
-    size = min(fitted.model.scaled.dimensions, _MOST_KEPT)
+    size = min(fitted.dimensions, _MOST_KEPT)
     draws = [
         sampler.shuffled(rng, size)
         for _ in tracked(range(_SHUFFLES.rounds(sampler.shuffle_cost)), progress)
     ]
     return pd.Series(
-        np.quantile(draws, 0.95, axis=0) * fitted.model.shares[0],
+        np.quantile(draws, 0.95, axis=0) * fitted.shares[0],
         component_names(size),
         name="share",
     )
@@ -187,16 +184,13 @@ def stability(
     data = checked_arguments(data, recipe)
     seed = SEED.checked(seed, "seed")
     check_progress(progress)
+    return _stability(data, recipe, seed, progress)
 
-    def compute() -> Stability:
-        fitted = _checked(data, recipe)
-        moved = noise(data, recipe, seed, progress and (lambda done: progress(0.7 * done)))
-        chance = _chance_shares(
-            fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done))
-        )
-        above = fitted.model.all_shares[: len(chance)] > chance.to_numpy() * (1 + 1e-9)
-        return Stability(
-            **vars(moved), chance_shares=chance, n_components=int(np.cumprod(above).sum())
-        )
 
-    return _RESULTS.get(data, ("stability", recipe, seed), compute)
+@cached(8)
+def _stability(data: Dataset, recipe: Recipe, seed: int, progress: Progress | None) -> Stability:
+    fitted = _checked(data, recipe)
+    moved = noise(data, recipe, seed, progress and (lambda done: progress(0.7 * done)))
+    chance = _chance_shares(fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done)))
+    above = fitted.all_shares[: len(chance)] > chance.to_numpy() * (1 + 1e-9)
+    return Stability(**vars(moved), chance_shares=chance, n_components=int(np.cumprod(above).sum()))

@@ -10,13 +10,13 @@ import pandas as pd
 
 from pca_core.comparing.showing import Showing, question
 from pca_core.comparing.tracking import variable
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.data.sampling import in_memory, of_rows
-from pca_core.errors import InputError
-from pca_core.fitting.fit import attempt
-from pca_core.fitting.prepared import prepare
+from pca_core.errors import InputError, caught
+from pca_core.fitting.fit import Fit
+from pca_core.fitting.stages import prepare
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 from pca_core.numerics.shuffles import TIE, labelings, shuffled_r2
@@ -35,7 +35,6 @@ _MOST_ROWS = 10_000
 _STRATUM = 4
 # A simpler recipe is preferred if its share comes this near to the best.
 NEAR_BEST = 0.03
-_RESULTS = Cache(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +109,7 @@ def _fit_all(
     trials = []
     skipped = []
     for recipe in tracked(list(distinct.values()), progress):
-        result = attempt(data, recipe, size)
+        result = caught(Fit.of, data, recipe)
         if isinstance(result, InputError):
             skipped.append(re.sub(r"^Step \d+ of \d+: ", "", str(result)))
         else:
@@ -161,6 +160,7 @@ def _best_by_chance(
     return min(drawn.limit(best), 1.0), drawn.leave_no_room(best)
 
 
+@cached(4)
 def search(
     data: Dataset,
     base: Recipe,
@@ -176,26 +176,20 @@ def search(
     if len(set(asked)) < len(asked):
         raise InputError(f"{show} cannot be both shown and hidden. Choose two different columns.")
     base = _without(cleaning(base), data, asked)
-
-    def compute() -> Search:
-        for name in asked:
-            question(data, name, prepare(data, base).positions)
-        facts = table_facts(data, base)
-        clock = clock_of(data)
-        recipes = candidates(base, facts, None if clock == show else clock, hide)
-        fair = [r for r in own if not any(show in labels_named(step) for step in r.pipeline)]
-        recipes += [_without(recipe, data, asked) for recipe in fair]
-        some = _sampled(data, recipes, facts.drifts)
-        trials, skipped = _fit_all(some, recipes, n_components, progress)
-        if len(fair) < len(own):
-            skipped.append(f"A recipe of yours uses {show}, so it is no evidence about {show}.")
-        shown = _showings(some, trials, show, n_components)
-        hidden = _showings(some, trials, hide, n_components)
-        chance, too_few = (
-            _best_by_chance(some, trials, shown, hide, seed) if shown else (None, False)
-        )
-        return Search(
-            some, data.n_rows, trials, pictures(trials), skipped, shown, hidden, chance, too_few
-        )
-
-    return _RESULTS.get(data, (base, show, hide, n_components, seed, own), compute)
+    for name in asked:
+        question(data, name, prepare(data, base).positions)
+    facts = table_facts(data, base)
+    clock = clock_of(data)
+    recipes = candidates(base, facts, None if clock == show else clock, hide)
+    fair = [r for r in own if not any(show in labels_named(step) for step in r.pipeline)]
+    recipes += [_without(recipe, data, asked) for recipe in fair]
+    some = _sampled(data, recipes, facts.drifts)
+    trials, skipped = _fit_all(some, recipes, n_components, progress)
+    if len(fair) < len(own):
+        skipped.append(f"A recipe of yours uses {show}, so it is no evidence about {show}.")
+    shown = _showings(some, trials, show, n_components)
+    hidden = _showings(some, trials, hide, n_components)
+    chance, too_few = _best_by_chance(some, trials, shown, hide, seed) if shown else (None, False)
+    return Search(
+        some, data.n_rows, trials, pictures(trials), skipped, shown, hidden, chance, too_few
+    )

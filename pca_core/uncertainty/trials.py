@@ -68,11 +68,11 @@ class Trial:
 
 
 def trial(fitted: Fit, n_components: int) -> Trial:
-    size = min(fitted.model.rank, max(n_components, 2))
+    size = fitted.rank_within(max(n_components, 2))
     return Trial(
         recipe=fitted.recipe,
-        positions=fitted.model.rows.positions,
-        scores=fitted.model.scores(size) / fitted.model.sd[:size],
+        positions=fitted.rows.positions,
+        scores=fitted.score_array(size) / fitted.components(size).sd[:size],
         leader=heaviest(fitted, HALF)[0],
         by_totals=row_total_artifact(fitted) is not None,
     )

@@ -9,7 +9,7 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import near_ties
 from pca_core.comparing.tracking import beyond
 from pca_core.data.dataset import columns_in_words
-from pca_core.fitting.fit import Fit, share_of
+from pca_core.fitting.fit import Fit
 from pca_core.uncertainty.distances import Distances
 from pca_core.uncertainty.noise_floor import NoiseFloor
 from pca_core.uncertainty.resampling import Stability
@@ -22,31 +22,31 @@ def headline(floor: NoiseFloor, c: Comparison | None) -> str:
     """The limits, and how the turn from A to B compares. It must be followed by the caveats."""
     limits = (f"{at_most(limit.degrees)} in {side}" for side, limit in floor.limits.items())
     text = f"Resampling the rows alone turns PC1 by up to {listing(limits)}."
-    if c is None or c.pair.facts.turn is None:
+    if c is None or c.facts.turn is None:
         return text
     outcomes = {
         True: "is more than that",
         False: "is within that",
         None: "cannot be judged by that",
     }
-    turn = c.pair.facts.turn
+    turn = c.facts.turn
     return f"{text} The turn from A to B, {degrees(turn)}, {outcomes[floor.is_exceeded_by(turn)]}."
 
 
 def components_for(fitted: Fit, share: float) -> int:
     """The fewest components that reach this cumulative share."""
     return min(
-        int(np.searchsorted(np.cumsum(fitted.model.all_shares), share - 1e-12)) + 1,
-        fitted.model.most_components,
+        int(np.searchsorted(np.cumsum(fitted.all_shares), share - 1e-12)) + 1,
+        fitted.most_components,
     )
 
 
 def components(fitted: Fit, result: Stability) -> list[str]:
     kept = result.n_components
     needed = [components_for(fitted, share) for share in (0.8, 0.9, 0.95)]
-    reach = f"80%, 90% and 95% of the {share_of(fitted)} takes {listing(needed)} components"
+    reach = f"80%, 90% and 95% of the {fitted.share_of} takes {listing(needed)} components"
     if needed[0] == needed[-1]:
-        reach = f"80% or even 95% of the {share_of(fitted)} takes {count(needed[0], 'component')}"
+        reach = f"80% or even 95% of the {fitted.share_of} takes {count(needed[0], 'component')}"
     limits = [f"{name} {at_most(angle)}" for name, angle in result.angle_limits.items()]
     plane = (
         f"; the PC1-PC2 plane {at_most(result.plane_limit)}"

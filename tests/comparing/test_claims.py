@@ -83,7 +83,7 @@ def test_a_summary_says_what_the_plain_computation_shows(table, first, second):
         assert first.replace(scale=second.scale) == second
     assert not re.search(r"\d%(?! of)", summary)
 
-    facts = c.pair.facts
+    facts = c.facts
     assert facts.turn == pytest.approx(a.turn_to(b), abs=1e-4)
     assert f"PC1 turns {degrees(facts.turn)}" in summary
     for side, plain in ((facts.a, a), (facts.b, b)):

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.linalg import subspace_angles
 
 import pca_core as pc
-from pca_core.comparing.comparison import step_effects
 from pca_core.comparing.evidence import step_sentences
+from pca_core.comparing.step_by_step import step_effects
 from pca_core.data.examples import example
 from pca_core.steps.openings import opening
 from tests.fitting.test_fit import reference
@@ -108,7 +108,7 @@ def test_excluding_columns_reuses_the_summary_and_changes_no_number(wine, rows, 
     left_out = list(wine.columns[:9])
     a, b = pc.fit(data), pc.fit(data, recipe.replace(exclude_columns=left_out))
     plain = pc.fit(pc.Dataset(wine.drop(columns=left_out)), recipe)
-    assert b.model.rows.summary is a.model.rows.summary and b.rank == plain.rank
+    assert b.moments.source is a.moments.source and b.rank == plain.rank
     assert_allclose(b.eigenvalues, plain.eigenvalues, rtol=1e-9)
     assert_allclose(b.eigenvectors, plain.eigenvectors, atol=1e-9)
     expected = np.corrcoef(a.scores(3).T, plain.scores(3).T)[:3, 3:]

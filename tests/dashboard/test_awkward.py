@@ -8,7 +8,7 @@ import pytest
 
 from dashboard.export import report, tables
 from pca_core import Fit
-from pca_core.fitting.fit import attempt
+from pca_core.errors import caught
 from tests.conftest import ODD_TEXT
 from tests.pages import PAGES, App
 
@@ -48,7 +48,7 @@ def test_every_page_gives_a_result_or_a_sentence(table):
         for tab in app.each_tab(page):
             tab.assert_presentable()
     assert not re.search(r"(?i)\b(nan|inf)\b", report.html(data, analysis).partition("<body>")[2])
-    fits = {"A": attempt(data, analysis.a), "B": attempt(data, analysis.b)}
+    fits = {"A": caught(Fit.of, data, analysis.a), "B": caught(Fit.of, data, analysis.b)}
     assert tables.workbook({k: v for k, v in fits.items() if isinstance(v, Fit)})[:2] == b"PK"
 
 

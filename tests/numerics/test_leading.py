@@ -8,7 +8,6 @@ from scipy import linalg, stats
 
 import pca_core as pc
 from pca_core.data.examples import example
-from pca_core.fitting import model
 from pca_core.numerics import svd, tails
 from pca_core.uncertainty import draws
 from pca_core.uncertainty.distances import distances
@@ -37,8 +36,8 @@ def leading(table, size, **recipe):
 
 @pytest.fixture
 def always_large(monkeypatch):
-    monkeypatch.setattr(model, "_SMALL_OPERATIONS", 0)
-    monkeypatch.setattr(model, "decompose", None)
+    monkeypatch.setattr("pca_core.fitting.fit._SMALL_OPERATIONS", 0)
+    monkeypatch.setattr("pca_core.fitting.fit.decompose", None)
 
 
 @pytest.mark.parametrize("rows", [4, 40])
@@ -104,7 +103,7 @@ def test_leading_components_are_those_of_the_full_fit(shape, recipe):
     assert some.rank == 4
     assert_allclose(some.eigenvectors, whole.eigenvectors.iloc[:, :4], atol=1e-8)
     assert_allclose(some.explained_variance_ratio, whole.explained_variance_ratio[:4])
-    assert_allclose(some.model.all_shares, whole.explained_variance_ratio, atol=1e-12)
+    assert_allclose(some.all_shares, whole.explained_variance_ratio, atol=1e-12)
     for size in (2, 4):
         assert distances(some, size).q_limit == pytest.approx(distances(whole, size).q_limit)
         assert_allclose(distances(some, size).table, distances(whole, size).table)
@@ -128,7 +127,7 @@ def test_past_the_limit_only_the_leading_components_are_computed(monkeypatch):
 def test_a_findings_effect_still_has_every_component():
     data = pc.Dataset(pd.DataFrame(factors(400, 300)).assign(constant=1.0))
     effect = pc.diagnose(data)[0].effect
-    assert len(effect.a.model.sd) == 10
+    assert len(effect.a.sd) == 10
     assert effect.a.rank == len(effect.angles) == len(effect.b.eigenvalues) == 300
 
 

@@ -15,7 +15,8 @@ from numpy.testing import assert_allclose
 
 from pca_core import Dataset, InputError, Recipe, diagnose, fit, read_table
 from pca_core.arguments import kinds_of
-from pca_core.fitting.fit import attempt
+from pca_core.errors import caught
+from pca_core.fitting.fit import Fit
 from pca_core.saving.plain_data import recipe_from, to_json
 from pca_core.saving.scripts.python import python_script
 from pca_core.steps import REGISTRY, Sqrt
@@ -41,7 +42,7 @@ def like(data, frame):
 
 
 def pairs_rows(fitted):
-    return fitted.model.rows.previous is not None
+    return fitted.rows.previous is not None
 
 
 def test_every_registered_step_has_a_reference():
@@ -94,7 +95,7 @@ def test_new_rows_get_what_the_python_script_gives_them(step, data, tmp_path, mo
 @every_step
 def test_it_reconstructs_the_table_or_says_that_it_cannot(step, data):
     fitted = fit(data, Recipe(steps=[step], scale="pareto"))
-    if all(link.learned.invert for link in fitted.model.rows.stage.chain):
+    if all(link.learned.invert for link in fitted.rows.chain):
         rebuilt = fitted.reconstruct()
         assert list(rebuilt) == list(fitted.columns)
         assert_allclose(rebuilt, data.frame[list(rebuilt)], atol=1e-7)
@@ -124,7 +125,9 @@ def test_a_resample_is_a_new_fit_of_the_drawn_rows(step, data):
 def test_dask_gives_the_same_fit_or_refuses_by_name(step, data):
     recipe = Recipe(steps=[step], keep_rows={"batch": ["a", "b"]})
     with dask.config.set(scheduler="synchronous"):
-        there = attempt(like(data, dd.from_pandas(data.frame, npartitions=4, sort=False)), recipe)
+        there = caught(
+            Fit.of, like(data, dd.from_pandas(data.frame, npartitions=4, sort=False)), recipe
+        )
         if isinstance(there, InputError):
             assert re.match(rf"{re.escape(step.title)} .* cannot run on a Dask table", str(there))
             assert not recipe.replace(**there.remedy).pipeline

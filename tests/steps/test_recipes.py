@@ -63,7 +63,7 @@ def test_units_before_differences_or_groups_read_no_row(counts, monkeypatch):
     steps = [Difference(), CenterWithin("batch")]
     before = fit(data, Recipe(steps=steps)).preprocessed()
     with monkeypatch.context() as patch:
-        patch.setattr("pca_core.fitting.stages.After.read", None)
+        patch.setattr("pca_core.fitting.stages.AfterStep.read", None)
         after = fit(data, Recipe(steps=[Units({"g0": 7}), *steps]))
     assert_table(after, before.assign(g0=7 * before.g0))
 

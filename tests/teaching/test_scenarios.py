@@ -166,7 +166,7 @@ def test_the_scenario_and_the_scaling_are_told_apart(petals):
     centering = run("centering", data, only_b)
     assert "4.2° from the centered PC1" in centering.takeaway
     assert "Separately, standardizing B turns its PC1" in centering.takeaway
-    assert centering.comparison.pair.names == ("In A", "In B")
+    assert centering.comparison.names == ("In A", "In B")
 
 
 def test_robust_scaling_is_blamed_only_where_it_fails(iris):

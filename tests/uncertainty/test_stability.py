@@ -156,7 +156,7 @@ def test_a_long_table_with_influential_rows_has_the_plain_bootstraps_limit(rows,
 def floor_sentences(data, a, b):
     c = compare(fit(data, a), fit(data, b))
     floor = noise_floor({"A": c.a, "B": c.b})
-    return floor, in_detail(c.pair.facts, floor), methods(c)
+    return floor, in_detail(c.facts, floor), methods(c)
 
 
 def test_a_limit_that_cannot_be_trusted_says_so_wherever_it_is_quoted():

@@ -29,12 +29,7 @@ def looks_turned(data: Dataset) -> bool:
     """Whether the rows seem to be genes, and the columns samples."""
     width = len(data.features)
     tall = data.n_rows >= max(_FEWEST_GENES, _ROWS_PER_COLUMN * width)
-    if (
-        not tall
-        or width < _FEWEST_SAMPLES
-        or data.frame.index.dtype.kind in "iufM"
-        or data.origin.partitions
-    ):
+    if not tall or width < _FEWEST_SAMPLES or data.frame.index.dtype.kind in "iufM" or data.on_dask:
         return False
     some = evenly(data.n_rows, _JUDGED_ROWS)
     names = data.frame.index[some].astype(str)

@@ -77,12 +77,7 @@ def pivoted(read: Read, names: Sequence[str]) -> Read:
 
 def likely_pivot(data: Dataset) -> tuple[str, str, str] | None:
     """The row, column and value of a table that looks long."""
-    if (
-        data.n_rows < _FEWEST_ROWS
-        or len(data.features) > 3
-        or not data.labels
-        or data.origin.partitions
-    ):
+    if data.n_rows < _FEWEST_ROWS or len(data.features) > 3 or not data.labels or data.on_dask:
         return None
     frame = data.frame.iloc[:_JUDGED_ROWS]
     value = max(data.features, key=lambda name: frame[name].nunique())

@@ -158,7 +158,7 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     becomes a label of both.
     """
     second = read(False)
-    if first.origin.partitions or second.origin.partitions:
+    if first.on_dask or second.on_dask:
         raise InputError("A second table cannot be compared with a Parquet folder. Use two files.")
     if _is_turned(first, second):
         second = read(True)

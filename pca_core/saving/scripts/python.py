@@ -186,8 +186,8 @@ def python_script(fitted: Fit) -> str:
     in_order = sorted(imports, key=lambda line: (line.startswith("from"), line))
     listed = "".join(f"    ({entry.name!r}, {entry.expression}),\n" for entry in entries)
     # Paired rows are fewer, so the scores' names come from the preprocessed table.
-    index = "x.index" if fitted.model.rows.previous is None else "pipeline[:-1].transform(x).index"
-    columns = _literal(source.named(source.cleaned.columns.names))
+    index = "x.index" if fitted.rows.previous is None else "pipeline[:-1].transform(x).index"
+    columns = _literal(source.named(source.cleaned.features))
     gaps = sorted(PLAIN_GAPS)
     parts = [
         "\n".join([*source.comments, *in_order, "", f"COLUMNS = {columns}"]),

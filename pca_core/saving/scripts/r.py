@@ -41,7 +41,7 @@ def _rows(source: Source) -> Iterator[str]:
     yield f'table <- read.csv({_literal(file_name(fitted.data))}, colClasses = "character",'
     yield '  check.names = FALSE, na.strings = character(), encoding = "UTF-8")'
     yield "numbers <- function(text) suppressWarnings(as.numeric(text))"
-    yield f"columns <- {_vector(source.named(source.cleaned.columns.names))}"
+    yield f"columns <- {_vector(source.named(source.cleaned.features))}"
     names = (
         "seq_len(nrow(table))"
         if source.row_names is None

@@ -18,10 +18,10 @@ from pca_core.data.labels import RowLabels
 from pca_core.data.names import BLANK
 from pca_core.data.numbers import is_number_type
 from pca_core.errors import InputError
-from pca_core.fitting.cleaning import Cleaned
+from pca_core.fitting.cleaning import stored_codes
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.gaps import stored_codes
-from pca_core.fitting.prepared import folded_steps
+from pca_core.fitting.pipeline import folded_steps
+from pca_core.fitting.stages import Cleaned
 from pca_core.saving import spreadsheet
 from pca_core.steps.contract import Columns, Step
 from pca_core.version import VERSION
@@ -58,7 +58,7 @@ class Source:
     fitted: Fit
 
     def __post_init__(self) -> None:
-        if self.data.origin.partitions:
+        if self.data.on_dask:
             raise InputError(
                 "A script reads the whole table into memory, so there is none for a Dask table. "
                 "Export it from a file that holds part of the rows."
@@ -161,7 +161,7 @@ class Source:
     def codes(self) -> dict[str, list[float]]:
         codes = {
             n: stored_codes(self.fitted.recipe, n, self.data.numbers.single)
-            for n in self.cleaned.columns.names
+            for n in self.cleaned.features
         }
         return {self.names[name]: each for name, each in codes.items() if each}
 
@@ -174,12 +174,12 @@ class Source:
 
     @property
     def cleaned(self) -> Cleaned:
-        return self.fitted.model.rows.cleaned
+        return self.fitted.rows.cleaned
 
     @property
     def steps(self) -> list[tuple[Step, Columns]]:
         """Each step, the fill included, with the columns that it is given."""
-        stage = self.fitted.model.rows.stage
+        stage = self.fitted.rows
         recipe = self.fitted.recipe
         folded = [recipe.pipeline[k] for k in folded_steps(recipe.pipeline)]
         ran = [(link.step, link.given) for link in stage.chain]
@@ -188,8 +188,8 @@ class Source:
     @property
     def rounding_only(self) -> list[str]:
         """Constant columns that arithmetic may leave with a spread that is only rounding."""
-        moments = self.fitted.model.rows.moments
-        computed = bool(self.fitted.model.rows.stage.chain)
+        moments = self.fitted.moments
+        computed = bool(self.fitted.rows.chain)
         flat = (moments.sd == 0) & (computed | (moments.high > moments.low))
         return self.named(np.array(self.fitted.columns, object)[flat].tolist())
 
@@ -202,7 +202,7 @@ class Source:
         ]
         if sheet := self.data.origin.sample_sheet:
             lines.append(f"The labels from the sample sheet {sheet} are in {file_name(self.data)}.")
-        sd = fitted.whole.model.sd
+        sd = fitted.components().sd
         clear = int(np.sum(sd > _ORDINARY_SVD * sd[0]))
         if clear < len(sd):
             lines.append(f"Beyond PC{clear}, an ordinary SVD such as this one gives only rounding.")

@@ -10,12 +10,12 @@ import pandas as pd
 
 from pca_core.comparing import verdict
 from pca_core.comparing.comparison import Comparison
-from pca_core.data.cache import Cache
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.limits import SAMPLE_CELLS
 from pca_core.data.sampling import sample
-from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, attempt, lean_fit
+from pca_core.errors import InputError, caught
+from pca_core.fitting.fit import Fit
 from pca_core.numerics.positions import evenly
 from pca_core.steps.recipe import Recipe, cleaning
 from pca_core.teaching.scenarios import columns, gaps, origin, scales, skew, typo
@@ -43,7 +43,6 @@ SCENARIOS: dict[str, Scenario[Any]] = {
 STANDARDIZE = ("standardize_a", "standardize_b")
 # Standardizing helps if it leaves less than this share of the turn.
 _PARTLY_CURED = 0.5
-_RESULTS = Cache(12)
 
 
 def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
@@ -51,23 +50,23 @@ def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
 
     It has the rows, columns and fills that the recipe chooses, and none of its other steps.
     """
-    recipe = cleaning(recipe)
+    return _starting_table(data, cleaning(recipe))
 
-    def build() -> tuple[Dataset, str]:
-        rows = lean_fit(data, recipe).model.rows
-        if not recipe.changes() and not data.numbers.gaps.any() and sample(data) is data:
-            return data, ""
-        some = evenly(len(rows.positions), max(SAMPLE_CELLS // len(rows.columns), 2_000))
-        table = pd.DataFrame(rows.take(some), rows.index[some], list(rows.columns))
-        drawn = "a sample of " if (len(some) < rows.moments.count) else ""
-        note = (
-            f"This page works on {drawn}{count(len(some), 'row')} and "
-            f"{count(len(rows.columns), 'column')}, as side A of Compare chooses and completes "
-            "them."
-        )
-        return Dataset(table, name=data.name, ordered=data.ordered), note
 
-    return _RESULTS.get(data, ("starting table", recipe), build)
+@cached(4)
+def _starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
+    rows = Fit.of(data, recipe).rows
+    if not recipe.changes() and not data.numbers.gaps.any() and sample(data) is data:
+        return data, ""
+    some = evenly(len(rows.positions), max(SAMPLE_CELLS // len(rows.features), 2_000))
+    table = pd.DataFrame(rows.take(some), rows.index[some], list(rows.features))
+    drawn = "a sample of " if (len(some) < rows.moments.count) else ""
+    note = (
+        f"This page works on {drawn}{count(len(some), 'row')} and "
+        f"{count(len(rows.features), 'column')}, as side A of Compare chooses and completes "
+        "them."
+    )
+    return Dataset(table, name=data.name, ordered=data.ordered), note
 
 
 def _accepts(parameter: Parameter, data: Dataset, value: Any) -> bool:
@@ -125,7 +124,9 @@ def _scaling_words(part: ScalingPart) -> str:
 
 
 def _scaled(side: Side, standardized: bool) -> Fit | InputError:
-    return attempt(side.data, side.recipe.replace(scale="standard" if standardized else "none"))
+    return caught(
+        Fit.of, side.data, side.recipe.replace(scale="standard" if standardized else "none")
+    )
 
 
 def _compared(
@@ -206,17 +207,23 @@ class Outcome:
         return self.scenario.exhibits(self.comparison, self.settings) if self.comparison else ()
 
 
+@cached(6)
+def _sides(data: Dataset, key: str, settings: str) -> tuple[Side, Side]:
+    return SCENARIOS[key].sides(data, json.loads(settings))
+
+
+@cached(12)
+def _outcome(data: Dataset, key: str, settings: str) -> Outcome:
+    """Take the settings as JSON, which can be hashed. A toggle reuses the altered table."""
+    given = json.loads(settings)
+    own = {name: value for name, value in given.items() if name not in STANDARDIZE}
+    return Outcome(SCENARIOS[key], given, _sides(data, key, json.dumps(own)))
+
+
 def run(key: str, data: Dataset, given: Settings) -> Outcome:
     """Run a scenario on a complete table, such as `starting_table` returns."""
-    scenario = SCENARIOS[key]
-    settings, _ = complete_settings(scenario, data, given)
-
-    def compute() -> Outcome:
-        own = json.dumps({k: v for k, v in settings.items() if k not in STANDARDIZE})
-        sides = _RESULTS.get(data, (key, own), lambda: scenario.sides(data, settings))
-        return Outcome(scenario, settings, sides)
-
-    return _RESULTS.get(data, (key, json.dumps(settings), "outcome"), compute)
+    settings, _ = complete_settings(SCENARIOS[key], data, given)
+    return _outcome(data, key, json.dumps(settings))
 
 
 def settings_in_words(outcome: Outcome, data: Dataset) -> str:
@@ -232,8 +239,8 @@ def settings_in_words(outcome: Outcome, data: Dataset) -> str:
 
 def _cure(plain: Comparison, scaled: Comparison) -> str:
     """Whether standardizing cures a scenario, from its effect unscaled and standardized."""
-    if scaled.pair.facts.negligible:
-        answer = "Nothing to cure." if plain.pair.facts.negligible else "Yes."
+    if scaled.facts.negligible:
+        answer = "Nothing to cure." if plain.facts.negligible else "Yes."
     elif turn(scaled) < _PARTLY_CURED * turn(plain):
         answer = "In part."
     else:
@@ -252,6 +259,6 @@ def overview(key: str, data: Dataset) -> tuple[Comparison, str]:
         raise next(f for outcome in outcomes for f in outcome.fits if isinstance(f, InputError))
     shown = Comparison(plain.b, scaled.b, same_rows=True)
     if SCENARIOS[key].about_scaling:
-        changed = f"{verdict.turn(shown.pair.facts)}. {verdict.picture_after(shown.pair.facts)}"
+        changed = f"{verdict.turn(shown.facts)}. {verdict.picture_after(shown.facts)}"
         return shown, f"It is the choice itself: {changed}"
     return shown, _cure(plain, scaled)

@@ -8,7 +8,7 @@ import pandas as pd
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import lean_fit
+from pca_core.fitting.fit import Fit, component_names
 from pca_core.teaching.scenarios import model
 from pca_core.teaching.scenarios.model import (
     Exhibit,
@@ -50,9 +50,7 @@ class ConstantFacts:
 def _constant_facts(c: Comparison, settings: Settings) -> ConstantFacts:
     added = c.b.columns[len(c.a.columns) :]
     share = float(variance_shares(c.b)[added[0]]) if settings["noise"] else None
-    own = tuple(
-        name for name, sd in zip(c.a.columns, c.a.model.rows.moments.sd, strict=True) if not sd
-    )
+    own = tuple(name for name, sd in zip(c.a.columns, c.a.moments.sd, strict=True) if not sd)
     return ConstantFacts(is_standardized(c.a), added, share, own)
 
 
@@ -82,8 +80,8 @@ def _constant_takeaway(facts: ConstantFacts) -> str:
 def _constant_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     shown = [*model.by_spread(c.a.data, 5), *c.b.columns[len(c.a.columns) :]]
     bars = variance_bars(c)
-    weights = pd.DataFrame(c.b.model.vectors, list(c.b.columns), c.b.model.names)
-    weights = weights.loc[shown].iloc[:, : min(c.b.model.rank, 5)]
+    weights = pd.DataFrame(c.b.vectors, list(c.b.columns), component_names(len(c.b.sd)))
+    weights = weights.loc[shown].iloc[:, : c.b.rank_within(5)]
     return [
         Exhibit("bars", bars.title, bars.table.loc[shown], unit="share"),
         eigenvalue_table(c),
@@ -114,9 +112,7 @@ def _copy_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     name = settings["column"]
     rng = np.random.default_rng(0)
     copy = model.table_of(data)[name] * settings["factor"]
-    spread = lean_fit(data).model.rows.moments.sd[data.numbers.place[name]] * abs(
-        settings["factor"]
-    )
+    spread = Fit.of(data).moments.sd[data.numbers.place[name]] * abs(settings["factor"])
     added = {
         f"copy{f' {k + 1}' if settings['count'] > 1 else ''}": copy
         + settings["noise"] * spread * rng.normal(size=len(copy))
@@ -140,8 +136,8 @@ def _copy_facts(c: Comparison, settings: Settings) -> CopyFacts:
     name = settings["column"]
     copies = c.b.columns[len(c.a.columns) :]
     share = Shift(pc1_shares(c.a)[name], pc1_shares(c.b)[[name, *copies]].sum())
-    known = c.a.model.is_complete and c.b.model.is_complete
-    return CopyFacts(name, share, Shift(c.a.model.rank, c.b.model.rank) if known else None)
+    a, b = c.a.known_rank, c.b.known_rank
+    return CopyFacts(name, share, Shift(a, b) if a and b else None)
 
 
 def _copy_takeaway(facts: CopyFacts) -> str:
@@ -163,7 +159,7 @@ def _copy_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     ]
     if not settings["noise"]:
         pair = [settings["column"], c.b.columns[len(c.a.columns)]]
-        alone = lean_fit(model.altered(c.b.data, model.table_of(c.b.data)[pair]), c.b.recipe)
+        alone = Fit.of(model.altered(c.b.data, model.table_of(c.b.data)[pair]), c.b.recipe)
         if alone.n_rows > 2:
             null = alone.eigenvectors["PC2"]
             equation = weighted_sum(zip(null, pair, strict=True))

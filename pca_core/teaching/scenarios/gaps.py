@@ -7,8 +7,8 @@ import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
-from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, attempt
+from pca_core.errors import InputError, caught
+from pca_core.fitting.fit import Fit
 from pca_core.numerics.moments import unit_columns
 from pca_core.steps.fills import MISSING
 from pca_core.steps.recipe import Recipe
@@ -40,7 +40,7 @@ def _mean_correlation(fitted: Fit, complete: Fit) -> float:
     if len(names) < 2:
         return 0.0
     places = pd.Index(fitted.columns).get_indexer(names)
-    columns = unit_columns(fitted.model.scaled.centered_factor[:, places])
+    columns = unit_columns(fitted.centered_factor[:, places])
     return float(np.abs((columns.T @ columns)[np.triu_indices(len(names), 1)]).mean())
 
 
@@ -86,7 +86,7 @@ def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     rows = {"Complete table": (complete.n_rows, 0.0, _mean_correlation(complete, complete))}
     failed = []
     for method, words in MISSING.items():
-        fitted = attempt(c.b.data, complete.recipe.replace(missing=method))
+        fitted = caught(Fit.of, c.b.data, complete.recipe.replace(missing=method))
         if isinstance(fitted, InputError):
             failed.append(words)
         else:

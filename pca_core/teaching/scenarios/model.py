@@ -11,7 +11,7 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
 from pca_core.data.dataset import Dataset
 from pca_core.data.names import unique_names
-from pca_core.fitting.fit import Fit, lean_fit
+from pca_core.fitting.fit import LEADING, Fit, component_names
 from pca_core.steps.recipe import DEFAULT, Recipe
 
 F = TypeVar("F")
@@ -86,9 +86,9 @@ class Shift:
 
 def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:
     """The varying columns, widest first."""
-    rows = lean_fit(data, recipe).model.rows
+    rows = Fit.of(data, recipe).rows
     sd = rows.moments.sd
-    return [rows.columns[j] for j in np.argsort(-sd, kind="stable")[:most] if sd[j] > 0]
+    return [rows.features[j] for j in np.argsort(-sd, kind="stable")[:most] if sd[j] > 0]
 
 
 def column_options(data: Dataset) -> dict[str, str]:
@@ -137,19 +137,19 @@ def is_standardized(fitted: Fit) -> bool:
 
 def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
     """Of the preprocessed columns."""
-    part = fitted.model.scaled.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
+    part = fitted.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
     part = part / np.sqrt(fitted.n_rows - 1)
     return pd.DataFrame(part.T @ part, list(names), list(names))
 
 
 def variance_shares(fitted: Fit) -> pd.Series:
-    norms = fitted.model.scaled.spreads
+    norms = fitted.column_sd
     squares = (norms / norms.max()) ** 2
     return pd.Series(squares / squares.sum(), list(fitted.columns))
 
 
 def pc1_shares(fitted: Fit) -> pd.Series:
-    return pd.Series(fitted.model.vectors[:, 0] ** 2, list(fitted.columns), name="PC1")
+    return pd.Series(fitted.vectors[:, 0] ** 2, list(fitted.columns), name="PC1")
 
 
 def variance_bars(c: Comparison) -> Exhibit:
@@ -159,8 +159,11 @@ def variance_bars(c: Comparison) -> Exhibit:
 
 
 def eigenvalue_table(c: Comparison) -> Exhibit:
-    a, b = c.a.model, c.b.model
-    values = {side: pd.Series(each.sd**2, each.names) for side, each in (("A", a), ("B", b))}
+    a, b = c.a.components(LEADING), c.b.components(LEADING)
+    values = {
+        side: pd.Series(each.sd**2, component_names(len(each.sd)))
+        for side, each in (("A", a), ("B", b))
+    }
     about = "The table is large, so these are the leading ones."
     if a.is_complete and b.is_complete:
         about = f"The rank is {a.rank} in A and {b.rank} in B."
@@ -168,4 +171,4 @@ def eigenvalue_table(c: Comparison) -> Exhibit:
 
 
 def turn(c: Comparison) -> float:
-    return float(c.angles["PC1"])
+    return c.turn

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import Fit, lean_fit
+from pca_core.fitting.fit import Fit
 from pca_core.numerics.angles import angles_between
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import unit_columns
@@ -18,13 +18,13 @@ from pca_core.wording import percent
 
 
 def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
-    table = model.table_of(data) - settings["origin"] * lean_fit(data).model.rows.moments.mean
+    table = model.table_of(data) - settings["origin"] * Fit.of(data).moments.mean
     moved = model.altered(data, table)
     return Side("Centered", data), Side("Not centered", moved, Recipe(center=False))
 
 
 def _toward_mean(fitted: Fit) -> Array:
-    return unit_columns((fitted.model.rows.moments.mean * fitted.model.scaled.multiplier)[:, None])
+    return unit_columns((fitted.column_mean)[:, None])
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class OriginFacts:
 
 
 def _facts(c: Comparison, settings: Settings) -> OriginFacts:
-    from_mean = float(angles_between(_toward_mean(c.b), c.b.model.vectors[:, :1])[0])
-    return OriginFacts(c.pair.facts.unchanged, model.turn(c), from_mean, float(c.b.model.shares[0]))
+    from_mean = float(angles_between(_toward_mean(c.b), c.b.vectors[:, :1])[0])
+    return OriginFacts(c.facts.unchanged, model.turn(c), from_mean, float(c.b.shares[0]))
 
 
 def _takeaway(facts: OriginFacts) -> str:
@@ -53,9 +53,7 @@ def _takeaway(facts: OriginFacts) -> str:
 
 
 def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
-    weights = pd.DataFrame(
-        {"A": c.a.model.vectors[:, 0], "B": c.b.model.vectors[:, 0]}, list(c.a.columns)
-    )
+    weights = pd.DataFrame({"A": c.a.vectors[:, 0], "B": c.b.vectors[:, 0]}, list(c.a.columns))
     if settings["origin"] != 1:
         mean = _toward_mean(c.b)[:, 0]
         weights["Direction of the mean"] = mean * np.copysign(1, mean @ weights["B"])

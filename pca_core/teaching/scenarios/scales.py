@@ -8,7 +8,7 @@ import pandas as pd
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.diagnostics.tipping import tipping_point, tipping_words, unit_sweep
-from pca_core.fitting.fit import lean_fit
+from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.steps.scalings import SCALINGS
 from pca_core.teaching.scenarios import model
@@ -33,14 +33,12 @@ def _default_factors(data: Dataset) -> dict[str, float]:
     names = model.by_spread(data)
     if len(names) <= 2:
         return dict(zip(names, (10.0, 0.01), strict=False))
-    sd = lean_fit(data).model.rows.moments.sd
+    sd = Fit.of(data).moments.sd
     name = names[len(names) // 2]
     return {
         name: 10.0
         ** min(
-            np.ceil(
-                np.log10(2 * lean_fit(data).model.sd[0]) - np.log10(sd[data.numbers.place[name]])
-            ),
+            np.ceil(np.log10(2 * Fit.of(data).sd[0]) - np.log10(sd[data.numbers.place[name]])),
             100,
         )
     }
@@ -61,7 +59,7 @@ def _unit_facts(c: Comparison, settings: Settings) -> UnitFacts:
     before, after = variance_shares(c.a), variance_shares(c.b)
     name = (after - before).idxmax()
     share = Shift(before[name], after[name])
-    return UnitFacts(is_standardized(c.a), c.pair.facts.unchanged, turn(c), name, share)
+    return UnitFacts(is_standardized(c.a), c.facts.unchanged, turn(c), name, share)
 
 
 def _units_takeaway(facts: UnitFacts) -> str:
@@ -130,7 +128,7 @@ def _matrix_facts(c: Comparison, settings: Settings) -> MatrixFacts:
     if standardized[0] != standardized[1]:
         plain, scaled = sorted((c.a, c.b), key=is_standardized)
         share = Shift(variance_shares(plain)[name], variance_shares(scaled)[name])
-    return MatrixFacts(standardized, c.pair.facts.unchanged, name, share)
+    return MatrixFacts(standardized, c.facts.unchanged, name, share)
 
 
 def _matrix_takeaway(facts: MatrixFacts) -> str:
@@ -149,7 +147,7 @@ def _matrix_takeaway(facts: MatrixFacts) -> str:
 def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     data = c.a.data
     names = sorted(model.by_spread(data, 13), key=data.numbers.place.__getitem__)
-    of_z_scores = model.covariances(lean_fit(data, STANDARDIZED), names)
+    of_z_scores = model.covariances(Fit.of(data, STANDARDIZED), names)
     table = model.table_of(data)[names]
     gap = float((of_z_scores - (table / table.abs().max()).corr()).abs().max().max())
     some = (
@@ -159,7 +157,7 @@ def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
         Exhibit(
             "matrix",
             "Covariance matrix",
-            model.covariances(lean_fit(data), names),
+            model.covariances(Fit.of(data), names),
             "Unscaled PCA decomposes this." + some,
         ),
         Exhibit(

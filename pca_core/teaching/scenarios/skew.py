@@ -8,7 +8,7 @@ import pandas as pd
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.fit import lean_fit
+from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import Recipe
 from pca_core.steps.shorthand import TRANSFORMS
 from pca_core.teaching.scenarios import model
@@ -20,7 +20,7 @@ _BINS = 24
 
 def _unlogged(data: Dataset, transform: str) -> tuple[str, ...]:
     """The columns with values that this logarithm cannot take."""
-    able = TRANSFORMS[transform].accepts(lean_fit(data).model.rows.moments.low)
+    able = TRANSFORMS[transform].accepts(Fit.of(data).moments.low)
     return tuple(name for name, ok in zip(data.features, able, strict=True) if not ok)
 
 
@@ -56,7 +56,7 @@ class SkewFacts:
 def _facts(c: Comparison, settings: Settings) -> SkewFacts:
     name = settings["column"]
     transform = settings["transform"]
-    rescaled = lean_fit(c.a.data, c.b.recipe.replace(units={name: 0.001}))
+    rescaled = Fit.of(c.a.data, c.b.recipe.replace(units={name: 0.001}))
     return SkewFacts(
         column=name,
         transform=transform,
@@ -90,7 +90,7 @@ def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     titles = {"A": "Raw", "B": "Logged" if logged else "Not logged"}
     exhibits = []
     for side, fitted in (("A", c.a), ("B", c.b)):
-        values = fitted.model.rows.column(fitted.columns.index(name))
+        values = fitted.rows.column(fitted.columns.index(name))
         low = values.min()
         span = np.ptp(values) or 1
         counts, edges = np.histogram((values - low) / span, _BINS, (0, 1))
@@ -116,7 +116,7 @@ SKEW = Scenario(
             "Transform",
             "menu",
             lambda _: {key: TRANSFORMS[key].label for key in ("log", "log1p")},
-            lambda data: "log1p" if lean_fit(data).model.rows.moments.low.min() == 0 else "log",
+            lambda data: "log1p" if Fit.of(data).moments.low.min() == 0 else "log",
         ),
         model.column("Column to look at", _most_skewed),
     ),

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.pair import NEGLIGIBLE_DEGREES
+from pca_core.comparing.comparison import NEGLIGIBLE_DEGREES, Comparison
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import lean_fit
+from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import Recipe
 from pca_core.steps.scalings import SCALINGS
 from pca_core.teaching.scenarios import model
@@ -28,7 +27,7 @@ def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
 def _default_column(data: Dataset) -> str:
     """The narrowest column in which the default typo outweighs PC1, or else its largest cell."""
     sizes = model.table_of(data).iloc[0][model.by_spread(data)].abs()
-    steering = sizes[(_FACTOR - 1) * sizes > lean_fit(data).model.sd[0] * np.sqrt(data.n_rows)]
+    steering = sizes[(_FACTOR - 1) * sizes > Fit.of(data).sd[0] * np.sqrt(data.n_rows)]
     return str(steering.index[-1] if len(steering) else sizes.idxmax())
 
 
@@ -47,7 +46,7 @@ class TypoFacts:
 def _facts(c: Comparison, settings: Settings) -> TypoFacts:
     def turn(scale: str) -> float:
         recipe = Recipe(scale=scale)
-        return model.turn(Comparison(lean_fit(c.a.data, recipe), lean_fit(c.b.data, recipe)))
+        return model.turn(Comparison(Fit.of(c.a.data, recipe), Fit.of(c.b.data, recipe)))
 
     unchanged = model.table_of(c.a.data).equals(model.table_of(c.b.data))
     return TypoFacts(unchanged, {scale: turn(scale) for scale in SCALINGS})

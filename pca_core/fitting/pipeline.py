@@ -1,4 +1,4 @@
-"""Learned steps, one after another. Every path from rows to scores runs through here."""
+"""Fitted steps, one after another. Every path from rows to scores runs through here."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +18,8 @@ from pca_core.steps.contract import (
     Unfit,
     refused_on_dask,
 )
+from pca_core.steps.fills import FILLS
+from pca_core.steps.recipe import Recipe, changes_for
 from pca_core.steps.refusals import cells_by_column
 from pca_core.wording import capitalized
 
@@ -124,3 +126,65 @@ def undo(chain: Sequence[Link], block: Block) -> Block:
             )
         block = replace(block, values=link.learned.invert(block), columns=link.given)
     return block
+
+
+def folded_steps(pipeline: Sequence[Step]) -> list[int]:
+    """Where the steps are that only rescale the summary, and so need no pass over the rows."""
+    folded = []
+    for k in reversed(range(len(pipeline))):
+        if not pipeline[k].linear:
+            break
+        if pipeline[k].multiplier is not None:
+            folded.append(k)
+    return folded
+
+
+def _explained(error: StepFailed, recipe: Recipe, place: int | None) -> InputError:
+    """The error with the step's `place` in the pipeline, which is None for the fill."""
+    if place is None:
+        fills = [key for key, fill in FILLS.items() if fill in (error.instead or ())]
+        return InputError(str(error), {"missing": fills[0]} if fills else None)
+    pipeline = recipe.pipeline
+    message = f"Step {place + 1} of {len(pipeline)}: {error}" if len(pipeline) > 1 else str(error)
+    if error.instead is None:
+        return InputError(message)
+    mended = [*pipeline[:place], *error.instead, *pipeline[place + 1 :]]
+    return InputError(message, changes_for(recipe, mended))
+
+
+def running_steps(recipe: Recipe) -> list[tuple[int | None, Step]]:
+    """The steps that read rows, each with its place in the pipeline. The fill has none."""
+    folded = folded_steps(recipe.pipeline)
+    running: list[tuple[int | None, Step]] = []
+    if recipe.missing != "drop":
+        running.append((None, FILLS[recipe.missing]))
+    return running + [(k, step) for k, step in enumerate(recipe.pipeline) if k not in folded]
+
+
+@contextmanager
+def explaining(recipe: Recipe) -> Iterator[None]:
+    """Turns a step's error into one that names its place in the recipe, and the remedy."""
+    try:
+        yield
+    except StepFailed as error:
+        place, _ = running_steps(recipe)[error.number]
+        raise _explained(error, recipe, place) from error.__cause__
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """Takes prepared rows to their scores: less `origin` and `offset`, scaled, and projected.
+
+    The mean comes in two parts, as in `Moments`.
+    """
+
+    origin: Array
+    offset: Array
+    multiplier: Array
+    vectors: Array
+
+    def scale(self, values: Array) -> Array:
+        return np.asarray((values - self.origin - self.offset) * self.multiplier)
+
+    def __call__(self, values: Array) -> Array:
+        return np.asarray(self.scale(values) @ self.vectors + 0.0)
