@@ -10,9 +10,8 @@ from pca_core.fitting.fit import Fit
 from pca_core.numerics.association import by_amount, chance_r2
 from pca_core.numerics.moments import ROUNDING
 from pca_core.numerics.positions import evenly
-from pca_core.steps.contract import Family, Step
+from pca_core.steps.contract import Step
 from pca_core.steps.order import log_before_totals
-from pca_core.steps.transforms import CLR
 
 # PC1 follows the totals above this R², if chance would reach it this rarely.
 _MOSTLY = 0.5
@@ -34,7 +33,7 @@ def is_normalized(pipeline: Sequence[Step]) -> bool:
     """Whether a step evens out the rows' sizes, in a place where it can."""
     if log_before_totals(pipeline):
         return False
-    return any(step.family is Family.NORMALIZE or isinstance(step, CLR) for step in pipeline)
+    return any(step.normalizes_rows for step in pipeline)
 
 
 @cached(16)

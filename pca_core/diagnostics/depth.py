@@ -7,12 +7,9 @@ from itertools import takewhile
 from pca_core.comparing.row_totals import is_normalized
 from pca_core.diagnostics.finding import Finding, Subject
 from pca_core.steps.contract import Step
-from pca_core.steps.filters import Detected
 from pca_core.steps.normalizations import PER_MILLION, SNV, Total
 from pca_core.steps.order import caution, log_before_totals
 from pca_core.steps.recipe import Recipe, with_pipeline
-from pca_core.steps.transforms import Formula
-from pca_core.steps.units import Units
 from pca_core.uncertainty.kinds import TableKind, row_total_artifact, table_facts
 from pca_core.wording import percent
 
@@ -27,9 +24,9 @@ def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
     step: Step = Total(PER_MILLION)
     if kind is TableKind.SPECTRA:
         # SNV gives negative values, which no log or root can take.
-        needs_amounts = any(isinstance(each, Formula) for each in pipeline)
+        needs_amounts = any(each.needs_amounts for each in pipeline)
         step = Total() if needs_amounts else SNV()
-    ahead = list(takewhile(lambda each: isinstance(each, Units | Detected), pipeline))
+    ahead = list(takewhile(lambda each: each.reads_raw_values, pipeline))
     return with_pipeline(recipe, [*ahead, step, *pipeline[len(ahead) :]])
 
 

@@ -1,6 +1,6 @@
 """The changes to a recipe that fix findings. They are partial functions, which can be pickled."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
@@ -8,9 +8,9 @@ from typing import Any
 
 from pca_core.steps.contract import Family, Step
 from pca_core.steps.naming import features_named
-from pca_core.steps.recipe import Recipe, codes_of, with_pipeline
+from pca_core.steps.recipe import Recipe, codes_of, revised
 from pca_core.steps.series import Difference
-from pca_core.steps.shorthand import TRANSFORMS, transform_with
+from pca_core.steps.transforms import Log, Sqrt
 
 Fix = Callable[[Recipe], Recipe]
 
@@ -56,20 +56,14 @@ def as_missing(features: Sequence[str], codes: Mapping[str, Collection[float]]) 
     return partial(_with_codes, features, codes)
 
 
-def transformed_columns(
-    recipe: Recipe, columns: Collection[str], kind: type[Step] = Step
-) -> set[str]:
-    """Those columns that a transform of this kind, or the user's own step, acts on."""
-    found: set[str] = set()
-    for step in recipe.pipeline:
-        if (
-            isinstance(step, kind)
-            and step.family in (Family.TRANSFORM, Family.OWN)
-            and not step.keeps_amounts
-        ):
-            named = features_named(step)
-            found |= set(named) & set(columns) if named else set(columns)
-    return found
+def acted_on(steps: Iterable[Step], columns: Collection[str]) -> set[str]:
+    """Find those of the columns that any of the steps acts on."""
+    return {name for step in steps for name in features_named(step) or columns} & set(columns)
+
+
+def unskewed(recipe: Recipe, columns: Collection[str]) -> set[str]:
+    """Find those of the columns whose skew a step already reduces."""
+    return acted_on((step for step in recipe.pipeline if step.reduces_skew), columns)
 
 
 def place_for_transform(pipeline: Sequence[Step]) -> int:
@@ -82,29 +76,24 @@ def place_for_transform(pipeline: Sequence[Step]) -> int:
 
 
 def _transformed(
-    features: Sequence[str], columns: Collection[str], name: str, recipe: Recipe
+    features: Sequence[str], columns: Collection[str], step: Log | Sqrt, recipe: Recipe
 ) -> Recipe:
-    if not recipe.steps:
-        return recipe.replace(transform=transform_with(recipe.transform, features, columns, name))
-    done = transformed_columns(recipe, columns)
+    done = unskewed(recipe, columns)
     left = [column for column in columns if column not in done]
     if not left:
         return recipe
-    everything = set(left) >= set(features) - set(recipe.exclude_columns)
-    step = TRANSFORMS[name] if everything else replace(TRANSFORMS[name], columns=left)
+    if not set(left) >= set(features) - set(recipe.exclude_columns):
+        step = replace(step, columns=left)
     pipeline = recipe.pipeline
     place = place_for_transform(pipeline)
-    return with_pipeline(recipe, [*pipeline[:place], step, *pipeline[place:]])
+    return revised(recipe, [*pipeline[:place], step, *pipeline[place:]])
 
 
-def transformed(features: Sequence[str], columns: Collection[str], name: str) -> Fix:
-    """`name` is one of the shorthand's transforms."""
-    return partial(_transformed, features, columns, name)
+def transformed(features: Sequence[str], columns: Collection[str], step: Log | Sqrt) -> Fix:
+    return partial(_transformed, features, columns, step)
 
 
 def differenced(recipe: Recipe) -> Recipe:
-    if not recipe.steps:
-        return recipe.replace(difference="difference")
     if any(step.family is Family.ALONG_ROWS for step in recipe.pipeline):
         return recipe
-    return recipe.replace(steps=[*recipe.steps, Difference()])
+    return revised(recipe, [*recipe.pipeline, Difference()])

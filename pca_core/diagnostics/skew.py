@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from pca_core.diagnostics.finding import Finding, Subject
-from pca_core.diagnostics.fixes import place_for_transform, transformed, transformed_columns
+from pca_core.diagnostics.fixes import place_for_transform, transformed, unskewed
 from pca_core.fitting.stages import Stage, prepare
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.positions import evenly
 from pca_core.steps.recipe import cleaning
-from pca_core.steps.shorthand import TRANSFORMS
+from pca_core.steps.transforms import Log, Sqrt
 
 _FEWEST_VALUES = 10
 # A skewed column's 99th percentile is this many times its 1st, and its 90th this many its median.
@@ -26,7 +26,7 @@ _LARGE = 3
 def _before_transform(subject: Subject) -> tuple[Stage, Array]:
     """The rows at the place where the fix would put its step, and a sample of them."""
     recipe = subject.recipe
-    ahead = recipe.pipeline[: place_for_transform(recipe.pipeline)] if recipe.steps else ()
+    ahead = recipe.pipeline[: place_for_transform(recipe.pipeline)]
     if not ahead:
         return subject.rows, subject.some
     rows = prepare(subject.data, cleaning(recipe).replace(steps=ahead))
@@ -55,16 +55,16 @@ def skew(subject: Subject) -> Iterator[Finding]:
         & (top / _SPAN >= bottom)
         & (upper / _TAIL >= middle)
     )
-    settled = transformed_columns(subject.recipe, rows.features) | subject.filtered_out
+    settled = unskewed(subject.recipe, rows.features) | subject.filtered_out
     skewed &= [name not in settled for name in rows.features]
     if not skewed.any():
         return
     names = [rows.features[j] for j in np.flatnonzero(skewed)]
     everything = _mostly(skewed) and low.min() >= 0
     if low[skewed | everything].min() > 0:
-        transform = "log"
+        transform: Log | Sqrt = Log()
     else:
-        transform = "log1p" if np.median(upper[skewed]) > _LARGE else "sqrt"
+        transform = Log(1) if np.median(upper[skewed]) > _LARGE else Sqrt()
     message = (
         f"{subject.names(names)} {'spans' if len(names) == 1 else 'span'} orders of magnitude, so "
         "the few largest values count for far more than the others."
@@ -73,6 +73,4 @@ def skew(subject: Subject) -> Iterator[Finding]:
     fix = transformed(
         subject.data.features, subject.rows.features if everything else names, transform
     )
-    yield subject.finding(
-        "skew", names, message, f"Take the {TRANSFORMS[transform].label} of {which}", fix
-    )
+    yield subject.finding("skew", names, message, f"Take the {transform.label} of {which}", fix)

@@ -7,12 +7,10 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.diagnostics.finding import Finding, Subject
-from pca_core.diagnostics.fixes import setting, transformed_columns
+from pca_core.diagnostics.fixes import acted_on, setting
 from pca_core.diagnostics.relations import Relation, find_relations
 from pca_core.errors import InputError
 from pca_core.fitting.stages import Stage, prepare
-from pca_core.steps.normalizations import Total
-from pca_core.steps.transforms import CLR
 from pca_core.wording import count, number, percent, weighted_sum
 
 _MOST_TERMS = 12
@@ -161,9 +159,11 @@ def linear_combination(subject: Subject) -> Iterator[Finding]:
 
 def constant_sum(subject: Subject) -> Iterator[Finding]:
     for relation, names in _relations(subject, "sum"):
-        by_total = any(isinstance(step, Total) for step in subject.recipe.pipeline)
-        whole_row = by_total and len(names) == len(subject.rows.features)
-        if not whole_row and transformed_columns(subject.recipe, names, CLR) != set(names):
+        handling = [step for step in subject.recipe.pipeline if step.takes_compositions]
+        # A log-ratio opens a sum among any of its columns. Dividing by the total does not.
+        whole_row = len(names) == len(subject.rows.features)
+        handling = [step for step in handling if whole_row or step.takes_logs]
+        if acted_on(handling, names) != set(names):
             message = (
                 f"{subject.names(names)} add up to "
                 f"{number(relation.constant / relation.weights[-1])} "

@@ -21,7 +21,7 @@ from pca_core.steps.contract import (
 from pca_core.steps.fills import FILLS
 from pca_core.steps.recipe import Recipe, changes_for
 from pca_core.steps.refusals import cells_by_column
-from pca_core.wording import capitalized
+from pca_core.wording import capitalized, count, listing
 
 
 class StepFailed(InputError):
@@ -73,14 +73,26 @@ class Link:
     def apply(self, block: Block) -> Block:
         with _as_link(self.number):
             values = self.learned.apply(block)
-            finite = np.isfinite(values)
-            if not finite.all():
-                raise InputError(
-                    f"“{capitalized(self.step.describe())}” gives values too large for a "
-                    f"computer's numbers: {cells_by_column(~finite, self.columns)}. Use smaller "
-                    "unit factors."
-                )
+            if not np.isfinite(values).all():
+                raise self._not_finite(block, ~np.isfinite(values))
         return Block(values, self.columns, block.positions, block.labels)
+
+    def _not_finite(self, block: Block, bad: Array) -> InputError:
+        """Explain a result with gaps or infinities, by what the arithmetic ran into."""
+        step, cells = capitalized(self.step.describe()), cells_by_column(bad, self.columns)
+        try:
+            with np.errstate(over="raise"):
+                self.learned.apply(block)
+        except FloatingPointError:
+            return InputError(
+                f"“{step}” gives values too large for a computer's numbers: {cells}. Use smaller "
+                "unit factors."
+            )
+        rows = block.names[bad.any(axis=1)]
+        return InputError(
+            f"“{step}” is undefined in {count(len(rows), 'row')} ({listing(rows)}), as a division "
+            f"by zero is: {cells}. Exclude those rows or columns, or leave the step out."
+        )
 
 
 def learn(step: Step, rows: Rows, number: int) -> Link:
@@ -121,7 +133,7 @@ def undo(chain: Sequence[Link], block: Block) -> Block:
     for link in reversed(chain):
         if link.learned.invert is None:
             raise InputError(
-                f"The step “{link.step.describe()}” discards information, so the original units "
+                f"The step “{link.step.describe()}” has no inverse here, so the original units "
                 "cannot be recovered. Reconstruct from a fit without it."
             )
         block = replace(block, values=link.learned.invert(block), columns=link.given)

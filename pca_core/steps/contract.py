@@ -182,14 +182,34 @@ class Family(Enum):
 class Step(ABC):
     """One operation of a recipe. Its fields are its JSON and its controls.
 
-    `assumes` completes "This assumes that". A step that `keeps_amounts` turns counts or
-    concentrations into such numbers again, so that a logarithm may follow it.
+    `assumes` completes "This assumes that". Checks and fixes know a step only by its traits, which
+    are all false unless it declares them:
+
+    keeps_amounts : counts or concentrations are still such after it, so a log may follow
+    needs_amounts : it cannot take negative values
+    takes_logs : its results are logarithms
+    reduces_skew : it pulls in a long upper tail
+    reads_raw_values : its settings are about the values as read, so it belongs first
+    normalizes_rows : it evens out the rows' sizes
+    divides_rows : it does so by dividing each row by a measure of its amounts
+    takes_compositions : it is meant for parts of a whole, so their constant sum is no fault
+    ranks_by_variance : it picks columns by their variance, so it belongs last
+    centers_columns : every column has a mean of 0 after it
     """
 
     title: ClassVar[str]
     family: ClassVar[Family]
     assumes: ClassVar[str]
     keeps_amounts: ClassVar[bool] = False
+    needs_amounts: ClassVar[bool] = False
+    takes_logs: ClassVar[bool] = False
+    reduces_skew: ClassVar[bool] = False
+    reads_raw_values: ClassVar[bool] = False
+    normalizes_rows: ClassVar[bool] = False
+    divides_rows: ClassVar[bool] = False
+    takes_compositions: ClassVar[bool] = False
+    ranks_by_variance: ClassVar[bool] = False
+    centers_columns: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         check_fields(self, f"{type(self).__name__}'s ")

@@ -85,6 +85,7 @@ class YeoJohnson(Step):
     title = "Yeo-Johnson"
     family = Family.TRANSFORM
     assumes = "each column is one bell curve once it is unbent, not several groups"
+    reduces_skew = True
 
     def describe(self) -> str:
         return "Yeo-Johnson transform"
@@ -133,6 +134,7 @@ class Rank(Step):
     title = "Rank"
     family = Family.TRANSFORM
     assumes = "only the order of a column's values counts, not their distances"
+    reduces_skew = True
 
     def describe(self) -> str:
         return "ranks"

@@ -43,6 +43,7 @@ class CenterWithin(Step):
     title = "Center within"
     family = Family.EFFECTS
     assumes = "the groups differ only by accident, as batches do"
+    centers_columns = True
 
     def describe(self) -> str:
         return f"centered within {self.label}"

@@ -47,6 +47,7 @@ class MostVariable(Step):
     family = Family.FILTER
     assumes = "the signal is in the columns that vary most at this point"
     keeps_amounts = True
+    ranks_by_variance = True
 
     def describe(self) -> str:
         return f"the {count(self.n, 'most variable column')}"
@@ -77,6 +78,7 @@ class Detected(Step):
     family = Family.FILTER
     assumes = "a column that is nearly always low holds only noise"
     keeps_amounts = True
+    reads_raw_values = True
 
     def describe(self) -> str:
         return f"columns that reach {self.at_least:g} in {count(self.rows, 'row')}"

@@ -28,6 +28,9 @@ class Total(Step):
     family = Family.NORMALIZE
     assumes = "a row's total is an accident, such as sequencing depth or body size"
     keeps_amounts = True
+    normalizes_rows = True
+    divides_rows = True
+    takes_compositions = True
 
     def describe(self) -> str:
         if self.to == 1:
@@ -59,6 +62,7 @@ class CenterRows(Step):
     title = "Center rows"
     family = Family.NORMALIZE
     assumes = "a row's overall level is an accident, such as a rater's generosity"
+    normalizes_rows = True
 
     def describe(self) -> str:
         return f"row {self.by}s subtracted"
@@ -85,6 +89,7 @@ class SNV(Step):
     title = "SNV"
     family = Family.NORMALIZE
     assumes = "a row's level and spread are accidents, such as light scatter"
+    normalizes_rows = True
 
     def describe(self) -> str:
         return "standard normal variate"

@@ -4,11 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from pca_core.steps.contract import Family, Step
-from pca_core.steps.filters import MostVariable
-from pca_core.steps.normalizations import Total
-from pca_core.steps.reference_rows import PQN, SizeFactors
-from pca_core.steps.transforms import CLR, Log
+from pca_core.steps.contract import Step
 
 
 @dataclass(frozen=True)
@@ -17,11 +13,6 @@ class Caution:
 
     message: str
     mended: tuple[Step, ...]
-
-
-def _is_by_depth(step: Step) -> bool:
-    """Whether the step divides each row by a measure of its amounts."""
-    return isinstance(step, Total | SizeFactors | PQN)
 
 
 def _moved(pipeline: Sequence[Step], place: int, to: int) -> tuple[Step, ...]:
@@ -33,7 +24,7 @@ def _moved(pipeline: Sequence[Step], place: int, to: int) -> tuple[Step, ...]:
 def log_before_totals(pipeline: Sequence[Step]) -> tuple[int, int] | None:
     """The places of a logarithm and of a later step that divides by the rows' amounts."""
     for (i, first), (j, later) in combinations(enumerate(pipeline), 2):
-        if isinstance(first, Log | CLR) and _is_by_depth(later):
+        if first.takes_logs and later.divides_rows:
             return i, j
     return None
 
@@ -48,8 +39,8 @@ def caution(pipeline: Sequence[Step]) -> Caution | None:
         )
         return Caution(message, _moved(pipeline, j, i))
     for i, first in enumerate(pipeline):
-        later = [j for j in range(i, len(pipeline)) if pipeline[j].family is Family.NORMALIZE]
-        if isinstance(first, MostVariable) and later:
+        later = [j for j in range(i, len(pipeline)) if pipeline[j].normalizes_rows]
+        if first.ranks_by_variance and later:
             message = (
                 f"{first.title} comes before {pipeline[later[0]].title}, so it picks columns by "
                 "the very differences between rows that are then removed."

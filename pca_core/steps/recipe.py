@@ -28,7 +28,6 @@ from pca_core.arguments import (
 from pca_core.errors import InputError
 from pca_core.steps import REGISTRY
 from pca_core.steps.contract import Step
-from pca_core.steps.effects import CenterWithin
 from pca_core.steps.fills import MISSING
 from pca_core.steps.scalings import SCALINGS
 from pca_core.steps.shorthand import (
@@ -36,7 +35,7 @@ from pca_core.steps.shorthand import (
     NORMALIZATIONS,
     SHORTHAND,
     TRANSFORMS,
-    change_giving,
+    abbreviate,
     expand,
 )
 from pca_core.steps.transformer import Transformer, is_transformer
@@ -242,7 +241,7 @@ def phrases_of(
 
 def recipe_in_words(recipe: Recipe, learned: Mapping[Step, str] | None = None) -> str:
     phrases = [SCALINGS[recipe.scale].label, *phrases_of(recipe, learned=learned)]
-    centered_by_step = bool(recipe.pipeline) and isinstance(recipe.pipeline[-1], CenterWithin)
+    centered_by_step = bool(recipe.pipeline) and recipe.pipeline[-1].centers_columns
     if not (recipe.center or centered_by_step):
         phrases.append("not centered")
     return capitalized(", ".join(phrases))
@@ -259,11 +258,17 @@ def with_pipeline(recipe: Recipe, steps: Iterable[Step]) -> Recipe:
     return recipe.replace(**cleared, steps=tuple(steps))
 
 
+def revised(recipe: Recipe, steps: Sequence[Step]) -> Recipe:
+    """Give the recipe these steps. One that is written in shorthand stays so where it can."""
+    fields = None if recipe.steps else abbreviate(steps, vars(DEFAULT))
+    if fields is None:
+        return with_pipeline(recipe, steps)
+    return with_pipeline(recipe, ()).replace(**fields)
+
+
 def changes_for(recipe: Recipe, steps: Sequence[Step]) -> dict[str, Any]:
-    """Arguments for `replace` that give the recipe these steps, in shorthand where it uses that."""
-    if not recipe.steps and (change := change_giving(vars(recipe), steps)):
-        return change
-    changed = with_pipeline(recipe, steps)
+    """Return the arguments for `replace` that give the recipe these steps."""
+    changed = revised(recipe, steps)
     names = (*SHORTHAND, "steps")
     return {n: getattr(changed, n) for n in names if getattr(changed, n) != getattr(recipe, n)}
 

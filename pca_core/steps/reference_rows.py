@@ -34,6 +34,8 @@ class SizeFactors(Step):
     family = Family.NORMALIZE
     assumes = "most columns do not differ between the rows, apart from each row's depth"
     keeps_amounts = True
+    normalizes_rows = True
+    divides_rows = True
 
     def describe(self) -> str:
         return "rows divided by size factors"
@@ -86,6 +88,8 @@ class PQN(Step):
     family = Family.NORMALIZE
     assumes = "rows differ in dilution, and most columns differ by nothing else"
     keeps_amounts = True
+    normalizes_rows = True
+    divides_rows = True
 
     def describe(self) -> str:
         return "probabilistic quotient normalization"
@@ -131,6 +135,7 @@ class Quantile(Step):
     family = Family.NORMALIZE
     assumes = "all rows truly have one distribution of values, in whatever order"
     keeps_amounts = True
+    normalizes_rows = True
 
     def describe(self) -> str:
         return "quantile normalization"

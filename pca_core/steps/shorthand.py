@@ -1,12 +1,13 @@
 """The fields of a recipe that stand for steps. No other module needs to know of them."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pca_core.errors import InputError
 from pca_core.steps.contract import Step
 from pca_core.steps.effects import CenterWithin
+from pca_core.steps.naming import features_named
 from pca_core.steps.normalizations import SNV, CenterRows, Total
 from pca_core.steps.series import Difference
 from pca_core.steps.spectra import Smooth
@@ -63,36 +64,31 @@ def expand(given: Mapping[str, Any]) -> list[Step]:
     return steps
 
 
-def _candidates(given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Each way to choose another difference or transform."""
-    for name in ("none", *DIFFERENCES):
-        yield {"difference": name}
-    current = given["transform"]
-    for new in TRANSFORMS:
-        if isinstance(current, str):
-            yield {"transform": new}
-        else:
-            for old in TRANSFORMS:
-                yield {"transform": {k: new if v == old else v for k, v in current.items()}}
+def _fields_for(step: Step, found: Mapping[str, Any]) -> dict[str, Any]:
+    """Guess the fields that stand for a step. `found` has those of the steps before it."""
+    for name, transform in TRANSFORMS.items():
+        if step == transform:
+            return {"transform": name}
+        if (columns := features_named(step)) and step == replace(transform, columns=columns):
+            earlier = found.get("transform")
+            named = earlier if isinstance(earlier, dict) else {}
+            return {"transform": named | dict.fromkeys(columns, name)}
+    match step:
+        case Units(factors):
+            return {"units": factors}
+        case Smooth(window, order, derivative):
+            return {"smooth_window": window, "smooth_order": order, "derivative": derivative}
+        case Difference(log, order_by):
+            return {"difference": "log-return" if log else "difference", "order_by": order_by}
+        case CenterWithin(label):
+            return {"center_within": label}
+    names = [name for name, each in NORMALIZATIONS.items() if each == step]
+    return {"normalize": names[0]} if names else {}
 
 
-def change_giving(given: Mapping[str, Any], wanted: Sequence[Step]) -> dict[str, Any] | None:
-    """A change to one of these fields after which they stand for the wanted steps, if any."""
-    for change in _candidates(given):
-        if expand({**given, **change}) == list(wanted):
-            return change
-    return None
-
-
-def transform_with(
-    current: str | Mapping[str, str], features: Sequence[str], columns: Collection[str], name: str
-) -> str | dict[str, str]:
-    """The field `transform`, changed so that these columns get the named one."""
-    if isinstance(current, str):
-        names = dict.fromkeys(features, current)
-    else:
-        names = {feature: current.get(feature, "none") for feature in features}
-    names |= dict.fromkeys(columns, name)
-    if set(names.values()) == {name}:
-        return name
-    return {column: each for column, each in names.items() if each != "none"}
+def abbreviate(steps: Sequence[Step], blank: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Invert `expand`: find fields that stand for these steps. `blank` has the defaults."""
+    fields: dict[str, Any] = {}
+    for step in steps:
+        fields |= _fields_for(step, fields)
+    return fields if expand({**blank, **fields}) == list(steps) else None

@@ -144,6 +144,7 @@ class MSC(Step):
     title = "MSC"
     family = Family.NORMALIZE
     assumes = "each row is roughly the mean spectrum, shifted and stretched by light scatter"
+    normalizes_rows = True
 
     def describe(self) -> str:
         return "multiplicative scatter correction"
@@ -190,6 +191,7 @@ class Detrend(Step):
     title = "Detrend"
     family = Family.NORMALIZE
     assumes = "each row sits on a smooth baseline that says nothing about the sample"
+    normalizes_rows = True
 
     def describe(self) -> str:
         return f"baseline removed (order {self.order})"

@@ -64,6 +64,7 @@ class Transformer(Step):
     title = "Transformer"
     family = Family.OWN
     assumes = "your transformer gives one row of numbers for each row"
+    reduces_skew = True  # It may, and a log on top of it could do harm.
 
     def __post_init__(self) -> None:
         with self._blamed("copied"):

@@ -38,6 +38,8 @@ class Formula(Step):
     columns: Collection[str] | None
 
     family = Family.TRANSFORM
+    needs_amounts = True
+    reduces_skew = True
 
     @property
     @abstractmethod
@@ -132,6 +134,7 @@ class Log(Formula):
 
     title = "Log"
     assumes = "ratios matter, not differences: 1 to 2 is as far as 100 to 200"
+    takes_logs = True
 
     @property
     def label(self) -> str:
@@ -227,6 +230,9 @@ class CLR(Formula):
 
     title = "CLR"
     assumes = "the columns are parts of a whole, so only their ratios carry information"
+    takes_logs = True
+    normalizes_rows = True
+    takes_compositions = True
 
     @property
     def label(self) -> str:

@@ -28,6 +28,7 @@ class Units(Step):
     family = Family.UNITS
     assumes = "the new units suit the question better than the old ones"
     keeps_amounts = True
+    reads_raw_values = True
 
     def describe(self) -> str:
         if not 0 < len(self.factors) <= _NAMED_UNITS:

@@ -98,7 +98,7 @@ def _series(facts: TableFacts, clock: str | None) -> list[Option]:
 def _removing(label: str, choice: Option) -> Option:
     """The effect goes before the columns are picked, or it would help to pick them."""
     steps, scale = choice
-    place = len(steps) - 1 if steps and isinstance(steps[-1], MostVariable) else len(steps)
+    place = len(steps) - 1 if steps and steps[-1].ranks_by_variance else len(steps)
     return (*steps[:place], RegressOut(label), *steps[place:]), scale
 
 

@@ -17,12 +17,16 @@ SOME = ["1100", "1120", "1140"]
 
 @dataclass(frozen=True)
 class Reference:
-    """`r` is an expression in the matrix `x`, its first three columns `some`, and the table `t`."""
+    """`r` is an expression in the matrix `x`, its first three columns `some`, and the table `t`.
+
+    A step is `reversible` if its result and what it learned from the columns determine its input.
+    """
 
     step: steps.Step
     r: str
     figures: tuple[float, ...]
     tolerance: float = 1e-8
+    reversible: bool = False
 
 
 REFERENCES = [
@@ -30,16 +34,23 @@ REFERENCES = [
         steps.Units({"1100": 2.54}),
         "cbind(x[, 1] * 2.54, x[, -1])",
         (36453.9754157, 8711.21854435, 318.896810967),
+        reversible=True,
     ),
     Reference(
-        steps.Log(offset=1, base=2), "log2(x + 1)", (4.09595710035, 1.22592267087, 18.2407474998)
+        steps.Log(offset=1, base=2),
+        "log2(x + 1)",
+        (4.09595710035, 1.22592267087, 18.2407474998),
+        reversible=True,
     ),
     Reference(
         steps.Log(columns=SOME),
         "cbind(log(some), x[, -1:-3])",
         (31962.0846453, 7095.98277627, 110.933584324),
+        reversible=True,
     ),
-    Reference(steps.Sqrt(), "sqrt(x)", (35.8805930978, 17.977559362, 25.6382859425)),
+    Reference(
+        steps.Sqrt(), "sqrt(x)", (35.8805930978, 17.977559362, 25.6382859425), reversible=True
+    ),
     Reference(
         steps.CLR(offset=0.5),
         "log((x + 0.5) / apply(x + 0.5, 1, prod)^(1 / 12))",
@@ -73,11 +84,13 @@ REFERENCES = [
         steps.CenterWithin("batch"),
         "resid(lm(x ~ t$batch))",
         (22256.9976878, 6843.19120825, 22.3841414141),
+        reversible=True,
     ),
     Reference(
         steps.MostVariable(5),
         "x[, rank(-apply(x, 2, var)) <= 5]",
         (34265.6060315, 6587.09385249, 283.316666667),
+        reversible=True,
     ),
     Reference(steps.MSC(), "pls::msc(x)", (7623.73781615, 1003.74599382, 198.590464489)),
     Reference(
@@ -99,13 +112,19 @@ REFERENCES = [
         steps.Detected(60, 12),
         "x[, colSums(x >= 60) >= 12]",
         (34418.4450322, 6432.38975802, 302.816666667),
+        reversible=True,
     ),
     Reference(
         steps.Detrend(),
         "t(resid(lm(t(x) ~ poly(1:12, 2))))",
         (23010.8773444, 1949.51890093, -31.9829833046),
     ),
-    Reference(steps.Rank(), "apply(x, 2, rank)", (517.641432213, 210.501101178, 64.2905844156)),
+    Reference(
+        steps.Rank(),
+        "apply(x, 2, rank)",
+        (517.641432213, 210.501101178, 64.2905844156),
+        reversible=True,
+    ),
     Reference(
         steps.Clip(0.1),
         "apply(x, 2, function(v) pmin(pmax(v, quantile(v, 0.1)), quantile(v, 0.9)))",
@@ -116,16 +135,19 @@ REFERENCES = [
         "apply(x + 1, 2, box_cox)",
         (58.6396952343, 2.30197076811, 26.5611251155),
         tolerance=1e-6,
+        reversible=True,
     ),
     Reference(
         steps.RegressOut("batch", keep=["group", "dose"]),
         "t(limma::removeBatchEffect(t(x), t$batch, design = model.matrix(~ t$group + t$dose)))",
         (22262.1880674, 6845.55220914, 222.791009958),
+        reversible=True,
     ),
     Reference(
         steps.RegressOut("dose"),
         "t(limma::removeBatchEffect(t(x), covariates = t$dose - mean(t$dose)))",
         (35321.7808215, 7769.34190574, 226.204800251),
+        reversible=True,
     ),
 ]
 # On values from 0 up, Yeo-Johnson is Box-Cox of the value plus 1.

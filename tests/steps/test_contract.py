@@ -95,7 +95,7 @@ def test_new_rows_get_what_the_python_script_gives_them(step, data, tmp_path, mo
 @every_step
 def test_it_reconstructs_the_table_or_says_that_it_cannot(step, data):
     fitted = fit(data, Recipe(steps=[step], scale="pareto"))
-    if all(link.learned.invert for link in fitted.rows.chain):
+    if next(each.reversible for each in REFERENCES if each.step == step):
         rebuilt = fitted.reconstruct()
         assert list(rebuilt) == list(fitted.columns)
         assert_allclose(rebuilt, data.frame[list(rebuilt)], atol=1e-7)
