@@ -18,9 +18,9 @@ from dashboard.session.work import Desk, File, Opened
 from pca_core import InputError
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
-from pca_core.data.reading.options import ReadOptions
 from pca_core.data.two_tables import reading_notes
 from pca_core.progress import Progress
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Saved, loads
 from pca_core.wording import listing
 

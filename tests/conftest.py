@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sklearn import datasets
 
-from pca_core.uncertainty import resampling
+from pca_core.inference import resampling
 
 settings.register_profile(
     "seeded",

@@ -9,7 +9,7 @@ from dashboard.charts.scores import Look, score_plots
 from dashboard.charts.strip import strips
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
-from pca_core.comparing.tracking import tracking
+from pca_core.inference.tracking import tracking
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, count
 

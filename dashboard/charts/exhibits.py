@@ -2,7 +2,7 @@
 
 from dashboard.charts import bars, curves
 from dashboard.charts.figure import Figure
-from pca_core.teaching.scenarios.model import Exhibit
+from pca_core.teaching.scenarios.parts import Exhibit
 
 
 def exhibit_figure(exhibit: Exhibit) -> Figure | None:

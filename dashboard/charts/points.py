@@ -12,9 +12,9 @@ from dashboard.charts.colors import Color, Legend
 from dashboard.charts.figure import GRAY, INK, SIDE_COLORS, Figure, source, template
 from dashboard.charts.strip import within_box
 from dashboard.charts.text import short_names
-from pca_core.numerics.positions import evenly
-from pca_core.uncertainty.distances import Distances
-from pca_core.uncertainty.trials import Trial
+from pca_core.exploring.candidates import Candidate
+from pca_core.inference.unusual_rows import Distances
+from pca_core.numerics.arrays import sample_rows
 
 PER_ROW = 4
 _KEY_ROWS = 300
@@ -39,7 +39,7 @@ def _thumbnail_spec(legend: Legend | None, per_row: int) -> Any:
     return alt.layer(frames, points)
 
 
-def thumbnails(entries: Sequence[Trial], color: Color, per_row: int = PER_ROW) -> Figure:
+def thumbnails(entries: Sequence[Candidate], color: Color, per_row: int = PER_ROW) -> Figure:
     parts = []
     for place, entry in enumerate(entries):
         positions, scores = entry.drawn()
@@ -68,7 +68,7 @@ def key(color: Color, width: int) -> Figure | None:
     legend = color.legend
     if legend is None:
         return None
-    rows = color.at(evenly(len(color.data.frame), _KEY_ROWS))
+    rows = color.at(sample_rows(len(color.data.frame), _KEY_ROWS))
     height = colors.legend_height(legend, width) + _EMPTY_PLOT
     return Figure("Legend", _key_spec(legend, width), {"rows": rows}, height)
 
@@ -105,7 +105,7 @@ def _distance_spec(color: str) -> Any:
 def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
     excess = result.excess
     outer = np.append(np.argsort(-excess.to_numpy())[:200], excess.index.get_loc(chosen))
-    some = np.union1d(evenly(len(excess), 600), outer)
+    some = np.union1d(sample_rows(len(excess), 600), outer)
     table = result.table.iloc[some]
     rows = table.assign(
         id=table.index.astype(str), flagged=excess.iloc[some] > 1, chosen=table.index.isin([chosen])

@@ -14,11 +14,11 @@ from dashboard.charts.figure import GROUP_COLORS, INK, PADDING, A, B, Figure, so
 from dashboard.charts.panel import Panel, Row, text_row
 from dashboard.charts.text import lines_of
 from pca_core import Fit
-from pca_core.comparing.ellipses import ellipses
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
 from pca_core.data.two_tables import places_in
+from pca_core.inference.ellipses import ellipses
+from pca_core.narrating.verdict import on_screen
 from pca_core.numerics.arrays import Array
-from pca_core.uncertainty.answer import on_screen
 
 _LEFT = 62
 _RIGHT = 14

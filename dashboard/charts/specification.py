@@ -8,7 +8,7 @@ import pandas as pd
 
 from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, Figure, source, template
 from dashboard.charts.text import short_names
-from pca_core.uncertainty.search import Search
+from pca_core.exploring.search import Search
 
 _CURVE_PIXELS = 170
 _LINE_PIXELS = 17
@@ -64,7 +64,7 @@ def _height_of(share: float) -> float:
 def _marks(found: Search, k: int, grid: Mapping[str, float]) -> list[dict[str, Any]]:
     marks = [
         {"y": grid[name], "color": GRAY, "shape": "square", "solid": True}
-        for name in found.trials[k].ingredients
+        for name in found.candidates[k].ingredients
     ]
     if found.hidden:
         hidden = found.hidden[k]
@@ -85,8 +85,8 @@ def _marks(found: Search, k: int, grid: Mapping[str, float]) -> list[dict[str, A
 
 
 def specification_curve(found: Search, chosen: int) -> Figure:
-    """`chosen` is the place of the trial to highlight."""
-    names = dict.fromkeys(name for each in found.trials for name in each.ingredients)
+    """`chosen` is the place of the candidate to highlight."""
+    names = dict.fromkeys(name for each in found.candidates for name in each.ingredients)
     grid = {name: _height_of(0) + 24 + _LINE_PIXELS * j for j, name in enumerate(names)}
     height = round(max(grid.values(), default=_height_of(0))) + 12
     ticks = [share for share in (0, 0.25, 0.5, 0.75, 1) if abs(share - (found.chance or 0)) > 0.08]
@@ -106,7 +106,12 @@ def specification_curve(found: Search, chosen: int) -> Figure:
         box = {"x": rank * width, "x2": (rank + 1) * width, "y": 0, "y2": height}
         recipes.append(
             box
-            | {"place": k, "name": found.trials[k].name, "figures": figures, "chosen": k == chosen}
+            | {
+                "place": k,
+                "name": found.candidates[k].name,
+                "figures": figures,
+                "chosen": k == chosen,
+            }
         )
     first = found.shown[0]
     solid = "the groups separate" if first.has_groups else "it is 0.5 or more"

@@ -13,9 +13,9 @@ from dashboard.charts.colors import Color, Legend
 from dashboard.charts.figure import GRAY, INK, SIDE_COLORS, Figure, source, template
 from dashboard.charts.text import lines_of
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.picture import SAME_PICTURE
+from pca_core.comparing.facts import SAME_PICTURE
 from pca_core.comparing.plotted_rows import clouds
-from pca_core.comparing.step_by_step import Station, change_in_words, stations, strongest
+from pca_core.comparing.step_by_step import StepResult, change_in_words, step_results, strongest
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 
@@ -60,9 +60,9 @@ def within_box(scores: Array) -> Array:
     return np.asarray((scores - scores.min(axis=0) - span / 2) / np.where(span > 0, span, 1))
 
 
-def _texts(station: Station, marked: bool) -> list[dict[str, Any]]:
-    title = lines_of(station.title, _TITLE_LENGTH)
-    lines = [*title, "→" if station.change else "", *change_in_words(station)]
+def _texts(result: StepResult, marked: bool) -> list[dict[str, Any]]:
+    title = lines_of(result.title, _TITLE_LENGTH)
+    lines = [*title, "→" if result.change else "", *change_in_words(result)]
     if marked:
         lines.append("did most")
     lines = [line for line in lines if line]
@@ -79,19 +79,19 @@ def _texts(station: Station, marked: bool) -> list[dict[str, Any]]:
 
 def strip(side: str, fitted: Fit, signs: Array | None, color: Color, width: int) -> Figure:
     per_row = int(np.clip(width // _SLOT_PIXELS, 1, _MOST_PER_ROW))
-    found = stations(fitted, signs)
+    found = step_results(fitted, signs)
     most = strongest(found)
     frames = []
     points = []
     texts = []
-    for k, station in enumerate(found):
+    for k, result in enumerate(found):
         row, slot = divmod(k, per_row)
         left = slot + 1 - _PLOT
         frames.append(
             {"x": left, "x2": slot + 0.995, "y": row + 0.04, "y2": row + 0.96, "marked": k == most}
         )
-        (cloud,) = clouds([station.fitted], (0, 1), most=_POINTS)
-        u, v = within_box(cloud.scores * station.signs).T
+        (cloud,) = clouds([result.fitted], (0, 1), most=_POINTS)
+        u, v = within_box(cloud.scores * result.signs).T
         place = {
             "id": cloud.names.astype(str),
             "x": left + _PLOT * (0.5 + 0.88 * u),
@@ -100,7 +100,7 @@ def strip(side: str, fitted: Fit, signs: Array | None, color: Color, width: int)
         }
         points.append(pd.DataFrame(place | dict(color.of(cloud).items())))
         middle = {"x": slot + (1 - _PLOT) / 2, "y": row + 0.5}
-        texts += [text | middle for text in _texts(station, k == most)]
+        texts += [text | middle for text in _texts(result, k == most)]
     rows = math.ceil(len(found) / per_row)
     data = {"rows": pd.concat(points), "frames": pd.DataFrame(frames), "texts": pd.DataFrame(texts)}
     return Figure(

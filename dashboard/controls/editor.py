@@ -6,15 +6,15 @@ from functools import partial
 import streamlit as st
 
 from dashboard.controls import widgets
-from dashboard.controls.cleaning import Editable, cleaning_controls, scaling_controls
-from dashboard.controls.fields import new_step, step_controls
+from dashboard.controls.recipe_fields import Editable, cleaning_controls, scaling_controls
+from dashboard.controls.step_fields import new_step, step_controls
 from dashboard.controls.widgets import action, tagged
 from dashboard.session.state import Session
+from pca_core.exploring.starting_points import starting_points
 from pca_core.steps import REGISTRY
 from pca_core.steps.contract import Step
 from pca_core.steps.order import caution
 from pca_core.steps.recipe import Recipe
-from pca_core.uncertainty.starting_points import starting_points
 from pca_core.wording import capitalized, count
 
 _BADGE_CHARACTER = 8.5

@@ -18,7 +18,7 @@ from dashboard.charts.figure import Figure
 from dashboard.controls import layout
 from pca_core import InputError
 from pca_core.progress import Progress
-from pca_core.teaching.scenarios.model import MENU_ENTRIES
+from pca_core.teaching.scenarios.parts import MENU_ENTRIES
 
 Change = Callable[[Any], object]
 SIDE_COLORS = {"A": "blue", "B": "orange"}

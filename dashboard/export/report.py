@@ -23,20 +23,20 @@ from dashboard.export.rendering import render
 from dashboard.results import fit_sides
 from pca_core import Dataset, Fit, InputError, compare, diagnose
 from pca_core.comparing import evidence
-from pca_core.comparing.numbers import mirrored
-from pca_core.comparing.separation import further
+from pca_core.comparing.evidence import mirrored
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.data.two_tables import reading_notes
 from pca_core.diagnostics import CHECKS, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words
+from pca_core.inference.noise_floor import noise_floor
+from pca_core.inference.separation import further
+from pca_core.narrating.methods import methods, tried_in_words
+from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.carrying import pin_for
-from pca_core.saving.methods_paragraph import methods, tried_in_words
 from pca_core.teaching.scenarios import SCENARIOS, run, settings_in_words
-from pca_core.teaching.scenarios.model import Exhibit
-from pca_core.uncertainty.answer import answer
-from pca_core.uncertainty.noise_floor import in_detail, noise_floor
+from pca_core.teaching.scenarios.parts import Exhibit
 
 # How every report begins, those of earlier releases too.
 _HEAD = re.compile(rb"<!doctype html>.*default-src 'none'.*<title>PCA of ", re.DOTALL)
@@ -61,10 +61,8 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
         raise b
     c = compare(a, b)
     floor = noise_floor({"A": c.a, "B": c.b}, progress)
-    said = answer(c, pin.color, pin.components)
-    figures_line = f"{said.picture} {in_detail(c.facts, floor)}"
-    lines = [figures_line.strip(), *c.a.notes, *c.b.notes]
-    lines += c.b.data.origin.matched[:1]
+    said = verdict(c, pin.color, pin.components)
+    lines = [said.details(floor), *c.a.notes, *c.b.notes]
     lines += [
         f"In {side}, {text}" for side, shown in said.sides.items() if (text := further(shown))
     ]

@@ -10,7 +10,7 @@ import xlsxwriter
 from pca_core import Fit, diagnose
 from pca_core.comparing import evidence
 from pca_core.comparing.comparison import compare
-from pca_core.comparing.numbers import mirrored
+from pca_core.comparing.evidence import mirrored
 from pca_core.diagnostics.finding import effect_in_words
 from pca_core.fitting.fit import LEADING
 from pca_core.saving.plain_data import to_json

@@ -17,7 +17,7 @@ from dashboard.session.work import (
     losses,
     replaced_recipes,
 )
-from pca_core.data.reading.options import ReadOptions
+from pca_core.reading.options import ReadOptions
 from pca_core.wording import listing
 
 _UNDO_STEPS = 100

@@ -10,8 +10,8 @@ from dashboard.session.history import STARTUP
 from dashboard.session.state import Session
 from dashboard.session.work import FIRST_EXAMPLE, OWN, SERVED, awaiting, example_desk
 from pca_core.data.examples import EXAMPLES
-from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.carrying import adapt
 from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json

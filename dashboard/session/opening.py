@@ -9,11 +9,11 @@ from dashboard.session.work import SERVED, Desk, File, Intended, Opened
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.labels import roles_of
-from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
+from pca_core.exploring.starting_points import opening
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Saved
 from pca_core.saving.carrying import adapt, apply, carried_over
-from pca_core.steps.openings import opening
 from pca_core.steps.recipe import cleaning
 
 # Earlier reading options suit a file if they find this share of the earlier file's columns.

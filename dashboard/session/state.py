@@ -29,13 +29,13 @@ from dashboard.session.work import (
 )
 from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.data.examples import EXAMPLES, example
-from pca_core.data.reading.options import ReadOptions
 from pca_core.diagnostics.finding import Finding
 from pca_core.errors import InputError
+from pca_core.exploring.starting_points import opening
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, loads
 from pca_core.saving.carrying import apply, carried_over, pin_for
 from pca_core.steps.contract import Step
-from pca_core.steps.openings import opening
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import listing
 

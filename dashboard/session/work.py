@@ -11,10 +11,10 @@ from pca_core.arguments import changed_fields
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.examples import EXAMPLES, example
-from pca_core.data.reading import read_second, read_source, sheets_of
-from pca_core.data.reading.options import ReadOptions
+from pca_core.exploring.starting_points import opening
+from pca_core.reading import read_second, read_source, sheets_of
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
-from pca_core.steps.openings import opening
 
 # The keys of the visitor's own file, and of the one on the command line. An example has its name.
 OWN = "own"

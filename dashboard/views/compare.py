@@ -7,21 +7,18 @@ import streamlit as st
 
 from dashboard.charts.scores import Look
 from dashboard.charts.strip import strips
-from dashboard.controls import layout, second_table, sides, widgets
+from dashboard.controls import layout, sides, table_of_b, widgets
 from dashboard.controls.editor import chain_of_steps
 from dashboard.controls.widgets import bound
 from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from dashboard.views import details, marks
 from pca_core import Fit, compare
-from pca_core.comparing import verdict
-from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.separation import axes_in_words, further
-from pca_core.comparing.showing import Showing
 from pca_core.diagnostics import find
+from pca_core.inference.noise_floor import noise_floor
+from pca_core.inference.separation import Separation, axes_in_words, further
+from pca_core.narrating.verdict import Verdict, verdict
 from pca_core.steps.changes import changes_between
-from pca_core.uncertainty.answer import Answer, answer
-from pca_core.uncertainty.noise_floor import in_detail, longest_caveats, noise_floor
 from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99
@@ -36,7 +33,7 @@ def _outlined(session: Session) -> bool:
     return session.view.settings.get("compare", {}).get("ellipses") is not False
 
 
-def _heading(session: Session, side: str, result: Result, shown: Showing | None) -> None:
+def _heading(session: Session, side: str, result: Result, shown: Separation | None) -> None:
     """It offers other axes, if those show the color and these do not."""
     if not (shown and shown.elsewhere):
         sides.heading(side, result, room=layout.side_width())
@@ -112,7 +109,7 @@ def _controls(session: Session, side: str) -> None:
             on_click=partial(session.view.edit_side, None if editing else side),
         )
         if has_menu:
-            second_table.choose(session)
+            table_of_b.choose(session)
 
 
 def _point_to_findings(session: Session, fits: dict[str, Fit], place: Any) -> None:
@@ -129,17 +126,13 @@ def _point_to_findings(session: Session, fits: dict[str, Fit], place: Any) -> No
             return
 
 
-def _answer(c: Comparison | None, said: Answer | None) -> tuple[Any, str, int]:
-    """Writes it. Returns the place of its figures, what leads them, and the height of it all."""
-    if c is None or said is None:
-        height = layout.answer_height(sides.ONE_SIDED, "")
-        return widgets.steady_answer(sides.ONE_SIDED, height).empty(), "", height
-    lead = " ".join([*c.b.data.origin.matched[:1], said.picture])
-    detail = f"{lead} {verdict.in_detail(c.facts)}"
-    height = layout.answer_height(said.headline, f"{detail} {longest_caveats(c.a, c.b)}")
-    figures = widgets.steady_answer(said.headline, height).empty()
-    figures.markdown(widgets.small(detail))
-    return figures, lead, height
+def _answer(said: Verdict | None) -> tuple[Any, int]:
+    """Write the headline. Return the place of the figures, and the height of it all."""
+    headline, details = (said.headline, said.details()) if said else (sides.ONE_SIDED, "")
+    height = layout.answer_height(headline, f"{details} {details}")
+    figures = widgets.steady_answer(headline, height).empty()
+    figures.markdown(widgets.small(details))
+    return figures, height
 
 
 def show(session: Session) -> None:
@@ -149,7 +142,7 @@ def show(session: Session) -> None:
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
     size = min(max((f.most_components for f in fits.values()), default=0), MOST_COMPONENTS)
     view.limit_axes(size)
-    said = answer(comparison, session.analysis.color, view.components) if comparison else None
+    said = verdict(comparison, session.analysis.color, view.components) if comparison else None
     color = sides.color_of(session)
 
     def above(side: str, result: Result) -> None:
@@ -164,7 +157,7 @@ def show(session: Session) -> None:
             pointer = st.container(width="content")
             st.space("stretch")
             _toolbar(session, size)
-        figures, lead, taken = _answer(comparison, said)
+        figures, taken = _answer(said)
         height = layout.plot_height(_ABOVE_PIXELS + taken)
         look = Look(
             layout.width(), height, view.components, marked=view.marked, outlined=_outlined(session)
@@ -175,7 +168,7 @@ def show(session: Session) -> None:
         if matched := session.table("B").origin.matched[1:]:
             st.markdown(widgets.small(" ".join(matched)))
 
-    if comparison:
+    if comparison and said:
         # Its place is right below the plots, but its fits must not hold up anything else.
         step_by_step = st.container(gap="xsmall")
         details.show(session, comparison)
@@ -184,5 +177,5 @@ def show(session: Session) -> None:
                 widgets.draw(figure)
         with widgets.progress("Resampling the rows") as report:
             floor = noise_floor(fits, report)
-        figures.markdown(widgets.small(f"{lead} {in_detail(comparison.facts, floor)}"))
+        figures.markdown(widgets.small(said.details(floor)))
     _point_to_findings(session, fits, pointer)

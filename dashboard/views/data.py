@@ -14,9 +14,9 @@ from dashboard.session.work import File
 from pca_core import InputError
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.labels import AMOUNT, GROUPS, GUESS, roles_of
-from pca_core.data.reading.options import BELOW_LIMIT, ReadOptions
-from pca_core.data.reading.text import SEPARATORS
 from pca_core.data.two_tables import reading_notes
+from pca_core.reading.delimited import SEPARATORS
+from pca_core.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.steps.fills import MISSING
 from pca_core.wording import capitalized, count, listing
 

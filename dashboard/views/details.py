@@ -11,7 +11,7 @@ from dashboard.controls import layout, tables, widgets
 from dashboard.controls.widgets import draw, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit
-from pca_core.comparing import evidence, numbers
+from pca_core.comparing import evidence
 from pca_core.fitting.fit import LEADING
 from pca_core.wording import correlation
 
@@ -81,7 +81,7 @@ def _numbers(c: Comparison) -> None:
     else:
         tables.grid(_by_component(c, kind))
         more = f"Export has all digits, and what lies beyond {LEADING} components or 1,000 rows."
-        st.caption(f"These have each side's own signs. {numbers.mirrored(c, range(2))} {more}")
+        st.caption(f"These have each side's own signs. {evidence.mirrored(c, range(2))} {more}")
 
 
 def _eigenvalues(side: str, fitted: Fit) -> None:
@@ -91,10 +91,10 @@ def _eigenvalues(side: str, fitted: Fit) -> None:
 
 def _by_component(c: Comparison, kind: str) -> pd.DataFrame:
     if kind != "Scores":
-        return numbers.weights_of(c, LEADING, as_loadings=kind == "Loadings")
+        return evidence.weights_side_by_side(c, LEADING, as_loadings=kind == "Loadings")
     first = (each.rows.index[: tables.MOST_ROWS].astype(str) for each in (c.a, c.b))
     names = dict.fromkeys(name for each in first for name in each)
-    return numbers.scores_of({"A": c.a, "B": c.b}, names, range(LEADING))
+    return evidence.scores_of({"A": c.a, "B": c.b}, names, range(LEADING))
 
 
 def _moved(session: Session, c: Comparison, component: str) -> None:

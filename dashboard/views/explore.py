@@ -11,11 +11,11 @@ from dashboard.charts.specification import specification_curve
 from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, bound, draw, plain
 from dashboard.session.state import Session
-from pca_core.comparing.separation import own_rows
+from pca_core.exploring import exploration
+from pca_core.exploring.candidates import Candidate
+from pca_core.exploring.search import Search, search
+from pca_core.inference.separation import own_rows
 from pca_core.steps.changes import changes_between
-from pca_core.uncertainty import search_words
-from pca_core.uncertainty.search import Search, search
-from pca_core.uncertainty.trials import Trial
 
 PAGE = "recipes"
 _MOST_COMPONENTS = 10
@@ -58,17 +58,17 @@ def _sides(session: Session) -> str:
     return "A" if session.analysis.against else "AB"
 
 
-def _use_buttons(session: Session, found: Search, trial: Trial, key: str) -> None:
+def _use_buttons(session: Session, found: Search, candidate: Candidate, key: str) -> None:
     def use(side: str) -> None:
         """Compare then answers the same question."""
         with session.history.one_step():
-            session.use(side, trial.recipe, "compare")
+            session.use(side, candidate.recipe, "compare")
             if found.shown:
                 session.update(color=found.shown[0].by.name)
 
     with st.container(horizontal=True, gap="xsmall"):
         for side in _sides(session):
-            chosen = not changes_between(session.recipe(side), trial.recipe)
+            chosen = not changes_between(session.recipe(side), candidate.recipe)
             st.button(
                 f"Is {side}" if chosen else f"Use as {side}",
                 key=f"use {key} as {side}",
@@ -95,38 +95,38 @@ def _curve(session: Session, found: Search) -> None:
             specification_curve(found, chosen), titled=False, key="explore curve", on_select=clicked
         )
     with one.container(gap="xsmall"):
-        names = {k: f"{rank}. {found.trials[k].name}" for rank, k in enumerate(found.order, 1)}
+        names = {k: f"{rank}. {found.candidates[k].name}" for rank, k in enumerate(found.order, 1)}
         widgets.menu(
             "Recipe", "explore chosen", names, chosen, choose, label_visibility="collapsed"
         )
         shown = found.shown[chosen]
         draw(
-            points.thumbnails([found.trials[chosen]], Color(found.data, shown.by.name), 1),
+            points.thumbnails([found.candidates[chosen]], Color(found.data, shown.by.name), 1),
             titled=False,
         )
         figure = f"R² is {shown.share:.2f}" if shown.correct is None else own_rows(shown)
-        warning = " PC1 follows the rows' totals." if found.trials[chosen].by_totals else ""
-        st.markdown(widgets.small(f"{found.trials[chosen].recipe.describe()}: {figure}.{warning}"))
-        _use_buttons(session, found, found.trials[chosen], "chosen")
+        warning = " PC1 follows the rows' totals." if found.candidates[chosen].by_totals else ""
+        st.markdown(
+            widgets.small(f"{found.candidates[chosen].recipe.describe()}: {figure}.{warning}")
+        )
+        _use_buttons(session, found, found.candidates[chosen], "chosen")
 
 
 def _pictures(session: Session, found: Search) -> None:
     """One plot for each picture, from its simplest recipe."""
     color = Color(found.data, found.shown[0].by.name if found.shown else session.analysis.color)
-    groups = [
-        sorted(group, key=lambda k: found.trials[k].n_steps) for group in found.pictures.groups
-    ]
+    groups = [sorted(group, key=lambda k: found.candidates[k].n_steps) for group in found.pictures]
     st.markdown("**One plot for each picture**")
     if legend := points.key(color, layout.width()):
         draw(legend, titled=False)
     for start in range(0, len(groups), points.PER_ROW):
         some = groups[start : start + points.PER_ROW]
-        simplest = [found.trials[group[0]] for group in some]
+        simplest = [found.candidates[group[0]] for group in some]
         draw(points.thumbnails(simplest, color), titled=False)
         for number, (column, group) in enumerate(
             zip(st.columns(points.PER_ROW, gap=None), some, strict=False), start + 1
         ):
-            first, *others = (found.trials[k] for k in group)
+            first, *others = (found.candidates[k] for k in group)
             with column.container(gap="xxsmall"):
                 alike = f" and {len(others)} alike" if others else ""
                 about = plain("; ".join(each.name for each in others)) or None
@@ -144,10 +144,10 @@ def show(session: Session) -> None:
     own = tuple(session.recipe(side) for side in _sides(session))
     with widgets.progress("Fitting every recipe") as report:
         found = search(session.data, own[0], wanted, unwanted, size, 0, own, report)
-    session.count_tried(len(found.trials))
+    session.count_tried(len(found.candidates))
     with st.container(gap="xsmall"):
-        widgets.answer(search_words.headline(found))
-        st.markdown(widgets.small(" ".join(search_words.details(found))))
+        widgets.answer(exploration.headline(found))
+        st.markdown(widgets.small(" ".join(exploration.details(found))))
         if found.shown:
             _curve(session, found)
         _pictures(session, found)

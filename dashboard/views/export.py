@@ -11,7 +11,7 @@ from dashboard.controls.widgets import action, bound, plain
 from dashboard.export import images, report, tables
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError, compare
-from pca_core.comparing.numbers import mirrored
+from pca_core.comparing.evidence import mirrored
 from pca_core.saving.analysis import dumps
 from pca_core.saving.scripts.python import python_script
 from pca_core.saving.scripts.r import r_script

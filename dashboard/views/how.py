@@ -14,7 +14,7 @@ from pca_core.data.examples import example, five_points
 from pca_core.steps.recipe import cleaning
 from pca_core.teaching import geometry
 from pca_core.teaching.geometry import TEXTBOOK_MATRIX, Plane
-from pca_core.teaching.scenarios.model import by_spread
+from pca_core.teaching.scenarios.parts import by_spread
 from pca_core.wording import count, listing, number, percent
 
 

@@ -8,7 +8,7 @@ from dashboard.controls import tables
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError
-from pca_core.comparing import marked_rows, numbers
+from pca_core.comparing import evidence, marked_rows
 from pca_core.diagnostics.fixes import without_rows
 from pca_core.wording import count
 
@@ -64,5 +64,5 @@ def show(session: Session, fits: Mapping[str, Fit], comparison: Comparison | Non
         f"**Marked: {count(len(marked), 'row')}.**{some} {plain(marked_rows.in_words(facts))}"
     )
     signs = comparison.signs(max(session.view.components) + 1) if comparison else None
-    table = numbers.scores_of(fits, marked, session.view.components, signs)
+    table = evidence.scores_of(fits, marked, session.view.components, signs)
     tables.grid(table, height=min(len(table), 10) * 33 + 36)

@@ -16,7 +16,7 @@ from dashboard.session.state import Session
 from dashboard.session.tab import screen
 from pca_core import InputError, Recipe
 from pca_core.teaching.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
-from pca_core.teaching.scenarios.model import Exhibit, Parameter
+from pca_core.teaching.scenarios.parts import Exhibit, Parameter
 
 # What stands above a scenario's plots beside its answer, and around the overview's two rows.
 _ABOVE_PIXELS = 310

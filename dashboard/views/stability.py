@@ -13,12 +13,13 @@ from pca_core.comparing import evidence
 from pca_core.data.dataset import find_rows
 from pca_core.diagnostics.fixes import without_rows
 from pca_core.errors import InputError
+from pca_core.inference.noise_floor import noise_floor
+from pca_core.inference.resampling import FEWEST_ROWS
+from pca_core.inference.unusual_rows import contributions, distances
+from pca_core.narrating import sampling_noise
+from pca_core.narrating.sampling_noise import caveats
 from pca_core.numerics.hotelling import LEVEL
-from pca_core.teaching.scenarios.model import MENU_ENTRIES
-from pca_core.uncertainty import trust
-from pca_core.uncertainty.distances import contributions, distances
-from pca_core.uncertainty.noise_floor import caveats, noise_floor
-from pca_core.uncertainty.resampling import FEWEST_ROWS
+from pca_core.teaching.scenarios.parts import MENU_ENTRIES
 
 Results = dict[str, tuple[Fit, Stability]]
 
@@ -34,7 +35,9 @@ def _components(results: Results) -> None:
                 ),
                 titled=False,
             )
-            st.markdown("\n".join(f"- {plain(line)}" for line in trust.components(fitted, result)))
+            st.markdown(
+                "\n".join(f"- {plain(line)}" for line in sampling_noise.components(fitted, result))
+            )
     st.caption(
         "Bars: each component's share, with its 95% interval. Dashed line: what shuffled columns "
         "reach by chance 5% of the time (parallel analysis). Pale bars do not clear it. "
@@ -62,7 +65,7 @@ def _weights(results: Results) -> None:
             if name not in result.weights_low:
                 st.info(f"{side} has no {name} large enough to resample.")
                 continue
-            st.markdown(plain(trust.weights(fitted, result, name)))
+            st.markdown(plain(sampling_noise.weights(fitted, result, name)))
             weights = evidence.weights_of(fitted, int(name[2:]) - 1)
             low = result.weights_low[name]
             high = result.weights_high[name]
@@ -112,7 +115,7 @@ def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
 def _unusual(session: Session, results: Results) -> None:
     sizes = {side: max(result.n_components, 1) for side, (_, result) in results.items()}
     measured = {side: distances(fitted, sizes[side]) for side, (fitted, _) in results.items()}
-    st.markdown(plain(trust.unusual(measured)))
+    st.markdown(plain(sampling_noise.unusual(measured)))
     for column, (side, (fitted, _)) in zip(layout.halves(), results.items(), strict=False):
         with column:
             st.markdown(
@@ -125,7 +128,7 @@ def _unusual(session: Session, results: Results) -> None:
     st.caption(
         f"Each dashed limit holds {LEVEL:.0%} of ordinary rows, so a few cross one by chance."
     )
-    if len(beyond := trust.rows_beyond(measured)):
+    if len(beyond := sampling_noise.rows_beyond(measured)):
         st.markdown("**Every row beyond a limit**, with its larger distance over that limit")
         tables.grid(beyond, digits=3, width="content")
 
@@ -145,7 +148,9 @@ def show(session: Session) -> None:
     if not results:
         widgets.answer(" ".join([*caveats(floor), "So there is no yardstick for sampling noise."]))
         return
-    widgets.answer(trust.headline(floor, compare(*fits.values()) if len(fits) == 2 else None))
+    widgets.answer(
+        sampling_noise.headline(floor, compare(*fits.values()) if len(fits) == 2 else None)
+    )
     if doubts := caveats(floor):
         say = st.warning if floor.distrusted else st.markdown
         say(plain(" ".join(doubts)))

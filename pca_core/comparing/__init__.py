@@ -1,1 +1,1 @@
-"""Two fits -> what changed between them."""
+"""Two fits, and what changed between them."""

@@ -6,16 +6,23 @@ import numpy as np
 import pandas as pd
 
 from pca_core.arguments import Choice, instance
-from pca_core.comparing import verdict
-from pca_core.comparing.facts import Facts, SideFacts, carriers, near_ties, picture
-from pca_core.comparing.picture import Likeness, Plot, likeness
+from pca_core.comparing import summary
+from pca_core.comparing.facts import (
+    Agreement,
+    Facts,
+    SideFacts,
+    agreement,
+    carriers,
+    near_ties,
+    picture,
+)
 from pca_core.data.cache import cached
 from pca_core.data.dataset import same_table
 from pca_core.data.two_tables import paired_by_number, paired_by_position
 from pca_core.errors import InputError
 from pca_core.fitting.fit import LEADING, Fit, component_names
 from pca_core.fitting.stages import shared_rows
-from pca_core.notebook import card
+from pca_core.jupyter import card
 from pca_core.numerics.angles import angle_between_planes, angles_between
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms, unit_columns
@@ -184,15 +191,15 @@ class Comparison:
     # What they amount to.
 
     @cached_property
-    def likeness(self) -> Likeness:
+    def agreement(self) -> Agreement:
         shared, a, b = self._leading_scores
-        return likeness(_plot(self.a, a), _plot(self.b, b), shared)
+        return agreement([a[:, :2], b[:, :2]], [_plotted_sd(self.a), _plotted_sd(self.b)], shared)
 
     @property
     def same_picture(self) -> bool:
         """Whether both canonical correlations of the PC1-PC2 scores are at least 0.9, and neither
         component loses half its spread without the rows that only one side has."""
-        return self.likeness.same
+        return self.agreement.same
 
     @cached_property
     def change(self) -> float:
@@ -200,7 +207,7 @@ class Comparison:
         in the weights or in the scores."""
         turns = [self.turn, self.plane_angle or 0] if self._shares_columns else []
         if self.n_shared_rows >= 2:
-            weakest = min(self.likeness.agreement, abs(self.correlations[0, 0]))
+            weakest = min(self.agreement.correlation, abs(self.correlations[0, 0]))
             turns.append(0 if weakest > _PERFECT else np.degrees(np.arccos(weakest)))
         return float(max(turns, default=90))
 
@@ -231,8 +238,8 @@ class Comparison:
         return Facts(
             a=_side_facts(a, self.names[0]),
             b=_side_facts(b, self.names[1]),
-            picture=picture(self.likeness, self.correlations, shared),
-            likeness=self.likeness,
+            picture=picture(self.agreement, self.correlations, shared),
+            agreement=self.agreement,
             turn=self.turn if self._shares_columns else None,
             plane_turn=self.plane_angle if has_plane else None,
             correlations=tuple(map(float, correlations)),
@@ -241,13 +248,13 @@ class Comparison:
             by_position=numbered and paired_by_position(a.data, b.data),
             magnified=self._magnified(),
             change=self.change,
-            negligible=bool(small and self.likeness.same),
+            negligible=bool(small and self.agreement.same),
         )
 
     @property
     def summary(self) -> str:
         """The answer in plain sentences, then its figures."""
-        return f"{verdict.headline(self.facts)} {verdict.in_detail(self.facts)}"
+        return f"{summary.headline(self.facts)} {summary.in_detail(self.facts)}"
 
     def __repr__(self) -> str:
         return f"A: {self.a.recipe.describe()}\nB: {self.b.recipe.describe()}\n{self.summary}"
@@ -256,16 +263,17 @@ class Comparison:
         facts = self.facts
         sides = {"A": self.a, "B": self.b}
         table = pd.DataFrame({side: _overview(each) for side, each in sides.items()})
-        return card(verdict.headline(facts), [verdict.in_detail(facts)], table)
+        return card(summary.headline(facts), [summary.in_detail(facts)], table)
 
 
 def _correlate(a: Array, b: Array) -> Array:
     return np.asarray(np.clip(unit_columns(a).T @ unit_columns(b), -1, 1))
 
 
-def _plot(fitted: Fit, shared: Array) -> Plot:
+def _plotted_sd(fitted: Fit) -> Array:
+    """Return the spread of PC1 and PC2 about their means, which without centering are not 0."""
     scores = fitted.score_factor(fitted.rank_within(2))
-    return Plot(shared[:, :2], column_norms(scores) / np.sqrt(fitted.n_rows - 1))
+    return np.asarray(column_norms(scores) / np.sqrt(fitted.n_rows - 1))
 
 
 def _side_facts(fitted: Fit, name: str) -> SideFacts:

@@ -1,22 +1,24 @@
-"""The small tables behind a comparison's charts, with B's signs aligned to A's."""
+"""The small tables behind a comparison's charts, and both sides' numbers next to each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.step_by_step import step_effects
-from pca_core.comparing.verdict import effect
+from pca_core.comparing.summary import effect
+from pca_core.data.dataset import find_rows
 from pca_core.data.names import unique_names
 from pca_core.fitting.fit import Fit, component_names
-from pca_core.numerics.positions import evenly
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.fills import MISSING
-from pca_core.wording import capitalized
+from pca_core.wording import capitalized, listing
 
 # More columns than this outside a range or a pattern are measurements, and describe no row.
 _MOST_DESCRIBING = 30
 _LARGEST_WHOLE = 2**63
+_MOST_LABELS = 6
 
 
 def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
@@ -122,7 +124,7 @@ def labeled_scores(
 def rows_as_curves(fitted: Fit, most: int = 25) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Some rows as they were read and as they enter the PCA, with one table column per row."""
     rows = fitted.rows
-    which = evenly(len(rows.positions), most)
+    which = sample_rows(len(rows.positions), most)
     before, after = rows.complete(rows.positions[which]), fitted.scale(rows.take(which))
     as_read = list(rows.cleaned.features)
     return pd.DataFrame(before.T, as_read), pd.DataFrame(after.T, list(fitted.columns))
@@ -155,7 +157,7 @@ def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
     for stage in rows.stages:
         size = stage.count, len(stage.columns)
         if size != trail[-1][1:]:
-            trail.append((capitalized(stage.link.step.describe()), *size))
+            trail.append((capitalized(stage.fitted_step.step.describe()), *size))
     return trail
 
 
@@ -165,3 +167,55 @@ def moved_most(c: Comparison, component: str, most: int = 10) -> pd.DataFrame:
     rise = ranks["A"] - ranks["B"]
     table = pd.DataFrame({"Rank in A": ranks["A"], "Rank in B": ranks["B"], "Places up": rise})
     return table.loc[rise[rise != 0].abs().nlargest(most).index]
+
+
+def scores_of(
+    fits: Mapping[str, Fit],
+    names: Collection[str],
+    components: Sequence[int],
+    signs: Array | None = None,
+) -> pd.DataFrame:
+    """Some rows' scores, then their labels. `signs` flips B's. A side that lacks a row has NaN."""
+    index = pd.Index(list(names))
+    scores = {}
+    labels = []
+    for side, fitted in fits.items():
+        rows = fitted.rows
+        which = np.flatnonzero(np.isin(rows.positions, find_rows(fitted.data, names)))
+        own = rows.index[which].astype(str)
+        values = fitted.score_array(max(components) + 1, which)
+        for k in components:
+            if k < values.shape[1]:
+                flip = signs[k] if side == "B" and signs is not None else 1
+                scores[k, side] = pd.Series(values[:, k] * flip, own).reindex(index)
+        described = fitted.data.frame[describing_columns(fitted)[:_MOST_LABELS]]
+        labels.append(described.iloc[rows.positions[which]].set_axis(own))
+    table = pd.DataFrame({f"PC{k + 1} in {side}": scores[k, side] for k, side in sorted(scores)})
+    known = pd.concat(labels)
+    table = pd.concat([table, known[~known.index.duplicated()].reindex(index)], axis=1)
+    return table.set_axis(unique_names(table.columns)[0], axis=1)
+
+
+def weights_side_by_side(c: Comparison, most: int, as_loadings: bool) -> pd.DataFrame:
+    """In each side's own signs. A side that lacks a column has NaN."""
+    columns = {}
+    for k in range(most):
+        for side, fitted in (("A", c.a), ("B", c.b)):
+            if k < len(fitted.sd):
+                values = fitted.vectors[:, k] * (fitted.sd[k] if as_loadings else 1) + 0.0
+                columns[f"PC{k + 1} in {side}"] = pd.Series(values, pd.Index(fitted.columns))
+    return pd.DataFrame(columns, c.columns)
+
+
+def mirrored(c: Comparison, components: Sequence[int]) -> str:
+    """A sentence on those of the components that the charts flip; empty if there are none."""
+    signs = c.signs(max(components) + 1)
+    flipped = [
+        f"PC{k + 1}" for k in sorted(set(components)) if k < c.b.rank_within(k + 1) and signs[k] < 0
+    ]
+    if not flipped:
+        return ""
+    return (
+        f"The charts mirror B's {listing(flipped, 9)} to face A. Exported scores and weights keep "
+        "B's own signs, so they have the opposite sign there."
+    )

@@ -1,15 +1,22 @@
 """What is true of a comparison. The sentences are chosen from these records alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 
-from pca_core.comparing.picture import Likeness
 from pca_core.data.dataset import column_ranges
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import column_norms, unit_columns
 
+# Both canonical correlations of the two plots must reach this.
+SAME_PICTURE = 0.9
+# On the shared rows, each component must keep this much of its spread on all of its own rows.
+_SPREAD_KEPT = 0.5
+# Below this, a direction among unit-length scores is only rounding.
+_NO_DIMENSION = 1e-7
 # Shares of PC1's squared weight.
 ALMOST_ALL = 0.95
 MOSTLY = 0.6
@@ -25,7 +32,52 @@ REPLACED = 0.5
 _TIE_RATIOS = (1.1, 1.5)
 
 
-class Hold(Enum):
+@dataclass(frozen=True)
+class Agreement:
+    """How alike two score plots are. `correlation` is their smaller canonical correlation.
+
+    `unshared` is a side and one of its components, both from 0, if that component mostly shows
+    rows which the other side lacks.
+    """
+
+    correlation: float
+    unshared: tuple[int, int] | None = None
+
+    @property
+    def same(self) -> bool:
+        return self.correlation >= SAME_PICTURE and self.unshared is None
+
+
+def _span(scores: Array) -> Array:
+    left, values, _ = np.linalg.svd(unit_columns(scores), full_matrices=False)
+    return np.asarray(left[:, values > _NO_DIMENSION])
+
+
+def _canonical_correlation(a: Array, b: Array) -> float:
+    """Return the smaller canonical correlation; 0 if one side has a dimension less."""
+    first, second = _span(a), _span(b)
+    if first.shape[1] != second.shape[1] or not first.size:
+        return 0.0
+    return min(float(np.linalg.svd(first.T @ second, compute_uv=False)[-1]), 1.0)
+
+
+def agreement(shared: Sequence[Array], own_sd: Sequence[Array], n_shared: int) -> Agreement:
+    """Apply the one rule for whether two plots of PC1 and PC2 are the same picture.
+
+    For each side, `shared` has the cross-products of the centered scores of the rows that both
+    have, and `own_sd` each component's standard deviation over all of its own rows.
+    """
+    if n_shared < 2:
+        return Agreement(0.0)
+    correlation = _canonical_correlation(*shared)
+    for side, (scores, sd) in enumerate(zip(shared, own_sd, strict=True)):
+        shrunk = column_norms(scores) / np.sqrt(n_shared - 1) < _SPREAD_KEPT * sd
+        if shrunk.any():
+            return Agreement(correlation, (side, int(shrunk.argmax())))
+    return Agreement(correlation)
+
+
+class Concentration(Enum):
     """How PC1's weight is spread over the columns."""
 
     ALMOST_ALL = auto()
@@ -40,12 +92,12 @@ class Hold(Enum):
 class Carriers:
     """The columns that carry PC1, heaviest first; `ranges` names them along an ordered table."""
 
-    hold: Hold
+    concentration: Concentration
     columns: tuple[str, ...]
     ranges: tuple[str, ...] = ()
 
     def same_as(self, other: "Carriers") -> bool:
-        return self.hold == other.hold and set(self.columns) == set(other.columns)
+        return self.concentration == other.concentration and set(self.columns) == set(other.columns)
 
 
 def heaviest(fitted: Fit, share: float) -> tuple[str, ...]:
@@ -60,22 +112,22 @@ def carriers(fitted: Fit) -> Carriers:
     most = heaviest(fitted, MOST)
     top = float(np.max(fitted.vectors[:, 0] ** 2))
     if top > ALMOST_ALL:
-        return Carriers(Hold.ALMOST_ALL, most[:1])
+        return Carriers(Concentration.ALMOST_ALL, most[:1])
     if top > MOSTLY:
-        return Carriers(Hold.MOSTLY, most[:1])
+        return Carriers(Concentration.MOSTLY, most[:1])
     if fitted.has_ordered_columns:
         half = heaviest(fitted, HALF)
         runs = column_ranges(fitted.data, half)
         if len(runs) <= MOST_RANGES:
-            return Carriers(Hold.HALF_IN_RANGES, half, tuple(runs))
+            return Carriers(Concentration.HALF_IN_RANGES, half, tuple(runs))
     if len(most) > MOST_COUNTED:
-        return Carriers(Hold.SPREAD_THIN, most)
+        return Carriers(Concentration.SPREAD_THIN, most)
     if len(most) == len(fitted.columns):
-        return Carriers(Hold.SHARED_BY_ALL, most)
-    return Carriers(Hold.SHARED_BY_SOME, most)
+        return Carriers(Concentration.SHARED_BY_ALL, most)
+    return Carriers(Concentration.SHARED_BY_SOME, most)
 
 
-class Picture(Enum):
+class PictureChange(Enum):
     """What happens to the plot of PC1 and PC2, from the first fit to the second."""
 
     NO_SHARED_ROWS = auto()
@@ -93,33 +145,33 @@ class Picture(Enum):
     BOTH_DIFFER = auto()
 
 
-def picture(likeness: Likeness, correlations: Array, n_shared: int) -> Picture:
+def picture(agreement: Agreement, correlations: Array, n_shared: int) -> PictureChange:
     """`correlations` holds the first fit's components by the second's."""
     if n_shared < 2:
-        return Picture.NO_SHARED_ROWS
-    if likeness.unshared:
-        return Picture.UNSHARED_ROWS
+        return PictureChange.NO_SHARED_ROWS
+    if agreement.unshared:
+        return PictureChange.UNSHARED_ROWS
     r = np.abs(correlations[:2, :2])
     alike = r >= KEPT
-    if likeness.same:
+    if agreement.same:
         if np.diag(alike).all():
-            return Picture.KEPT
+            return PictureChange.KEPT
         if r.shape == (2, 2) and alike[0, 1] and alike[1, 0]:
-            return Picture.SWAPPED
-        return Picture.TURNED
+            return PictureChange.SWAPPED
+        return PictureChange.TURNED
     if r.shape == (1, 1):
-        return Picture.PC1_DIFFERS
+        return PictureChange.PC1_DIFFERS
     if r.shape != (2, 2):
-        return Picture.ONE_HAS_NO_PC2
+        return PictureChange.ONE_HAS_NO_PC2
     if alike[0, 0]:
-        return Picture.PC2_REPLACED if r[1, 1] < REPLACED else Picture.PC2_ALTERED
+        return PictureChange.PC2_REPLACED if r[1, 1] < REPLACED else PictureChange.PC2_ALTERED
     if alike[1, 1]:
-        return Picture.ONLY_PC2_HOLDS
+        return PictureChange.ONLY_PC2_HOLDS
     if alike[0, 1]:
-        return Picture.PC1_BECOMES_PC2
+        return PictureChange.PC1_BECOMES_PC2
     if alike[1, 0]:
-        return Picture.PC2_BECOMES_PC1
-    return Picture.BOTH_DIFFER
+        return PictureChange.PC2_BECOMES_PC1
+    return PictureChange.BOTH_DIFFER
 
 
 def near_ties(fitted: Fit, most: int = 2) -> tuple[int, ...]:
@@ -154,8 +206,8 @@ class Facts:
 
     a: SideFacts
     b: SideFacts
-    picture: Picture
-    likeness: Likeness
+    picture: PictureChange
+    agreement: Agreement
     turn: float | None
     plane_turn: float | None
     correlations: tuple[float, ...]

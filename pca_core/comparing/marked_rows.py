@@ -8,8 +8,7 @@ import pandas as pd
 
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import evenly
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.wording import count, listing, number
 
 # A column is named if the means differ by this many of its standard deviations.
@@ -30,7 +29,7 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Apart:
+class MarkedRows:
     """`shared` holds each label's value that all marked rows have, and most others lack."""
 
     n_marked: int
@@ -58,7 +57,7 @@ def _shared_labels(data: Dataset, marked: Array, others: Array) -> dict[str, str
     return shared
 
 
-def apart(fitted: Fit, names: Collection[str]) -> Apart:
+def apart(fitted: Fit, names: Collection[str]) -> MarkedRows:
     """In the fit's rows and columns, with the values as they were read."""
     rows = fitted.rows
     columns = rows.cleaned.features
@@ -66,8 +65,8 @@ def apart(fitted: Fit, names: Collection[str]) -> Apart:
     marked = rows.positions[is_marked]
     rest = rows.positions[~is_marked]
     if not len(marked) or not len(rest):
-        return Apart(len(marked), len(rest), (), {}, False)
-    others = rest[evenly(len(rest), max(_JUDGED_CELLS // len(columns), _FEWEST_JUDGED))]
+        return MarkedRows(len(marked), len(rest), (), {}, False)
+    others = rest[sample_rows(len(rest), max(_JUDGED_CELLS // len(columns), _FEWEST_JUDGED))]
     values = pd.DataFrame(rows.cleaned.raw(np.concatenate([marked, others])))
     inside = values[: len(marked)].mean()
     outside = values[len(marked) :].mean()
@@ -75,7 +74,7 @@ def apart(fitted: Fit, names: Collection[str]) -> Apart:
     largest = gaps[gaps >= _NOTABLE].nlargest(_MOST_COLUMNS).index
     contrasts = tuple(Contrast(columns[j], inside[j], outside[j]) for j in largest)
     shared = _shared_labels(fitted.data, marked, others)
-    return Apart(len(marked), len(rest), contrasts, shared, len(others) < len(rest))
+    return MarkedRows(len(marked), len(rest), contrasts, shared, len(others) < len(rest))
 
 
 def _contrast(each: Contrast) -> str:
@@ -85,7 +84,7 @@ def _contrast(each: Contrast) -> str:
     return f"{way} in {each.column} ({means})"
 
 
-def in_words(facts: Apart) -> str:
+def in_words(facts: MarkedRows) -> str:
     if not facts.n_marked or not facts.n_others:
         return ""
     rest = count(facts.n_others, "other row")

@@ -13,8 +13,7 @@ from pca_core.data.labels import RowLabels
 from pca_core.data.names import as_text
 from pca_core.data.two_tables import places_in
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import evenly
+from pca_core.numerics.arrays import Array, sample_rows
 
 ALL_POINTS = 2_000
 SAMPLED_POINTS = 600
@@ -64,7 +63,7 @@ def _drawn_rows(
         positions = fitted.rows.positions
         some = [
             find_rows(fitted.data, marked),
-            positions[evenly(len(positions), min(most, SAMPLED_POINTS) // len(sizes))],
+            positions[sample_rows(len(positions), min(most, SAMPLED_POINTS) // len(sizes))],
         ]
         within = tuple(k for k in components if k < fitted.rank_within(k + 1))
         if within and len(positions) > 2 * EXTREMES:
@@ -154,7 +153,7 @@ def coloring(labels: RowLabels, column: str, positions: Array) -> pd.DataFrame:
 
 def default_color(data: Dataset) -> str | None:
     """The first label that splits the rows into a few groups."""
-    some = data.frame.iloc[evenly(len(data.frame), 2_000)]
+    some = data.frame.iloc[sample_rows(len(data.frame), 2_000)]
     few = (
         n
         for n in data.labels[:30]

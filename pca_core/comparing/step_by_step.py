@@ -21,10 +21,10 @@ _UNTOUCHED = 0.995
 
 
 @dataclass(frozen=True, eq=False)
-class Station:
+class StepResult:
     """The fit after the step `title`, and what that step did to the picture before it.
 
-    `signs` make its components face those of the next. The first station has no `change`. A step
+    `signs` make its components face those of the next. The first result has no `change`. A step
     after which nothing can be fitted is joined to the next.
     """
 
@@ -36,7 +36,7 @@ class Station:
     @property
     def match(self) -> float:
         """How well the picture agrees with the one before, from 0 to 1."""
-        return self.change.likeness.agreement if self.change else 1.0
+        return self.change.agreement.correlation if self.change else 1.0
 
 
 def _recipes(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
@@ -51,7 +51,7 @@ def _recipes(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
         yield "Not centered", recipe
 
 
-def stations(fitted: Fit, signs: Array | None = None) -> list[Station]:
+def step_results(fitted: Fit, signs: Array | None = None) -> list[StepResult]:
     """The last one is the fit itself, with these signs."""
     *earlier, (last, _) = _recipes(fitted.recipe)
     fits: list[tuple[str, Fit]] = []
@@ -67,7 +67,7 @@ def stations(fitted: Fit, signs: Array | None = None) -> list[Station]:
     for k in reversed(range(len(fits))):
         title, after = fits[k]
         step = compare(fits[k - 1][1], after) if k else None
-        found.append(Station(title, after, facing, step.facts if step else None))
+        found.append(StepResult(title, after, facing, step.facts if step else None))
         if step:
             facing = facing * _first_two(step.signs())
     return found[::-1]
@@ -77,21 +77,21 @@ def _first_two(signs: Array) -> Array:
     return np.append(signs, 1.0)[:2]
 
 
-def strongest(found: Sequence[Station]) -> int | None:
+def strongest(found: Sequence[StepResult]) -> int | None:
     """The place of the step that changed the picture most, if there are several and one did."""
-    place = int(np.argmin([station.match for station in found]))
-    several = sum(station.change is not None for station in found) > 1
+    place = int(np.argmin([result.match for result in found]))
+    several = sum(result.change is not None for result in found) > 1
     return place if several and found[place].match < _UNTOUCHED else None
 
 
-def change_in_words(station: Station) -> tuple[str, str]:
+def change_in_words(result: StepResult) -> tuple[str, str]:
     """A verdict of two or three words, and its figure."""
-    if station.change is None:
+    if result.change is None:
         return "", ""
-    if station.change.unchanged:
+    if result.change.unchanged:
         return "no change", ""
-    same = station.change.likeness.same
-    return "same picture" if same else "new picture", f"match {correlation(station.match)}"
+    same = result.change.agreement.same
+    return "same picture" if same else "new picture", f"match {correlation(result.match)}"
 
 
 @dataclass(frozen=True)

@@ -12,22 +12,20 @@ import pandas as pd
 
 from pca_core.arguments import Flag
 from pca_core.data.cache import Cache
-from pca_core.data.labels import AMOUNT, LabelRoles, RowLabels, roles_of
-from pca_core.data.limits import MANY_COLUMNS, check_columns
-from pca_core.data.names import BLANK, unique_names
-from pca_core.data.numbers import (
+from pca_core.data.features import (
     FeatureValues,
     floats,
     is_number_type,
     looks_ordered,
     single_precision,
 )
-from pca_core.data.other_tables import as_frame
+from pca_core.data.label_notes import answers_in_words, near_identical_groups, numbers_as_text
+from pca_core.data.labels import AMOUNT, LabelRoles, RowLabels, roles_of
+from pca_core.data.limits import MANY_COLUMNS, check_columns
+from pca_core.data.names import BLANK, unique_names
 from pca_core.data.partitions import Partitions
-from pca_core.data.texts import answers_in_words, near_identical_groups, numbers_as_text
 from pca_core.errors import InputError
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import block_slices
+from pca_core.numerics.arrays import Array, block_slices
 from pca_core.wording import count, listing, ranges
 
 # Small tables go into one array, and so do wide ones, since pandas pays for each column that it
@@ -304,3 +302,21 @@ def same_table(a: Dataset, b: Dataset) -> bool:
     if a is b:
         return True
     return (a.n_rows, a.features) == (b.n_rows, b.features) and a.fingerprint == b.fingerprint
+
+
+def as_frame(table: Any, argument: str) -> pd.DataFrame:
+    """A DataFrame as it is, or one made from a 2-D array or a Polars or Arrow table."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if isinstance(table, np.ndarray):
+        if table.ndim != 2:
+            raise InputError(
+                f"{argument} must have two dimensions, rows and columns, not {table.ndim}."
+            )
+        return pd.DataFrame(table)
+    if hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
+        return pd.DataFrame.from_arrow(table)
+    raise InputError(
+        f"{argument} must be a pandas DataFrame, a 2-D array, or a Polars or Arrow table, not "
+        f"{type(table).__name__}. To open a file, use read_table."
+    )

@@ -10,8 +10,8 @@ import pandas as pd
 from pca_core.arguments import ByColumn, Choice, Kind, Names
 from pca_core.data.cache import Cache, cached
 from pca_core.data.dates import ambiguous_dates, date_readings
+from pca_core.data.features import is_number_type
 from pca_core.data.names import as_text
-from pca_core.data.numbers import is_number_type
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import listing

@@ -14,7 +14,7 @@ import pyarrow.parquet
 
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.errors import InputError
-from pca_core.numerics.positions import evenly
+from pca_core.numerics.arrays import sample_rows
 from pca_core.wording import listing
 
 T = TypeVar("T")
@@ -133,7 +133,9 @@ class Partitions:
         self.gaps: pd.Series = sum(gaps)
         self.infinite: pd.Series = sum(infinite)
 
-        drawn = evenly(self.n_rows, max(2 * SAMPLE_CELLS // max(len(names), 20), FEWEST_SAMPLED))
+        drawn = sample_rows(
+            self.n_rows, max(2 * SAMPLE_CELLS // max(len(names), 20), FEWEST_SAMPLED)
+        )
         starts = np.cumsum([0, *sizes[:-1]])
         shares = np.split(drawn, np.searchsorted(drawn, starts[1:]))
         places = [share - start for share, start in zip(shares, starts, strict=True)]

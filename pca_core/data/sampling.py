@@ -3,8 +3,7 @@
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, Origin
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import evenly
+from pca_core.numerics.arrays import Array, sample_rows
 
 
 def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
@@ -17,7 +16,7 @@ def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
 
 @cached(3)
 def _sample_of(data: Dataset, rows: int) -> Dataset:
-    return of_rows(data, evenly(len(data.frame), rows))
+    return of_rows(data, sample_rows(len(data.frame), rows))
 
 
 def of_rows(data: Dataset, positions: Array) -> Dataset:

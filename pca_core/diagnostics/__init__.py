@@ -11,14 +11,13 @@ from pca_core.data.sampling import in_memory
 from pca_core.diagnostics import (
     confounding,
     contents,
-    depth,
     dominance,
     outliers,
     sentinels,
     skew,
     structure,
 )
-from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import all_of
 from pca_core.fitting.fit import Fit, checked_arguments
 from pca_core.progress import Progress, check_progress, part, tracked
@@ -34,7 +33,7 @@ class Check:
 
     title: str
     passed: str
-    run: Callable[[Subject], Iterable[Finding]]
+    run: Callable[[CheckContext], Iterable[Finding]]
 
 
 CHECKS = {
@@ -58,13 +57,13 @@ CHECKS = {
     "dominant-scale": Check("One column dominates", "a dominant column", dominance.dominant_scale),
     "uncentered": Check("The mean dominates", "", dominance.uncentered),
     "skew": Check("Skewed columns", "strong skew", skew.skew),
-    "row-total": Check("PC1 is the rows' size", "", depth.row_total),
+    "row-total": Check("PC1 is the rows' size", "", dominance.row_total),
     "confounded": Check("Confounded labels", "", confounding.confounded),
     "trend": Check("Drifting rows", "trends", contents.trend),
 }
 
 
-def _folded(subject: Subject, findings: list[Finding]) -> list[Finding]:
+def _folded(context: CheckContext, findings: list[Finding]) -> list[Finding]:
     """Each finding costs a fit and the reader's time, so a long tail becomes one finding."""
     if len(findings) <= MOST_OF_A_KIND:
         return findings
@@ -72,21 +71,21 @@ def _folded(subject: Subject, findings: list[Finding]) -> list[Finding]:
     fix_all = all_of([finding.repair.fix for finding in rest])
     columns = list(dict.fromkeys(name for finding in rest for name in finding.columns))
     rows = list(dict.fromkeys(name for finding in rest for name in finding.rows))
-    message = f"There are {len(rest):,} more of this kind, in {subject.names(columns)}."
+    message = f"There are {len(rest):,} more of this kind, in {context.names(columns)}."
     return [
         *findings[: MOST_OF_A_KIND - 1],
-        subject.finding(rest[0].code, columns, message, "Fix them all", fix_all, rows),
+        context.finding(rest[0].code, columns, message, "Fix them all", fix_all, rows),
     ]
 
 
 @cached(8)
 def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> list[Finding]:
     """Run every check. The findings' effects are measured only when they are asked for."""
-    subject = Subject(Fit.of(in_memory(data), recipe))
+    context = CheckContext(Fit.of(in_memory(data), recipe))
     return [
         finding
         for check in tracked(list(CHECKS.values()), progress)
-        for finding in _folded(subject, list(check.run(subject)))
+        for finding in _folded(context, list(check.run(context)))
     ]
 
 

@@ -6,19 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from pca_core.comparing.tracking import variable
 from pca_core.data.dataset import Dataset
-from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.arrays import Array
+from pca_core.inference.tracking import variable
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import orthonormal_basis
 from pca_core.numerics.columnwise import group_sums
-from pca_core.numerics.positions import evenly
-from pca_core.steps.contract import Family, Step
-from pca_core.steps.naming import labels_named, labels_needed
+from pca_core.steps.contract import Family, Step, labels_named, labels_needed
+from pca_core.steps.effects import RegressOut
 from pca_core.steps.recipe import Recipe, with_pipeline
-from pca_core.steps.regression import RegressOut
 from pca_core.wording import percent
 
 _MOST_LABELS = 30
@@ -89,23 +87,23 @@ def _on_pc1(fitted: Fit, label: str) -> float:
     return float(by.explains(fitted.score_array(1))[0])
 
 
-def _finding(subject: Subject, found: Confounding) -> Finding:
+def _finding(context: CheckContext, found: Confounding) -> Finding:
     removed = found.removed
     lost = found.lost
     message = (
         f"Removing {removed} takes part of {lost} along: the two share {percent(found.tie)} of "
         "their variation."
     )
-    left_in = caught(Fit.of, subject.data, _left_in(removed, subject.recipe))
+    left_in = caught(Fit.of, context.data, _left_in(removed, context.recipe))
     if isinstance(left_in, Fit):
         message += (
             f" Of PC1's variance, {lost} accounts for {percent(_on_pc1(left_in, lost))} with "
-            f"{removed} left in, and {percent(_on_pc1(subject.fitted, lost))} with it removed."
+            f"{removed} left in, and {percent(_on_pc1(context.fitted, lost))} with it removed."
         )
     if not found.keepable:
         message += " In this design the two cannot be told apart."
         action = f"Leave {removed} in"
-        return subject.finding(
+        return context.finding(
             "confounded", (removed, lost), message, action, partial(_left_in, removed)
         )
     message += (
@@ -113,18 +111,18 @@ def _finding(subject: Subject, found: Confounding) -> Finding:
         "the plot is then no evidence of it."
     )
     fix = partial(_keeping, removed, lost)
-    return subject.finding(
+    return context.finding(
         "confounded", (removed, lost), message, f"Remove {removed}, but keep {lost}", fix
     )
 
 
-def confounded(subject: Subject) -> Iterator[Finding]:
-    effects = [step for step in subject.recipe.pipeline if step.family is Family.EFFECTS]
+def confounded(context: CheckContext) -> Iterator[Finding]:
+    effects = [step for step in context.recipe.pipeline if step.family is Family.EFFECTS]
     named = {label for step in effects for label in labels_named(step)}
-    positions = subject.fitted.rows.positions
-    positions = positions[evenly(len(positions), _MOST_ROWS)]
-    others = [label for label in subject.data.labels[:_MOST_LABELS] if label not in named]
+    positions = context.fitted.rows.positions
+    positions = positions[sample_rows(len(positions), _MOST_ROWS)]
+    others = [label for label in context.data.labels[:_MOST_LABELS] if label not in named]
     for removed in dict.fromkeys(label for step in effects for label in labels_needed(step)):
         for lost in others:
-            if found := _confounding(subject.data, removed, lost, positions):
-                yield _finding(subject, found)
+            if found := _confounding(context.data, removed, lost, positions):
+                yield _finding(context, found)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.names import ID_NAME
-from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import differenced, setting
+from pca_core.inference.drift import drifting_columns
 from pca_core.numerics.arrays import Array
-from pca_core.uncertainty.drift import drifting_columns
 from pca_core.wording import count, listing, percent
 
 _FEWEST_NAMED_IDS = 5
@@ -23,54 +23,54 @@ _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|datetime|timestamp)s?($
 _SERIAL_DATES = (("1899-12-30", "D", 10_000, 73_000), ("unix", "s", 6.3e8, 4.1e9))
 
 
-def _counts_evenly(subject: Subject, j: int) -> bool:
-    steps = np.diff(np.sort(subject.column(j)))
+def _counts_evenly(context: CheckContext, j: int) -> bool:
+    steps = np.diff(np.sort(context.column(j)))
     return bool(steps.min() > 0 and np.mean(steps == steps.min()) >= _EVEN_STEPS)
 
 
-def _counters(subject: Subject, whole: Array) -> list[int]:
+def _counters(context: CheckContext, whole: Array) -> list[int]:
     """The columns of whole numbers that count the rows, in any order. None in a table of ranks."""
-    moments = subject.rows.moments
+    moments = context.rows.moments
     if moments.count < _FEWEST_COUNTED_ROWS:
         return []
     span = moments.high - moments.low + 1
     # Row numbers keep their gaps when rows are dropped, so the span is judged against all rows.
-    spans_rows = (span >= moments.count) & (span <= subject.data.n_rows)
-    steps = np.diff(subject.some, axis=0)
+    spans_rows = (span >= moments.count) & (span <= context.data.n_rows)
+    steps = np.diff(context.some, axis=0)
     in_order = np.all(steps > 0, axis=0) | np.all(steps < 0, axis=0)
     candidates = np.flatnonzero(whole & (spans_rows | in_order)).tolist()
-    counters = [j for j in candidates if _counts_evenly(subject, j)]
+    counters = [j for j in candidates if _counts_evenly(context, j)]
     shuffled = sum(not in_order[j] for j in counters)
     # A table has one shuffled row number at most, and something else to measure.
     only_counters = len(counters) == np.count_nonzero(moments.sd)
     return [] if shuffled > 1 or (shuffled and only_counters) else counters
 
 
-def identifiers(subject: Subject) -> list[int]:
-    rows = subject.rows
-    some = subject.some
+def identifiers(context: CheckContext) -> list[int]:
+    rows = context.rows
+    some = context.some
     if rows.moments.count < _FEWEST_NAMED_IDS:
         return []
     whole = np.all(some == np.rint(some), axis=0) & (rows.moments.sd > 0)
     named = [j for j in np.flatnonzero(whole).tolist() if ID_NAME.search(rows.features[j])]
-    found = sorted({*named, *_counters(subject, whole)})
+    found = sorted({*named, *_counters(context, whole)})
     names = rows.features
     return [
-        j for j in found if names[j] not in subject.filtered_out and not _DATE_NAME.search(names[j])
+        j for j in found if names[j] not in context.filtered_out and not _DATE_NAME.search(names[j])
     ]
 
 
-def identifier(subject: Subject) -> Iterator[Finding]:
-    for j in identifiers(subject):
-        name = subject.rows.features[j]
+def identifier(context: CheckContext) -> Iterator[Finding]:
+    for j in identifiers(context):
+        name = context.rows.features[j]
         message = (
             f"{name} looks like a row number or an ID, yet the PCA treats it as a measurement."
         )
-        yield subject.exclusion("identifier", [name], message, [name])
+        yield context.exclusion("identifier", [name], message, [name])
 
 
-def missing(subject: Subject) -> Iterator[Finding]:
-    rows = subject.rows
+def missing(context: CheckContext) -> Iterator[Finding]:
+    rows = context.rows
     chosen = np.flatnonzero(rows.cleaned.chosen)
     lost = np.setdiff1d(chosen, rows.positions, assume_unique=True)
     if not len(lost):
@@ -78,62 +78,62 @@ def missing(subject: Subject) -> Iterator[Finding]:
     gaps = np.isnan(rows.cleaned.raw(lost)).sum(axis=0)
     order = [j for j in np.argsort(-gaps, kind="stable") if gaps[j]]
     names = [rows.features[j] for j in order]
-    lost_rows = subject.data.frame.index[lost].tolist()
+    lost_rows = context.data.frame.index[lost].tolist()
     costs = listing((f"{rows.features[j]} costs {count(int(gaps[j]), 'row')}" for j in order), 4)
     message = f"Gaps drop {len(lost):,} of {count(len(chosen), 'row')}: {costs}."
     mostly_empty = [rows.features[j] for j in order if 2 * gaps[j] > len(chosen)]
     if 0 < len(mostly_empty) < len(rows.features):
-        yield subject.exclusion("missing", names, message, mostly_empty, lost_rows)
+        yield context.exclusion("missing", names, message, mostly_empty, lost_rows)
     else:
         action = "Fill the gaps with the median"
-        yield subject.finding(
+        yield context.finding(
             "missing", names, message, action, setting(missing="median"), lost_rows
         )
 
 
-def trend(subject: Subject) -> Iterator[Finding]:
-    if names := drifting_columns(subject.fitted):
+def trend(context: CheckContext) -> Iterator[Finding]:
+    if names := drifting_columns(context.fitted):
         message = (
-            f"Each row is close to the one before it in {subject.names(names)}, as in a time "
+            f"Each row is close to the one before it in {context.names(names)}, as in a time "
             "series. Series that drift look correlated even when they are unrelated, and "
             "resampling cannot detect that."
         )
-        yield subject.finding("trend", names, message, "Use differences", differenced)
+        yield context.finding("trend", names, message, "Use differences", differenced)
 
 
-def outcomes(subject: Subject) -> list[str]:
+def outcomes(context: CheckContext) -> list[str]:
     """The few fitted columns that lie off the axis of all the others."""
-    axis = subject.data.axis
+    axis = context.data.axis
     off = [
         name
-        for name in subject.fitted.columns
-        if name not in axis and name in subject.data.numbers.place
+        for name in context.fitted.columns
+        if name not in axis and name in context.data.numbers.place
     ]
-    few_enough = len(off) * _AXIS_PER_OUTCOME <= len(subject.rows.features) - len(off)
+    few_enough = len(off) * _AXIS_PER_OUTCOME <= len(context.rows.features) - len(off)
     return off if axis and few_enough else []
 
 
-def outcome(subject: Subject) -> Iterator[Finding]:
+def outcome(context: CheckContext) -> Iterator[Finding]:
     numbering = (
-        {subject.rows.features[j] for j in identifiers(subject)} if outcomes(subject) else set()
+        {context.rows.features[j] for j in identifiers(context)} if outcomes(context) else set()
     )
-    if names := [name for name in outcomes(subject) if name not in numbering]:
-        fitted = subject.fitted
+    if names := [name for name in outcomes(context) if name not in numbering]:
+        fitted = context.fitted
         share = float(np.sum(fitted.vectors[pd.Index(fitted.columns).get_indexer(names), 0] ** 2))
-        first, *_, last = subject.data.axis
+        first, *_, last = context.data.axis
         one = len(names) == 1
         message = (
             f"{listing(names)} {'stands' if one else 'stand'} beside the ordered columns {first} "
             f"to {last}, as an outcome does, and {'holds' if one else 'hold'} {percent(share)} of "
             "PC1's squared weight. Left out of the fit, an outcome can color the plots."
         )
-        yield subject.exclusion("outcome", names, message, names)
+        yield context.exclusion("outcome", names, message, names)
 
 
-def serial_dates(subject: Subject) -> Iterator[Finding]:
-    moments = subject.rows.moments
-    for j, name in enumerate(subject.rows.features):
-        if not _DATE_NAME.search(name) or name in subject.filtered_out:
+def serial_dates(context: CheckContext) -> Iterator[Finding]:
+    moments = context.rows.moments
+    for j, name in enumerate(context.rows.features):
+        if not _DATE_NAME.search(name) or name in context.filtered_out:
             continue
         for origin, unit, low, high in _SERIAL_DATES:
             if low <= moments.low[j] and moments.high[j] <= high:
@@ -144,4 +144,4 @@ def serial_dates(subject: Subject) -> Iterator[Finding]:
                     f"{name} holds dates saved as serial numbers, from {first} to {last}, yet the "
                     "PCA treats them as a measurement."
                 )
-                yield subject.exclusion("date", [name], message, [name])
+                yield context.exclusion("date", [name], message, [name])

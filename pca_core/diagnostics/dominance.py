@@ -1,16 +1,23 @@
-"""Checks for one thing that takes over PC1: a wide column, or the distance from the origin."""
+"""Checks for one thing that takes over PC1: a wide column, the mean, or the rows' totals."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
 from pca_core.diagnostics.contents import outcomes
-from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import setting
 from pca_core.diagnostics.tipping import units_matter
+from pca_core.exploring.kinds import TableKind, is_normalized, row_total_artifact, table_facts
 from pca_core.fitting.fit import Fit
+from pca_core.steps.contract import Step
+from pca_core.steps.normalizations import PER_MILLION, SNV, Total
+from pca_core.steps.order import caution, log_before_totals
+from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import number, percent
 
 # More than this share of PC1 is a takeover.
@@ -92,15 +99,15 @@ _BECAUSE = {
 }
 
 
-def dominant_scale(subject: Subject) -> Iterator[Finding]:
-    found = dominance(subject.fitted)
+def dominant_scale(context: CheckContext) -> Iterator[Finding]:
+    found = dominance(context.fitted)
     # Standardizing is no cure for a column that should not be fitted.
-    if found and found.column not in outcomes(subject):
+    if found and found.column not in outcomes(context):
         because = _BECAUSE[found.cause].format(number(found.ratio, 2))
         message = (
             f"{found.column} holds {percent(found.share)} of PC1's squared weight because {because}"
         )
-        yield subject.finding(
+        yield context.finding(
             "dominant-scale",
             [found.column],
             message,
@@ -109,8 +116,8 @@ def dominant_scale(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def uncentered(subject: Subject) -> Iterator[Finding]:
-    fitted = subject.fitted
+def uncentered(context: CheckContext) -> Iterator[Finding]:
+    fitted = context.fitted
     share = share_from_the_mean(fitted)
     if share > _MAJORITY:
         means = np.abs(fitted.column_mean)
@@ -119,4 +126,40 @@ def uncentered(subject: Subject) -> Iterator[Finding]:
             f"Without centering, PC1 points at the mean, which makes {percent(share)} of its sum "
             f"of squares. The mean of {farthest} is farthest from 0."
         )
-        yield subject.finding("uncentered", [farthest], message, "Center", setting(center=True))
+        yield context.finding("uncentered", [farthest], message, "Center", setting(center=True))
+
+
+def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
+    """The recipe with a normalization ahead of any transform."""
+    pipeline = recipe.pipeline
+    if is_normalized(pipeline):
+        return recipe
+    if log_before_totals(pipeline) and (mistake := caution(pipeline)):
+        return with_pipeline(recipe, mistake.mended)
+    step: Step = Total(PER_MILLION)
+    if kind is TableKind.SPECTRA:
+        # SNV gives negative values, which no log or root can take.
+        needs_amounts = any(each.needs_amounts for each in pipeline)
+        step = Total() if needs_amounts else SNV()
+    ahead = list(takewhile(lambda each: each.reads_raw_values, pipeline))
+    return with_pipeline(recipe, [*ahead, step, *pipeline[len(ahead) :]])
+
+
+def row_total(context: CheckContext) -> Iterator[Finding]:
+    found = row_total_artifact(context.fitted)
+    kind = table_facts(context.data, context.recipe).kind
+    if found is None or kind is None:
+        return
+    cause = (
+        "sequencing depth or sampling effort"
+        if kind is TableKind.COUNTS
+        else "light scatter or path length"
+    )
+    which = "whose logs" if found.logged else "which"
+    message = (
+        f"PC1 mostly follows the rows' totals, {which} account for {percent(found.r2)} of its "
+        f"variance. In {kind.value}, a total usually reflects {cause}."
+    )
+    yield context.finding(
+        "row-total", (), message, "Normalize the rows first", partial(_normalized, kind)
+    )

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pca_core.arguments import instance
-from pca_core.comparing import verdict
+from pca_core.comparing import summary
 from pca_core.comparing.comparison import Comparison, compare
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, columns_in_words
@@ -16,9 +16,8 @@ from pca_core.errors import InputError, caught
 from pca_core.fitting.cleaning import read_features
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import Stage, prepare
-from pca_core.notebook import card
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import evenly
+from pca_core.jupyter import card
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe, cleaning
 
 _SAMPLE_CELLS = 2_000_000
@@ -79,11 +78,11 @@ class Finding:
 def effect_in_words(finding: Finding) -> str:
     if isinstance(finding.repair.after, InputError):
         return f"Not measurable. {finding.repair.after}"
-    return verdict.effect(finding.effect.facts)
+    return summary.effect(finding.effect.facts)
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class CheckContext:
     """What the checks look at: the fit, and its rows as they are before any arithmetic."""
 
     fitted: Fit
@@ -114,7 +113,7 @@ class Subject:
         """A sample of those rows, before gaps are filled."""
         most = max(_SAMPLE_CELLS // len(self.rows.features), _FEWEST_SAMPLED)
         return np.asfortranarray(
-            self.rows.cleaned.raw(self.rows.positions[evenly(len(self.rows.positions), most)])
+            self.rows.cleaned.raw(self.rows.positions[sample_rows(len(self.rows.positions), most)])
         )
 
     def column(self, j: int) -> Array:

@@ -6,8 +6,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from pca_core.steps.contract import Family, Step
-from pca_core.steps.naming import features_named
+from pca_core.steps.contract import Family, Step, features_named
 from pca_core.steps.recipe import Recipe, codes_of, revised
 from pca_core.steps.series import Difference
 from pca_core.steps.transforms import Log, Sqrt

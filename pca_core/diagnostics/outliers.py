@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import without_rows
 from pca_core.diagnostics.sentinels import is_coded
 from pca_core.fitting.fit import Fit
@@ -42,20 +42,20 @@ def _far_rows(scores: Array) -> tuple[Array, Array]:
     return far[np.argsort(-shares[far], kind="stable")], shares
 
 
-def _cell(subject: Subject, at: int, component: int) -> Cell:
-    fitted = subject.fitted
-    rows = subject.fitted.rows
+def _cell(context: CheckContext, at: int, component: int) -> Cell:
+    fitted = context.fitted
+    rows = context.fitted.rows
     pulls = fitted.scale(rows.take(np.array([at])))[0] * fitted.vectors[:, component]
     j = int(np.abs(pulls).argmax())
     column = fitted.columns[j]
     candidates = rows.positions[[at]]
-    if column not in subject.rows.features:
+    if column not in context.rows.features:
         # A step made this column, so its values are known only as the step gave them.
         made = rows.column(j)
         return Cell(rows.index[[at]].tolist()[0], column, float(made[at]), float(np.median(made)))
-    j = subject.rows.features.index(column)
+    j = context.rows.features.index(column)
     if rows.previous is None:
-        typical = float(np.nanmedian(subject.some[:, j]))
+        typical = float(np.nanmedian(context.some[:, j]))
     else:
         candidates = np.append(candidates, rows.previous[at])
         nearby = slice(max(at - _NEARBY_ROWS, 0), at + _NEARBY_ROWS + 1)
@@ -64,15 +64,15 @@ def _cell(subject: Subject, at: int, component: int) -> Cell:
     # A difference has two rows. The bad cell is the one that stands apart from its surroundings.
     values = rows.complete(candidates)[:, j]
     k = int(np.abs(values - typical).argmax())
-    name = subject.data.frame.index[candidates].tolist()[k]
+    name = context.data.frame.index[candidates].tolist()[k]
     return Cell(name, column, float(values[k]), typical)
 
 
-def _is_category(subject: Subject, cell: Cell) -> bool:
+def _is_category(context: CheckContext, cell: Cell) -> bool:
     """Whether the cell's column only says yes or no, however rare one of the two is."""
-    if cell.column not in subject.rows.features:
+    if cell.column not in context.rows.features:
         return False
-    column = subject.column(subject.rows.features.index(cell.column))
+    column = context.column(context.rows.features.index(cell.column))
     levels, times = np.unique(column[~np.isnan(column)], return_counts=True)
     return len(levels) == 2 and bool(levels[1] - levels[0] == 1 or times.min() > 1)
 
@@ -89,28 +89,28 @@ def _message(fitted: Fit, cells: list[Cell], share: float, component: int) -> st
     )
 
 
-def outlier(subject: Subject) -> Iterator[Finding]:
-    fitted = subject.fitted
+def outlier(context: CheckContext) -> Iterator[Finding]:
+    fitted = context.fitted
     if fitted.n_rows < _FEWEST_ROWS:
         return
     size = fitted.rank_within(_COMPONENTS)
     reported: set[Hashable] = set()
     for k, scores in enumerate((fitted.score_array(size) / fitted.sd[:size]).T):
         far, shares = _far_rows(scores)
-        cells = {at: _cell(subject, at, k) for at in far.tolist()}
+        cells = {at: _cell(context, at, k) for at in far.tolist()}
         cells = {
             at: cell
             for at, cell in cells.items()
-            if cell.row not in reported and not _is_category(subject, cell)
+            if cell.row not in reported and not _is_category(context, cell)
         }
         rows = list(dict.fromkeys(cell.row for cell in cells.values()))
         share = min(float(shares[list(cells)].sum()), 1)
         if len(rows) > max(fitted.n_rows // _RARITY, 1) or share < _TOGETHER:
             continue
         reported.update(rows)
-        if all(is_coded(subject, cell.column, cell.value) for cell in cells.values()):
+        if all(is_coded(context, cell.column, cell.value) for cell in cells.values()):
             continue
-        yield subject.finding(
+        yield context.finding(
             "outlier",
             list(dict.fromkeys(cell.column for cell in cells.values())),
             _message(fitted, list(cells.values()), share, k),

@@ -1,4 +1,4 @@
-"""Finds the linear relations among columns: copies, equations, and near misses."""
+"""The linear relations among columns: copies, equations and near misses, to within rounding."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,19 +9,50 @@ import numpy as np
 from scipy import linalg
 from scipy.special import betainc
 
-from pca_core.diagnostics.precision import allowance
 from pca_core.fitting.stages import Stage
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import column_norms, compress
-from pca_core.numerics.neighbors import with_a_partner
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.moments import ROUNDING, column_norms, compress
+from pca_core.numerics.near_duplicates import with_a_partner
 from pca_core.numerics.svd import rounding_level
 
+_MOST_DIGITS = 10
 ROUNDED_R2 = 0.99
 NEAR_R2 = 0.999
 # In a wide table, a copy is reported only if chance would give fewer such matches than this.
 _BY_CHANCE = 1e-3
 _FEWEST_LEVELS = 6
 _BLOCK = 64
+
+
+def _on_grid(values: Array, step: Array | float) -> bool:
+    steps = values / step
+    return bool(np.all(np.abs(steps - np.rint(steps)) < 1e-4) and np.all(np.abs(steps) > 0.5))
+
+
+def _decade(values: Array) -> Array:
+    return np.asarray(10.0 ** np.floor(np.log10(np.abs(values)) + 1e-12))
+
+
+def allowance(column: Array) -> Array:
+    """Half a unit of the last digit, for a column saved with fixed decimals or significant digits.
+
+    Only powers of ten relative to the values are tried, so the answer scales with the column.
+    """
+    usable = np.abs(column) > 1e-290
+    some = column[usable][sample_rows(int(usable.sum()), 1_000)]
+    half = np.full(len(column), ROUNDING * np.abs(column).max())
+    if not len(some):
+        return half
+    decades = _decade(some)
+    for digits in range(_MOST_DIGITS):
+        if _on_grid(some, step := decades.max() / 10**digits):
+            return np.asarray(half + step / 2)
+        if digits > 2 and _on_grid(some, decades / 10**digits):
+            half[usable] += _decade(column[usable]) / 10**digits / 2
+            return half
+    if np.abs(some).max() < 1e38 and np.array_equal(some, some.astype(np.float32)):
+        half += np.abs(column) * 2.0**-24
+    return half
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pca_core.data.cache import cached
-from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import as_missing
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import evenly
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.wording import count, listing
 
 _NINES = np.array([*(10.0**n - 1 for n in range(1, 8)), 99.9, 999.9, 9999.9, 99.99, 999.99])
@@ -26,7 +25,7 @@ _PILE = 3
 
 def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
     low, high = rest.min(), rest.max()
-    frequencies = np.unique(rest[evenly(len(rest), 20_000)], return_counts=True)[1]
+    frequencies = np.unique(rest[sample_rows(len(rest), 20_000)], return_counts=True)[1]
     far = max(code - high, low - code) > high - low and times >= least - 1
     piled = times >= _PILE and times / len(rest) > 5 * frequencies.max() / frequencies.sum()
     return bool(far or code < 0 <= low or piled)
@@ -34,7 +33,7 @@ def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
 
 def _is_small_code(code: float, times: int, rest: Array, least: int) -> bool:
     low, high = rest.min(), rest.max()
-    levels = np.unique(rest[evenly(len(rest), 20_000)])
+    levels = np.unique(rest[sample_rows(len(rest), 20_000)])
     if len(levels) < 3:
         return False
     if code < 0 <= low:
@@ -59,38 +58,38 @@ def _is_code(code: float, column: Array, least: int) -> bool:
 
 
 @cached(8)
-def _sentinels(subject: Subject) -> dict[float, list[int]]:
+def _sentinels(context: CheckContext) -> dict[float, list[int]]:
     """Each code, as it is written, with the columns in which it is one."""
-    moments = subject.rows.moments
+    moments = context.rows.moments
     found: dict[float, list[int]] = {}
-    piled = np.isin(subject.some, _STORED[np.abs(_STORED) >= _LARGE]).sum(axis=0) >= _PILE
+    piled = np.isin(context.some, _STORED[np.abs(_STORED) >= _LARGE]).sum(axis=0) >= _PILE
     at_an_end = np.isin(moments.low, _STORED) | np.isin(moments.high, _STORED)
     least = _PILE if len(moments.low) > _MANY_COLUMNS else 1
     for j in np.flatnonzero(at_an_end | piled).tolist():
-        column = subject.column(j)
+        column = context.column(j)
         for code in np.unique(column[np.isin(column, _STORED)]).tolist():
             if _is_code(code, column, least + 1 if code == -1 else least):
                 found.setdefault(_CODES[code], []).append(j)
     return found
 
 
-def is_coded(subject: Subject, column: str, value: float) -> bool:
+def is_coded(context: CheckContext, column: str, value: float) -> bool:
     """Whether the check for codes reports this value of this column."""
-    places = _sentinels(subject).get(_CODES.get(value, np.nan), [])
-    return any(subject.rows.features[j] == column for j in places)
+    places = _sentinels(context).get(_CODES.get(value, np.nan), [])
+    return any(context.rows.features[j] == column for j in places)
 
 
-def sentinel(subject: Subject) -> Iterator[Finding]:
-    for code, places in _sentinels(subject).items():
-        names = [subject.rows.features[j] for j in places]
+def sentinel(context: CheckContext) -> Iterator[Finding]:
+    for code, places in _sentinels(context).items():
+        names = [context.rows.features[j] for j in places]
         forms = [stored for stored, written in _CODES.items() if written == code]
-        hits = np.array([np.isin(subject.column(j), forms) for j in places])
-        rows = subject.rows.index[hits.any(axis=0)].tolist()
+        hits = np.array([np.isin(context.column(j), forms) for j in places])
+        rows = context.rows.index[hits.any(axis=0)].tolist()
         message = (
-            f"{code:.10g} appears {count(int(hits.sum()), 'time')} in {subject.names(names)} "
+            f"{code:.10g} appears {count(int(hits.sum()), 'time')} in {context.names(names)} "
             f"({'row' if len(rows) == 1 else 'rows'} {listing(rows)}). It looks like a code for "
             "a missing value, yet counts as a number."
         )
-        fix = as_missing(subject.data.features, {name: [code] for name in names})
+        fix = as_missing(context.data.features, {name: [code] for name in names})
         action = f"Treat {code:.10g} as missing"
-        yield subject.finding("sentinel", names, message, action, fix, rows)
+        yield context.finding("sentinel", names, message, action, fix, rows)

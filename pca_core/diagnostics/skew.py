@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pca_core.diagnostics.finding import Finding, Subject
+from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import place_for_transform, transformed, unskewed
 from pca_core.fitting.stages import Stage, prepare
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import evenly
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import cleaning
 from pca_core.steps.transforms import Log, Sqrt
 
@@ -23,14 +22,14 @@ _MANY = 50
 _LARGE = 3
 
 
-def _before_transform(subject: Subject) -> tuple[Stage, Array]:
+def _before_transform(context: CheckContext) -> tuple[Stage, Array]:
     """The rows at the place where the fix would put its step, and a sample of them."""
-    recipe = subject.recipe
+    recipe = context.recipe
     ahead = recipe.pipeline[: place_for_transform(recipe.pipeline)]
     if not ahead:
-        return subject.rows, subject.some
-    rows = prepare(subject.data, cleaning(recipe).replace(steps=ahead))
-    return rows, rows.take(evenly(len(rows.positions), len(subject.some)))
+        return context.rows, context.some
+    rows = prepare(context.data, cleaning(recipe).replace(steps=ahead))
+    return rows, rows.take(sample_rows(len(rows.positions), len(context.some)))
 
 
 def _mostly(skewed: Array) -> bool:
@@ -39,10 +38,10 @@ def _mostly(skewed: Array) -> bool:
     return bool(skewed.mean() > (0.1 if len(skewed) >= _MANY else 0.5))
 
 
-def skew(subject: Subject) -> Iterator[Finding]:
-    if subject.fitted.rows.previous is not None or subject.rows.moments.count < _FEWEST_VALUES:
+def skew(context: CheckContext) -> Iterator[Finding]:
+    if context.fitted.rows.previous is not None or context.rows.moments.count < _FEWEST_VALUES:
         return
-    rows, some = _before_transform(subject)
+    rows, some = _before_transform(context)
     low = rows.moments.low
     ordered = np.sort(np.where(some > 0, some, np.nan), axis=0)
     present = (ordered > 0).sum(axis=0)
@@ -55,7 +54,7 @@ def skew(subject: Subject) -> Iterator[Finding]:
         & (top / _SPAN >= bottom)
         & (upper / _TAIL >= middle)
     )
-    settled = unskewed(subject.recipe, rows.features) | subject.filtered_out
+    settled = unskewed(context.recipe, rows.features) | context.filtered_out
     skewed &= [name not in settled for name in rows.features]
     if not skewed.any():
         return
@@ -66,11 +65,11 @@ def skew(subject: Subject) -> Iterator[Finding]:
     else:
         transform = Log(1) if np.median(upper[skewed]) > _LARGE else Sqrt()
     message = (
-        f"{subject.names(names)} {'spans' if len(names) == 1 else 'span'} orders of magnitude, so "
+        f"{context.names(names)} {'spans' if len(names) == 1 else 'span'} orders of magnitude, so "
         "the few largest values count for far more than the others."
     )
-    which = "all columns" if everything else subject.names(names)
+    which = "all columns" if everything else context.names(names)
     fix = transformed(
-        subject.data.features, subject.rows.features if everything else names, transform
+        context.data.features, context.rows.features if everything else names, transform
     )
-    yield subject.finding("skew", names, message, f"Take the {transform.label} of {which}", fix)
+    yield context.finding("skew", names, message, f"Take the {transform.label} of {which}", fix)

@@ -1,1 +1,1 @@
-"""Table + recipe -> Fit."""
+"""From a table and a recipe to a `Fit`."""

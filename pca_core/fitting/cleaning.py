@@ -8,12 +8,11 @@ import pandas as pd
 
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.dates import date_ranks
+from pca_core.data.features import single_precision
 from pca_core.data.labels import RowLabels
-from pca_core.data.numbers import single_precision
 from pca_core.errors import InputError
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, as_slice
 from pca_core.numerics.columnwise import Profile
-from pca_core.numerics.positions import as_slice
 from pca_core.steps.contract import Block, Columns
 from pca_core.steps.recipe import Recipe, codes_of
 from pca_core.wording import count, listing

@@ -1,4 +1,4 @@
-"""Tables beyond memory: Dask runs the same chain of steps on each partition."""
+"""Tables beyond memory: Dask runs the same fitted steps on each partition."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import pandas as pd
 
 from pca_core.data.partitions import Partitions, tree_reduce
 from pca_core.fitting.cleaning import read_frame
-from pca_core.fitting.pipeline import Link, Projection, StepFailed, run
+from pca_core.fitting.pipeline import FittedStep, Projection, StepFailed, run
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import Profile, join_profiles, profile
 from pca_core.numerics.moments import Moments, merge, summarize_table
@@ -26,11 +26,11 @@ class Plan:
 
     cleaning: Recipe
     columns: Columns
-    chain: tuple[Link, ...]
+    fitted_steps: tuple[FittedStep, ...]
 
     def rows(self, part: pd.DataFrame) -> Block | None:
         try:
-            return run(self.chain, read_frame(self.cleaning, self.columns, part))
+            return run(self.fitted_steps, read_frame(self.cleaning, self.columns, part))
         except StepFailed as error:
             message = f"{error} The counts are from one partition."
             raise StepFailed(message, error.number, error.instead) from None

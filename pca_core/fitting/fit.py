@@ -9,21 +9,19 @@ import pandas as pd
 
 from pca_core.arguments import Whole, instance
 from pca_core.data.cache import Cache, cached
-from pca_core.data.dataset import Dataset, as_dataset
+from pca_core.data.dataset import Dataset, as_dataset, as_frame
 from pca_core.data.limits import allows_all_components, check_all_components
-from pca_core.data.other_tables import as_frame
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features, read_frame
 from pca_core.fitting.pipeline import Projection, explaining, folded_steps, run, undo
 from pca_core.fitting.stages import prepare
-from pca_core.notebook import card
+from pca_core.jupyter import card
 from pca_core.numerics import hotelling
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import eigenvalues, leading_components, short_products
 from pca_core.numerics.moments import ROUNDING
 from pca_core.numerics.svd import decompose, rounding_level, signs
-from pca_core.steps.contract import Block, Step
-from pca_core.steps.naming import features_named, labels_needed
+from pca_core.steps.contract import Block, Step, features_named, labels_needed
 from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
 from pca_core.steps.scalings import SCALINGS, Spread
 from pca_core.wording import count, listing, percent
@@ -91,7 +89,9 @@ class Fit:
         self.input_columns = self.rows.cleaned.features
         self.columns = self.rows.features
         self.n_rows = self.moments.count
-        self.notes = tuple(note for link in self.rows.chain for note in link.learned.notes)
+        self.notes = tuple(
+            note for fitted_step in self.rows.fitted_steps for note in fitted_step.learned.notes
+        )
         self.multiplier = self._find_multiplier()
         if not self.moments.sd.any():
             raise InputError(
@@ -338,9 +338,9 @@ class Fit:
         frame = frame.rename(columns=str)
         cleaned = self.rows.cleaned
         needed = list(self.input_columns)
-        for link in self.rows.chain:
-            if link.learned.order is None:
-                needed += labels_needed(link.step)
+        for fitted_step in self.rows.fitted_steps:
+            if fitted_step.learned.order is None:
+                needed += labels_needed(fitted_step.step)
         if absent := [name for name in needed if name not in frame.columns]:
             raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
         if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
@@ -350,7 +350,7 @@ class Fit:
         except (TypeError, ValueError) as error:
             raise InputError(f"The new rows hold something that is not a number: {error}") from None
         with explaining(self.recipe):
-            return run(self.rows.chain, block)
+            return run(self.rows.fitted_steps, block)
 
     def project(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The scores of new rows, preprocessed with this fit's means, spreads and fills.
@@ -415,7 +415,7 @@ class Fit:
         size = len(self._names(n_components))
         values = self.score_array(size) @ self.components().vectors[:, :size].T / self.multiplier
         values += self.moments.mean * self.recipe.center
-        block = undo(rows.chain, Block(values, rows.columns, rows.positions, rows.labels))
+        block = undo(rows.fitted_steps, Block(values, rows.columns, rows.positions, rows.labels))
         table = pd.DataFrame(block.values, rows.index, list(block.columns.names), copy=False)
         return table.dropna(axis=1, how="all")
 
@@ -423,7 +423,7 @@ class Fit:
 
     @property
     def step_descriptions(self) -> dict[Step, str]:
-        return {link.step: link.describe() for link in self.rows.chain}
+        return {fitted_step.step: fitted_step.describe() for fitted_step in self.rows.fitted_steps}
 
     def describe(self) -> str:
         """The recipe in words, with what its steps made of this table."""

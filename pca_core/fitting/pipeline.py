@@ -16,16 +16,16 @@ from pca_core.steps.contract import (
     Rows,
     Step,
     Unfit,
+    cells_by_column,
     refused_on_dask,
 )
 from pca_core.steps.fills import FILLS
 from pca_core.steps.recipe import Recipe, changes_for
-from pca_core.steps.refusals import cells_by_column
 from pca_core.wording import capitalized, count, listing
 
 
 class StepFailed(InputError):
-    """The error of the link with this `number`, and the steps that could run `instead`."""
+    """The error of the step with this `number`, and the steps that could run `instead`."""
 
     def __init__(
         self, message: str, number: int = 0, instead: Sequence[Step] | None = None
@@ -36,7 +36,7 @@ class StepFailed(InputError):
 
 
 @contextmanager
-def _as_link(number: int) -> Iterator[None]:
+def _as_step_number(number: int) -> Iterator[None]:
     """Mark a step's errors with its place. Overflow is found in the result, not by a warning."""
     try:
         with np.errstate(all="ignore"):
@@ -49,8 +49,8 @@ def _as_link(number: int) -> Iterator[None]:
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
-    """A step, what it learned, the columns that it was given, and its place in the chain."""
+class FittedStep:
+    """A step, what it learned, the columns that it was given, and its place in the pipeline."""
 
     step: Step
     learned: Learned
@@ -71,7 +71,7 @@ class Link:
         return Block(self.learned.values, self.columns, block.positions, block.labels)
 
     def apply(self, block: Block) -> Block:
-        with _as_link(self.number):
+        with _as_step_number(self.number):
             values = self.learned.apply(block)
             if not np.isfinite(values).all():
                 raise self._not_finite(block, ~np.isfinite(values))
@@ -95,10 +95,10 @@ class Link:
         )
 
 
-def learn(step: Step, rows: Rows, number: int) -> Link:
-    with _as_link(number):
+def learn(step: Step, rows: Rows, number: int) -> FittedStep:
+    with _as_step_number(number):
         try:
-            return Link(step, step.learn(rows), rows.columns, number)
+            return FittedStep(step, step.learn(rows), rows.columns, number)
         except NeedsAllRows:
             raise refused_on_dask(step) from None
 
@@ -115,28 +115,28 @@ def neighbors(order: Array, positions: Array, size: int) -> tuple[Array, Array]:
     return in_order[1:][paired], in_order[:-1][paired]
 
 
-def run(chain: Sequence[Link], block: Block) -> Block | None:
+def run(fitted_steps: Sequence[FittedStep], block: Block) -> Block | None:
     """The rows of one frame after every step, taken in the frame's order; None if none is left."""
     size = len(block.labels.frame)
-    for link in chain:
-        if link.learned.order is not None:
+    for fitted_step in fitted_steps:
+        if fitted_step.learned.order is not None:
             later, earlier = neighbors(np.arange(size), block.positions, size)
             block = replace(block.pick(later), previous=block.pick(earlier))
         if not len(block.positions):
             return None
-        block = link.apply(block)
+        block = fitted_step.apply(block)
     return block if len(block.positions) else None
 
 
-def undo(chain: Sequence[Link], block: Block) -> Block:
+def undo(fitted_steps: Sequence[FittedStep], block: Block) -> Block:
     """The rows before every step. Columns that a step left out are gaps."""
-    for link in reversed(chain):
-        if link.learned.invert is None:
+    for fitted_step in reversed(fitted_steps):
+        if fitted_step.learned.invert is None:
             raise InputError(
-                f"The step “{link.step.describe()}” has no inverse here, so the original units "
+                f"The step “{fitted_step.describe()}” has no inverse here, so the original units "
                 "cannot be recovered. Reconstruct from a fit without it."
             )
-        block = replace(block, values=link.learned.invert(block), columns=link.given)
+        block = replace(block, values=fitted_step.learned.invert(block), columns=fitted_step.given)
     return block
 
 

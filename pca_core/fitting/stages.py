@@ -27,7 +27,7 @@ from pca_core.fitting.cleaning import (
     row_order,
 )
 from pca_core.fitting.pipeline import (
-    Link,
+    FittedStep,
     Projection,
     StepFailed,
     explaining,
@@ -35,12 +35,10 @@ from pca_core.fitting.pipeline import (
     neighbors,
     running_steps,
 )
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, as_slice, block_slices, sample_rows
 from pca_core.numerics.columnwise import Profile, interquartile_range, join_profiles, profile
 from pca_core.numerics.moments import Moments, merge, summarize, summarize_table
-from pca_core.numerics.positions import as_slice, block_slices, evenly
-from pca_core.steps.contract import Block, Columns, NeedsAllRows, Step
-from pca_core.steps.naming import features_named
+from pca_core.steps.contract import Block, Columns, NeedsAllRows, Step, features_named
 from pca_core.steps.recipe import Recipe, cleaning
 from pca_core.wording import capitalized, count
 
@@ -62,7 +60,7 @@ class Stage(ABC):
     columns: Columns
     positions: Array
     count: int
-    chain: tuple[Link, ...] = ()
+    fitted_steps: tuple[FittedStep, ...] = ()
     stages: tuple["AfterStep", ...] = ()
 
     @abstractmethod
@@ -292,7 +290,7 @@ class CleanedOnDask(Cleaned):
 
     @staticmethod
     def _plan(stage: Stage) -> dask_rows.Plan:
-        return dask_rows.Plan(stage.cleaned.recipe, stage.cleaned.columns, stage.chain)
+        return dask_rows.Plan(stage.cleaned.recipe, stage.cleaned.columns, stage.fitted_steps)
 
     def require_all_rows(self) -> None:
         raise NeedsAllRows
@@ -324,27 +322,29 @@ class AfterStep(Stage):
     def __init__(self, before: Stage, step: Step) -> None:
         self.before = before
         self.cleaned = before.cleaned
-        self.link = learn(step, before, len(before.chain))
-        self.chain = (*before.chain, self.link)
+        self.fitted_step = learn(step, before, len(before.fitted_steps))
+        self.fitted_steps = (*before.fitted_steps, self.fitted_step)
         self.stages = (*before.stages, self)
-        self.columns = self.link.columns
+        self.columns = self.fitted_step.columns
         self.pairs = self._pair_rows()
         self.positions = before.positions if self.pairs is None else before.positions[self.pairs[0]]
         self.count = before.count if self.pairs is None else len(self.positions)
-        self._stored = self.link.learned.values
-        if self.link.learned.cost or len(self.positions) * len(self.columns) <= STORED_CELLS:
+        self._stored = self.fitted_step.learned.values
+        if self.fitted_step.learned.cost or len(self.positions) * len(self.columns) <= STORED_CELLS:
             self._stored = self.read(slice(None)).values
 
     def _pair_rows(self) -> tuple[Array, Array] | None:
-        if self.link.learned.order is None:
+        if self.fitted_step.learned.order is None:
             return None
-        pairs = neighbors(self.link.learned.order, self.before.positions, len(self.labels.frame))
+        pairs = neighbors(
+            self.fitted_step.learned.order, self.before.positions, len(self.labels.frame)
+        )
         if len(pairs[0]) < 2:
             raise StepFailed(
-                f"{capitalized(self.link.step.describe())} never span a dropped row, and that "
+                f"{capitalized(self.fitted_step.describe())} never span a dropped row, and that "
                 f"leaves {count(len(pairs[0]), 'pair')} of neighboring rows. A PCA needs two: fill "
                 "the gaps, or keep more rows.",
-                self.link.number,
+                self.fitted_step.number,
             )
         return pairs
 
@@ -359,18 +359,18 @@ class AfterStep(Stage):
             return Block(self._stored[which], self.columns, self.positions[which], self.labels)
         given = self._given(which)
         try:
-            return self.link.apply(given)
+            return self.fitted_step.apply(given)
         except StepFailed:
             # The message must count the faults in all rows, not in this block.
-            self.link.apply(self._given(slice(None)))
+            self.fitted_step.apply(self._given(slice(None)))
             raise
 
     def sized(self, which: Array) -> tuple[Block, Array]:
         given, size = self.before.sized(which if self.pairs is None else self.pairs[0][which])
         computed = self._stored is None and self.pairs is None
-        block = self.link.apply(given) if computed else self.read(which)
+        block = self.fitted_step.apply(given) if computed else self.read(which)
         with np.errstate(over="ignore"):
-            return block, self.link.learned.size(
+            return block, self.fitted_step.learned.size(
                 size, _largest(given.values), _largest(block.values)
             )
 
@@ -379,22 +379,22 @@ class AfterStep(Stage):
 def _moments(stage: Stage) -> Moments:
     """Summarize a stage in one pass. Scaling only rescales this, so a toggle reads no row."""
     moments = stage.cleaned.summarize_stage(stage)
-    if not stage.chain:
+    if not stage.fitted_steps:
         return moments
-    _, size = stage.sized(evenly(len(stage.positions), _SIZED_ROWS))
+    _, size = stage.sized(sample_rows(len(stage.positions), _SIZED_ROWS))
     return moments.computed_from(size)
 
 
 def _narrowed(stage: Stage) -> Moments | None:
     """Take the moments from a known stage that differs only in having more columns."""
     cleaned = stage.cleaned
-    steps = [link.step for link in stage.chain]
+    steps = [fitted_step.step for fitted_step in stage.fitted_steps]
     if not all(step.linear for step in steps):
         return None
     recipe = cleaned.recipe.replace(exclude_columns=())
     for (wider,), moments in stage.cache.items(_moments):
         if (
-            [link.step for link in wider.chain] == steps
+            [fitted_step.step for fitted_step in wider.fitted_steps] == steps
             and wider.cleaned.recipe.replace(exclude_columns=()) == recipe
             and np.isin(cleaned.places, wider.cleaned.places).all()
             and np.array_equal(cleaned.positions, wider.cleaned.positions)

@@ -1,14 +1,17 @@
-"""How much of some columns a grouping or an amount accounts for."""
+"""How well some columns account for a grouping or an amount, also for a row that is left out."""
 
 import numpy as np
 from scipy.special import betaincinv
 
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import group_sums
-from pca_core.numerics.moments import unit_columns
+from pca_core.numerics.moments import column_norms, unit_columns
 
 # Below this, a direction among unit-length columns is only rounding.
 _NO_DIMENSION = 1e-7
+# Of a total scatter of 1, less than this is none.
+_SINGULAR = 1e-10
+_BLOCK_CELLS = 400_000
 
 
 def orthonormal_basis(columns: Array) -> Array:
@@ -37,3 +40,49 @@ def chance_r2(freedom: int, rows: int, level: float) -> float:
     if rows <= freedom + 1:
         return 1.0
     return float(betaincinv(freedom / 2, (rows - freedom - 1) / 2, 1 - level))
+
+
+def correctly_placed(basis: Array, groups: Array) -> int | None:
+    """How many rows linear discriminant analysis with equal priors puts in their own group.
+
+    None with a group of one row, or where leaving out a row makes the covariance singular.
+    """
+    sizes = np.bincount(groups)
+    if sizes.min() < 2 or not basis.size:
+        return None
+    means = group_sums(basis, groups, len(sizes)) / sizes[:, None]
+    within = basis - means[groups]
+    scatter, axes = np.linalg.eigh(within.T @ within)
+    if scatter[0] < _SINGULAR:
+        return None
+    whiten = axes / np.sqrt(scatter)
+    means = means @ whiten
+    within = within @ whiten
+    inflation = sizes[groups] / (sizes[groups] - 1)
+    own_square = np.einsum("ij,ij->i", within, within)
+    left = 1 - inflation * own_square
+    if left.min() < _SINGULAR:
+        return None
+    correct = 0
+    step = max(_BLOCK_CELLS // means.size, 1)
+    for rows in (slice(k, k + step) for k in range(0, len(groups), step)):
+        apart = (within[rows] + means[groups[rows]])[:, None, :] - means
+        # Without the row, its own group's mean lies farther from it.
+        apart[np.arange(len(apart)), groups[rows]] *= inflation[rows, None]
+        along = np.einsum("igk,ik->ig", apart, within[rows])
+        # Sherman and Morrison's formula takes the row out of the pooled covariance.
+        distances = (
+            np.einsum("igk,igk->ig", apart, apart) + along**2 * (inflation / left)[rows, None]
+        )
+        correct += int(np.sum(distances.argmin(axis=1) == groups[rows]))
+    return correct
+
+
+def prediction_error(basis: Array, amount: Array) -> float | None:
+    """The regression's root mean squared error; None if it must pass through some row."""
+    leverage = 1 / len(amount) + np.einsum("ij,ij->i", basis, basis)
+    if leverage.max() > 1 - _SINGULAR:
+        return None
+    centered = amount - amount.mean()
+    errors = (centered - basis @ (basis.T @ centered)) / (1 - leverage)
+    return float(column_norms(errors[:, None])[0] / np.sqrt(len(amount)))

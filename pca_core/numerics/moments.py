@@ -8,8 +8,7 @@ from itertools import islice
 import numpy as np
 from scipy import linalg
 
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.positions import block_slices
+from pca_core.numerics.arrays import Array, block_slices
 
 EPS = float(np.finfo(float).eps)
 # Cross-products lose eps times the condition number, which must stay far below 1e-9.

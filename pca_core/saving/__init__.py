@@ -1,1 +1,1 @@
-"""What is handed on: the saved analysis, scripts and the methods paragraph."""
+"""What is handed on: the saved analysis, and scripts."""

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from pca_core.arguments import Whole, check_known
 from pca_core.data.dataset import Dataset, rows_are_numbered
-from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json, typed
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.teaching.scenarios import SCENARIOS

@@ -6,10 +6,10 @@ from typing import Any
 
 from pca_core.arguments import Label, kinds_of
 from pca_core.data.dataset import Dataset, find_rows, rows_are_numbered
-from pca_core.data.reading.turning import TALLY
 from pca_core.errors import InputError
+from pca_core.reading.turning import TALLY
 from pca_core.saving.analysis import Analysis, Pin, Saved
-from pca_core.steps.naming import features_named, labels_named, without_columns
+from pca_core.steps.contract import features_named, labels_named, without_columns
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import listing
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from pca_core.arguments import changed_fields, from_fields, refusal
-from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
+from pca_core.reading.options import ReadOptions
 from pca_core.steps.contract import Step
 from pca_core.steps.recipe import Recipe, as_plain
 

@@ -5,8 +5,8 @@ import re
 
 import pandas as pd
 
+from pca_core.data.features import is_number_type
 from pca_core.data.names import as_text, unique_names
-from pca_core.data.numbers import is_number_type
 
 _FORMULA = re.compile(r"\s*[-+=@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")

@@ -1,20 +1,32 @@
-"""What a step is, and what it is given. Nothing else in the engine knows a particular step."""
+"""What a step is, what it is given, and how it refuses. The engine knows no particular step."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum, auto
-from typing import ClassVar, Protocol, TypeVar
+from types import UnionType
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import changed_fields, check_fields
+from pca_core.arguments import (
+    ByColumn,
+    Features,
+    Label,
+    Labels,
+    changed_fields,
+    check_fields,
+    defaults_of,
+    kinds_of,
+)
 from pca_core.data.labels import RowLabels
 from pca_core.data.partitions import NOT_ON_DASK
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.columnwise import Profile, join_profiles, profile
 from pca_core.steps import rounding
+from pca_core.wording import count, listing
 
 T = TypeVar("T")
 
@@ -264,3 +276,85 @@ class NeedsAllRows(Exception):
 
 def refused_on_dask(step: Step, instead: Sequence[Step] = ()) -> Unfit:
     return Unfit(f"{step.title} (“{step.describe()}”) {NOT_ON_DASK}", instead)
+
+
+def _named(step: Step, kinds: type | UnionType) -> dict[str, Any]:
+    """The step's fields of these kinds that are set."""
+    values = {}
+    for name, kind in kinds_of(type(step)).items():
+        if isinstance(kind, kinds) and getattr(step, name) is not None:
+            values[name] = getattr(step, name)
+    return values
+
+
+def features_named(step: Step) -> list[str]:
+    return [name for names in _named(step, Features | ByColumn).values() for name in names]
+
+
+def labels_needed(step: Step) -> list[str]:
+    """The columns that the step reads as labels in order to be applied."""
+    return list(_named(step, Label).values())
+
+
+def labels_named(step: Step) -> list[str]:
+    """Those, and the ones that it reads only while it learns."""
+    more = [name for names in _named(step, Labels).values() for name in names]
+    return [*labels_needed(step), *more]
+
+
+def without_columns(step: Step, absent: Collection[str]) -> Step | None:
+    """The step for a table that lacks these columns; None if nothing is left of it."""
+    if not set(absent) & {*features_named(step), *labels_named(step)}:
+        return step
+    changes: dict[str, Any] = {}
+    for field_name, label in _named(step, Label).items():
+        if label in absent:
+            if field_name not in defaults_of(type(step)):
+                return None
+            changes[field_name] = None
+    for field_name, names in _named(step, Labels).items():
+        changes[field_name] = [name for name in names if name not in absent]
+    for field_name, names in _named(step, Features | ByColumn).items():
+        left = [name for name in names if name not in absent]
+        if not left:
+            return None
+        changes[field_name] = {n: names[n] for n in left} if isinstance(names, Mapping) else left
+    return replace(step, **changes)
+
+
+def _profile(block: Block) -> Profile:
+    return profile(block.values)
+
+
+def profile_of(rows: Rows) -> Profile:
+    """Each column's number of values, mean and standard deviation."""
+    return rows.reduce(_profile, join_profiles)
+
+
+def add_up(parts: list[Array]) -> Array:
+    return np.asarray(np.sum(parts, axis=0))
+
+
+def cells_by_column(bad: Array, columns: Columns) -> str:
+    """Such as `3 in length and 1 in width`."""
+    counts = bad.sum(axis=0)
+    return listing(f"{counts[j]:,} in {columns.names[j]}" for j in np.flatnonzero(counts))
+
+
+def refuse_rows(step: Step, block: Block, bad: Array, fault: str) -> None:
+    """Raise if a row is bad. `fault` is what such a row has, as in `a total of 0`."""
+    if bad.any():
+        raise Unfit(
+            f"Cannot apply “{step.describe()}”: there is {fault} in "
+            f"{count(int(bad.sum()), 'row')} ({listing(block.names[bad])}). "
+            "Exclude such rows, or normalize another way."
+        )
+
+
+def refuse_lone_rows(step: Step, label: str, alone: Sequence[str], rows: Rows) -> None:
+    """Raise for groups of one row, unless sampling may have left them so."""
+    if alone and not rows.drawn:
+        raise Unfit(
+            f"{step.title} {label} would leave nothing of a group of one row, and there is one row "
+            f"only for {listing(alone)}. Exclude such rows, or group by another label."
+        )

@@ -1,5 +1,7 @@
-"""Steps that remove what a label accounts for."""
+"""Steps that remove what a label or an amount accounts for, such as a batch."""
 
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
@@ -7,13 +9,29 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import Label
+from pca_core.arguments import Label, Labels
+from pca_core.data.labels import AMOUNT, GROUPS
+from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import group_sums
+from pca_core.numerics.columnwise import Profile, group_sums, join_profiles, profile
 from pca_core.steps import rounding
-from pca_core.steps.contract import Block, Code, Family, Learned, Rows, Script, Step, Unfit
-from pca_core.steps.refusals import refuse_lone_rows
-from pca_core.wording import listing
+from pca_core.steps.contract import (
+    Block,
+    Code,
+    Family,
+    Learned,
+    Rows,
+    Script,
+    Step,
+    Unfit,
+    add_up,
+    refuse_lone_rows,
+)
+from pca_core.wording import count, few, listing
+
+_MOST_LEVELS = 1_000
+# A direction of the design is absent below this share of the strongest, in cross-products.
+_NO_DIRECTION = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,3 +114,225 @@ class CenterWithin(Step):
 
     def r(self, script: Script) -> str:
         return f"x <- x - apply(x, 2, ave, {script.groups(self.label)})"
+
+
+@dataclass(frozen=True, eq=False)
+class _Term:
+    """How a column enters the regression: by its `levels`, or as an amount less its `mean`.
+
+    `alone` names the levels that have one row only.
+    """
+
+    column: str
+    levels: pd.Index | None = None
+    alone: tuple[str, ...] = ()
+    mean: float = 0.0
+    spread: float = 1.0
+
+    @property
+    def width(self) -> int:
+        return 1 if self.levels is None else len(self.levels) - 1
+
+    def describe(self) -> str:
+        return "a linear trend" if self.levels is None else count(len(self.levels), "group")
+
+    def design(self, block: Block) -> Array:
+        """Sum-to-zero contrasts, or the standardized amount."""
+        if self.levels is None:
+            return np.asarray((_amounts(self.column, block)[:, None] - self.mean) / self.spread)
+        codes, groups = block.labels.groups(self.column, block.positions)
+        found = self.levels.get_indexer(pd.Index(groups, object))
+        if (found < 0).any():
+            raise Unfit(f"The fit knows no effect of {self.column} = {listing(groups[found < 0])}.")
+        contrasts = np.vstack([np.eye(self.width), -np.ones(self.width)])
+        return np.asarray(contrasts[found[codes]])
+
+
+def _amounts(column: str, block: Block) -> Array:
+    amounts = block.labels.amounts(column, block.positions)
+    empty = np.isnan(amounts)
+    if empty.any():
+        raise Unfit(
+            f"{column} has no number in {count(int(empty.sum()), 'row')} "
+            f"({listing(block.names[empty])}), so its effect there is unknown. Exclude such rows."
+        )
+    return amounts
+
+
+def _amount_profile(column: str, block: Block) -> Profile:
+    return profile(_amounts(column, block)[:, None])
+
+
+def _group_sizes(column: str, block: Block) -> Counter[str]:
+    codes, groups = block.labels.groups(column, block.positions)
+    return Counter(dict(zip(groups, np.bincount(codes).tolist(), strict=True)))
+
+
+def _add_counts(parts: list[Counter[str]]) -> Counter[str]:
+    return sum(parts, Counter())
+
+
+def _term(column: str, rows: Rows) -> _Term:
+    if rows.labels.is_guessed(column):
+        rows.labels.dates(column)  # Dates that read two ways must not pass for groups.
+    if rows.labels.is_amount(column):
+        amounts = rows.reduce(partial(_amount_profile, column), join_profiles)
+        return _Term(column, mean=float(amounts.mean[0]), spread=float(amounts.sd[0]) or 1.0)
+    sizes = rows.reduce(partial(_group_sizes, column), _add_counts)
+    levels = sorted(sizes)
+    if len(levels) > _MOST_LEVELS:
+        raise Unfit(
+            f"{column} has {len(levels):,} groups, and a regression takes at most "
+            f"{_MOST_LEVELS:,}. Center within its groups instead."
+        )
+    return _Term(column, pd.Index(levels, object), tuple(k for k in levels if sizes[k] == 1))
+
+
+def _guess_note(term: _Term) -> str:
+    taken = "an amount, with one slope" if term.levels is None else term.describe()
+    other = GROUPS if term.levels is None else AMOUNT
+    return (
+        f"{term.column} was taken as {taken}. If that is wrong, say so on the Data page, or with "
+        f"labels={{{term.column!r}: {other!r}}}."
+    )
+
+
+def _design(terms: Sequence[_Term], block: Block) -> Array:
+    """The intercept comes last."""
+    return np.hstack([*(term.design(block) for term in terms), np.ones((len(block.values), 1))])
+
+
+def _design_products(terms: Sequence[_Term], block: Block) -> Array:
+    design = _design(terms, block)
+    return np.asarray(design.T @ design)
+
+
+def _residual_products(terms: Sequence[_Term], effects: Array, block: Block) -> Array:
+    design = _design(terms, block)
+    return np.asarray(design.T @ (block.values - design @ effects))
+
+
+def _rank(products: Array) -> int:
+    return (
+        int(np.linalg.matrix_rank(products, rtol=_NO_DIRECTION, hermitian=True))
+        if products.size
+        else 0
+    )
+
+
+def _shift(term: _Term, effects: Array, block: Block) -> Array:
+    return np.asarray(block.values + term.design(block) @ effects)
+
+
+@dataclass(frozen=True, repr=False)
+class RegressOut(Step):
+    """Subtracts the fitted effect of a label or an amount, as limma's `removeBatchEffect` does.
+
+    The effects of the columns in `keep` are fitted too, and stay. New rows need no such column.
+    """
+
+    column: Annotated[str, Label(label="The effect of")]
+    keep: Annotated[
+        Collection[str],
+        Labels(
+            label="Sparing the effect of",
+            help="This can create the very separation that it spares.",
+        ),
+    ] = ()
+
+    title = "Regress out"
+    family = Family.EFFECTS
+    assumes = "the column shifts the values, and by the same amount in every other group"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.column in self.keep:
+            raise InputError(f"The effect of {self.column} cannot be both removed and kept.")
+
+    def describe(self, taken_as: str = "") -> str:
+        kept = f", keeping {few(self.keep, 'label')}" if self.keep else ""
+        return f"effect of {self.column} removed{taken_as and f' ({taken_as})'}{kept}"
+
+    @property
+    def linear(self) -> bool:
+        return True
+
+    def _check_design(self, products: Array, width: int, rows: Rows) -> None:
+        """The first `width` columns of the design are those of the effect to remove."""
+        rank = _rank(products)
+        if rank < _rank(products[:width, :width]) + _rank(products[width:, width:]):
+            raise Unfit(
+                f"{self.column} cannot be told apart from {listing(self.keep)}: some of its groups "
+                "are theirs, so one cannot be removed while the other is kept. Keep fewer, or "
+                f"leave {self.column} in.",
+                [],
+            )
+        if rank >= rows.count and not rows.drawn:
+            raise Unfit(
+                f"There is an effect to fit for each of the {rows.count:,} rows, so removing "
+                f"{self.column} would leave nothing of them. Choose a label with fewer groups.",
+                [],
+            )
+
+    def learn(self, rows: Rows) -> Learned:
+        terms = [_term(column, rows) for column in (self.column, *self.keep)]
+        products = rows.reduce(partial(_design_products, terms), add_up)
+        self._check_design(products, terms[0].width, rows)
+        refuse_lone_rows(self, self.column, terms[0].alone, rows)
+        inverse = np.linalg.pinv(products, rtol=_NO_DIRECTION, hermitian=True)
+        effects = np.zeros((len(products), len(rows.columns)))
+        # A second round removes the rounding of the first, which a large offset would magnify.
+        for _ in range(2):
+            effects = effects + inverse @ rows.reduce(
+                partial(_residual_products, terms, effects), add_up
+            )
+        removed = effects[: terms[0].width]
+        return Learned(
+            partial(_shift, terms[0], -removed),
+            invert=partial(_shift, terms[0], removed),
+            size=rounding.subtracted,
+            description=self.describe(terms[0].describe()),
+            notes=tuple(_guess_note(term) for term in terms if rows.labels.is_guessed(term.column)),
+        )
+
+    def python(self, script: Script) -> Code:
+        def design(column: str) -> str:
+            if script.labels.is_amount(column):
+                return f"{script.amounts(column)}.to_numpy()[:, None]"
+            return f"pd.get_dummies({script.groups(column)}).to_numpy(float)"
+
+        if script.labels.is_amount(self.column):
+            amounts = script.amounts(self.column)
+            first = f"self.mean_ = np.mean({amounts})"
+            removed = f"removed = ({amounts} - self.mean_).to_numpy()[:, None]"
+        else:
+            groups = script.groups(self.column)
+            first = (
+                f"levels = {groups}.unique()\n"
+                "contrasts = np.vstack([np.eye(len(levels) - 1), -np.ones(len(levels) - 1)])\n"
+                "self.contrasts_ = pd.DataFrame(contrasts, levels)"
+            )
+            removed = f"removed = self.contrasts_.loc[{groups}].to_numpy()"
+        parts = ["removed", "np.ones((len(x), 1))", *map(design, self.keep)]
+        return Code(
+            f"{removed}\nx = x - removed @ self.effects_",
+            learn=f"{first}\n{removed}\ndesign = np.hstack([{', '.join(parts)}])\n"
+            "self.effects_ = np.linalg.lstsq(design, x)[0][: removed.shape[1]]",
+        )
+
+    def r(self, script: Script) -> str:
+        def design(column: str) -> str:
+            if script.labels.is_amount(column):
+                return f"scale({script.amounts(column)}, scale = FALSE)"
+            return f"contrasts_of({script.groups(column)})"
+
+        parts = ["removed", "1", *map(design, self.keep)]
+        return (
+            "contrasts_of <- function(group) {\n"
+            "  group <- match(group, unique(group))\n"
+            "  rbind(diag(max(group) - 1), rep(-1, max(group) - 1))[group, , drop = FALSE]\n"
+            "}\n"
+            f"removed <- {design(self.column)}\n"
+            f"effects <- qr.coef(qr(cbind({', '.join(parts)})), x)\n"
+            "x <- x - removed %*% effects[seq_len(ncol(removed)), , drop = FALSE]"
+        )

@@ -23,9 +23,10 @@ from pca_core.steps.contract import (
     Script,
     Step,
     Unfit,
+    add_up,
+    profile_of,
     refused_on_dask,
 )
-from pca_core.steps.reductions import add_up, profile_of
 from pca_core.wording import listing
 
 NEIGHBORS = 5

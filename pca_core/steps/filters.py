@@ -8,8 +8,19 @@ import numpy as np
 
 from pca_core.arguments import Number, Whole
 from pca_core.numerics.arrays import Array
-from pca_core.steps.contract import Block, Code, Columns, Family, Learned, Rows, Script, Step, Unfit
-from pca_core.steps.reductions import add_up, profile_of
+from pca_core.steps.contract import (
+    Block,
+    Code,
+    Columns,
+    Family,
+    Learned,
+    Rows,
+    Script,
+    Step,
+    Unfit,
+    add_up,
+    profile_of,
+)
 from pca_core.wording import count
 
 

@@ -1,8 +1,8 @@
-"""A recipe: every choice between a table and its PCA."""
+"""A recipe: every choice between a table and its PCA. Some fields are shorthand for steps."""
 
 import dataclasses
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pca_core.arguments import (
@@ -27,20 +27,36 @@ from pca_core.arguments import (
 )
 from pca_core.errors import InputError
 from pca_core.steps import REGISTRY
-from pca_core.steps.contract import Step
+from pca_core.steps.contract import Step, features_named
+from pca_core.steps.effects import CenterWithin
 from pca_core.steps.fills import MISSING
+from pca_core.steps.normalizations import SNV, CenterRows, Total
 from pca_core.steps.scalings import SCALINGS
-from pca_core.steps.shorthand import (
-    DIFFERENCES,
-    NORMALIZATIONS,
-    SHORTHAND,
-    TRANSFORMS,
-    abbreviate,
-    expand,
-)
+from pca_core.steps.series import Difference
+from pca_core.steps.spectra import Smooth
 from pca_core.steps.transformer import Transformer, is_transformer
+from pca_core.steps.transforms import CLR, Log, Sqrt, Units
 from pca_core.wording import capitalized, count, few, listing
 
+TRANSFORMS: dict[str, Log | Sqrt | CLR] = {
+    "log": Log(),
+    "log1p": Log(1),
+    "sqrt": Sqrt(),
+    "clr": CLR(),
+}
+NORMALIZATIONS: dict[str, Step] = {"total": Total(), "center": CenterRows(), "snv": SNV()}
+DIFFERENCES = {"difference": Difference(), "log-return": Difference(log=True)}
+SHORTHAND = (
+    "units",
+    "transform",
+    "normalize",
+    "smooth_window",
+    "smooth_order",
+    "derivative",
+    "difference",
+    "order_by",
+    "center_within",
+)
 _EMPTY: FrozenMap[Any] = FrozenMap()
 CLEANING = (
     "keep_rows",
@@ -53,6 +69,65 @@ CLEANING = (
     "missing_codes",
     "missing",
 )
+
+
+def _transforms(transform: str | Mapping[str, str]) -> list[Step]:
+    if isinstance(transform, str):
+        return [] if transform == "none" else [TRANSFORMS[transform]]
+    columns: dict[str, list[str]] = {}
+    for column, name in transform.items():
+        if name != "none":
+            columns.setdefault(name, []).append(column)
+    return [replace(TRANSFORMS[name], columns=some) for name, some in columns.items()]
+
+
+def expand(given: Mapping[str, Any]) -> list[Step]:
+    """The steps that these fields stand for. A setting that does nothing gives none."""
+    steps: list[Step] = []
+    if factors := {name: factor for name, factor in given["units"].items() if factor != 1}:
+        steps.append(Units(factors))
+    steps += _transforms(given["transform"])
+    if given["normalize"] != "none":
+        steps.append(NORMALIZATIONS[given["normalize"]])
+    if given["smooth_window"]:
+        steps.append(Smooth(given["smooth_window"], given["smooth_order"], given["derivative"]))
+    elif given["derivative"]:
+        raise InputError("A derivative needs a smoothing window.")
+    if given["difference"] != "none":
+        steps.append(replace(DIFFERENCES[given["difference"]], order_by=given["order_by"]))
+    if given["center_within"] is not None:
+        steps.append(CenterWithin(given["center_within"]))
+    return steps
+
+
+def _fields_for(step: Step, found: Mapping[str, Any]) -> dict[str, Any]:
+    """Guess the fields that stand for a step. `found` has those of the steps before it."""
+    for name, transform in TRANSFORMS.items():
+        if step == transform:
+            return {"transform": name}
+        if (columns := features_named(step)) and step == replace(transform, columns=columns):
+            earlier = found.get("transform")
+            named = earlier if isinstance(earlier, dict) else {}
+            return {"transform": named | dict.fromkeys(columns, name)}
+    match step:
+        case Units(factors):
+            return {"units": factors}
+        case Smooth(window, order, derivative):
+            return {"smooth_window": window, "smooth_order": order, "derivative": derivative}
+        case Difference(log, order_by):
+            return {"difference": "log-return" if log else "difference", "order_by": order_by}
+        case CenterWithin(label):
+            return {"center_within": label}
+    names = [name for name, each in NORMALIZATIONS.items() if each == step]
+    return {"normalize": names[0]} if names else {}
+
+
+def abbreviate(steps: Sequence[Step], blank: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Invert `expand`: find fields that stand for these steps. `blank` has the defaults."""
+    fields: dict[str, Any] = {}
+    for step in steps:
+        fields |= _fields_for(step, fields)
+    return fields if expand({**blank, **fields}) == list(steps) else None
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,18 @@ import numpy as np
 from pca_core.arguments import Flag, Label
 from pca_core.numerics.arrays import Array
 from pca_core.steps import rounding
-from pca_core.steps.contract import Block, Code, Family, Learned, Redo, Rows, Script, Step, Unfit
-from pca_core.steps.refusals import cells_by_column
+from pca_core.steps.contract import (
+    Block,
+    Code,
+    Family,
+    Learned,
+    Redo,
+    Rows,
+    Script,
+    Step,
+    Unfit,
+    cells_by_column,
+)
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from pca_core.arguments import Whole
-from pca_core.data.numbers import axis_of, is_monotonic
+from pca_core.data.features import axis_of, is_monotonic
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import center_rows
@@ -25,9 +25,9 @@ from pca_core.steps.contract import (
     Script,
     Step,
     Unfit,
+    profile_of,
+    refuse_rows,
 )
-from pca_core.steps.reductions import profile_of
-from pca_core.steps.refusals import refuse_rows
 from pca_core.wording import count
 
 # A relative spread or a slope below this is only rounding.

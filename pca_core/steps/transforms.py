@@ -1,15 +1,15 @@
-"""Steps that change each cell by a formula."""
+"""Steps that change each cell by a formula: logarithms, roots and unit factors."""
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
 import numpy as np
 
-from pca_core.arguments import Features, Number
+from pca_core.arguments import ByColumn, Features, FrozenMap, Number
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import center_rows
 from pca_core.steps import rounding
@@ -24,12 +24,13 @@ from pca_core.steps.contract import (
     Script,
     Step,
     Unfit,
+    cells_by_column,
 )
-from pca_core.steps.refusals import cells_by_column
-from pca_core.wording import few
+from pca_core.wording import few, number
 
 _SOME = Features(label="Of these columns", help="All of them, if none is chosen.")
 _OFFSET = Number(label="Add first", help="A small number such as 1 lets zeros through.")
+_NAMED_UNITS = 2
 
 
 class Formula(Step):
@@ -263,3 +264,57 @@ class CLR(Formula):
     def formula(self) -> tuple[str, str]:
         log = _log_formula(self.offset)
         return f"np.{log}.sub(np.{log}.mean(axis=1), axis=0)", f"{log} - rowMeans({log})"
+
+
+@dataclass(frozen=True, repr=False)
+class Units(Step):
+    """Multiplies each named column by a positive factor."""
+
+    factors: Annotated[
+        Mapping[str, float],
+        ByColumn(Number(0, above=True), label="Columns in new units", start=FrozenMap()),
+    ]
+
+    title = "Units"
+    family = Family.UNITS
+    assumes = "the new units suit the question better than the old ones"
+    keeps_amounts = True
+    reads_raw_values = True
+
+    def describe(self) -> str:
+        if not 0 < len(self.factors) <= _NAMED_UNITS:
+            return f"new units for {len(self.factors):,} columns"
+        return ", ".join(f"{name} ×{number(factor)}" for name, factor in self.factors.items())
+
+    @property
+    def linear(self) -> bool:
+        return True
+
+    @property
+    def multiplier(self) -> Mapping[str, float]:
+        return self.factors
+
+    def learn(self, rows: Rows) -> Learned:
+        factors = np.array([self.factors.get(name, 1.0) for name in rows.columns.names])
+        return Learned(
+            partial(self._multiply, factors),
+            invert=partial(self._multiply, 1 / factors),
+            redo=Redo.NEEDLESS,
+        )
+
+    def _multiply(self, factors: Array, block: Block) -> Array:
+        return np.asarray(block.values * factors)
+
+    def _present(self, script: Script) -> list[tuple[str, float]]:
+        return [
+            (script.names([name]), factor)
+            for name, factor in self.factors.items()
+            if name in script.columns.names
+        ]
+
+    def python(self, script: Script) -> Code:
+        return Code("\n".join(f"x[{name}] *= {factor!r}" for name, factor in self._present(script)))
+
+    def r(self, script: Script) -> str:
+        lines = (f"x[, {name}] <- x[, {name}] * {by!r}" for name, by in self._present(script))
+        return "\n".join(lines)

@@ -12,9 +12,8 @@ from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, fit
 from pca_core.fitting.stages import Stage, prepare
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.moments import column_norms
-from pca_core.numerics.positions import evenly
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 from pca_core.wording import number
 
@@ -51,7 +50,7 @@ class Plane:
     def drawn(self) -> tuple[pd.Index, Array]:
         """The names and the preprocessed values of the rows to draw."""
         rows = self.fitted.rows
-        which = evenly(len(rows.positions), MOST_POINTS)
+        which = sample_rows(len(rows.positions), MOST_POINTS)
         return rows.index[which], self.fitted.scale(rows.take(which))
 
     @property

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pca_core import Dataset, Recipe, compare, fit
-from pca_core.comparing.facts import Hold
+from pca_core.comparing.facts import Concentration
 from pca_core.teaching.scenarios import SCENARIOS, run
 from pca_core.wording import degrees, percent
 
@@ -88,7 +88,9 @@ def test_a_summary_says_what_the_plain_computation_shows(table, first, second):
     assert f"PC1 turns {degrees(facts.turn)}" in summary
     for side, plain in ((facts.a, a), (facts.b, b)):
         assert set(side.carriers.columns) == plain.carriers()
-        assert (side.carriers.hold is Hold.ALMOST_ALL) == ((plain.pc1**2).max() > 0.95)
+        assert (side.carriers.concentration is Concentration.ALMOST_ALL) == (
+            (plain.pc1**2).max() > 0.95
+        )
 
 
 def assert_direction(shift, before, after, text):

@@ -11,7 +11,7 @@ import pca_core as pc
 from pca_core.comparing.evidence import step_sentences
 from pca_core.comparing.step_by_step import step_effects
 from pca_core.data.examples import example
-from pca_core.steps.openings import opening
+from pca_core.exploring.starting_points import opening
 from tests.fitting.test_fit import reference
 
 

@@ -13,7 +13,7 @@ from dashboard.export import report
 from dashboard.results import fit_sides
 from dashboard.session.state import Session
 from dashboard.session.work import File
-from pca_core.data.reading.options import ReadOptions
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, dumps
 from pca_core.teaching.scenarios import SCENARIOS, run
 from tests.pages import App

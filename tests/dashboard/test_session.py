@@ -17,9 +17,9 @@ from dashboard.session.returning import resumed, snapshot
 from dashboard.session.state import Session
 from dashboard.session.visitors import VISITORS
 from dashboard.session.work import File
-from pca_core.data.reading.options import ReadOptions
 from pca_core.errors import InputError
 from pca_core.fitting.fit import fit
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import dumps
 from pca_core.steps.recipe import Recipe
 from tests.pages import App

@@ -15,7 +15,7 @@ from dashboard.session.history import STARTUP
 from dashboard.session.work import Desk, File, Opened
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
 from pca_core.data import partitions
-from pca_core.data.reading.options import ReadOptions
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
 from tests.pages import PAGES, App
 

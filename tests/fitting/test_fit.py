@@ -149,7 +149,7 @@ def test_a_recipe_is_frozen_hashable_and_detached_from_its_arguments():
 def test_a_toggle_reads_no_row(wine, monkeypatch):
     data = pc.Dataset(wine)
     first = pc.fit(data)
-    monkeypatch.setattr("pca_core.data.numbers.FeatureValues.read", None)
+    monkeypatch.setattr("pca_core.data.features.FeatureValues.read", None)
     second = pc.fit(data, pc.Recipe(scale="pareto", units={"ash": 9}, center=False))
     assert "PC1 turns" in pc.compare(first, second).summary
 

@@ -8,9 +8,9 @@ from scipy import linalg, stats
 
 import pca_core as pc
 from pca_core.data.examples import example
+from pca_core.inference import draws
+from pca_core.inference.unusual_rows import distances
 from pca_core.numerics import svd, tails
-from pca_core.uncertainty import draws
-from pca_core.uncertainty.distances import distances
 from tests.numerics.test_accuracy import HARD, exact_eigenvalues
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pca_core import Dataset, InputError, Recipe, fit
-from pca_core.data.reading import read_source
-from pca_core.data.reading.options import ReadOptions
+from pca_core.reading import read_source
+from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, dumps, loads
 from pca_core.saving.carrying import adapt, apply
 from pca_core.steps import CenterWithin, Difference, Log, MostVariable, Smooth, Total, Units

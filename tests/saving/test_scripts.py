@@ -9,14 +9,14 @@ from numpy.testing import assert_allclose
 
 from pca_core import Dataset, InputError, Recipe, fit, read_table
 from pca_core.data.examples import example
+from pca_core.exploring.starting_points import opening
 from pca_core.saving.scripts.python import python_script
 from pca_core.saving.scripts.r import r_script
 from pca_core.saving.scripts.source import file_name
 from pca_core.steps import CenterWithin, Difference, Log, MostVariable, Smooth, Total, Units
 from pca_core.steps.fills import MISSING
-from pca_core.steps.openings import opening
+from pca_core.steps.recipe import DIFFERENCES, NORMALIZATIONS, TRANSFORMS
 from pca_core.steps.scalings import SCALINGS
-from pca_core.steps.shorthand import DIFFERENCES, NORMALIZATIONS, TRANSFORMS
 from tests.conftest import ODD_TEXT
 from tests.scripts import assert_reproduced, languages, run_r
 

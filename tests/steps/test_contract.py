@@ -17,10 +17,10 @@ from pca_core import Dataset, InputError, Recipe, diagnose, fit, read_table
 from pca_core.arguments import kinds_of
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
+from pca_core.inference.resampler import Resampler
 from pca_core.saving.plain_data import recipe_from, to_json
 from pca_core.saving.scripts.python import python_script
 from pca_core.steps import REGISTRY, Sqrt
-from pca_core.uncertainty.resampler import Resampler
 from tests.pages import App
 from tests.scripts import assert_reproduced, languages
 from tests.steps.references import REFERENCES, TABLE

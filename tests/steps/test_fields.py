@@ -8,8 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pca_core import Dataset, InputError, Recipe, diagnose, fit, read_table
-from pca_core.comparing.step_by_step import change_in_words, stations, strongest
+from pca_core.comparing.step_by_step import change_in_words, step_results, strongest
 from pca_core.data.examples import example
+from pca_core.exploring.starting_points import starting_points
 from pca_core.steps import (
     MSC,
     PQN,
@@ -26,7 +27,6 @@ from pca_core.steps import (
     YeoJohnson,
 )
 from pca_core.steps.order import caution
-from pca_core.uncertainty.starting_points import starting_points
 from tests.steps.references import TABLE
 
 
@@ -189,7 +189,7 @@ def test_a_balanced_batch_is_no_finding_and_an_identical_one_cannot_be_kept(unba
 def test_the_stations_are_the_fits_after_each_step_facing_one_way():
     data = example("counts")
     steps = [Detected(1, 1), Total(1e6), Log(1)]
-    path = stations(fit(data, Recipe(steps=steps, scale="pareto")))
+    path = step_results(fit(data, Recipe(steps=steps, scale="pareto")))
     assert [each.title for each in path] == ["As read", "Detected", "Total", "Log", "Pareto-scaled"]
     plots = [each.fitted.scores(2).to_numpy() * each.signs for each in path]
     matches = []

@@ -17,12 +17,13 @@ import pca_core as pc
 from dashboard.export import report
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, stability
 from pca_core.data.examples import example
+from pca_core.inference.noise_floor import noise_floor
+from pca_core.narrating.sampling_noise import caveats
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.plain_data import to_json
 from pca_core.saving.scripts.python import python_script
 from pca_core.steps import CLR, SNV, CenterWithin, Difference, Log, MostVariable, Sqrt, Total, Units
 from pca_core.steps.changes import changes_between
-from pca_core.uncertainty.noise_floor import caveats, noise_floor
 
 
 @pytest.fixture

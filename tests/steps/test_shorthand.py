@@ -11,9 +11,9 @@ from sklearn.impute import KNNImputer
 from sklearn.preprocessing import StandardScaler
 
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, stability
-from pca_core.comparing.tracking import tracking
 from pca_core.data.examples import example
-from pca_core.steps.openings import opening
+from pca_core.exploring.starting_points import opening
+from pca_core.inference.tracking import tracking
 
 
 @pytest.fixture

@@ -146,7 +146,7 @@ def test_where_units_cannot_matter_there_is_no_tipping_point(petals):
 def test_a_tipping_point_needs_no_row(iris, monkeypatch):
     data = Dataset(iris)
     fit(data)
-    monkeypatch.setattr("pca_core.data.numbers.FeatureValues.read", None)
+    monkeypatch.setattr("pca_core.data.features.FeatureValues.read", None)
     point = tipping_point(data, "sepal width (cm)")
     assert (
         tipping_words("It", point) == "It would take over PC1 if its numbers were 4.7 times larger."

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pca_core.data.reading.cells import PLAIN_GAPS
 from pca_core.fitting.fit import Fit
+from pca_core.reading.cells import PLAIN_GAPS
 from pca_core.saving.scripts.source import Source, Writer, file_name
 from pca_core.steps.contract import Code
 from pca_core.steps.scalings import SCALINGS

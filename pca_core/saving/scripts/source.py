@@ -14,9 +14,9 @@ from pandas.tseries.api import guess_datetime_format
 
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.dates import date_ranks
+from pca_core.data.features import is_number_type
 from pca_core.data.labels import RowLabels
 from pca_core.data.names import BLANK
-from pca_core.data.numbers import is_number_type
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import stored_codes
 from pca_core.fitting.fit import Fit
@@ -182,14 +182,14 @@ class Source:
         stage = self.fitted.rows
         recipe = self.fitted.recipe
         folded = [recipe.pipeline[k] for k in folded_steps(recipe.pipeline)]
-        ran = [(link.step, link.given) for link in stage.chain]
+        ran = [(fitted_step.step, fitted_step.given) for fitted_step in stage.fitted_steps]
         return [*ran, *((step, stage.columns) for step in folded)]
 
     @property
     def rounding_only(self) -> list[str]:
         """Constant columns that arithmetic may leave with a spread that is only rounding."""
         moments = self.fitted.moments
-        computed = bool(self.fitted.rows.chain)
+        computed = bool(self.fitted.rows.fitted_steps)
         flat = (moments.sd == 0) & (computed | (moments.high > moments.low))
         return self.named(np.array(self.fitted.columns, object)[flat].tolist())
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from pca_core.comparing import verdict
+from pca_core.comparing import summary
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
@@ -16,10 +16,10 @@ from pca_core.data.limits import SAMPLE_CELLS
 from pca_core.data.sampling import sample
 from pca_core.errors import InputError, caught
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.positions import evenly
+from pca_core.numerics.arrays import sample_rows
 from pca_core.steps.recipe import Recipe, cleaning
-from pca_core.teaching.scenarios import columns, gaps, origin, scales, skew, typo
-from pca_core.teaching.scenarios.model import (
+from pca_core.teaching.scenarios import columns, gaps, logarithm, origin, scales, typo
+from pca_core.teaching.scenarios.parts import (
     Exhibit,
     Parameter,
     Scenario,
@@ -37,7 +37,7 @@ SCENARIOS: dict[str, Scenario[Any]] = {
     "matrices": scales.MATRICES,
     "centering": origin.CENTERING,
     "outlier": typo.OUTLIER,
-    "skew": skew.SKEW,
+    "skew": logarithm.SKEW,
     "gaps": gaps.GAPS,
 }
 STANDARDIZE = ("standardize_a", "standardize_b")
@@ -58,7 +58,7 @@ def _starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
     rows = Fit.of(data, recipe).rows
     if not recipe.changes() and not data.numbers.gaps.any() and sample(data) is data:
         return data, ""
-    some = evenly(len(rows.positions), max(SAMPLE_CELLS // len(rows.features), 2_000))
+    some = sample_rows(len(rows.positions), max(SAMPLE_CELLS // len(rows.features), 2_000))
     table = pd.DataFrame(rows.take(some), rows.index[some], list(rows.features))
     drawn = "a sample of " if (len(some) < rows.moments.count) else ""
     note = (
@@ -259,6 +259,6 @@ def overview(key: str, data: Dataset) -> tuple[Comparison, str]:
         raise next(f for outcome in outcomes for f in outcome.fits if isinstance(f, InputError))
     shown = Comparison(plain.b, scaled.b, same_rows=True)
     if SCENARIOS[key].about_scaling:
-        changed = f"{verdict.turn(shown.facts)}. {verdict.picture_after(shown.facts)}"
+        changed = f"{summary.turn(shown.facts)}. {summary.picture_after(shown.facts)}"
         return shown, f"It is the choice itself: {changed}"
     return shown, _cure(plain, scaled)

@@ -9,8 +9,8 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit, component_names
-from pca_core.teaching.scenarios import model
-from pca_core.teaching.scenarios.model import (
+from pca_core.teaching.scenarios import parts
+from pca_core.teaching.scenarios.parts import (
     Exhibit,
     Scenario,
     Settings,
@@ -34,7 +34,7 @@ def _constant_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     added: dict[str, object] = dict(_CONSTANTS[settings["constants"]])
     name, value = next(iter(_CONSTANTS[settings["constants"]].items()))
     added[name] = value + settings["noise"] * np.random.default_rng(0).normal(size=data.n_rows)
-    return Side("As it is", data), Side("With constants", model.extended(data, added))
+    return Side("As it is", data), Side("With constants", parts.extended(data, added))
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _constant_takeaway(facts: ConstantFacts) -> str:
 
 
 def _constant_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
-    shown = [*model.by_spread(c.a.data, 5), *c.b.columns[len(c.a.columns) :]]
+    shown = [*parts.by_spread(c.a.data, 5), *c.b.columns[len(c.a.columns) :]]
     bars = variance_bars(c)
     weights = pd.DataFrame(c.b.vectors, list(c.b.columns), component_names(len(c.b.sd)))
     weights = weights.loc[shown].iloc[:, : c.b.rank_within(5)]
@@ -93,12 +93,12 @@ CONSTANTS = Scenario(
     "Zero-variance columns",
     "What does a column that never changes do?",
     (
-        model.menu(
+        parts.menu(
             "constants",
             "Constants to add",
             {"one-hot": "animal, vegetable, mineral = 0, 1, 0", "tenth": "one column of 0.1"},
         ),
-        model.slider("noise", "Noise in the first of them", (0, 1e-9, 1e-6, 1e-3, 0.1), 0),
+        parts.slider("noise", "Noise in the first of them", (0, 1e-9, 1e-6, 1e-3, 0.1), 0),
     ),
     _constant_sides,
     _constant_facts,
@@ -111,7 +111,7 @@ CONSTANTS = Scenario(
 def _copy_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     name = settings["column"]
     rng = np.random.default_rng(0)
-    copy = model.table_of(data)[name] * settings["factor"]
+    copy = parts.table_of(data)[name] * settings["factor"]
     spread = Fit.of(data).moments.sd[data.numbers.place[name]] * abs(settings["factor"])
     added = {
         f"copy{f' {k + 1}' if settings['count'] > 1 else ''}": copy
@@ -119,7 +119,7 @@ def _copy_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
         for k in range(settings["count"])
     }
     return Side("As it is", data), Side(
-        "With the copy" if len(added) == 1 else "With the copies", model.extended(data, added)
+        "With the copy" if len(added) == 1 else "With the copies", parts.extended(data, added)
     )
 
 
@@ -159,7 +159,7 @@ def _copy_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     ]
     if not settings["noise"]:
         pair = [settings["column"], c.b.columns[len(c.a.columns)]]
-        alone = Fit.of(model.altered(c.b.data, model.table_of(c.b.data)[pair]), c.b.recipe)
+        alone = Fit.of(parts.altered(c.b.data, parts.table_of(c.b.data)[pair]), c.b.recipe)
         if alone.n_rows > 2:
             null = alone.eigenvectors["PC2"]
             equation = weighted_sum(zip(null, pair, strict=True))
@@ -175,10 +175,10 @@ COPIES = Scenario(
     "Perfectly correlated columns",
     "What does a copy of a column do?",
     (
-        model.column("Column to copy"),
-        model.slider("factor", "Factor", (-1, 0.1, 0.5, 0.8, 1, 2, 10), 0.8),
-        model.slider("count", "Copies", (1, 2, 3, 5, 10), 1),
-        model.slider("noise", "Noise", (0, 0.01, 0.1, 0.5, 1), 0, "{:.0%}"),
+        parts.column("Column to copy"),
+        parts.slider("factor", "Factor", (-1, 0.1, 0.5, 0.8, 1, 2, 10), 0.8),
+        parts.slider("count", "Copies", (1, 2, 3, 5, 10), 1),
+        parts.slider("noise", "Noise", (0, 0.01, 0.1, 0.5, 1), 0, "{:.0%}"),
     ),
     _copy_sides,
     _copy_facts,

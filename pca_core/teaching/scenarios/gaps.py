@@ -12,15 +12,15 @@ from pca_core.fitting.fit import Fit
 from pca_core.numerics.moments import unit_columns
 from pca_core.steps.fills import MISSING
 from pca_core.steps.recipe import Recipe
-from pca_core.teaching.scenarios import model
-from pca_core.teaching.scenarios.model import Exhibit, Parameter, Scenario, Settings, Shift, Side
+from pca_core.teaching.scenarios import parts
+from pca_core.teaching.scenarios.parts import Exhibit, Parameter, Scenario, Settings, Shift, Side
 from pca_core.wording import capitalized, count, degrees, listing, percent
 
 _CORRELATED_COLUMNS = 50
 
 
 def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
-    table = model.table_of(data)
+    table = parts.table_of(data)
     if settings["where"] == "random":
         priority = np.random.default_rng(0).random(table.shape)
     else:
@@ -28,13 +28,13 @@ def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     first = np.argsort(priority, axis=0, kind="stable")[: round(settings["share"] * len(table))]
     blank = np.zeros(table.shape, bool)
     np.put_along_axis(blank, first, True, axis=0)
-    gappy = model.altered(data, table.mask(blank))
+    gappy = parts.altered(data, table.mask(blank))
     return Side("Complete", data), Side("With gaps", gappy, Recipe(missing=settings["method"]))
 
 
 def _mean_correlation(fitted: Fit, complete: Fit) -> float:
     """The mean absolute correlation among the complete table's widest columns."""
-    names = model.by_spread(
+    names = parts.by_spread(
         complete.data, _CORRELATED_COLUMNS, complete.recipe.replace(scale="none")
     )
     if len(names) < 2:
@@ -61,7 +61,7 @@ def _facts(c: Comparison, settings: Settings) -> GapFacts:
         method=settings["method"],
         blanked=float(gappy.numbers.gaps.mean() / gappy.n_rows),
         rows=Shift(c.a.n_rows, c.b.n_rows),
-        turn=model.turn(c),
+        turn=parts.turn(c),
         correlation=Shift(_mean_correlation(c.a, c.a), _mean_correlation(c.b, c.a)),
     )
 
@@ -90,10 +90,10 @@ def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
         if isinstance(fitted, InputError):
             failed.append(words)
         else:
-            turn = model.turn(Comparison(complete, fitted))
+            turn = parts.turn(Comparison(complete, fitted))
             rows[capitalized(words)] = fitted.n_rows, turn, _mean_correlation(fitted, complete)
     measures = ["Rows", "Turn of PC1 (degrees)", "Average absolute correlation"]
-    about = f"All are {model.scaling_of(model.is_standardized(complete))}, as A is."
+    about = f"All are {parts.scaling_of(parts.is_standardized(complete))}, as A is."
     if failed:
         about += f" Not possible here: {listing(failed)}."
     table = pd.DataFrame(rows, measures).T.round(2)
@@ -104,10 +104,10 @@ GAPS = Scenario(
     "Missing values",
     "Should gaps be dropped or filled?",
     (
-        model.slider(
+        parts.slider(
             "share", "Cells to blank", (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5), 0.1, "{:.0%}"
         ),
-        model.menu("where", "Which cells", {"random": "at random", "largest": "the largest first"}),
+        parts.menu("where", "Which cells", {"random": "at random", "largest": "the largest first"}),
         Parameter("method", "Method", "menu", lambda _: MISSING, lambda _: "mean"),
     ),
     _sides,

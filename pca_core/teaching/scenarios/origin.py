@@ -12,14 +12,14 @@ from pca_core.numerics.angles import angles_between
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import unit_columns
 from pca_core.steps.recipe import Recipe
-from pca_core.teaching.scenarios import model
-from pca_core.teaching.scenarios.model import Exhibit, Scenario, Settings, Side
+from pca_core.teaching.scenarios import parts
+from pca_core.teaching.scenarios.parts import Exhibit, Scenario, Settings, Side
 from pca_core.wording import percent
 
 
 def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
-    table = model.table_of(data) - settings["origin"] * Fit.of(data).moments.mean
-    moved = model.altered(data, table)
+    table = parts.table_of(data) - settings["origin"] * Fit.of(data).moments.mean
+    moved = parts.altered(data, table)
     return Side("Centered", data), Side("Not centered", moved, Recipe(center=False))
 
 
@@ -39,7 +39,7 @@ class OriginFacts:
 
 def _facts(c: Comparison, settings: Settings) -> OriginFacts:
     from_mean = float(angles_between(_toward_mean(c.b), c.b.vectors[:, :1])[0])
-    return OriginFacts(c.facts.unchanged, model.turn(c), from_mean, float(c.b.shares[0]))
+    return OriginFacts(c.facts.unchanged, parts.turn(c), from_mean, float(c.b.shares[0]))
 
 
 def _takeaway(facts: OriginFacts) -> str:
@@ -65,7 +65,7 @@ CENTERING = Scenario(
     "Centering",
     "What happens without centering?",
     (
-        model.slider(
+        parts.slider(
             "origin",
             "Origin, from zero (0%) to the mean (100%)",
             [k / 10 for k in range(-10, 21)],

@@ -11,8 +11,8 @@ from pca_core.diagnostics.tipping import tipping_point, tipping_words, unit_swee
 from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.steps.scalings import SCALINGS
-from pca_core.teaching.scenarios import model
-from pca_core.teaching.scenarios.model import (
+from pca_core.teaching.scenarios import parts
+from pca_core.teaching.scenarios.parts import (
     Exhibit,
     Parameter,
     Scenario,
@@ -30,7 +30,7 @@ from pca_core.wording import degrees, number, percent
 
 def _default_factors(data: Dataset) -> dict[str, float]:
     """The classic factors for two columns; otherwise enough for a middling column to take over."""
-    names = model.by_spread(data)
+    names = parts.by_spread(data)
     if len(names) <= 2:
         return dict(zip(names, (10.0, 0.01), strict=False))
     sd = Fit.of(data).moments.sd
@@ -76,7 +76,7 @@ def _units_takeaway(facts: UnitFacts) -> str:
 def _units_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     data = c.a.data
     name = settings["column"]
-    points = {n: tipping_point(data, n) for n in dict.fromkeys([*model.by_spread(data, 6), name])}
+    points = {n: tipping_point(data, n) for n in dict.fromkeys([*parts.by_spread(data, 6), name])}
     exhibits = [variance_bars(c)]
     if (point := points[name]) is not None:
         curves = unit_sweep(data, name, DEFAULT, point)
@@ -96,8 +96,8 @@ UNITS = Scenario(
     "Unit rescaling",
     "Does the result depend on the units?",
     (
-        Parameter("factors", "Unit factors", "factors", model.column_options, _default_factors),
-        model.column("Tipping point of", lambda data: list(_default_factors(data))[-1]),
+        Parameter("factors", "Unit factors", "factors", parts.column_options, _default_factors),
+        parts.column("Tipping point of", lambda data: list(_default_factors(data))[-1]),
     ),
     lambda data, s: (
         Side("In the original units", data),
@@ -123,7 +123,7 @@ class MatrixFacts:
 
 def _matrix_facts(c: Comparison, settings: Settings) -> MatrixFacts:
     standardized = is_standardized(c.a), is_standardized(c.b)
-    name = model.by_spread(c.a.data, len(c.a.columns), c.a.recipe)[-1]
+    name = parts.by_spread(c.a.data, len(c.a.columns), c.a.recipe)[-1]
     share = None
     if standardized[0] != standardized[1]:
         plain, scaled = sorted((c.a, c.b), key=is_standardized)
@@ -146,9 +146,9 @@ def _matrix_takeaway(facts: MatrixFacts) -> str:
 
 def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     data = c.a.data
-    names = sorted(model.by_spread(data, 13), key=data.numbers.place.__getitem__)
-    of_z_scores = model.covariances(Fit.of(data, STANDARDIZED), names)
-    table = model.table_of(data)[names]
+    names = sorted(parts.by_spread(data, 13), key=data.numbers.place.__getitem__)
+    of_z_scores = parts.covariances(Fit.of(data, STANDARDIZED), names)
+    table = parts.table_of(data)[names]
     gap = float((of_z_scores - (table / table.abs().max()).corr()).abs().max().max())
     some = (
         f" Shown are the {len(names)} widest columns." if (len(names) < len(data.features)) else ""
@@ -157,7 +157,7 @@ def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
         Exhibit(
             "matrix",
             "Covariance matrix",
-            model.covariances(Fit.of(data), names),
+            parts.covariances(Fit.of(data), names),
             "Unscaled PCA decomposes this." + some,
         ),
         Exhibit(

@@ -11,22 +11,22 @@ from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import Recipe
 from pca_core.steps.scalings import SCALINGS
-from pca_core.teaching.scenarios import model
-from pca_core.teaching.scenarios.model import Exhibit, Parameter, Scenario, Settings, Side
+from pca_core.teaching.scenarios import parts
+from pca_core.teaching.scenarios.parts import Exhibit, Parameter, Scenario, Settings, Side
 from pca_core.wording import capitalized
 
 _FACTOR = 10
 
 
 def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
-    table = model.table_of(data).copy()
+    table = parts.table_of(data).copy()
     table.iloc[settings["row"], data.numbers.place[settings["column"]]] *= settings["factor"]
-    return Side("As it is", data), Side("With the typo", model.altered(data, table))
+    return Side("As it is", data), Side("With the typo", parts.altered(data, table))
 
 
 def _default_column(data: Dataset) -> str:
     """The narrowest column in which the default typo outweighs PC1, or else its largest cell."""
-    sizes = model.table_of(data).iloc[0][model.by_spread(data)].abs()
+    sizes = parts.table_of(data).iloc[0][parts.by_spread(data)].abs()
     steering = sizes[(_FACTOR - 1) * sizes > Fit.of(data).sd[0] * np.sqrt(data.n_rows)]
     return str(steering.index[-1] if len(steering) else sizes.idxmax())
 
@@ -46,9 +46,9 @@ class TypoFacts:
 def _facts(c: Comparison, settings: Settings) -> TypoFacts:
     def turn(scale: str) -> float:
         recipe = Recipe(scale=scale)
-        return model.turn(Comparison(Fit.of(c.a.data, recipe), Fit.of(c.b.data, recipe)))
+        return parts.turn(Comparison(Fit.of(c.a.data, recipe), Fit.of(c.b.data, recipe)))
 
-    unchanged = model.table_of(c.a.data).equals(model.table_of(c.b.data))
+    unchanged = parts.table_of(c.a.data).equals(parts.table_of(c.b.data))
     return TypoFacts(unchanged, {scale: turn(scale) for scale in SCALINGS})
 
 
@@ -77,16 +77,16 @@ def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
 
 
 def _rows(data: Dataset) -> dict[int, str]:
-    return dict(enumerate(map(str, data.frame.index[: model.MENU_ENTRIES])))
+    return dict(enumerate(map(str, data.frame.index[: parts.MENU_ENTRIES])))
 
 
 OUTLIER = Scenario(
     "One outlier",
     "How much can one mistyped cell do?",
     (
-        model.column("Column", _default_column),
+        parts.column("Column", _default_column),
         Parameter("row", "Row", "menu", _rows, lambda _: 0),
-        model.slider("factor", "Mistyped by a factor of", (0.1, 1, 2, 5, 10, 100, 1000), _FACTOR),
+        parts.slider("factor", "Mistyped by a factor of", (0.1, 1, 2, 5, 10, 100, 1000), _FACTOR),
     ),
     _sides,
     _facts,

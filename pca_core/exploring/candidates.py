@@ -1,0 +1,120 @@
+"""Many fits of one table, each reduced to what is needed to set them side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, combinations_with_replacement, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from pca_core.comparing.facts import HALF, agreement, heaviest
+from pca_core.exploring.kinds import row_total_artifact
+from pca_core.fitting.fit import Fit
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.steps.recipe import Recipe
+from pca_core.steps.scalings import SCALINGS
+from pca_core.wording import capitalized
+
+_DRAWN = 300
+_APART = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One recipe's leading `scores`, in standard deviations, for the rows at `positions`.
+
+    `leader` has the largest weight in PC1. `by_totals` says that PC1 is only the rows' totals.
+    """
+
+    recipe: Recipe
+    positions: Array
+    scores: Array
+    leader: str
+    by_totals: bool
+
+    @property
+    def n_steps(self) -> int:
+        return len(self.ingredients)
+
+    @cached_property
+    def ingredients(self) -> tuple[str, ...]:
+        """A short name for each step, and for the scaling if there is one."""
+        names = [step.short_name for step in self.recipe.pipeline]
+        if self.recipe.scale != "none":
+            names.append(capitalized(SCALINGS[self.recipe.scale].label))
+        if not self.recipe.center:
+            names.append("Not centered")
+        return tuple(names)
+
+    @property
+    def name(self) -> str:
+        return " › ".join(self.ingredients) or "As read"
+
+    @property
+    def plot(self) -> Array:
+        """PC1 and PC2; 0 where the fit has only one."""
+        return np.pad(self.scores[:, :2], ((0, 0), (0, max(2 - self.scores.shape[1], 0))))
+
+    def drawn(self) -> tuple[Array, Array]:
+        """The positions and the plot of some rows, the extreme ones among them."""
+        plot = self.plot
+        some = np.union1d(
+            sample_rows(len(plot), _DRAWN), [plot.argmin(axis=0), plot.argmax(axis=0)]
+        )
+        return self.positions[some], plot[some]
+
+
+def candidate_of(fitted: Fit, n_components: int) -> Candidate:
+    size = fitted.rank_within(max(n_components, 2))
+    return Candidate(
+        recipe=fitted.recipe,
+        positions=fitted.rows.positions,
+        scores=fitted.score_array(size) / fitted.components(size).sd[:size],
+        leader=heaviest(fitted, HALF)[0],
+        by_totals=row_total_artifact(fitted) is not None,
+    )
+
+
+def by_rows(candidates: Sequence[Candidate]) -> list[list[int]]:
+    """The candidates' places, grouped by the rows that they have."""
+    groups: dict[bytes, list[int]] = {}
+    for k, each in enumerate(candidates):
+        groups.setdefault(each.positions.tobytes(), []).append(k)
+    return list(groups.values())
+
+
+def _shared_plots(
+    candidates: Sequence[Candidate], members: Sequence[int]
+) -> tuple[dict[int, Array], int]:
+    """Factor some plots on the rows that the first and the last both have, and count those."""
+    shared = np.intersect1d(candidates[members[0]].positions, candidates[members[-1]].positions)
+    stacked = np.hstack(
+        [candidates[k].plot[pd.Index(candidates[k].positions).get_indexer(shared)] for k in members]
+    )
+    # One factor stands in for the rows, since only their cross-products matter.
+    factor: Any = np.linalg.qr(stacked - stacked.mean(axis=0), "r") if len(shared) else stacked
+    return {k: factor[:, 2 * j : 2 * j + 2] for j, k in enumerate(members)}, len(shared)
+
+
+def group_by_picture(candidates: Sequence[Candidate]) -> tuple[Array, list[list[int]]]:
+    """Say of each pair whether it is the same picture, and form groups, the largest first."""
+    distances = np.zeros((len(candidates), len(candidates)))
+    sd = [each.plot.std(axis=0, ddof=1) for each in candidates]
+    for first, second in combinations_with_replacement(by_rows(candidates), 2):
+        alike = first is second
+        plots, n_shared = _shared_plots(candidates, first if alike else first + second)
+        for i, j in combinations(first, 2) if alike else product(first, second):
+            pair = agreement([plots[i], plots[j]], [sd[i], sd[j]], n_shared)
+            distances[i, j] = distances[j, i] = 1 - pair.correlation if pair.same else _APART
+    numbers = np.ones(1, int)
+    if len(candidates) > 1:
+        # Complete linkage, so that every pair within a group is the same picture.
+        tree = scipy.cluster.hierarchy.linkage(
+            scipy.spatial.distance.squareform(distances), "complete"
+        )
+        numbers = scipy.cluster.hierarchy.fcluster(tree, 1, "distance")
+    groups = [np.flatnonzero(numbers == number).tolist() for number in dict.fromkeys(numbers)]
+    return distances < _APART, sorted(groups, key=len, reverse=True)

@@ -1,0 +1,215 @@
+"""Tries many recipes on one question, and allows for having tried so many."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pca_core.data.cache import cached
+from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
+from pca_core.data.sampling import in_memory, of_rows
+from pca_core.errors import InputError, caught
+from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, group_by_picture
+from pca_core.exploring.kinds import table_facts
+from pca_core.exploring.starting_points import clock_of, recipes_to_try
+from pca_core.fitting.fit import Fit
+from pca_core.fitting.stages import prepare
+from pca_core.inference.separation import Separation, question
+from pca_core.inference.tracking import variable
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.shuffles import TIE, labelings, shuffled_r2
+from pca_core.progress import Progress, tracked
+from pca_core.steps.contract import Family, labels_named
+from pca_core.steps.recipe import Recipe, cleaning, with_pipeline
+
+# A longer table is explored on a sample of its rows.
+_MOST_ROWS = 10_000
+# An amount to hide is cut into strata of this many neighboring rows.
+_STRATUM = 4
+# A simpler recipe is preferred if its share comes this near to the best.
+NEAR_BEST = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The candidates on `data`, which is the table or a sample of `n_rows` of its rows.
+
+    With a column to show, `shown` has an entry for each candidate, and `chance` is the 95th
+    percentile of the best share over all of them; `too_few` says that nothing could exceed it.
+    `skipped` gives the reasons why other recipes were left out.
+    """
+
+    data: Dataset
+    n_rows: int
+    candidates: list[Candidate]
+    skipped: list[str]
+    shown: list[Separation]
+    hidden: list[Separation]
+    chance: float | None
+    too_few: bool
+
+    @cached_property
+    def _grouping(self) -> tuple[Array, list[list[int]]]:
+        return group_by_picture(self.candidates)
+
+    @property
+    def same_picture(self) -> Array:
+        """Whether each pair of candidates gives the same picture."""
+        return self._grouping[0]
+
+    @property
+    def pictures(self) -> list[list[int]]:
+        """Groups of candidates that give the same picture."""
+        return self._grouping[1]
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The candidates by falling share, or with no question by picture."""
+        if not self.shown:
+            return [k for group in self.pictures for k in group]
+        return sorted(range(len(self.candidates)), key=lambda k: -round(self.shown[k].share, 12))
+
+    def beats_chance(self, k: int) -> bool:
+        return (
+            self.chance is not None and not self.too_few and self.shown[k].share > self.chance + TIE
+        )
+
+    @cached_property
+    def suggested(self) -> int | None:
+        """The fewest steps among the sound candidates that come near the best of those."""
+        sound = [k for k in self.order if self.beats_chance(k) and not self.candidates[k].by_totals]
+        near = [k for k in sound if self.shown[k].share >= self.shown[sound[0]].share - NEAR_BEST]
+        return min(near, key=lambda k: self.candidates[k].n_steps, default=None)
+
+
+def _without(recipe: Recipe, data: Dataset, names: Iterable[str]) -> Recipe:
+    fitted = [name for name in names if name in data.numbers.place]
+    return recipe.replace(exclude_columns=[*recipe.exclude_columns, *fitted])
+
+
+def _sampled(data: Dataset, recipes: Sequence[Recipe], drifts: bool) -> Dataset:
+    """The table, or a sample that still has every row which a recipe excludes by name."""
+    data = in_memory(data)
+    positions = prepare(data, cleaning(recipes[0])).positions
+    most = min(_MOST_ROWS, max(2 * SAMPLE_CELLS // len(data.features), FEWEST_SAMPLED))
+    if len(positions) <= most:
+        return data
+    # Differences need rows that follow one another.
+    in_sequence = drifts or any(
+        step.family is Family.ALONG_ROWS for r in recipes for step in r.pipeline
+    )
+    rows = (
+        np.arange(positions[0], positions[most])
+        if in_sequence
+        else positions[sample_rows(len(positions), most)]
+    )
+    named = find_rows(data, [name for recipe in recipes for name in recipe.exclude_rows])
+    return of_rows(data, np.union1d(rows, named[named >= 0]))
+
+
+def _fit_all(
+    data: Dataset, recipes: Sequence[Recipe], size: int, progress: Progress | None
+) -> tuple[list[Candidate], list[str]]:
+    """Fit each distinct recipe, and collect the reasons why some cannot be fitted."""
+    distinct = {with_pipeline(recipe, recipe.pipeline): recipe for recipe in recipes}
+    candidates = []
+    skipped = []
+    for recipe in tracked(list(distinct.values()), progress):
+        result = caught(Fit.of, data, recipe)
+        if isinstance(result, InputError):
+            skipped.append(re.sub(r"^Step \d+ of \d+: ", "", str(result)))
+        else:
+            candidates.append(candidate_of(result, size))
+    if not candidates:
+        raise InputError(f"No recipe can be fitted. {skipped[0]}")
+    return candidates, list(dict.fromkeys(skipped))
+
+
+def _separations(
+    data: Dataset, candidates: Sequence[Candidate], name: str | None, size: int
+) -> list[Separation]:
+    if name is None:
+        return []
+    found = []
+    for each in candidates:
+        used = any(name in labels_named(step) for step in each.recipe.pipeline)
+        components = tuple(range(min(size, each.scores.shape[1])))
+        found.append(
+            Separation(question(data, name, each.positions), each.scores, components, used)
+        )
+    return found
+
+
+def _strata(data: Dataset, hide: str, positions: Array) -> Array:
+    """Rows that are alike in the column to hide. Those without a value form one stratum."""
+    by = variable(data, hide, positions)
+    strata = np.full(len(positions), -1)
+    if by.levels is None:
+        strata[by.known] = (pd.Series(by.values).rank(method="min").to_numpy(int) - 1) // _STRATUM
+    else:
+        strata[by.known] = by.values
+    return strata
+
+
+def _best_by_chance(
+    data: Dataset,
+    candidates: Sequence[Candidate],
+    shown: Sequence[Separation],
+    hide: str | None,
+    seed: int,
+) -> tuple[float, bool]:
+    """The limit for the best share under the same shuffles, and whether it leaves no room."""
+    positions = np.unique(
+        np.concatenate([candidates[group[0]].positions for group in by_rows(candidates)])
+    )
+    by = variable(data, shown[0].by.name, positions)
+    positions = positions[by.known]
+    drawn = labelings(by.values, None if hide is None else _strata(data, hide, positions), seed)
+    best = np.zeros(len(drawn.values))
+    for group in by_rows(candidates):
+        rows = np.searchsorted(positions, candidates[group[0]].positions[shown[group[0]].by.known])
+        bases = [shown[k].basis for k in group]
+        r2 = shuffled_r2(np.hstack(bases), drawn.values[:, rows], shown[0].has_groups)
+        ends = np.cumsum([basis.shape[1] for basis in bases])[:-1]
+        for k, part in zip(group, np.split(r2, ends, axis=1), strict=True):
+            best = np.maximum(best, part.sum(axis=1) / shown[k].most)
+    return min(drawn.limit(best), 1.0), drawn.leave_no_room(best)
+
+
+@cached(4)
+def search(
+    data: Dataset,
+    base: Recipe,
+    show: str | None,
+    hide: str | None,
+    n_components: int = 2,
+    seed: int = 0,
+    own: tuple[Recipe, ...] = (),
+    progress: Progress | None = None,
+) -> Search:
+    """`own` are recipes to try besides the usual ones."""
+    asked = [name for name in (show, hide) if name is not None]
+    if len(set(asked)) < len(asked):
+        raise InputError(f"{show} cannot be both shown and hidden. Choose two different columns.")
+    base = _without(cleaning(base), data, asked)
+    for name in asked:
+        question(data, name, prepare(data, base).positions)
+    facts = table_facts(data, base)
+    clock = clock_of(data)
+    recipes = recipes_to_try(base, facts, None if clock == show else clock, hide)
+    fair = [r for r in own if not any(show in labels_named(step) for step in r.pipeline)]
+    recipes += [_without(recipe, data, asked) for recipe in fair]
+    some = _sampled(data, recipes, facts.drifts)
+    candidates, skipped = _fit_all(some, recipes, n_components, progress)
+    if len(fair) < len(own):
+        skipped.append(f"A recipe of yours uses {show}, so it is no evidence about {show}.")
+    shown = _separations(some, candidates, show, n_components)
+    hidden = _separations(some, candidates, hide, n_components)
+    chance, too_few = (
+        _best_by_chance(some, candidates, shown, hide, seed) if shown else (None, False)
+    )
+    return Search(some, data.n_rows, candidates, skipped, shown, hidden, chance, too_few)

@@ -1,0 +1,191 @@
+"""The recipes that suit a kind of table: each field's usual ones, and all that are worth trying."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+
+from pca_core.data.dataset import Dataset
+from pca_core.errors import InputError
+from pca_core.exploring.kinds import TableFacts, TableKind, table_facts
+from pca_core.steps.contract import Step
+from pca_core.steps.distributions import Clip, Rank, YeoJohnson
+from pca_core.steps.effects import RegressOut
+from pca_core.steps.filters import Detected, MostVariable
+from pca_core.steps.normalizations import PER_MILLION, PQN, SNV, Quantile, SizeFactors, Total
+from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, cleaning
+from pca_core.steps.scalings import SCALINGS
+from pca_core.steps.series import Difference
+from pca_core.steps.spectra import MSC, Detrend, Smooth
+from pca_core.steps.transforms import CLR, Log, Sqrt
+
+_WIDEST_WINDOW = 11
+_OPENINGS = {
+    "wine-faults": (STANDARDIZED, DEFAULT),
+    "spectra": (DEFAULT, Recipe(normalize="snv")),
+    "counts": (DEFAULT, Recipe(transform="clr", center_within="batch")),
+    "prices": (STANDARDIZED, STANDARDIZED.replace(difference="log-return", order_by="date")),
+}
+MOST_RECIPES = 60
+_PLAIN = ("none", "standard")
+# Yeo-Johnson takes about 10 ms for each column.
+_MOST_SEARCHED = 40
+_FEWEST_PARTS = 3
+_MANY_COLUMNS = 1_000
+_TOP_COLUMNS = 500
+_DETECTED = 10
+
+Steps = tuple[Step, ...]
+Option = tuple[Steps, str]
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    kind: TableKind
+    name: str
+    steps: tuple[Step, ...]
+    scale: str = "none"
+
+    def onto(self, recipe: Recipe) -> Recipe:
+        """The recipe keeps its rows, columns and gaps."""
+        return cleaning(recipe).replace(steps=self.steps, scale=self.scale)
+
+
+def window_for(columns: int) -> int:
+    """An odd smoothing window that suits a spectrum of this length."""
+    return min(_WIDEST_WINDOW, max(columns // 8 * 2 + 1, 3))
+
+
+def _points(facts: TableFacts, clock: str | None) -> list[StartingPoint]:
+    counts, spectra = TableKind.COUNTS, TableKind.SPECTRA
+    window = window_for(facts.n_columns)
+    has_zeros = facts.low <= 0
+    return [
+        StartingPoint(counts, "Log-CPM", (Total(PER_MILLION), Log(1, 2))),
+        StartingPoint(counts, "Size factors, log", (SizeFactors(), Log(1, 2))),
+        StartingPoint(counts, "CLR", (CLR(0.5 if has_zeros else 0),)),
+        StartingPoint(counts, "Hellinger", (Total(), Sqrt())),
+        StartingPoint(
+            TableKind.CONCENTRATIONS,
+            "PQN, log, Pareto",
+            (PQN(), Log(1 if has_zeros else 0)),
+            "pareto",
+        ),
+        StartingPoint(spectra, "SNV", (SNV(),)),
+        StartingPoint(spectra, "MSC", (MSC(),)),
+        StartingPoint(spectra, "SNV, 1st derivative", (SNV(), Smooth(window, derivative=1))),
+        StartingPoint(spectra, "2nd derivative", (Smooth(window, derivative=2),)),
+        StartingPoint(TableKind.PRICES, "Log returns", (Difference(True, clock),)),
+    ]
+
+
+def clock_of(data: Dataset) -> str | None:
+    """The first column of dates that orders the rows without doubt."""
+    for label in data.labels:
+        column = data.frame[label]
+        if column.dtype.kind == "M" and column.is_unique and not column.hasnans:
+            return str(label)
+    return None
+
+
+def starting_points(data: Dataset, recipe: Recipe) -> list[StartingPoint]:
+    """Those that suit the table come first."""
+    try:
+        facts = table_facts(data, recipe)
+    except InputError:
+        facts = TableFacts(None, False, 0, data.n_rows, len(data.features))
+    return sorted(_points(facts, clock_of(data)), key=lambda point: point.kind is not facts.kind)
+
+
+def opening(key: str) -> tuple[Recipe, Recipe]:
+    """The recipes of A and B; for most tables, unscaled beside standardized."""
+    return _OPENINGS.get(key, (DEFAULT, STANDARDIZED))
+
+
+def _crossed(pipelines: Iterable[Steps], scalings: Iterable[str]) -> list[Option]:
+    return list(product(pipelines, scalings))
+
+
+def _log(facts: TableFacts) -> Log:
+    return Log(0 if facts.low > 0 else 1)
+
+
+def _general(facts: TableFacts) -> list[Option]:
+    found = _crossed([()], SCALINGS)
+    if facts.low >= 0:
+        found += _crossed([(_log(facts),), (Sqrt(),)], SCALINGS)
+    found += _crossed([(Clip(0.05),)], _PLAIN)
+    found.append(((Rank(),), "none"))
+    if facts.n_columns <= _MOST_SEARCHED:
+        found.append(((YeoJohnson(),), "standard"))
+    if facts.low >= 0 and facts.n_columns >= _FEWEST_PARTS:
+        found += _crossed([(Total(),), (Total(), Sqrt())], _PLAIN)
+        if facts.low > 0:
+            found += _crossed([(CLR(),)], _PLAIN)
+    return found
+
+
+def _concentrations(facts: TableFacts) -> list[Option]:
+    return _general(facts) + _crossed(
+        [(PQN(),), (PQN(), _log(facts))], ("none", "pareto", "standard")
+    )
+
+
+def _spectra(facts: TableFacts) -> list[Option]:
+    window = window_for(facts.n_columns)
+    scatter: list[Steps] = [(), (SNV(),), (MSC(),)]
+    baseline: list[Steps] = [
+        (),
+        (Detrend(),),
+        (Smooth(window, derivative=1),),
+        (Smooth(window, derivative=2),),
+    ]
+    return _crossed([first + second for second, first in product(baseline, scatter)], _PLAIN)
+
+
+def _counts(facts: TableFacts) -> list[Option]:
+    log = Log(1, 2)
+    normalized: list[Steps] = [
+        (Total(PER_MILLION), log),
+        (SizeFactors(), log),
+        (CLR(0.5),),
+        (log, Quantile()),
+    ]
+    pipelines: list[Steps] = [(), (log,), (Total(),), (Total(), Sqrt()), *normalized]
+    detected = Detected(_DETECTED, max(2, min(facts.n_rows // 2, 3), facts.n_rows // 10))
+    filtered = [(detected, *steps) for steps in normalized]
+    found = _crossed([*pipelines, *filtered], _PLAIN)
+    if facts.n_columns >= _MANY_COLUMNS:
+        found += _crossed([(*steps, MostVariable(_TOP_COLUMNS)) for steps in normalized], ["none"])
+    return found
+
+
+def _series(facts: TableFacts, clock: str | None) -> list[Option]:
+    changes: list[Steps] = [(Difference(False, clock),)]
+    if facts.low > 0:
+        changes.append((Difference(True, clock),))
+    return _crossed(changes, ("none", "standard", "robust"))
+
+
+def _removing(label: str, choice: Option) -> Option:
+    """The effect goes before the columns are picked, or it would help to pick them."""
+    steps, scale = choice
+    place = len(steps) - 1 if steps and steps[-1].ranks_by_variance else len(steps)
+    return (*steps[:place], RegressOut(label), *steps[place:]), scale
+
+
+def recipes_to_try(
+    base: Recipe, facts: TableFacts, clock: str | None, hide: str | None
+) -> list[Recipe]:
+    """Each keeps the cleaning of `base`. With `hide`, each is also tried with that removed."""
+    by_kind = {
+        TableKind.COUNTS: _counts,
+        TableKind.SPECTRA: _spectra,
+        TableKind.CONCENTRATIONS: _concentrations,
+    }
+    choices = by_kind[facts.kind](facts) if facts.kind in by_kind else _general(facts)
+    if facts.drifts:
+        choices = [choices[0], *_series(facts, clock), *choices[1:]]
+    if hide is not None:
+        choices += [_removing(hide, choice) for choice in choices]
+    start = cleaning(base)
+    return [start.replace(steps=steps, scale=scale) for steps, scale in choices[:MOST_RECIPES]]

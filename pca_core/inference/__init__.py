@@ -1,0 +1,1 @@
+"""Whether what a fit shows exceeds chance: separation, resampling and unusual rows."""

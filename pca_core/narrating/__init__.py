@@ -1,0 +1,1 @@
+"""What pages and reports say: the verdict, its cautions and the methods paragraph."""

@@ -1,0 +1,61 @@
+"""A methods paragraph, as a paper would print it."""
+
+from pca_core.comparing.comparison import Comparison
+from pca_core.data.dataset import same_table
+from pca_core.fitting.fit import Fit
+from pca_core.inference.noise_floor import noise_floor
+from pca_core.narrating.sampling_noise import caveats
+from pca_core.steps.changes import AFTER_STEPS
+from pca_core.steps.recipe import phrases_of
+from pca_core.version import VERSION
+from pca_core.wording import at_most, count, degrees, listing, percent
+
+
+def _analysis(fitted: Fit) -> str:
+    recipe = fitted.recipe
+    steps = phrases_of(recipe, fitted.rows.cleaned.had_gaps, fitted.step_descriptions)
+    steps += [part.words(recipe) for part in AFTER_STEPS]
+    shares = fitted.shares[: fitted.rank_within(2)]
+    components = "the first two components" if len(shares) == 2 else "the only component"
+    return (
+        f"used {count(fitted.n_rows, 'observation')} of {count(len(fitted.columns), 'variable')} "
+        f"({'; '.join(steps)}); {components} accounted for {listing(map(percent, shares))} of the "
+        f"{fitted.share_of}."
+    )
+
+
+def tried_in_words(tried: int) -> str:
+    return (
+        f"At least {count(tried, 'preprocessing recipe')} were tried on this table, so a choice "
+        "among them by the picture is exploratory."
+    )
+
+
+def methods(c: Comparison, tried: int = 0) -> str:
+    sentences = [
+        "Principal component analysis was run under two preprocessing schemes with PCA Lens "
+        f"{VERSION}. Analysis A {_analysis(c.a)} Analysis B {_analysis(c.b)} "
+        "Variances use the divisor n - 1, and each component's largest weight is taken as positive."
+    ]
+    if not same_table(c.a.data, c.b.data):
+        sentences.append(
+            f"Analysis B started from another table ({c.b.data.name}) than analysis A "
+            f"({c.a.data.name}); the two had {count(c.n_shared_rows, 'observation')} in common."
+        )
+    if c.facts.turn is not None:
+        sentences.append(f"The angle between the first eigenvectors was {degrees(c.facts.turn)}.")
+    floor = noise_floor({"A": c.a, "B": c.b})
+    if floor.limits:
+        limits = listing(
+            f"within {at_most(limit.degrees)} of its estimate in {side} "
+            f"({limit.n_resamples:,} resamples)"
+            for side, limit in floor.limits.items()
+        )
+        sentences.append(
+            "In 95% of bootstrap resamples of the observations, the first eigenvector stayed "
+            f"{limits}; such a limit describes sampling noise and is not a significance test."
+        )
+    sentences += caveats(floor)
+    if tried:
+        sentences.append(tried_in_words(tried))
+    return " ".join(sentences)

@@ -1,0 +1,159 @@
+"""What resampling found, in sentences."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.facts import near_ties
+from pca_core.data.dataset import columns_in_words
+from pca_core.fitting.fit import Fit
+from pca_core.inference.noise_floor import NoiseFloor
+from pca_core.inference.resampling import FEWEST_ROWS, Stability
+from pca_core.inference.tracking import beyond
+from pca_core.inference.unusual_rows import Distances
+from pca_core.wording import at_most, correlation, count, degrees, listing
+
+_NAMED_ROWS = 4
+# Fewer resamples than this share can hardly move a 95th percentile.
+_NOTICEABLE = 0.01
+
+
+def headline(floor: NoiseFloor, c: Comparison | None) -> str:
+    """The limits, and how the turn from A to B compares. It must be followed by the caveats."""
+    limits = (f"{at_most(limit.degrees)} in {side}" for side, limit in floor.limits.items())
+    text = f"Resampling the rows alone turns PC1 by up to {listing(limits)}."
+    if c is None or c.facts.turn is None:
+        return text
+    outcomes = {
+        True: "is more than that",
+        False: "is within that",
+        None: "cannot be judged by that",
+    }
+    turn = c.facts.turn
+    return f"{text} The turn from A to B, {degrees(turn)}, {outcomes[floor.is_exceeded_by(turn)]}."
+
+
+def caveats(floor: NoiseFloor) -> list[str]:
+    """The sentences that go wherever a limit is quoted."""
+    limits = floor.limits
+    sentences = []
+    if floor.too_short:
+        sentences.append(
+            f"In {listing(floor.too_short)}, under {FEWEST_ROWS} rows are too few to resample."
+        )
+    if floor.too_slow:
+        sentences.append(
+            "Resampling a table this large takes minutes, so only the Stability page does it."
+        )
+    if floor.distrusted:
+        sentences.append(
+            f"Do not trust the resampling limit for {' or '.join(floor.distrusted)}: the rows "
+            "drift like a time series, and resampling takes them to be independent."
+        )
+    wide = [
+        f"{correlation(limit.pattern)} in {side}"
+        for side, limit in limits.items()
+        if limit.pattern is not None
+    ]
+    if wide:
+        sentences.append(
+            "With more columns than rows, the resampling limit is rough. Learned from half of the "
+            f"rows, PC1 scores the others with a correlation of at least {listing(wide)}."
+        )
+    if any(limit.sampled for limit in limits.values()):
+        sentences.append("The resampling limit is judged from a sample of the rows.")
+    if fixed := dict.fromkeys(part for limit in limits.values() for part in limit.fixed):
+        sentences.append(f"Resampling holds {listing(fixed)} fixed.")
+    for side, limit in limits.items():
+        if limit.n_reused > _NOTICEABLE * limit.n_resamples:
+            sentences.append(
+                f"In {limit.n_reused:,} of {side}'s {limit.n_resamples:,} resamples a step could "
+                "not learn again, so the limit may be too small."
+            )
+    return sentences
+
+
+def components_for(fitted: Fit, share: float) -> int:
+    """The fewest components that reach this cumulative share."""
+    return min(
+        int(np.searchsorted(np.cumsum(fitted.all_shares), share - 1e-12)) + 1,
+        fitted.most_components,
+    )
+
+
+def components(fitted: Fit, result: Stability) -> list[str]:
+    kept = result.n_components
+    needed = [components_for(fitted, share) for share in (0.8, 0.9, 0.95)]
+    reach = f"80%, 90% and 95% of the {fitted.share_of} takes {listing(needed)} components"
+    if needed[0] == needed[-1]:
+        reach = f"80% or even 95% of the {fitted.share_of} takes {count(needed[0], 'component')}"
+    limits = [f"{name} {at_most(angle)}" for name, angle in result.angle_limits.items()]
+    plane = (
+        f"; the PC1-PC2 plane {at_most(result.plane_limit)}"
+        if result.plane_limit is not None
+        else ""
+    )
+    lines = [
+        f"Keep {count(kept, 'component')}: {'it stands' if kept == 1 else 'they stand'} above "
+        "chance."
+        if kept
+        else "No component stands above chance.",
+        f"To reach {reach}.",
+        f"95% of {result.n_resamples:,} resamples stay within: {', '.join(limits)}{plane}.",
+    ]
+    if later := beyond(fitted, max(kept, 1)):
+        places = listing(
+            f"{name} lies in PC{k + 1}"
+            for name, k in sorted(later.items(), key=lambda item: item[1])
+        )
+        lines[0] += f" But look further for your labels: {places}."
+    if ties := near_ties(fitted, min(max(kept, 2), len(limits))):
+        pairs = "; ".join(f"PC{k} and PC{k + 1}" for k in ties)
+        lines.append(f"Nearly tied, so that only their plane is meaningful: {pairs}.")
+    return lines
+
+
+def unclear_weights(result: Stability, component: str) -> list[str]:
+    """The columns whose interval includes 0."""
+    low, high = result.weights_low[component], result.weights_high[component]
+    return list(low.index[(low <= 0) & (high >= 0)])
+
+
+def weights(fitted: Fit, result: Stability, component: str) -> str:
+    names = unclear_weights(result, component)
+    if not names:
+        return f"Every weight in {component} can be told from zero."
+    shown = columns_in_words(fitted.data, names, 5)
+    return (
+        f"{len(names):,} of {count(len(fitted.columns), 'weight')} in {component} cannot be told "
+        f"from zero: {shown}."
+    )
+
+
+def _rows(names: pd.Index) -> str:
+    if len(names) > _NAMED_ROWS:
+        return f"{len(names):,} rows, led by row {names[0]}"
+    return f"{'row' if len(names) == 1 else 'rows'} {listing(names, _NAMED_ROWS)}"
+
+
+def rows_beyond(results: Mapping[str, Distances]) -> pd.DataFrame:
+    """Each row that is beyond a limit on some side, with its excess on every side."""
+    names = pd.Index(dict.fromkeys(row for result in results.values() for row in result.flagged))
+    table = pd.DataFrame({side: result.excess.reindex(names) for side, result in results.items()})
+    return table.iloc[np.argsort(-table.max(axis=1).to_numpy(), kind="stable")]
+
+
+def unusual(results: Mapping[str, Distances]) -> str:
+    flagged = {side: result.flagged for side, result in results.items()}
+    groups = {f"In {side}": rows for side, rows in flagged.items()}
+    if len(flagged) == 2:
+        a, b = flagged.values()
+        groups = {
+            "On both sides": a[a.isin(b)],
+            "Only in A": a[~a.isin(b)],
+            "Only in B": b[~b.isin(a)],
+        }
+    found = [f"{where}: {_rows(rows)}." for where, rows in groups.items() if len(rows)]
+    return " ".join(["Rows beyond a limit.", *found]) if found else "No row is beyond a limit."

@@ -1,0 +1,181 @@
+"""A file as people save it -> Dataset."""
+
+import io
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from pca_core.data.dataset import Dataset, Origin, rows_are_numbered
+from pca_core.data.labels import roles_of
+from pca_core.data.partitions import open_parquet
+from pca_core.errors import InputError
+from pca_core.reading.delimited import Opener
+from pca_core.reading.frames import Read, read_file
+from pca_core.reading.hints import suggestions
+from pca_core.reading.options import ReadOptions
+from pca_core.reading.pivot import pivoted
+from pca_core.reading.samples import with_samples
+from pca_core.reading.second_table import lined_up
+from pca_core.reading.workbook import sheet_names
+
+Source = Path | bytes
+
+
+def _opener(source: Source) -> Opener:
+    if isinstance(source, bytes):
+        return partial(io.BytesIO, source)
+
+    def open_file() -> IO[bytes]:
+        try:
+            return source.open("rb")
+        except OSError as error:
+            raise InputError(
+                f"{source} cannot be opened: {error.strerror}. Check the path."
+            ) from None
+
+    return open_file
+
+
+def _read_sample_sheet(source: Source, name: str) -> pd.DataFrame:
+    try:
+        return read_file(_opener(source), name, ReadOptions(), only_labels=True).frame
+    except InputError as error:
+        raise InputError(f"The sample sheet {name} cannot be read. {error}") from None
+
+
+def _read_in_parts(path: Path, name: str, options: ReadOptions, with_sheet: bool) -> Dataset:
+    if options.transpose or options.pivot or with_sheet:
+        raise InputError(
+            "Transposing, pivoting and a sample sheet cannot run on a Parquet folder. Open a "
+            "single file."
+        )
+    return Dataset(
+        open_parquet(str(path)), name=name, labels=options.labels, ordered=options.ordered
+    )
+
+
+def read_source(
+    source: Source, name: str, options: ReadOptions, samples: tuple[Source, str] | None = None
+) -> Dataset:
+    """`samples` is a sample sheet and its name."""
+    if isinstance(source, Path) and (
+        source.is_dir() or (not source.exists() and set(str(source)) & set("*?"))
+    ):
+        return _read_in_parts(source, name, options, samples is not None)
+
+    def read_as(transpose: bool) -> Read:
+        read = read_file(_opener(source), name, replace(options, transpose=transpose))
+        return pivoted(read, options.pivot) if options.pivot else read
+
+    read = read_as(options.transpose)
+    if samples:
+        turn = partial(read_as, not options.transpose)
+        read = with_samples(read, turn, _read_sample_sheet(*samples), samples[1])
+    labels = roles_of(options.labels, [*options.labels, *read.labels])
+    data = Dataset(read.frame, name=name, labels=labels, ordered=options.ordered, notes=read.notes)
+    data.origin = Origin(
+        plain_file=read.plain and list(data.notes) == read.notes and not options.labels,
+        numbered_by_reader=isinstance(read.frame.index, pd.RangeIndex) and rows_are_numbered(data),
+        sample_sheet=samples[1] if samples else None,
+    )
+    data.origin = replace(data.origin, suggestions=tuple(suggestions(data, options)))
+    data.notes = (*data.notes, *(each.note for each in data.origin.suggestions))
+    return data
+
+
+def read_second(first: Dataset, options: ReadOptions, source: Source, name: str) -> Dataset:
+    """`first`, holding a second table that is lined up with it. `options` are the first file's."""
+
+    def read(transpose: bool) -> Dataset:
+        plain = ReadOptions(transpose=transpose, below_limit=options.below_limit)
+        try:
+            data = read_source(source, name, plain)
+            if options.pivot and set(options.pivot[1:]) <= set(data.frame.columns):
+                return read_source(source, name, replace(plain, pivot=options.pivot))
+        except InputError as error:
+            raise InputError(f"The second table {name} cannot be read. {error}") from None
+        return data
+
+    return lined_up(first, read)
+
+
+def _source_of(file: Any, argument: str) -> tuple[Source, str]:
+    if isinstance(file, str | os.PathLike):
+        return Path(file), Path(file).name
+    if not hasattr(file, "read"):
+        raise InputError(f"{argument} must be a path or an open file, not {type(file).__name__}.")
+    content = file.read()
+    name = Path(str(getattr(file, "name", "table"))).name
+    return content.encode() if isinstance(content, str) else content, name
+
+
+def read_table(
+    path: str | os.PathLike[str] | IO[bytes] | IO[str],
+    *,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    labels: Collection[str] = (),
+    transpose: bool = False,
+    ordered: bool | None = None,
+    samples: str | os.PathLike[str] | IO[bytes] | IO[str] | None = None,
+    pivot: Sequence[str] | None = None,
+    below_limit: str = "gap",
+) -> Dataset:
+    """Read delimited text, a workbook, Parquet, Stata or SPSS, also from a gzip or zip file.
+
+    A folder of Parquet files, or a pattern such as `parts/*.parquet`, is read with Dask.
+
+    Whatever is skipped or reinterpreted gets a sentence in the result's `notes`. Each option is
+    worked out from the file unless it is given.
+
+    Parameters
+    ----------
+    sheet : str
+        By default, the visible sheet with the most numbers.
+    header_row : int
+        The line or sheet row of the column names, counted from 1; 0 if there is none.
+    separator, decimal, encoding : str
+    labels : list of column names, or dict of column to "groups" or "amount"
+        Numeric columns to treat as labels; see `Dataset`.
+    transpose : bool
+        The samples are in columns.
+    ordered : bool
+        The columns lie along an axis; see `Dataset`.
+    samples : path or open file
+        A sample sheet, whose columns become labels. It is matched by name, and the table is
+        transposed if the sheet names its columns.
+    pivot : (row, column, value)
+        The columns of a long table that name the row, name the column, and hold the value.
+    below_limit : "gap", "half" or "limit"
+        What a cell such as `<0.5` is read as.
+    """
+    options = ReadOptions(
+        sheet=sheet,
+        header_row=header_row,
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        labels=labels,
+        transpose=transpose,
+        ordered=ordered,
+        pivot=pivot,
+        below_limit=below_limit,
+    )
+    sheet_file = None if samples is None else _source_of(samples, "samples")
+    return read_source(*_source_of(path, "path"), options, sheet_file)
+
+
+def sheets_of(source: Source) -> list[str]:
+    """A workbook's sheets; none for any other file."""
+    if isinstance(source, Path) and not source.is_file():
+        return []
+    with _opener(source)() as stream:
+        return sheet_names(stream)

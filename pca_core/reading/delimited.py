@@ -1,0 +1,184 @@
+"""Delimited text -> rows of cells."""
+
+import codecs
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.compute as arrow
+import pyarrow.csv
+
+from pca_core.data.limits import check_cells
+from pca_core.errors import InputError
+from pca_core.reading.cells import PLAIN_GAPS, PLAIN_NUMBER, decimal_votes
+from pca_core.reading.header import Layout, Row
+
+Opener = Callable[[], IO[bytes]]
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+@dataclass
+class Text:
+    open: Opener
+    encoding: str
+    separator: str = ","
+    skip: int = 0
+
+    def _stream(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self.open(), self.encoding, newline="")
+
+    def notes(self) -> list[str]:
+        if self.encoding in ("ascii", "utf-8", "utf-8-sig"):
+            return []
+        name = self.encoding.upper().replace("CP125", "Windows-125")
+        return [f"The text was read as {name}. If names look garbled, set the encoding."]
+
+    def is_plain(self) -> bool:
+        """Whether the start is CSV that needs no option and no trimming."""
+        usual = self.separator == "," and self.encoding in ("utf-8", "ascii") and not self.skip
+        with self.open() as stream:
+            return usual and not re.search(
+                rb'(?m)(^|,)"?[ \t]|[ \t]"?(,|\r?$)|\xc2\xa0|\r[^\n]|\xef\xbb\xbf',
+                stream.read(2**20),
+            )
+
+    def rows(self, header_row: int | None) -> Iterator[Row]:
+        line = 1
+        with self._stream() as stream:
+            # Spaces before a line's end would trip the strict parser after a closing quote.
+            lines = (text.lstrip("\ufeff").rstrip("\r\n\x1a").rstrip(" ") + "\n" for text in stream)
+            # Above a header that the user chose, a stray quotation mark must not matter.
+            lines = (
+                t.replace('"', "") if k < (header_row or 0) else t for k, t in enumerate(lines, 1)
+            )
+            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+            try:
+                for cells in reader:
+                    if line > self.skip:
+                        yield Row(line, [cell.strip() for cell in cells])
+                    line = reader.line_num + 1
+            except csv.Error as error:
+                if "field limit" in str(error) and reader.line_num == line:
+                    raise InputError(
+                        f"Line {line} has a field of over {csv.field_size_limit():,} characters. "
+                        "Shorten it or leave out its column, or set the separator."
+                    ) from None
+                raise InputError(
+                    f"The quotation marks in line {line} do not pair up ({error}). Close the "
+                    "quote, or double a quotation mark that belongs to the text."
+                ) from None
+
+    def columns(
+        self, layout: Layout, head: list[Row], decimal: str | None, as_text: Collection[int]
+    ) -> list[pa.ChunkedArray] | None:
+        """The body through Arrow's fast parser, or None if its rows need a closer look.
+
+        The columns at the places `as_text` are never parsed as numbers.
+        """
+        sample = [row.cells for row in head if row.line >= layout.first_line and row.filled][:30]
+        if self.separator == " " or any(len(cells) != layout.width for cells in sample):
+            return None
+        votes, _ = decimal_votes(cell for cells in sample for cell in cells[:200])
+        pointed = decimal == "." or (
+            not decimal and not votes[","] and (votes["."] or self.separator == ",")
+        )
+        names = [str(j) for j in range(layout.width)]
+        strings = dict.fromkeys(names, pa.string())
+        floats = {
+            name: pa.float64()
+            for name, cells in zip(names, zip(*sample, strict=True), strict=True)
+            if pointed
+            and int(name) not in as_text
+            and all(cell in PLAIN_GAPS or PLAIN_NUMBER.fullmatch(cell) for cell in cells)
+        }
+        for types in (strings | floats, strings):
+            try:
+                table = self._parse(layout, types)
+            except pa.ArrowInvalid:
+                continue
+            texts = [column for column in table.columns if column.type == pa.string()]
+            # Arrow lets an unclosed quote swallow the rows after it.
+            if any(arrow.any(arrow.match_substring_regex(c, r'\n|^\s+"')).as_py() for c in texts):
+                return None
+            return [
+                arrow.utf8_trim_whitespace(c) if c.type == pa.string() else c for c in table.columns
+            ]
+        return None
+
+    def _parse(self, layout: Layout, types: dict[str, pa.DataType]) -> pa.Table:
+        """The columns in `types`, which names them by their place."""
+        with self.open() as stream:
+            return pyarrow.csv.read_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    skip_rows=layout.first_line - 1,
+                    column_names=[str(j) for j in range(layout.width)],
+                    encoding="utf8" if self.encoding.startswith("utf-8") else self.encoding,
+                    block_size=max(2**22, 2_000 * layout.width),
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self.separator),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types, include_columns=list(types), null_values=list(PLAIN_GAPS)
+                ),
+            )
+
+
+def _check_size(opener: Opener) -> None:
+    """Estimate the cells from the separators in stretches across the file, before reading it."""
+    with opener() as stream:
+        size = stream.seek(0, io.SEEK_END)
+        some = b""
+        for k in range(16):
+            stream.seek(size * k // 16)
+            some += stream.read(65_536)
+    ends = some.count(b"\n") + max(some.count(mark) for mark in b",;\t|")
+    check_cells(size * ends // len(some), 1)
+
+
+def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
+    """The encoding, detected unless it is given, and the start of the text."""
+    if encoding is None:
+        possible = charset_normalizer.from_bytes(
+            raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        # The library ranks by agreement to prose, and would garble a UTF-8 table with δ13C in it.
+        encoding = min((each.encoding for each in possible), key=_ENCODINGS.index, default="")
+    with suppress(LookupError, ValueError):
+        if "\0" not in (start := raw.decode(encoding)[:65_536]):
+            return codecs.lookup(encoding).name, start.removeprefix("\ufeff")
+    raise InputError(
+        "The file cannot be read as text. Set the encoding that it is in, such as cp1250 or "
+        "utf-16-le, or save it as UTF-8 CSV or xlsx."
+    )
+
+
+def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Text:
+    _check_size(opener)
+    with opener() as stream:
+        encoding, start = _decode(stream.read(), encoding)
+    text = Text(opener, encoding)
+    if declared := re.match(r'"?sep=(.)"?[,;]*[\r\n]', start):
+        text.skip = 1
+        separator = separator or declared[1]
+    if separator is None:
+        whole_lines = start.rpartition("\n")[0] or start
+        # Comments have separators of their own.
+        sample = re.sub(r"(?m)^[#!].*\n", "", whole_lines) or whole_lines
+        import clevercsv  # Slow to import, and needed only here.
+
+        dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
+        separator = dialect.delimiter if dialect and dialect.delimiter in SEPARATORS else ","
+    if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():
+        raise InputError(
+            f"The separator must be one character, such as a comma, not {separator!r}."
+        )
+    text.separator = separator
+    return text

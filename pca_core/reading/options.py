@@ -1,0 +1,40 @@
+"""How a file is to be read."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pca_core.arguments import Choice, Flag, Kind, Names, Text, Whole, check_fields, refusal
+from pca_core.data.labels import LabelRoles
+from pca_core.reading.cells import MARKS
+
+_LAST_HEADER_ROW = 999_999
+BELOW_LIMIT = {"gap": "a gap", "half": "half the limit", "limit": "the limit"}
+
+
+@dataclass(frozen=True)
+class _ThreeNames(Kind):
+    def checked(self, value: Any, name: str) -> tuple[str, ...]:
+        names = Names().checked(value, name)
+        if len(names) != 3:
+            raise refusal(name, value, "three different column names: (row, column, value)")
+        return names
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The keyword arguments of `read_table` that can be saved, which a path cannot."""
+
+    sheet: Annotated[str | None, Text()] = None
+    header_row: Annotated[int | None, Whole(0, _LAST_HEADER_ROW)] = None
+    separator: Annotated[str | None, Text()] = None
+    decimal: Annotated[str | None, Choice(MARKS)] = None
+    encoding: Annotated[str | None, Text()] = None
+    labels: Annotated[Collection[str], LabelRoles()] = ()
+    transpose: Annotated[bool, Flag()] = False
+    ordered: Annotated[bool | None, Flag()] = None
+    pivot: Annotated[Sequence[str] | None, _ThreeNames()] = None
+    below_limit: Annotated[str, Choice(BELOW_LIMIT)] = "gap"
+
+    def __post_init__(self) -> None:
+        check_fields(self, "The reading option ")

@@ -1,0 +1,135 @@
+"""A table whose samples are in columns, and what in it is no sample."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, zip_longest
+
+import numpy as np
+import pandas as pd
+
+from pca_core.data.features import is_number_type
+from pca_core.data.limits import check_columns
+from pca_core.errors import InputError
+from pca_core.numerics.arrays import sample_rows
+from pca_core.reading.cells import is_gap, value_of
+from pca_core.reading.header import Row, skipped, typical
+from pca_core.wording import listing
+
+_JUDGED_ROWS = 200
+_DESCRIPTION = re.compile(
+    r"(?i)description|taxonomy|chr(om(osome)?)?|strand|(gene|transcript|eff(ective)?)?[ _.]?length"
+    r"|gene[ _.]?(name|symbol|id)|entrez([ _.]?(gene)?[ _.]?id)?"
+)
+# These could be time points, so they count only beside a chromosome.
+_COORDINATE = re.compile(r"(?i)start|end|stop|pos(ition)?|width")
+_CHROMOSOME = re.compile(r"(?i)chr(om(osome)?)?|strand|seqnames?")
+# What a read counter could not assign.
+TALLY = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)")
+
+
+def describing(names: Sequence[str]) -> set[str]:
+    """The columns whose names say that they describe the genes."""
+    found = {name for name in names if _DESCRIPTION.fullmatch(name)}
+    if any(_CHROMOSOME.fullmatch(name) for name in names):
+        found |= {name for name in names if _COORDINATE.fullmatch(name)}
+    return found
+
+
+def _holds_words(cells: Iterable[str]) -> bool:
+    are_words = [value_of(cell) is None for cell in cells if not is_gap(cell)]
+    return 2 * sum(are_words) > len(are_words)
+
+
+def _table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
+    """From the header on, without comments. Comments that describe the columns follow the
+    header."""
+    width = typical([len(row.cells) for row in rows[len(rows) // 2 :] if row.filled > 1] or [1])
+    whole = [row.filled > 1 and len(row.cells) >= width - 1 for row in rows]
+    start = next((i for i, row in enumerate(rows) if whole[i] and not row.is_remark), 0)
+    about = [
+        Row(row.line, [row.cells[0].lstrip("!"), *row.cells[1:]])
+        for row in rows[:start]
+        if row.is_remark
+        and len(row.cells) == width
+        and len(set(row.cells[1:])) > 1
+        and _holds_words(row.cells[1:])
+    ]
+    kept = {row.line for row in about}
+    notes += skipped([row for row in rows[:start] if row.line not in kept], "above the table")
+    body = [
+        row for row in rows[start + 1 :] if not (row.filled == 1 and row.cells[0][:1] in ("!", "#"))
+    ]
+    return [*rows[start : start + 1], *about, *body]
+
+
+def _left_out(columns: Sequence[str], tallies: Sequence[str]) -> list[str]:
+    notes = []
+    if columns:
+        notes.append(
+            f"Left out, since they describe the rows and are no samples: {listing(columns, 6)}."
+        )
+    if tallies:
+        notes.append(f"Left out, since they count what was not assigned: {listing(tallies, 6)}.")
+    return notes
+
+
+_TURNED = "The table was transposed: its columns are now the rows."
+
+
+def turned_cells(rows: Iterable[Row], header_row: int | None, notes: list[str]) -> Iterator[Row]:
+    table = _table_rows(
+        [row for row in rows if row.filled and row.line >= (header_row or 0)], notes
+    )
+    grid = [row.cells for row in table]
+    if len(grid) > 1 and len(grid[0]) == len(grid[1]) - 1:
+        grid[0] = ["", *grid[0]]
+    for row, cells in zip(table, grid, strict=True):
+        if row.filled > 1 and len(cells) != len(grid[0]):
+            raise InputError(
+                f"There are {len(cells)} fields in line {row.line}, where the table has "
+                f"{len(grid[0])}."
+            )
+    notes.append(_TURNED)
+    if not grid or header_row == 0:
+        return (Row(i, list(cells)) for i, cells in enumerate(zip_longest(*grid, fillvalue=""), 1))
+    tallies = [cells[0] for cells in grid[1:] if TALLY.fullmatch(cells[0])]
+    # The corner names the old first column, not the samples.
+    grid = [["", *grid[0][1:]], *(cells for cells in grid[1:] if not TALLY.fullmatch(cells[0]))]
+    measured = [
+        k for k in sample_rows(len(grid), _JUDGED_ROWS) if k and not _holds_words_only(grid[k])
+    ]
+    names, *columns = zip_longest(*grid, fillvalue="")
+    by_name = describing(grid[0])
+    is_sample = [
+        each[0] not in by_name and not _holds_words(each[k] for k in measured) for each in columns
+    ]
+    if not any(is_sample):
+        is_sample = [True] * len(columns)
+    notes += _left_out(
+        [each[0] for each, ok in zip(columns, is_sample, strict=True) if not ok], tallies
+    )
+    return (
+        Row(i, list(cells)) for i, cells in enumerate([names, *compress(columns, is_sample)], 1)
+    )
+
+
+def _holds_words_only(cells: Sequence[str]) -> bool:
+    """Such a row becomes a label."""
+    return all(value_of(cell) is None for cell in cells[1:])
+
+
+def turned_frame(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    names = [str(name) for name in frame.columns]
+    by_name = describing(names)
+    is_sample = [
+        is_number_type(dtype) and name not in by_name
+        for name, dtype in zip(names, frame.dtypes, strict=True)
+    ]
+    check_columns(len(frame))
+    is_tally = np.array([bool(TALLY.fullmatch(str(name))) for name in frame.index], bool)
+    notes.append(_TURNED)
+    notes += _left_out(
+        [name for name, ok in zip(names, is_sample, strict=True) if not ok],
+        list(frame.index[is_tally]),
+    )
+    return frame.loc[~is_tally, is_sample].astype(float).T

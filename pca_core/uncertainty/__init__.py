@@ -1,1 +1,0 @@
-"""Whether a result exceeds sampling noise, and survives other choices."""

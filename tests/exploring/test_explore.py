@@ -1,0 +1,138 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.linalg import subspace_angles
+
+from pca_core import Dataset, InputError, Recipe, compare, explore, fit, separation
+from pca_core.data.examples import example
+from pca_core.exploring.kinds import is_normalized
+from pca_core.exploring.search import _best_by_chance, _separations, search
+from pca_core.steps import Log, RegressOut
+
+
+def test_agreement_is_the_smaller_canonical_correlation_on_shared_rows():
+    found = search(example("prices"), Recipe(), None, None)
+    scores = [fit(example("prices"), each.recipe).scores(2) for each in found.candidates[::4]]
+    assert len({len(each) for each in scores}) == 2
+    for (i, a), (j, b) in combinations(enumerate(scores), 2):
+        a, b = a.align(b, "inner", axis=0)
+        expected = np.cos(subspace_angles(a - a.mean(), b - b.mean())[0])
+        assert found.pictures.agreement[4 * i, 4 * j] == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("key", ["wine", "counts"])
+def test_with_no_question_the_pictures_are_those_of_compare(key):
+    result = explore(example(key))
+    assert (
+        list(result.table) == ["recipe", "picture"] and result.suggestion is result.chance is None
+    )
+    fits = [(fit(example(key), recipe), picture) for recipe, picture in result.table.to_numpy()]
+    differing = 0
+    for (a, first), (b, second) in combinations(fits, 2):
+        same = compare(a, b).same_picture
+        assert same or first != second
+        differing += not same
+    assert result.summary.startswith(f"The picture differs in {differing} of the ")
+
+
+@pytest.mark.parametrize(
+    ("key", "show", "expected"),
+    [
+        ("spectra", "protein", "SNV"),
+        ("counts", "batch", "SizeFactors"),
+        ("prices", None, "Difference"),
+    ],
+)
+def test_the_recipes_suit_the_table_and_never_use_the_question(key, show, expected):
+    data = example(key)
+    result = explore(data, Recipe(exclude_rows=data.frame.index[:1], scale="range"), show=show)
+    assert 15 < len(result.table) <= 60 and expected in str(list(result.table.recipe))
+    assert all(len(recipe.exclude_rows) == 1 for recipe in result.table.recipe)
+    if show:
+        judged = [separation(fit(data, recipe), show) for recipe in result.table.recipe]
+        assert_allclose(result.table.show, [each.share for each in judged], atol=1e-9)
+        assert result.table.show.is_monotonic_decreasing and not any(
+            each.circular for each in judged
+        )
+        assert result.chance > max(each.chance for each in judged)
+        assert separation(fit(data, result.suggestion), show).share >= result.table.show[0] - 0.03
+
+
+def test_shape_shows_only_once_size_is_taken_out():
+    rng = np.random.default_rng(0)
+    kind = np.arange(120) % 2
+    shapes = np.exp(rng.normal(0, 0.01, (120, 5)) + np.outer(kind, [0.03, -0.03, 0, 0.02, -0.02]))
+    shapes *= np.exp(np.outer(rng.normal(size=120), [0, 0, 0.07, -0.03, -0.03]))
+    table = pd.DataFrame(shapes * rng.lognormal(3, 0.3, (120, 1))).assign(kind=kind.astype(str))
+    result = explore(Dataset(table), show="kind")
+    clear = [
+        r for r in result.table.recipe if separation(fit(Dataset(table), r), "kind").correct >= 108
+    ]
+    assert result.summary.startswith(
+        f"The kind groups separate in {len(clear)} of {len(result.table)} recipes: those that "
+        "normalize each row."
+    )
+    assert len(result.suggestion.pipeline) == 1 and "exploration, not proof" in result.summary
+
+
+def test_a_numeric_question_leaves_the_fit_and_a_removed_label_is_zero():
+    data = example("wine")
+    result = explore(data, show="alcohol", hide="cultivar")
+    assert all("alcohol" in recipe.exclude_columns for recipe in result.table.recipe)
+    removing = result.table.recipe.map(lambda recipe: RegressOut("cultivar") in recipe.pipeline)
+    assert removing.any() and (result.table.hide[removing] == 0).all()
+    assert (result.table.hide[~removing] > 0.1).all() and "by construction" in result.summary
+
+
+@pytest.mark.parametrize("hide", [None, "batch"])
+def test_meaningless_labels_cry_wolf_about_once_in_twenty(hide):
+    """With `hide`, the labels follow a batch that moves the data, and nothing else."""
+    rng = np.random.default_rng(1)
+    batch = np.arange(40) % 2
+    numbers = rng.lognormal(size=(40, 6)) * np.exp(np.outer(batch, rng.normal(size=6)))
+    odds = np.where(batch, 0.8, 0.2) if hide else 0.5
+    labels = {f"label {k}": (rng.random(40) < odds).astype(str) for k in range(500)}
+    data = Dataset(pd.DataFrame(numbers).assign(batch=batch.astype(str)).join(pd.DataFrame(labels)))
+    candidates = search(data, Recipe(), None, hide).candidates
+    wolves = 0
+    for name in labels:
+        shown = _separations(data, candidates, name, 2)
+        wolves += (
+            max(each.share for each in shown) > _best_by_chance(data, candidates, shown, hide, 0)[0]
+        )
+    assert 0.02 <= wolves / len(labels) <= 0.08
+
+
+def test_a_log_of_counts_that_follows_depth_is_never_suggested():
+    rng = np.random.default_rng(0)
+    group = np.arange(12) % 2
+    means = rng.lognormal(1, 1.5, 600) * np.exp(np.outer(group, rng.normal(0, 0.6, 600)))
+    counts = pd.DataFrame(rng.poisson(means * rng.uniform(0.3, 3, (12, 1))))
+    result = explore(Dataset(counts.assign(group=group.astype(str))), show="group")
+    log_alone = result.table.recipe == Recipe(steps=[Log(1, 2)])
+    assert result.table.show[log_alone].item() > result.table.show[0] - 0.03
+    assert is_normalized(result.suggestion.pipeline)
+
+
+def test_a_long_table_is_explored_on_a_stated_sample(monkeypatch):
+    monkeypatch.setattr("pca_core.exploring.search._MOST_ROWS", 100)
+    data = Dataset(example("wine").frame)
+    result = explore(data, Recipe(exclude_rows=[1, 2]), show="cultivar")
+    assert "judged from 102 of the 178 rows" in result.summary
+    assert fit(data, result.suggestion).n_rows == 176
+
+
+def test_questions_without_an_answer_get_a_sentence(iris):
+    data = Dataset(iris[:6].assign(one="a", name=list("abcdef"), half=list("aaabbb")))
+    for name, message in (
+        ("one", "the same in every"),
+        ("name", "like an ID"),
+        ("x", "no column x"),
+    ):
+        with pytest.raises(InputError, match=message):
+            explore(data, show=name)
+    result = explore(data, show="half")
+    assert result.suggestion is None and "too few rows" in result.summary

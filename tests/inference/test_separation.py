@@ -1,0 +1,162 @@
+import re
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import f as f_distribution
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+
+from pca_core import Dataset, Recipe, compare, fit, separation, stability
+from pca_core.data.examples import example
+from pca_core.inference.ellipses import ellipse
+from pca_core.inference.tracking import tracking
+from pca_core.narrating import sampling_noise
+from pca_core.narrating.verdict import verdict
+from pca_core.numerics.association import chance_r2
+from tests.pages import App
+
+STANDARD = Recipe(scale="standard")
+
+
+def pillai(scores, groups):
+    total = scores - scores.mean()
+    between = total.groupby(np.asarray(groups)).transform("mean")
+    trace = np.trace(np.linalg.solve(total.T @ total, between.T @ between))
+    return trace / min(scores.shape[1], len(set(groups)) - 1)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "share", "correct"), [(Recipe(), 0.3559, 130), (STANDARD, 0.7611, 173)]
+)
+def test_wine(recipe, share, correct):
+    result = separation(fit(example("wine"), recipe), "cultivar")
+    assert (round(result.share, 4), result.correct, result.error) == (share, correct, None)
+    assert ("separate" in result.summary) == (
+        correct > 170
+    ) and "more than chance" in result.summary
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_groups_agree_with_a_discriminant_refitted_without_each_row(size, wine):
+    groups = pd.Series(list("aabbbc" * 10))
+    groups[[3, 9]] = None
+    fitted = fit(Dataset(wine[::3].reset_index(drop=True).assign(g=groups)), STANDARD)
+    scores, known = fitted.scores(size)[groups.notna()], groups.dropna()
+    lda = LinearDiscriminantAnalysis(priors=[1 / 3] * 3)
+    result = separation(fitted, "g", n_components=size)
+    assert result.correct == np.sum(
+        cross_val_predict(lda, scores, known, cv=LeaveOneOut()) == known
+    )
+    assert result.share == pytest.approx(pillai(scores, known)) and "no g: 2 rows" in result.summary
+
+
+def test_an_amount_agrees_with_a_regression_refitted_without_each_row(wine):
+    fitted = fit(Dataset(wine), STANDARD.replace(exclude_columns=["hue"]))
+    scores, result = fitted.scores(2), separation(fitted, "hue")
+    errors = cross_val_predict(LinearRegression(), scores, wine.hue, cv=LeaveOneOut()) - wine.hue
+    assert result.error == pytest.approx(np.sqrt(np.mean(errors**2))) and result.correct is None
+    assert result.share == pytest.approx(
+        LinearRegression().fit(scores, wine.hue).score(scores, wine.hue)
+    )
+    assert_allclose(result.by_component, fitted.scores(5).corrwith(wine.hue) ** 2)
+    assert result.chance == pytest.approx(chance_r2(2, 178, 0.05), rel=0.15)
+
+
+def test_a_small_design_is_enumerated(wine):
+    fitted = fit(Dataset(wine[:7].assign(g=list("aaabbbb"), h=list("aaabbb "))), STANDARD)
+    shares = [
+        pillai(fitted.scores(2), np.isin(range(7), rows)) for rows in combinations(range(7), 3)
+    ]
+    assert separation(fitted, "g").chance == pytest.approx(sorted(shares)[-2])
+    even = fit(Dataset(wine[:6].assign(g=list("aaabbb"))), STANDARD)
+    assert (
+        "too few rows" in separation(even, "g").summary
+        and "of 6 rows" in separation(even, "g").summary
+    )
+    assert "too few rows" in separation(fitted, "g", n_components=6).summary
+
+
+def test_the_limit_of_a_long_table_is_that_of_shuffling(monkeypatch):
+    fitted = fit(example("digits"))
+    shuffled = separation(fitted, "digit").chance
+    monkeypatch.setattr("pca_core.inference.separation._MOST_SHUFFLED", 100)
+    assert separation(fitted, "digit").chance == pytest.approx(shuffled, rel=0.05)
+
+
+def test_a_column_that_the_recipe_uses_is_no_evidence():
+    data = example("wine")
+    for recipe, by in ((Recipe(), "hue"), (Recipe(center_within="cultivar"), "cultivar")):
+        result = separation(fit(data, recipe), by)
+        assert result.circular and "no evidence" in result.summary
+    assert separation(fit(Dataset(data.frame[58:131])), "cultivar").correct is None
+
+
+@pytest.fixture
+def hidden():
+    """The groups lie in the third component."""
+    rng = np.random.default_rng(0)
+    group = np.arange(100) % 2
+    table = pd.DataFrame(
+        rng.normal(size=(100, 4)) * [30, 5, 0.1, 0.1] + np.outer(group, [0, 0, 2, 0])
+    )
+    return table.add_prefix("x").assign(group=np.where(group, "u", "v"))
+
+
+def test_it_looks_past_pc2(hidden):
+    fitted = fit(Dataset(hidden))
+    assert re.search("group lies in PC3.*100 of 100", separation(fitted, "group").summary)
+    assert "group lies in PC3" in sampling_noise.components(fitted, stability(fitted.data))[0]
+    app = App().upload(hidden)
+    assert "overlap in A" in app.text or "overlap on both" in app.text
+    assert (
+        app.click("A other axes").session.view.components[1] == 2 and "groups separate" in app.text
+    )
+
+
+def test_the_headline_answers_for_the_color_and_still_names_the_column():
+    data = example("wine")
+    assert verdict(compare(fit(data), fit(data, STANDARD)), "cultivar").headline.startswith(
+        "The cultivar groups overlap in A and separate in B: 130 against 173 of 178 rows fall with "
+        "their own. Unscaled, PC1 is almost all proline."
+    )
+
+
+def test_an_ellipse_lies_at_one_mahalanobis_distance():
+    scores = np.random.default_rng(0).normal(size=(12, 2)) @ [[3, 1], [0, 1e-3]]
+    around = ellipse(scores) - scores.mean(axis=0)
+    squares = np.einsum("ij,ij->i", around @ np.linalg.inv(np.cov(scores.T)), around)
+    assert_allclose(squares, 2 * f_distribution.ppf(0.95, 2, 11), rtol=1e-6)
+
+
+def test_ranks_face_one_way_over_the_shared_rows(wine):
+    data = Dataset(wine)
+    a, b = fit(data, STANDARD), fit(Dataset(-(wine[5:] ** 2)), STANDARD)
+    first, second = a.scores()["PC1"][5:], b.scores()["PC1"]
+    assert first.corr(second) < 0
+    ranks = compare(a, b).ranks()
+    assert ranks["A"].tolist() == first.rank(ascending=False).tolist()
+    assert ranks["B"].tolist() == second.rank().tolist()
+
+
+def test_tracking_lists_no_column_that_a_filter_dropped():
+    assert list(tracking(fit(example("counts"), Recipe(most_variable=5))).index) == list(
+        example("counts").labels
+    )
+
+
+def test_tracking_is_the_r_squared_of_a_regression():
+    data = example("iris")
+    fitted = fit(data, Recipe(exclude_columns=["sepal width (cm)"]))
+    groups, amount = data.frame["species"].str.get_dummies(), data.frame[["sepal width (cm)"]]
+    for name, x in (("species", groups), ("sepal width (cm)", amount)):
+        for component, y in fitted.scores().items():
+            expected = LinearRegression().fit(x, y).score(x, y)
+            assert tracking(fitted).loc[name, component] == pytest.approx(expected)
+
+
+def test_a_label_with_a_value_per_row_explains_nothing(iris):
+    assert tracking(fit(Dataset(iris.assign(name=[f"r{i}" for i in range(150)])))).empty

@@ -1,0 +1,177 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import wishart
+from sklearn.decomposition import PCA
+
+from pca_core import Dataset, InputError, Recipe, compare, fit, stability
+from pca_core.data.examples import example
+from pca_core.exploring.starting_points import opening
+from pca_core.inference.noise_floor import noise_floor
+from pca_core.inference.resampling import noise
+from pca_core.inference.unusual_rows import contributions, distances
+from pca_core.narrating import sampling_noise
+from pca_core.narrating.methods import methods
+from pca_core.narrating.verdict import verdict
+
+STANDARD = Recipe(scale="standard")
+VARIANCES = np.array([4, 2, 1, 1, 0.5, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("table", "recipe", "limit"),
+    [("iris", Recipe(), 2.5), ("iris", STANDARD, 5.3), ("wine", STANDARD, 10.4)],
+)
+def test_the_noise_floor_of_the_classics(table, recipe, limit, request):
+    result = stability(Dataset(request.getfixturevalue(table)), recipe)
+    assert result.n_resamples == 2_000
+    assert result.angle_limits["PC1"] == pytest.approx(limit, rel=0.08)
+
+
+def true_limit(rows):
+    """Sample covariances of normal rows follow a Wishart distribution."""
+    draws = wishart(rows - 1, np.diag(VARIANCES)).rvs(5_000, random_state=0)
+    return np.quantile(np.degrees(np.arccos(np.abs(np.linalg.eigh(draws)[1][:, 0, -1]))), 0.95)
+
+
+@pytest.mark.parametrize(("rows", "tables"), [(300, 20), (200_000, 1)])
+def test_the_limit_is_near_the_true_sampling_quantile(rows, tables):
+    rng = np.random.default_rng(1)
+    frames = (pd.DataFrame(rng.normal(size=(rows, 6)) * VARIANCES**0.5) for _ in range(tables))
+    limits = [noise(Dataset(frame), Recipe()).angle_limits["PC1"] for frame in frames]
+    assert np.median(limits) == pytest.approx(true_limit(rows), rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "prepare"),
+    [
+        (Recipe(scale="range", missing="mean"), lambda x: x.fillna(x.mean()) / (x.max() - x.min())),
+        (Recipe(scale="robust"), lambda x: x / (x.quantile(0.75) - x.quantile(0.25))),
+    ],
+)
+def test_it_equals_a_plain_bootstrap_that_redoes_the_preprocessing(iris, recipe, prepare):
+    if recipe.missing == "mean":
+        iris.iloc[::7, 2] = np.nan
+
+    def pc1(x):
+        return np.linalg.eigh(prepare(x).cov())[1][:, -1]
+
+    cosines = [
+        abs(pc1(iris) @ pc1(iris.sample(150, replace=True, random_state=k))) for k in range(500)
+    ]
+    plain = np.quantile(np.degrees(np.arccos(cosines)), 0.95)
+    assert noise(Dataset(iris), recipe).angle_limits["PC1"] == pytest.approx(plain, rel=0.15)
+
+
+def test_the_same_seed_gives_the_same_figures(iris):
+    first, again, other = (stability(Dataset(iris), seed=seed).angle_limits for seed in (3, 3, 4))
+    assert first.equals(again) and not first.equals(other)
+
+
+def test_intervals_survive_sign_flips_and_swaps():
+    """Two blocks of equal strength trade places in half of the resamples."""
+    rng = np.random.default_rng(2)
+    blocks = np.linalg.qr(rng.normal(size=(400, 2)))[0] * [20.5, 20]
+    frame = pd.DataFrame(blocks[:, [0, 0, 1, 1]] * [1, -1, 1, -1] + rng.normal(0, 0.1, (400, 4)))
+    result = stability(Dataset(frame))
+    assert result.angle_limits["PC1"] > 45 and result.plane_limit < 2
+    assert sampling_noise.unclear_weights(result, "PC1") == ["2", "3"]
+    assert "only their plane" in " ".join(sampling_noise.components(fit(Dataset(frame)), result))
+
+
+@pytest.mark.parametrize(("table", "kept"), [("iris", 1), ("wine", 3), ("cancer", 5)])
+def test_parallel_analysis(table, kept, request):
+    assert stability(Dataset(request.getfixturevalue(table)), STANDARD).n_components == kept
+
+
+def test_pure_noise_usually_keeps_nothing():
+    rng = np.random.default_rng(0)
+    tables = (Dataset(pd.DataFrame(rng.normal(size=(80, 5)))) for _ in range(10))
+    assert sum(stability(data, STANDARD).n_components == 0 for data in tables) >= 8
+
+
+def test_centering_within_groups_does_not_turn_wide_noise_into_components():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 1_000)))
+    data = Dataset(frame.assign(batch=list("abcde") * 6))
+    assert stability(data, STANDARD.replace(center_within="batch")).n_components == 0
+
+
+def test_cumulative_counts(wine):
+    shares = PCA().fit(wine / wine.std()).explained_variance_ratio_.cumsum()
+    for share in (0.8, 0.9, 0.95):
+        assert sampling_noise.components_for(fit(Dataset(wine), STANDARD), share) == 1 + sum(
+            shares < share
+        )
+
+
+def test_too_few_rows_get_a_sentence(iris):
+    with pytest.raises(InputError, match="6 rows are too few"):
+        stability(Dataset(iris.iloc[::25]))
+
+
+def test_distances_match_scikit_learn(wine):
+    z = ((wine - wine.mean()) / wine.std()).to_numpy()
+    pca, table = PCA(3).fit(z), distances(fit(Dataset(wine), STANDARD), 3).table
+    scores = pca.transform(z)
+    assert_allclose(table["t2"], np.sum(scores**2 / pca.explained_variance_, axis=1))
+    assert_allclose(table["q"], np.sum((z - pca.inverse_transform(scores)) ** 2, axis=1))
+
+
+def test_each_limit_leaves_out_one_normal_row_in_a_hundred():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50_000, 6)) * VARIANCES**0.5)
+    result = distances(fit(Dataset(frame)), 2)
+    assert_allclose((result.table > [result.t2_limit, result.q_limit]).mean(), 0.01, atol=0.003)
+
+
+def test_an_unusual_row_names_its_column(wine):
+    wine.loc[9, "hue"] = 4
+    plain, scaled = (fit(Dataset(wine), recipe) for recipe in (Recipe(), STANDARD))
+    assert contributions(scaled, 3, 9).idxmax() == "hue"
+    sentence = sampling_noise.unusual({"A": distances(plain, 2), "B": distances(scaled, 3)})
+    assert sentence.split("Only in B")[1].endswith("led by row 9.")
+
+
+def plain_limit(table, prepare, rounds=400):
+    def pc1(x):
+        return np.linalg.eigh(np.cov(prepare(x), rowvar=False))[1][:, -1]
+
+    rng, first = np.random.default_rng(5), pc1(table)
+    draws = (table[rng.integers(len(table), size=len(table))] for _ in range(rounds))
+    return np.quantile([np.degrees(np.arccos(min(abs(first @ pc1(x)), 1))) for x in draws], 0.95)
+
+
+@pytest.mark.parametrize("rows", [5_000, 50_000])
+@pytest.mark.parametrize("fault", ["one cell", "long tails"])
+def test_a_long_table_with_influential_rows_has_the_plain_bootstraps_limit(rows, fault):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(rows, 1)) + rng.normal(size=(rows, 5))
+    if fault == "one cell":
+        table[7, 2] = 10_000
+        recipe, prepare = Recipe(), np.asarray
+    else:
+        table = np.exp(table)
+        recipe, prepare = Recipe(scale="range"), lambda x: x / np.ptp(x.T.copy(), axis=1)
+    limit = noise(Dataset(pd.DataFrame(table)), recipe).angle_limits["PC1"]
+    assert limit == pytest.approx(plain_limit(table, prepare), rel=0.3)
+
+
+def floor_sentences(data, a, b):
+    c = compare(fit(data, a), fit(data, b))
+    floor = noise_floor({"A": c.a, "B": c.b})
+    return floor, verdict(c, None).details(floor), methods(c)
+
+
+def test_a_limit_that_cannot_be_trusted_says_so_wherever_it_is_quoted():
+    floor, *texts = floor_sentences(example("prices"), STANDARD, opening("prices")[1])
+    assert floor.is_exceeded_by(80) is None
+    assert all("Do not trust the resampling limit for A:" in text for text in texts)
+
+
+@pytest.mark.parametrize(("shift", "low", "high"), [(1.3, 0.9, 1), (0, 0, 0.5)])
+def test_a_wide_table_gives_how_well_its_pattern_survives(shift, low, high):
+    table = np.random.default_rng(0).normal(size=(60, 2_000))
+    table[:30, :100] += shift
+    floor, *texts = floor_sentences(Dataset(pd.DataFrame(table)), Recipe(), Recipe())
+    assert floor.degrees > 70 and low < floor.limits["A"].pattern < high
+    assert all(f"at least {floor.limits['A'].pattern:.2f} in A" in text for text in texts)
