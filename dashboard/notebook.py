@@ -2,13 +2,14 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import altair as alt
 
 from dashboard.charts.colors import color_for
-from dashboard.charts.evidence import WIDTH, all_figures
+from dashboard.charts.comparison_figures import exported_options
+from dashboard.charts.score_plots import altair_chart, score_plots
 from dashboard.export.images import each_text, printable
 from dashboard.export.report import html, write
 from pca_core import Comparison, InputError
@@ -29,21 +30,26 @@ def _checked(comparison: Comparison, color: str | None) -> str | None:
 
 
 def _inert(text: str) -> str:
-    """Altair puts a chart into a script element as it is, where these would end the script."""
+    """Keep a text from ending the script element into which Altair puts a chart as it is."""
     return re.sub(r"(?i)<(?=/script|!--)", "<\u2060", printable(text))
 
 
-def plot(comparison: Comparison, color: str | None = None) -> alt.LayerChart:
+def plot(comparison: Comparison, color: str | None = None) -> alt.HConcatChart:
     """Both score plots, linked by row, as an Altair chart that a notebook shows and can `save`.
 
-    `color` is a column of A's table. Of a long table, a seeded sample and the extremes are drawn.
+    Its `data` has a line for each side and row, with `PC1`, `PC2` and the `color`, which is a
+    column of A's table. Of a long table, a seeded sample and the extremes are drawn.
     """
-    color = _checked(comparison, color)
-    figure = next(all_figures(comparison, color_for(comparison, color)))
-    spec: dict[str, Any] = each_text(figure.standalone(WIDTH), _inert) | {"background": "white"}
+    coloring = color_for(comparison, _checked(comparison, color))
+    options = exported_options(comparison)
+    fits = {"A": comparison.a, "B": comparison.b}
+    figure = score_plots(fits, comparison.signs(), coloring, options)
+    chart: alt.HConcatChart = altair_chart(
+        figure, coloring, options, partial(each_text, change=_inert)
+    ).properties(background="white")
     if figure.caption:
-        spec["title"] = {"text": figure.caption, "orient": "bottom", "fontWeight": "normal"}
-    return alt.LayerChart.from_dict(spec)
+        return chart.properties(title=alt.Title(figure.caption, orient="bottom"))
+    return chart
 
 
 def report(

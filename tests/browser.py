@@ -13,7 +13,7 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 IDLE = '[data-test-script-state="notRunning"]'
 # The browser loads the code for charts and tables late, and shows a skeleton until then.
 DRAWN = """() => !document.querySelector(
-    '[data-testid="stSkeleton"], [data-testid="stVegaLiteChart"]:not(:has(svg))'
+    '[data-testid="stSkeleton"], [data-testid="stVegaLiteChart"]:not(:has(svg, canvas))'
 )"""
 
 

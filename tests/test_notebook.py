@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -27,8 +28,7 @@ def flowers(iris):
 
 
 def drawn(chart, side):
-    rows = pd.DataFrame(chart.to_dict()["datasets"]["rows"])
-    return rows[rows["side"] == side].set_index("id")
+    return chart.data[chart.data["side"] == side].set_index("row")
 
 
 @pytest.mark.parametrize("convert", [np.asarray, pa.Table.from_pandas, pl.from_pandas])
@@ -114,17 +114,58 @@ def test_the_chart_of_a_long_table_in_another_order_links_the_same_rows(tmp_path
     frame["kind"] = rng.choice(["a", "b"], len(frame))
     c = pc.compare(pc.fit(frame), pc.fit(frame[::-1].drop(columns="kind")))
     chart = dashboard.plot(c, color="kind")
-    a, b = drawn(chart, 0), drawn(chart, 1)
+    a, b = drawn(chart, "A"), drawn(chart, "B")
     assert 500 < len(a) < 2_000 and set(a.index) == set(b.index)
-    assert b["group"].equals(frame["kind"][b.index].rename("group").rename_axis("id"))
-    np.testing.assert_allclose(b["x2"], a["x"][b.index])
+    assert list(b["color"]) == list(frame["kind"][b.index])
+    np.testing.assert_allclose(b["PC1"], a["PC1"][b.index], atol=1e-9)
     chart.save(tmp_path / "chart.json")
     assert "fixed sample" in json.loads((tmp_path / "chart.json").read_text())["title"]["text"]
 
 
+def test_the_chart_holds_tidy_scores_and_plain_encodings(flowers):
+    chart = dashboard.plot(pc.compare(pc.fit(flowers), pc.fit(flowers, STANDARD)), "species")
+    reference = PCA(2).fit(flowers.iloc[:, :4])
+    scores = drawn(chart, "A")[["PC1", "PC2"]]
+    np.testing.assert_allclose(scores.abs(), np.abs(reference.transform(flowers.iloc[:, :4])))
+    (dots,) = next(each for each in chart.hconcat[0].layer if each.name == "dots_A").layer
+    x = dots.encoding.x.to_dict()
+    assert x["field"] == "PC1"
+    assert (
+        x["axis"]["title"] == f"PC1 ({reference.explained_variance_ratio_[0]:.1%} of the variance)"
+    )
+
+
+def test_the_chart_can_be_restyled(flowers, tmp_path):
+    chart = dashboard.plot(pc.compare(pc.fit(flowers), pc.fit(flowers, STANDARD)), "species")
+    chart = chart.properties(title="Our flowers").configure_axis(titleColor="#123456")
+    chart.configure_view(continuousWidth=150, continuousHeight=150).save(tmp_path / "chart.svg")
+    svg = ElementTree.parse(tmp_path / "chart.svg").getroot()
+    colors = {text.text: text.get("fill") for text in svg.findall(".//{*}text")}
+    assert "Our flowers" in colors
+    assert {"species", "a", "b", "c"} <= set(colors)
+    assert colors["PC1 (92.5% of the variance)"] == "#123456"
+    assert float(svg.get("width")) < 500
+
+
+def test_every_group_has_its_whole_ellipse_within_the_axes():
+    rng = np.random.default_rng(0)
+    wide = [[9, 0], [-9, 0], [0, 7], [0, -7]]
+    frame = pd.DataFrame(np.vstack([rng.normal(size=(60, 2)), wide]), columns=["x", "y"])
+    fitted = pc.fit(frame.assign(kind=["tight"] * 60 + ["wide"] * 4))
+    plot = dashboard.plot(pc.compare(fitted, fitted), "kind").hconcat[0]
+    outlines = plot.layer[0].data
+    assert set(outlines["group"]) == {"tight", "wide"}
+    (dots,) = next(each for each in plot.layer if each.name == "dots_A").layer
+    for channel in (dots.encoding.x.to_dict(), dots.encoding.y.to_dict()):
+        assert outlines[channel["field"]].between(*channel["scale"]["domain"]).all()
+
+
 def test_two_batches_keep_their_own_labels(flowers):
     chart = dashboard.plot(pc.compare(pc.fit(flowers[:50]), pc.fit(flowers[50:])), "species")
-    assert set(drawn(chart, 0)["group"]) == {"a"} and set(drawn(chart, 1)["group"]) == {"b", "c"}
+    assert set(drawn(chart, "A")["color"]) == {"a"} and set(drawn(chart, "B")["color"]) == {
+        "b",
+        "c",
+    }
 
 
 def test_an_unknown_color_is_named(flowers):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.figure import GRAY, INK, Figure, long, series_colors, source, template
-from dashboard.charts.text import wrapped_names
+from dashboard.charts.lettering import wrapped_names
 from pca_core.wording import number, percent
 
 Span = tuple[float, float]
@@ -29,7 +29,7 @@ def _text(values: pd.Series, unit: str) -> list[str]:
 
 
 def _names_axis() -> Any:
-    """Its labels may have several lines."""
+    """An axis of names, each of which may have several lines."""
     lines = "split(datum.label, '\\n')"
     centered = alt.ExprRef(f"-{_LINE / 2} * (length(split(datum.value, '\\n')) - 1)")
     return alt.Axis(
@@ -83,7 +83,7 @@ def bars(
     intervals: tuple[pd.DataFrame, pd.DataFrame] | None = None,
     span: Span | None = None,
 ) -> Figure:
-    """Each column of `table` is a series. Of many rows, the largest are kept, in their order.
+    """A bar chart with a series for each column of `table`, and its largest rows in their order.
 
     `span` fixes the axis, for charts that are read side by side.
     """
@@ -102,7 +102,7 @@ def bars(
     rows["end"] = np.maximum(rows["high" if intervals else "value"], 0)
     spec = _bar_spec(tuple(table.columns), unit, bool(intervals), span)
     rows, for_label = _with_labels(rows)
-    height = 40 + len(table) * max(for_label, 7 + 17 * table.shape[1])
+    height = len(table) * max(for_label, 7 + 17 * table.shape[1])
     return Figure(title, spec, {"rows": rows}, height, caption)
 
 
@@ -138,7 +138,7 @@ def variance(shares: pd.DataFrame, whole: str) -> Figure:
         "Bars: each component's share, A left and B right. Lines: the running total, B dashed. A "
         "larger share is not better."
     )
-    return Figure(f"{whole.capitalize()} explained", _variance_spec(), {"rows": rows}, 300, caption)
+    return Figure(f"{whole.capitalize()} explained", _variance_spec(), {"rows": rows}, 225, caption)
 
 
 @template
@@ -170,7 +170,7 @@ def scree(
         .join(chance.rename("chance"), on="name")
     )
     rows["kept"] = rows["place"] < kept
-    return Figure("Variance explained", _scree_spec(side), {"rows": rows}, 220)
+    return Figure("Variance explained", _scree_spec(side), {"rows": rows}, 180)
 
 
 @template
@@ -204,7 +204,7 @@ def _matrix_spec(low: float, top: float, number_format: str) -> Any:
 
 
 def _compact(value: float) -> str:
-    """Two digits, for a narrow cell."""
+    """Write a number in two digits, for a narrow cell."""
     value = float(f"{value:.2g}") + 0.0
     for unit, letter in ((1e6, "M"), (1e3, "k"), (1, "")):
         if unit <= abs(value) < 1e3 * unit:
@@ -215,7 +215,7 @@ def _compact(value: float) -> str:
 
 
 def heat_map(title: str, table: pd.DataFrame, unit: str, caption: str = "") -> Figure:
-    """A matrix of columns by columns numbers its rows, and has the numbers across."""
+    """A table as shaded cells. A square one numbers its rows, and has those numbers across."""
     rows = long(table).assign(across=np.repeat(np.arange(table.shape[1]), len(table)))
     wide = table.shape[1] > _FEW_COLUMNS
     if wide and unit == "number":
@@ -230,7 +230,7 @@ def heat_map(title: str, table: pd.DataFrame, unit: str, caption: str = "") -> F
         rows["label"] += " [" + (rows["place"] + 1).astype(str) + "]"
     top = float(rows["value"].abs().max() or 1) if unit == "number" else 1.0
     spec = _matrix_spec(0 if unit == "share" else -top, top, "%" if unit == "share" else ",.3~r")
-    height = 75 + len(table) * max(for_label, 26)
+    height = len(table) * max(for_label, 26)
     return Figure(title, spec, {"rows": rows}, height, caption, wide=wide)
 
 
@@ -249,7 +249,7 @@ def _histogram_spec(side: str) -> Any:
 
 
 def histogram(title: str, bins: pd.DataFrame) -> Figure:
-    """`bins` holds the lower edges, the upper edges, and the counts under a side's name."""
+    """A histogram. `bins` holds the lower and upper edges, and the counts under a side's name."""
     side = bins.columns[2]
     rows = bins.set_axis(["low", "high", "rows"], axis=1).assign(series=side)
-    return Figure(title, _histogram_spec(side), {"rows": rows}, 240)
+    return Figure(title, _histogram_spec(side), {"rows": rows}, 200)

@@ -1,15 +1,13 @@
 """Points colored by a column. Groups also differ in shape."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
-import numpy as np
 import pandas as pd
 
-from dashboard.charts.figure import GRAY, GROUP_COLORS, LEGEND_LIMIT, SHAPES
-from dashboard.charts.text import text_width
+from dashboard.charts.figure import GRAY, GROUP_COLORS, LEGEND_LIMIT, SHAPES, Spec
+from dashboard.charts.lettering import text_width
 from pca_core import Dataset
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.plotted_rows import Cloud, coloring, groups
@@ -17,25 +15,26 @@ from pca_core.data.labels import RowLabels
 from pca_core.data.two_tables import column_of_both, places_in
 from pca_core.numerics.arrays import Array
 
-# The parts of a legend, in pixels.
-ONE_LINE = 22
-_LINE = 20
-_FONT = 12
-_SYMBOL = 28
+# What a legend's entry needs beside its text, in pixels.
+_SYMBOL = 30
 _GRADIENT = 220
 
 
 @dataclass(frozen=True)
 class Legend:
-    """Without groups, the column is an amount."""
+    """The name and the groups of the column that colors the rows. An amount has no groups."""
 
     title: str
     groups: tuple[str, ...]
 
+    @property
+    def colors(self) -> dict[str, str]:
+        return dict(zip(self.groups, GROUP_COLORS, strict=False))
+
 
 @dataclass(frozen=True)
 class Color:
-    """`second` is side B's table, if that is another one."""
+    """The column that colors the rows. `second` is side B's table, if that is another one."""
 
     data: Dataset
     column: str | None
@@ -53,11 +52,14 @@ class Color:
         return Legend(self.column, groups(self._labels(self.column), self.column))
 
     def at(self, positions: Array) -> pd.DataFrame:
+        """Each row's `label` as text, and its `color`: its group in the legend, or its amount."""
         if self.column is None:
             return pd.DataFrame()
-        return coloring(self._labels(self.column), self.column, positions)
+        table = coloring(self._labels(self.column), self.column, positions)
+        return table.set_axis(["label", "color"], axis=1)
 
     def of(self, cloud: Cloud) -> pd.DataFrame:
+        """The labels and colors of the plotted rows."""
         table = cloud.fitted.data
         if table is self.second:
             return self.at(len(self.data.frame) + cloud.positions)
@@ -69,51 +71,30 @@ def color_for(c: Comparison, column: str | None) -> Color:
     return Color(c.a.data, column, None if c.b.data is c.a.data else c.b.data)
 
 
-def _columns(legend: Legend, width: float) -> int:
-    """How many groups fit in a row."""
-    widest = max(text_width(name, _FONT) for name in legend.groups)
-    return int(np.clip(width // (min(widest, LEGEND_LIMIT) + _SYMBOL), 1, len(legend.groups)))
-
-
-def _is_one_line(legend: Legend, width: float) -> bool:
-    entries = sum(text_width(name, _FONT) + _SYMBOL for name in legend.groups) or _GRADIENT
-    return text_width(legend.title, _FONT + 1) + _SYMBOL + entries <= width
-
-
-def legend_height(legend: Legend | None, width: float) -> int:
+def legend_layout(legend: Legend | None, width: int) -> Spec:
+    """The configuration that keeps a legend within `width`. Vega-Lite never wraps one itself."""
     if legend is None:
-        return 0
-    title = 0 if _is_one_line(legend, width) else _LINE
-    if not legend.groups:
-        return ONE_LINE + _LINE // 2 + title
-    if not title:
-        return ONE_LINE
-    return ONE_LINE + _LINE * math.ceil(len(legend.groups) / _columns(legend, width))
+        return {}
+    entries = [min(text_width(name, 12), LEGEND_LIMIT) + _SYMBOL for name in legend.groups]
+    if text_width(legend.title, 13) + _SYMBOL + (sum(entries) or _GRADIENT) <= width:
+        return {}
+    return {"titleOrient": "top", "columns": max(int(width // max(entries, default=width)), 1)}
 
 
-def encoding(legend: Legend | None, width: float = 0) -> dict[str, Any]:
-    """The legend is drawn within `width`, or without one not at all."""
+def color_channels(legend: Legend | None) -> dict[str, Any]:
+    """The encodings of the field `color`."""
     if legend is None:
         return {"color": alt.value(GRAY)}
-    one_line = _is_one_line(legend, width)
-    look: dict[str, Any] = {"titleOrient": "left" if one_line else "top"}
     if not legend.groups:
-        look |= {"gradientLength": _GRADIENT, "gradientThickness": 10, "format": ",.6~g"}
-    elif not one_line:
-        look["columns"] = _columns(legend, width)
-    shared: dict[str, Any] = {
-        "title": legend.title,
-        "legend": alt.Legend(**look) if width else None,
-    }
-    if not legend.groups:
-        scale = alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.1, 0.92]))
-        amount = alt.Color("amount:Q", scale=scale, **shared)
-        return {"color": alt.when("isValid(datum.amount)").then(amount).otherwise(alt.value(GRAY))}
-    names = list(legend.groups)
-    size = len(names)
+        amount = (
+            alt.Color("color:Q", title=legend.title)
+            .scale(scheme={"name": "viridis", "extent": [0.1, 0.92]})
+            .legend(gradientLength=_GRADIENT, gradientThickness=10, format=",.6~g")
+        )
+        return {"color": alt.when("isValid(datum.color)").then(amount).otherwise(alt.value(GRAY))}
+    colors = alt.Scale(domain=list(legend.groups), range=list(legend.colors.values()))
+    shapes = alt.Scale(domain=list(legend.groups), range=SHAPES[: len(legend.groups)])
     return {
-        "color": alt.Color(
-            "group:N", scale=alt.Scale(domain=names, range=GROUP_COLORS[:size]), **shared
-        ),
-        "shape": alt.Shape("group:N", scale=alt.Scale(domain=names, range=SHAPES[:size]), **shared),
+        "color": alt.Color("color:N", title=legend.title, scale=colors),
+        "shape": alt.Shape("color:N", title=legend.title, scale=shapes),
     }

@@ -16,7 +16,7 @@ from dashboard.charts.figure import (
     source,
     template,
 )
-from dashboard.charts.text import lines_of
+from dashboard.charts.lettering import lines_of
 from pca_core import Dataset
 
 _MOST_STEPS = 600
@@ -26,7 +26,7 @@ _SHORT_NAME = 14
 
 
 def _along(table: pd.DataFrame, data: Dataset, most: int) -> pd.DataFrame:
-    """Columns of an ordered table at their place on its axis. Of many, each stretch's peak."""
+    """Place ordered columns on their axis, keeping each stretch's peak if over `most`."""
     if len(table) > most:
         size = table.abs().max(axis=1).to_numpy()
         table = table.iloc[
@@ -52,17 +52,11 @@ def _x(title: str | None, log: bool = False) -> Any:
     )
 
 
-def _legend_columns(series: tuple[str, ...]) -> int:
-    return 3 if max(map(len, series)) <= _SHORT_NAME else 1
-
-
 @template
 def _lines_spec(series: tuple[str, ...], title: str | None, share: bool, log: bool) -> Any:
-    legend = (
-        alt.Legend(title=None, columns=_legend_columns(series), symbolType="stroke", symbolSize=400)
-        if len(series) > 1
-        else None
-    )
+    columns = 3 if max(map(len, series)) <= _SHORT_NAME else 1
+    key = alt.Legend(title=None, columns=columns, symbolType="stroke", symbolSize=400)
+    legend = key if len(series) > 1 else None
     base = source().encode(_x(title, log))
     lines = base.mark_line(strokeWidth=2.2).encode(
         alt.Y("value:Q", title=None, axis=alt.Axis(format="%" if share else ",.6~g", tickCount=5)),
@@ -82,26 +76,19 @@ def curves(
     caption: str = "",
     mark: float | None = None,
     log: bool = False,
-    height: int = 300,
+    height: int = 225,
 ) -> Figure:
-    """Shares against the table's index."""
+    """A line chart of shares against the table's index."""
     rows = long(table).assign(x=np.tile(table.index.to_numpy(float), table.shape[1]))
-    series = tuple(table.columns)
-    spec = _lines_spec(series, table.index.name, True, log)
-    height += 17 * (len(series) // _legend_columns(series))
-    return Figure(
-        title,
-        spec,
-        {"rows": rows, "marks": pd.DataFrame({"x": [mark]}, dtype=float)},
-        height,
-        caption,
-    )
+    spec = _lines_spec(tuple(table.columns), table.index.name, True, log)
+    marks = pd.DataFrame({"x": [mark]}, dtype=float)
+    return Figure(title, spec, {"rows": rows, "marks": marks}, height, caption)
 
 
 def weight_curves(title: str, weights: pd.DataFrame, data: Dataset, caption: str = "") -> Figure:
     spec = _lines_spec(tuple(weights.columns), None, False, False)
     rows = _along(weights, data, _MOST_STEPS)
-    return Figure(title, spec, {"rows": rows, "marks": pd.DataFrame({"x": [np.nan]})}, 300, caption)
+    return Figure(title, spec, {"rows": rows, "marks": pd.DataFrame({"x": [np.nan]})}, 225, caption)
 
 
 @template
@@ -118,7 +105,7 @@ def weight_band(
 ) -> Figure:
     rows = _along(weights.to_frame(side), data, _MOST_STEPS)
     rows = rows.join(low.rename("low"), on="name").join(high.rename("high"), on="name")
-    return Figure("Weights", _band_spec(SIDE_COLORS[side]), {"rows": rows}, 260)
+    return Figure("Weights", _band_spec(SIDE_COLORS[side]), {"rows": rows}, 220)
 
 
 @template
@@ -140,5 +127,5 @@ def row_curves(title: str, table: pd.DataFrame, data: Dataset, side: str = "") -
     color = SIDE_COLORS.get(side, GRAY)
     rows = _along(table, data, 200)[["x", "series", "value"]]
     return Figure(
-        title, _rows_spec(color), {"rows": rows}, 220, f"{table.shape[1]} rows, one line each."
+        title, _rows_spec(color), {"rows": rows}, 180, f"{table.shape[1]} rows, one line each."
     )

@@ -1,6 +1,6 @@
 """A chart as a fixed specification plus its data, and the look that all charts share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec
@@ -8,17 +8,14 @@ from typing import Any, ParamSpec
 import altair as alt
 import numpy as np
 import pandas as pd
-from altair.utils.schemapi import debug_mode
 
 P = ParamSpec("P")
 Spec = dict[str, Any]
 
-A = "#2f7ed8"
-B = "#e08214"
 GRAY = "#8a8f98"
-SIDE_COLORS = {"A": A, "B": B}
-# The page's text color, in either theme.
-INK = "currentColor"
+SIDE_COLORS = {"A": "#2f7ed8", "B": "#e08214"}
+# The color of text, in either theme. On a canvas, `currentColor` would be black.
+INK: Any = {"expr": "luminance(background) < 0.2 ? '#f2f2f0' : '#2b2b2b'"}
 GROUP_COLORS = (
     "#009e73",
     "#b5479f",
@@ -44,7 +41,16 @@ SHAPES = (
     "square",
 )
 
-PADDING = 4
+# Scores range from 1e-9 to 1e9 and beyond, and their labels must stay short and within the axis.
+SCORE_LABELS: Spec = {
+    "labelExpr": "format(datum.value, abs(datum.value) >= 1e3 ? '.5~s' : "
+    "datum.value && abs(datum.value) < 1e-3 ? '.3~e' : '.5~g')",
+    "labelFlush": True,
+    "labelOverlap": True,
+    "labelSeparation": 6,
+    "labelPadding": 3,
+}
+_PADDING = 4
 LEGEND_LIMIT = 440
 _TEXT = {
     "labelFontSize": 12,
@@ -64,12 +70,20 @@ _CONFIG = {
         "titleOrient": "left",
         "labelLimit": LEGEND_LIMIT,
         "titleLimit": LEGEND_LIMIT + 100,
-        "offset": 6,
+        "offset": 10,
         "rowPadding": 2,
         "titlePadding": 5,
         "padding": 0,
         "symbolOpacity": 1,
     },
+    "title": {
+        "color": INK,
+        "fontSize": 14,
+        "fontWeight": "normal",
+        "anchor": "middle",
+        "offset": 6,
+    },
+    "header": {"labelColor": INK, "labelFontSize": 12, "labelLimit": 0},
     "text": {"color": INK, "fontSize": 12},
     "view": {"stroke": None},
 }
@@ -77,31 +91,33 @@ _CONFIG = {
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """`spec` is shared between figures and must not be changed. A `wide` one needs a whole row."""
+    """A chart with its title and caption. `spec` is shared between figures and must not be changed.
+
+    A figure with a `height`, which is that inside its axes, is one view as wide as its place. Any
+    other has the size that its views give it. A `wide` figure needs a whole row.
+    """
 
     title: str
     spec: Spec
     data: dict[str, pd.DataFrame]
-    height: int
+    height: int | None = None
     caption: str = ""
     wide: bool = False
 
     def live(self, stacked: bool = False) -> Spec:
-        """With its data as frames, which Streamlit swaps into a chart that is already drawn."""
+        """The specification with data frames, which Streamlit swaps into a chart already drawn."""
         spec = self.spec | {"datasets": dict(self.data)}
-        if "hconcat" not in spec:
-            return spec | {
-                "height": self.height,
-                "autosize": {"type": "fit", "contains": "padding"},
-            }
-        if stacked:
+        if self.height:
+            fitted = {"type": "fit-x", "contains": "padding"}
+            return spec | {"height": self.height, "autosize": fitted}
+        if stacked and "hconcat" in spec:
             spec["vconcat"] = spec.pop("hconcat")
         return spec | {"autosize": {"type": "pad"}}
 
     def standalone(self, width: int) -> Spec:
-        """Plain JSON, of a fixed outer size."""
+        """The specification as plain JSON. A figure of one view gets this outer `width`."""
         rows = {name: _records(frame) for name, frame in self.data.items()}
-        return self.live() | {"datasets": rows, "width": width}
+        return self.live() | {"datasets": rows} | ({"width": width} if self.height else {})
 
 
 def _records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -117,29 +133,43 @@ def template(build: Callable[P, Any]) -> Callable[P, Spec]:
     @lru_cache(maxsize=32)
     @wraps(build)
     def cached(*args: P.args, **kwargs: P.kwargs) -> Spec:
-        with debug_mode(False):  # Or Altair checks each part against its schema.
-            spec: Spec = build(*args, **kwargs).to_dict(validate=False)
+        spec: Spec = build(*args, **kwargs).to_dict(validate=False)
         return spec | {
             "config": _CONFIG,
-            "padding": dict.fromkeys(("left", "top", "right", "bottom"), PADDING),
+            "padding": dict.fromkeys(("left", "top", "right", "bottom"), _PADDING),
         }
 
     return cached  # type: ignore[return-value]
 
 
+def configured(spec: Spec, config: Mapping[str, Spec]) -> Spec:
+    """A template with more in its configuration, such as a size, which then needs no rebuild."""
+    merged = {part: spec["config"].get(part, {}) | more for part, more in config.items()}
+    return spec | {"config": spec["config"] | merged}
+
+
+def from_data(table: str, field: str, row: int = 0) -> str:
+    """The expression for one cell of a figure's data, from which a template takes a title or limit.
+
+    Vega-Lite evaluates an expression in an axis title too, though its schema allows none there.
+    """
+    return f"data('{table}')[{row}].{field}"
+
+
 def source(name: str = "rows") -> Any:
+    """A chart of the figure's table with this name."""
     return alt.Chart(alt.NamedData(name))
 
 
 def series_colors(names: Sequence[str]) -> Any:
-    """A and B keep their colors everywhere."""
+    """The color scale of these series. A and B keep their colors everywhere."""
     others = iter(GROUP_COLORS)
     colors = [SIDE_COLORS.get(name) or next(others, GRAY) for name in names]
     return alt.Scale(domain=list(names), range=colors)
 
 
 def long(table: pd.DataFrame) -> pd.DataFrame:
-    """One row per cell: its row's `name` and `place`, its `series` and its `value`."""
+    """A table in long form, with one row per cell: `name`, `place`, `series` and `value`."""
     rows, columns = table.shape
     return pd.DataFrame(
         {

@@ -8,10 +8,10 @@ import numpy as np
 import streamlit as st
 
 from dashboard.charts.colors import Color
-from dashboard.charts.evidence import short_title, side_title
+from dashboard.charts.comparison_figures import short_title, side_title
 from dashboard.charts.figure import Figure
-from dashboard.charts.scores import Look, rows_within, score_plots
-from dashboard.charts.text import text_width
+from dashboard.charts.lettering import text_width
+from dashboard.charts.score_plots import GESTURES, PlotOptions, brushed_rows, score_plots
 from dashboard.controls import layout, widgets
 from dashboard.controls.widgets import action, plain, tagged
 from dashboard.results import Result, fit_sides
@@ -33,7 +33,7 @@ STANDARDIZE = "Divide each column by its standard deviation, so that all count e
 
 
 def heading(side: str, result: Result, name: str = "", room: float = np.inf) -> None:
-    """A title that is wider than `room` is shortened."""
+    """Write a side's title, shortened if it is wider than `room`, or why it has no fit."""
     if isinstance(result, InputError):
         st.warning(f"**{side} cannot be fitted.** {plain(result)}")
         return
@@ -78,40 +78,46 @@ def side_by_side(
     results: tuple[Result, Result],
     comparison: Comparison | None,
     color: Color,
-    look: Look,
+    options: PlotOptions,
     above: Callable[[str, Result], None],
     mark: Callable[[list[str]], None] | None = None,
 ) -> None:
-    """Each side's plot, below what `above` puts there. A brush hands its rows to `mark`."""
-    fits = [result if isinstance(result, Fit) else None for result in results]
-    signs = comparison.signs(max(look.components) + 1) if comparison else None
+    """Draw each side's plot below what `above` puts there. A brush hands its rows to `mark`."""
+    by_side = dict(zip("AB", results, strict=True))
+    fits = {side: result for side, result in by_side.items() if isinstance(result, Fit)}
+    signs = comparison.signs(max(options.components) + 1) if comparison else None
+    # A selection does not cross charts, so the two plots are one wherever they can be.
+    together = len(fits) == 2 and not layout.is_narrow()
 
-    def plots(*drawn: int) -> None:
-        if any(fits[side] for side in drawn):
-            figure = score_plots(fits, signs, color, replace(look, sides=drawn))
-            # At another size, the same box would hold other dots.
-            key = f"scores {drawn} {look.width} {look.height}"
-            widgets.draw(figure, titled=False, **_brushing(figure, key, mark))
+    def plots(drawn: str, width: int) -> None:
+        figure = score_plots(fits, signs, color, replace(options, sides=drawn, width=width))
+        key = f"scores {drawn} {options.components}"
+        widgets.draw(figure, titled=False, **_brushing(figure, key, mark))
 
-    for k, place in enumerate(layout.halves(gap="small")):
+    for side, place in zip("AB", layout.halves(gap="small"), strict=True):
         with place.container(gap="xxsmall"):
-            above("AB"[k], results[k])
-            if layout.is_narrow():
-                plots(k)
-    if not layout.is_narrow():
-        plots(0, 1)
+            above(side, by_side[side])
+            if side in fits and not together:
+                plots(side, layout.side_width())
+    if together:
+        plots("AB", layout.width())
+    if fits:
+        st.caption(f"Drag a box to mark rows. {GESTURES}" if mark else GESTURES)
 
 
 def _brushing(figure: Figure, key: str, mark: Callable[[list[str]], None] | None) -> dict[str, Any]:
     if mark is None:
         return {}
 
-    def brushed() -> None:
+    def selected() -> None:
         # The box goes when a control is used, and the marks stay.
-        if box := st.session_state[key]["selection"]["brush"]:
-            mark(rows_within(figure, box))
+        rows = brushed_rows(figure, st.session_state[key]["selection"])
+        if rows is not None:
+            mark(rows)
 
-    return {"key": key, "on_select": brushed, "selection_mode": "brush"}
+    # Streamlit resets a zoom that it does not report whenever the data change, as marking does.
+    reported = [param["name"] for param in figure.spec["params"] if param["name"] != "hover"]
+    return {"key": key, "on_select": selected, "selection_mode": reported}
 
 
 def pin_button(suggestion: str, pin: Callable[[str], None]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts.text import text_width
+from dashboard.charts.lettering import text_width
 from dashboard.controls.widgets import plain
 from pca_core.wording import number
 

@@ -22,6 +22,7 @@ from pca_core.teaching.scenarios.parts import MENU_ENTRIES
 
 Change = Callable[[Any], object]
 SIDE_COLORS = {"A": "blue", "B": "orange"}
+_HEADLINE_PIXELS = 78
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 # Streamlit turns these into emoji, icons, arrows and links even when they are escaped.
 _REWRITTEN = re.compile(r"(?i):(?=[\w+/-]+[:\[{]|//)|[-<>~](?=[->=])|www(?=\.)|@")
@@ -177,7 +178,7 @@ def unit_factors(
 def draw(figure: Figure, titled: bool = True, **options: Any) -> None:
     if titled:
         st.markdown(f"**{plain(figure.title)}**")
-    width: Any = "content" if "hconcat" in figure.spec else "stretch"
+    width: Any = "stretch" if figure.height else "content"
     st.vega_lite_chart(
         spec=figure.live(layout.is_narrow()), width=width, alt=figure.title, **options
     )
@@ -193,12 +194,10 @@ def answer(text: str) -> None:
     st.markdown(f"##### {plain(text)}", anchors=False)
 
 
-def steady_answer(text: str, height: int) -> Any:
-    """The answer in a box of a fixed height, so that the plots beneath it stay where they are."""
-    box = st.container(height=height, border=False, gap=None)
-    with box:
+def headline(text: str) -> None:
+    """Write an answer in a box of three lines, so that the plots beneath it stay where they are."""
+    with layout.steady_row(_HEADLINE_PIXELS, gap=None):
         answer(text)
-    return box
 
 
 def tagged(side: str, text: str) -> str:

@@ -1,12 +1,11 @@
 """A chart as an image for a 16:9 slide."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-from dashboard.charts.evidence import WIDTH
+from dashboard.charts.comparison_figures import WIDTH
 from dashboard.charts.figure import Figure, Spec
-from dashboard.charts.text import lines_of
+from dashboard.charts.lettering import lines_of
 from dashboard.export.rendering import render
 
 HEIGHT = 540
@@ -25,26 +24,25 @@ def _slide(figure: Figure) -> Spec:
         "frame": "bounds",
         "fontSize": 18,
     }
-    return replace(figure, height=HEIGHT).standalone(WIDTH) | {
-        "title": title,
-        "padding": 16,
-        "background": "white",
-    }
+    spec = figure.standalone(WIDTH) | {"title": title, "padding": 16, "background": "white"}
+    if figure.height:
+        return spec | {"height": HEIGHT, "autosize": {"type": "fit", "contains": "padding"}}
+    return spec
 
 
 def printable(text: str) -> str:
-    """Without the characters that XML forbids, on which the renderer aborts."""
+    """Replace the characters that XML forbids, on which the renderer aborts."""
     return text.translate(_VISIBLE)
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """A specification with every string in it changed."""
+    """Change every string in a value, however deeply it is nested."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):
         return {key: each_text(each, change) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [each_text(each, change) for each in value]
+        return type(value)(each_text(each, change) for each in value)
     return value
 
 

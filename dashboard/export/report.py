@@ -15,10 +15,9 @@ import jinja2
 
 import pca_core
 from dashboard.charts.colors import color_for
-from dashboard.charts.evidence import all_figures
-from dashboard.charts.exhibits import exhibit_figure
+from dashboard.charts.comparison_figures import all_figures
 from dashboard.charts.figure import Figure
-from dashboard.charts.staging import stage
+from dashboard.charts.scenario_figures import exhibit_figure, scenario_data
 from dashboard.export.rendering import render
 from dashboard.results import fit_sides
 from pca_core import Dataset, Fit, InputError, compare, diagnose
@@ -75,7 +74,7 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
 
 
 def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
-    on = stage(data, pin.a, pin.color, pin.settings.get("classic") is True)
+    on = scenario_data(data, pin.a, pin.color, pin.settings.get("classic") is True)
     outcome = run(key, on.table, pin.settings)
     scenario = SCENARIOS[key]
     if outcome.comparison is None:

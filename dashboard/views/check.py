@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts.scores import Look
+from dashboard.charts.score_plots import PlotOptions
 from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.results import Result, fit_sides
@@ -16,7 +16,7 @@ from pca_core.fitting.fit import Fit
 from pca_core.saving.analysis import Analysis
 from pca_core.wording import listing
 
-_ABOVE_PIXELS = 330
+_AROUND_PIXELS = 420
 
 
 def _reach(session: Session, side: str) -> str:
@@ -110,5 +110,5 @@ def show_preview(session: Session) -> None:
             if isinstance(result, InputError):
                 st.warning(plain(result))
 
-        look = Look(layout.width(), layout.plot_height(_ABOVE_PIXELS))
-        sides.side_by_side(results, comparison, sides.color_of(session), look, above)
+        options = PlotOptions(layout.width(), layout.plot_height(_AROUND_PIXELS))
+        sides.side_by_side(results, comparison, sides.color_of(session), options, above)

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.charts.scores import Look
-from dashboard.charts.strip import strips
+from dashboard.charts.score_plots import PlotOptions
+from dashboard.charts.small_multiples import strips
 from dashboard.controls import layout, sides, table_of_b, widgets
 from dashboard.controls.editor import chain_of_steps
 from dashboard.controls.widgets import bound
@@ -17,16 +17,18 @@ from pca_core import Fit, compare
 from pca_core.diagnostics import find
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.separation import Separation, axes_in_words, further
-from pca_core.narrating.verdict import Verdict, verdict
+from pca_core.narrating.verdict import verdict
 from pca_core.steps.changes import changes_between
 from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99
-# What a side's row holds beside its steps, and what stands above the plots beside the answer.
+# What a side's row holds beside its steps, and the first screen beside the plots.
 _CONTROLS_PIXELS = 240
 _SECOND_TABLE_PIXELS = 85
 _OTHER_AXES_PIXELS = 170
-_ABOVE_PIXELS = 250
+_AROUND_PIXELS = 410
+# A side's title is as tall without the button beside it as with it.
+_HEADING_PIXELS = 38
 
 
 def _outlined(session: Session) -> bool:
@@ -34,21 +36,21 @@ def _outlined(session: Session) -> bool:
 
 
 def _heading(session: Session, side: str, result: Result, shown: Separation | None) -> None:
-    """It offers other axes, if those show the color and these do not."""
-    if not (shown and shown.elsewhere):
-        sides.heading(side, result, room=layout.side_width())
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
+    """Write a side's title, and offer other axes if those show the color and these do not."""
+    other = shown.elsewhere if shown else None
+    room = layout.side_width() - (_OTHER_AXES_PIXELS if other else 0)
+    with layout.steady_row(_HEADING_PIXELS, vertical_alignment="center"):
         with st.container(gap="xxsmall", width="content"):
-            sides.heading(side, result, room=layout.side_width() - _OTHER_AXES_PIXELS)
-        st.button(
-            f"Clearer on {axes_in_words(shown.elsewhere.components)}",
-            help=widgets.plain(f"{further(shown)} Click to show those."),
-            icon=":material/lightbulb:",
-            key=f"{side} other axes",
-            type="tertiary",
-            on_click=partial(session.view.show_axes, shown.elsewhere.components),
-        )
+            sides.heading(side, result, room=room)
+        if shown and other:
+            st.button(
+                f"Clearer on {axes_in_words(other.components)}",
+                help=widgets.plain(f"{further(shown)} Click to show those."),
+                icon=":material/lightbulb:",
+                key=f"{side} other axes",
+                type="tertiary",
+                on_click=partial(session.view.show_axes, other.components),
+            )
 
 
 def _toolbar(session: Session, size: int) -> None:
@@ -113,7 +115,7 @@ def _controls(session: Session, side: str) -> None:
 
 
 def _point_to_findings(session: Session, fits: dict[str, Fit], place: Any) -> None:
-    """Of the first side that has any."""
+    """Link to the findings of the first side that has any."""
     for side, fitted in fits.items():
         with widgets.progress("Checking the data") as report:
             findings = find(fitted.data, fitted.recipe, report)
@@ -124,15 +126,6 @@ def _point_to_findings(session: Session, fits: dict[str, Fit], place: Any) -> No
             place.page_link(session.pages["check"], label=label, icon=":material/warning:")
             session.view.check(side)
             return
-
-
-def _answer(said: Verdict | None) -> tuple[Any, int]:
-    """Write the headline. Return the place of the figures, and the height of it all."""
-    headline, details = (said.headline, said.details()) if said else (sides.ONE_SIDED, "")
-    height = layout.answer_height(headline, f"{details} {details}")
-    figures = widgets.steady_answer(headline, height).empty()
-    figures.markdown(widgets.small(details))
-    return figures, height
 
 
 def show(session: Session) -> None:
@@ -157,12 +150,19 @@ def show(session: Session) -> None:
             pointer = st.container(width="content")
             st.space("stretch")
             _toolbar(session, size)
-        figures, taken = _answer(said)
-        height = layout.plot_height(_ABOVE_PIXELS + taken)
-        look = Look(
-            layout.width(), height, view.components, marked=view.marked, outlined=_outlined(session)
+        widgets.headline(said.headline if said else sides.ONE_SIDED)
+        options = PlotOptions(
+            layout.width(),
+            layout.plot_height(_AROUND_PIXELS),
+            view.components,
+            marked=view.marked,
+            ellipses=_outlined(session),
         )
-        sides.side_by_side(results, comparison, color, look, above, view.mark)
+        sides.side_by_side(results, comparison, color, options, above, view.mark)
+        if comparison and said:
+            # The resampling limit joins this line late. Below the plots, that moves none of them.
+            figures = st.empty()
+            figures.markdown(widgets.small(said.details()))
         if fits:
             marks.show(session, fits, comparison)
         if matched := session.table("B").origin.matched[1:]:

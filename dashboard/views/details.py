@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from dashboard.charts import evidence as charts
+from dashboard.charts import comparison_figures as charts
 from dashboard.controls import layout, tables, widgets
 from dashboard.controls.widgets import draw, plain, tagged
 from dashboard.session.state import Session

@@ -5,9 +5,9 @@ from itertools import chain
 
 import streamlit as st
 
-from dashboard.charts import points
 from dashboard.charts.colors import Color
-from dashboard.charts.specification import specification_curve
+from dashboard.charts.small_multiples import shared_legend, thumbnail
+from dashboard.charts.specification_curve import specification_curve
 from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, bound, draw, plain
 from dashboard.session.state import Session
@@ -19,6 +19,7 @@ from pca_core.steps.changes import changes_between
 
 PAGE = "recipes"
 _MOST_COMPONENTS = 10
+_PER_ROW = 4
 
 
 def _question(session: Session) -> tuple[str | None, str | None, int]:
@@ -54,13 +55,13 @@ def _adjust(session: Session, key: str, value: object) -> None:
 
 
 def _sides(session: Session) -> str:
-    """Those that fit the table which is explored."""
+    """The sides that fit the table which is explored."""
     return "A" if session.analysis.against else "AB"
 
 
 def _use_buttons(session: Session, found: Search, candidate: Candidate, key: str) -> None:
     def use(side: str) -> None:
-        """Compare then answers the same question."""
+        """Use the recipe, and color Compare by the same question."""
         with session.history.one_step():
             session.use(side, candidate.recipe, "compare")
             if found.shown:
@@ -91,25 +92,21 @@ def _curve(session: Session, found: Search) -> None:
         chosen = found.order[0] if found.suggested is None else found.suggested
     curve, one = layout.halves() if layout.is_narrow() else st.columns([3, 1], gap="medium")
     with curve:
-        draw(
-            specification_curve(found, chosen), titled=False, key="explore curve", on_select=clicked
-        )
+        width = layout.width() if layout.is_narrow() else layout.width() * 3 // 4
+        figure = specification_curve(found, chosen, width)
+        draw(figure, titled=False, key="explore curve", on_select=clicked)
     with one.container(gap="xsmall"):
         names = {k: f"{rank}. {found.candidates[k].name}" for rank, k in enumerate(found.order, 1)}
         widgets.menu(
             "Recipe", "explore chosen", names, chosen, choose, label_visibility="collapsed"
         )
         shown = found.shown[chosen]
-        draw(
-            points.thumbnails([found.candidates[chosen]], Color(found.data, shown.by.name), 1),
-            titled=False,
-        )
-        figure = f"R² is {shown.share:.2f}" if shown.correct is None else own_rows(shown)
-        warning = " PC1 follows the rows' totals." if found.candidates[chosen].by_totals else ""
-        st.markdown(
-            widgets.small(f"{found.candidates[chosen].recipe.describe()}: {figure}.{warning}")
-        )
-        _use_buttons(session, found, found.candidates[chosen], "chosen")
+        candidate = found.candidates[chosen]
+        draw(thumbnail(candidate, Color(found.data, shown.by.name)), titled=False)
+        clarity = f"R² is {shown.share:.2f}" if shown.correct is None else own_rows(shown)
+        warning = " PC1 follows the rows' totals." if candidate.by_totals else ""
+        st.markdown(widgets.small(f"{candidate.recipe.describe()}: {clarity}.{warning}"))
+        _use_buttons(session, found, candidate, "chosen")
 
 
 def _pictures(session: Session, found: Search) -> None:
@@ -117,23 +114,23 @@ def _pictures(session: Session, found: Search) -> None:
     color = Color(found.data, found.shown[0].by.name if found.shown else session.analysis.color)
     groups = [sorted(group, key=lambda k: found.candidates[k].n_steps) for group in found.pictures]
     st.markdown("**One plot for each picture**")
-    if legend := points.key(color, layout.width()):
+    if legend := shared_legend(color, layout.width()):
         draw(legend, titled=False)
-    for start in range(0, len(groups), points.PER_ROW):
-        some = groups[start : start + points.PER_ROW]
-        simplest = [found.candidates[group[0]] for group in some]
-        draw(points.thumbnails(simplest, color), titled=False)
+    for start in range(0, len(groups), _PER_ROW):
+        some = groups[start : start + _PER_ROW]
         for number, (column, group) in enumerate(
-            zip(st.columns(points.PER_ROW, gap=None), some, strict=False), start + 1
+            zip(st.columns(_PER_ROW, gap="small"), some, strict=False), start + 1
         ):
             first, *others = (found.candidates[k] for k in group)
             with column.container(gap="xxsmall"):
+                draw(thumbnail(first, color), titled=False)
                 alike = f" and {len(others)} alike" if others else ""
                 about = plain("; ".join(each.name for each in others)) or None
                 st.markdown(f":small[**{plain(first.name)}**{alike}]", help=about)
                 _use_buttons(session, found, first, str(number))
     st.caption(
-        "Each shows PC1 across and PC2 up. All recipes keep side A's rows, columns and gaps."
+        "Each shows PC1 across and PC2 up, in standard deviations. All recipes keep side A's "
+        "rows, columns and gaps."
     )
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts.evidence import all_figures
+from dashboard.charts.comparison_figures import all_figures
 from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, bound, plain
 from dashboard.export import images, report, tables

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts import bars, curves, sliders
-from dashboard.charts import geometry as pictures
+from dashboard.charts import bars, curves
+from dashboard.charts import how_pca_works as pictures
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import bound, draw, plain
 from dashboard.session.state import Session
@@ -39,7 +39,7 @@ def _project(plane: Plane) -> None:
         "the rest is lost. PC1 is the line that keeps most: "
         f"{number(float(plane.variance_along(plane.best_angle)), 6)}, at {plane.best_angle:.3f}°."
     )
-    draw(sliders.project(plane), titled=False)
+    draw(pictures.project(plane), titled=False)
     _formulas(
         r"With $w = (\cos\theta, \sin\theta)$, a point $x$ lands at the dot product $x \cdot w$. "
         r"The variance kept is $w^\top C w$, where $C$ is the covariance matrix."
@@ -82,7 +82,7 @@ def _solve(plane: Plane) -> None:
         )
     with right:
         draw(
-            sliders.matrix_action(TEXTBOOK_MATRIX if textbook else plane.covariance, textbook),
+            pictures.matrix_action(TEXTBOOK_MATRIX if textbook else plane.covariance, textbook),
             titled=False,
         )
 
@@ -122,7 +122,7 @@ def _reduce(plane: Plane, whole: Fit) -> None:
             .rename_axis("Components kept")
             .to_frame("Lost")
         )
-        draw(curves.curves("Variance lost", errors, mark=kept, height=180))
+        draw(curves.curves("Variance lost", errors, mark=kept, height=120))
         columns = geometry.lost_by_column(whole, kept)
         columns = columns.nlargest(5).to_frame("Lost")
         draw(

@@ -31,7 +31,7 @@ def _search(session: Session) -> None:
 
     st.text_input(
         "Find a row",
-        placeholder="Find a row by name, or drag a box in a plot",
+        placeholder="Find a row by name",
         icon=":material/search:",
         label_visibility="collapsed",
         width=340,

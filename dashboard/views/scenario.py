@@ -5,10 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.charts import points
-from dashboard.charts.exhibits import exhibit_figure
-from dashboard.charts.scores import Look, score_plots
-from dashboard.charts.staging import Stage, stage
+from dashboard.charts.scenario_figures import ScenarioData, exhibit_figure, scenario_data
+from dashboard.charts.score_plots import PlotOptions, score_plots
+from dashboard.charts.small_multiples import shared_legend
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import bound, draw, plain
 from dashboard.results import Result
@@ -18,20 +17,22 @@ from pca_core import InputError, Recipe
 from pca_core.teaching.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
 from pca_core.teaching.scenarios.parts import Exhibit, Parameter
 
-# What stands above a scenario's plots beside its answer, and around the overview's two rows.
-_ABOVE_PIXELS = 310
-_AROUND_PIXELS = 410
+# What the first screen holds beside a scenario's plots, and beside the overview's two rows of them.
+_AROUND_PLOTS = 470
+_AROUND_OVERVIEW = 540
 _CARD_PIXELS = 40
-_LOWEST_SMALL_PLOT = 180
+_LOWEST_SMALL_PLOT = 110
 
 
-def _stage(session: Session, page: str) -> Stage:
+def _chosen_data(session: Session, page: str) -> ScenarioData:
     classic = session.view.classic
     st.toggle("Classic Iris petals", **bound(f"{page} classic", classic, session.view.show_classic))
-    return stage(session.data, session.analysis.a, session.analysis.color, classic)
+    return scenario_data(session.data, session.analysis.a, session.analysis.color, classic)
 
 
-def _control(session: Session, page: str, on: Stage, parameter: Parameter, value: Any) -> None:
+def _control(
+    session: Session, page: str, on: ScenarioData, parameter: Parameter, value: Any
+) -> None:
     def change(new: Any) -> None:
         session.view.adjust(
             page, **{parameter.key: dict(Recipe(units=new).units) if isinstance(new, dict) else new}
@@ -58,7 +59,7 @@ def _onward(label: str, session: Session, page: str) -> None:
 
 
 def _exhibits(exhibits: Sequence[Exhibit]) -> None:
-    """Two to a row, but a wide chart or table gets a row of its own."""
+    """Draw exhibits two to a row, but a wide chart or table gets a row of its own."""
     free: list[Any] = []
     for exhibit in exhibits:
         figure = exhibit_figure(exhibit)
@@ -81,7 +82,7 @@ def show(page: str, session: Session) -> None:
     top = st.container(gap="xsmall")
     with top, layout.title_row():
         st.subheader(scenario.question, anchor=False, help=sides.TERMS)
-        on = _stage(session, page)
+        on = _chosen_data(session, page)
         given = session.view.settings.get(page, {})
         settings, refused = complete_settings(scenario, on.table, given)
         kept = settings | {"classic": on.classic}
@@ -93,10 +94,8 @@ def show(page: str, session: Session) -> None:
             for parameter in scenario.parameters:
                 _control(session, page, on, parameter, settings[parameter.key])
         outcome = run(page, on.table, settings)
-        takeaway = outcome.takeaway or sides.ONE_SIDED
-        taken = layout.answer_height(takeaway)
         with headline:
-            widgets.steady_answer(takeaway, taken)
+            widgets.headline(outcome.takeaway or sides.ONE_SIDED)
 
         def above(side: str, result: Result) -> None:
             k = "AB".index(side)
@@ -109,9 +108,9 @@ def show(page: str, session: Session) -> None:
             if isinstance(result, InputError):
                 sides.remedy(session, "A", result, side)
 
-        height = layout.plot_height(_ABOVE_PIXELS + taken)
-        look = Look(layout.width(), height, equal=scenario.equal_axes)
-        sides.side_by_side(outcome.fits, outcome.comparison, on.color, look, above)
+        height = layout.plot_height(_AROUND_PLOTS)
+        options = PlotOptions(layout.width(), height, equal_axes=scenario.equal_axes)
+        sides.side_by_side(outcome.fits, outcome.comparison, on.color, options, above)
         reset = [f"“{label}” does not fit this table, and was reset." for label in refused]
         if notes := " ".join([on.note, *reset]).strip():
             st.caption(plain(notes))
@@ -121,7 +120,7 @@ def show(page: str, session: Session) -> None:
         st.markdown(f"**A against B, as drawn.** {plain(outcome.comparison.summary)}")
 
 
-def _card(session: Session, key: str, on: Stage) -> None:
+def _card(session: Session, key: str, on: ScenarioData) -> None:
     with st.container(gap=None):
         _onward(f"**{SCENARIOS[key].title}**", session, key)
         try:
@@ -131,14 +130,14 @@ def _card(session: Session, key: str, on: Stage) -> None:
             sides.remedy(session, "A", error, key)
             return
         st.markdown(plain(cure))
-    look = Look(
+    options = PlotOptions(
         layout.side_width() - _CARD_PIXELS,
-        max((screen().height - _AROUND_PIXELS) // 2, _LOWEST_SMALL_PLOT),
+        max((screen().height - _AROUND_OVERVIEW) // 2, _LOWEST_SMALL_PLOT),
         titles=("Unscaled", "Standardized"),
-        equal=SCENARIOS[key].equal_axes,
+        equal_axes=SCENARIOS[key].equal_axes,
         small=True,
     )
-    draw(score_plots((c.a, c.b), c.signs(), on.color, look), titled=False)
+    draw(score_plots({"A": c.a, "B": c.b}, c.signs(), on.color, options), titled=False)
 
 
 def show_overview(session: Session) -> None:
@@ -146,8 +145,8 @@ def show_overview(session: Session) -> None:
     with st.container(gap="xsmall"):
         with layout.title_row():
             st.subheader("Scenarios: does standardizing cure it?", anchor=False, help=sides.TERMS)
-            on = _stage(session, "scenarios")
-        if legend := points.key(on.color, layout.width()):
+            on = _chosen_data(session, "scenarios")
+        if legend := shared_legend(on.color, layout.width()):
             draw(legend, titled=False)
         for start in range(0, len(core), 2):
             for place, key in zip(

@@ -4,7 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts import bars, curves, points
+from dashboard.charts import bars, curves
+from dashboard.charts.distance_plot import distance_plot
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import action, draw, plain, tagged
 from dashboard.session.state import Session
@@ -97,14 +98,12 @@ def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
 
     def clicked() -> None:
         for point in st.session_state[f"{side} plot"]["selection"]["row"]:
-            session.view.examine(side, point["id"])
+            session.view.examine(side, point["row"])
 
     name = session.view.examined.get(side)
     name = name if place_of(name) >= 0 else ranked[0]
     row = index[place_of(name)]
-    draw(
-        points.distance_plot(side, result, row), titled=False, key=f"{side} plot", on_select=clicked
-    )
+    draw(distance_plot(side, result, row), titled=False, key=f"{side} plot", on_select=clicked)
     widgets.choose_one("Row, most unusual first", f"{side} row", ranked, name, examine)
     exclude = action(session.fix_both, without_rows([row]))
     st.button("Exclude it from both sides", key=f"{side} exclude", on_click=exclude)

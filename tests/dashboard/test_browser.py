@@ -1,10 +1,13 @@
 """The wheel, installed outside the checkout, in a real browser."""
 
+import io
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser import settled, upload, visit
@@ -87,7 +90,7 @@ def dots(page):
     found = page.locator(POINTS).evaluate_all(
         """all => all.map(dot => {
             const {x, y, width, height} = dot.getBoundingClientRect();
-            const {id, side} = dot.__data__.datum;
+            const {row: id, side} = dot.__data__.datum;
             return {id, side, opacity: dot.__data__.opacity, x: x + width / 2, y: y + height / 2};
         })"""
     )
@@ -103,7 +106,7 @@ def tooltip_at(page, dot):
 def test_a_box_names_its_rows_on_both_sides_and_they_survive_a_toggle(browser, address, wine):
     page = visit(browser, f"{address}?example=wine")
     expected = {str(k + 1) for k in wine["proline"].nlargest(5).index}
-    inside = dots(page).query("side == 0 and id in @expected")
+    inside = dots(page).query("side == 'A' and id in @expected")
     page.mouse.move(inside.x.min() - 4, inside.y.min() - 4)
     page.mouse.down()
     page.mouse.move(inside.x.max() + 4, inside.y.max() + 4, steps=5)
@@ -118,7 +121,7 @@ def test_a_box_names_its_rows_on_both_sides_and_they_survive_a_toggle(browser, a
         for dot in solid.itertuples()
         if (np.hypot(solid.x - dot.x, solid.y - dot.y) < 6).sum() == 1
     ]
-    assert {dot.side for dot in apart} == {0, 1}
+    assert {dot.side for dot in apart} == {"A", "B"}
     for dot in apart:
         expect(tooltip_at(page, dot)).to_have_text(dot.id)
 
@@ -128,6 +131,116 @@ def test_a_box_names_its_rows_on_both_sides_and_they_survive_a_toggle(browser, a
     assert set(solid["id"]) == expected and len(solid) == 10
     page.get_by_role("button", name="Exclude 5 rows").click()
     expect(page.get_by_text("173 of 178 rows")).to_have_count(2)
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=5)
+    page.mouse.up()
+
+
+def box_around(page, some):
+    drag(page, (some.x.min() - 4, some.y.min() - 4), (some.x.max() + 4, some.y.max() + 4))
+
+
+def places(page, side):
+    return dots(settled(page)).query("side == @side").set_index("id")[["x", "y"]].sort_index()
+
+
+def test_a_toggle_moves_neither_plot(browser, address):
+    page = visit(browser, f"{address}?example=wine")
+    chart = page.get_by_test_id("stVegaLiteChart").first
+    frames = chart.locator(":is(.concat_0_group, .concat_1_group) > g > .background")
+    before = [frame.bounding_box() for frame in frames.all()]
+    checkboxes = page.get_by_text("Standardize", exact=True)
+    first, second = (each.bounding_box()["x"] for each in checkboxes.all())
+    a, b = before
+    assert first < a["x"] < a["x"] + a["width"] < second < b["x"]
+    checkboxes.first.click()
+    expect(page.get_by_text("A: Standardized")).to_be_visible()
+    settled(page)
+    assert [frame.bounding_box() for frame in frames.all()] == before
+
+
+def test_a_box_in_one_plot_replaces_that_in_the_other(browser, address):
+    page = visit(browser, f"{address}?example=wine")
+    box_around(page, places(page, "A").nlargest(5, "x"))
+    expect(page.get_by_text("Marked: 5 rows.")).to_be_visible()
+    lowest = places(page, "B").nlargest(1, "y")
+    box_around(page, lowest)
+    expect(page.get_by_text("Marked: 1 row.")).to_be_visible()
+    assert list(dots(settled(page)).query("opacity > 0.5")["id"]) == 2 * list(lowest.index)
+
+
+def test_a_zoom_needs_the_control_key_outlasts_marking_and_can_be_reset(browser, address):
+    page = visit(browser, f"{address}?example=wine")
+    start, other = places(page, "A"), places(page, "B")
+    top = start.nsmallest(1, "y")
+
+    def zoom():
+        page.mouse.move(*top.iloc[0])
+        page.keyboard.down("Control")
+        page.mouse.wheel(0, -500)
+        page.keyboard.up("Control")
+        return places(page, "A")
+
+    zoomed = zoom()
+    assert np.ptp(zoomed.x) > 1.3 * np.ptp(start.x)
+    assert_allclose(places(page, "B"), other, atol=1)
+    box_around(page, zoomed.loc[top.index])
+    expect(page.get_by_text("Marked: 1 row.")).to_be_visible()
+    assert_allclose(places(page, "A"), zoomed, atol=1)
+
+    x, y = start.median()
+    page.keyboard.down("Shift")
+    drag(page, (x, y), (x + 30, y))
+    page.keyboard.up("Shift")
+    assert_allclose(places(page, "A").x, zoomed.x + 30, atol=2)
+    page.mouse.dblclick(x, y)
+    assert_allclose(places(page, "A"), start, atol=1)
+
+    # Other scores would lie outside a zoom that stayed.
+    zoom()
+    page.get_by_text("Standardize", exact=True).first.click()
+    expect(page.get_by_text("A: Standardized")).to_be_visible()
+    assert_allclose(places(page, "A").y, other.y, atol=1)
+
+    page.mouse.move(x, y)
+    page.mouse.wheel(0, 100)
+    assert_allclose(places(page, "A").y, other.y - 100, atol=1)
+
+
+def test_a_box_marks_rows_among_thousands_of_dots(browser, address, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(1_500, 3)), columns=list("abc"))
+    table.loc[:2, "a"] += 100
+    table.to_csv(tmp_path / "long.csv", index=False)
+    page = upload(visit(browser, address), tmp_path / "long.csv")
+    chart = page.get_by_test_id("stVegaLiteChart").first.bounding_box()
+    drag(page, (chart["x"] + 330, chart["y"] + 8), (chart["x"] + 470, chart["y"] + 360))
+    expect(page.get_by_text("Marked: 3 rows.")).to_be_visible()
+
+
+def test_thousands_of_dots_have_light_axes_in_the_dark_theme(browser, address, tmp_path):
+    pd.DataFrame(np.random.default_rng(0).normal(size=(1_500, 3)), columns=list("abc")).to_csv(
+        tmp_path / "long.csv", index=False
+    )
+    page = upload(visit(browser, address, color_scheme="dark"), tmp_path / "long.csv")
+    image = Image.open(io.BytesIO(page.get_by_test_id("stVegaLiteChart").first.screenshot()))
+    y_axis = np.asarray(image.convert("L"))[:, :55]
+    assert np.median(y_axis) < 50
+    assert y_axis.max() > 200
+
+
+def test_a_click_on_the_specification_curve_chooses_that_recipe(browser, address):
+    page = visit(browser, f"{address}recipes?example=wine")
+    columns = page.get_by_test_id("stVegaLiteChart").first.locator(".mark-rect.role-mark")
+    for part, rank in ((0, 3), (1, 7)):
+        columns.nth(part).locator("path").nth(rank - 1).click()
+        expect(page.get_by_role("combobox", name="Recipe")).to_have_value(
+            re.compile(rf"^{rank}\. ")
+        )
+        settled(page)
 
 
 def test_a_click_on_an_ordinary_dot_examines_that_row(browser, address):

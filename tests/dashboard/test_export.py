@@ -15,8 +15,8 @@ from PIL import Image
 from sklearn.decomposition import PCA
 
 from dashboard.charts.colors import Color
+from dashboard.charts.comparison_figures import all_figures
 from dashboard.charts.curves import row_curves
-from dashboard.charts.evidence import all_figures
 from dashboard.cli import main
 from dashboard.export import images, rendering, report, tables
 from pca_core import Dataset, Recipe, compare, fit

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
-from dashboard.charts.text import short_names
+from dashboard.charts.lettering import short_names
 from tests.browser import IDLE, served, visit
 from tests.pages import PAGES
 

@@ -29,7 +29,7 @@ def test_it_opens_on_iris_unscaled_against_standardized(app):
     assert recipes(app) == (Recipe(), STANDARD)
     assert "PC1 is mostly petal length (cm). Standardized" in app.text
     assert "PC1 turns 24°; resampling the rows alone turns it by up to 5" in app.text
-    assert len(app.charts[0]["rows"]) == 300
+    assert len(app.charts[0]["scores"]) == 300
 
 
 def test_the_checkbox_and_the_menu_are_one_setting(app):
@@ -76,7 +76,7 @@ def test_pasted_cells_and_reading_options(app):
 def test_one_side_draws_while_the_other_says_why_not(app, iris):
     app.upload(iris - 1).click("B edit").set("B add", "Log")
     assert "B cannot be fitted" in app.text and "at or below 0" in app.text
-    assert len(app.charts[0]["rows"]) == 150
+    assert len(app.charts[0]["scores"]) == 150
     assert "cannot be fitted" not in app.click("B remedy").text
 
 
@@ -252,7 +252,7 @@ def test_a_search_marks_rows_and_lists_both_sides_scores(iris):
 
 def test_a_short_table_has_its_names_by_the_dots(iris):
     app = App().upload(iris[::15].assign(name=list("abcdefghij")))
-    assert list(app.charts[0]["texts"]["name"].value_counts()[list("abcdefghij")]) == [2] * 10
+    assert list(app.charts[0]["names"]["name"].value_counts()[list("abcdefghij")]) == [2] * 10
 
 
 def test_stability_shows_one_side_when_the_other_is_too_short():

@@ -13,14 +13,16 @@ from pca_core.exploring.search import _best_by_chance, _separations, search
 from pca_core.steps import Log, RegressOut
 
 
-def test_agreement_is_the_smaller_canonical_correlation_on_shared_rows():
+def test_the_same_picture_is_a_canonical_correlation_of_09_on_shared_rows():
     found = search(example("prices"), Recipe(), None, None)
-    scores = [fit(example("prices"), each.recipe).scores(2) for each in found.candidates[::4]]
+    scores = [fit(example("prices"), each.recipe).scores(2) for each in found.candidates]
     assert len({len(each) for each in scores}) == 2
+    expected = {}
     for (i, a), (j, b) in combinations(enumerate(scores), 2):
         a, b = a.align(b, "inner", axis=0)
-        expected = np.cos(subspace_angles(a - a.mean(), b - b.mean())[0])
-        assert found.pictures.agreement[4 * i, 4 * j] == pytest.approx(expected, abs=1e-7)
+        expected[i, j] = np.cos(subspace_angles(a - a.mean(), b - b.mean())[0]) >= 0.9
+    assert set(expected.values()) == {True, False}
+    assert {pair: found.same_picture[pair] for pair in expected} == expected
 
 
 @pytest.mark.parametrize("key", ["wine", "counts"])

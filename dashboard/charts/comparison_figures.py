@@ -1,12 +1,13 @@
 """The charts of a comparison. The page, the report and the image files all draw these."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dashboard.charts import bars, curves
 from dashboard.charts.colors import Color
 from dashboard.charts.figure import Figure
-from dashboard.charts.scores import Look, score_plots
-from dashboard.charts.strip import strips
+from dashboard.charts.score_plots import PlotOptions, score_plots
+from dashboard.charts.small_multiples import strips
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
 from pca_core.inference.tracking import tracking
@@ -15,7 +16,7 @@ from pca_core.wording import capitalized, count
 
 # The size of a chart that takes a whole row, in a report or on a slide.
 WIDTH = 960
-_HEIGHT = 470
+_HEIGHT = 380
 
 
 def _named(side: str, fitted: Fit) -> str:
@@ -23,7 +24,7 @@ def _named(side: str, fitted: Fit) -> str:
 
 
 def side_title(side: str, fitted: Fit, name: str = "") -> str:
-    """A scenario's name for the side is left out where the recipe says the same."""
+    """A side's recipe and rows, led by a scenario's `name` for it where that says no less."""
     lead = f"{name}. " if name and set(fitted.recipe.changes()) <= {"scale"} else ""
     return f"{_named(side, fitted)}: {lead}{fitted.describe()}, {fitted.rows_in_words}"
 
@@ -35,7 +36,7 @@ def short_title(side: str, fitted: Fit) -> str:
 
 
 def is_along_one_axis(c: Comparison) -> bool:
-    """Whether both sides can be drawn as curves over the same columns."""
+    """Tell whether both sides can be drawn as curves over the same columns."""
     same = c.a.data.axis == c.b.data.axis
     given = (*c.a.input_columns, *c.b.input_columns)
     return same and all(name in c.a.data.axis for name in (*given, *c.columns))
@@ -96,6 +97,14 @@ def rows_before_and_after(c: Comparison) -> list[Figure]:
     ]
 
 
+def exported_options(
+    c: Comparison, components: tuple[int, int] = (0, 1), names: tuple[str, str] = ("", "")
+) -> PlotOptions:
+    """The options of score plots that leave the page, and so carry their own titles."""
+    titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
+    return PlotOptions(WIDTH, _HEIGHT, components, titles=titles, ellipses=not any(names))
+
+
 def all_figures(
     c: Comparison,
     color: Color,
@@ -103,9 +112,9 @@ def all_figures(
     names: tuple[str, str] = ("", ""),
     equal: bool = False,
 ) -> Iterator[Figure]:
-    titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
-    look = Look(WIDTH, _HEIGHT, components, titles=titles, equal=equal, outlined=not any(names))
-    yield score_plots((c.a, c.b), c.signs(max(components) + 1), color, look)
+    """Yield every chart of a comparison, the score plots first."""
+    options = replace(exported_options(c, components, names), equal_axes=equal)
+    yield score_plots({"A": c.a, "B": c.b}, c.signs(max(components) + 1), color, options)
     yield from strips(c, color, WIDTH)
     yield variance(c)
     if c.n_shared_rows >= 2:

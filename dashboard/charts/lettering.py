@@ -1,0 +1,159 @@
+"""Fit names into a chart: wrap or shorten them, and place them beside their arrows and dots."""
+
+import os
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pca_core.data.names import unique_names
+from pca_core.numerics.arrays import Array
+
+# In ems, for a font as wide as Arial. The page's own is narrower.
+_WIDTHS = {
+    **dict.fromkeys(" .,:;'|!()[]/-fijlrtI", 0.31),
+    **dict.fromkeys("ABCDEFGHJKLNOPQRSTUVXYZw", 0.7),
+    **dict.fromkeys("mMW%…@", 0.95),
+}
+_USUAL_WIDTH = 0.56
+# From here on, Unicode has the square characters of East Asian scripts.
+_SQUARE = "\u2e80"
+# A name is whole up to this many characters.
+_LONGEST = 64
+_LINE_LENGTH = 34
+
+# The places that a label tries: seven distances from its anchor, in sixteen directions.
+_GAPS = np.repeat([7.0, 20, 36, 56, 82, 115, 150], 16)
+_TURNS = np.tile(np.arange(16) * np.pi / 8, 7)
+_WAYS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
+# What a label costs for each dot that it touches, in pixels of distance from its anchor.
+_PER_DOT = 14
+_PER_PIECE_OF_LINE = 20
+_PER_CONFUSION = 35
+_PIECE_PIXELS = 8
+_CHECKED_PIECES = 12
+_DOT_RADIUS = 4
+# A label further than this from its anchor gets a line.
+_ADJACENT = 11
+_BETWEEN_LABELS = np.array([6.0, 1.0])
+
+
+def text_width(text: str, size: float) -> float:
+    """Estimate the width of a text in pixels, at a font size."""
+    return size * sum(1 if c >= _SQUARE else _WIDTHS.get(c, _USUAL_WIDTH) for c in text)
+
+
+def _shortened(name: str, others: Iterable[str], most: int) -> str:
+    if len(name) <= most:
+        return name
+    shared = max((len(os.path.commonprefix([name, each])) for each in others), default=0)  # noqa: RUF071
+    if shared < most / 2:
+        return name[: most - 1].rstrip() + "…"
+    # Its beginning says nothing, so it starts at the word in which it differs, or a little before.
+    earliest = min(shared, len(name) - most + 1)
+    starts = [k + 1 for k in range(shared) if not name[k].isalnum() and shared - k < most / 2]
+    start = starts[-1] if starts else shared
+    if earliest < start:
+        start = next((k + 1 for k in range(earliest - 1, start) if name[k] == " "), earliest)
+    rest = name[start:]
+    return "…" + (rest if len(rest) < most else rest[: most - 2].rstrip() + "…")
+
+
+def short_names(names: Iterable[str], most: int) -> dict[str, str]:
+    """Shorten each name to about `most` characters, keeping what tells it from the others."""
+    ordered = sorted(set(names))
+    short = [
+        _shortened(name, [*ordered[max(k - 1, 0) : k], *ordered[k + 1 : k + 2]], most)
+        for k, name in enumerate(ordered)
+    ]
+    return dict(zip(ordered, unique_names(short)[0], strict=True))
+
+
+def lines_of(text: str, length: int) -> list[str]:
+    return textwrap.wrap(text, max(length, 1)) or [""]
+
+
+def wrapped_names(names: Iterable[str]) -> dict[str, str]:
+    """Break each name into lines, for an axis."""
+    short = short_names(names, _LONGEST)
+    wrapped = ["\n".join(lines_of(name, _LINE_LENGTH)) for name in short.values()]
+    return dict(zip(short, unique_names(wrapped)[0], strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Label:
+    """A label's middle and the end of its leader line, as offsets from its anchor in pixels.
+
+    The leader of a label that plainly belongs to its anchor has no length.
+    """
+
+    offset: Array
+    leader: Array
+
+
+def _distances(points: Array, middles: Array, half: Array) -> Array:
+    """The distance from each box to each point."""
+    outside = np.maximum(np.abs(points - middles[:, None]) - half, 0)
+    return np.asarray(np.hypot(outside[..., 0], outside[..., 1]))
+
+
+def _touched(points: Array, middles: Array, half: Array) -> Array:
+    """Count the points in each box. `half` is a box's half size, or has a column per point."""
+    across = np.abs(points[:, :1] - middles[:, 0]) < np.reshape(half[0], (-1, 1))
+    down = np.abs(points[:, 1:] - middles[:, 1]) < np.reshape(half[1], (-1, 1))
+    return np.asarray(np.count_nonzero(across & down, axis=0))
+
+
+class LabelPlacer:
+    """Places labels one by one, within a plot of this `size`. All places are in pixels.
+
+    No label covers another, or any of the `anchors`. It avoids dots and lines where it can.
+    """
+
+    def __init__(self, size: Array, dots: Array, anchors: Array) -> None:
+        self._size = size
+        self._dots = dots
+        self._anchors = anchors
+        self._pieces = np.empty((0, 2))
+        self._middles = np.empty((0, 2))
+        self._halves = np.empty((0, 2))
+
+    def avoid_line(self, start: Array, end: Array) -> None:
+        pieces = np.linspace(start, end, 2 + int(np.hypot(*(end - start)) / _PIECE_PIXELS))
+        self._pieces = np.vstack([self._pieces, pieces])
+
+    def _confusion(self, anchor: Array, middles: Array, half: Array) -> Array:
+        """Count the other anchors beside each place, and whether its leader crosses anything."""
+        others = self._anchors[(self._anchors != anchor).any(axis=1)]
+        ends = np.clip(anchor, middles - half, middles + half)
+        along = np.linspace(anchor, ends, _CHECKED_PIECES)[1:].reshape(-1, 2)
+        crossed = _touched(others, along, np.full(2, _DOT_RADIUS))
+        crossed += _touched(self._middles, along, self._halves.T)
+        beside = _touched(others, middles, half + 2 * _ADJACENT)
+        return np.asarray(beside + 2 * crossed.reshape(-1, len(middles)).any(axis=0))
+
+    def place(self, text: str, size: float, anchor: Array) -> Label | None:
+        """Find the best free place for a label, or None if there is no room."""
+        half = np.array([text_width(text, size), size + 3]) / 2
+        middles = anchor + _WAYS * _GAPS[:, None] + half * np.clip(2 * _WAYS, -1, 1)
+        middles = np.clip(middles, half, self._size - half)
+        gaps = _distances(anchor[None], middles, half)[:, 0]
+        cost = gaps + _PER_DOT * _touched(self._dots, middles, half + _DOT_RADIUS)
+        cost += _PER_PIECE_OF_LINE * _touched(self._pieces, middles, half + 1)
+        cost += _PER_CONFUSION * self._confusion(anchor, middles, half)
+        cost[_touched(self._anchors, middles, half + _DOT_RADIUS) > 0] = np.inf
+        needed = self._halves + half + _BETWEEN_LABELS
+        cost[_touched(self._middles, middles, needed.T) > 0] = np.inf
+        best = int(np.argmin(cost))
+        if np.isinf(cost[best]):
+            return None
+        middle = middles[best]
+        self._middles = np.vstack([self._middles, middle])
+        self._halves = np.vstack([self._halves, half])
+        near = _distances(self._anchors, middle[None], half) < gaps[best] + _ADJACENT / 2
+        if gaps[best] <= _ADJACENT and near.sum() == 1:
+            return Label(middle - anchor, np.zeros(2))
+        end = np.clip(anchor, middle - half, middle + half)
+        self.avoid_line(anchor, end)
+        return Label(middle - anchor, end - anchor)

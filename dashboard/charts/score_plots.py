@@ -1,0 +1,440 @@
+"""Score plots with their ellipses, loading arrows and names, side by side and linked by row."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from dashboard.charts.colors import Color, Legend, color_channels, legend_layout
+from dashboard.charts.figure import (
+    GRAY,
+    INK,
+    SCORE_LABELS,
+    SIDE_COLORS,
+    Figure,
+    Spec,
+    configured,
+    from_data,
+    template,
+)
+from dashboard.charts.lettering import LabelPlacer, lines_of, short_names
+from pca_core import Fit
+from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
+from pca_core.inference.ellipses import ellipses
+from pca_core.narrating.verdict import on_screen
+from pca_core.numerics.arrays import Array
+from pca_core.wording import percent
+
+_SMALL_POINTS = 300
+# A canvas redraws many dots faster. Streamlit switches to one only for data without transforms.
+_MOST_SVG_DOTS = 2_000
+_MOST_ARROWS = 6
+# Up to this many rows, or else marked rows, have their names by their dots.
+_MOST_NAMED = 30
+_SHORTEST_ARROW = 0.08
+# The longest arrow goes this share of the way to the edge.
+_ARROW_REACH = 0.72
+# A name gets one character for this many pixels of the plot's width.
+_PIXELS_PER_CHARACTER = 15
+_COMPARED_NAMES = 2_000
+# The y axis keeps this width whatever its numbers are, so that a toggle moves no plot.
+_AXIS_EXTENT = 38
+# What a plot's share of the page's width loses to its y axis and to the space between plots.
+_MARGIN = 76
+
+GESTURES = "Ctrl + scroll zooms a plot, Shift + drag pans it, and a double click resets it."
+_BRUSH = "[pointerdown[!event.shiftKey], window:pointerup] > window:pointermove!"
+_PAN = "[pointerdown[event.shiftKey], window:pointerup] > window:pointermove!"
+_ZOOM = "wheel![event.ctrlKey || event.metaKey]"
+# Any use of a control may change the recipe and put other rows under the box or the zoom. A
+# checkbox keeps its clicks to itself, but not its focus events.
+_ANY_CONTROL = (
+    "window:keydown[event.key == 'Enter' || event.key == ' ' || event.key == 'Escape'], "
+    "window:focusin[event.target.tagName == 'INPUT'], "
+    "window:pointerdown[indexof(event.target.namespaceURI, 'svg') < 0 && "
+    "event.target.tagName != 'CANVAS']"
+)
+
+
+@dataclass(frozen=True)
+class PlotOptions:
+    """How score plots are drawn.
+
+    `width` is that of the whole chart, and `height` that of one plot inside its axes. `titles` are
+    A's and B's. `small` plots have no arrows, names or legend.
+    """
+
+    width: int
+    height: int
+    components: tuple[int, int] = (0, 1)
+    sides: str = "AB"
+    titles: tuple[str, ...] = ()
+    marked: tuple[str, ...] = ()
+    equal_axes: bool = False
+    ellipses: bool = False
+    small: bool = False
+
+    @property
+    def fields(self) -> list[str]:
+        """The names of the components across and up."""
+        return [f"PC{k + 1}" for k in self.components]
+
+    @property
+    def size(self) -> Array:
+        """The width and height of one plot inside its axes, in pixels."""
+        return np.array([self.width // len(self.sides) - _MARGIN, self.height])
+
+
+def _ellipses(cloud: Cloud, color: Color, options: PlotOptions) -> pd.DataFrame:
+    """The corners of each group's ellipse, in order."""
+    shown = on_screen(cloud.fitted, color.column, options.components) if options.ellipses else None
+    colors = color.legend.colors if color.legend else {}
+    outlines = ellipses(shown, colors) if shown else {}
+    corners = [
+        (*corner, group, colors[group], k)
+        for group, outline in outlines.items()
+        for k, corner in enumerate((outline * cloud.signs).tolist())
+    ]
+    return pd.DataFrame(corners, columns=[*options.fields, "group", "stroke", "corner"])
+
+
+def _limits(points: Array, centered: bool, options: PlotOptions) -> tuple[Array, Array]:
+    """The lower and upper ends of both axes. They hold `points`, the origin and the arrows."""
+    low, high = points.min(axis=0, initial=0), points.max(axis=0, initial=0)
+    if centered:
+        low, high = np.minimum(low, -high / 2), np.maximum(high, -low / 2)
+    half = 1.08 * (high - low) / 2
+    half = np.where(half > 0, half, half.max() / 2 or 1)
+    if options.equal_axes:
+        half = options.size * np.max(half / options.size)
+    return (low + high) / 2 - half, (low + high) / 2 + half
+
+
+def _arrow_tips(cloud: Cloud, low: Array, high: Array, size: Array) -> dict[str, Array]:
+    """The longest loadings by column, all stretched by one factor to fit the plot."""
+    fitted = cloud.fitted
+    lengths = np.hypot(*(cloud.loadings / (high - low) * size).T)
+    longest = np.argsort(-lengths, kind="stable")[:_MOST_ARROWS].tolist()
+    chosen = [j for j in longest if lengths[j] > _SHORTEST_ARROW * lengths.max()]
+    # One wavelength says nothing on its own. The weights are drawn as a curve instead.
+    if all(fitted.columns[j] in fitted.data.axis for j in chosen):
+        return {}
+    loadings = cloud.loadings[chosen]
+    tips = _ARROW_REACH * loadings / np.max(loadings / np.where(loadings > 0, high, low))
+    return {fitted.columns[j]: tip for j, tip in zip(chosen, tips, strict=True)}
+
+
+def _named_rows(cloud: Cloud, marked: Collection[str]) -> dict[str, Array]:
+    """The scores of the rows that get a name by their dot."""
+    rows = dict(zip(map(str, cloud.names.tolist()), cloud.scores, strict=True))
+    if len(rows) <= _MOST_NAMED:
+        return rows
+    return {name: rows[name] for name in marked if name in rows and len(marked) <= _MOST_NAMED}
+
+
+def _arrows_and_names(
+    cloud: Cloud, low: Array, high: Array, options: PlotOptions
+) -> dict[str, pd.DataFrame]:
+    """The tables of arrows and of names.
+
+    A name stands at an offset in pixels from its tip or dot, so it stays beside it under a zoom.
+    """
+    tips = {} if options.small else _arrow_tips(cloud, low, high, options.size)
+    rows = {} if options.small else _named_rows(cloud, options.marked)
+
+    def pixels(scores: Array) -> Array:
+        return np.asarray((scores - [low[0], high[1]]) / (high - low) * options.size * [1, -1])
+
+    origin = pixels(np.zeros(2))
+    anchors = pixels(np.reshape([*tips.values(), *rows.values()], (-1, 2)))
+    placer = LabelPlacer(options.size, pixels(cloud.scores), anchors)
+    arrows = []
+    for column, tip in tips.items():
+        placer.avoid_line(origin, pixels(tip))
+        right, down = pixels(tip) - origin
+        arrows.append((*tip, column, np.degrees(np.arctan2(right, -down))))
+    length = options.size[0] // _PIXELS_PER_CHARACTER
+    short_columns = short_names([*tips, *cloud.fitted.columns[:_COMPARED_NAMES]], length)
+    short_rows = short_names(cloud.names.astype(str) if rows else (), length * 3 // 4)
+    wanted = [(name, short_columns[name], tip, 13, False) for name, tip in tips.items()]
+    wanted += [
+        (name, short_rows[name], at, 11, name in options.marked) for name, at in rows.items()
+    ]
+    names = [
+        (*at, name, text, font_size, marked, *label.offset, *label.leader)
+        for name, text, at, font_size, marked in wanted
+        if (label := placer.place(text, font_size, pixels(at)))
+    ]
+    about_names = ["name", "text", "font_size", "marked", "dx", "dy", "leader_dx", "leader_dy"]
+    return {
+        "arrows": pd.DataFrame(arrows, columns=[*options.fields, "column", "angle"]),
+        "names": pd.DataFrame(names, columns=[*options.fields, *about_names]),
+    }
+
+
+def _axis_titles(cloud: Cloud, options: PlotOptions) -> list[str]:
+    whole = "" if options.small else f" of the {cloud.fitted.share_of}"
+    return [
+        f"{name} ({percent(share)}{whole})"
+        for name, share in zip(options.fields, cloud.shares, strict=True)
+    ]
+
+
+def _side_tables(cloud: Cloud, color: Color, options: PlotOptions) -> dict[str, pd.DataFrame]:
+    """All that one plot draws, as tidy tables in score units."""
+    names = cloud.names.astype(str)
+    scores = pd.DataFrame(cloud.scores, columns=options.fields).join(color.of(cloud))
+    scores = scores.assign(row=names, marked=names.isin(options.marked))
+    outlines = _ellipses(cloud, color, options)
+    held = np.vstack([cloud.scores, outlines[options.fields].to_numpy(float)])
+    low, high = _limits(held, cloud.fitted.recipe.center, options)
+    return {
+        # Marked dots come last, so that no neighbor lies over them.
+        "scores": scores.sort_values("marked", kind="stable"),
+        "axes": pd.DataFrame({"title": _axis_titles(cloud, options), "low": low, "high": high}),
+        "ellipses": outlines,
+        **_arrows_and_names(cloud, low, high, options),
+    }
+
+
+def _arrow_layers(arrows: Any) -> tuple[Any, Any]:
+    """The shafts from the origin, and the heads."""
+    shafts = arrows.mark_rule(color=INK, opacity=0.8, strokeWidth=1.3)
+    heads = arrows.mark_point(shape="triangle", filled=True, color=INK, size=45, opacity=0.9)
+    return shafts.encode(x2=alt.datum(0), y2=alt.datum(0)), heads.encode(
+        alt.Angle("angle:Q").scale(None)
+    )
+
+
+def _name_layers(names: Any) -> tuple[Any, Any, Any]:
+    """A halo that clears the ellipses behind each name, the line to its dot, and the name."""
+    font = {
+        "dx": {"expr": "datum.dx"},
+        "dy": {"expr": "datum.dy"},
+        "fontSize": {"expr": "datum.font_size"},
+        "fontWeight": {"expr": "datum.marked ? 'bold' : 'normal'"},
+    }
+    halo = names.mark_text(stroke={"expr": "background"}, strokeWidth=5, strokeJoin="round", **font)
+    leaders = names.mark_rule(
+        color=INK,
+        strokeDash=[2, 2],
+        x2Offset={"expr": "datum.leader_dx"},
+        y2Offset={"expr": "datum.leader_dy"},
+    ).encode(x2=names.encoding.x.shorthand, y2=names.encoding.y.shorthand)
+    texts = names.mark_text(tooltip={"expr": "datum.name"}, **font)
+    return halo.encode(text="text:N"), leaders, texts.encode(text="text:N")
+
+
+@dataclass(frozen=True)
+class _Design:
+    """All that the chart's specification depends on. The rest is data, or its size."""
+
+    sides: str
+    fields: tuple[str, ...]
+    titles: tuple[tuple[str, ...], ...]
+    legend: Legend | None
+
+
+# Gives the `title`, `low` or `high` of a row of the table of axes, as a value or an expression.
+_AxisValue = Callable[[int, str], Any]
+
+
+def _selections(sides: str) -> list[Any]:
+    """One hover for all plots, and a brush and a zoom for each.
+
+    They name their layers, as `add_params` would move all of a plot's to one layer in a concat.
+    """
+    hover = alt.selection_point("hover", fields=["row"], on="pointerover", clear="pointerout")
+    layers = [(hover, [f"dots_{side}" for side in sides])]
+    for side in sides:
+        brush = alt.selection_interval(
+            f"brush_{side}",
+            on=_BRUSH,
+            clear=f"dblclick, pointerdown[!inScope(event.item)], {_ANY_CONTROL}",
+            zoom=False,
+            translate=False,
+        )
+        zoom = alt.selection_interval(
+            f"zoom_{side}",
+            bind="scales",
+            zoom=_ZOOM,
+            translate=_PAN,
+            clear=f"dblclick, {_ANY_CONTROL}",
+        )
+        layers += [(brush, [f"arrows_{side}"]), (zoom, [f"dots_{side}"])]
+    return [
+        alt.TopLevelSelectionParameter(**each.param.to_dict(), views=views)
+        for each, views in layers
+    ]
+
+
+def _with_picks(design: _Design) -> Any:
+    """The scores, with the rows `picked` that are in a box on either side, or else are marked."""
+    x, y = design.fields
+    any_box = " || ".join(f"brush_{side}.{x}" for side in design.sides)
+    in_box = " || ".join(
+        f"datum.side == '{side}' && brush_{side}.{x} && "
+        f"inrange(datum.{x}, brush_{side}.{x}) && inrange(datum.{y}, brush_{side}.{y})"
+        for side in design.sides
+    )
+    return (
+        alt.Chart()
+        .transform_calculate(here=f"({any_box} ? {in_box} : datum.marked) ? 1 : 0")
+        .transform_joinaggregate(picked="max(here)", groupby=["row"])
+        .transform_joinaggregate(any_picked="max(here)")
+    )
+
+
+def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) -> Any:
+    """The layers of the k-th plot."""
+    side = design.sides[k]
+    across, up = (f"{field}:Q" for field in design.fields)
+
+    own = alt.datum.side == side
+
+    def layer(table: str) -> Any:
+        return alt.Chart(tables[table]).transform_filter(own)
+
+    x, y = (
+        channel(field)
+        .scale(domain=[axis(row, "low"), axis(row, "high")], nice=False, zero=False)
+        .axis(title=axis(row, "title"), **SCORE_LABELS)
+        for channel, field, row in ((alt.X, across, 2 * k), (alt.Y, up, 2 * k + 1))
+    )
+    tooltip = [alt.Tooltip("row:N", title="Row")]
+    tooltip += [alt.Tooltip(field, format=",.4~g") for field in (across, up)]
+    if design.legend:
+        tooltip.append(alt.Tooltip("label:N", title="Color"))
+    dimmed = alt.when("datum.any_picked && !datum.picked").then(alt.value(0.27))
+    dots = _with_picks(design).transform_filter(own)
+    dots = dots.mark_point(filled=True, opacity=0.8, strokeWidth=0, invalid=None).encode(
+        x,
+        y,
+        opacity=dimmed,
+        size=alt.when("datum.marked").then(alt.value(80)),
+        tooltip=tooltip,
+        **color_channels(design.legend),
+    )
+    ring = alt.Chart().transform_filter(own).transform_filter({"param": "hover", "empty": False})
+    zero = layer("axes").mark_rule(color=GRAY, opacity=0.4)
+    outlines = layer("ellipses").mark_line(strokeWidth=1.3, opacity=0.85)
+    shafts, heads = _arrow_layers(layer("arrows").encode(x=across, y=up))
+    halo, leaders, names = _name_layers(layer("names").encode(x=across, y=up))
+    plot = alt.layer(
+        outlines.encode(alt.Stroke("stroke:N").scale(None), x=across, y=up, order="corner:Q"),
+        zero.encode(x=alt.datum(0)),
+        zero.encode(y=alt.datum(0)),
+        halo,
+        # A brush covers the marks of its own layer only, so here it leaves the dots their tooltips.
+        alt.layer(shafts, name=f"arrows_{side}"),
+        heads,
+        leaders,
+        names,
+        alt.layer(dots, name=f"dots_{side}"),
+        ring.encode(x=across, y=up).mark_point(
+            size=260, stroke=INK, strokeWidth=2.5, opacity=1, fill=None
+        ),
+    )
+    if design.titles:
+        return plot.properties(title=alt.Title(list(design.titles[k]), color=SIDE_COLORS[side]))
+    return plot
+
+
+def _chart(design: _Design, tables: Mapping[str, Any], axis: _AxisValue) -> Any:
+    """The plots side by side. A row under the pointer, or in a box, stands out in all of them."""
+    plots = [_plot(design, k, tables, axis) for k in range(len(design.sides))]
+    return alt.hconcat(*plots, data=tables["scores"], params=_selections(design.sides), spacing=16)
+
+
+@template
+def _spec(design: _Design) -> Any:
+    """The chart with even its axes' titles and limits as data, so a toggle sends only data."""
+    names = ("scores", "axes", "ellipses", "arrows", "names")
+    tables = {name: alt.NamedData(name) for name in names}
+    return _chart(design, tables, lambda row, field: {"expr": from_data("axes", field, row)})
+
+
+def _design(color: Color, options: PlotOptions) -> _Design:
+    titles = dict(zip("AB", options.titles, strict=False))
+    length = options.size[0] * 2 // 15
+    lines = tuple(tuple(lines_of(titles[side], length)) for side in options.sides if titles)
+    return _Design(options.sides, tuple(options.fields), lines, color.legend)
+
+
+def _config(n_rows: int, legend: Legend | None, options: PlotOptions) -> Spec:
+    width, height = options.size.tolist()
+    dot = 70 if n_rows < 150 else 45 if n_rows < 400 else 20
+    return {
+        "view": {"continuousWidth": width, "continuousHeight": height},
+        "axisX": {"titleLimit": width + _MARGIN, "tickCount": min(2 + width // 90, 7)},
+        "axisY": {
+            "titleLimit": height + _MARGIN,
+            "tickCount": min(2 + height // 80, 7),
+            "minExtent": _AXIS_EXTENT,
+            "maxExtent": _AXIS_EXTENT,
+        },
+        "point": {"size": dot / 3 if options.small else dot},
+        "legend": {"disable": True}
+        if options.small
+        else legend_layout(legend, options.width - _MARGIN),
+    }
+
+
+def _caption(drawn: Sequence[Cloud]) -> str:
+    for cloud in drawn:
+        if len(cloud.names) < cloud.fitted.n_rows:
+            among = " of a larger sample" if cloud.fitted.data.on_dask else ""
+            return (
+                f"The plots show a fixed sample of {len(cloud.names):,} rows, with the most "
+                f"extreme ones{among}. The components come from all rows."
+            )
+    return ""
+
+
+def score_plots(
+    fits: Mapping[str, Fit], signs: Array | None, color: Color, options: PlotOptions
+) -> Figure:
+    """The score plots of `options.sides`. `fits` are by side, and `signs` align B with A."""
+    most = _SMALL_POINTS if options.small else ALL_POINTS
+    drawn = clouds(list(fits.values()), options.components, signs, most, options.marked)
+    by_side = dict(zip(fits, drawn, strict=True))
+    tables = {side: _side_tables(by_side[side], color, options) for side in options.sides}
+    data = {
+        name: pd.concat(
+            [own[name].assign(side=side) for side, own in tables.items()], ignore_index=True
+        )
+        for name in tables[options.sides[0]]
+    }
+    config = _config(len(drawn[0].names), color.legend, options)
+    spec = configured(_spec(_design(color, options)), config)
+    if len(data["scores"]) > _MOST_SVG_DOTS:
+        spec |= {"usermeta": {"embedOptions": {"renderer": "canvas"}}}
+    return Figure("Scores", spec, data, caption=_caption(drawn), wide=True)
+
+
+def altair_chart(
+    figure: Figure, color: Color, options: PlotOptions, inert: Callable[[Any], Any]
+) -> Any:
+    """Score plots as an Altair chart, with data frames and with plain titles and limits.
+
+    `inert` is applied to every text.
+    """
+    tables = {name: table.map(inert) for name, table in figure.data.items()}
+    axes = tables["axes"].to_dict("records")
+    design = _design(color, options)
+    legend = design.legend and Legend(inert(design.legend.title), inert(design.legend.groups))
+    design = replace(design, titles=inert(design.titles), legend=legend)
+    chart = _chart(design, tables, lambda row, field: axes[row][field])
+    return chart.configure(**figure.spec["config"])
+
+
+def brushed_rows(figure: Figure, selections: Mapping[str, Any]) -> list[str] | None:
+    """The names of the rows in the box that the chart's selections hold, if they hold one."""
+    for side, scores in figure.data["scores"].groupby("side"):
+        if box := selections.get(f"brush_{side}"):
+            inside = [scores[field].between(*sorted(ends)) for field, ends in box.items()]
+            return list(scores["row"][np.all(inside, axis=0)])
+    return None

@@ -1,0 +1,140 @@
+"""Small score plots: one after each step of a recipe, or one for each recipe that Explore tried."""
+
+from dataclasses import replace
+from typing import Any
+
+import altair as alt
+import pandas as pd
+from pca_core.comparing.picture import SAME_PICTURE
+from pca_core.numerics.positions import evenly
+
+from dashboard.charts.colors import Color, Legend, color_channels, legend_layout
+from dashboard.charts.figure import (
+    GRAY,
+    SCORE_LABELS,
+    SIDE_COLORS,
+    Figure,
+    Spec,
+    configured,
+    source,
+    template,
+)
+from dashboard.charts.lettering import lines_of
+from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.plotted_rows import clouds
+from pca_core.comparing.step_by_step import StepResult, change_in_words, step_results, strongest
+from pca_core.exploring.candidates import Candidate
+from pca_core.fitting.fit import Fit
+from pca_core.numerics.arrays import Array
+
+_POINTS = 300
+# A plot of the strip with its axis and the space beside it, in pixels.
+_STEP_WIDTH = 236
+_HEADING_LENGTH = 30
+_FRAMED: Spec = {"view": {"stroke": GRAY, "strokeWidth": 0.6}, "legend": {"disable": True}}
+
+
+def _dots(chart: Any, legend: Legend | None) -> Any:
+    """PC1 against PC2, without titles."""
+    x, y = (
+        channel(field).scale(zero=False, nice=False, padding=7).title(None)
+        for channel, field in ((alt.X, "PC1:Q"), (alt.Y, "PC2:Q"))
+    )
+    axis: Spec = SCORE_LABELS | {"tickCount": 3, "labelFontSize": 10, "grid": False}
+    return chart.mark_point(filled=True, size=22, opacity=0.8, strokeWidth=0, invalid=None).encode(
+        x.axis(**axis), y.axis(minExtent=32, **axis), **color_channels(legend)
+    )
+
+
+@template
+def _strip_spec(legend: Legend | None, side: str, per_row: int) -> Any:
+    dots = _dots(alt.Chart(), legend).encode(tooltip=alt.Tooltip("row:N", title="Row"))
+    frame = (
+        alt.Chart()
+        .transform_filter("datum.strongest")
+        .transform_aggregate(rows="count()")
+        .transform_filter("datum.rows")
+        .mark_rect(filled=False, stroke=SIDE_COLORS[side], strokeWidth=2.5)
+    )
+    heading = alt.Facet("heading:N", sort=alt.EncodingSortField("step", op="min"), title=None)
+    heading = heading.header(labelExpr="split(datum.value, '\\n')", labelPadding=4)
+    return (
+        alt.layer(dots, frame, data=alt.NamedData("scores"))
+        .properties(width=_STEP_WIDTH - 56, height=110)
+        .facet(heading, columns=per_row, spacing=16)
+        .resolve_scale(x="independent", y="independent")
+    )
+
+
+def _heading(k: int, station: StepResult, did_most: bool) -> str:
+    """The step's number and name, and below them what it did."""
+    title = f"{k}. {station.title}" if k else station.title
+    change = ", ".join(filter(None, change_in_words(station)))
+    lines = lines_of(title + (": did most" if did_most else ""), _HEADING_LENGTH)
+    return "\n".join([*lines, change])
+
+
+def strip(side: str, fitted: Fit, signs: Array | None, color: Color, width: int) -> Figure:
+    """One side's score plot as read, and after each of its steps."""
+    found = step_results(fitted, signs)
+    most = strongest(found)
+    parts = []
+    for k, station in enumerate(found):
+        (cloud,) = clouds([station.fitted], (0, 1), most=_POINTS)
+        scores = pd.DataFrame(cloud.scores * station.signs, columns=["PC1", "PC2"])
+        parts.append(
+            scores.join(color.of(cloud)).assign(
+                row=cloud.names.astype(str),
+                step=k,
+                heading=_heading(k, station, k == most),
+                strongest=k == most,
+            )
+        )
+    spec = configured(_strip_spec(color.legend, side, max(width // _STEP_WIDTH, 1)), _FRAMED)
+    data = {"scores": pd.concat(parts, ignore_index=True)}
+    return Figure(f"{side}, step by step", spec, data, wide=True)
+
+
+def strips(c: Comparison, color: Color, width: int) -> list[Figure]:
+    """A strip for each side that has steps. That of any other would repeat its large plot."""
+    sides = (("A", c.a, None), ("B", c.b, c.signs()))
+    figures = [
+        strip(side, fitted, signs, color, width)
+        for side, fitted, signs in sides
+        if fitted.recipe.pipeline
+    ]
+    about = (
+        "Each plot shows PC1 across and PC2 up, after the step named above it. A match of 1 is "
+        f"the same pattern as before that step, and below {SAME_PICTURE} it is a new picture."
+    )
+    if figures:
+        figures[-1] = replace(figures[-1], caption=about)
+    return figures
+
+
+@template
+def _thumbnail_spec(legend: Legend | None) -> Any:
+    return _dots(source("scores"), legend)
+
+
+def thumbnail(candidate: Candidate, color: Color) -> Figure:
+    """The score plot of one recipe that Explore tried."""
+    positions, scores = candidate.drawn()
+    table = pd.DataFrame(scores, columns=["PC1", "PC2"]).join(color.at(positions))
+    spec = configured(_thumbnail_spec(color.legend), _FRAMED)
+    return Figure("Score plot", spec, {"scores": table}, 135)
+
+
+@template
+def _legend_spec(legend: Legend) -> Any:
+    dots = source().mark_point(filled=True, size=0).encode(**color_channels(legend))
+    return alt.hconcat(dots.properties(width=1, height=1))
+
+
+def shared_legend(color: Color, width: int) -> Figure | None:
+    """The legend alone, for several plots that have none."""
+    legend = color.legend
+    if legend is None:
+        return None
+    spec = configured(_legend_spec(legend), {"legend": legend_layout(legend, width)})
+    return Figure("Legend", spec, {"rows": color.at(evenly(len(color.data.frame), _POINTS))})

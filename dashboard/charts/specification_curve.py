@@ -1,0 +1,103 @@
+"""A specification curve: the recipes by their clarity, over a grid of the steps that each has."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, Figure, source, template
+from dashboard.charts.lettering import short_names
+from pca_core.exploring.search import Search
+
+_NAME_LENGTH = 21
+# The steps' names take up to this many pixels of the width.
+_NAMES_WIDTH = 160
+_SHOW, _HIDE = GROUP_COLORS[:2]
+
+
+@template
+def _spec(width: int) -> Any:
+    rank = alt.X("rank:O").axis(None)
+    y = alt.Y("shown:Q").scale(domain=[0, 1], padding=8).axis(title="Clarity", tickCount=5)
+    recipes = source("recipes").encode(rank)
+    shown = recipes.mark_point(size=42, opacity=1, strokeWidth=1.5, stroke=_SHOW).encode(
+        y, fill=alt.when("datum.clear").then(alt.value(_SHOW)).otherwise(alt.value("transparent"))
+    )
+    shape = alt.when("datum.circular").then(alt.value("triangle-down"))
+    hidden = recipes.mark_point(size=42, opacity=1, strokeWidth=1.5, stroke=_HIDE).encode(
+        y="hidden:Q", shape=shape.otherwise(alt.value("diamond"))
+    )
+    chance = source("chance").encode(y="share:Q")
+    # Each recipe's whole column takes the pointer.
+    columns = recipes.mark_rect(color=GRAY, cursor="pointer").encode(
+        opacity=alt.when("datum.chosen").then(alt.value(0.3)).otherwise(alt.value(0.001)),
+        tooltip=[alt.Tooltip("name:N", title="Recipe"), alt.Tooltip("figures:N", title="Clarity")],
+    )
+    clicked = alt.selection_point("recipe", fields=["place"], toggle=False).param.to_dict()
+    curve = alt.layer(
+        chance.mark_rule(color=INK, strokeDash=[5, 3]),
+        chance.mark_text(align="left", x="width", dx=4).encode(text="text:N"),
+        hidden.transform_filter("isValid(datum.hidden)"),
+        shown,
+        alt.layer(columns, name="curve"),
+    )
+    steps = source("steps").mark_square(color=GRAY, size=50, opacity=1)
+    grid = alt.layer(
+        steps.encode(rank, alt.Y("step:N", sort=None, title=None).axis(grid=True)),
+        alt.layer(columns, name="grid"),
+    )
+    return alt.vconcat(
+        curve.properties(width=width, height=170),
+        grid.properties(width=width, height=alt.Step(17)),
+        spacing=8,
+        params=[alt.TopLevelSelectionParameter(**clicked, views=["curve", "grid"])],
+    ).resolve_scale(x="shared")
+
+
+def specification_curve(found: Search, chosen: int, width: int) -> Figure:
+    """Every recipe of a search, clearest first. `chosen` is the place of the one to highlight."""
+    recipes = pd.DataFrame(
+        {
+            "rank": rank,
+            "place": k,
+            "name": found.candidates[k].name,
+            "chosen": k == chosen,
+            "shown": found.shown[k].share,
+            "clear": bool(found.shown[k].clear),
+            "figures": ", ".join(
+                f"{each[k].by.name} {each[k].share:.2f}"
+                for each in (found.shown, found.hidden)
+                if each
+            ),
+        }
+        for rank, k in enumerate(found.order)
+    )
+    steps = pd.DataFrame(
+        [
+            (found.order.index(k), name)
+            for k, candidate in enumerate(found.candidates)
+            for name in candidate.ingredients
+            if k in found.order
+        ],
+        columns=["rank", "step"],
+    )
+    steps["step"] = steps["step"].map(short_names(steps["step"], _NAME_LENGTH))
+    first = found.shown[0]
+    solid = "the groups separate" if first.has_groups else "it is 0.5 or more"
+    caption = (
+        f"Circles: how clearly each recipe shows {first.by.name}, from 0 to 1, and solid where "
+        f"{solid}."
+    )
+    if found.hidden:
+        recipes["hidden"] = [found.hidden[k].share for k in found.order]
+        recipes["circular"] = [bool(found.hidden[k].circular) for k in found.order]
+        caption += (
+            f" Diamonds: the same for {found.hidden[0].by.name}; a triangle is 0 by construction."
+        )
+    chance = pd.DataFrame({"share": [found.chance or 0], "text": f"Chance: {found.chance:.2f}"})
+    return Figure(
+        "Every recipe, clearest first",
+        _spec(width - _NAMES_WIDTH - 70),
+        {"recipes": recipes, "steps": steps, "chance": chance},
+        caption=f"{caption} Below are its steps. Click a recipe.",
+    )
