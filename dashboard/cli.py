@@ -21,6 +21,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.two_tables import reading_notes
 from pca_core.progress import Progress
 from pca_core.reading.options import ReadOptions
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis, Saved, loads
 from pca_core.wording import listing
 
@@ -104,7 +105,9 @@ def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
 def _open_first(file: File, options: argparse.Namespace) -> tuple[Desk, Opened]:
     if not options.analysis:
         opened = file.read(ReadOptions(sheet=options.sheet))
-        analysis = Analysis(color=default_color(opened.data), reading=opened.options)
+        analysis = Analysis(
+            aesthetics=Aesthetics(default_color(opened.data)), reading=opened.options
+        )
         return Desk(file.name, analysis, opened.data.fingerprint, file), opened
     saved = _saved(options.analysis)
     reading = saved.analysis.reading

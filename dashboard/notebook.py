@@ -17,6 +17,7 @@ from pca_core.arguments import Label, instance
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import same_table
 from pca_core.data.two_tables import with_second
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
 
 
@@ -70,5 +71,7 @@ def report(
     if not same_table(a.data, b.data):
         data = with_second(a.data, b.data)
         against = b.data.name
-    analysis = Analysis(a.recipe, b.recipe, color=color or default_color(data), against=against)
+    analysis = Analysis(
+        a.recipe, b.recipe, aesthetics=Aesthetics(color or default_color(data)), against=against
+    )
     write(Path(path), html(data, analysis))

@@ -128,7 +128,7 @@ def test_a_link_written_by_hand():
     )
     analysis = app.session.analysis
     assert (analysis.a, analysis.b) == (pc.Recipe(scale="pareto"), pc.Recipe(transform="log"))
-    assert (app.session.data.name, analysis.color, app.session.view.components) == (
+    assert (app.session.data.name, analysis.aesthetics.color, app.session.view.components) == (
         "Wine",
         "hue",
         (0, 2),

@@ -5,11 +5,11 @@ from typing import Any
 import altair as alt
 import numpy as np
 import pandas as pd
-from pca_core.numerics.positions import evenly
 
 from dashboard.charts.figure import INK, SIDE_COLORS, Figure, source, template
 from dashboard.charts.lettering import short_names
 from pca_core.inference.unusual_rows import Distances
+from pca_core.numerics.arrays import sample_rows
 
 _NAME_LENGTH = 22
 
@@ -46,7 +46,7 @@ def _distance_spec(color: str) -> Any:
 def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
     excess = result.excess
     outer = np.append(np.argsort(-excess.to_numpy())[:200], excess.index.get_loc(chosen))
-    some = np.union1d(evenly(len(excess), 600), outer)
+    some = np.union1d(sample_rows(len(excess), 600), outer)
     table = result.table.iloc[some]
     rows = table.assign(
         row=table.index.astype(str),

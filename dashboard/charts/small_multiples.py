@@ -5,8 +5,6 @@ from typing import Any
 
 import altair as alt
 import pandas as pd
-from pca_core.comparing.picture import SAME_PICTURE
-from pca_core.numerics.positions import evenly
 
 from dashboard.charts.colors import Color, Legend, color_channels, legend_layout
 from dashboard.charts.figure import (
@@ -21,11 +19,12 @@ from dashboard.charts.figure import (
 )
 from dashboard.charts.lettering import lines_of
 from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.facts import SAME_PICTURE
 from pca_core.comparing.plotted_rows import clouds
 from pca_core.comparing.step_by_step import StepResult, change_in_words, step_results, strongest
 from pca_core.exploring.candidates import Candidate
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, sample_rows
 
 _POINTS = 300
 # A plot of the strip with its axis and the space beside it, in pixels.
@@ -137,4 +136,4 @@ def shared_legend(color: Color, width: int) -> Figure | None:
     if legend is None:
         return None
     spec = configured(_legend_spec(legend), {"legend": legend_layout(legend, width)})
-    return Figure("Legend", spec, {"rows": color.at(evenly(len(color.data.frame), _POINTS))})
+    return Figure("Legend", spec, {"rows": color.at(sample_rows(len(color.data.frame), _POINTS))})

@@ -94,7 +94,7 @@ def _step(side: Editable, k: int, step: Step) -> None:
 
 def _add(side: Editable) -> None:
     def add(name: str) -> None:
-        step = new_step(REGISTRY[name], side.data, side.session.analysis.color)
+        step = new_step(REGISTRY[name], side.data, side.session.color)
         side.session.add_step(side.side, step)
 
     titles = {name: kind.title for name, kind in REGISTRY.items()}

@@ -28,7 +28,7 @@ def _data(session: Session) -> None:
     def color(name: str | None) -> None:
         if name is not None and name not in session.data.frame.columns:
             session.data.row_labels.text(name)
-        session.update(color=name)
+        session.restyle(color=name)
 
     data = session.data
     current = session.work.current
@@ -43,7 +43,7 @@ def _data(session: Session) -> None:
     widgets.upload("Your own table", "upload", upload, help=larger)
     if not session.awaited:
         names = chain(data.labels, data.features)
-        widgets.choose_one("Color by", "color", names, session.analysis.color, color, "Nothing")
+        widgets.choose_one("Color by", "color", names, session.color, color, "Nothing")
 
 
 def _header(session: Session) -> None:

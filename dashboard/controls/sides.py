@@ -71,7 +71,7 @@ def fitted_sides(session: Session) -> dict[str, Fit]:
 
 def color_of(session: Session) -> Color:
     second = session.data.origin.second if session.analysis.against else None
-    return Color(session.data, session.analysis.color, second)
+    return Color(session.data, session.color, second)
 
 
 def side_by_side(

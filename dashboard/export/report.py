@@ -60,7 +60,7 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
         raise b
     c = compare(a, b)
     floor = noise_floor({"A": c.a, "B": c.b}, progress)
-    said = verdict(c, pin.color, pin.components)
+    said = verdict(c, pin.aesthetics.color, pin.components)
     lines = [said.details(floor), *c.a.notes, *c.b.notes]
     lines += [
         f"In {side}, {text}" for side, shown in said.sides.items() if (text := further(shown))
@@ -69,12 +69,12 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
         lines.append(flipped)
     if len(steps := evidence.step_sentences(c)) > 1:
         lines += [f"If A takes only this from B: “{step}”. {effect}" for step, effect in steps]
-    figures = list(all_figures(c, color_for(c, pin.color), pin.components))
+    figures = list(all_figures(c, color_for(c, pin.aesthetics.color), pin.components))
     return Section(pin.name, said.headline, lines, figures=figures)
 
 
 def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
-    on = scenario_data(data, pin.a, pin.color, pin.settings.get("classic") is True)
+    on = scenario_data(data, pin.a, pin.aesthetics.color, pin.settings.get("classic") is True)
     outcome = run(key, on.table, pin.settings)
     scenario = SCENARIOS[key]
     if outcome.comparison is None:
@@ -142,7 +142,7 @@ def html(
         None,
         {},
         components,
-        analysis.color,
+        analysis.aesthetics,
         table,
         analysis.against,
     )

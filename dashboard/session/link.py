@@ -3,18 +3,21 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 from dashboard.session.history import STARTUP
 from dashboard.session.state import Session
 from dashboard.session.work import FIRST_EXAMPLE, OWN, SERVED, awaiting, example_desk
+from pca_core.arguments import Choice, Text, changed_fields, kinds_of
 from pca_core.data.examples import EXAMPLES
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.carrying import adapt
-from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json
+from pca_core.saving.plain_data import from_json, parsed, reading_from, recipe_from, to_json
 
 TOO_LONG = "too-long"
 # Proxies commonly refuse an address of over 8,000 bytes.
@@ -30,7 +33,10 @@ def _of_work(session: Session) -> dict[str, str]:
         link = {"data": session.work.desk.fingerprint[:_FINGERPRINT_DIGITS]}
     if analysis.reading != ReadOptions():
         link["reading"] = to_json(analysis.reading)
-    link |= {"a": to_json(analysis.a), "b": to_json(analysis.b), "color": analysis.color or ""}
+    link |= {"a": to_json(analysis.a), "b": to_json(analysis.b)}
+    # An absent color means the table's usual one, so none has to be said.
+    for name, value in ({"color": ""} | changed_fields(analysis.aesthetics)).items():
+        link[name] = value if isinstance(value, str) else to_json(value)
     if analysis.against or session.data.origin.second:
         link["against"] = analysis.against or ""
     if session.view.components != (0, 1):
@@ -74,7 +80,7 @@ def _defaults(key: str) -> dict[str, Any]:
         analysis = example_desk(key).analysis
     elif key == SERVED and STARTUP.desk:
         analysis = STARTUP.desk.analysis
-    return {"a": analysis.a, "b": analysis.b, "color": analysis.color, "against": analysis.against}
+    return {name: getattr(analysis, name) for name in ("a", "b", "aesthetics", "against")}
 
 
 def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
@@ -100,10 +106,13 @@ def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
             changes[key], dropped = adapt(changes[key], table, True)
             session.notify(*dropped)
 
-    def color(name: str) -> None:
-        if name and not session.awaited and name not in session.data.frame.columns:
-            raise InputError(f"There is no column {name[:40]}.")
-        changes["color"] = name or None
+    def aesthetic(key: str, text: str) -> None:
+        is_text = isinstance(kinds_of(Aesthetics)[key], Text | Choice)
+        value = (text or None) if is_text else parsed(text, "It")
+        drawn = replace(changes["aesthetics"], **{key: value})
+        if not session.awaited and drawn.for_table(session.data) != drawn:
+            raise InputError(f"There is no column {text[:40]}.")
+        changes["aesthetics"] = drawn
 
     def axes(text: str) -> None:
         if not (match := re.fullmatch(r"([1-9][0-9]?)-([1-9][0-9]?)", text)):
@@ -113,7 +122,8 @@ def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
     take("against", lambda name: changes.update(against=name or None))
     take("a", lambda text: recipe("a", text))
     take("b", lambda text: recipe("b", text))
-    take("color", color)
+    for name in kinds_of(Aesthetics):
+        take(name, partial(aesthetic, name))
     take("axes", axes)
     take("settings", lambda text: session.view.set_page(page, from_json(text, "It")))
     if session.awaited:

@@ -90,7 +90,9 @@ def carried_to(
         follows = same_rows and (pin.numbered_on or "").startswith(intended.fingerprint)
         pins.append(replace(pin, numbered_on=data.fingerprint) if follows else pin)
     wanted = intended.analysis
-    whole = replace(analysis, a=wanted.a, b=wanted.b, color=wanted.color, pins=tuple(pins))
+    whole = replace(
+        analysis, a=wanted.a, b=wanted.b, aesthetics=wanted.aesthetics, pins=tuple(pins)
+    )
     fitting, notices = carried_over(whole, data, same_rows)
     if by_hand:
         wanted = replace(wanted, reading=opened.options)
@@ -99,7 +101,8 @@ def carried_to(
         intended = replace(intended, fingerprint=data.fingerprint, rows=data.frame.index)
     sheet_lost = bool(intended.file and intended.file.samples and not opened.file.samples)
     all_fits = fitting == whole and opened.options == wanted.reading and (by_hand or not sheet_lost)
-    fitting = replace(fitting, color=fitting.color or default_color(data), reading=opened.options)
+    colored = replace(fitting.aesthetics, color=fitting.aesthetics.color or default_color(data))
+    fitting = replace(fitting, aesthetics=colored, reading=opened.options)
     desk = Desk(data.name, fitting, data.fingerprint, opened.file, None if all_fits else intended)
     return desk, notices
 

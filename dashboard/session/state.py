@@ -84,6 +84,10 @@ class Session:
     def most_tried(self, key: str) -> int:
         return max(self.work.desks[key].analysis.tried, self.tried.get(key, 0))
 
+    @property
+    def color(self) -> str | None:
+        return self.work.desk.analysis.aesthetics.color
+
     def recipe(self, side: str) -> Recipe:
         return self.analysis.a if side == "A" else self.analysis.b
 
@@ -103,10 +107,13 @@ class Session:
         intended = desk.intended
         if desk.awaits_file:
             intended = Intended(analysis, desk.fingerprint)
-        elif changes.keys() & {"a", "b", "color"}:
+        elif changes.keys() & {"a", "b", "aesthetics"}:
             intended = None
         desk = replace(desk, analysis=analysis, intended=intended)
         self.history.change(self.work.at(self.work.current, desk), typed=typed)
+
+    def restyle(self, **changes: Any) -> None:
+        self.update(aesthetics=replace(self.analysis.aesthetics, **changes))
 
     def use(self, side: str, recipe: Recipe, page: str | None = None) -> None:
         """Replace a side as a whole."""
@@ -151,11 +158,11 @@ class Session:
 
     def apply_finding(self, side: str, finding: Finding) -> None:
         """What is found in one table says nothing of a second one."""
-        color = finding.columns[0] if finding.code == "outcome" else self.analysis.color
+        color = finding.columns[0] if finding.code == "outcome" else self.color
         if self.analysis.against:
             self.update(True, **{side.lower(): finding.fix(self.recipe(side))})
         else:
-            self.fix_both(finding.fix, color=color)
+            self.fix_both(finding.fix, aesthetics=replace(self.analysis.aesthetics, color=color))
 
     def count_tried(self, recipes: int) -> None:
         self.tried[self.work.current] = max(self.analysis.tried, recipes)
@@ -174,7 +181,7 @@ class Session:
             scenario,
             settings or {},
             self.view.components,
-            now.color,
+            now.aesthetics,
             self.data.fingerprint if rows_are_numbered(self.data) else None,
             None if scenario else now.against,
         )
@@ -195,7 +202,7 @@ class Session:
         pin, left_out = pin_for(pin, self.data)
         if left_out:
             self.notify(" ".join([f"The pin “{pin.name}” does not fit this table.", *left_out]))
-        self.update(False, a=pin.a, b=pin.b, color=pin.color, against=pin.against)
+        self.update(False, a=pin.a, b=pin.b, aesthetics=pin.aesthetics, against=pin.against)
         if pin.scenario:
             self.view.set_page(pin.scenario, pin.settings)
         else:

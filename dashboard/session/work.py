@@ -14,6 +14,7 @@ from pca_core.data.examples import EXAMPLES, example
 from pca_core.exploring.starting_points import opening
 from pca_core.reading import read_second, read_source, sheets_of
 from pca_core.reading.options import ReadOptions
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
 
 # The keys of the visitor's own file, and of the one on the command line. An example has its name.
@@ -109,7 +110,7 @@ class Work:
 
 
 def example_desk(key: str) -> Desk:
-    analysis = Analysis(*opening(key), color=default_color(example(key)))
+    analysis = Analysis(*opening(key), aesthetics=Aesthetics(default_color(example(key))))
     return Desk(EXAMPLES[key].title, analysis)
 
 

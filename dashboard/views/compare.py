@@ -135,7 +135,7 @@ def show(session: Session) -> None:
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
     size = min(max((f.most_components for f in fits.values()), default=0), MOST_COMPONENTS)
     view.limit_axes(size)
-    said = verdict(comparison, session.analysis.color, view.components) if comparison else None
+    said = verdict(comparison, session.color, view.components) if comparison else None
     color = sides.color_of(session)
 
     def above(side: str, result: Result) -> None:

@@ -26,7 +26,7 @@ def _question(session: Session) -> tuple[str | None, str | None, int]:
     """The columns to show and to hide, and the number of components."""
     data = session.data
     given = session.view.settings.get(PAGE, {})
-    color = session.analysis.color
+    color = session.color
     names = []
     for key, label, default in (("show", "Should show", color), ("hide", "Should not show", None)):
         name = given.get(key, default)
@@ -65,7 +65,7 @@ def _use_buttons(session: Session, found: Search, candidate: Candidate, key: str
         with session.history.one_step():
             session.use(side, candidate.recipe, "compare")
             if found.shown:
-                session.update(color=found.shown[0].by.name)
+                session.restyle(color=found.shown[0].by.name)
 
     with st.container(horizontal=True, gap="xsmall"):
         for side in _sides(session):
@@ -111,7 +111,7 @@ def _curve(session: Session, found: Search) -> None:
 
 def _pictures(session: Session, found: Search) -> None:
     """One plot for each picture, from its simplest recipe."""
-    color = Color(found.data, found.shown[0].by.name if found.shown else session.analysis.color)
+    color = Color(found.data, found.shown[0].by.name if found.shown else session.color)
     groups = [sorted(group, key=lambda k: found.candidates[k].n_steps) for group in found.pictures]
     st.markdown("**One plot for each picture**")
     if legend := shared_legend(color, layout.width()):

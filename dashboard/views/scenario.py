@@ -27,7 +27,7 @@ _LOWEST_SMALL_PLOT = 110
 def _chosen_data(session: Session, page: str) -> ScenarioData:
     classic = session.view.classic
     st.toggle("Classic Iris petals", **bound(f"{page} classic", classic, session.view.show_classic))
-    return scenario_data(session.data, session.analysis.a, session.analysis.color, classic)
+    return scenario_data(session.data, session.analysis.a, session.color, classic)
 
 
 def _control(

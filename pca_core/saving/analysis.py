@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-from pca_core.arguments import Whole, check_known
+from pca_core.arguments import Whole, check_known, kinds_of
 from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
+from pca_core.saving.aesthetics import PLAIN, Aesthetics
 from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json, typed
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.teaching.scenarios import SCENARIOS
@@ -30,13 +31,13 @@ class Pin:
     scenario: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     components: tuple[int, int] = (0, 1)
-    color: str | None = None
+    aesthetics: Aesthetics = PLAIN
     numbered_on: str | None = field(default=None, compare=False)
     against: str | None = None
 
     @property
     def sides(self) -> "Analysis":
-        return Analysis(self.a, self.b, color=self.color, against=self.against)
+        return Analysis(self.a, self.b, aesthetics=self.aesthetics, against=self.against)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Analysis:
     b: Recipe = STANDARDIZED
     pins: tuple[Pin, ...] = ()
     note: str = ""
-    color: str | None = None
+    aesthetics: Aesthetics = PLAIN
     reading: ReadOptions = field(default_factory=ReadOptions)
     # The most recipes that Explore has tried at once on this table.
     tried: int = 0
@@ -70,17 +71,20 @@ class Saved:
     second_fingerprint: str | None
 
 
+def _pin_document(pin: Pin) -> dict[str, Any]:
+    own = {name: value for name, value in vars(pin).items() if name != "aesthetics"}
+    return own | vars(pin.aesthetics) | {"components": [k + 1 for k in pin.components]}
+
+
 def as_document(analysis: Analysis) -> dict[str, Any]:
     return {
         "note": analysis.note,
         "a": analysis.a,
         "b": analysis.b,
-        "color": analysis.color,
+        **vars(analysis.aesthetics),
         "tried": analysis.tried,
         "against": analysis.against,
-        "pins": [
-            vars(pin) | {"components": [k + 1 for k in pin.components]} for pin in analysis.pins
-        ],
+        "pins": [_pin_document(pin) for pin in analysis.pins],
         "reading": analysis.reading,
     }
 
@@ -107,7 +111,7 @@ def _text_or_none(holder: dict[str, Any], key: str) -> str | None:
 
 def _pin_from(value: object) -> Pin:
     pin = typed(value, dict, "A pin")
-    check_known(pin, [each.name for each in fields(Pin)], "A pin")
+    check_known(pin, [*(each.name for each in fields(Pin)), *kinds_of(Aesthetics)], "A pin")
     scenario = pin.get("scenario")
     if scenario is not None and typed(scenario, str, "A pin's scenario") not in SCENARIOS:
         raise InputError(f"A pin uses the scenario {scenario}, which this version does not know.")
@@ -118,10 +122,11 @@ def _pin_from(value: object) -> Pin:
         raise InputError("A pin is damaged: its components should be two numbers, such as [1, 2].")
     a, b = recipe_from(pin.get("a")), recipe_from(pin.get("b"))
     components = axes[0] - 1, axes[1] - 1
-    color = _text_or_none(pin, "color")
     numbered_on = _text_or_none(pin, "numbered_on")
     against = _text_or_none(pin, "against")
-    return Pin(name, a, b, scenario, settings, components, color, numbered_on, against)
+    return Pin(
+        name, a, b, scenario, settings, components, Aesthetics.among(pin), numbered_on, against
+    )
 
 
 def analysis_from(document: dict[str, Any]) -> Analysis:
@@ -130,7 +135,7 @@ def analysis_from(document: dict[str, Any]) -> Analysis:
         recipe_from(document.get("b")),
         tuple(_pin_from(pin) for pin in _part(document, "pins", list)),
         _part(document, "note", str),
-        _text_or_none(document, "color"),
+        Aesthetics.among(document),
         reading_from(document.get("reading")),
         Whole().checked(document.get("tried", 0), "“tried” in the saved analysis"),
         _text_or_none(document, "against"),
@@ -154,7 +159,9 @@ def loads(text: str | bytes) -> Saved:
     if version == 1:
         # Its pins all shared the analysis's color and table.
         table = fingerprint if numbered else None
-        pins = [replace(pin, color=analysis.color, numbered_on=table) for pin in analysis.pins]
+        pins = [
+            replace(pin, aesthetics=analysis.aesthetics, numbered_on=table) for pin in analysis.pins
+        ]
         analysis = replace(analysis, pins=tuple(pins))
     return Saved(
         analysis,

@@ -85,11 +85,10 @@ def carried_over(
     cut_from_b: list[str] = []
     if table := analysis.table_of_b(data):
         b, cut_from_b = adapt(b, table, same_rows, numbered)
-    color = analysis.color if analysis.color in data.frame.columns else None
     notices = list(dict.fromkeys([*cut_from_a, *cut_from_b]))
     if misfits := [pin.name for pin in analysis.pins if pin_for(pin, data)[1]]:
         notices.append(f"These pins are kept, but do not fit this table: {listing(misfits)}.")
-    return replace(analysis, a=a, b=b, color=color), notices
+    return replace(analysis, a=a, b=b, aesthetics=analysis.aesthetics.for_table(data)), notices
 
 
 def pin_for(pin: Pin, data: Dataset) -> tuple[Pin, list[str]]:
@@ -99,7 +98,7 @@ def pin_for(pin: Pin, data: Dataset) -> tuple[Pin, list[str]]:
     second = data.origin.second
     if pin.against and second and pin.against != second.name:
         notices.append(f"It was made with {pin.against} as side B, which is now {second.name}.")
-    return replace(pin, a=sides.a, b=sides.b, color=sides.color), notices
+    return replace(pin, a=sides.a, b=sides.b, aesthetics=sides.aesthetics), notices
 
 
 def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:

@@ -35,13 +35,17 @@ def typed(value: object, kind: type[T], what: str) -> T:
     return value
 
 
-def from_json(text: str | bytes, what: str) -> dict[str, Any]:
+def parsed(text: str | bytes, what: str) -> Any:
     try:
         value = json.loads(text)
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, RecursionError) as error:
         raise InputError(f"{what} is damaged: it is not valid JSON ({str(error)[:100]}).") from None
-    return typed(value, dict, what)
+    return value
+
+
+def from_json(text: str | bytes, what: str) -> dict[str, Any]:
+    return typed(parsed(text, what), dict, what)
 
 
 def recipe_from(value: object) -> Recipe:

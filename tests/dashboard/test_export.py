@@ -22,6 +22,7 @@ from dashboard.export import images, rendering, report, tables
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.data.examples import example
 from pca_core.errors import InputError
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis, Pin, dumps
 from pca_core.teaching.scenarios import SCENARIOS
 from tests.conftest import ODD_TEXT
@@ -75,7 +76,7 @@ def test_pins_appear_in_order():
 
 def test_text_is_inert_in_the_report(odd):
     pins = (Pin(ODD_TEXT[0], Recipe(), STANDARD, "constants"),)
-    analysis = Analysis(note=" ".join(ODD_TEXT), color="@label", pins=pins)
+    analysis = Analysis(note=" ".join(ODD_TEXT), aesthetics=Aesthetics("@label"), pins=pins)
     page = Page(report.html(Dataset(odd, name=ODD_TEXT[0]), analysis))
     assert "b" not in [tag for tag, _ in page.tags]
     assert " ".join(ODD_TEXT) in page.text

@@ -290,9 +290,9 @@ def test_the_export_says_where_the_charts_mirror_b(wine):
 def test_a_recipe_from_explore_takes_its_question_along(iris):
     frame = iris.assign(batch=["x", "y"] * 75, species=np.repeat(list("abc"), 50))
     app = App().upload(frame).go("recipes").set("explore show", "species")
-    assert app.session.analysis.color == "batch"
+    assert app.session.color == "batch"
     app.click(next(each.key for each in app.button if each.label == "Use as B"))
-    assert app.session.analysis.color == "species"
+    assert app.session.color == "species"
 
 
 def test_compare_points_to_the_findings_of_b_when_a_has_none():

@@ -70,7 +70,9 @@ def built(session):
     """Everything that must not go without a word, by the word that names it."""
     things = set()
     for key, desk in session.work.desks.items():
-        things |= {(key, pin.name, pin.a, pin.b, pin.color) for pin in desk.analysis.pins}
+        things |= {
+            (key, pin.name, pin.a, pin.b, pin.aesthetics.color) for pin in desk.analysis.pins
+        }
         things |= {(key, label) for label in desk.analysis.reading.labels}
         if desk.analysis.note:
             things.add((key, "note", desk.analysis.note))
@@ -182,11 +184,11 @@ def test_removing_a_pin_twice_removes_one(session):
 
 
 def test_a_pin_keeps_its_color_in_a_saved_file_and_in_the_report(session):
-    session.update(color="malic_acid")
+    session.restyle(color="malic_acid")
     session.pin("Acid")
-    session.update(color="magnesium")
+    session.restyle(color="magnesium")
     session.restore(saved(session))
-    assert session.analysis.pins[-1].color == "malic_acid"
+    assert session.analysis.pins[-1].aesthetics.color == "malic_acid"
     last_pin = report.html(session.data, session.analysis).rpartition("Pin 2: Acid")[2]
     assert '"title": "malic_acid"' in last_pin and '"title": "magnesium"' not in last_pin
 

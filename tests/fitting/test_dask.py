@@ -16,6 +16,7 @@ from dashboard.session.work import Desk, File, Opened
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
 from pca_core.data import partitions
 from pca_core.reading.options import ReadOptions
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
 from tests.pages import PAGES, App
 
@@ -106,7 +107,9 @@ def test_without_the_extra_the_message_gives_the_command(tmp_path, monkeypatch):
 
 def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatch, few_resamples):
     file = File("parts", Path("parts"))
-    monkeypatch.setattr(STARTUP, "desk", Desk("parts", Analysis(color="batch"), "f", file))
+    monkeypatch.setattr(
+        STARTUP, "desk", Desk("parts", Analysis(aesthetics=Aesthetics("batch")), "f", file)
+    )
     monkeypatch.setattr(STARTUP, "opened", Opened(file, ReadOptions(), parts))
     app = App()
     for page in PAGES:

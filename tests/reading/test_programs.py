@@ -15,6 +15,7 @@ import pca_core as pc
 from dashboard.cli import main
 from pca_core.data.examples import example
 from pca_core.reading.matching import match
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis, dumps, loads
 from pca_core.saving.carrying import apply
 from pca_core.saving.scripts.python import python_script
@@ -177,7 +178,7 @@ def test_saved_analyses_scripts_and_the_command_know_the_sheet(tmp_path):
     (tmp_path / "genes.tsv").write_text(tsv(GENES))
     (tmp_path / "sheet.csv").write_text(SHEET)
     data = pc.read_table(tmp_path / "genes.tsv", samples=tmp_path / "sheet.csv")
-    saved = dumps(Analysis(color="group"), data)
+    saved = dumps(Analysis(aesthetics=Aesthetics("group")), data)
     for text in (saved, python_script(pc.fit(data))):
         assert "sheet.csv" in text and str(tmp_path) not in text
     with pytest.raises(pc.InputError, match=r"sample sheet sheet\.csv"):
@@ -203,7 +204,7 @@ def test_a_turned_table_is_noted_and_turned_only_when_asked(wine):
     app = (
         App("data").upload(tsv(GENES).encode()).upload(SHEET.encode(), "sheet.csv", "sample sheet")
     )
-    assert app.session.data.n_rows == 4 and app.session.analysis.color == "group"
+    assert app.session.data.n_rows == 4 and app.session.color == "group"
 
 
 def test_a_long_table_is_noted_and_pivoted():
@@ -274,7 +275,7 @@ def test_an_outcome_leaves_the_fit_and_colors_the_spectra():
     codes = [finding.code for finding in pc.diagnose(pc.Dataset(frame))]
     assert codes[0] == "outcome" and "dominant-scale" not in codes
     app = App("check").upload(frame).click("Apply").go("compare")
-    assert app.session.analysis.color == "fat" and "The rows as read" in app.text
+    assert app.session.color == "fat" and "The rows as read" in app.text
 
 
 def test_serial_dates_are_called_dates(iris):

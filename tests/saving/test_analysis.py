@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pca_core import Dataset, InputError, Recipe, fit
 from pca_core.reading import read_source
 from pca_core.reading.options import ReadOptions
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis, Pin, dumps, loads
 from pca_core.saving.carrying import adapt, apply
 from pca_core.steps import CenterWithin, Difference, Log, MostVariable, Smooth, Total, Units
@@ -47,8 +48,14 @@ def test_a_format_1_file_opens_whole():
     )
     copy = {"column": "1200", "factor": 2, "standardize_b": True}
     pins = (
-        Pin("Scaling", Recipe(), Recipe(scale="standard"), components=(0, 2), color="batch"),
-        Pin("A copy", Recipe(), Recipe(), "copies", copy, color="batch"),
+        Pin(
+            "Scaling",
+            Recipe(),
+            Recipe(scale="standard"),
+            components=(0, 2),
+            aesthetics=Aesthetics("batch"),
+        ),
+        Pin("A copy", Recipe(), Recipe(), "copies", copy, aesthetics=Aesthetics("batch")),
     )
     a = Recipe(center=False, missing_codes=[9999], transform="sqrt")
     expected = Analysis(a, every_step, pins, "We standardize.\nGröße stays in.", "batch", READING)
@@ -61,7 +68,9 @@ def test_a_format_2_file_opens_whole():
     saved = (SAVED / "format-2.json").read_text("utf-8")
     steps = [Total(100), Log(1, 2), Smooth(3), CenterWithin("batch"), MostVariable(4)]
     b = Recipe(missing_codes=[-999], missing="mean", steps=steps)
-    expected = Analysis(Recipe(transform="sqrt"), b, color="batch", reading=READING)
+    expected = Analysis(
+        Recipe(transform="sqrt"), b, aesthetics=Aesthetics("batch"), reading=READING
+    )
     assert apply(loads(saved), TABLE) == (expected, [])
 
 
