@@ -4,18 +4,17 @@ from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
-from starlette.formparsers import MultiPartParser
 
 from dashboard.controls import notices, sidebar, sides
 from dashboard.controls.widgets import plain
+from dashboard.private_api import keep_uploads_in_memory
 from dashboard.session import tab
 from dashboard.session.state import Session
 from dashboard.views import check, compare, data, explore, export, how, scenario, stability
 from pca_core import InputError
 from pca_core.teaching.scenarios import SCENARIOS
 
-# The server would spool an upload of over 1 MB to a temporary file. 0 keeps it in memory.
-MultiPartParser.spool_max_size = 0
+keep_uploads_in_memory()
 
 # The keys are the pages' addresses, which links rely on.
 PAGES: dict[str, tuple[str, str, Callable[[Session], None]]] = {

@@ -162,7 +162,7 @@ def _connect(address: str, stack: ExitStack) -> None:
 
 
 def _serve(host: str, port: int | None) -> None:
-    from streamlit.web.cli import main as streamlit
+    from dashboard.private_api import run_streamlit
 
     # A wheel has the settings beside the script, and a checkout one folder up.
     if not (HERE / ".streamlit").is_dir():
@@ -174,7 +174,7 @@ def _serve(host: str, port: int | None) -> None:
         # To print this message, Streamlit would ask a web service for the public address.
         flags += ["--logger.hideWelcomeMessage", "true"]
         print(f"PCA Lens listens on every address, on port {port or '8501 or the next free one'}.")
-    streamlit(["run", str(HERE / "app.py"), *flags], prog_name="streamlit")
+    run_streamlit(["run", str(HERE / "app.py"), *flags])
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -83,3 +83,10 @@ def test_no_function_imports_from_the_core():
 def test_computing_and_display_stay_apart(folder, banned):
     for path, tree in sources(folder).items():
         assert not {name.split(".")[0] for name in imports(tree)} & banned, path
+
+
+def test_undocumented_api_stays_in_one_module():
+    for path, tree in sources("dashboard").items():
+        if path.name != "private_api.py":
+            inner = [name for name in imports(tree) if name.startswith(("streamlit.", "starlette"))]
+            assert not inner, path

@@ -10,12 +10,10 @@ from itertools import islice
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dashboard.charts.figure import Figure
 from dashboard.controls import layout
+from dashboard.private_api import take_upload
 from pca_core import InputError
 from pca_core.progress import Progress
 from pca_core.teaching.scenarios.parts import MENU_ENTRIES
@@ -216,14 +214,9 @@ def upload(label: str, key: str, use: Callable[[str, bytes], object], **options:
     widget = f"{key} {used}" if used else key
 
     def received() -> None:
-        file = state.get(widget)
-        if not isinstance(file, UploadedFile):
-            return
-        state[f"{key} count"] = used + 1
-        context = get_script_run_ctx()
-        if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
-        use(file.name, file.getvalue())
+        if file := take_upload(state.get(widget)):
+            state[f"{key} count"] = used + 1
+            use(*file)
 
     st.file_uploader(label, key=widget, on_change=action(received), **options)
 
