@@ -16,7 +16,7 @@ from pca_core.steps.changes import CODES, COLUMNS, GAPS, ROWS
 from pca_core.steps.fills import MISSING
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.steps.scalings import SCALINGS
-from pca_core.wording import capitalized
+from pca_core.wording import capitalized, count
 
 _LABELS_OFFERED = 6
 _CODED_COLUMNS_SHOWN = 20
@@ -115,13 +115,13 @@ def _columns(e: Editable) -> None:
         help="`*` stands for any text.",
         **e.bound("column_pattern"),
     )
-    st.number_input(
-        "Keep the N most variable",
-        min_value=1,
-        value=None,
-        placeholder="All",
-        **e.bound("most_variable"),
-    )
+    # The Most variable step does this job, but a link, a saved analysis or a remedy can set it.
+    if recipe.most_variable:
+        st.button(
+            f"Remove the limit of {count(recipe.most_variable, 'most variable column')}",
+            key=e.key("most_variable"),
+            on_click=widgets.action(e.set, most_variable=None),
+        )
     most = None if recipe.max_missing is None else round(100.0 * recipe.max_missing, 10)
     change = bound(
         e.key("max_missing"), most, lambda share: e.set(max_missing=share and share / 100)

@@ -53,6 +53,17 @@ def test_an_upload_and_both_recipes_survive_a_change_of_page(app, wine):
     assert app.checkbox("A standardize").value
 
 
+def test_a_links_limit_to_the_most_variable_columns_is_shown_until_removed():
+    app = App(example="wine", a=json.dumps({"most_variable": 5})).edit("A", "Columns")
+    remove = app.button("A most_variable")
+    assert remove.label == "Remove the limit of 5 most variable columns"
+    remove.click()
+    app.open("A section Columns")
+    assert recipes(app)[0] == Recipe()
+    assert app.open("A section Columns").number_input("A max_missing").value is None
+    assert "A most_variable" not in [each.key for each in (*app.button, *app.number_input)]
+
+
 def test_the_sidebar_keeps_its_controls_across_pages(app):
     before = app.selectbox("color").id
     assert app.go("check").selectbox("color").id == before
