@@ -22,7 +22,7 @@ from pca_core.reading.header import Layout, Row
 
 Opener = Callable[[], IO[bytes]]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 @dataclass
@@ -143,6 +143,12 @@ def _check_size(opener: Opener) -> None:
     check_cells(size * ends // len(some), 1)
 
 
+def _is_text(decoded: str) -> bool:
+    """UTF-16 taken for another encoding has NULs, and another taken for UTF-16 has no lines."""
+    has_lines = "\n" in decoded or "\r" in decoded
+    return "\0" not in decoded[:65_536] and (has_lines or decoded.isascii())
+
+
 def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     """The encoding, detected unless it is given, and the start of the text."""
     if encoding is None:
@@ -150,13 +156,14 @@ def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
             raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
         )
         # The library ranks by agreement to prose, and would garble a UTF-8 table with δ13C in it.
-        encoding = min((each.encoding for each in possible), key=_ENCODINGS.index, default="")
+        readable = (each.encoding for each in possible if _is_text(str(each)))
+        encoding = min(readable, key=_ENCODINGS.index, default="")
     with suppress(LookupError, ValueError):
         if "\0" not in (start := raw.decode(encoding)[:65_536]):
             return codecs.lookup(encoding).name, start.removeprefix("\ufeff")
     raise InputError(
         "The file cannot be read as text. Set the encoding that it is in, such as cp1250 or "
-        "utf-16-le, or save it as UTF-8 CSV or xlsx."
+        "shift-jis, or save it as UTF-8 CSV or xlsx."
     )
 
 

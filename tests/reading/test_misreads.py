@@ -244,7 +244,9 @@ def test_a_sample_sheets_groups_spelled_almost_alike_are_named():
     assert "“North” and “north” in site" in said(data)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+)
 @pytest.mark.parametrize("name", ["BMI", "ID3", "µg/m³", "°C", "±", "€"])
 def test_short_names_survive_detection(name, encoding):
     assert read(f"{name},b\n1,2\n3,5\n".encode(encoding)).features == (name, "b")
@@ -253,6 +255,14 @@ def test_short_names_survive_detection(name, encoding):
 @pytest.mark.parametrize("name", ["δ13C", "α", "≤5 mm"])  # noqa: RUF001
 def test_valid_utf8_is_never_taken_for_another_encoding(name):
     assert read(f"BMI,{name}\n0.042,5\n0.436,5\n".encode()).features == ("BMI", name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["цена", "上一年", "δ13C"])
+def test_utf16_needs_no_byte_order_mark_in_any_script(name, encoding):
+    data = read(f"{name}\tb\r\n1\t2\r\n3\t5\r\n".encode(encoding))
+    assert data.features == (name, "b")
+    assert numbers(data).tolist() == [[1, 2], [3, 5]]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "no such encoding"])
