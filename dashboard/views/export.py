@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard.charts.comparison_figures import all_figures
 from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, bound, plain
-from dashboard.export import images, report, tables
+from dashboard.export import images, report, spreadsheets
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError, compare
 from pca_core.comparing.evidence import mirrored
@@ -84,16 +84,20 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
     st.markdown(
         "The workbook holds the recipes, eigenvalues, weights, loadings, scores and findings."
     )
-    _download("Excel workbook", partial(tables.workbook, fits), f"{name}-pca.xlsx", primary=True)
+    _download(
+        "Excel workbook", partial(spreadsheets.workbook, fits), f"{name}-pca.xlsx", primary=True
+    )
     for side, fitted in fits.items():
         sides.heading(side, fitted)
         with st.container(horizontal=True):
             _download(
-                "Scores as CSV", partial(tables.scores_csv, fitted), f"{name}-scores-{side}.csv"
+                "Scores as CSV",
+                partial(spreadsheets.scores_csv, fitted),
+                f"{name}-scores-{side}.csv",
             )
             _download(
                 "Preprocessed table as CSV",
-                partial(tables.preprocessed_csv, fitted),
+                partial(spreadsheets.preprocessed_csv, fitted),
                 f"{name}-preprocessed-{side}.csv",
             )
     if session.data.on_dask:

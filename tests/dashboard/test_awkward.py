@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dashboard.export import report, tables
+from dashboard.export import report, spreadsheets
 from pca_core import Fit
 from pca_core.errors import caught
 from tests.conftest import ODD_TEXT
@@ -49,7 +49,7 @@ def test_every_page_gives_a_result_or_a_sentence(table):
             tab.assert_presentable()
     assert not re.search(r"(?i)\b(nan|inf)\b", report.html(data, analysis).partition("<body>")[2])
     fits = {"A": caught(Fit.of, data, analysis.a), "B": caught(Fit.of, data, analysis.b)}
-    assert tables.workbook({k: v for k, v in fits.items() if isinstance(v, Fit)})[:2] == b"PK"
+    assert spreadsheets.workbook({k: v for k, v in fits.items() if isinstance(v, Fit)})[:2] == b"PK"
 
 
 @pytest.mark.parametrize("example", ["wine-faults", "digits", "spectra", "counts", "prices"])

@@ -18,7 +18,7 @@ from dashboard.charts.colors import Color
 from dashboard.charts.comparison_figures import all_figures
 from dashboard.charts.curves import row_curves
 from dashboard.cli import main
-from dashboard.export import images, rendering, report, tables
+from dashboard.export import images, rendering, report, spreadsheets
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.data.examples import example
 from pca_core.errors import InputError
@@ -86,7 +86,7 @@ def test_text_is_inert_in_the_report(odd):
 def test_the_workbook_has_the_numbers_and_no_formula(odd):
     data = Dataset(odd, name="=1+1")
     fits = {"A": fit(data), "B": fit(data, STANDARD)}
-    file = io.BytesIO(tables.workbook(fits))
+    file = io.BytesIO(spreadsheets.workbook(fits))
     sheets = pd.read_excel(file, None, engine="calamine", index_col=0)
     assert {"Recipes", "Eigenvalues A", "Loadings B", "Findings"} < set(sheets)
     assert list(sheets["Weights B"].index) == ODD_TEXT
@@ -98,7 +98,7 @@ def test_the_workbook_has_the_numbers_and_no_formula(odd):
         assert not any(b"<f>" in book.read(name) for name in book.namelist())
 
 
-@pytest.mark.parametrize("export", [tables.scores_csv, tables.preprocessed_csv])
+@pytest.mark.parametrize("export", [spreadsheets.scores_csv, spreadsheets.preprocessed_csv])
 def test_no_csv_cell_is_a_formula_and_negative_numbers_stay_numbers(odd, export):
     file = io.StringIO(export(fit(Dataset(odd))).decode("utf-8-sig"))
     cells = [cell for row in csv.reader(file, quoting=csv.QUOTE_NONNUMERIC) for cell in row]
@@ -179,7 +179,7 @@ def test_a_workbook_keeps_scores_and_labels_beside_more_columns_than_excel_has()
     genes = pd.DataFrame(np.random.default_rng(0).normal(size=(4, 16_500))).add_prefix("g")
     data = Dataset(genes.assign(kind=list("aabb")))
     fitted = fit(data, Recipe(exclude_columns=list(genes.columns[3:])))
-    file = io.BytesIO(tables.workbook({"A": fitted}))
+    file = io.BytesIO(spreadsheets.workbook({"A": fitted}))
     sheets = pd.read_excel(file, None, engine="calamine", index_col=0)
     scores = sheets["Scores A"]
     expected = PCA().fit_transform(genes.iloc[:, :3])
@@ -193,7 +193,7 @@ def test_a_workbook_keeps_scores_and_labels_beside_more_columns_than_excel_has()
 @pytest.mark.parametrize("dtype", [object, "category", "binary[pyarrow]"])
 def test_a_binary_column_is_spelled_out_in_the_scores(iris, dtype):
     frame = iris.assign(blob=pd.Series([b"\xff\x00", b"\xff", None] * 50, iris.index, dtype))
-    scores = pd.read_csv(io.BytesIO(tables.scores_csv(fit(frame))), keep_default_na=False)
+    scores = pd.read_csv(io.BytesIO(spreadsheets.scores_csv(fit(frame))), keep_default_na=False)
     assert list(scores["blob"][:3]) == [r"b'\xff\x00'", r"b'\xff'", ""]
 
 
@@ -218,6 +218,6 @@ def test_a_crash_of_the_renderer_is_a_message(monkeypatch):
 def test_exported_scores_keep_an_excluded_id_and_whole_numbers(iris):
     frame = iris.assign(id=np.arange(1001.0, 1151), batch=[2.0, np.nan, 3.0] * 50)
     fitted = fit(Dataset(frame, labels=["batch"]), Recipe(exclude_columns=["id"]))
-    lines = tables.scores_csv(fitted).decode().splitlines()
+    lines = spreadsheets.scores_csv(fitted).decode().splitlines()
     assert lines[0].split(",")[1:4] == ['"id"', '"batch"', '"PC1"']
     assert [line.split(",")[1:3] for line in lines[1:3]] == [["1001", "2"], ["1002", '""']]
