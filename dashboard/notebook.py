@@ -36,7 +36,7 @@ def _inert(text: str) -> str:
 
 
 def plot(comparison: Comparison, color: str | None = None) -> alt.HConcatChart:
-    """Both score plots, linked by row, as an Altair chart that a notebook shows and can `save`.
+    """Return both score plots, linked by row, as an Altair chart to show or `save`.
 
     Its `data` has a line for each side and row, with `PC1`, `PC2` and the `color`, which is a
     column of A's table. Of a long table, a seeded sample and the extremes are drawn.

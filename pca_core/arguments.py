@@ -71,7 +71,7 @@ class Kind:
 
 @dataclass(frozen=True)
 class Number(Kind):
-    """`low` itself is allowed unless the number must be `above` it."""
+    """A number within bounds. `low` itself is allowed unless the number must be `above` it."""
 
     low: float = -LARGEST
     high: float = LARGEST

@@ -28,7 +28,7 @@ def _width(title: object, texts: Sequence[str]) -> int:
 
 
 def _as_in_browser(value: float, digits: int) -> str:
-    """JavaScript uses an exponent only outside this range."""
+    """Format a number as JavaScript does, with an exponent only outside 1e-6 to 1e21."""
     if 1e-6 <= abs(value) < 1e21:
         return np.format_float_positional(value, digits, fractional=False)
     return f"{value:.{digits}g}"

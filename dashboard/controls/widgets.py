@@ -84,7 +84,7 @@ def choose_one(
     none: str = "",
     **options: Any,
 ) -> None:
-    """One of the user's names. With `none`, the menu can be cleared and then shows that text."""
+    """Draw a menu of the user's names. With `none`, it can be cleared and then shows that text."""
     entries, more = _entries(names, [] if chosen is None else [chosen])
     more |= {"index": None, "placeholder": none} if none else {}
     st.selectbox(label, entries, **more, **options, **bound(key, chosen, change, more))
@@ -222,7 +222,7 @@ def upload(label: str, key: str, use: Callable[[str, bytes], object], **options:
 
 
 def tabs(key: str, views: Mapping[str, Callable[[], object]], /, **options: Any) -> None:
-    """Only the open tab is computed."""
+    """Draw tabs, and compute only the open one."""
     options = {"key": key, "on_change": "rerun"} | options
     for tab, view in zip(st.tabs(list(views), **options), views.values(), strict=True):
         if tab.open:

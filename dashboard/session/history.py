@@ -49,8 +49,10 @@ def _recent(past: list[Work]) -> list[Work]:
 
 @dataclass(eq=False)
 class History:
-    """`tables` has the table of each desk with a file. `notices` stand above the page until the
-    next click, and `asides` pass by themselves.
+    """A visitor's current work, with its undo and redo stacks.
+
+    `tables` has the table of each desk with a file. `notices` stand above the page until the next
+    click, and `asides` pass by themselves.
     """
 
     work: Work
@@ -67,7 +69,7 @@ class History:
         return self._shown
 
     def keep_notices(self) -> None:
-        """Show the last ones once more."""
+        """Show the last notices once more."""
         self.notices = list(dict.fromkeys([*self._shown, *self.notices]))
 
     def change(self, work: Work, opened: Opened | None = None, typed: bool = False) -> None:
@@ -124,7 +126,7 @@ class History:
     def _move(
         self, work: Work, past: list[Work], undone: list[Work], opened: Opened | None = None
     ) -> None:
-        """All of it, or nothing if a file cannot be read or the server has no room."""
+        """Switch to `work`, or change nothing if a file cannot be read or the server is full."""
         tables = {
             key: self._table_for(desk.file, desk.analysis.reading, opened)
             for key, desk in work.desks.items()

@@ -62,7 +62,7 @@ def _resume(page: str) -> None:
 
 
 def session_of_tab(page: str) -> Session:
-    """At first, what the address says. A tab that has been here before then sends its token."""
+    """Return the tab's session: first from its address, then from a returning tab's token."""
     if "session" not in st.session_state:
         st.session_state["first link"] = st.query_params.to_dict()
         st.session_state["session"] = link.read(st.session_state["first link"], page)

@@ -10,7 +10,10 @@ from pca_core.teaching.scenarios import SCENARIOS
 
 @dataclass
 class View:
-    """`classic` puts the scenarios on the Iris petals. `preview` is a side and a finding."""
+    """What a visitor is looking at, apart from the analysis itself.
+
+    `classic` puts the scenarios on the Iris petals. `preview` is a side and a finding.
+    """
 
     components: tuple[int, int] = (0, 1)
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -48,7 +48,7 @@ def _components(results: Results) -> None:
 
 
 def _span(results: Results, component: str) -> bars.Span:
-    """Of both sides' intervals, and 0."""
+    """Return the axis range that covers 0 and both sides' intervals for the weights."""
     ends = [0.0]
     for _, result in results.values():
         if component in result.weights_low:

@@ -58,7 +58,7 @@ def is_monotonic(axis: Array) -> bool:
 
 
 def looks_ordered(axis: Array | None) -> bool:
-    """Whether these are rising or falling numbers, as wavelengths are."""
+    """Whether an axis holds rising or falling numbers, as wavelengths do."""
     if axis is None or len(axis) < _FEWEST_ORDERED:
         return False
     # 0, 1, 2, ... is what pandas calls columns that have no names.

@@ -114,7 +114,10 @@ class RowLabels:
 
     @cached(64)
     def is_amount(self, name: str) -> bool:
-        """Features and dates are amounts. So is a numeric label, unless it looks like codes."""
+        """Tell whether a column is quantitative.
+
+        Features and dates are amounts. So is a numeric label, unless it looks like codes.
+        """
         if not self.is_guessed(name):
             return name in self._features or self._roles.get(name) == AMOUNT
         if readings := self._date_readings(name):
@@ -126,7 +129,7 @@ class RowLabels:
         return {name: AMOUNT if self.is_amount(name) else GROUPS for name in names}
 
     def amounts(self, name: str, positions: Array) -> Array:
-        """These rows' values as floats, with NaN for gaps. Dates count in days."""
+        """Return a column's values at `positions` as floats: NaN for gaps, and dates in days."""
         column = self.column(name).iloc[positions]
         if (dates := self.dates(name)) is not None:
             column = (dates.iloc[positions] - pd.Timestamp(0, tz=dates.dt.tz)) / pd.Timedelta(

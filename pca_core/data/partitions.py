@@ -52,7 +52,10 @@ def _data_files(path: str) -> list[Path]:
 
 
 def _check_files(files: list[Path]) -> None:
-    """Dask takes the columns from the first file, and meets the others only when it needs them."""
+    """Check up front that the files' columns agree.
+
+    Dask takes the columns from the first file, and meets the others only when it needs them.
+    """
     columns = {}
     for file in files:
         try:
@@ -86,7 +89,10 @@ def open_parquet(path: str) -> Any:
 def tree_reduce(
     frame: Any, each: Callable[..., T], join: Callable[[list[T]], T], *arguments: Sequence[Any]
 ) -> T:
-    """`each` gets a partition, and its own entry of every sequence in `arguments`."""
+    """Map `each` over the partitions, and combine the results with `join` in a tree.
+
+    `each` gets a partition, and its own entry of every sequence in `arguments`.
+    """
     from dask.delayed import delayed
 
     task = delayed(each)

@@ -1,4 +1,4 @@
-"""The same rows in two tables."""
+"""Pairing the rows of two tables that describe the same samples."""
 
 from copy import copy
 from dataclasses import replace
@@ -49,7 +49,7 @@ def paired_by_number(a: Dataset, b: Dataset) -> bool:
 
 
 def paired_by_position(a: Dataset, b: Dataset) -> bool:
-    """Whether those row numbers just pair the first row with the first, and so on."""
+    """Whether two tables are paired by row numbers that match first with first, and so on."""
     if not paired_by_number(a, b):
         return False
     rows = np.arange(min(len(a.frame), len(b.frame)))

@@ -29,7 +29,7 @@ MOST_OF_A_KIND = 6
 
 @dataclass(frozen=True)
 class Check:
-    """`passed` is what to say when it finds nothing; empty if that is not worth saying."""
+    """A data check. `passed` is what to say when it finds nothing, if that is worth saying."""
 
     title: str
     passed: str
@@ -131,5 +131,5 @@ def passed_checks(findings: Iterable[Finding]) -> list[str]:
 
 
 def worth_showing(findings: Iterable[Finding]) -> list[Finding]:
-    """Those that a page gives a card. That a table is wide is no news to its owner."""
+    """Select the findings that get a card. That a table is wide is no news to its owner."""
     return [finding for finding in findings if finding.code != "wide"]

@@ -29,7 +29,9 @@ _SAME_THING = 1 - 1e-9
 
 @dataclass(frozen=True)
 class Confounding:
-    """`tie` is the share of the label `lost` that the `removed` one accounts for.
+    """The confounding of two labels, of which a step removes one.
+
+    `tie` is the share of the label `lost` that the `removed` one accounts for.
 
     `keepable` is false where some difference in the one is exactly a difference in the other.
     """

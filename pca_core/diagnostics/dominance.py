@@ -38,7 +38,11 @@ class Cause(Enum):
 
 @dataclass(frozen=True)
 class Dominance:
-    """`share` is of PC1's squared weight, and `ratio` its spread over the median of the others'."""
+    """A column that dominates PC1.
+
+    `share` is its share of PC1's squared weight, and `ratio` is its spread over the median spread
+    of the other columns.
+    """
 
     column: str
     share: float

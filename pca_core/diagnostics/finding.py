@@ -110,7 +110,7 @@ class CheckContext:
 
     @cached_property
     def some(self) -> Array:
-        """A sample of those rows, before gaps are filled."""
+        """A sample of the checked rows, before gaps are filled."""
         most = max(_SAMPLE_CELLS // len(self.rows.features), _FEWEST_SAMPLED)
         return np.asfortranarray(
             self.rows.cleaned.raw(self.rows.positions[sample_rows(len(self.rows.positions), most)])

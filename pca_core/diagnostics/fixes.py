@@ -66,7 +66,7 @@ def unskewed(recipe: Recipe, columns: Collection[str]) -> set[str]:
 
 
 def place_for_transform(pipeline: Sequence[Step]) -> int:
-    """After the steps that make the rows' amounts comparable, and before any other."""
+    """Return the index for a new transform: right after the steps that make rows comparable."""
     place = 0
     for k, step in enumerate(takewhile(lambda step: step.keeps_amounts, pipeline)):
         if step.family in (Family.UNITS, Family.NORMALIZE):

@@ -57,7 +57,10 @@ def allowance(column: Array) -> Array:
 
 @dataclass(frozen=True)
 class Relation:
-    """`weights @ columns = constant`, in the table's units. The last column depends on the rest."""
+    """A linear dependency among columns.
+
+    `weights @ columns = constant`, in the table's units. The last column depends on the rest.
+    """
 
     kind: Literal["copy", "equation", "near"]
     columns: tuple[int, ...]
@@ -209,7 +212,10 @@ def _copies(table: _Table) -> list[Relation]:
 def _plain_total(
     table: _Table, basis: list[int], j: int, slopes: Array, errors: Array
 ) -> Relation | None:
-    """Rounding is allowed only for coefficients of 1, give or take a power of ten in the units."""
+    """Test whether column `j` is a plain total of the `basis` columns, up to rounding.
+
+    Rounding is allowed only for coefficients of 1, give or take a power of ten in the units.
+    """
     with np.errstate(all="ignore"):
         raw = slopes * table.sd[j] / table.sd[basis]
         powers = np.sign(raw) * 10.0 ** np.rint(np.log10(np.abs(raw)))
@@ -295,7 +301,7 @@ def _near(table: _Table, basis: list[int], inverse: Array) -> list[Relation]:
 
 
 def _all_shares(table: _Table, columns: list[int]) -> Relation | None:
-    """In a wide table only one equation is worth testing: that each row has the same total."""
+    """Test whether every row has the same total, the only equation worth testing if wide."""
     spreads = table.sd[columns] / table.sd[columns].max()
     if linalg.norm(table.z[:, columns] @ spreads) <= spreads @ table.noise[columns]:
         return table.exact_equation(columns, spreads / spreads[-1])

@@ -60,7 +60,10 @@ def _decisive(found: Search) -> str | None:
 
 
 def _about_pictures(found: Search) -> str:
-    """Counts pairs, since two recipes in different groups can still give the same picture."""
+    """Say how far the recipes agree on the picture.
+
+    Counts pairs, since two recipes in different groups can still give the same picture.
+    """
     recipes = count(len(found.candidates), "recipe")
     pairs = found.same_picture[np.triu_indices(len(found.candidates), 1)]
     if pairs.all():

@@ -86,7 +86,10 @@ class TableKind(Enum):
 
 @dataclass(frozen=True)
 class TableFacts:
-    """`kind` is None for a table of mixed measurements. `low` is its smallest value."""
+    """The facts about a table that decide which recipes suit it.
+
+    `kind` is None for a table of mixed measurements. `low` is its smallest value.
+    """
 
     kind: TableKind | None
     drifts: bool

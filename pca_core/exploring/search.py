@@ -191,7 +191,7 @@ def search(
     own: tuple[Recipe, ...] = (),
     progress: Progress | None = None,
 ) -> Search:
-    """`own` are recipes to try besides the usual ones."""
+    """Fit and score the candidate recipes. `own` are recipes to try besides the usual ones."""
     asked = [name for name in (show, hide) if name is not None]
     if len(set(asked)) < len(asked):
         raise InputError(f"{show} cannot be both shown and hidden. Choose two different columns.")

@@ -46,7 +46,7 @@ class StartingPoint:
     scale: str = "none"
 
     def onto(self, recipe: Recipe) -> Recipe:
-        """The recipe keeps its rows, columns and gaps."""
+        """Give a recipe these steps and this scaling, and keep its rows, columns and gaps."""
         return cleaning(recipe).replace(steps=self.steps, scale=self.scale)
 
 
@@ -88,7 +88,7 @@ def clock_of(data: Dataset) -> str | None:
 
 
 def starting_points(data: Dataset, recipe: Recipe) -> list[StartingPoint]:
-    """Those that suit the table come first."""
+    """List the usual recipes, starting with those that suit the table."""
     try:
         facts = table_facts(data, recipe)
     except InputError:

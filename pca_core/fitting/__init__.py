@@ -1,1 +1,1 @@
-"""From a table and a recipe to a `Fit`."""
+"""Fitting: clean a table, run a recipe's steps, and decompose the result."""

@@ -334,7 +334,7 @@ class Fit:
         return pd.DataFrame(table, self.rows.index, list(self.columns), copy=False)
 
     def _prepare_new(self, frame: pd.DataFrame) -> Block | None:
-        """Take those of the new rows that can be scored through every fitted step."""
+        """Run the new rows that can be scored through every fitted step."""
         frame = frame.rename(columns=str)
         cleaned = self.rows.cleaned
         needed = list(self.input_columns)

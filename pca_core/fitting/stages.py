@@ -222,7 +222,7 @@ class Cleaned(Stage):
         return block, _largest(block.values)
 
     def require_all_rows(self) -> None:
-        """Raise `NeedsAllRows` if they cannot be held at once."""
+        """Raise `NeedsAllRows` if the rows cannot all be held in memory."""
 
     def reduce_stage(
         self, stage: Stage, each: Callable[[Block], T], join: Callable[[list[T]], T]
@@ -409,7 +409,10 @@ def _narrowed(stage: Stage) -> Moments | None:
 
 @cached(24)
 def _stage(data: Dataset, chosen: Recipe, steps: tuple[Step, ...]) -> Stage:
-    """Cached after each step, so that recipes share the work of their common beginning."""
+    """Return the stage that follows the given steps.
+
+    Cached after each step, so that recipes share the work of their common beginning.
+    """
     if steps:
         before = _stage(data, chosen, steps[:-1])
         check_features(data, features_named(steps[-1]), before.features)

@@ -33,7 +33,7 @@ _TIME_NAME = re.compile(
 
 
 def _group_changes(data: Dataset, positions: Array) -> Array:
-    """For each row but the first, whether a label by which the table is sorted changes there."""
+    """Flag each row after the first at which a label that sorts the table changes."""
     changes = np.zeros(len(positions) - 1, bool)
     for label in data.labels[:_MOST_LABELS]:
         groups = pd.factorize(data.row_labels.text(label).iloc[positions])[0]
@@ -44,7 +44,7 @@ def _group_changes(data: Dataset, positions: Array) -> Array:
 
 
 def _drifts(z: Array, runs: Array) -> Array:
-    """For each standardized column, whether it wanders or follows a line within the runs."""
+    """Flag the standardized columns that wander or follow a linear trend within the runs."""
     near, far = (
         np.quantile(np.abs(z[lag:] - z[:-lag])[runs[lag:] == runs[:-lag]], 0.6, axis=0)
         for lag in (1, 4)
@@ -58,7 +58,7 @@ def _drifts(z: Array, runs: Array) -> Array:
 
 
 def _is_counter(columns: Array) -> Array:
-    """For each column, whether it goes up or down in even steps, apart from a few restarts."""
+    """Flag the columns that rise or fall in even steps, apart from a few restarts."""
     steps = np.diff(columns, axis=0)
     usual = np.median(steps, axis=0)
     even = np.isclose(steps, usual, rtol=1e-6, atol=0)

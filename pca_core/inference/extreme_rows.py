@@ -34,7 +34,7 @@ class Yardstick:
 
 @dataclass(frozen=True, eq=False)
 class Influential:
-    """`rows` are all those whose distance exceeds `cutoff`. The others are the bulk."""
+    """The extreme `rows`, whose distance exceeds `cutoff`. The other rows are the bulk."""
 
     yardstick: Yardstick
     cutoff: float
@@ -45,7 +45,7 @@ class Influential:
 
 
 def influential(blocks: Iterable[Array], yardstick: Yardstick, most: int) -> Influential:
-    """At most this many rows, the farthest from the middle."""
+    """Find the rows farthest from the column medians, up to `most` of them."""
     rows = np.empty((0, len(yardstick.middle)))
     distances = np.empty(0)
     cutoff = -np.inf

@@ -72,7 +72,7 @@ def explained(data: Dataset, column: str, positions: Array, scores: Array) -> Ar
 
 @cached(8)
 def tracking(fitted: Fit) -> pd.DataFrame:
-    """Labels and outcomes by the leading components."""
+    """Tabulate the R² of each leading component on each label and outcome."""
     size = fitted.rank_within(COMPONENTS)
     outside = [*fitted.data.labels, *_outcomes(fitted)][:MOST_COLUMNS]
     scores = fitted.score_array(size) if outside else np.empty(0)

@@ -11,8 +11,11 @@ from pca_core.fitting.fit import Fit
 
 @dataclass(frozen=True, eq=False)
 class Distances:
-    """`table` has Hotelling's `t2` and the squared residual `q` of each row. Q has no limit when
-    the kept components leave nothing over."""
+    """Each row's distances within and from the subspace of the kept components.
+
+    `table` has Hotelling's `t2` and the squared residual `q` of each row. Q has no limit when the
+    kept components leave nothing over.
+    """
 
     table: pd.DataFrame
     t2_limit: float

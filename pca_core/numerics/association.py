@@ -15,7 +15,7 @@ _BLOCK_CELLS = 400_000
 
 
 def orthonormal_basis(columns: Array) -> Array:
-    """Of the span of the centered columns."""
+    """Return an orthonormal basis for the span of the centered columns."""
     left, values, _ = np.linalg.svd(
         unit_columns(columns - columns.mean(axis=0)), full_matrices=False
     )

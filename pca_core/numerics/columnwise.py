@@ -24,7 +24,10 @@ def _at_ranks(by_column: Array, ranks: Array) -> Array:
 
 
 def interquartile_range(by_column: Array) -> Array:
-    """Of each row of `by_column`, which is reordered in place: faster than quantile."""
+    """Return the interquartile range of each row of `by_column`.
+
+    The array is reordered in place, which is faster than `np.quantile`.
+    """
     places = np.array([0.25, 0.75]) * (by_column.shape[1] - 1)
     ranks = np.concatenate([np.floor(places), np.ceil(places)]).astype(int)
     below, above = np.hsplit(_at_ranks(by_column, np.tile(ranks, (len(by_column), 1))), 2)
@@ -42,7 +45,7 @@ class Profile:
 
 
 def profile(block: Array) -> Profile:
-    """Gaps are ignored."""
+    """Summarize each column of a block, ignoring gaps."""
     present = ~np.isnan(block)
     counts = present.sum(axis=0)
     mean = np.where(present, block, 0).sum(axis=0) / np.maximum(counts, 1)
@@ -68,7 +71,7 @@ def join_profiles(parts: list[Profile]) -> Profile:
 
 
 def medians(block: Array) -> Array:
-    """Of each column, ignoring gaps: several times faster than nanmedian."""
+    """Return each column's median, ignoring gaps: several times faster than `np.nanmedian`."""
     last = np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0)
     by_column = block.T.copy()
     ranks = np.column_stack([last // 2, (last + 1) // 2])

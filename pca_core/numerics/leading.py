@@ -78,7 +78,7 @@ def _lanczos(upper: Array, size: int, tolerance: float) -> tuple[Array, Array] |
 
 
 def row_products(matrix: Array) -> Array:
-    """At least the upper triangle of matrix @ matrix.T."""
+    """Return the Gram matrix `matrix @ matrix.T`. Only its upper triangle is sure to be set."""
     if len(matrix) < LANCZOS_ORDER:
         return np.asarray(matrix @ matrix.T)
     by_rows = matrix.flags.c_contiguous
@@ -87,7 +87,7 @@ def row_products(matrix: Array) -> Array:
 
 
 def eigenvalues(upper: Array) -> Array:
-    """All of them, largest first, from a symmetric matrix's upper triangle."""
+    """Return all eigenvalues, largest first, from a symmetric matrix's upper triangle."""
     if len(upper) < LANCZOS_ORDER:
         return np.maximum(np.linalg.eigvalsh(upper, "U")[::-1], 0)
     return np.asarray(np.maximum(linalg.eigvalsh(upper, lower=False, driver="evd")[::-1], 0))
@@ -100,7 +100,7 @@ def largest(upper: Array, size: int) -> tuple[Array, Array]:
 
 
 def leading(matrix: Array, size: int) -> tuple[Array, Array]:
-    """The same of matrix'matrix."""
+    """Return the top `size` eigenpairs of `matrix.T @ matrix`."""
     if len(matrix) >= matrix.shape[1]:
         return largest(row_products(matrix.T), size)
     values, left = largest(row_products(matrix), size)
@@ -118,7 +118,10 @@ def _reliable(values: Array) -> int:
 
 
 def _misses_none(upper: Array, values: Array, vectors: Array) -> bool:
-    """Lanczos can miss a tied eigenvalue. What is left must lie below the last one found."""
+    """Check that the eigenvalues found are the largest ones.
+
+    Lanczos can miss a tied eigenvalue. What is left must lie below the last one found.
+    """
     margin = np.negative(upper, order="F")
     margin = linalg.blas.dsyrk(1.0, vectors * np.sqrt(values), 1.0, margin, overwrite_c=True)
     margin[np.diag_indices(len(upper))] += values[-1] * (1 + _MISSED)
@@ -159,7 +162,7 @@ def _peel(matrix: Array, vectors: Array, rounding: Array) -> Array:
 
 
 def _orthonormal(vectors: Array) -> Array:
-    """By Gram-Schmidt, which keeps a tiny weight on a huge column accurate."""
+    """Orthonormalize by Gram-Schmidt, which keeps a tiny weight on a huge column accurate."""
     for k in range(vectors.shape[1]):
         for _ in range(2):
             vectors[:, k] -= vectors[:, :k] @ (vectors[:, :k].T @ vectors[:, k])
@@ -170,7 +173,9 @@ def _orthonormal(vectors: Array) -> Array:
 def leading_components(
     factor: Array, scale: Array, noise: Array, size: int
 ) -> tuple[Array, Array] | None:
-    """As `decompose` of `factor * scale`; None if it takes that to tell variance from rounding.
+    """Return the leading singular values and right singular vectors of `factor * scale`.
+
+    Return None if only the full `decompose` can tell variance from rounding.
 
     Cross-products give the eigenvalues within MAX_CONDITION of the largest. Smaller ones come a
     layer at a time, from what the larger components leave.

@@ -56,7 +56,7 @@ class Moments:
 
     @cached_property
     def sd(self) -> Array:
-        """Exactly 0 where a column varies by no more than its rounding."""
+        """Each column's standard deviation; exactly 0 where it varies only by rounding."""
         sd = column_norms(self.factor) / np.sqrt(max(self.count - 1, 1))
         return np.where(sd > ROUNDING * self.magnitude, sd, 0.0)
 

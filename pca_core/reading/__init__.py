@@ -62,7 +62,7 @@ def _read_in_parts(path: Path, name: str, options: ReadOptions, with_sheet: bool
 def read_source(
     source: Source, name: str, options: ReadOptions, samples: tuple[Source, str] | None = None
 ) -> Dataset:
-    """`samples` is a sample sheet and its name."""
+    """Read a file or a folder into a `Dataset`. `samples` is a sample sheet and its name."""
     if isinstance(source, Path) and (
         source.is_dir() or (not source.exists() and set(str(source)) & set("*?"))
     ):
@@ -89,7 +89,7 @@ def read_source(
 
 
 def read_second(first: Dataset, options: ReadOptions, source: Source, name: str) -> Dataset:
-    """`first`, holding a second table that is lined up with it. `options` are the first file's."""
+    """Return `first` with a second table lined up with it. `options` are the first file's."""
 
     def read(transpose: bool) -> Dataset:
         plain = ReadOptions(transpose=transpose, below_limit=options.below_limit)

@@ -177,7 +177,7 @@ def limit_of(cell: str, decimal: str) -> tuple[float, str] | None:
 def read_with_limits(
     name: str, cells: pa.ChunkedArray, decimal: str, share: float, words: str
 ) -> Column:
-    """As `read_column`, with a value below a limit taken as this `share` of the limit."""
+    """Read a column, replacing each value below a detection limit by `share` of that limit."""
     if cells.type != pa.string():
         return read_column(name, cells, decimal)
     texts = {}
@@ -311,7 +311,7 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
 def plain_numbers_at_once(
     columns: list[pa.ChunkedArray], spared: Collection[int]
 ) -> list[pa.ChunkedArray]:
-    """With each text column that holds only plain numbers as floats, apart from the `spared` ones.
+    """Convert the text columns that hold only plain numbers to floats, except the `spared`.
 
     On a wide table, this is far faster than looking at one column after another.
     """
@@ -372,7 +372,10 @@ def _gap_note(found: Sequence[_Gaps], index: pd.Index, reason: str) -> str:
 
 
 def cell_notes(columns: Sequence[Column], keep: Array, index: pd.Index, decimal: str) -> list[str]:
-    """`keep` marks the cells' rows that are in the table, and `index` names those."""
+    """Write a note for each kind of change that reading made to the cells.
+
+    `keep` marks the cells' rows that are in the table, and `index` names those.
+    """
     places = np.cumsum(keep) - 1
     below: list[_Gaps] = []
     others: list[_Gaps] = []

@@ -27,7 +27,7 @@ _FOOTNOTE_MARK = re.compile(r"(?i)[*†‡]+.*|\(?\w\)|(foot)?notes?|sources?|le
 
 
 def _shape(name: str) -> str:
-    """`A12` and `Bc3` have one shape."""
+    """Reduce a name to its pattern of letters and digits, so that `A12` and `Bc3` are alike."""
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", name))
 
 
@@ -72,7 +72,10 @@ class Row(NamedTuple):
 
 @dataclass
 class Layout:
-    """`names` is None without a header. The data starts at `first_line` and has `width` fields."""
+    """Where a sheet's header and data are.
+
+    `names` is None without a header. The data starts at `first_line` and has `width` fields.
+    """
 
     names: list[str] | None
     first_line: int
@@ -139,7 +142,10 @@ class _Judge:
         return len(self.values(row)) >= max(self.words(row), 1) and 2 * row.filled > self.full
 
     def _numbered_like_data(self, row: Row) -> bool:
-        """Plain words are all alike, so only a name with a digit shows that a row is a sample."""
+        """Tell whether a row is named like the samples below it.
+
+        Plain words are all alike, so only a name with a digit shows that a row is a sample.
+        """
         name = row.cells[0]
         return 0 not in self.numeric and any(map(str.isdigit, name)) and is_like(name, self.names)
 
@@ -249,7 +255,7 @@ def _past_descriptions(rows: list[Row], first: int, judge: _Judge) -> int:
 
 
 def _join_groups(groups: list[str], names: list[str]) -> list[str]:
-    """`mean` under a merged cell `height` becomes `height mean`."""
+    """Join two header rows: `mean` under a merged cell `height` becomes `height mean`."""
     joined = []
     group = ""
     for j, name in enumerate(names):
@@ -268,7 +274,10 @@ def skipped(rows: list[Row], place: str) -> list[str]:
 
 
 def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str], bool]) -> Layout:
-    """`header_row` counts lines from 1, and 0 means that there is no header."""
+    """Find the header and the first row of data.
+
+    `header_row` counts lines from 1, and 0 means that there is no header.
+    """
     rows = [row for row in head if row.filled]
     if not rows:
         raise InputError("The file is empty: it has no rows.")

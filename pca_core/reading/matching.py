@@ -11,7 +11,10 @@ def _without_folder(name: str) -> str:
 
 
 def _as_in_r(name: str) -> str:
-    """R turns each sign into a dot, and puts an X before a name that cannot start so."""
+    """Normalize a name so that it matches its spelling in R.
+
+    R turns each sign into a dot, and puts an X before a name that cannot start so.
+    """
     return re.sub(r"^[Xx](?=[\d._])", "", re.sub(r"[^\w.]", ".", name))
 
 
@@ -24,7 +27,11 @@ _CHANGES: dict[str, Callable[[str], str]] = {
 
 @dataclass(frozen=True)
 class Matching:
-    """For each name on the left, its place on the right or -1, and what had to be `ignored`."""
+    """A matching of two lists of names.
+
+    `places` has each left name's position on the right, or -1. `ignored` lists the differences that
+    had to be ignored.
+    """
 
     places: tuple[int, ...]
     ignored: tuple[str, ...] = ()

@@ -46,7 +46,9 @@ def _is_turned(first: Dataset, second: Dataset) -> bool:
 
 
 def _by_number(first: Dataset, second: Dataset, counters: Sequence[str] = ()) -> Array:
-    """Numbers cannot show that rows were dropped or sorted, so any sign of that is refused.
+    """Pair the rows of two tables by their row numbers.
+
+    Numbers cannot show that rows were dropped or sorted, so any sign of that is refused.
 
     `counters` are columns that only count the rows, and so are no such sign.
     """

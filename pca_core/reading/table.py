@@ -102,7 +102,7 @@ def _footnotes(columns: list[pa.ChunkedArray], filled: Array) -> dict[int, str]:
 def drop_other_rows(
     columns: list[pa.ChunkedArray], layout: Layout, notes: list[str]
 ) -> list[pa.ChunkedArray]:
-    """Without the empty rows, the remarks in a row of their own, and repeats of the header."""
+    """Drop empty rows, remarks in a row of their own, and repeats of the header."""
     filled = np.zeros(len(columns[0]), np.int32)
     for cells in columns:
         filled += _is_filled(cells)
@@ -136,7 +136,7 @@ def drop_other_rows(
 
 
 def are_names(texts: pd.Index) -> bool:
-    """Distinct texts can name the rows, unless they are dates or true and false."""
+    """Tell whether texts can name the rows: distinct, and neither dates nor true and false."""
     if not texts[:1000].is_unique or texts.hasnans or not texts.is_unique or "" in texts:
         return False
     return not all(_NOT_A_NAME.fullmatch(text) for text in texts[:20])
@@ -165,7 +165,10 @@ def _row_names(
 
 
 def _side_by_side(columns: dict[int, Cells], rows: pd.Index) -> pd.DataFrame:
-    """Many columns of numbers are copied into one block, since pandas is slow for each block."""
+    """Assemble the columns into a frame.
+
+    Many columns of numbers are copied into one block, since pandas is slow for each block.
+    """
     numbers = {j: cells for j, cells in columns.items() if isinstance(cells, np.ndarray)}
     if len(numbers) <= MANY_COLUMNS:
         return pd.DataFrame(columns, rows, copy=False)

@@ -41,8 +41,10 @@ def _holds_words(cells: Iterable[str]) -> bool:
 
 
 def _table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
-    """From the header on, without comments. Comments that describe the columns follow the
-    header."""
+    """Return the header and the rows below it, without comments.
+
+    Comments that describe the columns are kept, and placed after the header.
+    """
     width = typical([len(row.cells) for row in rows[len(rows) // 2 :] if row.filled > 1] or [1])
     whole = [row.filled > 1 and len(row.cells) >= width - 1 for row in rows]
     start = next((i for i, row in enumerate(rows) if whole[i] and not row.is_remark), 0)
@@ -114,7 +116,7 @@ def turned_cells(rows: Iterable[Row], header_row: int | None, notes: list[str]) 
 
 
 def _holds_words_only(cells: Sequence[str]) -> bool:
-    """Such a row becomes a label."""
+    """Tell whether a row has no number after its name, and so becomes a label."""
     return all(value_of(cell) is None for cell in cells[1:])
 
 

@@ -21,7 +21,7 @@ _SPSS = re.compile(rb"\$FL[23]@\(#\)")
 
 
 def _with_distinct_labels(table: pa.Table, is_label: Callable[[str], bool]) -> pa.Table:
-    """pandas turns whole numbers with gaps into floats, which merge long IDs. Those become text."""
+    """Turn integer labels with gaps into text: as floats in pandas, long IDs would merge."""
     for j, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
         if is_label(name) and pa.types.is_integer(cells.type) and cells.null_count:
             as_floats = cells.cast(pa.float64(), safe=False)
@@ -46,7 +46,7 @@ def _read_parquet(stream: IO[bytes], is_label: Callable[[str], bool]) -> pd.Data
 def read_typed(
     stream: IO[bytes], is_label: Callable[[str], bool], encoding: str | None, notes: list[str]
 ) -> pd.DataFrame | None:
-    """None for any other kind of file."""
+    """Read a Parquet, Stata or SPSS file. Return None for any other kind of file."""
     start = stream.read(16)
     stream.seek(max(stream.seek(0, io.SEEK_END) - len(_PARQUET), 0))
     end = stream.read()

@@ -211,7 +211,7 @@ def read_sheet(
 
 
 def sheet_names(stream: IO[bytes]) -> list[str]:
-    """Empty for anything but a workbook that opens."""
+    """List a workbook's sheets. The list is empty for anything but a workbook that opens."""
     if stream.read(4) not in WORKBOOK_STARTS:
         return []
     stream.seek(0)

@@ -33,7 +33,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Two columns are neighbors if their places `along` the table are 1 apart."""
+    """The columns that a step is given.
+
+    Two columns are neighbors if their places `along` the table are 1 apart.
+    """
 
     names: tuple[str, ...]
     along: Array
@@ -45,7 +48,7 @@ class Columns:
         return Columns(tuple(self.names[j] for j in which.tolist()), self.along[which])
 
     def among(self, wanted: Collection[str]) -> Array:
-        """The positions of those wanted columns that are here."""
+        """Return the positions of the `wanted` columns that are present."""
         wanted = set(wanted)
         return np.flatnonzero([name in wanted for name in self.names])
 
@@ -85,10 +88,10 @@ class Rows(Protocol):
 
     @property
     def drawn(self) -> bool:
-        """Whether these are a sample or a resample, in which a group may have lost rows."""
+        """Whether the rows are a sample or a resample, in which a group may have lost rows."""
 
     def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:
-        """`each` of every block, joined. Both may run on other machines."""
+        """Apply `each` to every block, and `join` the results. Both may run on other machines."""
 
     def sample(self) -> Block:
         """All rows, or of a Dask table its sample."""
@@ -151,7 +154,7 @@ class Script(Protocol):
     def literal(self, value: object) -> str: ...
 
     def names(self, columns: Collection[str]) -> str:
-        """A list of those columns that `x` has."""
+        """Write code for a list of the given columns, leaving out any that `x` lacks."""
 
     def groups(self, label: str) -> str:
         """An expression for each row's group."""
@@ -236,11 +239,11 @@ class Step(ABC):
 
     @abstractmethod
     def python(self, script: Script) -> Code:
-        """The same computation with pandas."""
+        """Write the step as Python code that uses pandas."""
 
     @abstractmethod
     def r(self, script: Script) -> str:
-        """The same computation on a matrix, in base R."""
+        """Write the step as base R code that works on a matrix."""
 
     @property
     def short_name(self) -> str:
@@ -297,7 +300,7 @@ def labels_needed(step: Step) -> list[str]:
 
 
 def labels_named(step: Step) -> list[str]:
-    """Those, and the ones that it reads only while it learns."""
+    """List every label that the step reads, whether to learn or to be applied."""
     more = [name for names in _named(step, Labels).values() for name in names]
     return [*labels_needed(step), *more]
 
@@ -336,7 +339,7 @@ def add_up(parts: list[Array]) -> Array:
 
 
 def cells_by_column(bad: Array, columns: Columns) -> str:
-    """Such as `3 in length and 1 in width`."""
+    """Count the bad cells by column, in words such as `3 in length and 1 in width`."""
     counts = bad.sum(axis=0)
     return listing(f"{counts[j]:,} in {columns.names[j]}" for j in np.flatnonzero(counts))
 

@@ -122,7 +122,10 @@ class YeoJohnson(Step):
 
 
 def _interpolate(known: Array, results: Array, block: Block) -> Array:
-    """`known` and `results` have one sorted row for each of the block's columns."""
+    """Map each column by linear interpolation from `known` to `results`.
+
+    `known` and `results` have one sorted row for each of the block's columns.
+    """
     columns = zip(block.values.T, known, results, strict=True)
     return np.array([np.interp(*column) for column in columns]).T
 

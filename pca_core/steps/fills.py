@@ -131,7 +131,7 @@ def _smallest(parts: list[Array]) -> Array:
 
 @dataclass(frozen=True, repr=False)
 class FillWithHalfMinimum(_FillByColumn):
-    """For gaps that stand for values below the detection limit."""
+    """Fills gaps with half the column's minimum, for values below the detection limit."""
 
     def describe(self) -> str:
         return "gaps filled with half the minimum"
@@ -154,7 +154,7 @@ class FillWithHalfMinimum(_FillByColumn):
 
 @dataclass(frozen=True, repr=False)
 class FillFromNeighbors(Fill):
-    """From the rows that are nearest in standard deviations, so that units do not matter."""
+    """Fills gaps from the nearest rows, by standardized distance so that units do not matter."""
 
     def describe(self) -> str:
         return "gaps filled from similar rows"

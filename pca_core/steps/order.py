@@ -9,7 +9,7 @@ from pca_core.steps.contract import Step
 
 @dataclass(frozen=True)
 class Caution:
-    """`mended` is the same steps in a better order."""
+    """A warning about the order of steps. `mended` has the same steps in a better order."""
 
     message: str
     mended: tuple[Step, ...]

@@ -323,7 +323,7 @@ def recipe_in_words(recipe: Recipe, learned: Mapping[Step, str] | None = None) -
 
 
 def cleaning(recipe: Recipe) -> Recipe:
-    """Only the part that chooses rows and columns and deals with gaps."""
+    """Return the part of a recipe that chooses rows and columns and deals with gaps."""
     return Recipe(**{name: getattr(recipe, name) for name in CLEANING})
 
 

@@ -10,7 +10,7 @@ from pca_core.numerics.arrays import Array
 
 
 def scaled(size: Array, before: Array, after: Array) -> Array:
-    """Multiplying keeps the relative error."""
+    """Propagate rounding error through a multiplication, which keeps the relative error."""
     return np.asarray(after * np.divide(size, before, out=np.ones_like(size), where=before > 0))
 
 
@@ -20,12 +20,12 @@ def logged(size: Array, before: Array, after: Array) -> Array:
 
 
 def subtracted(size: Array, before: Array, after: Array) -> Array:
-    """Subtracting within a column keeps the absolute error."""
+    """Propagate rounding error through a subtraction, which keeps the absolute error."""
     return np.maximum(size, after)
 
 
 def mixed(size: Array, before: Array, after: Array) -> Array:
-    """Adding across a row spreads the largest error over all columns."""
+    """Propagate rounding error through a sum across columns: all get the largest error."""
     return np.asarray(np.maximum(size.max(), after))
 
 

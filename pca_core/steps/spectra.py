@@ -176,7 +176,7 @@ class MSC(Step):
 
 
 def _positions(columns: Columns) -> Array:
-    """From -1 to 1: by the columns' names if those are an axis, or else by their places."""
+    """Place the columns from -1 to 1: by their names if those are an axis, or else by order."""
     axis = axis_of(columns.names)
     places = axis if axis is not None and is_monotonic(axis) else columns.along
     return np.asarray(2 * (places - places.min()) / np.ptp(places) - 1)

@@ -40,7 +40,10 @@ def _cloned(estimator: Any) -> Any:
 
 
 def _settings(value: Any) -> Any:
-    """Equal only for estimators that must give equal results. Functions count by identity."""
+    """Reduce an estimator to a value that can be compared.
+
+    Equal only for estimators that must give equal results. Functions count by identity.
+    """
     if isinstance(value, type) or inspect.isroutine(value):
         return value
     if hasattr(value, "get_params") and not any(name.endswith("_") for name in vars(value)):

@@ -45,12 +45,12 @@ class Formula(Step):
     @property
     @abstractmethod
     def label(self) -> str:
-        """Its name in a sentence."""
+        """The transform's name in a sentence."""
 
     @property
     @abstractmethod
     def refused(self) -> str:
-        """The values that it cannot take, in words."""
+        """The values that the transform cannot take, in words."""
 
     @abstractmethod
     def accepts(self, values: Array) -> Array: ...

@@ -59,7 +59,7 @@ class Plane:
         return self.fitted.columns[0] + unit, self.fitted.columns[1] + unit
 
     def rebuilt(self, points: Array) -> Array:
-        """From PC1 alone."""
+        """Reconstruct the points from PC1 alone."""
         first = self.fitted.vectors[:, :1]
         return np.asarray(points @ first @ first.T)
 
@@ -86,7 +86,7 @@ class Plane:
 
     @property
     def best_angle(self) -> float:
-        """By the eigenvector."""
+        """The angle of the first eigenvector."""
         return angle_of(self.fitted.vectors[:, 0])
 
     @property
@@ -95,7 +95,7 @@ class Plane:
         return bool(np.isclose(self.fitted.shares[0], 0.5, rtol=1e-9, atol=0))
 
     def search(self) -> float:
-        """By trial alone: scan the angles, then close in on where the variance stops rising."""
+        """Find the angle of most variance by a scan, then refine where its derivative is 0."""
         best = float(self.variance_along(np.arange(180.0)).argmax())
 
         def rise(angle: float) -> float:
@@ -118,7 +118,7 @@ def _two_columns(rows: Stage, x: str, y: str) -> Dataset:
 
 
 def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:
-    """Of the rows that the recipe chooses and completes, under its scaling and no other step."""
+    """Fit a PCA of two columns, with the recipe's cleaning and scaling and no other step."""
     if x == y:
         raise InputError("Choose two different columns.")
     rows = prepare(data, cleaning(recipe))

@@ -51,7 +51,10 @@ def _dated(source: Source, name: str) -> str:
 
 @dataclass
 class _Python(Writer):
-    """Labels travel with the rows, as `levels` of the index: an expression and a name for each."""
+    """Writes the Python script.
+
+    Labels travel with the rows, as `levels` of the index: an expression and a name for each.
+    """
 
     levels: dict[str, str] = field(default_factory=dict)
 

@@ -72,7 +72,7 @@ def _rows(source: Source) -> Iterator[str]:
 
 
 class _R(Writer):
-    """`keep` holds each row's position in `table`."""
+    """Writes the R script, in which `keep` holds each row's position in `table`."""
 
     def literal(self, value: object) -> str:
         return _literal(value)

@@ -165,7 +165,7 @@ class Outcome:
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        """Of the sides as they are drawn. They go by name only if nothing else sets them apart."""
+        """The comparison of the drawn sides, which go by name only if nothing else differs."""
         named = all(self.names) and not self._two_causes
         return _compared(*self.fits, self.names if named else None)
 

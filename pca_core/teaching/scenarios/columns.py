@@ -39,7 +39,10 @@ def _constant_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
 
 @dataclass(frozen=True)
 class ConstantFacts:
-    """`noise_share` is the first added column's share of the variance; None without noise."""
+    """The effect of adding constant columns.
+
+    `noise_share` is the first added column's share of the variance; None without noise.
+    """
 
     standardized: bool
     added: tuple[str, ...]
@@ -125,7 +128,10 @@ def _copy_sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
 
 @dataclass(frozen=True)
 class CopyFacts:
-    """`share` is the column's share of PC1's squared weight, with that of its copies."""
+    """The effect of copying a column.
+
+    `share` is the column's share of PC1's squared weight, with that of its copies.
+    """
 
     column: str
     share: Shift

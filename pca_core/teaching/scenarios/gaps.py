@@ -46,7 +46,10 @@ def _mean_correlation(fitted: Fit, complete: Fit) -> float:
 
 @dataclass(frozen=True)
 class GapFacts:
-    """`blanked` is a share of the cells, and `correlation` the mean absolute one of the columns."""
+    """The effect of blanking cells.
+
+    `blanked` is a share of the cells, and `correlation` the mean absolute one of the columns.
+    """
 
     method: str
     blanked: float

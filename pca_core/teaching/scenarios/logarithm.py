@@ -42,7 +42,10 @@ def _skewness(values: pd.Series) -> float:
 
 @dataclass(frozen=True)
 class SkewFacts:
-    """`unit_turn` is how far dividing the column by 1,000 turns the logged PC1."""
+    """The effect of taking the logarithm of a skewed column.
+
+    `unit_turn` is how far dividing the column by 1,000 turns the logged PC1.
+    """
 
     column: str
     transform: str

@@ -29,7 +29,7 @@ def _toward_mean(fitted: Fit) -> Array:
 
 @dataclass(frozen=True)
 class OriginFacts:
-    """Of the uncentered PC1: its degrees from the centered one and from the mean, and its share."""
+    """The uncentered PC1's share of variance, and its angles to the centered PC1 and the mean."""
 
     unchanged: bool
     turn: float

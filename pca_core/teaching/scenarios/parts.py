@@ -51,10 +51,12 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Scenario(Generic[F]):
-    """`measure` finds the facts of a comparison, and `takeaway` puts them into words.
+    """A what-if experiment on a table.
 
-    Both sides of that comparison have the same scaling, unless the scenario is `about_scaling`.
-    The `core` scenarios are those on the overview.
+    `measure` finds the facts of a comparison, and `takeaway` puts them into words.
+
+    Both sides of that comparison have the same scaling, unless the scenario is `about_scaling`. The
+    `core` scenarios are those on the overview.
     """
 
     title: str
@@ -77,7 +79,7 @@ class Shift:
     after: float
 
     def words(self, form: Callable[[float], str]) -> str:
-        """Such as `rises from 5% to 9%`. A change too small to print is none."""
+        """Describe the change, as in `rises from 5% to 9%`. One too small to print is no change."""
         if form(self.before) == form(self.after):
             return f"stays {form(self.after)}"
         verb = "rises" if self.after > self.before else "falls"
@@ -136,7 +138,7 @@ def is_standardized(fitted: Fit) -> bool:
 
 
 def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
-    """Of the preprocessed columns."""
+    """Return the covariance matrix of the named columns, after preprocessing."""
     part = fitted.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
     part = part / np.sqrt(fitted.n_rows - 1)
     return pd.DataFrame(part.T @ part, list(names), list(names))

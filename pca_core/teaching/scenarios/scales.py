@@ -46,7 +46,10 @@ def _default_factors(data: Dataset) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class UnitFacts:
-    """`column` gains most, and `share` is its share of the total variance."""
+    """The effect of changing units.
+
+    `column` gains most, and `share` is its share of the total variance.
+    """
 
     standardized: bool
     unchanged: bool
@@ -113,7 +116,10 @@ UNITS = Scenario(
 
 @dataclass(frozen=True)
 class MatrixFacts:
-    """`share` is the narrowest column's share of the variance, unscaled and standardized."""
+    """The difference between PCA of the covariance and of the correlation matrix.
+
+    `share` is the narrowest column's share of the variance, unscaled and standardized.
+    """
 
     standardized: tuple[bool, bool]
     unchanged: bool

@@ -33,7 +33,10 @@ def _default_column(data: Dataset) -> str:
 
 @dataclass(frozen=True)
 class TypoFacts:
-    """`turns` holds how far the typo turns PC1 under each scaling."""
+    """The effect of one mistyped cell.
+
+    `turns` holds how far the typo turns PC1 under each scaling.
+    """
 
     unchanged: bool
     turns: Mapping[str, float]
