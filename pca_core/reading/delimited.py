@@ -155,7 +155,7 @@ def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
         possible = charset_normalizer.from_bytes(
             raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
         )
-        # The library ranks by agreement to prose, and would garble a UTF-8 table with δ13C in it.
+        # The library ranks by likeness to prose, and would garble a UTF-8 table with δ13C in it.
         readable = (each.encoding for each in possible if _is_text(str(each)))
         encoding = min(readable, key=_ENCODINGS.index, default="")
     with suppress(LookupError, ValueError):
