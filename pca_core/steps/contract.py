@@ -104,7 +104,11 @@ class Rows(Protocol):
 
 
 class Redo(Enum):
-    """What a resample does with a step. Learning again is never wrong, so it is the default."""
+    """What a bootstrap resample does with a step.
+
+    By default it learns the step `AGAIN`, which is never wrong. That is `NEEDLESS` for a step that
+    learns nothing from the rows. One that is `TOO_SLOW` is held fixed, and the result says so.
+    """
 
     AGAIN = auto()
     NEEDLESS = auto()
@@ -120,7 +124,8 @@ class Learned:
     apply : gives a block's new values
     columns : those of the result, if they are other ones
     invert : undoes `apply`, if that is possible
-    size : passes on the size of the numbers, which sets their rounding
+    size : the rule from `rounding` by which the step propagates rounding error
+    redo : what a resample does with the step
     order : set if each row is paired with the one before it in this sequence
     cost : about how many operations learning took, if that is far more than a pass over the rows.
         The result of such a step is kept, not computed again.
@@ -202,8 +207,8 @@ class Step(ABC):
 
     keeps_amounts : counts or concentrations are still such after it, so a log may follow
     needs_amounts : it cannot take negative values
-    takes_logs : its results are logarithms
-    reduces_skew : it pulls in a long upper tail
+    takes_logs : its results are logarithms, so a later division by totals gets a caution
+    reduces_skew : it pulls in a long upper tail, so its columns get no finding of skew
     reads_raw_values : its settings are about the values as read, so it belongs first
     normalizes_rows : it evens out the rows' sizes
     divides_rows : it does so by dividing each row by a measure of its amounts

@@ -1,11 +1,12 @@
 """Each step beside what R makes of tests/reference/made-up.csv.
 
 The figures are the first two eigenvalues and the last row's sum, each cell over its column's
-number.
-`python -m tests.steps.references` computes them with R, DESeq2, edgeR, limma and pls.
+number. `python -m tests.steps.references NAME` computes them in R for the steps of that class.
+Without a name it takes all, which needs the R packages DESeq2, edgeR, limma and pls.
 """
 
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -160,7 +161,10 @@ BOX_COX = """box_cox <- function(v) {
 if __name__ == "__main__":
     lines = [f't <- read.csv("{TABLE}"); x <- as.matrix(t[2:13]); some <- x[, 1:3]', BOX_COX]
     for each in REFERENCES:
-        lines.append(f"y <- {each.r}")
+        name = type(each.step).__name__
+        if sys.argv[1:] and name not in sys.argv[1:]:
+            continue
+        lines.append(f'y <- {each.r}; cat("{name}: ")')
         figures = "prcomp(y)$sdev[1:2]^2, sum(y[nrow(y), ] / seq_len(ncol(y)))"
         lines.append(f'cat(sprintf("%.12g", c({figures})), sep = ", "); cat("\\n")')
     subprocess.run(["Rscript", "-"], input="\n".join(lines), text=True, check=True)
