@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sklearn import datasets
 
-from pca_core.inference import resampling
+from pca_core.inference import noise_floor, resampling
 
 settings.register_profile(
     "seeded",
@@ -35,8 +35,12 @@ def quick_collections():
 def few_resamples(monkeypatch):
     """For tests that read no figure of the bootstrap."""
     # The example tables are shared between tests, and would keep these rough results.
-    for name in ("_bootstrap", "_stability"):
-        monkeypatch.setattr(resampling, name, cached(12)(getattr(resampling, name).__wrapped__))
+    rough = cached(12)(resampling.bootstrap.__wrapped__)
+    for module in (resampling, noise_floor):
+        monkeypatch.setattr(module, "bootstrap", rough)
+    monkeypatch.setattr(
+        resampling, "_chance_shares", cached(8)(resampling._chance_shares.__wrapped__)
+    )
     for name in ("_BOOTSTRAP", "_SHUFFLES"):
         monkeypatch.setattr(resampling, name, resampling._Budget(0, 40, 40))
 

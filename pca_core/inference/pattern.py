@@ -17,7 +17,7 @@ _SHARE_BELOW = 0.05
 
 
 def _held_out(products: Array, scores: Array, train: Array, test: Array) -> Array:
-    """The scores of the `test` rows on the PC1 of the `train` rows, facing the same way."""
+    """Score the `test` rows on the PC1 of the `train` rows, signed to agree with `scores`."""
     inner = products[np.ix_(train, train)]
     across = products[np.ix_(test, train)] - inner.mean(axis=0)
     inner = inner - inner.mean(axis=0) - inner.mean(axis=1, keepdims=True) + inner.mean()
@@ -30,7 +30,7 @@ def _held_out(products: Array, scores: Array, train: Array, test: Array) -> Arra
 
 @cached(8)
 def pattern_limit(fitted: Fit, seed: int = 0) -> float:
-    """The correlation with PC1's scores that 95% of random splits reach.
+    """Return the correlation with PC1's scores that 95% of random splits reach.
 
     In a split, each half of the rows is scored by the PC1 of the other half.
     """

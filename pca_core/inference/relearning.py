@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pca_core.data.labels import RowLabels
+from pca_core.errors import InputError
 from pca_core.fitting.pipeline import FittedStep, learn
 from pca_core.fitting.stages import Stage
 from pca_core.numerics.arrays import Array
@@ -47,9 +48,9 @@ class DrawnRows:
 
 @dataclass(frozen=True, eq=False)
 class Relearning:
-    """Resamples are drawn from `start`, and go through `fitted_steps`.
+    """The steps that a resample goes through, and the stage `start` whose rows it is drawn from.
 
-    The `held` fitted_steps learned something from the rows, and keep it.
+    The steps in `held` keep what they learned from the whole table.
     """
 
     start: Stage
@@ -65,8 +66,13 @@ class Relearning:
             if each.learned.redo is Redo.AGAIN and each not in self.held
         ]
 
+    @property
+    def shifts_only(self) -> bool:
+        """Whether no step learns more from a resample than a shift of the columns."""
+        return all(each.step.linear for each in self.learning)
+
     def holding_columns(self) -> "Relearning":
-        """The same, but every resample keeps the fit's columns."""
+        """Hold the steps that choose columns too, so that every resample has the fit's columns."""
         choosing = [
             fitted_step for fitted_step in self.learning if fitted_step.learned.columns is not None
         ]
@@ -84,7 +90,7 @@ class Relearning:
 
 
 def relearning(rows: Stage) -> Relearning:
-    """Pairs of rows cannot be formed from a resample, so it is drawn after they are."""
+    """Find the steps that a resample can redo: those after any that pairs rows or is too slow."""
     stages = rows.stages
     first = 0
     for k, stage in enumerate(stages):
@@ -99,3 +105,25 @@ def relearning(rows: Stage) -> Relearning:
         if stage.fitted_step.learned.redo is Redo.AGAIN:
             return Relearning(stage.before, rows.fitted_steps[stage.fitted_step.number :], held)
     return Relearning(rows, (), held)
+
+
+class Pool:
+    """The rows that resamples are drawn from: all of a fit's, or a sample of a long table's.
+
+    `n_reused` counts the resamples in which a step could not learn, and kept what it had learned.
+    """
+
+    def __init__(self, rows: Stage, steps: Relearning, which: Array) -> None:
+        self.prepared = rows.read(which)
+        self.n_reused = 0
+        self._steps = steps
+        self._before_steps = steps.start.read(which) if steps.learning else None
+
+    def redo_steps(self, drawn: Array) -> Block:
+        """Take the drawn rows through the steps, as if they were the whole table."""
+        if self._before_steps is not None:
+            try:
+                return self._steps(self._before_steps.pick(drawn))
+            except InputError:
+                self.n_reused += 1
+        return self.prepared.pick(drawn)

@@ -1,6 +1,8 @@
 """How much of a PCA is sampling noise: the bootstrap, and parallel analysis."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,12 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, checked_arguments, component_names
-from pca_core.inference.draws import resample_cost, subsample_size
-from pca_core.inference.resampler import Resampler
-from pca_core.numerics.arrays import Array
+from pca_core.inference.bootstrap import Resample, plain_resamples, wide_resamples
+from pca_core.inference.long_bootstrap import LongResamples, subsample_size
+from pca_core.inference.parallel_analysis import shuffled_eigenvalues
+from pca_core.inference.relearning import Pool, Relearning, relearning
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.leading import LANCZOS_ORDER
 from pca_core.numerics.tails import Tails
 from pca_core.progress import Progress, check_progress, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
@@ -23,6 +28,12 @@ FEWEST_ROWS = 10
 COMPONENTS = 5
 _MOST_KEPT = 60
 _TAIL = 0.025
+_POOL_CELLS = 10_000_000
+# Up to this many operations for each resample, all rows are drawn. The long-table bootstrap only
+# approximates a step that learns more than a shift, so such a step is worth more.
+_AFFORDABLE = 2e7
+_AFFORDABLE_TO_RELEARN = 1e8
+_OPERATIONS_PER_CELL = 50
 
 
 @dataclass(frozen=True)
@@ -43,99 +54,8 @@ _RELEARNING = _Budget(1e10, 40, 2_000)
 _SHUFFLES = _Budget(1e9, 40, 500)
 
 
-@dataclass(frozen=True, eq=False)
-class Noise:
-    """The bootstrap's part of `Stability`, which is all that Compare needs."""
-
-    n_resamples: int
-    n_reused: int
-    angle_limits: pd.Series
-    plane_limit: float | None
-    share_intervals: pd.DataFrame
-    weights_low: pd.DataFrame
-    weights_high: pd.DataFrame
-
-
-def is_slow(fitted: Fit) -> bool:
-    """Whether even the fewest resamples exceed the budget."""
-    cost = resample_cost(subsample_size(fitted), len(fitted.columns))
-    return cost * _LARGE_TABLE.fewest > _LARGE_TABLE.operations
-
-
-def _checked(data: Dataset, recipe: Recipe) -> Fit:
-    fitted = Fit.of(data, recipe)
-    if len(fitted.rows.positions) < FEWEST_ROWS:
-        raise InputError(
-            f"{count(len(fitted.rows.positions), 'row')} are too few to resample, so there "
-            f"is no yardstick for sampling noise. It takes at least {FEWEST_ROWS}."
-        )
-    return fitted
-
-
-def _degrees(cosines: Array) -> Array:
-    return np.asarray(np.degrees(np.arccos(np.minimum(np.abs(cosines), 1))))
-
-
-@cached(12)
-def _bootstrap(fitted: Fit, seed: int, progress: Progress | None) -> Noise:
-    sampler = Resampler(fitted)
-    rng = np.random.default_rng([seed, 0])
-    # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
-    size = int(np.sum(fitted.sd[:COMPONENTS] > 1e-6 * fitted.sd[0]))
-    reference = fitted.vectors[:, :size]
-    rounds = min(
-        _BOOTSTRAP.rounds(sampler.bootstrap_cost),
-        _LARGE_TABLE.rounds(sampler.bootstrap_cost),
-        _RELEARNING.rounds(sampler.relearning_cost),
-    )
-    cosines = np.empty((rounds, size, size))
-    shares = np.empty((rounds, size))
-    weights = Tails(reference.shape, rounds, _TAIL)
-    for i in tracked(range(rounds), progress):
-        drawn = sampler.bootstrap(rng, min(size + 2, fitted.dimensions))
-        likeness = reference.T @ drawn.vectors
-        cosines[i] = likeness[:, :size]
-        # For the intervals, follow each component through swaps and mirror images.
-        own, match = scipy.optimize.linear_sum_assignment(np.abs(likeness), maximize=True)
-        weights.add(drawn.vectors[:, match] * np.where(likeness[own, match] < 0, -1, 1))
-        shares[i] = drawn.values[match] / (drawn.total or 1)
-    angles = _degrees(np.diagonal(cosines, axis1=1, axis2=2))
-    planes = _degrees(np.linalg.svd(cosines[:, :2, :2], compute_uv=False)[:, -1])
-    names = component_names(size)
-    columns = list(fitted.columns)
-    low, high = weights.interval()
-    return Noise(
-        rounds,
-        sampler.pool.n_reused,
-        pd.Series(np.quantile(angles, 0.95, axis=0), names, name="degrees"),
-        float(np.quantile(planes, 0.95)) if size > 1 else None,
-        pd.DataFrame(np.quantile(shares, [_TAIL, 1 - _TAIL], axis=0).T, names, ["low", "high"]),
-        pd.DataFrame(low, columns, names),
-        pd.DataFrame(high, columns, names),
-    )
-
-
-def noise(data: Dataset, recipe: Recipe, seed: int = 0, progress: Progress | None = None) -> Noise:
-    return _bootstrap(_checked(data, recipe), seed, progress)
-
-
-def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
-    sampler = Resampler(fitted)
-    rng = np.random.default_rng([seed, 1])
-    size = min(fitted.dimensions, _MOST_KEPT)
-    draws = [
-        sampler.shuffled(rng, size)
-        for _ in tracked(range(_SHUFFLES.rounds(sampler.shuffle_cost)), progress)
-    ]
-    return pd.Series(
-        np.quantile(draws, 0.95, axis=0) * fitted.shares[0],
-        component_names(size),
-        name="share",
-    )
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Stability(Noise):
+class Stability:
     """What resampling the rows does to a PCA, as `stability` returns it.
 
     Attributes
@@ -157,8 +77,28 @@ class Stability(Noise):
         In how many of them a step could not learn again, and kept what it had learned.
     """
 
-    chance_shares: pd.Series
-    n_components: int
+    data: Dataset
+    recipe: Recipe
+    seed: int
+    n_resamples: int
+    n_reused: int
+    angle_limits: pd.Series
+    plane_limit: float | None
+    share_intervals: pd.DataFrame
+    weights_low: pd.DataFrame
+    weights_high: pd.DataFrame
+
+    # Compare quotes only the bootstrap, so parallel analysis waits until it is asked for.
+
+    @cached_property
+    def chance_shares(self) -> pd.Series:
+        return _chance_shares(Fit.of(self.data, self.recipe), self.seed, None)
+
+    @cached_property
+    def n_components(self) -> int:
+        chance = self.chance_shares.to_numpy()
+        above = Fit.of(self.data, self.recipe).all_shares[: len(chance)] > chance * (1 + 1e-9)
+        return int(np.cumprod(above).sum())
 
     def __repr__(self) -> str:
         limits = ", ".join(f"{name} {angle:.1f}°" for name, angle in self.angle_limits.items())
@@ -166,6 +106,108 @@ class Stability(Noise):
             f"Stability: 95% of resamples stay within {limits}; keep "
             f"{count(self.n_components, 'component')}"
         )
+
+
+def _cost(fitted: Fit, rows: int) -> float:
+    """Estimate the operations that it takes to decompose this many of the fit's rows."""
+    small = min(rows, len(fitted.columns))
+    return rows * len(fitted.columns) * (small + 150) + 12 * min(small, LANCZOS_ORDER) ** 3
+
+
+def is_slow(fitted: Fit) -> bool:
+    """Whether even the fewest resamples exceed the budget."""
+    return _cost(fitted, subsample_size(fitted)) * _LARGE_TABLE.fewest > _LARGE_TABLE.operations
+
+
+def _pool_size(fitted: Fit) -> int:
+    columns = max(len(fitted.columns), len(relearning(fitted.rows).start.columns))
+    return min(len(fitted.rows.positions), max(_POOL_CELLS // columns, 2 * subsample_size(fitted)))
+
+
+def _is_long(fitted: Fit) -> bool:
+    """Whether the fit has too many rows for every resample to draw them all."""
+    n = fitted.n_rows
+    affordable = _AFFORDABLE if relearning(fitted.rows).shifts_only else _AFFORDABLE_TO_RELEARN
+    return n > _pool_size(fitted) or (n > subsample_size(fitted) and _cost(fitted, n) > affordable)
+
+
+def steps_to_redo(fitted: Fit) -> Relearning:
+    """Return the steps of each resample. A long table's must keep the fit's columns."""
+    steps = relearning(fitted.rows)
+    return steps.holding_columns() if _is_long(fitted) else steps
+
+
+def _n_resamples(fitted: Fit) -> int:
+    rows = subsample_size(fitted) if _is_long(fitted) else fitted.n_rows
+    steps = steps_to_redo(fitted)
+    step_cost = sum(each.learned.cost for each in steps.learning) * rows / fitted.n_rows
+    if not steps.shifts_only:
+        cells = rows * len(steps.start.columns)
+        step_cost += _OPERATIONS_PER_CELL * cells * len(steps.fitted_steps)
+    cost = _cost(fitted, rows)
+    return min(_BOOTSTRAP.rounds(cost), _LARGE_TABLE.rounds(cost), _RELEARNING.rounds(step_cost))
+
+
+def _resamples(fitted: Fit, pool: Pool, rng: np.random.Generator, size: int) -> Iterator[Resample]:
+    if _is_long(fitted):
+        return LongResamples(fitted, pool, rng, size)
+    if len(fitted.columns) > fitted.n_rows and not steps_to_redo(fitted).learning:
+        return wide_resamples(fitted, pool, rng, size)
+    return plain_resamples(fitted, pool, rng, size)
+
+
+def _degrees(cosines: Array) -> Array:
+    return np.asarray(np.degrees(np.arccos(np.minimum(np.abs(cosines), 1))))
+
+
+@cached(12)
+def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> Stability:
+    """Resample a fit's rows, and summarize how far its leading components move."""
+    # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
+    size = int(np.sum(fitted.sd[:COMPONENTS] > 1e-6 * fitted.sd[0]))
+    reference = fitted.vectors[:, :size]
+    pooled = sample_rows(len(fitted.rows.positions), _pool_size(fitted))
+    pool = Pool(fitted.rows, steps_to_redo(fitted), pooled)
+    rng = np.random.default_rng([seed, 0])
+    resamples = _resamples(fitted, pool, rng, min(size + 2, fitted.dimensions))
+    rounds = _n_resamples(fitted)
+    cosines = np.empty((rounds, size, size))
+    shares = np.empty((rounds, size))
+    weights = Tails(reference.shape, rounds, _TAIL)
+    for i in tracked(range(rounds), progress):
+        resample = next(resamples)
+        overlap = reference.T @ resample.vectors
+        cosines[i] = overlap[:, :size]
+        # For the intervals, follow each component through swaps and mirror images.
+        own, match = scipy.optimize.linear_sum_assignment(np.abs(overlap), maximize=True)
+        weights.add(resample.vectors[:, match] * np.where(overlap[own, match] < 0, -1, 1))
+        shares[i] = resample.shares[match]
+    angles = _degrees(np.diagonal(cosines, axis1=1, axis2=2))
+    planes = _degrees(np.linalg.svd(cosines[:, :2, :2], compute_uv=False)[:, -1])
+    names = component_names(size)
+    low, high = weights.interval()
+    return Stability(
+        fitted.data,
+        fitted.recipe,
+        seed,
+        rounds,
+        pool.n_reused,
+        pd.Series(np.quantile(angles, 0.95, axis=0), names, name="degrees"),
+        float(np.quantile(planes, 0.95)) if size > 1 else None,
+        pd.DataFrame(np.quantile(shares, [_TAIL, 1 - _TAIL], axis=0).T, names, ["low", "high"]),
+        pd.DataFrame(low, list(fitted.columns), names),
+        pd.DataFrame(high, list(fitted.columns), names),
+    )
+
+
+@cached(8)
+def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
+    size = min(fitted.dimensions, _MOST_KEPT)
+    shuffles = shuffled_eigenvalues(fitted, np.random.default_rng([seed, 1]))
+    rounds = _SHUFFLES.rounds(_cost(fitted, subsample_size(fitted)))
+    values = [next(shuffles)[:size] for _ in tracked(range(rounds), progress)]
+    shares = np.quantile(values, 0.95, axis=0) * fitted.shares[0]
+    return pd.Series(shares, component_names(size), name="share")
 
 
 def stability(
@@ -180,17 +222,16 @@ def stability(
     It is a yardstick, not a significance test, and assumes that the rows are independent.
     `progress`, if given, is called with the share of the work that is done.
     """
-
     data = checked_arguments(data, recipe)
     seed = SEED.checked(seed, "seed")
     check_progress(progress)
-    return _stability(data, recipe, seed, progress)
-
-
-@cached(8)
-def _stability(data: Dataset, recipe: Recipe, seed: int, progress: Progress | None) -> Stability:
-    fitted = _checked(data, recipe)
-    moved = noise(data, recipe, seed, progress and (lambda done: progress(0.7 * done)))
-    chance = _chance_shares(fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done)))
-    above = fitted.all_shares[: len(chance)] > chance.to_numpy() * (1 + 1e-9)
-    return Stability(**vars(moved), chance_shares=chance, n_components=int(np.cumprod(above).sum()))
+    fitted = Fit.of(data, recipe)
+    if len(fitted.rows.positions) < FEWEST_ROWS:
+        raise InputError(
+            f"{count(len(fitted.rows.positions), 'row')} are too few to resample, so there "
+            f"is no yardstick for sampling noise. It takes at least {FEWEST_ROWS}."
+        )
+    result = bootstrap(fitted, seed, progress and (lambda done: progress(0.7 * done)))
+    # Shuffle now, while progress is reported. `result` finds the shares in the cache.
+    _chance_shares(fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done)))
+    return result

@@ -47,8 +47,8 @@ def methods(c: Comparison, tried: int = 0) -> str:
     floor = noise_floor({"A": c.a, "B": c.b})
     if floor.limits:
         limits = listing(
-            f"within {at_most(limit.degrees)} of its estimate in {side} "
-            f"({limit.n_resamples:,} resamples)"
+            f"within {at_most(limit)} of its estimate in {side} "
+            f"({floor.results[side].n_resamples:,} resamples)"
             for side, limit in floor.limits.items()
         )
         sentences.append(

@@ -21,8 +21,8 @@ _NOTICEABLE = 0.01
 
 
 def headline(floor: NoiseFloor, c: Comparison | None) -> str:
-    """The limits, and how the turn from A to B compares. It must be followed by the caveats."""
-    limits = (f"{at_most(limit.degrees)} in {side}" for side, limit in floor.limits.items())
+    """State the limits, and how the turn from A to B compares. The caveats must follow."""
+    limits = (f"{at_most(limit)} in {side}" for side, limit in floor.limits.items())
     text = f"Resampling the rows alone turns PC1 by up to {listing(limits)}."
     if c is None or c.facts.turn is None:
         return text
@@ -37,7 +37,6 @@ def headline(floor: NoiseFloor, c: Comparison | None) -> str:
 
 def caveats(floor: NoiseFloor) -> list[str]:
     """The sentences that go wherever a limit is quoted."""
-    limits = floor.limits
     sentences = []
     if floor.too_short:
         sentences.append(
@@ -52,25 +51,20 @@ def caveats(floor: NoiseFloor) -> list[str]:
             f"Do not trust the resampling limit for {' or '.join(floor.distrusted)}: the rows "
             "drift like a time series, and resampling takes them to be independent."
         )
-    wide = [
-        f"{correlation(limit.pattern)} in {side}"
-        for side, limit in limits.items()
-        if limit.pattern is not None
-    ]
-    if wide:
+    if wide := [f"{correlation(r)} in {side}" for side, r in floor.patterns.items()]:
         sentences.append(
             "With more columns than rows, the resampling limit is rough. Learned from half of the "
             f"rows, PC1 scores the others with a correlation of at least {listing(wide)}."
         )
-    if any(limit.sampled for limit in limits.values()):
+    if any(fitted.data.on_dask for fitted in floor.fits.values()):
         sentences.append("The resampling limit is judged from a sample of the rows.")
-    if fixed := dict.fromkeys(part for limit in limits.values() for part in limit.fixed):
+    if fixed := floor.held_fixed:
         sentences.append(f"Resampling holds {listing(fixed)} fixed.")
-    for side, limit in limits.items():
-        if limit.n_reused > _NOTICEABLE * limit.n_resamples:
+    for side, result in floor.results.items():
+        if result.n_reused > _NOTICEABLE * result.n_resamples:
             sentences.append(
-                f"In {limit.n_reused:,} of {side}'s {limit.n_resamples:,} resamples a step could "
-                "not learn again, so the limit may be too small."
+                f"In {result.n_reused:,} of {side}'s {result.n_resamples:,} resamples a step "
+                "could not learn again, so the limit may be too small."
             )
     return sentences
 

@@ -27,7 +27,7 @@ class Tails:
         self._count += 1
 
     def interval(self) -> tuple[Array, Array]:
-        """The quantiles at `share` and 1 - `share`, as NumPy interpolates them."""
+        """Return the quantiles at `share` and 1 - `share`, as NumPy interpolates them."""
         held = self._held[: self._count]
         held.sort(axis=0)
         k = int(self._place)

@@ -2,14 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import wishart
+from scipy.stats import iqr, wishart
 from sklearn.decomposition import PCA
 
 from pca_core import Dataset, InputError, Recipe, compare, fit, stability
 from pca_core.data.examples import example
 from pca_core.exploring.starting_points import opening
+from pca_core.inference.bootstrap import plain_resamples, wide_resamples
 from pca_core.inference.noise_floor import noise_floor
-from pca_core.inference.resampling import noise
+from pca_core.inference.relearning import Pool, relearning
+from pca_core.inference.resampling import bootstrap
 from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.methods import methods
@@ -39,7 +41,7 @@ def true_limit(rows):
 def test_the_limit_is_near_the_true_sampling_quantile(rows, tables):
     rng = np.random.default_rng(1)
     frames = (pd.DataFrame(rng.normal(size=(rows, 6)) * VARIANCES**0.5) for _ in range(tables))
-    limits = [noise(Dataset(frame), Recipe()).angle_limits["PC1"] for frame in frames]
+    limits = [bootstrap(fit(frame)).angle_limits["PC1"] for frame in frames]
     assert np.median(limits) == pytest.approx(true_limit(rows), rel=0.3)
 
 
@@ -61,7 +63,35 @@ def test_it_equals_a_plain_bootstrap_that_redoes_the_preprocessing(iris, recipe,
         abs(pc1(iris) @ pc1(iris.sample(150, replace=True, random_state=k))) for k in range(500)
     ]
     plain = np.quantile(np.degrees(np.arccos(cosines)), 0.95)
-    assert noise(Dataset(iris), recipe).angle_limits["PC1"] == pytest.approx(plain, rel=0.15)
+    assert bootstrap(fit(iris, recipe)).angle_limits["PC1"] == pytest.approx(plain, rel=0.15)
+
+
+DIVISORS = {
+    "none": lambda x: np.ones(x.shape[1]),
+    "standard": lambda x: x.std(axis=0, ddof=1),
+    "pareto": lambda x: x.std(axis=0, ddof=1) ** 0.5,
+    "range": lambda x: np.ptp(x, axis=0),
+    "robust": lambda x: np.where(iqr(x, axis=0) > 0, iqr(x, axis=0), x.std(axis=0, ddof=1)),
+}
+
+
+@pytest.mark.parametrize("resamples", [plain_resamples, wide_resamples])
+@pytest.mark.parametrize("center", [True, False])
+@pytest.mark.parametrize("scale", DIVISORS)
+def test_a_resample_is_the_svd_of_the_drawn_rows(resamples, center, scale):
+    """Some resamples lack the huge cell, and in some the rare column is constant."""
+    table = np.random.default_rng(0).normal(3, 1, size=(12, 40))
+    table[0, 0] = 1e9
+    table[:, 1] = np.where(np.arange(12) == 1, 7, 2)
+    fitted = fit(pd.DataFrame(table), Recipe(scale=scale, center=center))
+    pool = Pool(fitted.rows, relearning(fitted.rows), np.arange(12))
+    for seed in range(8):
+        x = table[np.random.default_rng(seed).integers(12, size=12)]
+        divisors = np.where(np.ptp(x, axis=0) > 0, DIVISORS[scale](x), 1)
+        _, singular, vectors = np.linalg.svd((x - center * x.mean(axis=0)) / divisors)
+        drawn = next(resamples(fitted, pool, np.random.default_rng(seed), 2))
+        assert_allclose(drawn.shares, singular[:2] ** 2 / np.sum(singular**2), atol=1e-9)
+        assert_allclose(np.abs(drawn.vectors[:, 0]), np.abs(vectors[0]), atol=1e-7)
 
 
 def test_the_same_seed_gives_the_same_figures(iris):
@@ -152,7 +182,7 @@ def test_a_long_table_with_influential_rows_has_the_plain_bootstraps_limit(rows,
     else:
         table = np.exp(table)
         recipe, prepare = Recipe(scale="range"), lambda x: x / np.ptp(x.T.copy(), axis=1)
-    limit = noise(Dataset(pd.DataFrame(table)), recipe).angle_limits["PC1"]
+    limit = bootstrap(fit(pd.DataFrame(table), recipe)).angle_limits["PC1"]
     assert limit == pytest.approx(plain_limit(table, prepare), rel=0.3)
 
 
@@ -173,5 +203,5 @@ def test_a_wide_table_gives_how_well_its_pattern_survives(shift, low, high):
     table = np.random.default_rng(0).normal(size=(60, 2_000))
     table[:30, :100] += shift
     floor, *texts = floor_sentences(Dataset(pd.DataFrame(table)), Recipe(), Recipe())
-    assert floor.degrees > 70 and low < floor.limits["A"].pattern < high
-    assert all(f"at least {floor.limits['A'].pattern:.2f} in A" in text for text in texts)
+    assert floor.degrees > 70 and low < floor.patterns["A"] < high
+    assert all(f"at least {floor.patterns['A']:.2f} in A" in text for text in texts)

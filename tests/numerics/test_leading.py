@@ -8,7 +8,7 @@ from scipy import linalg, stats
 
 import pca_core as pc
 from pca_core.data.examples import example
-from pca_core.inference import draws
+from pca_core.inference import bootstrap
 from pca_core.inference.unusual_rows import distances
 from pca_core.numerics import svd, tails
 from tests.numerics.test_accuracy import HARD, exact_eigenvalues
@@ -169,15 +169,16 @@ def test_the_first_example_is_scikit_learns_iris(iris):
     assert_allclose(example("iris").frame[iris.columns], iris)
 
 
-@pytest.mark.parametrize("shape", [(40, 600), (400, 320)], ids=str)
-def test_single_precision_gives_the_same_stability(shape, monkeypatch):
-    table = factors(*shape) + 1e6
-    table[1:, :50] = 0
+@pytest.mark.parametrize("scale", ["none", "standard"])
+def test_single_precision_gives_the_same_stability(scale, monkeypatch):
+    table = factors(40, 600) + 1e6
+    table[1:, :50] = 0 if scale == "standard" else 1e6
     results = []
     for cells in (0, np.inf):
-        monkeypatch.setattr(draws, "_MANY_CELLS", cells)
-        results.append(pc.stability(pc.Dataset(pd.DataFrame(table)), pc.Recipe(scale="standard")))
+        monkeypatch.setattr(bootstrap, "_MANY_CELLS", cells)
+        results.append(pc.stability(pc.Dataset(pd.DataFrame(table)), pc.Recipe(scale=scale)))
     single, double = results
+    assert not single.share_intervals.equals(double.share_intervals)
     assert_allclose(single.angle_limits[:3], double.angle_limits[:3], rtol=1e-3)
     assert_allclose(single.share_intervals, double.share_intervals, rtol=1e-3)
     assert_allclose(single.chance_shares, double.chance_shares, rtol=1e-3)

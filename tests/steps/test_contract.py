@@ -17,7 +17,8 @@ from pca_core import Dataset, InputError, Recipe, diagnose, fit, read_table
 from pca_core.arguments import kinds_of
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
-from pca_core.inference.resampler import Resampler
+from pca_core.inference.bootstrap import plain_resamples
+from pca_core.inference.relearning import Pool, relearning
 from pca_core.saving.plain_data import recipe_from, to_json
 from pca_core.saving.scripts.python import python_script
 from pca_core.steps import REGISTRY, Sqrt
@@ -115,8 +116,9 @@ def test_a_resample_is_a_new_fit_of_the_drawn_rows(step, data):
             again = fit(Dataset(pairs.iloc[which]), Recipe(scale="pareto"))
         else:
             again = fit(like(data, data.frame.iloc[which]), recipe)
-        drawn = Resampler(fitted).bootstrap(np.random.default_rng(seed), 2)
-        assert_allclose(drawn.values * fitted.eigenvalues["PC1"], again.eigenvalues[:2], rtol=1e-7)
+        pool = Pool(fitted.rows, relearning(fitted.rows), np.arange(fitted.n_rows))
+        drawn = next(plain_resamples(fitted, pool, np.random.default_rng(seed), 2))
+        assert_allclose(drawn.shares, again.explained_variance_ratio[:2], rtol=1e-7)
         weights = again.eigenvectors["PC1"].reindex(list(fitted.columns), fill_value=0)
         assert_allclose(np.abs(drawn.vectors[:, 0]), np.abs(weights), atol=1e-6)
 
