@@ -14,6 +14,7 @@ from dashboard.export.images import each_text, printable
 from dashboard.export.report import html, write
 from pca_core import Comparison, InputError
 from pca_core.arguments import Label, instance
+from pca_core.comparing.comparison import facing
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import same_table
 from pca_core.data.two_tables import with_second
@@ -43,8 +44,8 @@ def plot(comparison: Comparison, color: str | None = None) -> alt.HConcatChart:
     """
     coloring = color_for(comparison, _checked(comparison, color))
     options = exported_options(comparison)
-    fits = {"A": comparison.a, "B": comparison.b}
-    figure = score_plots(fits, comparison.signs(), coloring, options)
+    fits = {"A": comparison.a, "B": facing(comparison.b, comparison.a)}
+    figure = score_plots(fits, coloring, options)
     chart: alt.HConcatChart = altair_chart(
         figure, coloring, options, partial(each_text, change=_inert)
     ).properties(background="white")

@@ -11,8 +11,9 @@ from dashboard.charts.small_multiples import strips
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
 from pca_core.inference.tracking import tracking
+from pca_core.steps.recipe import cleaning, phrases_of
 from pca_core.steps.scalings import SCALINGS
-from pca_core.wording import capitalized, count
+from pca_core.wording import capitalized
 
 # The size of a chart that takes a whole row, in a report or on a slide.
 WIDTH = 960
@@ -24,15 +25,16 @@ def _named(side: str, fitted: Fit) -> str:
 
 
 def side_title(side: str, fitted: Fit, name: str = "") -> str:
-    """A side's recipe and rows, led by a scenario's `name` for it where that says no less."""
-    lead = f"{name}. " if name and set(fitted.recipe.changes()) <= {"scale"} else ""
-    return f"{_named(side, fitted)}: {lead}{fitted.describe()}, {fitted.rows_in_words}"
-
-
-def short_title(side: str, fitted: Fit) -> str:
-    scaling = capitalized(SCALINGS[fitted.recipe.scale].label)
-    sizes = f"{fitted.rows_in_words}, {count(len(fitted.columns), 'column')}"
-    return f"{_named(side, fitted)}: {scaling}, …, {sizes}"
+    """Name a side's steps in order, after a scenario's `name` for it if that says no less."""
+    recipe = fitted.recipe
+    lead = f"{name}. " if name and set(recipe.changes()) <= {"scale"} else ""
+    steps = [step.short_name for step in recipe.pipeline]
+    steps += ["Not centered"] * (not recipe.center)
+    steps += [capitalized(SCALINGS[recipe.scale].label)] * (recipe.scale != "none")
+    chosen = phrases_of(cleaning(recipe))
+    rows = [fitted.rows_in_words] * (fitted.n_rows < fitted.data.n_rows)
+    words = ", ".join([" › ".join(steps) or "As measured", *chosen, *rows])
+    return f"{_named(side, fitted)}: {lead}{words}"
 
 
 def is_along_one_axis(c: Comparison) -> bool:
@@ -48,7 +50,7 @@ def variance(c: Comparison) -> Figure:
     )
 
 
-def carriers(c: Comparison, component: int) -> Figure:
+def weights(c: Comparison, component: int) -> Figure:
     name = f"PC{component + 1}"
     data = c.a.data
     if is_along_one_axis(c):
@@ -56,11 +58,11 @@ def carriers(c: Comparison, component: int) -> Figure:
         return curves.weight_curves(
             f"The weights of {name}", evidence.weights(c, component), data, about
         )
-    table = evidence.carried(c, component)
-    about = "Each column's share of the component (its squared weight), largest change first."
+    table = evidence.largest_weights(c, component)
+    about = "A column with a positive weight pushes a row up the axis, and a negative one down."
     if len(table) < len(c.columns):
-        about += f" Shown are {len(table)} of {len(c.columns):,}."
-    return bars.bars(f"Which columns carry {name}", table, "share", about)
+        about += f" Shown are the largest {len(table)} of {len(c.columns):,}."
+    return bars.bars(f"The weights of {name}", table, "correlation", about)
 
 
 def component_map(c: Comparison) -> Figure:
@@ -114,13 +116,13 @@ def all_figures(
 ) -> Iterator[Figure]:
     """Yield every chart of a comparison, the score plots first."""
     options = replace(exported_options(c, components, names), equal_axes=equal)
-    yield score_plots({"A": c.a, "B": c.b}, c.signs(max(components) + 1), color, options)
+    yield score_plots({"A": c.a, "B": c.b}, color, options)
     yield from strips(c, color, WIDTH)
     yield variance(c)
     if c.n_shared_rows >= 2:
         yield component_map(c)
     yield from (
-        carriers(c, k) for k in components if k < max(c.a.most_components, c.b.most_components)
+        weights(c, k) for k in components if k < max(c.a.most_components, c.b.most_components)
     )
     yield from filter(None, (tracked("A", c.a), tracked("B", c.b)))
     if is_along_one_axis(c):

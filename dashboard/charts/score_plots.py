@@ -20,11 +20,12 @@ from dashboard.charts.figure import (
     from_data,
     template,
 )
-from dashboard.charts.lettering import LabelPlacer, lines_of, short_names
+from dashboard.charts.lettering import LabelPlacer, lines_of, short_names, text_width
 from pca_core import Fit
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
+from pca_core.fitting.meaning import MANY_COLUMNS, Meaning, Source
 from pca_core.inference.ellipses import ellipses
-from pca_core.narrating.verdict import on_screen
+from pca_core.inference.separation import on_screen
 from pca_core.numerics.arrays import Array
 from pca_core.wording import percent
 
@@ -43,7 +44,9 @@ _COMPARED_NAMES = 2_000
 # The y axis keeps this width whatever its numbers are, so that a toggle moves no plot.
 _AXIS_EXTENT = 38
 # What a plot's share of the page's width loses to its y axis and to the space between plots.
-_MARGIN = 76
+_MARGIN = 92
+_TITLE_FONT = 13
+_BETWEEN_ENDS = "\u2003\u2003"
 
 GESTURES = "Ctrl + scroll zooms a plot, Shift + drag pans it, and a double click resets it."
 _BRUSH = "[pointerdown[!event.shiftKey], window:pointerup] > window:pointermove!"
@@ -96,7 +99,7 @@ def _ellipses(cloud: Cloud, color: Color, options: PlotOptions) -> pd.DataFrame:
     corners = [
         (*corner, group, colors[group], k)
         for group, outline in outlines.items()
-        for k, corner in enumerate((outline * cloud.signs).tolist())
+        for k, corner in enumerate(outline.tolist())
     ]
     return pd.DataFrame(corners, columns=[*options.fields, "group", "stroke", "corner"])
 
@@ -142,7 +145,8 @@ def _arrows_and_names(
 
     A name stands at an offset in pixels from its tip or dot, so it stays beside it under a zoom.
     """
-    tips = {} if options.small else _arrow_tips(cloud, low, high, options.size)
+    has_arrows = not options.small and len(cloud.fitted.columns) < MANY_COLUMNS
+    tips = _arrow_tips(cloud, low, high, options.size) if has_arrows else {}
     rows = {} if options.small else _named_rows(cloud, options.marked)
 
     def pixels(scores: Array) -> Array:
@@ -175,12 +179,36 @@ def _arrows_and_names(
     }
 
 
-def _axis_titles(cloud: Cloud, options: PlotOptions) -> list[str]:
-    whole = "" if options.small else f" of the {cloud.fitted.share_of}"
-    return [
+def _ends(meaning: Meaning, columns: Sequence[str], pixels: int) -> str:
+    """Name both ends of an axis, with as many whole names as fit its length."""
+    names = [meaning.low, meaning.high]
+    if meaning.source is Source.ROWS:
+        names = [tuple(f"row {name}" for name in end) for end in names]
+
+    def line(low: Sequence[str], high: Sequence[str]) -> str:
+        ends = [f"← {', '.join(low)}"] * bool(low) + [f"{', '.join(high)} →"] * bool(high)
+        return _BETWEEN_ENDS.join(ends)
+
+    for n_low, n_high in ((3, 3), (2, 2), (1, 2), (2, 1), (1, 1)):
+        if text_width(whole := line(names[0][:n_low], names[1][:n_high]), _TITLE_FONT) <= pixels:
+            return whole
+    length = (pixels // 7 - 6) // max(sum(map(bool, names)), 1)
+    short = short_names([*names[0], *names[1], *columns[:_COMPARED_NAMES]], length)
+    return line(*([short[name] for name in end[:1]] for end in names))
+
+
+def _axis_titles(cloud: Cloud, options: PlotOptions) -> pd.DataFrame:
+    """Give each axis its `title`, and a second line that names its `ends`."""
+    fitted = cloud.fitted
+    whole = "" if options.small else f" of the {fitted.share_of}"
+    titles = [
         f"{name} ({percent(share)}{whole})"
         for name, share in zip(options.fields, cloud.shares, strict=True)
     ]
+    meanings = zip(fitted.meanings(options.components), options.size.tolist(), strict=True)
+    # An empty line keeps its height only if it holds a space that does not collapse.
+    ends = [_ends(meaning, fitted.columns, pixels) or "\u2003" for meaning, pixels in meanings]
+    return pd.DataFrame({"title": titles, "ends": ends})
 
 
 def _side_tables(cloud: Cloud, color: Color, options: PlotOptions) -> dict[str, pd.DataFrame]:
@@ -194,7 +222,7 @@ def _side_tables(cloud: Cloud, color: Color, options: PlotOptions) -> dict[str, 
     return {
         # Marked dots come last, so that no neighbor lies over them.
         "scores": scores.sort_values("marked", kind="stable"),
-        "axes": pd.DataFrame({"title": _axis_titles(cloud, options), "low": low, "high": high}),
+        "axes": _axis_titles(cloud, options).assign(low=low, high=high),
         "ellipses": outlines,
         **_arrows_and_names(cloud, low, high, options),
     }
@@ -238,8 +266,8 @@ class _Design:
     legend: Legend | None
 
 
-# Gives the `title`, `low` or `high` of a row of the table of axes, as a value or an expression.
-_AxisValue = Callable[[int, str], Any]
+# Gives one or several cells of a row of the table of axes, as values or as an expression.
+_AxisValue = Callable[[int, list[str]], Any]
 
 
 def _selections(sides: str) -> list[Any]:
@@ -300,8 +328,8 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
 
     x, y = (
         channel(field)
-        .scale(domain=[axis(row, "low"), axis(row, "high")], nice=False, zero=False)
-        .axis(title=axis(row, "title"), **SCORE_LABELS)
+        .scale(domain=axis(row, ["low", "high"]), nice=False, zero=False)
+        .axis(title=axis(row, ["title", "ends"]), **SCORE_LABELS)
         for channel, field, row in ((alt.X, across, 2 * k), (alt.Y, up, 2 * k + 1))
     )
     tooltip = [alt.Tooltip("row:N", title="Row")]
@@ -354,7 +382,11 @@ def _spec(design: _Design) -> Any:
     """The chart with even its axes' titles and limits as data, so a toggle sends only data."""
     names = ("scores", "axes", "ellipses", "arrows", "names")
     tables = {name: alt.NamedData(name) for name in names}
-    return _chart(design, tables, lambda row, field: {"expr": from_data("axes", field, row)})
+
+    def cells(row: int, fields: list[str]) -> Spec:
+        return {"expr": f"[{', '.join(from_data('axes', field, row) for field in fields)}]"}
+
+    return _chart(design, tables, cells)
 
 
 def _design(color: Color, options: PlotOptions) -> _Design:
@@ -394,12 +426,10 @@ def _caption(drawn: Sequence[Cloud]) -> str:
     return ""
 
 
-def score_plots(
-    fits: Mapping[str, Fit], signs: Array | None, color: Color, options: PlotOptions
-) -> Figure:
-    """The score plots of `options.sides`. `fits` are by side, and `signs` align B with A."""
+def score_plots(fits: Mapping[str, Fit], color: Color, options: PlotOptions) -> Figure:
+    """The score plots of `options.sides`. `fits` are by side."""
     most = _SMALL_POINTS if options.small else ALL_POINTS
-    drawn = clouds(list(fits.values()), options.components, signs, most, options.marked)
+    drawn = clouds(list(fits.values()), options.components, most, options.marked)
     by_side = dict(zip(fits, drawn, strict=True))
     tables = {side: _side_tables(by_side[side], color, options) for side in options.sides}
     data = {
@@ -427,7 +457,7 @@ def altair_chart(
     design = _design(color, options)
     legend = design.legend and Legend(inert(design.legend.title), inert(design.legend.groups))
     design = replace(design, titles=inert(design.titles), legend=legend)
-    chart = _chart(design, tables, lambda row, field: axes[row][field])
+    chart = _chart(design, tables, lambda row, fields: [axes[row][name] for name in fields])
     return chart.configure(**figure.spec["config"])
 
 

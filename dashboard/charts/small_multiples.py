@@ -24,7 +24,7 @@ from pca_core.comparing.plotted_rows import clouds
 from pca_core.comparing.step_by_step import StepResult, change_in_words, step_results, strongest
 from pca_core.exploring.candidates import Candidate
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.arrays import sample_rows
 
 _POINTS = 300
 # A plot of the strip with its axis and the space beside it, in pixels.
@@ -65,27 +65,27 @@ def _strip_spec(legend: Legend | None, side: str, per_row: int) -> Any:
     )
 
 
-def _heading(k: int, station: StepResult, did_most: bool) -> str:
+def _heading(k: int, result: StepResult, did_most: bool) -> str:
     """The step's number and name, and below them what it did."""
-    title = f"{k}. {station.title}" if k else station.title
-    change = ", ".join(filter(None, change_in_words(station)))
+    title = f"{k}. {result.title}" if k else result.title
+    change = ", ".join(filter(None, change_in_words(result)))
     lines = lines_of(title + (": did most" if did_most else ""), _HEADING_LENGTH)
     return "\n".join([*lines, change])
 
 
-def strip(side: str, fitted: Fit, signs: Array | None, color: Color, width: int) -> Figure:
+def strip(side: str, fitted: Fit, color: Color, width: int) -> Figure:
     """One side's score plot as read, and after each of its steps."""
-    found = step_results(fitted, signs)
+    found = step_results(fitted)
     most = strongest(found)
     parts = []
-    for k, station in enumerate(found):
-        (cloud,) = clouds([station.fitted], (0, 1), most=_POINTS)
-        scores = pd.DataFrame(cloud.scores * station.signs, columns=["PC1", "PC2"])
+    for k, result in enumerate(found):
+        (cloud,) = clouds([result.fitted], (0, 1), most=_POINTS)
+        scores = pd.DataFrame(cloud.scores, columns=["PC1", "PC2"])
         parts.append(
             scores.join(color.of(cloud)).assign(
                 row=cloud.names.astype(str),
                 step=k,
-                heading=_heading(k, station, k == most),
+                heading=_heading(k, result, k == most),
                 strongest=k == most,
             )
         )
@@ -96,12 +96,8 @@ def strip(side: str, fitted: Fit, signs: Array | None, color: Color, width: int)
 
 def strips(c: Comparison, color: Color, width: int) -> list[Figure]:
     """A strip for each side that has steps. That of any other would repeat its large plot."""
-    sides = (("A", c.a, None), ("B", c.b, c.signs()))
-    figures = [
-        strip(side, fitted, signs, color, width)
-        for side, fitted, signs in sides
-        if fitted.recipe.pipeline
-    ]
+    sides = {"A": c.a, "B": c.b}
+    figures = [strip(side, f, color, width) for side, f in sides.items() if f.recipe.pipeline]
     about = (
         "Each plot shows PC1 across and PC2 up, after the step named above it. A match of 1 is "
         f"the same pattern as before that step, and below {SAME_PICTURE} it is a new picture."

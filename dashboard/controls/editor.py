@@ -15,30 +15,13 @@ from pca_core.steps import REGISTRY
 from pca_core.steps.contract import Step
 from pca_core.steps.order import caution
 from pca_core.steps.recipe import Recipe
-from pca_core.wording import capitalized, count
-
-_BADGE_CHARACTER = 8.5
-_WARNING_PIXELS = 115
+from pca_core.wording import capitalized
 
 
-def chain_of_steps(side: str, recipe: Recipe, pixels: int) -> None:
-    """The steps in order, short enough for this width."""
-    mistake = caution(recipe.pipeline)
-    room = (pixels - _WARNING_PIXELS if mistake else pixels) / _BADGE_CHARACTER
-    titles = [step.short_name for step in recipe.pipeline]
-    shown = len(titles)
-    while shown and len(" › ".join(titles[:shown])) > room:
-        shown -= 1
-    if shown < len(titles):
-        titles = [
-            *titles[:shown],
-            f"+{len(titles) - shown}" if shown else count(len(titles), "step"),
-        ]
-    if titles:
-        badges = (f":{widgets.SIDE_COLORS[side]}-badge[{title}]" for title in titles)
-        warning = " :red-badge[:material/warning: Order]" if mistake else ""
-        about = f"{mistake.message} Edit the steps to swap them." if mistake else None
-        st.markdown("›".join(badges) + warning, width="content", help=about)
+def order_warning(recipe: Recipe) -> None:
+    if mistake := caution(recipe.pipeline):
+        about = f"{mistake.message} Edit the steps to swap them."
+        st.markdown(":red-badge[:material/warning: Order]", width="content", help=about)
 
 
 def _icon(

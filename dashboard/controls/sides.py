@@ -4,47 +4,39 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from dashboard.charts.colors import Color
-from dashboard.charts.comparison_figures import short_title, side_title
+from dashboard.charts.comparison_figures import side_title
 from dashboard.charts.figure import Figure
-from dashboard.charts.lettering import text_width
 from dashboard.charts.score_plots import GESTURES, PlotOptions, brushed_rows, score_plots
 from dashboard.controls import layout, widgets
 from dashboard.controls.widgets import action, plain, tagged
 from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
-from pca_core import Comparison, Fit, InputError
+from pca_core import Fit, InputError
 from pca_core.steps.changes import changes_between
 
 TERMS = (
     "**PC1** is the direction in which the rows differ most, and **PC2** the next. A row's "
     "**score** is its place along one; each dot is a row. A column's **weight** is how much it "
     "counts in a component, and an arrow shows its **loading**: the weight times the component's "
-    "standard deviation. A **turn** of 0° is no change, and 90° an unrelated direction. Scores "
-    "that **correlate** near 1 order the rows alike. **Resampling** shows how far chance alone "
-    "moves the result: a yardstick, not a significance test."
+    "standard deviation. A row is **placed right** if a straight-line rule, learned from the "
+    "other rows, tells its group from its place in the plot. Groups are **apart** when that holds "
+    "for 90% of each, and **partly apart** when they differ by more than chance."
 )
-_TITLE_FONT = 14
 ONE_SIDED = "There is nothing to compare until both sides can be fitted."
 STANDARDIZE = "Divide each column by its standard deviation, so that all count equally."
 
 
-def heading(side: str, result: Result, name: str = "", room: float = np.inf) -> None:
-    """Write a side's title, shortened if it is wider than `room`, or why it has no fit."""
+def heading(side: str, result: Result, name: str = "", with_notes: bool = True) -> None:
+    """Write a side's title, or why it has no fit."""
     if isinstance(result, InputError):
         st.warning(f"**{side} cannot be fitted.** {plain(result)}")
         return
-    title = side_title(side, result, name)
-    if text_width(title, _TITLE_FONT) > room and len(short := short_title(side, result)) < len(
-        title
-    ):
-        st.markdown(tagged(side, short), help=plain(title))
-    else:
-        st.markdown(tagged(side, title))
-    for note in result.notes:
+    about = plain(result.describe()) if result.recipe.pipeline else None
+    st.markdown(tagged(side, side_title(side, result, name)), help=about)
+    for note in result.notes if with_notes else ():
         st.caption(plain(note))
 
 
@@ -76,21 +68,20 @@ def color_of(session: Session) -> Color:
 
 def side_by_side(
     results: tuple[Result, Result],
-    comparison: Comparison | None,
     color: Color,
     options: PlotOptions,
     above: Callable[[str, Result], None],
     mark: Callable[[list[str]], None] | None = None,
+    below: Callable[[str, Fit], None] = lambda side, fitted: None,
 ) -> None:
-    """Draw each side's plot below what `above` puts there. A brush hands its rows to `mark`."""
+    """Draw each side's plot between `above` and `below`. A brush hands its rows to `mark`."""
     by_side = dict(zip("AB", results, strict=True))
     fits = {side: result for side, result in by_side.items() if isinstance(result, Fit)}
-    signs = comparison.signs(max(options.components) + 1) if comparison else None
     # A selection does not cross charts, so the two plots are one wherever they can be.
     together = len(fits) == 2 and not layout.is_narrow()
 
     def plots(drawn: str, width: int) -> None:
-        figure = score_plots(fits, signs, color, replace(options, sides=drawn, width=width))
+        figure = score_plots(fits, color, replace(options, sides=drawn, width=width))
         key = f"scores {drawn} {options.components}"
         widgets.draw(figure, titled=False, **_brushing(figure, key, mark))
 
@@ -99,8 +90,12 @@ def side_by_side(
             above(side, by_side[side])
             if side in fits and not together:
                 plots(side, layout.side_width())
+                below(side, fits[side])
     if together:
         plots("AB", layout.width())
+        for side, place in zip("AB", layout.halves(gap="small"), strict=True):
+            with place.container(gap="xxsmall"):
+                below(side, fits[side])
     if fits:
         st.caption(f"Drag a box to mark rows. {GESTURES}" if mark else GESTURES)
 

@@ -20,7 +20,7 @@ from pca_core.teaching.scenarios.parts import MENU_ENTRIES
 
 Change = Callable[[Any], object]
 SIDE_COLORS = {"A": "blue", "B": "orange"}
-_HEADLINE_PIXELS = 78
+_HEADLINE_LINE = 26
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 # Streamlit turns these into emoji, icons, arrows and links even when they are escaped.
 _REWRITTEN = re.compile(r"(?i):(?=[\w+/-]+[:\[{]|//)|[-<>~](?=[->=])|www(?=\.)|@")
@@ -192,9 +192,9 @@ def answer(text: str) -> None:
     st.markdown(f"##### {plain(text)}", anchors=False)
 
 
-def headline(text: str) -> None:
-    """Write an answer in a box of three lines, so that the plots beneath it stay where they are."""
-    with layout.steady_row(_HEADLINE_PIXELS, gap=None):
+def headline(text: str, lines: int = 3) -> None:
+    """Write an answer in a box of some lines, so that the plots beneath it stay where they are."""
+    with layout.steady_row(lines * _HEADLINE_LINE, gap=None):
         answer(text)
 
 

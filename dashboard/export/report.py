@@ -21,15 +21,15 @@ from dashboard.charts.scenario_figures import exhibit_figure, scenario_data
 from dashboard.export.rendering import render
 from dashboard.results import fit_sides
 from pca_core import Dataset, Fit, InputError, compare, diagnose
-from pca_core.comparing import evidence
-from pca_core.comparing.evidence import mirrored
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.data.two_tables import reading_notes
-from pca_core.diagnostics import CHECKS, passed_checks, worth_showing
+from pca_core.diagnostics import CHECKS, find, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.separation import further
+from pca_core.narrating.caution import caution
 from pca_core.narrating.methods import methods, tried_in_words
+from pca_core.narrating.sampling_noise import with_limit
 from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Pin
@@ -61,14 +61,15 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
     c = compare(a, b)
     floor = noise_floor({"A": c.a, "B": c.b}, progress)
     said = verdict(c, pin.aesthetics.color, pin.components)
-    lines = [said.details(floor), *c.a.notes, *c.b.notes]
-    lines += [
-        f"In {side}, {text}" for side, shown in said.sides.items() if (text := further(shown))
-    ]
-    if flipped := mirrored(c, pin.components):
-        lines.append(flipped)
-    if len(steps := evidence.step_sentences(c)) > 1:
-        lines += [f"If A takes only this from B: “{step}”. {effect}" for step, effect in steps]
+    fits = {"A": c.a, "B": c.b}
+    findings = {side: find(fitted.data, fitted.recipe) for side, fitted in fits.items()}
+    found = caution(fits, findings, pin.aesthetics.color, pin.components)
+    lines = [f"Caution: {found.sentence}"] if found else []
+    for side, fitted in fits.items():
+        elsewhere = further(said.sides[side]) if side in said.sides else ""
+        words = said.captions[side] * (side in said.sides), fitted.summary, elsewhere, *fitted.notes
+        lines.append(f"{side}: {' '.join(filter(None, words))}")
+    lines += [*c.b.data.origin.matched[:1], with_limit(said.facts, floor)]
     figures = list(all_figures(c, color_for(c, pin.aesthetics.color), pin.components))
     return Section(pin.name, said.headline, lines, figures=figures)
 

@@ -9,10 +9,7 @@ import xlsxwriter
 
 from pca_core import Fit, diagnose
 from pca_core.comparing import evidence
-from pca_core.comparing.comparison import compare
-from pca_core.comparing.evidence import mirrored
 from pca_core.diagnostics.finding import effect_in_words
-from pca_core.fitting.fit import LEADING
 from pca_core.saving.plain_data import to_json
 from pca_core.saving.spreadsheet import to_csv
 from pca_core.wording import count, listing
@@ -57,12 +54,11 @@ def _in_one_cell(value: object) -> str:
 
 
 def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
-    flipped = mirrored(compare(*fits.values()), range(LEADING)) if len(fits) == 2 else ""
     for fitted in fits.values():
         fitted.components()
         fitted.components(MOST_COMPONENTS)  # Past the limit for all, that gave only ten.
 
-    def about(side: str, fitted: Fit) -> dict[str, object]:
+    def about(fitted: Fit) -> dict[str, object]:
         rows = min(len(fitted.rows.positions), MOST_ROWS)
         cut = rows < fitted.n_rows or fitted.most_components > MOST_COMPONENTS
         limits = (
@@ -77,8 +73,6 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
                 f"A sheet has no room for {count(len(left_out), 'column')} beside the scores: "
                 f"{listing(left_out)}. The CSV file of scores holds all."
             )
-        if side == "B" and flipped:
-            notes.append(flipped)
         return {
             "Data": fitted.data.name,
             "Fingerprint": fitted.data.fingerprint,
@@ -93,7 +87,7 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
     yield (
         "Recipes",
         pd.DataFrame.from_dict(
-            {side: about(side, fitted) for side, fitted in fits.items()}, "index"
+            {side: about(fitted) for side, fitted in fits.items()}, "index"
         ).rename_axis("Side"),
     )
     for side, fitted in fits.items():

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from dashboard.results import OTHER_SIDE, keeping_signs
 from dashboard.session.history import History, first_history
 from dashboard.session.opening import (
     against_second,
@@ -115,16 +116,22 @@ class Session:
     def restyle(self, **changes: Any) -> None:
         self.update(aesthetics=replace(self.analysis.aesthetics, **changes))
 
+    def _set_side(self, side: str, recipe: Recipe, typed: bool = True) -> None:
+        """Change one side's recipe. Only that side may be mirrored by it."""
+        if recipe != self.recipe(side):
+            drawn = keeping_signs(self.analysis, self.data, OTHER_SIDE[side])
+            self.update(typed, aesthetics=drawn, **{side.lower(): recipe})
+
     def use(self, side: str, recipe: Recipe, page: str | None = None) -> None:
         """Replace a side as a whole."""
-        self.update(False, **{side.lower(): recipe})
+        self._set_side(side, recipe, typed=False)
         self.destination = page
 
     def edit(self, side: str, **changes: Any) -> None:
-        self.update(True, **{side.lower(): self.recipe(side).replace(**changes)})
+        self._set_side(side, self.recipe(side).replace(**changes))
 
     def use_steps(self, side: str, steps: Iterable[Step], opened: int | None = None) -> None:
-        self.update(True, **{side.lower(): with_pipeline(self.recipe(side), steps)})
+        self._set_side(side, with_pipeline(self.recipe(side), steps))
         self.view.open_step = opened
 
     def add_step(self, side: str, step: Step) -> None:
@@ -143,11 +150,15 @@ class Session:
         self.use_steps(side, steps)
 
     def swap(self) -> None:
-        self.update(a=self.analysis.b, b=self.analysis.a)
+        now = self.analysis
+        flips = {side: now.aesthetics.flips(other) for side, other in OTHER_SIDE.items()}
+        drawn = now.aesthetics.with_flips(OTHER_SIDE[now.aesthetics.lead], flips)
+        self.update(a=now.b, b=now.a, aesthetics=drawn)
 
     def reset(self) -> None:
         a, b = opening(self.work.current)
-        self.update(False, a=a, b=a if self.analysis.against else b)
+        drawn = self.analysis.aesthetics.with_flips("A", {})
+        self.update(False, a=a, b=a if self.analysis.against else b, aesthetics=drawn)
         self.view.show_axes((0, 1))
 
     def fix_both(self, fix: Callable[[Recipe], Recipe], **more: Any) -> None:
@@ -160,7 +171,7 @@ class Session:
         """What is found in one table says nothing of a second one."""
         color = finding.columns[0] if finding.code == "outcome" else self.color
         if self.analysis.against:
-            self.update(True, **{side.lower(): finding.fix(self.recipe(side))})
+            self._set_side(side, finding.fix(self.recipe(side)))
         else:
             self.fix_both(finding.fix, aesthetics=replace(self.analysis.aesthetics, color=color))
 

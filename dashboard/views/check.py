@@ -9,10 +9,9 @@ from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
-from pca_core import Finding, InputError, compare, diagnose
+from pca_core import Finding, InputError, diagnose
 from pca_core.diagnostics import CHECKS, headline, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words
-from pca_core.fitting.fit import Fit
 from pca_core.saving.analysis import Analysis
 from pca_core.wording import listing
 
@@ -92,10 +91,7 @@ def show_preview(session: Session) -> None:
         session.go("check")
 
     recipes = session.recipe(side), finding.fix(session.recipe(side))
-    results = before, after = fit_sides(Analysis(*recipes), session.table(side))
-    comparison = (
-        compare(before, after) if isinstance(before, Fit) and isinstance(after, Fit) else None
-    )
+    results = fit_sides(Analysis(*recipes), session.table(side))
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("Preview of a fix", anchor=False, help=sides.TERMS)
@@ -111,4 +107,4 @@ def show_preview(session: Session) -> None:
                 st.warning(plain(result))
 
         options = PlotOptions(layout.width(), layout.plot_height(_AROUND_PIXELS))
-        sides.side_by_side(results, comparison, sides.color_of(session), options, above)
+        sides.side_by_side(results, sides.color_of(session), options, above)

@@ -1,56 +1,48 @@
 """Two recipes side by side."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from dashboard.charts.score_plots import PlotOptions
-from dashboard.charts.small_multiples import strips
 from dashboard.controls import layout, sides, table_of_b, widgets
-from dashboard.controls.editor import chain_of_steps
+from dashboard.controls.editor import order_warning
 from dashboard.controls.widgets import bound
 from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from dashboard.views import details, marks
 from pca_core import Fit, compare
+from pca_core.comparing.summary import pairing
 from pca_core.diagnostics import find
-from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.separation import Separation, axes_in_words, further
-from pca_core.narrating.verdict import verdict
+from pca_core.narrating.caution import caution
+from pca_core.narrating.verdict import Verdict, caption, verdict
 from pca_core.steps.changes import changes_between
 from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99
-# What a side's row holds beside its steps, and the first screen beside the plots.
-_CONTROLS_PIXELS = 240
-_SECOND_TABLE_PIXELS = 85
-_OTHER_AXES_PIXELS = 170
-_AROUND_PIXELS = 410
-# A side's title is as tall without the button beside it as with it.
-_HEADING_PIXELS = 38
+# What the first screen holds beside the plots.
+_AROUND_PIXELS = 455
+# These rows keep their height, whatever a toggle puts into them.
+_HEADING_PIXELS = 24
+_CAUTION_PIXELS = 42
 
 
 def _outlined(session: Session) -> bool:
     return session.view.settings.get("compare", {}).get("ellipses") is not False
 
 
-def _heading(session: Session, side: str, result: Result, shown: Separation | None) -> None:
-    """Write a side's title, and offer other axes if those show the color and these do not."""
-    other = shown.elsewhere if shown else None
-    room = layout.side_width() - (_OTHER_AXES_PIXELS if other else 0)
-    with layout.steady_row(_HEADING_PIXELS, vertical_alignment="center"):
-        with st.container(gap="xxsmall", width="content"):
-            sides.heading(side, result, room=room)
-        if shown and other:
-            st.button(
-                f"Clearer on {axes_in_words(other.components)}",
-                help=widgets.plain(f"{further(shown)} Click to show those."),
-                icon=":material/lightbulb:",
-                key=f"{side} other axes",
-                type="tertiary",
-                on_click=partial(session.view.show_axes, other.components),
-            )
+def _other_axes(session: Session, side: str, shown: Separation | None) -> None:
+    """Offer other axes, if those show the color more clearly than these."""
+    if shown and (other := shown.elsewhere):
+        st.button(
+            f"Clearer on {axes_in_words(other.components)}",
+            help=widgets.plain(f"{further(shown)} Click to show those."),
+            icon=":material/lightbulb:",
+            key=f"{side} other axes",
+            type="tertiary",
+            on_click=partial(session.view.show_axes, other.components),
+        )
 
 
 def _toolbar(session: Session, size: int) -> None:
@@ -75,7 +67,9 @@ def _toolbar(session: Session, size: int) -> None:
                 lambda on: session.view.adjust("compare", ellipses=on),
             )
             st.toggle(
-                "Ellipses", help="Each holds about 95% of a group of four rows or more.", **change
+                "Ellipses",
+                help="Each holds about 95% of its group. They need four rows in every group.",
+                **change,
             )
     st.button(
         "Swap",
@@ -90,18 +84,15 @@ def _toolbar(session: Session, size: int) -> None:
     sides.pin_button(differing or "No difference", session.pin)
 
 
-def _controls(session: Session, side: str) -> None:
+def _controls(session: Session, side: str, shown: Separation | None) -> None:
     def standardize(on: bool) -> None:
         session.edit(side, scale="standard" if on else "none")
 
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         on = session.recipe(side).scale == "standard"
         st.checkbox(
             "Standardize", help=sides.STANDARDIZE, **bound(f"{side} standardize", on, standardize)
         )
-        has_menu = side == "B" and session.work.desk.file is not None
-        room = layout.side_width() - _CONTROLS_PIXELS - (_SECOND_TABLE_PIXELS if has_menu else 0)
-        chain_of_steps(side, session.recipe(side), room)
         editing = session.view.editing == side
         st.button(
             "Close editor" if editing else "Edit steps",
@@ -110,22 +101,43 @@ def _controls(session: Session, side: str) -> None:
             type="tertiary",
             on_click=partial(session.view.edit_side, None if editing else side),
         )
-        if has_menu:
+        if side == "B" and session.work.desk.file is not None:
             table_of_b.choose(session)
+        order_warning(session.recipe(side))
+        _other_axes(session, side, shown)
 
 
-def _point_to_findings(session: Session, fits: dict[str, Fit], place: Any) -> None:
-    """Link to the findings of the first side that has any."""
+def _open_findings(session: Session, side: str) -> None:
+    session.view.check(side)
+    session.go("check")
+
+
+def _caution(session: Session, fits: dict[str, Fit], said: Verdict | None) -> None:
+    """Write what is most likely to mislead, with its fix, and the way to each side's findings."""
+    findings = {}
     for side, fitted in fits.items():
         with widgets.progress("Checking the data") as report:
-            findings = find(fitted.data, fitted.recipe, report)
-        if fixable := sum(bool(finding.action) for finding in findings):
-            label = count(fixable, "finding")
-            if not layout.is_narrow():
-                label = f"Data check has {label} for {side}"
-            place.page_link(session.pages["check"], label=label, icon=":material/warning:")
-            session.view.check(side)
-            return
+            findings[side] = find(fitted.data, fitted.recipe, report)
+    if said and (unpaired := pairing(said.facts)):
+        st.markdown(f":orange[:material/warning:] {widgets.plain(unpaired[0])}")
+    elif found := caution(fits, findings, session.color, session.view.components):
+        st.markdown(f":orange[:material/warning:] {widgets.plain(found.sentence)}", width="content")
+        st.button(
+            "Fix it",
+            key=widgets.once("fix", found.sentence),
+            help=widgets.plain(found.finding.action),
+            on_click=widgets.action(session.apply_finding, found.side, found.finding),
+        )
+    st.space("stretch")
+    for side, own in findings.items():
+        if fixable := sum(bool(finding.action) for finding in own):
+            st.button(
+                f":small[{count(fixable, 'finding')} in {side}]",
+                key=f"{side} findings",
+                help="Open the Data check",
+                type="tertiary",
+                on_click=partial(_open_findings, session, side),
+            )
 
 
 def show(session: Session) -> None:
@@ -139,18 +151,27 @@ def show(session: Session) -> None:
     color = sides.color_of(session)
 
     def above(side: str, result: Result) -> None:
-        _controls(session, side)
-        _heading(session, side, result, said.sides.get(side) if said else None)
+        _controls(session, side, said.sides.get(side) if said else None)
+        with layout.steady_row(_HEADING_PIXELS), st.container(gap="xxsmall"):
+            sides.heading(side, result, with_notes=False)
         if not isinstance(result, Fit):
             sides.remedy(session, side, result)
 
+    def below(side: str, fitted: Fit) -> None:
+        st.markdown(widgets.plain(caption(fitted, session.color, view.components)))
+        for note in fitted.notes:
+            st.caption(widgets.plain(note))
+
     with st.container(gap="xsmall"):
-        with layout.title_row():
-            st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
-            pointer = st.container(width="content")
-            st.space("stretch")
-            _toolbar(session, size)
-        widgets.headline(said.headline if said else sides.ONE_SIDED)
+        with st.container(gap=None):
+            with layout.title_row():
+                st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
+                st.space("stretch")
+                _toolbar(session, size)
+            widgets.headline(said.headline if said else sides.ONE_SIDED, lines=2)
+            with layout.steady_row(_CAUTION_PIXELS, gap=None):
+                # The checks take a while on a large table, so this row is filled last.
+                late = st.container(horizontal=True, vertical_alignment="center", gap="small")
         options = PlotOptions(
             layout.width(),
             layout.plot_height(_AROUND_PIXELS),
@@ -158,24 +179,12 @@ def show(session: Session) -> None:
             marked=view.marked,
             ellipses=_outlined(session),
         )
-        sides.side_by_side(results, comparison, color, options, above, view.mark)
-        if comparison and said:
-            # The resampling limit joins this line late. Below the plots, that moves none of them.
-            figures = st.empty()
-            figures.markdown(widgets.small(said.details()))
+        sides.side_by_side(results, color, options, above, view.mark, below)
         if fits:
-            marks.show(session, fits, comparison)
-        if matched := session.table("B").origin.matched[1:]:
+            marks.show(session, fits)
+        if matched := session.table("B").origin.matched:
             st.markdown(widgets.small(" ".join(matched)))
-
+    with late:
+        _caution(session, fits, said)
     if comparison and said:
-        # Its place is right below the plots, but its fits must not hold up anything else.
-        step_by_step = st.container(gap="xsmall")
-        details.show(session, comparison)
-        with step_by_step:
-            for figure in strips(comparison, color, layout.width()):
-                widgets.draw(figure)
-        with widgets.progress("Resampling the rows") as report:
-            floor = noise_floor(fits, report)
-        figures.markdown(widgets.small(said.details(floor)))
-    _point_to_findings(session, fits, pointer)
+        details.show(session, comparison, said)

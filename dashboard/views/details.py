@@ -7,12 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.charts import comparison_figures as charts
-from dashboard.controls import layout, tables, widgets
+from dashboard.charts.small_multiples import strips
+from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import draw, plain, tagged
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
 from pca_core.fitting.fit import LEADING
+from pca_core.inference.noise_floor import noise_floor
+from pca_core.narrating.sampling_noise import with_limit
+from pca_core.narrating.verdict import Verdict
 from pca_core.wording import correlation
 
 
@@ -22,17 +26,13 @@ def _each_side(c: Comparison, view: Callable[[str, Fit], None]) -> None:
             view(side, fitted)
 
 
-def _steps(c: Comparison) -> None:
-    sentences = evidence.step_sentences(c)
-    if len(sentences) > 1:
-        st.markdown("What each of B's steps does to A on its own, largest effect first:")
-        st.markdown(
-            "\n".join(f"1. **{plain(step)}.** {plain(effect)}" for step, effect in sentences)
-        )
-    elif sentences:
-        st.markdown(f"The sides differ in one step only. **{plain(sentences[0][0])}** in B.")
-    else:
-        st.markdown("Both sides have the same recipe.")
+def _figures(c: Comparison, said: Verdict) -> None:
+    for side, fitted in (("A", c.a), ("B", c.b)):
+        about_color = shown.summary if (shown := said.sides.get(side)) else ""
+        st.markdown(f"{tagged(side, side)}: {plain(fitted.summary)} {plain(about_color)}")
+    with widgets.progress("Resampling the rows") as report:
+        floor = noise_floor({"A": c.a, "B": c.b}, report)
+    st.markdown(plain(with_limit(said.facts, floor)))
 
     def trail(side: str, fitted: Fit) -> None:
         steps = (
@@ -81,7 +81,7 @@ def _numbers(c: Comparison) -> None:
     else:
         tables.grid(_by_component(c, kind))
         more = f"Export has all digits, and what lies beyond {LEADING} components or 1,000 rows."
-        st.caption(f"These have each side's own signs. {evidence.mirrored(c, range(2))} {more}")
+        st.caption(more)
 
 
 def _eigenvalues(side: str, fitted: Fit) -> None:
@@ -123,9 +123,8 @@ def _before_and_after(c: Comparison) -> None:
             draw(figure)
 
 
-def show(session: Session, c: Comparison) -> None:
-    if charts.is_along_one_axis(c):
-        _before_and_after(c)
+def _weights(session: Session, c: Comparison) -> str:
+    """Draw the variance and one component's weights, and return that component's name."""
     left, right = layout.halves()
     with left:
         draw(charts.variance(c))
@@ -135,12 +134,25 @@ def show(session: Session, c: Comparison) -> None:
         names = [f"PC{k + 1}" for k in offered if k < max(c.a.most_components, c.b.most_components)]
         chosen = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
         with slot:
-            draw(charts.carriers(c, int(chosen[2:]) - 1))
-    views = {
-        "What each step does": partial(_steps, c),
-        "A's components and B's": partial(_map, c),
-        "What they track": partial(_each_side, c, _tracked),
-        "Rows that moved": partial(_moved, session, c, chosen),
-        "The numbers": partial(_numbers, c),
-    }
-    widgets.tabs("details", views)
+            draw(charts.weights(c, int(chosen[2:]) - 1))
+    return chosen
+
+
+def show(session: Session, c: Comparison, said: Verdict) -> None:
+    for figure in strips(c, sides.color_of(session), layout.width()):
+        draw(figure)
+    if charts.is_along_one_axis(c):
+        _before_and_after(c)
+    details = st.expander("Details", key="details open", on_change="rerun")
+    if not details.open:
+        return
+    with details:
+        chosen = _weights(session, c)
+        views = {
+            "Figures": partial(_figures, c, said),
+            "A's components and B's": partial(_map, c),
+            "What they track": partial(_each_side, c, _tracked),
+            "Rows that moved": partial(_moved, session, c, chosen),
+            "The numbers": partial(_numbers, c),
+        }
+        widgets.tabs("details", views)

@@ -14,7 +14,7 @@ from dashboard.session.state import Session
 from pca_core.exploring import exploration
 from pca_core.exploring.candidates import Candidate
 from pca_core.exploring.search import Search, search
-from pca_core.inference.separation import own_rows
+from pca_core.inference.separation import caption
 from pca_core.steps.changes import changes_between
 
 PAGE = "recipes"
@@ -103,9 +103,8 @@ def _curve(session: Session, found: Search) -> None:
         shown = found.shown[chosen]
         candidate = found.candidates[chosen]
         draw(thumbnail(candidate, Color(found.data, shown.by.name)), titled=False)
-        clarity = f"R² is {shown.share:.2f}" if shown.correct is None else own_rows(shown)
         warning = " PC1 follows the rows' totals." if candidate.by_totals else ""
-        st.markdown(widgets.small(f"{candidate.recipe.describe()}: {clarity}.{warning}"))
+        st.markdown(widgets.small(f"{candidate.recipe.describe()}. {caption(shown)}{warning}"))
         _use_buttons(session, found, candidate, "chosen")
 
 

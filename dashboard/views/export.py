@@ -11,7 +11,6 @@ from dashboard.controls.widgets import action, bound, plain
 from dashboard.export import images, report, spreadsheets
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError, compare
-from pca_core.comparing.evidence import mirrored
 from pca_core.saving.analysis import dumps
 from pca_core.saving.scripts.python import python_script
 from pca_core.saving.scripts.r import r_script
@@ -182,8 +181,6 @@ def show(session: Session) -> None:
     st.subheader("Export", anchor=False)
     fits = sides.fitted_sides(session)
     c = compare(*fits.values()) if len(fits) == 2 else None
-    if c and (flipped := mirrored(c, (0, 1, *session.view.components))):
-        st.caption(flipped)
     views = {
         "Report": partial(_report, session),
         "Tables": partial(_tables, session, fits),

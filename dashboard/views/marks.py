@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard.controls import tables
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
-from pca_core import Comparison, Fit, InputError
+from pca_core import Fit, InputError
 from pca_core.comparing import evidence, marked_rows
 from pca_core.diagnostics.fixes import without_rows
 from pca_core.wording import count
@@ -40,7 +40,7 @@ def _search(session: Session) -> None:
     )
 
 
-def show(session: Session, fits: Mapping[str, Fit], comparison: Comparison | None) -> None:
+def show(session: Session, fits: Mapping[str, Fit]) -> None:
     marked = session.view.marked
 
     def exclude() -> None:
@@ -63,6 +63,5 @@ def show(session: Session, fits: Mapping[str, Fit], comparison: Comparison | Non
     st.markdown(
         f"**Marked: {count(len(marked), 'row')}.**{some} {plain(marked_rows.in_words(facts))}"
     )
-    signs = comparison.signs(max(session.view.components) + 1) if comparison else None
-    table = evidence.scores_of(fits, marked, session.view.components, signs)
+    table = evidence.scores_of(fits, marked, session.view.components)
     tables.grid(table, height=min(len(table), 10) * 33 + 36)

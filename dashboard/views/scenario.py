@@ -14,6 +14,7 @@ from dashboard.results import Result
 from dashboard.session.state import Session
 from dashboard.session.tab import screen
 from pca_core import InputError, Recipe
+from pca_core.comparing.comparison import facing
 from pca_core.teaching.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
 from pca_core.teaching.scenarios.parts import Exhibit, Parameter
 
@@ -110,7 +111,7 @@ def show(page: str, session: Session) -> None:
 
         height = layout.plot_height(_AROUND_PLOTS)
         options = PlotOptions(layout.width(), height, equal_axes=scenario.equal_axes)
-        sides.side_by_side(outcome.fits, outcome.comparison, on.color, options, above)
+        sides.side_by_side(outcome.fits, on.color, options, above)
         reset = [f"“{label}” does not fit this table, and was reset." for label in refused]
         if notes := " ".join([on.note, *reset]).strip():
             st.caption(plain(notes))
@@ -137,7 +138,7 @@ def _card(session: Session, key: str, on: ScenarioData) -> None:
         equal_axes=SCENARIOS[key].equal_axes,
         small=True,
     )
-    draw(score_plots({"A": c.a, "B": c.b}, c.signs(), on.color, options), titled=False)
+    draw(score_plots({"A": c.a, "B": facing(c.b, c.a)}, on.color, options), titled=False)
 
 
 def show_overview(session: Session) -> None:

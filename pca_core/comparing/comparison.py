@@ -12,7 +12,6 @@ from pca_core.comparing.facts import (
     Facts,
     SideFacts,
     agreement,
-    carriers,
     near_ties,
     picture,
 )
@@ -26,21 +25,15 @@ from pca_core.jupyter import card
 from pca_core.numerics.angles import angle_between_planes, angles_between
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms, unit_columns
-from pca_core.steps.changes import SCALING, changes_between
-from pca_core.wording import capitalized, percent
+from pca_core.steps.changes import changes_between
+from pca_core.wording import percent
 
-# Scores are correlated on this many components, unless a user asks for all.
-CORRELATED = 6
-# A change is negligible if nothing turns by this much, and PC1's share moves by less than this.
-NEGLIGIBLE_DEGREES = 2.0
-NEGLIGIBLE_SHARE = 0.01
+# Two components are alike, so that one may be mirrored to face the other, from this |r| on.
+ALIKE = 0.5
 # Within these, two results differ only by rounding.
 _NO_TURN = 1e-3
 _NO_SHIFT = 1e-9
 _PERFECT = 1 - 1e-13
-# From this correlation on, the scores decide whether a component is mirrored, not the weights.
-_CLEAR = 0.1
-_LONGEST_NAME = 40
 
 
 class Comparison:
@@ -54,13 +47,10 @@ class Comparison:
     a, b : Fit
     """
 
-    def __init__(
-        self, a: Fit, b: Fit, names: tuple[str, str] | None = None, same_rows: bool = False
-    ) -> None:
-        """`names` introduce the sides in a sentence. `same_rows` vouches for the rows' pairing."""
+    def __init__(self, a: Fit, b: Fit, cause: str | None = None) -> None:
+        """`cause` names what made B's table from A's, row for row, as the subject of a sentence."""
         self.a, self.b = a, b
-        self.names = names or _side_names(a, b)
-        self._same_rows = same_rows
+        self._cause = cause
 
     # The weights.
 
@@ -132,7 +122,13 @@ class Comparison:
 
     @cached_property
     def _leading_scores(self) -> tuple[int, Array, Array]:
-        return self._joint_scores(CORRELATED)
+        if not (self.a.flipped or self.b.flipped):
+            return self._joint_scores(LEADING)
+        shared, a, b = compare(self.a.original, self.b.original)._leading_scores  # noqa: SLF001
+        return shared, a * self.a.signs(a.shape[1]), b * self.b.signs(b.shape[1])
+
+    def _scores(self, size: int) -> tuple[int, Array, Array]:
+        return self._leading_scores if size <= LEADING else self._joint_scores(size)
 
     @property
     def n_shared_rows(self) -> int:
@@ -161,39 +157,46 @@ class Comparison:
         a, b = a / np.abs(a).max(), b / np.abs(b).max()
         return float(np.sum((a.T @ b) ** 2) / np.linalg.norm(a.T @ a) / np.linalg.norm(b.T @ b))
 
-    def signs(self, size: int = LEADING) -> Array:
-        """Return factors for B's components, so that a mirror image never looks like a change."""
-        a, b = self.weights(max(size, LEADING))
-        both = min(a.shape[1], b.shape[1])
-        alike = np.pad(np.einsum("ij,ij->j", a[:, :both], b[:, :both]), (0, b.shape[1] - both))
-        by_scores = np.diag(self.correlations)
-        clear = np.flatnonzero(np.abs(by_scores) > _CLEAR)
-        alike[clear] = by_scores[clear]
-        return np.where(alike < 0, -1.0, 1.0)
+    def likeness(self, size: int = LEADING) -> Array:
+        """Correlate same-numbered components: their scores or, without shared rows, weights."""
+        shared, a, b = self._scores(size)
+        if shared < 2:
+            a, b = self.weights(self.rank_within(size))
+        return np.diag(_correlate(a, b))
 
     def ranks(self, component: str = "PC1") -> pd.DataFrame:
         """Each shared row's rank in `A` and in `B`, 1 for the highest score.
 
-        B's sign is aligned to A's, and ties share their best rank. Of a Dask table, its sample.
+        B is mirrored to face A if their scores correlate -0.5 or less. Ties share their best rank.
+        Of a Dask table, these are the rows of its sample.
         """
         names = component_names(self.rank_within(LEADING))
         if component not in names:
             names = component_names(min(self.a.rank, self.b.rank))
         k = names.index(Choice(names).checked(component, "component"))
         in_a, in_b = shared_rows(self.a.rows, self.b.rows)
+        opposed = self.likeness(k + 1)[k] <= -ALIKE
         scores = {
             "A": self.a.score_array(k + 1)[in_a, k],
-            "B": self.b.score_array(k + 1)[in_b, k] * self.signs(k + 1)[k],
+            "B": self.b.score_array(k + 1)[in_b, k] * (-1 if opposed else 1),
         }
         table = pd.DataFrame(scores, self.a.rows.index[in_a])
         return table.rank(ascending=False, method="min").astype(int)
 
     # What they amount to.
 
+    def _plots(self, components: tuple[int, int]) -> tuple[Agreement, Array]:
+        """Judge two score plots, and correlate their axes, A's by B's."""
+        size = max(components) + 1
+        shared, *scores = self._scores(size)
+        drawn = [[k for k in components if k < each.shape[1]] for each in scores]
+        plots = [each[:, axes] for each, axes in zip(scores, drawn, strict=True)]
+        sd = [_score_sd(self.a, size)[drawn[0]], _score_sd(self.b, size)[drawn[1]]]
+        return agreement(plots, sd, shared), _correlate(*plots)
+
     @cached_property
     def agreement(self) -> Agreement:
-        shared, a, b = self._leading_scores
-        return agreement([a[:, :2], b[:, :2]], [_plotted_sd(self.a), _plotted_sd(self.b)], shared)
+        return self._plots((0, 1))[0]
 
     @property
     def same_picture(self) -> bool:
@@ -226,30 +229,43 @@ class Comparison:
         return ratio if 0 < ratio < np.inf else None
 
     @cached_property
-    def facts(self) -> Facts:
+    def causes(self) -> tuple[str, ...]:
+        """Name what differs between the sides, each as the subject of a sentence."""
+        a, b = self.a, self.b
+        changes = [change.subject for change in changes_between(a.recipe, b.recipe)]
+        if self._cause is not None:
+            changes.insert(0, self._cause)
+        elif not same_table(a.data, b.data):
+            changes.insert(0, "the other table")
+        return tuple(dict.fromkeys(filter(None, changes)))
+
+    def facts_on(self, components: tuple[int, int]) -> Facts:
+        """Record what is true of the two plots of these components, counted from 0."""
         a, b = self.a, self.b
         shared = self.n_shared_rows
-        correlations = np.abs(np.diag(self.correlations))[:2] if shared >= 2 else []
+        agreed, correlations = self._plots(components)
         # Two columns span only one plane.
         has_plane = self._shares_columns and len(self.columns) > 2
-        shift = abs(a.shares[0] - b.shares[0])
-        small = self.change < NEGLIGIBLE_DEGREES and shift < NEGLIGIBLE_SHARE
-        numbered = shared > 0 and not self._same_rows and paired_by_number(a.data, b.data)
+        numbered = shared > 0 and self._cause is None and paired_by_number(a.data, b.data)
         return Facts(
-            a=_side_facts(a, self.names[0]),
-            b=_side_facts(b, self.names[1]),
-            picture=picture(self.agreement, self.correlations, shared),
-            agreement=self.agreement,
+            a=_side_facts(a, components),
+            b=_side_facts(b, components),
+            components=components,
+            causes=self.causes,
+            picture=picture(agreed, correlations, shared),
+            agreement=agreed,
+            correlations=tuple(np.abs(np.diag(correlations)).tolist()) if shared >= 2 else (),
             turn=self.turn if self._shares_columns else None,
             plane_turn=self.plane_angle if has_plane else None,
-            correlations=tuple(map(float, correlations)),
             n_shared_rows=shared,
-            by_number=numbered and a.data.n_rows != b.data.n_rows,
-            by_position=numbered and paired_by_position(a.data, b.data),
+            lengths_differ=numbered and a.data.n_rows != b.data.n_rows,
+            paired_by_order=numbered and paired_by_position(a.data, b.data),
             magnified=self._magnified(),
-            change=self.change,
-            negligible=bool(small and self.agreement.same),
         )
+
+    @cached_property
+    def facts(self) -> Facts:
+        return self.facts_on((0, 1))
 
     @property
     def summary(self) -> str:
@@ -270,15 +286,21 @@ def _correlate(a: Array, b: Array) -> Array:
     return np.asarray(np.clip(unit_columns(a).T @ unit_columns(b), -1, 1))
 
 
-def _plotted_sd(fitted: Fit) -> Array:
-    """Return the spread of PC1 and PC2 about their means, which without centering are not 0."""
-    scores = fitted.score_factor(fitted.rank_within(2))
+def _score_sd(fitted: Fit, size: int) -> Array:
+    """Return the spread of the scores about their means, which without centering are not 0."""
+    scores = fitted.score_factor(fitted.rank_within(size))
     return np.asarray(column_norms(scores) / np.sqrt(fitted.n_rows - 1))
 
 
-def _side_facts(fitted: Fit, name: str) -> SideFacts:
-    centered = fitted.share_of == "variance"
-    return SideFacts(name, fitted.n_rows, carriers(fitted), near_ties(fitted), centered)
+def _side_facts(fitted: Fit, components: tuple[int, int]) -> SideFacts:
+    rank = fitted.rank_within(max(components) + 1)
+    return SideFacts(
+        n_rows=fitted.n_rows,
+        n_axes=sum(k < rank for k in components),
+        meanings=fitted.meanings(components),
+        ties=near_ties(fitted),
+        centered=fitted.share_of == "variance",
+    )
 
 
 def _overview(fitted: Fit) -> dict[str, str]:
@@ -292,19 +314,6 @@ def _overview(fitted: Fit) -> dict[str, str]:
     return overview
 
 
-def _side_names(a: Fit, b: Fit) -> tuple[str, str]:
-    """How a sentence introduces each side: by its step, if nothing else differs."""
-    changes = changes_between(a.recipe, b.recipe)
-    if len(changes) != 1 or not same_table(a.data, b.data):
-        return "In A", "In B"
-    (change,) = changes
-    if change.before == change.after or max(len(change.before), len(change.after)) > _LONGEST_NAME:
-        return "In A", "In B"
-    if change.title == SCALING.title:
-        return capitalized(change.before), capitalized(change.after)
-    return f"In A ({change.before})", f"In B ({change.after})"
-
-
 def compare(a: Fit, b: Fit) -> Comparison:
     """Compare two fits, usually of one table under two recipes."""
     instance(a, Fit, "a", "a Fit, as fit(data, recipe) returns it")
@@ -316,3 +325,9 @@ def compare(a: Fit, b: Fit) -> Comparison:
 @cached(12)
 def _compared(a: Fit, b: Fit) -> Comparison:
     return Comparison(a, b)
+
+
+def facing(fitted: Fit, other: Fit) -> Fit:
+    """Mirror those components of a fit that are alike to the other's, but point the other way."""
+    opposed = np.flatnonzero(compare(other, fitted).likeness() <= -ALIKE)
+    return fitted.mirrored(fitted.flipped ^ set(opposed.tolist()))

@@ -6,19 +6,18 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.step_by_step import step_effects
-from pca_core.comparing.summary import effect
 from pca_core.data.dataset import find_rows
 from pca_core.data.names import unique_names
 from pca_core.fitting.fit import Fit, component_names
-from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.arrays import sample_rows
 from pca_core.steps.fills import MISSING
-from pca_core.wording import capitalized, listing
+from pca_core.wording import capitalized
 
 # More columns than this outside a range or a pattern are measurements, and describe no row.
 _MOST_DESCRIBING = 30
 _LARGEST_WHOLE = 2**63
 _MOST_LABELS = 6
+_MAPPED = 6
 
 
 def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
@@ -49,23 +48,20 @@ def weights(c: Comparison, component: int) -> pd.DataFrame:
     if component < c.a.rank_within(component + 1):
         table["A"] = a[:, component]
     if component < c.b.rank_within(component + 1):
-        table["B"] = b[:, component] * c.signs(component + 1)[component]
+        table["B"] = b[:, component]
     return table
 
 
-def carried(c: Comparison, component: int, most: int = 8) -> pd.DataFrame:
-    """The columns' shares of one component, largest change first."""
-    squares = weights(c, component) ** 2
-    values = squares.to_numpy()
-    order = np.lexsort((-values.max(axis=1), -np.ptp(values, axis=1).round(6)))[:most]
-    # A column that carries the component on both sides is shown even if it did not change.
-    heaviest = [j for j in dict.fromkeys(values.argmax(axis=0)) if j not in order]
-    return squares.iloc[[*order[: most - len(heaviest)], *heaviest]]
+def largest_weights(c: Comparison, component: int, most: int = 8) -> pd.DataFrame:
+    """The columns that weigh most in one component on either side, from high to low in B."""
+    table = weights(c, component)
+    largest = table.abs().max(axis=1).nlargest(most).index
+    return table.loc[largest].sort_values(table.columns[-1], ascending=False, kind="stable")
 
 
 def component_map(c: Comparison) -> pd.DataFrame:
     """The score correlations of the leading components, A's by B's."""
-    matrix = c.correlations * c.signs()[: c.correlations.shape[1]]
+    matrix = c.correlations[:_MAPPED, :_MAPPED]
     names = map(component_names, matrix.shape)
     rows, columns = (
         [f"{side}: {name}" for name in each] for side, each in zip("AB", names, strict=True)
@@ -130,17 +126,6 @@ def rows_as_curves(fitted: Fit, most: int = 25) -> tuple[pd.DataFrame, pd.DataFr
     return pd.DataFrame(before.T, as_read), pd.DataFrame(after.T, list(fitted.columns))
 
 
-def step_sentences(c: Comparison) -> list[tuple[str, str]]:
-    """Each step that differs, with what it does on its own."""
-    return [
-        (
-            e.words,
-            effect(e.comparison.facts) if e.comparison else f"Not possible alone. {e.problem}",
-        )
-        for e in step_effects(c)
-    ]
-
-
 def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
     """The numbers of rows and columns after each part of the recipe that changes them."""
     data = fitted.data
@@ -173,9 +158,8 @@ def scores_of(
     fits: Mapping[str, Fit],
     names: Collection[str],
     components: Sequence[int],
-    signs: Array | None = None,
 ) -> pd.DataFrame:
-    """Some rows' scores, then their labels. `signs` flips B's. A side that lacks a row has NaN."""
+    """Some rows' scores, then their labels. A side that lacks a row has NaN."""
     index = pd.Index(list(names))
     scores = {}
     labels = []
@@ -186,8 +170,7 @@ def scores_of(
         values = fitted.score_array(max(components) + 1, which)
         for k in components:
             if k < values.shape[1]:
-                flip = signs[k] if side == "B" and signs is not None else 1
-                scores[k, side] = pd.Series(values[:, k] * flip, own).reindex(index)
+                scores[k, side] = pd.Series(values[:, k], own).reindex(index)
         described = fitted.data.frame[describing_columns(fitted)[:_MOST_LABELS]]
         labels.append(described.iloc[rows.positions[which]].set_axis(own))
     table = pd.DataFrame({f"PC{k + 1} in {side}": scores[k, side] for k, side in sorted(scores)})
@@ -197,7 +180,7 @@ def scores_of(
 
 
 def weights_side_by_side(c: Comparison, most: int, as_loadings: bool) -> pd.DataFrame:
-    """In each side's own signs. A side that lacks a column has NaN."""
+    """Tabulate both sides' weights or loadings. A side that lacks a column has NaN."""
     columns = {}
     for k in range(most):
         for side, fitted in (("A", c.a), ("B", c.b)):
@@ -205,17 +188,3 @@ def weights_side_by_side(c: Comparison, most: int, as_loadings: bool) -> pd.Data
                 values = fitted.vectors[:, k] * (fitted.sd[k] if as_loadings else 1) + 0.0
                 columns[f"PC{k + 1} in {side}"] = pd.Series(values, pd.Index(fitted.columns))
     return pd.DataFrame(columns, c.columns)
-
-
-def mirrored(c: Comparison, components: Sequence[int]) -> str:
-    """A sentence on those of the components that the charts flip; empty if there are none."""
-    signs = c.signs(max(components) + 1)
-    flipped = [
-        f"PC{k + 1}" for k in sorted(set(components)) if k < c.b.rank_within(k + 1) and signs[k] < 0
-    ]
-    if not flipped:
-        return ""
-    return (
-        f"The charts mirror B's {listing(flipped, 9)} to face A. Exported scores and weights keep "
-        "B's own signs, so they have the opposite sign there."
-    )

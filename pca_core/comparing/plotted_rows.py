@@ -33,7 +33,6 @@ class Cloud:
     scores: Array
     loadings: Array
     shares: Array
-    signs: Array
 
 
 @cached(8)
@@ -87,14 +86,10 @@ def _find(chosen: Array, fitted: Fit) -> Array:
 def clouds(
     fits: list[Fit],
     components: tuple[int, int],
-    signs: Array | None = None,
     most: int = ALL_POINTS,
     marked: Collection[str] = (),
 ) -> list[Cloud]:
-    """The same rows of each fit. `signs` flips the components of the second.
-
-    The `marked` rows are among them.
-    """
+    """Take the same rows of each fit, the `marked` ones among them."""
     size = max(components) + 1
     result = list[Cloud]()
 
@@ -103,10 +98,9 @@ def clouds(
         return np.pad(matrix, ((0, 0), (0, size - matrix.shape[1])))[:, list(components)]
 
     for fitted, which in zip(fits, _drawn_rows(fits, components, most, marked), strict=True):
-        flip = chosen(signs) if result and signs is not None else np.ones((1, 2))
-        scores = chosen(fitted.score_array(size, which)) * flip
+        scores = chosen(fitted.score_array(size, which))
         known = fitted.components(size)
-        loadings = chosen(known.vectors[:, :size] * known.sd[:size]) * flip
+        loadings = chosen(known.vectors[:, :size] * known.sd[:size])
         result.append(
             Cloud(
                 fitted,
@@ -115,7 +109,6 @@ def clouds(
                 scores,
                 loadings,
                 chosen(known.shares)[0],
-                flip[0],
             )
         )
     return result

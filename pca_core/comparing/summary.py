@@ -1,138 +1,135 @@
 """A comparison's facts, in sentences."""
 
-from pca_core.comparing.facts import Carriers, Concentration, Facts, PictureChange
-from pca_core.wording import (
-    at_most,
-    capitalized,
-    correlation,
-    count,
-    degrees,
-    listing,
-    number,
-    spelled,
-)
+from collections.abc import Iterable, Iterator
 
-_NAMED_COLUMNS = 2
-_CHANGES = "The picture changes: "
-_PICTURES = {
-    PictureChange.NO_SHARED_ROWS: (
-        "There are no two rows in common, so the plots cannot be compared."
-    ),
-    PictureChange.KEPT: "The rows keep their pattern.",
-    PictureChange.SWAPPED: "The rows keep their pattern, but PC1 and PC2 swap places.",
-    PictureChange.TURNED: "The rows keep their pattern, but the axes turn within it.",
-    PictureChange.PC2_REPLACED: _CHANGES + "PC1 holds, but PC2 is replaced.",
-    PictureChange.PC2_ALTERED: _CHANGES + "PC1 holds, but PC2 is partly different.",
-    PictureChange.ONLY_PC2_HOLDS: _CHANGES + "PC2 holds, but PC1 does not.",
-    PictureChange.PC1_DIFFERS: _CHANGES + "the rows line up differently.",
-    PictureChange.BOTH_DIFFER: _CHANGES + "both PC1 and PC2 arrange the rows differently.",
-}
-# These name the two fits: as the sides A and B, or as before and after one change.
-_OF_SIDES = _PICTURES | {
-    PictureChange.ONE_HAS_NO_PC2: _CHANGES + "only one side has a PC2.",
-    PictureChange.PC1_BECOMES_PC2: _CHANGES
-    + "A's PC1 becomes B's PC2, and the other axis differs.",
-    PictureChange.PC2_BECOMES_PC1: _CHANGES
-    + "A's PC2 becomes B's PC1, and the other axis differs.",
-}
-_OF_A_CHANGE = _PICTURES | {
-    PictureChange.ONE_HAS_NO_PC2: _CHANGES + "there is a PC2 only before or only after.",
-    PictureChange.PC1_BECOMES_PC2: _CHANGES + "PC1 becomes PC2, and the other axis differs.",
-    PictureChange.PC2_BECOMES_PC1: _CHANGES + "PC2 becomes PC1, and the other axis differs.",
-}
+from pca_core.comparing.facts import Facts, PictureChange
+from pca_core.fitting.meaning import Source, predicate
+from pca_core.wording import capitalized, correlation, count, degrees, listing, number, spelled
+
+MOST_WORDS = 30
+# Two lines on a projector hold about this many characters.
+_LONGEST = 210
+_MOST_CAUSES = 3
 
 
-def _carried_by(carriers: Carriers, subject: str = "PC1", with_leader: bool = False) -> str:
-    """A clause such as `PC1 is mostly proline`. It may begin with a column's name."""
-    names = carriers.columns
-    if carriers.concentration is Concentration.ALMOST_ALL:
-        return f"{subject} is almost all {names[0]}"
-    if carriers.concentration is Concentration.MOSTLY:
-        return f"{subject} is mostly {names[0]}"
-    if carriers.concentration is Concentration.HALF_IN_RANGES:
-        noun = "column" if len(names) == 1 else "columns"
-        return f"half of {subject} comes from {noun} {listing(carriers.ranges)}"
-    if carriers.concentration is Concentration.SPREAD_THIN:
-        return f"{subject} is spread over many columns"
-    part = (
-        subject if carriers.concentration is Concentration.SHARED_BY_ALL else f"most of {subject}"
+def _axis(facts: Facts, k: int) -> str:
+    return f"PC{facts.components[k] + 1}"
+
+
+def effect_of_causes(facts: Facts, verbs: tuple[str, str]) -> list[str]:
+    """Give the ways to say what did it, longest first. `verbs` are singular and plural."""
+    causes = facts.causes
+    if len(causes) <= 1:
+        return [f"{capitalized(causes[0] if causes else 'side B')} {verbs[0]}"]
+    named = [f"{capitalized(listing(causes))} together {verbs[1]}"] * (len(causes) <= _MOST_CAUSES)
+    return [*named, f"The {spelled(len(causes))} differences together {verbs[1]}"]
+
+
+def openings(facts: Facts) -> list[str]:
+    """Give the ways to open the headline, as in `Standardizing changes the picture`."""
+    if facts.changed:
+        return effect_of_causes(facts, ("changes the picture", "change the picture"))
+    return effect_of_causes(facts, ("keeps the picture", "keep the picture"))
+
+
+def _in_general(facts: Facts) -> str:
+    first, second = _axis(facts, 0), _axis(facts, 1)
+    match facts.picture:
+        case PictureChange.SWAPPED:
+            return f"only {first} and {second} swap places"
+        case PictureChange.TURNED:
+            return "the rows lie in the same pattern, but the axes turn"
+        case PictureChange.LOSES_AN_AXIS:
+            return f"only {'A' if facts.a.n_axes > facts.b.n_axes else 'B'} has a second axis"
+        case PictureChange.FIRST_AXIS_DIFFERS:
+            return f"{first} orders the rows differently"
+        case PictureChange.SECOND_AXIS_DIFFERS:
+            return f"{first} holds, but {second} orders the rows differently"
+        case PictureChange.BOTH_DIFFER:
+            return "both axes order the rows differently"
+    if unshared := facts.agreement.unshared:
+        return (
+            f"rows that only {'AB'[unshared[0]]} has make most of its {_axis(facts, unshared[1])}"
+        )
+    return "the rows lie in the same pattern"
+
+
+def _by_meanings(facts: Facts) -> Iterator[str]:
+    """Say what the axis that changed means on each side, if that tells the sides apart."""
+    k = int(facts.picture is PictureChange.SECOND_AXIS_DIFFERS)
+    a, b = facts.a.meanings[k], facts.b.meanings[k]
+    # Ranges of columns would bring more figures than a headline has room for.
+    if Source.RANGES in (a.source, b.source):
+        return
+    if a.source is b.source and (a.label or {*a.low[:2], *a.high[:2]} == {*b.low[:2], *b.high[:2]}):
+        return
+    lead = f"{_axis(facts, 0)} holds, but " * k
+    for most in (2, 1):
+        if most == 2 or a.names[:1] != b.names[:1]:
+            both = f"{predicate(a, most)} in A, and {predicate(b, most)} in B"
+            yield f"{lead}{_axis(facts, k)} {both}"
+
+
+def what_differs(facts: Facts) -> list[str]:
+    """Give the clauses that say how the plots differ, the most telling first."""
+    replaced = facts.picture in (
+        PictureChange.FIRST_AXIS_DIFFERS,
+        PictureChange.SECOND_AXIS_DIFFERS,
+        PictureChange.BOTH_DIFFER,
     )
-    if len(names) <= _NAMED_COLUMNS:
-        return f"{listing(names)} share {part}"
-    leader = f", led by {names[0]}" if with_leader else ""
-    return f"{spelled(len(names))} columns share {part}{leader}"
+    return [*(_by_meanings(facts) if replaced else ()), _in_general(facts)]
 
 
-def picture(facts: Facts) -> str:
-    """What happens to the plot, from side A to side B."""
-    if unshared := facts.agreement.unshared:
-        side = "AB"[unshared[0]]
-        return f"{_CHANGES}rows that only {side} has make most of its PC{unshared[1] + 1}."
-    if facts.picture is PictureChange.NO_SHARED_ROWS and facts.turn is not None:
-        return "The sides have no two rows in common, so only their weights can be compared."
-    return _OF_SIDES[facts.picture]
+def first_that_fits(versions: Iterable[str]) -> str:
+    """Choose the first version of a headline that is short enough, or else the last."""
+    all_versions = list(versions)
+    short = (v for v in all_versions if len(v.split()) <= MOST_WORDS and len(v) <= _LONGEST)
+    return next(short, all_versions[-1])
 
 
-def picture_after(facts: Facts) -> str:
-    """What one change does to the plot, in words that name no side."""
-    if unshared := facts.agreement.unshared:
-        rows = ("the rows that go made", "the rows that come in make")[unshared[0]]
-        return f"{_CHANGES}{rows} most of PC{unshared[1] + 1}."
-    return _OF_A_CHANGE[facts.picture]
-
-
-def _only_larger(magnified: float) -> str:
-    """A clause for eigenvalues that all change by one factor."""
-    return f"every eigenvalue is multiplied by {number(magnified)}"
-
-
-def carried(facts: Facts) -> str:
-    """Which columns make each side's PC1, as sentences; empty if neither has any to name."""
-    a, b = facts.a, facts.b
-    if a.carriers.concentration is b.carriers.concentration is Concentration.SPREAD_THIN:
-        return ""
-    if a.carriers.same_as(b.carriers):
-        return f"On both sides, {_carried_by(a.carriers)}."
-    # Two counts alone would read as if they were the same columns.
-    leaders = a.carriers.concentration == b.carriers.concentration
-    first = _carried_by(a.carriers, "PC1", leaders)
-    second = _carried_by(b.carriers, "it", leaders)
-    return f"{a.name}, {first}. {b.name}, {second}."
-
-
-def headline(facts: Facts) -> str:
-    """The answer for someone who does not know PCA."""
-    if facts.magnified is None:
-        sentences = [carried(facts), picture(facts)]
-    elif facts.identical:
-        sentences = ["No change: both sides give the same result.", carried(facts)]
-    else:
-        larger = _only_larger(facts.magnified)
-        sentences = [f"The picture is the same, at another size: {larger}.", carried(facts)]
-    return " ".join(sentences).strip()
+def headline(facts: Facts, clauses: Iterable[str] = ()) -> str:
+    """Say what differs between the plots, and what did it. `clauses` go ahead of the usual ones."""
+    if facts.picture is PictureChange.NO_SHARED_ROWS:
+        return "The sides have no two rows in common, so their plots cannot be compared."
+    if not (facts.a.n_axes or facts.b.n_axes):
+        return "Neither side has these components."
+    leads = openings(facts)
+    usual = [f": {clause}" for clause in what_differs(facts)]
+    if facts.unchanged:
+        leads = effect_of_causes(facts, ("changes nothing", "change nothing"))
+        usual = [": both plots are the same"]
+        if not facts.causes:
+            leads, usual = ["Both sides are the same"], [""]
+        elif not facts.identical:
+            leads = [f"{lead} but the numbers on the axes" for lead in leads]
+    endings = [*(f": {clause}" for clause in clauses), *usual]
+    return first_that_fits(f"{lead}{ending}." for ending in endings for lead in leads)
 
 
 def turn(facts: Facts) -> str:
-    """A clause on how far PC1 turns."""
+    """Say in a clause how far PC1's weights turn."""
     if facts.turn is None:
         return "with no column in common, the weights cannot be compared"
-    return f"PC1 turns {degrees(facts.turn)}"
+    return f"PC1's weights turn by {degrees(facts.turn)}"
 
 
 def figures(facts: Facts, noise: str = "") -> str:
-    """The angles and correlations, as sentences. `noise` is a clause to put beside PC1's turn."""
-    first = capitalized(turn(facts))
-    if noise:
-        first += f"; {noise}"
-    sentences = [first]
-    if facts.plane_turn is not None:
-        sentences.append(f"The PC1-PC2 plane turns {degrees(facts.plane_turn)}")
+    """Give the correlations and angles. `noise` is a clause to put beside PC1's turn."""
+    sentences = []
     if facts.correlations:
-        pairs = (f"{correlation(r)} on PC{k}" for k, r in enumerate(facts.correlations, 1))
+        pairs = (f"{correlation(r)} on {_axis(facts, k)}" for k, r in enumerate(facts.correlations))
         scores = f"Scores correlate {listing(pairs)}"
         if facts.n_shared_rows < max(facts.a.n_rows, facts.b.n_rows):
             scores += f", over the {count(facts.n_shared_rows, 'shared row')}"
         sentences.append(scores)
+    if len(facts.correlations) == 2:
+        least = correlation(facts.agreement.correlation)
+        sentences.append(f"The smaller canonical correlation of the two plots is {least}")
+    sentences.append("; ".join(filter(None, [capitalized(turn(facts)), noise])))
+    if facts.plane_turn is not None:
+        sentences.append(f"The PC1-PC2 plane turns by {degrees(facts.plane_turn)}")
+    if facts.magnified not in (None, 1):
+        sentences.append(f"Every eigenvalue is multiplied by {number(facts.magnified or 1)}")
     return ". ".join(sentences) + "."
 
 
@@ -142,19 +139,25 @@ def _tie(where: str, ties: tuple[int, ...]) -> str:
     return f"{where}, {names} nearly tie: they can swap or spin, and only {whole} is meaningful."
 
 
-def cautions(facts: Facts) -> list[str]:
-    """What a reader must know in order not to misread the figures, as sentences."""
+def pairing(facts: Facts) -> list[str]:
+    """Warn, in sentences, where the rows of two tables may be paired wrongly."""
     sentences = []
-    if facts.by_position:
+    if facts.paired_by_order:
         sentences.append(
             "The rows have no names and are paired by position: if one table was sorted, the "
             "scores cannot be compared."
         )
-    if facts.by_number:
+    if facts.lengths_differ:
         sentences.append(
             "The tables differ in length, and their rows were matched by number alone: a dropped "
             "row would shift all the rest."
         )
+    return sentences
+
+
+def cautions(facts: Facts) -> list[str]:
+    """Say what a reader must know in order not to misread the figures."""
+    sentences = pairing(facts)
     tied = {"In A": facts.a.ties, "In B": facts.b.ties}
     if facts.a.ties == facts.b.ties:
         tied = {"On both sides": facts.a.ties}
@@ -169,16 +172,21 @@ def cautions(facts: Facts) -> list[str]:
 
 
 def in_detail(facts: Facts) -> str:
-    """The angles, correlations and cautions, as sentences."""
+    """Give the correlations, angles and cautions."""
     return " ".join([figures(facts), *cautions(facts)])
 
 
 def effect(facts: Facts) -> str:
-    """How much one fix or one step matters, as sentences."""
-    if facts.identical:
-        return "None: the result stays the same."
-    if facts.magnified is not None:
-        return f"None on the picture, but {_only_larger(facts.magnified)}."
-    if facts.negligible:
-        return f"Negligible: PC1 and PC2 turn by at most {at_most(facts.change)}."
-    return f"{picture_after(facts)} {figures(facts)}"
+    """Say what one fix does to the picture, in words that name no side."""
+    if facts.unchanged:
+        return "None: the picture stays the same."
+    if facts.picture is PictureChange.NO_SHARED_ROWS:
+        return "No two rows are left in common."
+    if unshared := facts.agreement.unshared:
+        rows = ("the rows that go made", "the rows that come in make")[unshared[0]]
+        return f"The picture changes: {rows} most of {_axis(facts, unshared[1])}."
+    if facts.picture is PictureChange.LOSES_AN_AXIS:
+        when = "before" if facts.a.n_axes > facts.b.n_axes else "after"
+        return f"The picture changes: there is a second axis only {when}."
+    lead = "The picture changes" if facts.changed else "Small"
+    return f"{lead}: {_in_general(facts)} (match {correlation(facts.match)})."

@@ -92,29 +92,31 @@ def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> lis
 def diagnose(
     data: Dataset | pd.DataFrame, recipe: Recipe = DEFAULT, *, progress: Progress | None = None
 ) -> list[Finding]:
-    """What bends this PCA, largest measured effect first. A Dask table is checked on its sample.
+    """Find what bends this PCA, largest effect on the picture first.
+
+    A Dask table is checked on its sample.
 
     `progress`, if given, is called with the share of the work that is done.
     """
     data = checked_arguments(data, recipe)
     check_progress(progress)
     findings = find(data, recipe, part(progress, 0, 2))
-    changes = {f: f.effect.change for f in tracked(findings, part(progress, 1, 2))}
-    return sorted(findings, key=lambda finding: (-changes[finding], not finding.action))
+    matches = {f: f.effect.facts.match for f in tracked(findings, part(progress, 1, 2))}
+    return sorted(findings, key=lambda finding: (round(matches[finding], 9), not finding.action))
 
 
 def headline(findings: Sequence[Finding]) -> str:
     fixable = [finding for finding in findings if finding.action]
-    large = [finding for finding in fixable if not finding.effect.facts.negligible]
+    large = [finding for finding in fixable if finding.effect.facts.changed]
     if not fixable:
         return "Nothing was found that distorts this PCA."
     if not large:
-        return f"{count(len(fixable), 'finding')}, with no effect to speak of on PC1 or PC2."
+        return f"{count(len(fixable), 'finding')}, but no fix changes the picture."
     if len(fixable) == 1:
-        return "One finding bends this PCA."
+        return "One finding, and its fix changes the picture."
     return (
-        f"{len(large)} of {len(fixable)} findings {'bends' if len(large) == 1 else 'bend'} this "
-        "PCA. The largest effect comes first."
+        f"{len(fixable)} findings. Fixing {'each' if large == fixable else len(large)} of them "
+        "changes the picture, the first one most."
     )
 
 

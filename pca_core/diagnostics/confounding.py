@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from pca_core.data.dataset import Dataset
+from pca_core.data.variables import variable
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
-from pca_core.inference.tracking import variable
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import orthonormal_basis
 from pca_core.numerics.columnwise import group_sums

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from pca_core.comparing.facts import HALF
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features
@@ -73,7 +72,7 @@ def tipping_point(
         return None
 
     def excess(exponent: float) -> float:
-        return float(_shares_at(data, recipe, column, exponent).get(column, 0) - HALF)
+        return float(_shares_at(data, recipe, column, exponent).get(column, 0) - 0.5)
 
     start = near = _present_exponent(recipe, column)
     above = excess(start) > 0

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from pca_core.comparing.facts import HALF, agreement, heaviest
+from pca_core.comparing.facts import agreement
 from pca_core.exploring.kinds import row_total_artifact
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array, sample_rows
@@ -73,7 +73,7 @@ def candidate_of(fitted: Fit, n_components: int) -> Candidate:
         recipe=fitted.recipe,
         positions=fitted.rows.positions,
         scores=fitted.score_array(size) / fitted.components(size).sd[:size],
-        leader=heaviest(fitted, HALF)[0],
+        leader=fitted.columns[int(np.abs(fitted.vectors[:, 0]).round(12).argmax())],
         by_totals=row_total_artifact(fitted) is not None,
     )
 

@@ -12,6 +12,7 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.data.sampling import in_memory, of_rows
+from pca_core.data.variables import variable
 from pca_core.errors import InputError, caught
 from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, group_by_picture
 from pca_core.exploring.kinds import table_facts
@@ -19,7 +20,6 @@ from pca_core.exploring.starting_points import clock_of, recipes_to_try
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
 from pca_core.inference.separation import Separation, question
-from pca_core.inference.tracking import variable
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.shuffles import TIE, labelings, shuffled_r2
 from pca_core.progress import Progress, tracked

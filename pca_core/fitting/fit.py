@@ -1,7 +1,8 @@
 """A PCA of one table under one recipe: centering, scaling and the decomposition."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,13 +14,14 @@ from pca_core.data.dataset import Dataset, as_dataset, as_frame
 from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features, read_frame
+from pca_core.fitting.meaning import Meaning, Source, meaning_of, sentence
 from pca_core.fitting.pipeline import Projection, explaining, folded_steps, run, undo
 from pca_core.fitting.stages import prepare
 from pca_core.jupyter import card
 from pca_core.numerics import hotelling
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import eigenvalues, leading_components, short_products
-from pca_core.numerics.moments import ROUNDING
+from pca_core.numerics.moments import ROUNDING, unit_columns
 from pca_core.numerics.svd import decompose, rounding_level, signs
 from pca_core.steps.contract import Block, Step, features_named, labels_needed
 from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
@@ -103,6 +105,9 @@ class Fit:
         self.dimensions = min(self.n_rows - recipe.center, len(self.columns))
         self._most = min(self.dimensions, n_components or self.dimensions)
         self._computed: Components | None = None
+        # A mirror image of a fit names the components that it flips, and the fit that it came from.
+        self.flipped: frozenset[int] = frozenset()
+        self._original: Fit | None = None
 
     @staticmethod
     @cached(12)
@@ -116,7 +121,26 @@ class Fit:
 
     @property
     def cache_key(self) -> Hashable:
-        return self.data, self.recipe, self._most
+        return self.data, self.recipe, self._most, self.flipped
+
+    @property
+    def original(self) -> "Fit":
+        """The fit with its own signs, in which each component's largest weight is positive."""
+        return self._original or self
+
+    def mirrored(self, components: Collection[int]) -> "Fit":
+        """Return the original fit with these components, counted from 0, pointing the other way."""
+        return self.original._mirror_image(frozenset(components)) if components else self.original  # noqa: SLF001
+
+    @cached(12)
+    def _mirror_image(self, flipped: frozenset[int]) -> "Fit":
+        image = copy(self)
+        vars(image).update(flipped=flipped, _original=self, _computed=None)
+        return image
+
+    def signs(self, size: int) -> Array:
+        """Return -1 for each of the first `size` components that is flipped, and else 1."""
+        return np.where(np.isin(np.arange(size), list(self.flipped)), -1.0, 1.0)
 
     # Centering and scaling act on the moments, and read no row.
 
@@ -203,6 +227,9 @@ class Fit:
         return known
 
     def _decompose(self, wanted: int) -> Components:
+        if self._original:
+            own = self._original.components(wanted)
+            return replace(own, vectors=own.vectors * self.signs(len(own.sd)) + 0.0)
         n, width = self.n_rows, len(self.columns)
         norms = self.column_sd * np.sqrt(n - 1)
         if not self.recipe.center:
@@ -421,6 +448,28 @@ class Fit:
 
     # Words.
 
+    @cached(16)
+    def meanings(self, components: tuple[int, ...]) -> tuple[Meaning, ...]:
+        """Find what these components, counted from 0, mean. One without variance means nothing."""
+        size = self.rank_within(max(components) + 1)
+        weights, scores = self.components(size).vectors, self.score_array(size)
+        correlations = unit_columns(self.moments.factor).T @ unit_columns(self.score_factor(size))
+        return tuple(
+            meaning_of(self.rows, weights[:, k], correlations[:, k], scores[:, k])
+            if k < size
+            else Meaning(Source.DIFFUSE)
+            for k in components
+        )
+
+    @property
+    def summary(self) -> str:
+        """What PC1 and PC2 mean, in a sentence for each."""
+        meanings = self.meanings((0, 1))[: self.rank_within(2)]
+        return " ".join(
+            sentence(k, meaning, self.shares[k], self.share_of)
+            for k, meaning in enumerate(meanings)
+        )
+
     @property
     def step_descriptions(self) -> dict[Step, str]:
         return {fitted_step.step: fitted_step.describe() for fitted_step in self.rows.fitted_steps}
@@ -465,7 +514,9 @@ class Fit:
             f"Share of the {self.share_of}": [percent(share) for share in self.shares[:size]],
             "Largest weight": [self.columns[j] for j in heaviest],
         }
-        return card(self._title(), self.notes, pd.DataFrame(table, component_names(size)))
+        return card(
+            self._title(), [self.summary, *self.notes], pd.DataFrame(table, component_names(size))
+        )
 
 
 def fit(

@@ -25,12 +25,15 @@ def ellipse(scores: Array) -> Array:
 
 
 def ellipses(shown: Separation, groups: Collection[str]) -> dict[str, Array]:
-    """One for each of these groups that has enough rows, on the two components looked at."""
-    if shown.by.levels is None or len(shown.components) != 2:
+    """Outline each of these groups on the two components looked at, or none if one is too small.
+
+    A group without an outline would seem to overlap no other.
+    """
+    levels = shown.by.levels
+    if levels is None or len(shown.components) != 2:
+        return {}
+    sizes = np.bincount(shown.by.values)
+    if not set(levels) <= set(groups) or sizes.min() < FEWEST_ROWS_IN_ELLIPSE:
         return {}
     scores = shown.scores[shown.by.known][:, list(shown.components)]
-    found = {}
-    for k, name in enumerate(shown.by.levels):
-        if name in groups and len(own := scores[shown.by.values == k]) >= FEWEST_ROWS_IN_ELLIPSE:
-            found[name] = ellipse(own)
-    return found
+    return {name: ellipse(scores[shown.by.values == k]) for k, name in enumerate(levels)}

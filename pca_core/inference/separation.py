@@ -1,7 +1,9 @@
 """How clearly some components show a label or an amount, and whether that beats chance."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -9,25 +11,27 @@ import pandas as pd
 from scipy.special import chdtri
 
 from pca_core.arguments import SEED, Label, Whole, instance
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
+from pca_core.data.variables import Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, component_names
-from pca_core.inference.tracking import COMPONENTS, Variable, holding, variable
+from pca_core.inference.tracking import COMPONENTS, holding
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import (
     by_amount,
     by_groups,
-    correctly_placed,
     orthonormal_basis,
+    placed_groups,
     prediction_error,
 )
 from pca_core.numerics.shuffles import PERCENTILE, TIE, labelings, shuffled_r2
 from pca_core.steps.contract import labels_named
 from pca_core.wording import count, listing, number, percent
 
-# Groups separate when this share of the rows falls with their own.
-SEPARATE = 0.9
+# A group stands apart when its recall and its precision both reach this.
+APART = 0.9
 # The plot follows an amount from this R² on.
 FOLLOWS = 0.5
 # Beyond this many rows, the shuffled shares follow their chi-square limit.
@@ -35,6 +39,19 @@ _MOST_SHUFFLED = 5_000
 # With more rows than this, no plot is clear by chance.
 _SURELY_ENOUGH = 100
 _FEWEST_ROWS = 3
+# A plot of a longer table is judged from a sample, so that a toggle stays quick.
+JUDGED_ROWS = 5_000
+# Other axes are worth a look if they raise the accuracy, or an amount's R², by this much.
+_CLEARER = 0.05
+_SLIGHT = 0.1
+
+
+class Grade(IntEnum):
+    """How clearly a plot shows a label. For an amount, apart means that the plot follows it."""
+
+    NO_SIGN = 0
+    PARTLY_APART = 1
+    APART = 2
 
 
 def question(data: Dataset, name: str, positions: Array) -> Variable:
@@ -77,6 +94,11 @@ class Separation:
         The 95th percentile of `share` with the column shuffled.
     correct : int or None
         For groups, the rows that a linear discriminant puts in their own when each is left out.
+    accuracy : float or None
+        The mean over the groups of the share of their rows that is placed right.
+    apart : tuple of str
+        The groups that stand apart: 90% of their rows are placed in them, and 90% of the rows
+        placed in them are their own.
     error : float or None
         For an amount, the root mean squared error when each row is left out.
     circular : bool
@@ -134,8 +156,57 @@ class Separation:
         return min(float(r2.sum()) / self.most, 1.0)
 
     @cached_property
+    def _placed(self) -> Array | None:
+        return placed_groups(self.basis, self.by.values) if self.has_groups else None
+
+    @cached_property
+    def _hits(self) -> Array | None:
+        """Count each group's rows that are placed right."""
+        if self._placed is None:
+            return None
+        return np.bincount(self.by.values, self._placed == self.by.values)
+
+    @property
     def correct(self) -> int | None:
-        return correctly_placed(self.basis, self.by.values) if self.has_groups else None
+        return None if self._hits is None else int(self._hits.sum())
+
+    @property
+    def accuracy(self) -> float | None:
+        if self._hits is None:
+            return None
+        return float(np.mean(self._hits / np.bincount(self.by.values)))
+
+    @property
+    def guessing(self) -> float:
+        """The accuracy of guessing the groups."""
+        return 1 / (self.by.freedom + 1)
+
+    @cached_property
+    def dividing_axis(self) -> int | None:
+        """The first component looked at along which no two groups' ranges meet."""
+        if not self.has_groups:
+            return None
+        by_group = pd.DataFrame(self.scores[self.by.known]).groupby(self.by.values)
+        low, high = (np.sort(end.to_numpy(), axis=0) for end in (by_group.min(), by_group.max()))
+        return next((k for k in self.components if np.all(high[:-1, k] < low[1:, k])), None)
+
+    @cached_property
+    def apart(self) -> tuple[str, ...]:
+        levels = self.by.levels
+        if levels is None:
+            return ()
+        if self._hits is None or self._placed is None:
+            # Groups can be too tight for a discriminant, as when a yes-or-no column divides them.
+            return () if self.dividing_axis is None else tuple(map(str, levels))
+        sizes = (
+            np.bincount(each, minlength=len(levels)) for each in (self.by.values, self._placed)
+        )
+        return tuple(map(str, levels[self._hits >= APART * np.maximum(*sizes) - TIE]))
+
+    @property
+    def figure(self) -> float:
+        """The figure that a page shows: the accuracy if there is one, and else the share."""
+        return self.share if self.accuracy is None else self.accuracy
 
     @cached_property
     def error(self) -> float | None:
@@ -169,16 +240,28 @@ class Separation:
         return not self.too_few and self.share > self.chance + TIE
 
     @property
-    def clear(self) -> bool | None:
-        """Whether the groups separate, or the amount is followed; None where that is unknown."""
-        if not self.has_groups:
-            return self.share >= FOLLOWS
-        return None if self.correct is None else self.correct >= SEPARATE * self.n_rows
+    def clear(self) -> bool:
+        """Whether all groups stand apart, or the plot follows the amount."""
+        return len(self.apart) > self.by.freedom if self.has_groups else self.share >= FOLLOWS
 
     @property
     def clear_by_chance(self) -> bool:
-        """Whether it looks clear, yet shuffled values would often look as clear."""
-        return bool(self.clear) and self.n_rows <= _SURELY_ENOUGH and not self.beats_chance
+        """Whether the plot looks clear, yet shuffled values would often look as clear."""
+        return self.clear and self.n_rows <= _SURELY_ENOUGH and not self.beats_chance
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether the rows are placed hardly better than by guessing, however sure that gain is."""
+        return self.figure < _SLIGHT + (0 if self.accuracy is None else self.guessing)
+
+    @property
+    def grade(self) -> Grade | None:
+        """The verdict; None if the result is circular, or the rows are too few to test."""
+        if self.circular or self.too_few:
+            return None
+        if self.clear:
+            return Grade.APART
+        return Grade.PARTLY_APART if self.beats_chance else Grade.NO_SIGN
 
     @property
     def main_component(self) -> int | None:
@@ -190,13 +273,14 @@ class Separation:
     def elsewhere(self) -> "Separation | None":
         """A pair of axes that shows more, if a component that is not looked at holds it."""
         held = [k for k in holding(self.by, self.r2) if k not in self.components]
-        if self.clear or not held:
+        if self.clear or self.circular or not held:
             return None
         best = max(held, key=lambda k: self.r2[k])
         others = (k for k in range(self.scores.shape[1]) if k != best)
         pairs = [replace(self, components=tuple(sorted((k, best)))) for k in others]
-        found = max(pairs, key=lambda pair: (pair.correct or 0, round(pair.share, 2)))
-        return found if found.share > self.share else None
+        comparable = [pair for pair in pairs if (pair.accuracy is None) == (self.accuracy is None)]
+        found = max(comparable, key=lambda pair: (pair.figure, pair.share), default=self)
+        return found if found.figure >= self.figure + _CLEARER else None
 
     @property
     def summary(self) -> str:
@@ -227,36 +311,103 @@ def separation_on(
     return Separation(by, scores, within, is_circular(fitted, name), seed, sampled_from)
 
 
+@cached(8)
+def on_screen(fitted: Fit, name: str | None, components: tuple[int, int]) -> Separation | None:
+    """Judge how clearly the plotted axes show the column; None if it poses no question."""
+    with suppress(InputError):
+        shown = separation_on(fitted, name, components, JUDGED_ROWS) if name else None
+        return shown if shown and shown.components else None
+    return None
+
+
 def axes_in_words(components: Sequence[int]) -> str:
     if len(components) > 3 and list(components) == list(range(len(components))):
         return f"PC1 to PC{len(components)}"
     return listing(f"PC{k + 1}" for k in components)
 
 
-def own_rows(shown: Separation) -> str:
-    return f"{shown.correct:,} of {shown.n_rows:,} rows fall with their own"
+def whole_percent(share: float) -> str:
+    """Round to a whole percentage, but never up to 100%."""
+    return f"{min(share, 0.99) if share < 1 else share:.0%}"
+
+
+def figure_in_words(shown: Separation) -> str:
+    if shown.accuracy is not None:
+        return f"{whole_percent(shown.accuracy)} placed right"
+    if shown.has_groups:
+        return f"Pillai's trace at {whole_percent(shown.share)} of its maximum"
+    return f"{whole_percent(shown.share)} of its variance"
+
+
+_GROUPS = {
+    Grade.APART: "are apart",
+    Grade.PARTLY_APART: "are partly apart",
+    Grade.NO_SIGN: "show no sign of being apart",
+}
+_AMOUNTS = {
+    Grade.APART: "shows clearly",
+    Grade.PARTLY_APART: "shows in part",
+    Grade.NO_SIGN: "does not show",
+}
+
+
+def subject_of(shown: Separation) -> str:
+    return f"the {shown.by.name} groups" if shown.has_groups else shown.by.name
+
+
+def grade_in_words(shown: Separation, grade: Grade) -> str:
+    """Give the predicate for `subject_of`, such as `are partly apart`."""
+    return (_GROUPS if shown.has_groups else _AMOUNTS)[grade]
+
+
+def _untested(shown: Separation) -> str:
+    """Describe the plot, where a grade would claim too much."""
+    name = shown.by.name
+    if not shown.has_groups:
+        return f"The plot accounts for {whole_percent(shown.share)} of the variance of {name}"
+    if shown.dividing_axis is not None:
+        return f"PC{shown.dividing_axis + 1} divides the {name} groups"
+    if shown.clear:
+        return f"The {name} groups lie apart"
+    return f"No axis divides the {name} groups"
+
+
+def caption(shown: Separation) -> str:
+    """Give the verdict on one plot in a line, with its figure."""
+    name, grade = shown.by.name, shown.grade
+    if shown.circular:
+        return f"The fit itself uses {name}, so its colors here are no evidence."
+    if grade is None:
+        return f"{_untested(shown)}, but the rows are too few to test that."
+    if shown.clear_by_chance or (grade is Grade.NO_SIGN and shown.dividing_axis is not None):
+        return f"{_untested(shown)}, but with so few rows, chance could do that."
+    if not shown.has_groups:
+        return f"{_untested(shown)}{', no more than chance would' * (grade is Grade.NO_SIGN)}."
+    claim = f"The {name} groups {_GROUPS[grade]}"
+    if grade is Grade.PARTLY_APART and shown.dividing_axis is not None:
+        claim = _untested(shown)
+    elif grade is Grade.PARTLY_APART and shown.apart:
+        verb = "stands" if len(shown.apart) == 1 else "stand"
+        claim = f"Among the {name} groups, only {listing(shown.apart, 2)} {verb} apart"
+    elif grade is Grade.PARTLY_APART and shown.is_slight:
+        claim = f"The {name} groups are partly apart, but barely"
+    if shown.accuracy is None:
+        return f"{claim}."
+    return f"{claim}: {figure_in_words(shown)}, {whole_percent(shown.guessing)} by guessing."
 
 
 def _how_clearly(shown: Separation) -> str:
-    name = shown.by.name
-    axes = axes_in_words(shown.components)
-    if not shown.has_groups:
-        sentence = (
-            f"On {axes}, the scores account for {percent(shown.share)} of the variance of {name}"
-        )
-        if shown.error is None:
-            return f"{sentence}."
+    lead = f"On {axes_in_words(shown.components)}: {caption(shown)}"
+    if shown.error is not None:
+        return f"{lead} Its leave-one-out root mean squared error is {number(shown.error, 3)}."
+    if shown.accuracy is not None:
         return (
-            f"{sentence}, and predict it for a row that is left out to within about "
-            f"{number(shown.error, 3)}."
+            f"{lead} The accuracy is a mean over the groups, by leave-one-out linear discriminant "
+            f"analysis, which places {shown.correct:,} of {shown.n_rows:,} rows right."
         )
-    if shown.correct is None:
-        return (
-            f"On {axes}, the {name} groups show with a clarity of {shown.share:.2f} out of 1. "
-            "Some group is too small or too tight to check how many rows fall with their own."
-        )
-    verb = "separate" if shown.clear else "overlap"
-    return f"On {axes}, the {name} groups {verb}: {own_rows(shown)} when each is left out in turn."
+    if shown.has_groups:
+        return f"{lead} Some group is too small or too tight for a leave-one-out accuracy."
+    return lead
 
 
 def _where(shown: Separation) -> str:
@@ -268,23 +419,21 @@ def _where(shown: Separation) -> str:
 
 
 def _against_chance(shown: Separation) -> str:
-    if shown.too_few:
-        return "There are too few rows to tell this from chance."
-    figures = f"a clarity of {shown.share:.2f}, where shuffled values reach {shown.chance:.2f}"
+    statistic = "Pillai's trace over its maximum" if shown.has_groups else "R²"
+    figures = f"{statistic} is {shown.share:.2f}, where shuffled values reach {shown.chance:.2f}"
     if shown.beats_chance:
         return f"That is more than chance: {figures}."
     return f"Chance could do that: {figures}."
 
 
 def further(shown: Separation) -> str:
-    """A sentence on other axes that show more; empty if there are none."""
+    """Name other axes that show more, in a sentence; empty if there are none."""
     other = shown.elsewhere
-    if other is None or other.main_component is None:
+    if other is None:
         return ""
-    figure = f"R² is {other.share:.2f}" if other.correct is None else own_rows(other)
     return (
-        f"{shown.by.name} lies in PC{other.main_component + 1}: on "
-        f"{axes_in_words(other.components)}, {figure}."
+        f"{axes_in_words(other.components)} show {shown.by.name} more clearly: "
+        f"{figure_in_words(other)}, against {whole_percent(shown.figure)}."
     )
 
 
@@ -293,12 +442,10 @@ def _summary(shown: Separation) -> str:
     sentences = [_how_clearly(shown)]
     if len(shown.components) > 1:
         sentences.append(_where(shown))
-    if shown.circular:
-        sentences.append(f"But the recipe itself uses {name}, so these figures are no evidence.")
-    else:
+    if shown.grade is not None:
         sentences.append(_against_chance(shown))
     if elsewhere := further(shown):
-        sentences.append(f"Look further, because {elsewhere}")
+        sentences.append(elsewhere)
     if shown.n_missing:
         sentences.append(f"Left out for having no {name}: {count(shown.n_missing, 'row')}.")
     if shown.sampled_from:

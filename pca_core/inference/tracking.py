@@ -1,72 +1,32 @@
 """How much of each component a label, or a column outside the fit, accounts for."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.names import BLANK
+from pca_core.data.variables import Variable, variable
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.association import by_amount, by_groups, chance_r2
+from pca_core.numerics.association import chance_r2
 
 COMPONENTS = 5
 MOST_COLUMNS = 30
-_ROWS_PER_GROUP = 3
+_ROWS_PER_GROUP = 2
+_FEWEST_ROWS = 3
 _MOST_OUTCOMES = 10
 # A component holds a label from this R² on, if chance would rarely give it that.
 _MUCH = 0.35
 _BY_CHANCE = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class Variable:
-    """A label or an amount, over those of some rows that are `known` to have a value.
-
-    `values` holds each one's amount, or its group's place in `levels`.
-    """
-
-    name: str
-    known: Array
-    values: Array
-    levels: Array | None
-
-    @property
-    def freedom(self) -> int:
-        """How many numbers a fit on it takes beyond the mean; 0 if it never varies."""
-        if self.levels is not None:
-            return max(len(self.levels) - 1, 0)
-        return int(len(self.values) > 0 and np.ptp(self.values) > 0)
-
-    def explains(self, columns: Array) -> Array:
-        """The R² of each column, which has a value for each of the rows, known or not."""
-        if self.levels is None:
-            return by_amount(columns[self.known], self.values)
-        return by_groups(columns[self.known], self.values)
-
-
-def variable(data: Dataset, name: str, positions: Array) -> Variable:
-    labels = data.row_labels
-    if labels.is_amount(name):
-        amounts = labels.amounts(name, positions)
-        known = ~np.isnan(amounts)
-        return Variable(name, known, amounts[known], None)
-    groups, levels = labels.groups(name, positions)
-    known = ~np.isin(groups, np.flatnonzero((levels == BLANK) | (levels == "")))
-    if not known.all():
-        groups, levels = labels.groups(name, positions[known])
-    return Variable(name, known, groups, levels)
-
-
 def explained(data: Dataset, column: str, positions: Array, scores: Array) -> Array | None:
     """R² of each score on the column: by a line for amounts, by group means for labels.
 
-    None where the figure would mislead: for one group, or groups of under three rows on average.
+    None where the figure would mislead: for one group, or groups of under two rows on average.
     """
     by = variable(data, column, positions)
-    fewest = _ROWS_PER_GROUP * (1 if by.levels is None else len(by.levels))
+    fewest = _FEWEST_ROWS if by.levels is None else _ROWS_PER_GROUP * len(by.levels)
     return by.explains(scores) if by.freedom and len(by.values) >= fewest else None
 
 

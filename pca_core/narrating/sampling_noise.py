@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from pca_core.comparing import summary
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.facts import near_ties
+from pca_core.comparing.facts import Facts, near_ties
 from pca_core.data.dataset import columns_in_words
 from pca_core.fitting.fit import Fit
 from pca_core.inference.noise_floor import NoiseFloor
@@ -67,6 +68,16 @@ def caveats(floor: NoiseFloor) -> list[str]:
                 "could not learn again, so the limit may be too small."
             )
     return sentences
+
+
+def with_limit(facts: Facts, floor: NoiseFloor) -> str:
+    """Give a comparison's figures, with the resampling limit and all that qualifies them."""
+    if facts.turn is None:
+        return summary.in_detail(facts)
+    beside = ""
+    if floor.degrees is not None:
+        beside = f"resampling the rows alone turns them by up to {at_most(floor.degrees)}"
+    return " ".join([summary.figures(facts, beside), *caveats(floor), *summary.cautions(facts)])
 
 
 def components_for(fitted: Fit, share: float) -> int:

@@ -42,8 +42,8 @@ def chance_r2(freedom: int, rows: int, level: float) -> float:
     return float(betaincinv(freedom / 2, (rows - freedom - 1) / 2, 1 - level))
 
 
-def correctly_placed(basis: Array, groups: Array) -> int | None:
-    """How many rows linear discriminant analysis with equal priors puts in their own group.
+def placed_groups(basis: Array, groups: Array) -> Array | None:
+    """Classify each row by linear discriminant analysis of the others, with equal priors.
 
     None with a group of one row, or where leaving out a row makes the covariance singular.
     """
@@ -63,7 +63,7 @@ def correctly_placed(basis: Array, groups: Array) -> int | None:
     left = 1 - inflation * own_square
     if left.min() < _SINGULAR:
         return None
-    correct = 0
+    placed = np.empty(len(groups), int)
     step = max(_BLOCK_CELLS // means.size, 1)
     for rows in (slice(k, k + step) for k in range(0, len(groups), step)):
         apart = (within[rows] + means[groups[rows]])[:, None, :] - means
@@ -74,8 +74,8 @@ def correctly_placed(basis: Array, groups: Array) -> int | None:
         distances = (
             np.einsum("igk,igk->ig", apart, apart) + along**2 * (inflation / left)[rows, None]
         )
-        correct += int(np.sum(distances.argmin(axis=1) == groups[rows]))
-    return correct
+        placed[rows] = distances.argmin(axis=1)
+    return placed
 
 
 def prediction_error(basis: Array, amount: Array) -> float | None:

@@ -1,18 +1,31 @@
 """How rows are drawn. The analysis, its pins, links and the report all carry this one record."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from pca_core.arguments import Label, check_fields, kinds_of
+from pca_core.arguments import Choice, Label, Several, Whole, check_fields, kinds_of
 from pca_core.data.dataset import Dataset
 
 
 @dataclass(frozen=True)
+class _ComponentNumbers(Several):
+    def item(self, value: Any, name: str) -> int:
+        return Whole(1, 99).checked(value, name)
+
+
+@dataclass(frozen=True)
 class Aesthetics:
-    """Each field is also a key of a saved analysis and of a pin, and a parameter of a link."""
+    """Each field is also a key of a saved analysis and of a pin, and a parameter of a link.
+
+    `flip_a` and `flip_b` number each side's mirrored components from 1. Where a component is alike
+    on both sides, that of the `lead` side decides, and the other faces it.
+    """
 
     color: Annotated[str | None, Label()] = None
+    lead: Annotated[str, Choice(("A", "B"))] = "A"
+    flip_a: Annotated[tuple[int, ...], _ComponentNumbers()] = ()
+    flip_b: Annotated[tuple[int, ...], _ComponentNumbers()] = ()
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -30,6 +43,14 @@ class Aesthetics:
             if isinstance(kind, Label) and getattr(self, name) not in data.frame.columns
         }
         return replace(self, **absent)
+
+    def flips(self, side: str) -> set[int]:
+        """List a side's mirrored components, counted from 0."""
+        return {k - 1 for k in (self.flip_a if side == "A" else self.flip_b)}
+
+    def with_flips(self, lead: str, flips: Mapping[str, Collection[int]]) -> "Aesthetics":
+        a, b = (tuple(sorted(k + 1 for k in flips.get(side, ()))) for side in "AB")
+        return replace(self, lead=lead, flip_a=a, flip_b=b)
 
 
 PLAIN = Aesthetics()

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from pca_core.steps.contract import Step
 from pca_core.steps.fills import MISSING
-from pca_core.steps.recipe import Recipe, codes_phrase, columns_phrase, rows_phrase, with_pipeline
+from pca_core.steps.recipe import Recipe, codes_phrase, columns_phrase, rows_phrase
 from pca_core.steps.scalings import SCALINGS
 
 
@@ -16,6 +16,7 @@ class Part:
     """Fields outside the steps that act together. `absent` is what their defaults do."""
 
     title: str
+    subject: str
     fields: tuple[str, ...]
     phrase: Callable[[Recipe], str]
     absent: str = ""
@@ -28,39 +29,53 @@ class Part:
             return False
         return any(getattr(a, name) != getattr(b, name) for name in self.fields)
 
-    def copied(self, source: Recipe, onto: Recipe) -> Recipe:
-        return onto.replace(**{name: getattr(source, name) for name in self.fields})
 
-
-ROWS = Part("Rows", ("keep_rows", "exclude_rows"), rows_phrase, "with all rows")
+ROWS = Part(
+    "Rows", "the choice of rows", ("keep_rows", "exclude_rows"), rows_phrase, "with all rows"
+)
 COLUMNS = Part(
     "Columns",
+    "the choice of columns",
     ("exclude_columns", "column_range", "column_pattern", "max_missing", "most_variable"),
     columns_phrase,
     "with all columns",
 )
-CODES = Part("Missing-value codes", ("missing_codes",), codes_phrase, "with codes as numbers")
-GAPS = Part("Gaps", ("missing",), lambda recipe: MISSING[recipe.missing])
-CENTERING = Part("Centering", ("center",), lambda r: "centered" if r.center else "not centered")
-SCALING = Part("Scaling", ("scale",), lambda recipe: SCALINGS[recipe.scale].label)
+CODES = Part(
+    "Missing-value codes",
+    "reading codes as gaps",
+    ("missing_codes",),
+    codes_phrase,
+    "with codes as numbers",
+)
+GAPS = Part("Gaps", "the treatment of gaps", ("missing",), lambda recipe: MISSING[recipe.missing])
+CENTERING = Part(
+    "Centering", "centering", ("center",), lambda r: "centered" if r.center else "not centered"
+)
+SCALING = Part("Scaling", "the scaling", ("scale",), lambda recipe: SCALINGS[recipe.scale].label)
 BEFORE_STEPS = (ROWS, COLUMNS, CODES, GAPS)
 AFTER_STEPS = (CENTERING, SCALING)
 
 
 @dataclass(frozen=True)
 class RecipeChange:
-    """One difference, in words for each side. `alone` is the first recipe with only this change."""
+    """One difference: its kind, words for each side, and its name as the subject of a sentence."""
 
     title: str
     before: str
     after: str
-    alone: Recipe
+    subject: str
+
+
+def _subject(part: Part, a: Recipe, b: Recipe) -> str:
+    if part is SCALING and {a.scale, b.scale} == {"none", "standard"}:
+        return "standardizing"
+    return part.subject
 
 
 def _part_changes(parts: Iterable[Part], a: Recipe, b: Recipe) -> Iterator[RecipeChange]:
     for part in parts:
         if part.differs(a, b):
-            yield RecipeChange(part.title, part.words(a), part.words(b), part.copied(b, a))
+            yield RecipeChange(part.title, part.words(a), part.words(b), _subject(part, a, b))
 
 
 def _lacking(step: Step, recipe: Recipe) -> str:
@@ -68,6 +83,16 @@ def _lacking(step: Step, recipe: Recipe) -> str:
     if any(other.family is step.family for other in recipe.pipeline):
         return f"without the step “{step.describe()}”"
     return step.family.absent
+
+
+def _named(step: Step) -> str:
+    return f"the {step.short_name} step"
+
+
+def _replacing(old: Step, new: Step) -> str:
+    if old.short_name == new.short_name:
+        return f"the setting of {_named(new)}"
+    return f"{new.short_name} in place of {old.short_name}"
 
 
 def _in_order(steps: Iterable[Step]) -> str:
@@ -79,11 +104,8 @@ def _step_changes(a: Recipe, b: Recipe) -> Iterator[RecipeChange]:
     if old == new:
         return
     if Counter(old) == Counter(new):
-        yield RecipeChange("Order", _in_order(old), _in_order(new), with_pipeline(a, new))
+        yield RecipeChange("Order", _in_order(old), _in_order(new), "the order of the steps")
         return
-
-    def spliced(start: int, end: int, *steps: Step) -> Recipe:
-        return with_pipeline(a, (*old[:start], *steps, *old[end:]))
 
     def edits(
         key: Callable[[Step], Hashable], olds: range, news: range
@@ -100,16 +122,14 @@ def _step_changes(a: Recipe, b: Recipe) -> Iterator[RecipeChange]:
             if alike:
                 for i, j in zip(gone, come, strict=True):
                     words = old[i].describe(), new[j].describe()
-                    yield RecipeChange(new[j].family.title, *words, spliced(i, i + 1, new[j]))
+                    yield RecipeChange(new[j].family.title, *words, _replacing(old[i], new[j]))
                 continue
             for i in gone:
                 words = old[i].describe(), _lacking(old[i], b)
-                yield RecipeChange(old[i].family.title, *words, spliced(i, i + 1))
+                yield RecipeChange(old[i].family.title, *words, _named(old[i]))
             for j in come:
                 words = _lacking(new[j], a), new[j].describe()
-                yield RecipeChange(
-                    new[j].family.title, *words, spliced(gone.stop, gone.stop, new[j])
-                )
+                yield RecipeChange(new[j].family.title, *words, _named(new[j]))
 
 
 def changes_between(a: Recipe, b: Recipe) -> list[RecipeChange]:

@@ -63,6 +63,10 @@ class CenterWithin(Step):
     assumes = "the groups differ only by accident, as batches do"
     centers_columns = True
 
+    @property
+    def short_name(self) -> str:
+        return f"{self.title} {self.label}"
+
     def describe(self) -> str:
         return f"centered within {self.label}"
 
@@ -248,6 +252,10 @@ class RegressOut(Step):
         super().__post_init__()
         if self.column in self.keep:
             raise InputError(f"The effect of {self.column} cannot be both removed and kept.")
+
+    @property
+    def short_name(self) -> str:
+        return f"{self.title} {self.column}"
 
     def describe(self, taken_as: str = "") -> str:
         kept = f", keeping {few(self.keep, 'label')}" if self.keep else ""

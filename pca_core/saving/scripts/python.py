@@ -172,7 +172,7 @@ pca = pipeline.fit(x)[-1]
 # A component's sign is arbitrary: make its largest weight positive, or the first of a tie.
 for weights in pca.components_:
     weights *= np.sign(weights[np.argmax(abs(weights) >= abs(weights).max() * (1 - 1e-9))])
-
+{mirror}
 eigenvalues = pca.explained_variance_
 names = [f'PC{{k + 1}}' for k in range(len(eigenvalues))]
 scores = pd.DataFrame(pipeline.transform(x), index={index}, columns=names)
@@ -192,12 +192,14 @@ def python_script(fitted: Fit) -> str:
     index = "x.index" if fitted.rows.previous is None else "pipeline[:-1].transform(x).index"
     columns = _literal(source.named(source.cleaned.features))
     gaps = sorted(PLAIN_GAPS)
+    flipped = source.flipped
+    mirror = f"pca.components_[{flipped}] *= -1  # As on the screen.\n" if flipped else ""
     parts = [
         "\n".join([*source.comments, *in_order, "", f"COLUMNS = {columns}"]),
         _function("numbers", [f"return text.replace({gaps!r}, None).astype(float)"], "text"),
         _function("load", list(_load(source, writer.levels)), "path"),
         *(entry.definition for entry in entries if entry.definition),
         f"pipeline = Pipeline([\n{listed}])\n"
-        + _END.format(path=file_name(fitted.data), index=index),
+        + _END.format(path=file_name(fitted.data), index=index, mirror=mirror),
     ]
     return "\n\n\n".join(parts)

@@ -109,7 +109,7 @@ def _steps(source: Source) -> Iterator[str]:
 _END = """\
 # A component's sign is arbitrary: make its largest weight positive, or the first of a tie.
 signs <- apply(pca$rotation, 2, function(w) sign(w[abs(w) >= max(abs(w)) * (1 - 1e-9)][1]))
-weights <- sweep(pca$rotation, 2, signs, "*")
+{mirror}weights <- sweep(pca$rotation, 2, signs, "*")
 scores <- sweep(pca$x, 2, signs, "*")
 eigenvalues <- pca$sdev^2
 print(eigenvalues)
@@ -120,6 +120,9 @@ print(head(scores))
 def r_script(fitted: Fit) -> str:
     recipe = fitted.recipe
     source = Source(fitted)
+    mirror = "".join(
+        f"signs[{k + 1}] <- -signs[{k + 1}]  # As on the screen.\n" for k in source.flipped
+    )
     options = (
         f"center = {str(recipe.center).upper()}, scale. = "
         f"{'FALSE' if recipe.scale == 'none' else 'spread'}"
@@ -131,6 +134,6 @@ def r_script(fitted: Fit) -> str:
             *_steps(source),
             "",
             f"pca <- prcomp(x, {options})",
-            _END,
+            _END.format(mirror=mirror),
         ]
     )

@@ -79,6 +79,11 @@ class Source:
         return [self.names[name] for name in columns]
 
     @property
+    def flipped(self) -> list[int]:
+        """The components, counted from 0, that the fit mirrors."""
+        return sorted(k for k in self.fitted.flipped if k < self.fitted.dimensions)
+
+    @property
     def row_names(self) -> str | int | None:
         """The column that names the rows; 0 for the first, and None if they count from 1."""
         index = self.data.frame.index

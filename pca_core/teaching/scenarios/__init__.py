@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pca_core.comparing import summary
-from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.comparison import Comparison, facing
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.limits import SAMPLE_CELLS
@@ -129,12 +129,10 @@ def _scaled(side: Side, standardized: bool) -> Fit | InputError:
     )
 
 
-def _compared(
-    a: Fit | InputError, b: Fit | InputError, names: tuple[str, str] | None = None
-) -> Comparison | None:
+def _compared(a: Fit | InputError, b: Fit | InputError) -> Comparison | None:
     if isinstance(a, InputError) or isinstance(b, InputError):
         return None
-    return Comparison(a, b, names, same_rows=True)
+    return Comparison(a, b, cause="the scenario")
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +155,7 @@ class Outcome:
     def fits(self) -> tuple[Fit | InputError, Fit | InputError]:
         """The sides as they are drawn. One that cannot be fitted holds the reason."""
         a, b = map(_scaled, self.sides, self._standardized)
-        return a, b
+        return a, facing(b, a) if isinstance(a, Fit) and isinstance(b, Fit) else b
 
     @property
     def _two_causes(self) -> bool:
@@ -165,9 +163,7 @@ class Outcome:
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        """The comparison of the drawn sides, which go by name only if nothing else differs."""
-        named = all(self.names) and not self._two_causes
-        return _compared(*self.fits, self.names if named else None)
+        return _compared(*self.fits)
 
     def at_equal_scaling(self, standardized: bool) -> Comparison | None:
         a, b = (_scaled(side, standardized) for side in self.sides)
@@ -239,8 +235,8 @@ def settings_in_words(outcome: Outcome, data: Dataset) -> str:
 
 def _cure(plain: Comparison, scaled: Comparison) -> str:
     """Whether standardizing cures a scenario, from its effect unscaled and standardized."""
-    if scaled.facts.negligible:
-        answer = "Nothing to cure." if plain.facts.negligible else "Yes."
+    if not scaled.facts.changed:
+        answer = "Nothing to cure." if not plain.facts.changed else "Yes."
     elif turn(scaled) < _PARTLY_CURED * turn(plain):
         answer = "In part."
     else:
@@ -257,8 +253,8 @@ def overview(key: str, data: Dataset) -> tuple[Comparison, str]:
     plain, scaled = (outcome.comparison for outcome in outcomes)
     if not (plain and scaled):
         raise next(f for outcome in outcomes for f in outcome.fits if isinstance(f, InputError))
-    shown = Comparison(plain.b, scaled.b, same_rows=True)
+    shown = Comparison(plain.b, scaled.b, cause="")
     if SCENARIOS[key].about_scaling:
-        changed = f"{summary.turn(shown.facts)}. {summary.picture_after(shown.facts)}"
+        changed = summary.headline(shown.facts)
         return shown, f"It is the choice itself: {changed}"
     return shown, _cure(plain, scaled)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pca_core.comparing.comparison import NEGLIGIBLE_DEGREES, Comparison
+from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import Recipe
@@ -43,7 +43,7 @@ class TypoFacts:
 
     @property
     def robust_fails(self) -> bool:
-        return self.turns["robust"] > self.turns["standard"] + NEGLIGIBLE_DEGREES
+        return self.turns["robust"] > self.turns["standard"] + 2
 
 
 def _facts(c: Comparison, settings: Settings) -> TypoFacts:

@@ -1,0 +1,208 @@
+"""What a component means: the columns, rows or label at its two ends, and the words for that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from pca_core.data.variables import variable
+from pca_core.fitting.stages import Stage
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.association import by_amount, chance_r2
+from pca_core.wording import listing, percent, ranges
+
+# From this many columns on, a few of their names say little about a component.
+MANY_COLUMNS = 100
+_TOO_MANY_TO_NAME = 1_000
+# One column makes a component from this share of the squared weights on.
+_ONE_COLUMN = 0.6
+_ALMOST_ALL = 0.95
+# A column is named if its weight is at least this share of the largest.
+_NAMED_WEIGHT = 0.5
+_NAMED_PER_END = 3
+# A column rises with a component if the two correlate at least this well.
+_RISES = 0.3
+_FEWEST_FOR_SIZE = 3
+# One or two rows make a component if they hold over half its variance, and each has a modified
+# z-score above 3.5 (Iglewicz and Hoaglin). Among a few rows, some always hold that much.
+_FAR = 3.5 / 0.6745
+_FEWEST_ROWS = 8
+# A component follows a label or the totals from this R² on, if chance reaches that this rarely.
+_FOLLOWS = 0.5
+_BY_CHANCE = 0.05
+_MOST_LABELS = 30
+_SAMPLE_CELLS = 2_000_000
+_FEWEST_SAMPLED = 200
+
+
+class Source(Enum):
+    """What makes a component."""
+
+    ROWS = auto()
+    ONE_COLUMN = auto()
+    SIZE = auto()
+    COLUMNS = auto()
+    RANGES = auto()
+    GROUPS = auto()
+    AMOUNT = auto()
+    TOTALS = auto()
+    DIFFUSE = auto()
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """The names at a component's `low` and `high` ends, the most telling first.
+
+    `share` is of the squared weights for one column, and of the component's variance for rows, a
+    label or the totals. `label` names the label that the component follows.
+    """
+
+    source: Source
+    low: tuple[str, ...] = ()
+    high: tuple[str, ...] = ()
+    share: float = 0.0
+    label: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.high, *self.low)
+
+
+def _at_end(source: Source, sign: float, name: str, share: float = 0.0) -> Meaning:
+    low, high = ((name,), ()) if sign < 0 else ((), (name,))
+    return Meaning(source, low, high, share)
+
+
+def _from_rows(stage: Stage, scores: Array) -> Meaning | None:
+    if len(scores) < _FEWEST_ROWS:
+        return None
+    squares = (scores - scores.mean()) ** 2
+    largest = np.argpartition(-squares, 2)[:2]
+    largest = largest[np.argsort(-squares[largest], kind="stable")]
+    if squares[largest].sum() <= squares.sum() / 2:
+        return None
+    deviations = scores - np.median(scores)
+    far = np.abs(deviations) > _FAR * np.median(np.abs(deviations))
+    for some in (largest[:1], largest):
+        share = float(squares[some].sum() / squares.sum())
+        if share > 0.5 and far[some].all():
+            low, high = (some[sign * deviations[some] > 0] for sign in (-1, 1))
+            names = (tuple(map(str, stage.index[end])) for end in (low, high))
+            return Meaning(Source.ROWS, next(names), next(names), share)
+    return None
+
+
+def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
+    data = stage.cleaned.data
+    labels = data.labels[:_MOST_LABELS]
+    for name in labels:
+        by = variable(data, name, stage.positions)
+        if not 0 < by.freedom < len(by.values) / 2:
+            continue
+        r2 = float(by.explains(scores[:, None])[0])
+        if r2 <= max(_FOLLOWS, chance_r2(by.freedom, len(by.values), _BY_CHANCE / len(labels))):
+            continue
+        known = scores[by.known]
+        if by.levels is None:
+            yield _at_end(Source.AMOUNT, (known - known.mean()) @ by.values, name, r2)
+        else:
+            means = np.bincount(by.values, known) / np.bincount(by.values)
+            low, high = map(str, by.levels[[means.argmin(), means.argmax()]])
+            yield Meaning(Source.GROUPS, (low,), (high,), r2, name)
+
+
+def _from_totals(stage: Stage, scores: Array) -> Iterator[Meaning]:
+    most = max(_SAMPLE_CELLS // len(stage.cleaned.columns), _FEWEST_SAMPLED)
+    some = sample_rows(len(scores), most)
+    totals = np.nansum(stage.cleaned.raw(stage.positions[some]), axis=1)
+    if np.isclose(totals, totals[0], rtol=1e-6, atol=0).all():
+        return
+    r2 = float(by_amount(scores[some, None], totals)[0])
+    if r2 > max(_FOLLOWS, chance_r2(1, len(some), _BY_CHANCE)):
+        sign = (totals - totals.mean()) @ scores[some]
+        yield _at_end(Source.TOTALS, sign, "larger row totals", r2)
+
+
+def _from_ranges(stage: Stage, weights: Array) -> Meaning:
+    """Name the run of neighboring columns that weighs most at each end."""
+    ends = []
+    for signed in (-weights, weights):
+        heavy = np.flatnonzero(signed >= _NAMED_WEIGHT * np.abs(weights).max())
+        runs = np.split(heavy, np.flatnonzero(np.diff(heavy) > 1) + 1)
+        run = max(runs, key=lambda run: np.sum(weights[run] ** 2))
+        ends.append(tuple(ranges([stage.features[j] for j in run], stage.features)))
+    return Meaning(Source.RANGES, ends[0], ends[1])
+
+
+def _from_columns(stage: Stage, weights: Array) -> Meaning:
+    order = np.argsort(-np.abs(weights).round(12), kind="stable")
+    heavy = order[np.abs(weights[order]) >= _NAMED_WEIGHT * np.abs(weights).max()]
+    low, high = (
+        tuple(stage.features[j] for j in heavy[sign * weights[heavy] > 0][:_NAMED_PER_END])
+        for sign in (-1, 1)
+    )
+    return Meaning(Source.COLUMNS, low, high)
+
+
+def meaning_of(stage: Stage, weights: Array, correlations: Array, scores: Array) -> Meaning:
+    """Decide what a component means. `correlations` are those of the columns with its `scores`."""
+    # Of a Dask table, a row that stands out in the sample may be one of many.
+    if len(scores) == stage.count and (by_rows := _from_rows(stage, scores)):
+        return by_rows
+    top = int(np.abs(weights).argmax())
+    if weights[top] ** 2 >= _ONE_COLUMN:
+        return _at_end(Source.ONE_COLUMN, weights[top], stage.features[top], weights[top] ** 2)
+    is_ordered = all(name in stage.cleaned.data.axis for name in stage.features)
+    if len(weights) >= MANY_COLUMNS and not is_ordered:
+        followed = [*_from_labels(stage, scores), *_from_totals(stage, scores)]
+        if followed:
+            return max(followed, key=lambda meaning: meaning.share)
+    rising = np.sign(weights[top]) * correlations[stage.moments.sd > 0]
+    if len(rising) >= _FEWEST_FOR_SIZE and rising.min() >= _RISES:
+        return _at_end(Source.SIZE, weights[top], "all columns high")
+    if is_ordered:
+        return _from_ranges(stage, weights)
+    named = np.sort(weights**2)[-2 * _NAMED_PER_END :].sum()
+    if len(weights) >= _TOO_MANY_TO_NAME and named < 0.5:
+        return Meaning(Source.DIFFUSE)
+    return _from_columns(stage, weights)
+
+
+def _rows(meaning: Meaning) -> str:
+    return f"{'row' if len(meaning.names) == 1 else 'rows'} {listing(meaning.names)}"
+
+
+def predicate(meaning: Meaning, most: int = _NAMED_PER_END) -> str:
+    """Say what a component is, as in `is mostly proline`, with at most `most` names to an end."""
+    low, high = listing(meaning.low[:most]), listing(meaning.high[:most])
+    match meaning.source:
+        case Source.ROWS:
+            return f"comes mostly from {_rows(meaning)}"
+        case Source.ONE_COLUMN:
+            return f"is {'almost all' if meaning.share >= _ALMOST_ALL else 'mostly'} {high or low}"
+        case Source.SIZE:
+            return "is overall size"
+        case Source.COLUMNS | Source.RANGES:
+            noun = "the range " if meaning.source is Source.RANGES else ""
+            if low and high:
+                return f"contrasts {noun}{high} with {low}"
+            return f"is led by {noun}{high or low}"
+        case Source.GROUPS:
+            return f"follows {meaning.label}"
+        case Source.AMOUNT:
+            return f"follows {high or low}"
+        case Source.TOTALS:
+            return "follows the rows' totals"
+        case Source.DIFFUSE:
+            return "is spread over many columns"
+
+
+def sentence(component: int, meaning: Meaning, share: float, share_of: str) -> str:
+    """Say what a component means, and how much it shows. Components count from 0."""
+    more = ""
+    if meaning.source is Source.SIZE:
+        more = f": all columns {'rise' if meaning.high else 'fall'} together along it"
+    elif meaning.source is Source.GROUPS:
+        more = f", from {meaning.low[0]} to {meaning.high[0]}"
+    return f"PC{component + 1} ({percent(share)} of the {share_of}) {predicate(meaning)}{more}."

@@ -1,0 +1,102 @@
+"""The one thing about two plots that is most likely to mislead, with its fix."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pca_core.diagnostics.finding import CheckContext, Finding
+from pca_core.diagnostics.fixes import without_rows
+from pca_core.fitting.fit import Fit
+from pca_core.fitting.meaning import Source
+from pca_core.wording import capitalized, count, listing
+
+# Losing this share of the rows to gaps is worth a caution.
+_MANY_ROWS = 0.1
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A sentence, and the finding on `side` that fixes what it says."""
+
+    sentence: str
+    side: str
+    finding: Finding
+
+
+@dataclass(frozen=True)
+class _Plot:
+    fitted: Fit
+    color: str | None
+    components: tuple[int, int]
+
+
+def _named(finding: Finding) -> str:
+    return listing(finding.columns, 1)
+
+
+def _confounded(finding: Finding, plot: _Plot) -> str:
+    removed, lost = finding.columns
+    return f"removing {removed} also removes part of {lost}" if lost == plot.color else ""
+
+
+def _missing(finding: Finding, plot: _Plot) -> str:
+    chosen = plot.fitted.rows.cleaned.n_chosen
+    lost = chosen - plot.fitted.rows.cleaned.count
+    return f"gaps drop {lost:,} of {count(chosen, 'row')}" if lost >= _MANY_ROWS * chosen else ""
+
+
+def _if_it_shows(words: str) -> Callable[[Finding, _Plot], str]:
+    """Make a clause about a column that should not be fitted, if it is named at a drawn axis."""
+
+    def clause(finding: Finding, plot: _Plot) -> str:
+        named = {name for each in plot.fitted.meanings(plot.components) for name in each.names}
+        shown = [name for name in finding.columns if name in named]
+        return f"an axis rests on {shown[0]}, which {words}" if shown else ""
+
+    return clause
+
+
+# By finding, the most misleading first: a clause, or "" where this one would not mislead.
+_CLAUSES: dict[str, Callable[[Finding, _Plot], str]] = {
+    "confounded": _confounded,
+    "sentinel": lambda f, _: f"a code for missing values in {_named(f)} is fitted as a number",
+    "missing": _missing,
+    "identifier": _if_it_shows("looks like an ID"),
+    "date": _if_it_shows("is a date"),
+    "outcome": _if_it_shows("looks like an outcome"),
+    "outlier": lambda finding, _: finding.message,
+    "row-total": lambda *_: "PC1 mostly follows the rows' totals",
+    "uncentered": lambda *_: "PC1 mostly points at the mean",
+}
+
+
+def _rows_making_an_axis(plot: _Plot) -> Iterator[Finding]:
+    """Find what the axis titles say, so that the caution and the plot cannot disagree."""
+    for k, meaning in zip(plot.components, plot.fitted.meanings(plot.components), strict=True):
+        if meaning.source is Source.ROWS:
+            one = len(meaning.names) == 1
+            rows = f"{'row' if one else 'rows'} {listing(meaning.names)}"
+            clause = f"{rows} alone {'makes' if one else 'make'} most of PC{k + 1}"
+            fix = without_rows(list(meaning.names))
+            yield CheckContext(plot.fitted).finding("outlier", (), clause, f"Exclude {rows}", fix)
+
+
+def caution(
+    fits: Mapping[str, Fit],
+    findings: Mapping[str, Sequence[Finding]],
+    color: str | None,
+    components: tuple[int, int],
+) -> Caution | None:
+    """Choose one of the findings. Of two of a kind B's goes first, as the likelier result."""
+    found: dict[str, dict[str, dict[str, Finding]]] = {code: {} for code in _CLAUSES}
+    for side in sorted(fits, reverse=True):
+        plot = _Plot(fits[side], color, components)
+        others = (each for each in findings[side] if each.code in _CLAUSES.keys() - {"outlier"})
+        for finding in (*others, *_rows_making_an_axis(plot)):
+            if clause := _CLAUSES[finding.code](finding, plot):
+                found[finding.code].setdefault(clause, {})[side] = finding
+    for by_clause in found.values():
+        for clause, by_side in by_clause.items():
+            side, finding = next(iter(by_side.items()))
+            where = "on both sides" if len(by_side) == 2 else f"in {side}"
+            return Caution(f"{capitalized(where)}, {clause}.", side, finding)
+    return None
