@@ -7,6 +7,8 @@ from pca_core.data.cache import cached
 # Two test workers with a thread pool each would only fight over the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 from sklearn import datasets
@@ -91,3 +93,13 @@ def odd(wine):
     frame = wine.iloc[:, :8].set_axis(ODD_TEXT, axis=1)
     frame["@label"] = [ODD_TEXT[i % 4] for i in range(len(frame))]
     return frame.set_axis([f"{ODD_TEXT[i % 8]} {i}" for i in range(len(frame))])
+
+
+@pytest.fixture
+def groups_on_pc3():
+    """Two strong factors fill PC1 and PC2, and the kinds differ along a third direction."""
+    rng = np.random.default_rng(0)
+    kind = np.arange(120) % 2
+    factors = np.repeat(rng.normal(0, 3, (120, 2)), 4, axis=1)
+    numbers = factors + np.outer(kind - 0.5, [1, -1] * 4) + rng.normal(0, 0.1, (120, 8))
+    return pd.DataFrame(numbers, columns=list("abcdefgh")).assign(kind=np.where(kind, "x", "y"))

@@ -112,9 +112,9 @@ def _thumbnail_spec(legend: Legend | None) -> Any:
     return _dots(source("scores"), legend)
 
 
-def thumbnail(candidate: Candidate, color: Color) -> Figure:
+def thumbnail(candidate: Candidate, color: Color, axes: tuple[int, int]) -> Figure:
     """The score plot of one recipe that Explore tried."""
-    positions, scores = candidate.drawn()
+    positions, scores = candidate.drawn(axes)
     table = pd.DataFrame(scores, columns=["PC1", "PC2"]).join(color.at(positions))
     spec = configured(_thumbnail_spec(color.legend), _FRAMED)
     return Figure("Score plot", spec, {"scores": table}, 135)

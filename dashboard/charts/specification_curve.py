@@ -1,4 +1,4 @@
-"""A specification curve: the recipes by their clarity, over a grid of the steps that each has."""
+"""A specification curve: the recipes by separation, over a grid of the steps that each has."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ import pandas as pd
 
 from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, Figure, source, template
 from dashboard.charts.lettering import short_names
+from pca_core.exploring.exploration import statistic
 from pca_core.exploring.search import Search
+from pca_core.inference.separation import Grade, figure_in_words, grade_in_words, subject_of
 
 _NAME_LENGTH = 21
 # The steps' names take up to this many pixels of the width.
@@ -16,9 +18,9 @@ _SHOW, _HIDE = GROUP_COLORS[:2]
 
 
 @template
-def _spec(width: int) -> Any:
+def _spec(width: int, title: str) -> Any:
     rank = alt.X("rank:O").axis(None)
-    y = alt.Y("shown:Q").scale(domain=[0, 1], padding=8).axis(title="Clarity", tickCount=5)
+    y = alt.Y("shown:Q").scale(domain=[0, 1], padding=8).axis(title=title, tickCount=5)
     recipes = source("recipes").encode(rank)
     shown = recipes.mark_point(size=42, opacity=1, strokeWidth=1.5, stroke=_SHOW).encode(
         y, fill=alt.when("datum.clear").then(alt.value(_SHOW)).otherwise(alt.value("transparent"))
@@ -31,7 +33,7 @@ def _spec(width: int) -> Any:
     # Each recipe's whole column takes the pointer.
     columns = recipes.mark_rect(color=GRAY, cursor="pointer").encode(
         opacity=alt.when("datum.chosen").then(alt.value(0.3)).otherwise(alt.value(0.001)),
-        tooltip=[alt.Tooltip("name:N", title="Recipe"), alt.Tooltip("figures:N", title="Clarity")],
+        tooltip=[alt.Tooltip("name:N", title="Recipe"), alt.Tooltip("figures:N", title="Shows")],
     )
     clicked = alt.selection_point("recipe", fields=["place"], toggle=False).param.to_dict()
     curve = alt.layer(
@@ -63,11 +65,11 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
             "name": found.candidates[k].name,
             "chosen": k == chosen,
             "shown": found.shown[k].share,
-            "clear": bool(found.shown[k].clear),
+            "clear": found.grade(k) is Grade.APART,
             "figures": ", ".join(
-                f"{each[k].by.name} {each[k].share:.2f}"
+                f"{each[k].by.name}: {figure_in_words(each[k])}"
                 for each in (found.shown, found.hidden)
-                if each
+                if each and not each[k].circular
             ),
         }
         for rank, k in enumerate(found.order)
@@ -83,10 +85,9 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
     )
     steps["step"] = steps["step"].map(short_names(steps["step"], _NAME_LENGTH))
     first = found.shown[0]
-    solid = "the groups separate" if first.has_groups else "it is 0.5 or more"
     caption = (
-        f"Circles: how clearly each recipe shows {first.by.name}, from 0 to 1, and solid where "
-        f"{solid}."
+        f"Circles: the higher, the more a recipe shows {first.by.name}; solid where "
+        f"{subject_of(first)} {grade_in_words(first, Grade.APART)}."
     )
     if found.hidden:
         recipes["hidden"] = [found.hidden[k].share for k in found.order]
@@ -97,7 +98,7 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
     chance = pd.DataFrame({"share": [found.chance or 0], "text": f"Chance: {found.chance:.2f}"})
     return Figure(
         "Every recipe, clearest first",
-        _spec(width - _NAMES_WIDTH - 70),
+        _spec(width - _NAMES_WIDTH - 70, statistic(first)),
         {"recipes": recipes, "steps": steps, "chance": chance},
         caption=f"{caption} Below are its steps. Click a recipe.",
     )

@@ -12,9 +12,8 @@ from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, bound, draw, plain
 from dashboard.session.state import Session
 from pca_core.exploring import exploration
-from pca_core.exploring.candidates import Candidate
 from pca_core.exploring.search import Search, search
-from pca_core.inference.separation import caption
+from pca_core.inference.separation import axes_in_words
 from pca_core.steps.changes import changes_between
 
 PAGE = "recipes"
@@ -59,17 +58,22 @@ def _sides(session: Session) -> str:
     return "A" if session.analysis.against else "AB"
 
 
-def _use_buttons(session: Session, found: Search, candidate: Candidate, key: str) -> None:
+def _use_buttons(session: Session, found: Search, k: int, key: str) -> None:
+    candidate = found.candidates[k]
+    axes = found.axes(k)
+
     def use(side: str) -> None:
-        """Use the recipe, and color Compare by the same question."""
+        """Use the recipe, and give Compare the same question and axes."""
         with session.history.one_step():
             session.use(side, candidate.recipe, "compare")
             if found.shown:
                 session.restyle(color=found.shown[0].by.name)
+        session.view.show_axes(axes)
 
     with st.container(horizontal=True, gap="xsmall"):
         for side in _sides(session):
             chosen = not changes_between(session.recipe(side), candidate.recipe)
+            chosen &= session.view.components == axes
             st.button(
                 f"Is {side}" if chosen else f"Use as {side}",
                 key=f"use {key} as {side}",
@@ -102,10 +106,11 @@ def _curve(session: Session, found: Search) -> None:
         )
         shown = found.shown[chosen]
         candidate = found.candidates[chosen]
-        draw(thumbnail(candidate, Color(found.data, shown.by.name)), titled=False)
-        warning = " PC1 follows the rows' totals." if candidate.by_totals else ""
-        st.markdown(widgets.small(f"{candidate.recipe.describe()}. {caption(shown)}{warning}"))
-        _use_buttons(session, found, candidate, "chosen")
+        color = Color(found.data, shown.by.name)
+        draw(thumbnail(candidate, color, found.axes(chosen)), titled=False)
+        about = exploration.about_candidate(found, chosen)
+        st.markdown(widgets.small(f"{candidate.recipe.describe()}. {about}"))
+        _use_buttons(session, found, chosen, "chosen")
 
 
 def _pictures(session: Session, found: Search) -> None:
@@ -122,14 +127,16 @@ def _pictures(session: Session, found: Search) -> None:
         ):
             first, *others = (found.candidates[k] for k in group)
             with column.container(gap="xxsmall"):
-                draw(thumbnail(first, color), titled=False)
+                axes = found.axes(group[0])
+                draw(thumbnail(first, color, axes), titled=False)
+                on = f", on {axes_in_words(axes)}" if axes != (0, 1) else ""
                 alike = f" and {len(others)} alike" if others else ""
                 about = plain("; ".join(each.name for each in others)) or None
-                st.markdown(f":small[**{plain(first.name)}**{alike}]", help=about)
-                _use_buttons(session, found, first, str(number))
+                st.markdown(f":small[**{plain(first.name)}**{on}{alike}]", help=about)
+                _use_buttons(session, found, group[0], str(number))
     st.caption(
-        "Each shows PC1 across and PC2 up, in standard deviations. All recipes keep side A's "
-        "rows, columns and gaps."
+        "Each shows PC1 across and PC2 up unless it names others, in standard deviations. All "
+        "recipes keep side A's rows, columns and gaps."
     )
 
 
@@ -139,13 +146,24 @@ def show(session: Session) -> None:
         wanted, unwanted, size = _question(session)
     own = tuple(session.recipe(side) for side in _sides(session))
     with widgets.progress("Fitting every recipe") as report:
-        found = search(session.data, own[0], wanted, unwanted, size, 0, own, report)
+        found = search(
+            session.data, own[0], wanted, unwanted, size, 0, own, report, session.view.components
+        )
     session.count_tried(len(found.candidates))
     with st.container(gap="xsmall"):
         widgets.answer(exploration.headline(found))
-        st.markdown(widgets.small(" ".join(exploration.details(found))))
+        st.markdown(widgets.small(" ".join(exploration.advice(found))))
+        if found.further:
+            needed = max(found.further[1].components) + 1
+            st.button(
+                f"Look at {needed} components",
+                key="explore further",
+                on_click=action(_adjust, session, "components", needed),
+            )
         if found.shown:
             _curve(session, found)
+        if details := exploration.details(found):
+            st.expander("Details").markdown(plain(" ".join(details)))
         _pictures(session, found)
     if found.skipped:
         st.markdown(

@@ -1,67 +1,21 @@
 """The check for a step that removes one label's effect, and takes part of another's along."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
-from pca_core.data.dataset import Dataset
 from pca_core.data.variables import variable
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.association import orthonormal_basis
-from pca_core.numerics.columnwise import group_sums
+from pca_core.inference.confounding import Confounding, confounding
+from pca_core.numerics.arrays import sample_rows
 from pca_core.steps.contract import Family, Step, labels_named, labels_needed
 from pca_core.steps.effects import RegressOut
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import percent
 
 _MOST_LABELS = 30
-_MOST_LEVELS = 30
 _MOST_ROWS = 20_000
-# Two labels are tied when one accounts for this share of the other, beyond what chance would.
-_TIED = 0.25
-_SAME_THING = 1 - 1e-9
-
-
-@dataclass(frozen=True)
-class Confounding:
-    """The confounding of two labels, of which a step removes one.
-
-    `tie` is the share of the label `lost` that the `removed` one accounts for.
-
-    `keepable` is false where some difference in the one is exactly a difference in the other.
-    """
-
-    removed: str
-    lost: str
-    tie: float
-    keepable: bool
-
-
-def _confounding(data: Dataset, removed: str, lost: str, positions: Array) -> Confounding | None:
-    positions = positions[variable(data, removed, positions).known]
-    other = variable(data, lost, positions)
-    cause = variable(data, removed, positions[other.known])
-    n = len(other.values)
-    if not 0 < other.freedom < min(_MOST_LEVELS, n / 2) or not 0 < cause.freedom < n - 1:
-        return None
-    columns = (
-        other.values[:, None] if other.levels is None else np.eye(len(other.levels))[other.values]
-    )
-    basis = orthonormal_basis(columns)
-    tie = float(cause.explains(basis).sum()) / min(other.freedom, cause.freedom)
-    by_chance = max(other.freedom, cause.freedom) / (n - 1)
-    if tie - by_chance < _TIED * (1 - by_chance):
-        return None
-    strongest = tie
-    if cause.levels is not None:
-        means = group_sums(basis, cause.values, len(cause.levels))
-        strongest = np.linalg.norm(means / np.sqrt(np.bincount(cause.values))[:, None], 2) ** 2
-    return Confounding(removed, lost, min(tie, 1.0), bool(strongest < _SAME_THING))
 
 
 def _removes(step: Step, label: str) -> bool:
@@ -126,5 +80,5 @@ def confounded(context: CheckContext) -> Iterator[Finding]:
     others = [label for label in context.data.labels[:_MOST_LABELS] if label not in named]
     for removed in dict.fromkeys(label for step in effects for label in labels_needed(step)):
         for lost in others:
-            if found := _confounding(context.data, removed, lost, positions):
+            if found := confounding(context.data, removed, lost, positions):
                 yield _finding(context, found)

@@ -13,6 +13,7 @@ import scipy
 from pca_core.comparing.facts import agreement
 from pca_core.exploring.kinds import row_total_artifact
 from pca_core.fitting.fit import Fit
+from pca_core.inference.tracking import COMPONENTS
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe
 from pca_core.steps.scalings import SCALINGS
@@ -53,14 +54,14 @@ class Candidate:
     def name(self) -> str:
         return " › ".join(self.ingredients) or "As read"
 
-    @property
-    def plot(self) -> Array:
-        """PC1 and PC2; 0 where the fit has only one."""
-        return np.pad(self.scores[:, :2], ((0, 0), (0, max(2 - self.scores.shape[1], 0))))
+    def plot(self, axes: Sequence[int] = (0, 1)) -> Array:
+        """The scores on two components; 0 on one that the fit lacks."""
+        lacking = max(max(axes) + 1 - self.scores.shape[1], 0)
+        return np.pad(self.scores, ((0, 0), (0, lacking)))[:, list(axes)]
 
-    def drawn(self) -> tuple[Array, Array]:
+    def drawn(self, axes: Sequence[int]) -> tuple[Array, Array]:
         """The positions and the plot of some rows, the extreme ones among them."""
-        plot = self.plot
+        plot = self.plot(axes)
         some = np.union1d(
             sample_rows(len(plot), _DRAWN), [plot.argmin(axis=0), plot.argmax(axis=0)]
         )
@@ -68,7 +69,7 @@ class Candidate:
 
 
 def candidate_of(fitted: Fit, n_components: int) -> Candidate:
-    size = fitted.rank_within(max(n_components, 2))
+    size = fitted.rank_within(max(n_components, COMPONENTS))
     return Candidate(
         recipe=fitted.recipe,
         positions=fitted.rows.positions,
@@ -92,7 +93,10 @@ def _shared_plots(
     """Factor some plots on the rows that the first and the last both have, and count those."""
     shared = np.intersect1d(candidates[members[0]].positions, candidates[members[-1]].positions)
     stacked = np.hstack(
-        [candidates[k].plot[pd.Index(candidates[k].positions).get_indexer(shared)] for k in members]
+        [
+            candidates[k].plot()[pd.Index(candidates[k].positions).get_indexer(shared)]
+            for k in members
+        ]
     )
     # One factor stands in for the rows, since only their cross-products matter.
     factor: Any = np.linalg.qr(stacked - stacked.mean(axis=0), "r") if len(shared) else stacked
@@ -102,7 +106,7 @@ def _shared_plots(
 def group_by_picture(candidates: Sequence[Candidate]) -> tuple[Array, list[list[int]]]:
     """Say of each pair whether it is the same picture, and form groups, the largest first."""
     distances = np.zeros((len(candidates), len(candidates)))
-    sd = [each.plot.std(axis=0, ddof=1) for each in candidates]
+    sd = [each.plot().std(axis=0, ddof=1) for each in candidates]
     for first, second in combinations_with_replacement(by_rows(candidates), 2):
         alike = first is second
         plots, n_shared = _shared_plots(candidates, first if alike else first + second)

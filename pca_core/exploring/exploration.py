@@ -1,7 +1,7 @@
 """Whether a conclusion survives the choice of preprocessing: `explore`, and its sentences."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -15,11 +15,20 @@ from pca_core.exploring.candidates import Candidate
 from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import Search, search
 from pca_core.fitting.fit import checked_arguments
-from pca_core.inference.separation import axes_in_words
+from pca_core.inference.separation import (
+    Grade,
+    Separation,
+    axes_in_words,
+    caption,
+    figure_in_words,
+    grade_in_words,
+    subject_of,
+    whole_percent,
+)
 from pca_core.jupyter import card
 from pca_core.steps.contract import Family
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
-from pca_core.wording import count, listing
+from pca_core.wording import count, listing, percent
 
 _CHOICES = {
     Family.FILTER: "the filter",
@@ -107,75 +116,172 @@ def _in_common(found: Search, clear: Collection[int]) -> str:
     narrowest = min(common, key=lambda trait: len(having[trait]))
     if len(having[narrowest]) == len(clear):
         return f": those {narrowest}"
-    return f", all among the {len(having[narrowest])} {narrowest}"
+    return f", all among those {narrowest}"
 
 
-def _about_question(found: Search) -> str:
-    first = found.shown[0]
-    clear = [k for k, shown in enumerate(found.shown) if shown.clear]
-    total = len(found.candidates)
-    if all(shown.clear is None for shown in found.shown):
-        return (
-            f"The {first.by.name} groups are too small to tell in which of the {total} recipes "
-            "they come apart."
-        )
-    claim = f"The {first.by.name} groups separate"
-    if not first.has_groups:
-        claim = f"The components account for half or more of the variance of {first.by.name}"
-    if len(clear) == total:
-        return f"{claim} in all {total} recipes."
-    if not clear:
-        return f"{claim} in none of the {total} recipes."
-    return f"{claim} in {len(clear)} of {total} recipes{_in_common(found, clear)}."
+def _luck(found: Search) -> str:
+    """Name what the shuffles stand for: they keep a tie to the column to hide."""
+    return f"{found.tie.removed} or chance" if found.tie else "chance"
+
+
+def _verdict(found: Search) -> str:
+    """Give the best grade that any recipe earns, as a clause."""
+    first, total = found.shown[0], len(found.candidates)
+    subject, recipes = subject_of(first), count(total, "recipe")
+    grades = {k: grade for k in range(total) if (grade := found.grade(k)) is not None}
+    if not grades and found.tie:
+        return f"no recipe can tell {first.by.name} from {found.tie.removed}: the two are tied"
+    if not grades:
+        return f"there are too few rows to test whether any of the {recipes} shows {subject}"
+    top = max(grades.values())
+    claim = f"{subject} {grade_in_words(first, top)}"
+    best = [k for k, grade in grades.items() if grade is top]
+    if top is Grade.NO_SIGN:
+        return f"{claim} in any of the {recipes}, beyond what {_luck(found)} could do"
+    if top is Grade.PARTLY_APART:
+        if not any(map(found.shows, best)):
+            return f"{claim}, but barely, even in the best of {recipes}"
+        clearest = max((found.shown[k] for k in best), key=lambda shown: shown.figure)
+        return f"{claim} in the best of {recipes}{_figure(clearest, '')}"
+    claim += f" in all {recipes}" if len(best) == total else f" in {len(best)} of {recipes}"
+    if not any(map(found.beats_chance, best)):
+        return f"{claim}, but {_luck(found)} could do that"
+    if len(best) < total:
+        return claim + _in_common(found, best)
+    return claim + _figure(min(found.shown, key=lambda shown: shown.figure), "at least ")
+
+
+def _figure(shown: Separation, bound: str) -> str:
+    """End a headline with its figure, unless that would be a technical one."""
+    if shown.has_groups and shown.accuracy is None:
+        return ""
+    return f": {bound}{figure_in_words(shown)}"
+
+
+def _components(found: Search) -> tuple[int, ...]:
+    return max((shown.components for shown in found.shown), key=len)
 
 
 def headline(found: Search) -> str:
-    return _about_question(found) if found.shown else _about_pictures(found)
+    if not found.shown:
+        return _about_pictures(found)
+    sentence = f"{_verdict(found)}."
+    if _components(found) != (0, 1):
+        sentence = f"On {axes_in_words(_components(found))}, {sentence}"
+    elif sentence.startswith(("the ", "there ", "no recipe ")):
+        # A column's name keeps its case.
+        sentence = sentence[0].upper() + sentence[1:]
+    return f"{sentence} More components show more." if found.further else sentence
 
 
-def _against_chance(found: Search) -> str:
-    if found.too_few:
-        return "There are too few rows to tell any of this from chance."
-    shares = [shown.share for shown in found.shown]
-    within = f" within each {found.hidden[0].by.name}" if found.hidden else ""
-    beating = sum(map(found.beats_chance, range(len(shares))))
+def _about_tie(found: Search) -> str:
+    tie = found.tie
+    if tie is None:
+        return ""
+    outcome = (
+        f"removing {tie.removed} takes part of {tie.lost} along"
+        if tie.keepable
+        else f"some difference in {tie.lost} cannot be told from one in {tie.removed}"
+    )
     return (
-        f"On {axes_in_words(max((shown.components for shown in found.shown), key=len))}, the "
-        f"clarity runs from {min(shares):.2f} to {max(shares):.2f}. With {found.shown[0].by.name} "
-        f"shuffled{within}, the best of these recipes reaches {found.chance:.2f} by chance, and "
-        f"{beating or 'none'} {'exceeds' if beating <= 1 else 'exceed'} that."
+        f"In this table {tie.lost} and {tie.removed} are tied: they share {percent(tie.tie)} of "
+        f"their variation, so {outcome}."
     )
 
 
-def _about_hidden(found: Search) -> str:
-    name = found.hidden[0].by.name
-    left = [hidden.share for hidden in found.hidden if not hidden.circular]
-    sentence = (
-        f"The clarity of {name} runs from {min(left):.2f} to {max(left):.2f}." if left else ""
+def _about_further(found: Search) -> str:
+    if found.further is None:
+        return ""
+    k, later = found.further
+    return (
+        f"With “{found.candidates[k].name}”, {axes_in_words(later.components)} show "
+        f"{later.by.name} more clearly: {figure_in_words(later)}."
     )
-    if len(left) < len(found.hidden):
-        sentence += f" Where a recipe removes {name}, its 0 is true by construction."
-    return sentence.strip()
 
 
 def _about_suggestion(found: Search) -> str:
     if found.suggested is None:
+        if any(map(found.shows, found.order)):
+            weaker = ", or shows less than a side in Compare" * bool(found.sides)
+            return (
+                f"No recipe is suggested: each that shows {found.shown[0].by.name} has a PC1 that "
+                f"follows the rows' totals{weaker}."
+            )
         return "No recipe is suggested."
-    name = found.candidates[found.suggested].name
+    plotted = found.plotted(found.suggested)
+    guessing = f", {whole_percent(plotted.guessing)} by guessing" * (plotted.accuracy is not None)
     return (
-        f"The simplest sound recipe near the best is “{name}”, at "
-        f"{found.shown[found.suggested].share:.2f}. Choosing by the picture is exploration, not "
-        f"proof: say that {len(found.candidates)} recipes were tried."
+        f"The simplest sound recipe near the best is “{found.candidates[found.suggested].name}”: "
+        f"on {axes_in_words(plotted.components)}, {figure_in_words(plotted)}{guessing}. Choosing "
+        f"by the picture is exploration, not proof: say that {len(found.candidates)} recipes were "
+        "tried."
     )
+
+
+def advice(found: Search) -> list[str]:
+    """The plain sentences that follow the headline."""
+    if not found.shown:
+        return [_leaders(found)]
+    return list(filter(None, [_about_tie(found), _about_further(found), _about_suggestion(found)]))
+
+
+def about_candidate(found: Search, k: int) -> str:
+    """Give Compare's caption for a candidate's plot, and what the search takes away from it."""
+    plotted = found.plotted(k)
+    sentences = [f"On {axes_in_words(plotted.components)}: {caption(plotted)}"]
+    if plotted.grade and plotted.beats_chance and not found.beats_chance(k):
+        sentences.append(f"With so many recipes tried, {_luck(found)} could do that.")
+    if found.candidates[k].by_totals:
+        sentences.append("PC1 follows the rows' totals.")
+    return " ".join(sentences)
+
+
+def statistic(shown: Separation) -> str:
+    """Name what `share` is."""
+    return "Pillai's trace over its maximum" if shown.has_groups else "R²"
+
+
+def _span(values: Sequence[float], written: Callable[[float], str] = "{:.2f}".format) -> str:
+    low, high = written(min(values)), written(max(values))
+    return f"is {low}" if low == high else f"runs from {low} to {high}"
+
+
+def _against_chance(found: Search) -> list[str]:
+    first = found.shown[0]
+    sentences = [
+        f"On {axes_in_words(_components(found))}, {statistic(first)} "
+        f"{_span([shown.share for shown in found.shown])}."
+    ]
+    if not found.too_few:
+        within = f" among rows alike in {found.hidden[0].by.name}" if found.hidden else ""
+        beating = sum(map(found.beats_chance, found.order))
+        sentences.append(
+            f"With {first.by.name} shuffled{within}, the best of these recipes reaches "
+            f"{found.chance:.2f} by chance, and {beating or 'none'} "
+            f"{'exceeds' if beating <= 1 else 'exceed'} that."
+        )
+    if accuracies := [shown.accuracy for shown in found.shown if shown.accuracy is not None]:
+        sentences.append(
+            f"The leave-one-out accuracy, a mean over the groups, "
+            f"{_span(accuracies, whole_percent)}; guessing scores {whole_percent(first.guessing)}."
+        )
+    return sentences
+
+
+def _about_hidden(found: Search) -> list[str]:
+    name = found.hidden[0].by.name
+    left = [hidden.share for hidden in found.hidden if not hidden.circular]
+    sentences = [f"For {name}, {statistic(found.hidden[0])} {_span(left)}."] if left else []
+    if len(left) < len(found.hidden):
+        sentences.append(f"Where a recipe removes {name}, its 0 is true by construction.")
+    return sentences
 
 
 def details(found: Search) -> list[str]:
-    """The sentences that follow the headline."""
-    sentences = (
-        [_against_chance(found), _about_suggestion(found)] if found.shown else [_leaders(found)]
-    )
+    """The figures behind the headline, in terms that can be cited."""
+    sentences = _against_chance(found) if found.shown else []
     if found.hidden:
-        sentences.insert(1, _about_hidden(found))
+        sentences += _about_hidden(found)
     if found.data.n_rows < found.n_rows:
         sentences.append(f"This is judged from {found.data.n_rows:,} of the {found.n_rows:,} rows.")
     return sentences
@@ -194,7 +300,8 @@ class Exploration:
         The 95th percentile of the best share over all these recipes, with `show` shuffled.
     suggestion : Recipe or None
         The one with the fewest steps among those that beat `chance`, whose PC1 is not just the
-        rows' totals, and that come within 0.03 of the best such.
+        rows' totals, and that come within 0.03 of the best such. None where the groups stay mixed
+        under every recipe.
     summary : str
     """
 
@@ -249,5 +356,5 @@ def explore(
         table=_table(found),
         chance=found.chance,
         suggestion=None if found.suggested is None else found.candidates[found.suggested].recipe,
-        summary=" ".join([headline(found), *details(found)]),
+        summary=" ".join([headline(found), *advice(found), *details(found)]),
     )

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,8 @@ from pca_core.exploring.kinds import table_facts
 from pca_core.exploring.starting_points import clock_of, recipes_to_try
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
-from pca_core.inference.separation import Separation, question
+from pca_core.inference.confounding import Confounding, confounding
+from pca_core.inference.separation import CLEARER, Grade, Separation, question
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.shuffles import TIE, labelings, shuffled_r2
 from pca_core.progress import Progress, tracked
@@ -40,7 +42,8 @@ class Search:
 
     With a column to show, `shown` has an entry for each candidate, and `chance` is the 95th
     percentile of the best share over all of them; `too_few` says that nothing could exceed it.
-    `skipped` gives the reasons why other recipes were left out.
+    `skipped` gives the reasons why other recipes were left out. `sides` has what the user's own
+    plots show, and `tie` the confounding of the columns to show and to hide.
     """
 
     data: Dataset
@@ -51,6 +54,8 @@ class Search:
     hidden: list[Separation]
     chance: float | None
     too_few: bool
+    sides: list[Separation]
+    tie: Confounding | None
 
     @cached_property
     def _grouping(self) -> tuple[Array, list[list[int]]]:
@@ -78,12 +83,68 @@ class Search:
             self.chance is not None and not self.too_few and self.shown[k].share > self.chance + TIE
         )
 
+    def grade(self, k: int) -> Grade | None:
+        """Compare's verdict on a candidate, against a chance that allows for the search."""
+        grade = None if self.too_few else self.shown[k].grade
+        return Grade.NO_SIGN if grade is Grade.PARTLY_APART and not self.beats_chance(k) else grade
+
+    def shows(self, k: int) -> bool:
+        """Whether a candidate beats chance, and by enough to be seen in a plot."""
+        shown = self.shown[k]
+        return (
+            bool(self.grade(k))
+            and self.beats_chance(k)
+            and (bool(shown.apart) or not shown.is_slight)
+        )
+
+    def axes(self, k: int) -> tuple[int, int]:
+        """The pair of the components looked at that shows the column best."""
+        if not self.shown or len(self.shown[k].components) <= 2:
+            return 0, 1
+        pairs = combinations(self.shown[k].components, 2)
+        return max(pairs, key=lambda pair: _merit(_on_axes(self.shown[k], pair)))
+
+    def plotted(self, k: int) -> Separation:
+        """What Compare shows once the candidate is used as a side."""
+        return _on_axes(self.shown[k], self.axes(k))
+
+    def _is_sound(self, k: int) -> bool:
+        if not self.shows(k) or self.candidates[k].by_totals:
+            return False
+        plotted = self.plotted(k)
+        return all(_merit(plotted) >= _merit(side) for side in self.sides)
+
     @cached_property
     def suggested(self) -> int | None:
         """The fewest steps among the sound candidates that come near the best of those."""
-        sound = [k for k in self.order if self.beats_chance(k) and not self.candidates[k].by_totals]
-        near = [k for k in sound if self.shown[k].share >= self.shown[sound[0]].share - NEAR_BEST]
-        return min(near, key=lambda k: self.candidates[k].n_steps, default=None)
+        best = next(filter(self._is_sound, self.order), None)
+        if best is None:
+            return None
+        near = [k for k in self.order if self.shown[k].share >= self.shown[best].share - NEAR_BEST]
+        return next(filter(self._is_sound, sorted(near, key=lambda k: self.candidates[k].n_steps)))
+
+    @cached_property
+    def further(self) -> tuple[int, Separation] | None:
+        """A candidate and later axes of it that show more than any candidate's leading ones."""
+        if self.chance is None or self.too_few or any(shown.clear for shown in self.shown):
+            return None
+        least = max(shown.figure for shown in self.shown) + CLEARER
+        later = {
+            k: other
+            for k, shown in enumerate(self.shown)
+            if (other := shown.elsewhere) and other.figure >= least and other.share > self.chance
+        }
+        return max(later.items(), key=lambda item: item[1].figure, default=None)
+
+
+def _on_axes(shown: Separation, axes: Sequence[int]) -> Separation:
+    return replace(shown, components=tuple(k for k in axes if k < shown.scores.shape[1]))
+
+
+def _merit(shown: Separation) -> float:
+    """The figure that Compare shows. Groups that one axis divides may have no accuracy."""
+    divided = shown.accuracy is None and shown.dividing_axis is not None
+    return 1.0 if divided else round(shown.figure, 12)
 
 
 def _without(recipe: Recipe, data: Dataset, names: Iterable[str]) -> Recipe:
@@ -190,8 +251,12 @@ def search(
     seed: int = 0,
     own: tuple[Recipe, ...] = (),
     progress: Progress | None = None,
+    axes: tuple[int, int] = (0, 1),
 ) -> Search:
-    """Fit and score the candidate recipes. `own` are recipes to try besides the usual ones."""
+    """Fit and score the candidate recipes.
+
+    `own` are recipes to try besides the usual ones, which the user sees on these `axes`.
+    """
     asked = [name for name in (show, hide) if name is not None]
     if len(set(asked)) < len(asked):
         raise InputError(f"{show} cannot be both shown and hidden. Choose two different columns.")
@@ -202,9 +267,10 @@ def search(
     clock = clock_of(data)
     recipes = recipes_to_try(base, facts, None if clock == show else clock, hide)
     fair = [r for r in own if not any(show in labels_named(step) for step in r.pipeline)]
-    recipes += [_without(recipe, data, asked) for recipe in fair]
+    fair = [_without(recipe, data, asked) for recipe in fair]
+    recipes += fair
     some = _sampled(data, recipes, facts.drifts)
-    candidates, skipped = _fit_all(some, recipes, n_components, progress)
+    candidates, skipped = _fit_all(some, recipes, max(n_components, max(axes) + 1), progress)
     if len(fair) < len(own):
         skipped.append(f"A recipe of yours uses {show}, so it is no evidence about {show}.")
     shown = _separations(some, candidates, show, n_components)
@@ -212,4 +278,12 @@ def search(
     chance, too_few = (
         _best_by_chance(some, candidates, shown, hide, seed) if shown else (None, False)
     )
-    return Search(some, data.n_rows, candidates, skipped, shown, hidden, chance, too_few)
+    sides = [
+        _on_axes(separation, axes)
+        for candidate, separation in zip(candidates, shown, strict=False)
+        if candidate.recipe in fair and min(axes) < candidate.scores.shape[1]
+    ]
+    tie = confounding(some, hide, show, candidates[0].positions) if show and hide else None
+    return Search(
+        some, data.n_rows, candidates, skipped, shown, hidden, chance, too_few, sides, tie
+    )

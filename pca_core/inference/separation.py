@@ -42,7 +42,7 @@ _FEWEST_ROWS = 3
 # A plot of a longer table is judged from a sample, so that a toggle stays quick.
 JUDGED_ROWS = 5_000
 # Other axes are worth a look if they raise the accuracy, or an amount's R², by this much.
-_CLEARER = 0.05
+CLEARER = 0.05
 _SLIGHT = 0.1
 
 
@@ -280,7 +280,7 @@ class Separation:
         pairs = [replace(self, components=tuple(sorted((k, best)))) for k in others]
         comparable = [pair for pair in pairs if (pair.accuracy is None) == (self.accuracy is None)]
         found = max(comparable, key=lambda pair: (pair.figure, pair.share), default=self)
-        return found if found.figure >= self.figure + _CLEARER else None
+        return found if found.figure >= self.figure + CLEARER else None
 
     @property
     def summary(self) -> str:

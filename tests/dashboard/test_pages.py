@@ -298,6 +298,13 @@ def test_the_export_says_where_the_charts_mirror_b(wine):
     assert "The charts mirror B's PC1" in App().upload(mirrored).go("export").text
 
 
+def test_a_recipe_from_explore_takes_its_axes_along(groups_on_pc3):
+    app = App().upload(groups_on_pc3).go("recipes").click("explore further")
+    app.click("use chosen as B")
+    assert 2 in app.session.view.components
+    assert "The kind groups are apart" in app.go("compare").text
+
+
 def test_a_recipe_from_explore_takes_its_question_along(iris):
     frame = iris.assign(batch=["x", "y"] * 75, species=np.repeat(list("abc"), 50))
     app = App().upload(frame).go("recipes").set("explore show", "species")

@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 
 import numpy as np
@@ -5,9 +6,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import subspace_angles
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from pca_core import Dataset, InputError, Recipe, compare, explore, fit, separation
 from pca_core.data.examples import example
+from pca_core.exploring.exploration import headline
 from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import _best_by_chance, _separations, search
 from pca_core.steps import Log, RegressOut
@@ -71,10 +76,10 @@ def test_shape_shows_only_once_size_is_taken_out():
     table = pd.DataFrame(shapes * rng.lognormal(3, 0.3, (120, 1))).assign(kind=kind.astype(str))
     result = explore(Dataset(table), show="kind")
     clear = [
-        r for r in result.table.recipe if separation(fit(Dataset(table), r), "kind").correct >= 108
+        r for r in result.table.recipe if len(separation(fit(Dataset(table), r), "kind").apart) == 2
     ]
     assert result.summary.startswith(
-        f"The kind groups separate in {len(clear)} of {len(result.table)} recipes: those that "
+        f"The kind groups are apart in {len(clear)} of {len(result.table)} recipes: those that "
         "normalize each row."
     )
     assert len(result.suggestion.pipeline) == 1 and "exploration, not proof" in result.summary
@@ -138,3 +143,69 @@ def test_questions_without_an_answer_get_a_sentence(iris):
             explore(data, show=name)
     result = explore(data, show="half")
     assert result.suggestion is None and "too few rows" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("key", "show", "size"),
+    [("wine", "cultivar", 2), ("wine", "cultivar", 5), ("wine", "hue", 2), ("counts", "batch", 2)],
+)
+def test_a_headline_has_at_most_30_words_and_two_figures(key, show, size):
+    said = headline(search(example(key), Recipe(), show, None, size))
+    assert len(said.split()) <= 30
+    assert 1 <= len(re.findall(r"\b\d+", said)) <= 2
+    assert "clarity" not in explore(example(key), show=show, n_components=size).summary
+
+
+def shifted(n_rows, shift):
+    group = np.arange(n_rows) % 2
+    numbers = np.random.default_rng(0).normal(size=(n_rows, 3)) @ np.triu(np.ones((3, 3)))
+    return Dataset(pd.DataFrame(numbers + shift * group[:, None]).assign(group=group.astype(str)))
+
+
+def test_groups_that_stay_mixed_get_no_suggestion_however_sure_the_difference():
+    result = explore(shifted(4000, 0.25), show="group")
+    assert result.chance < result.table.show[0] < 0.05
+    assert result.suggestion is None
+    assert result.summary.startswith("The group groups are partly apart, but barely")
+
+
+def test_groups_that_do_not_differ_show_no_sign():
+    result = explore(shifted(200, 0), show="group")
+    assert result.suggestion is None
+    assert result.summary.startswith("The group groups show no sign of being apart in any")
+
+
+def test_a_suggestion_places_as_many_rows_right_as_the_best_side():
+    data = example("wine")
+    free = search(data, Recipe(), "cultivar", None)
+    side = free.candidates[max(free.order, key=lambda k: free.shown[k].accuracy)].recipe
+    found = search(data, Recipe(), "cultivar", None, own=(Recipe(), side))
+
+    def accuracy(recipe):
+        lda, groups = LinearDiscriminantAnalysis(priors=[1 / 3] * 3), data.frame["cultivar"]
+        placed = cross_val_predict(lda, fit(data, recipe).scores(2), groups, cv=LeaveOneOut())
+        return balanced_accuracy_score(groups, placed)
+
+    to_beat = accuracy(side)
+    assert accuracy(free.candidates[free.suggested].recipe) < to_beat
+    assert accuracy(found.candidates[found.suggested].recipe) >= to_beat
+
+
+def test_groups_on_a_later_component_are_pointed_to(groups_on_pc3):
+    data = Dataset(groups_on_pc3)
+    result = explore(data, show="kind")
+    assert "More components show more." in result.summary
+    assert "and PC3 show kind more clearly: 100% placed right" in result.summary
+    assert "More components" not in explore(data, show="kind", n_components=3).summary
+
+
+def test_a_tie_between_the_columns_to_show_and_to_hide_is_named():
+    frame = shifted(200, 3).frame
+    batch = np.where(np.arange(200) < 20, frame.group[::-1], frame.group)
+    data = Dataset(frame.assign(batch=batch, copy=frame.group, day=list("aabb") * 50))
+    r2 = np.corrcoef(batch == "1", frame.group == "1")[0, 1] ** 2
+    assert f"are tied: they share {r2:.0%}" in explore(data, show="group", hide="batch").summary
+    assert "tied" not in explore(data, show="group", hide="day").summary
+    result = explore(data, show="group", hide="copy")
+    assert result.summary.startswith("No recipe can tell group from copy")
+    assert result.suggestion is None
