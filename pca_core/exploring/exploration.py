@@ -28,7 +28,7 @@ from pca_core.inference.separation import (
 from pca_core.jupyter import card
 from pca_core.steps.contract import Family
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
-from pca_core.wording import count, listing, percent
+from pca_core.wording import count, listing
 
 _CHOICES = {
     Family.FILTER: "the filter",
@@ -106,6 +106,8 @@ def _traits(candidate: Candidate) -> list[str]:
 
 def _in_common(found: Search, clear: Collection[int]) -> str:
     """End a sentence with what the clear candidates share, if that sets them apart."""
+    if len(clear) == 1:
+        return f": “{found.candidates[min(clear)].name}”"
     having: dict[str, set[int]] = {}
     for k, each in enumerate(found.candidates):
         for trait in _traits(each):
@@ -184,7 +186,7 @@ def _about_tie(found: Search) -> str:
         else f"some difference in {tie.lost} cannot be told from one in {tie.removed}"
     )
     return (
-        f"In this table {tie.lost} and {tie.removed} are tied: they share {percent(tie.tie)} of "
+        f"In this table {tie.lost} and {tie.removed} are tied: they share {whole_percent(tie.tie)} of "
         f"their variation, so {outcome}."
     )
 

@@ -117,7 +117,7 @@ class Search:
     @cached_property
     def suggested(self) -> int | None:
         """The fewest steps among the sound candidates that come near the best of those."""
-        best = next(filter(self._is_sound, self.order), None)
+        best = next(filter(self._is_sound, self.order), None) if self.shown else None
         if best is None:
             return None
         near = [k for k in self.order if self.shown[k].share >= self.shown[best].share - NEAR_BEST]
