@@ -16,6 +16,7 @@ from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import Search, search
 from pca_core.fitting.fit import checked_arguments
 from pca_core.inference.separation import (
+    CLEARER,
     Grade,
     Separation,
     axes_in_words,
@@ -210,13 +211,24 @@ def _about_suggestion(found: Search) -> str:
                 f"follows the rows' totals{weaker}."
             )
         return "No recipe is suggested."
-    plotted = found.plotted(found.suggested)
+    name, plotted = found.candidates[found.suggested].name, found.plotted(found.suggested)
     guessing = f", {whole_percent(plotted.guessing)} by guessing" * (plotted.accuracy is not None)
     return (
-        f"The simplest sound recipe near the best is “{found.candidates[found.suggested].name}”: "
-        f"on {axes_in_words(plotted.components)}, {figure_in_words(plotted)}{guessing}. Choosing "
-        f"by the picture is exploration, not proof: say that {len(found.candidates)} recipes were "
-        "tried."
+        f"Suggested, as simple and sound: “{name}”, with {figure_in_words(plotted)} on "
+        f"{axes_in_words(plotted.components)}{guessing}.{_rival(found, found.suggested)} "
+        f"Choosing by the picture is exploration, not proof: say that {len(found.candidates)} "
+        "recipes were tried."
+    )
+
+
+def _rival(found: Search, suggested: int) -> str:
+    """Name a recipe that places many more rows right, which ranking by share can pass over."""
+    best = max(found.order, key=lambda k: found.shown[k].figure)
+    if found.shown[best].figure < found.shown[suggested].figure + CLEARER:
+        return ""
+    totals = ", but its PC1 follows the rows' totals" * found.candidates[best].by_totals
+    return (
+        f" “{found.candidates[best].name}” reaches {figure_in_words(found.plotted(best))}{totals}."
     )
 
 

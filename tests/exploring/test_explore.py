@@ -170,7 +170,9 @@ def test_groups_that_stay_mixed_get_no_suggestion_however_sure_the_difference():
 
 
 def test_groups_that_do_not_differ_show_no_sign():
-    result = explore(shifted(200, 0), show="group")
+    rows = np.random.default_rng(0).normal(size=(100, 3))
+    twins = pd.DataFrame(np.repeat(rows, 2, axis=0)).assign(group=["a", "b"] * 100)
+    result = explore(Dataset(twins), show="group")
     assert result.suggestion is None
     assert result.summary.startswith("The group groups show no sign of being apart in any")
 
