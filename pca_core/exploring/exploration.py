@@ -135,7 +135,7 @@ def _verdict(found: Search) -> str:
     if not grades and found.tie:
         return f"no recipe can tell {first.by.name} from {found.tie.removed}: the two are tied"
     if not grades:
-        return f"there are too few rows to test whether any of the {recipes} shows {subject}"
+        return f"there are too few rows to test {subject} in any of the {recipes}"
     top = max(grades.values())
     claim = f"{subject} {grade_in_words(first, top)}"
     best = [k for k, grade in grades.items() if grade is top]
