@@ -187,8 +187,8 @@ def _about_tie(found: Search) -> str:
         else f"some difference in {tie.lost} cannot be told from one in {tie.removed}"
     )
     return (
-        f"In this table {tie.lost} and {tie.removed} are tied: they share {whole_percent(tie.tie)} of "
-        f"their variation, so {outcome}."
+        f"In this table {tie.lost} and {tie.removed} are tied: they share "
+        f"{whole_percent(tie.tie)} of their variation, so {outcome}."
     )
 
 
