@@ -164,7 +164,7 @@ class Facts:
     @property
     def changed(self) -> bool:
         """Whether the picture changes, beyond a turn of its axes."""
-        return not self.agreement.same
+        return not (self.agreement.same or self.unchanged)
 
     @property
     def unchanged(self) -> bool:

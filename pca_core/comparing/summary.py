@@ -40,7 +40,9 @@ def _in_general(facts: Facts) -> str:
         case PictureChange.TURNED:
             return "the rows lie in the same pattern, but the axes turn"
         case PictureChange.LOSES_AN_AXIS:
-            return f"only {'A' if facts.a.n_axes > facts.b.n_axes else 'B'} has a second axis"
+            fewer, more = sorted((facts.a.n_axes, facts.b.n_axes))
+            lost = listing(f"PC{k + 1}" for k in sorted(facts.components)[fewer:more])
+            return f"only {'A' if facts.a.n_axes == more else 'B'} has {lost}"
         case PictureChange.FIRST_AXIS_DIFFERS:
             return f"{first} orders the rows differently"
         case PictureChange.SECOND_AXIS_DIFFERS:

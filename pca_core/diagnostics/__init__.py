@@ -22,7 +22,7 @@ from pca_core.diagnostics.fixes import all_of
 from pca_core.fitting.fit import Fit, checked_arguments
 from pca_core.progress import Progress, check_progress, part, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
-from pca_core.wording import count
+from pca_core.wording import count, spelled
 
 MOST_OF_A_KIND = 6
 
@@ -106,18 +106,24 @@ def diagnose(
 
 
 def headline(findings: Sequence[Finding]) -> str:
-    fixable = [finding for finding in findings if finding.action]
-    large = [finding for finding in fixable if finding.effect.facts.changed]
+    """Sum up the cards of these findings, which are in the order that `diagnose` gives."""
+    shown = worth_showing(findings)
+    fixable = [finding for finding in shown if finding.action]
+    large = sum(finding.effect.facts.changed for finding in fixable)
+    found = count(len(shown), "finding")
     if not fixable:
         return "Nothing was found that distorts this PCA."
     if not large:
-        return f"{count(len(fixable), 'finding')}, but no fix changes the picture."
-    if len(fixable) == 1:
+        measured = all(isinstance(finding.repair.after, Fit) for finding in fixable)
+        return (
+            f"{found}, but no fix {'' if measured else 'that can be measured '}changes the picture."
+        )
+    if len(shown) == 1:
         return "One finding, and its fix changes the picture."
-    return (
-        f"{len(fixable)} findings. Fixing {'each' if large == fixable else len(large)} of them "
-        "changes the picture, the first one most."
-    )
+    if large == 1:
+        return f"{found}. Fixing the first changes the picture."
+    which = "them" if large == len(shown) else f"the first {spelled(large)}"
+    return f"{found}. Fixing any of {which} changes the picture, the first one most."
 
 
 def passed_checks(findings: Iterable[Finding]) -> list[str]:

@@ -402,8 +402,9 @@ def _how_clearly(shown: Separation) -> str:
         return f"{lead} Its leave-one-out root mean squared error is {number(shown.error, 3)}."
     if shown.accuracy is not None:
         return (
-            f"{lead} The accuracy is a mean over the groups, by leave-one-out linear discriminant "
-            f"analysis, which places {shown.correct:,} of {shown.n_rows:,} rows right."
+            f"{lead} Leave-one-out linear discriminant analysis places {shown.correct:,} of "
+            f"{shown.n_rows:,} rows right, or {whole_percent(shown.accuracy)} as a mean over the "
+            "groups."
         )
     if shown.has_groups:
         return f"{lead} Some group is too small or too tight for a leave-one-out accuracy."

@@ -32,17 +32,21 @@ class Verdict:
     sides: Mapping[str, Separation]
 
 
+def _grade_misleads(shown: Separation) -> bool:
+    """Tell whether the grade claims more than the rows allow, or less than the plot shows."""
+    return shown.clear_by_chance or (shown.dividing_axis is not None and not shown.clear)
+
+
 def _about_color(a: Separation, b: Separation, changed: bool) -> Iterator[str]:
     """Yield a clause on the column that colors the plots, if it has something to say."""
     subject = subject_of(a)
     if a.circular or b.circular:
         return
-    if a.grade is None or b.grade is None or a.clear_by_chance or b.clear_by_chance:
-        divided = [
-            side for side, s in zip("AB", (a, b), strict=True) if s.dividing_axis is not None
-        ]
-        if changed and len(divided) == 1:
-            yield f"only in {divided[0]} does an axis divide {subject}"
+    if a.grade is None or b.grade is None or _grade_misleads(a) or _grade_misleads(b):
+        for side, own, other in (("A", a, b), ("B", b, a)):
+            mixed = other.dividing_axis is None and not other.clear
+            if changed and own.dividing_axis is not None and mixed:
+                yield f"only in {side} does an axis divide {subject}"
         return
     first, second = grade_in_words(a, a.grade), grade_in_words(b, b.grade)
     comparable = (a.accuracy is None) == (b.accuracy is None)

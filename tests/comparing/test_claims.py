@@ -6,11 +6,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 
 from pca_core import Dataset, Recipe, compare, fit
-from pca_core.comparing.facts import Concentration
+from pca_core.narrating.verdict import verdict
+from pca_core.steps.changes import changes_between
 from pca_core.teaching.scenarios import SCENARIOS, run
 from pca_core.wording import degrees, percent
 
@@ -48,49 +50,86 @@ class Plain:
         left, singular, right = np.linalg.svd(self.table, full_matrices=False)
         self.values = singular**2 / (len(x) - 1)
         self.pc1 = pd.Series(right[0], x.columns)
-        self.plot = left[:, :2]
+        self.scores, self.weights = left, pd.DataFrame(right.T, x.columns)
 
     def turn_to(self, other):
         cosine = abs(self.pc1.mul(other.pc1, fill_value=0).sum())
         return np.degrees(np.arccos(min(cosine, 1)))
 
-    def carriers(self):
-        squares = (self.pc1**2).sort_values(ascending=False)
-        needed = 1 if squares.iloc[0] > 0.6 else 1 + np.sum(squares.cumsum() < 0.8)
-        return set(squares.index[:needed])
-
     def variance_share(self, column):
         return self.table[column].var() / self.table.var().sum()
 
 
+def check_meaning(claim, plain, k):
+    weights = plain.weights[k]
+    if match := re.fullmatch(r"is (mostly|almost all) (x\d)", claim):
+        assert weights[match[2]] ** 2 >= 0.6
+        assert (match[1] == "almost all") == (weights[match[2]] ** 2 >= 0.95)
+    elif claim == "is overall size":
+        assert abs(np.sign(weights).sum()) == len(weights)
+    elif claim.startswith("comes mostly from row"):
+        rows = [int(row) for row in re.findall(r"\d+", claim)]
+        assert np.sum(plain.scores[rows, k] ** 2) > 0.5
+    else:
+        ends = [weights[re.findall(r"x\d", end)] for end in claim.split(" with ")]
+        assert claim.startswith("contrasts" if len(ends) == 2 else "is led by")
+        assert all(end.abs().min() >= weights.abs().max() / 2 for end in ends)
+        assert all(np.ptp(np.sign(end)) == 0 for end in ends)
+        assert len({np.sign(end.iloc[0]) for end in ends}) == len(ends)
+
+
+def check_clause(clause, a, b, drawn):
+    """Every clause that a headline can have is checked here, or fails."""
+    first, second = (f"PC{k + 1}" for k in drawn)
+    alike = np.abs(a.scores[:, drawn].T @ b.scores[:, drawn]) >= 0.9
+    if clause.startswith(f"{first} holds, but {second} "):
+        assert alike[0, 0]
+        clause = clause.partition(", but ")[2]
+    if match := re.fullmatch(r"PC(\d) (.*) in A, and (.*) in B", clause):
+        assert int(match[1]) - 1 in drawn
+        assert match[2] != match[3]
+        check_meaning(match[2], a, int(match[1]) - 1)
+        check_meaning(match[3], b, int(match[1]) - 1)
+        return
+    assert {
+        "the rows lie in the same pattern": alike[0, 0] and alike[1, 1],
+        "the rows lie in the same pattern, but the axes turn": not np.diag(alike).all(),
+        f"only {first} and {second} swap places": alike[0, 1] and alike[1, 0],
+        f"{first} orders the rows differently": not alike[0, 0],
+        f"{second} orders the rows differently": not alike[1, 1],
+        "both axes order the rows differently": not np.diag(alike).any(),
+    }[clause]
+
+
 @settings(max_examples=150)
-@given(tables(), recipes, recipes)
-def test_a_summary_says_what_the_plain_computation_shows(table, first, second):
+@given(tables(), recipes, recipes, st.sampled_from([(0, 1), (0, 2), (1, 2), (1, 0)]))
+def test_a_headline_says_what_the_plain_computation_shows(table, first, second, drawn):
+    a, b = Plain(table, first), Plain(table, second)
+    assume(max(drawn) < min(len(a.values), len(b.values)))
     data = Dataset(table)
     c = compare(fit(data, first), fit(data, second))
-    a, b, summary = Plain(table, first), Plain(table, second), c.summary
+    said = verdict(c, None, drawn)
+    lead, _, clause = said.headline.removesuffix(".").partition(": ")
 
-    same = np.linalg.svd(a.plot.T @ b.plot, compute_uv=False)[-1] >= 0.9
-    assert ("The picture changes" not in summary) == same
+    assert len(said.headline.split()) <= 30
+    assert len(re.findall(r"\b\d[\d.,]*", re.sub(r"rows? \d+( and \d+)?", "", said.headline))) <= 2
+    same = np.linalg.svd(a.scores[:, drawn].T @ b.scores[:, drawn], compute_uv=False)[-1] >= 0.9
+    assert bool(re.search("changes? the picture", lead)) != same
     equal = a.values.shape == b.values.shape and np.allclose(a.values, b.values, rtol=1e-9, atol=0)
-    assert summary.startswith("No change") == equal
-    if "On both sides, PC1 is" in summary or re.search(r"On both sides, [^.]* share", summary):
-        assert a.carriers() == b.carriers()
-    assert set(re.findall(r"x\d", summary.split("PC1 turns")[0])) <= (
-        a.carriers() | b.carriers() | {*first.units, *second.units, "x0"}
-    )
-    if summary.startswith(("Unscaled", "Standardized")):
-        assert first.replace(scale=second.scale) == second
-    assert not re.search(r"\d%(?! of)", summary)
+    assert lead.endswith(("nothing", "Both sides are the same")) == equal
+    if lead.startswith("Standardizing") and "together" not in lead:
+        assert changes_between(first.replace(scale=second.scale), second) == []
+        assert first.scale != second.scale
+    if clause == "both plots are the same":
+        assert_allclose(abs(a.scores[:, drawn]), abs(b.scores[:, drawn]), atol=1e-6)
+    elif clause and "sampling noise" not in lead:
+        check_clause(clause, a, b, list(drawn))
+    for side, plain in (("A", a), ("B", b)):
+        claim = said.captions[side].removeprefix(f"PC{drawn[0] + 1} ").removesuffix(".")
+        check_meaning(claim, plain, drawn[0])
 
-    facts = c.facts
-    assert facts.turn == pytest.approx(a.turn_to(b), abs=1e-4)
-    assert f"PC1 turns {degrees(facts.turn)}" in summary
-    for side, plain in ((facts.a, a), (facts.b, b)):
-        assert set(side.carriers.columns) == plain.carriers()
-        assert (side.carriers.concentration is Concentration.ALMOST_ALL) == (
-            (plain.pc1**2).max() > 0.95
-        )
+    assert c.facts.turn == pytest.approx(a.turn_to(b), abs=1e-4)
+    assert f"PC1's weights turn by {degrees(c.facts.turn)}" in c.summary
 
 
 def assert_direction(shift, before, after, text):

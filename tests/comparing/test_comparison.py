@@ -1,5 +1,6 @@
 import io
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ from numpy.testing import assert_allclose
 from scipy.linalg import subspace_angles
 
 import pca_core as pc
-from pca_core.comparing.evidence import step_sentences
-from pca_core.comparing.step_by_step import step_effects
+from pca_core.comparing import summary as words
+from pca_core.comparing.comparison import facing
+from pca_core.comparing.step_by_step import change_in_words, step_results, strongest
 from pca_core.data.examples import example
 from pca_core.exploring.starting_points import opening
 from tests.fitting.test_fit import reference
@@ -55,8 +57,8 @@ def test_shortcuts_equal_the_plain_computation(wine, recipe):
 
 def test_the_headline_on_iris(iris):
     assert compared(iris, scale="standard").summary.startswith(
-        "Unscaled, PC1 is mostly petal length (cm). Standardized, three columns share "
-        "most of it. The rows keep their pattern. PC1 turns 24°."
+        "Standardizing keeps the picture: the rows lie in the same pattern. Scores correlate 0.995 "
+        "on PC1 and 0.95 on PC2."
     )
 
 
@@ -64,7 +66,7 @@ def test_a_replaced_pc2_is_not_the_same_picture(wine):
     result = compared(wine, exclude_columns=["magnesium"])
     assert result.rv > 0.99999
     assert not result.same_picture
-    assert "PC1 holds, but PC2 is replaced" in result.summary
+    assert "PC1 holds, but PC2 is almost all magnesium in A, and" in result.summary
 
 
 def test_a_swap_is_seen_as_one():
@@ -83,7 +85,7 @@ def test_sides_without_shared_rows_compare_their_weights(iris):
     frame = iris.assign(half=["x", "y"] * 75)
     result = compared(frame, {"keep_rows": {"half": ["x"]}}, keep_rows={"half": ["y"]})
     assert (result.n_shared_rows, result.rv) == (0, None)
-    assert "only their weights" in result.summary
+    assert "no two rows in common, so their plots cannot be compared" in result.summary
     assert result.angles["PC1"] < 5
 
 
@@ -91,13 +93,24 @@ def test_rank_one_has_no_plane(petals):
     result = compared(petals, exclude_columns=["width"])
     assert result.plane_angle is None
     assert list(result.angles.index) == ["PC1"]
-    assert "only one side has a PC2" in result.summary
+    assert "only A has PC2." in result.summary
 
 
-def test_steps_are_measured_alone_and_sorted(wine):
-    effects = step_effects(compared(wine, scale="standard", exclude_columns=["ash"]))
-    assert [effect.words for effect in effects] == ["Scaling: standardized", "Columns: without ash"]
-    assert effects[0].comparison.angles["PC1"] == pytest.approx(73.0132309489704)
+@pytest.mark.parametrize(("components", "lost"), [((2, 3), "PC4"), ((3, 4), "PC4 and PC5")])
+def test_a_missing_axis_is_named(wine, components, lost):
+    facts = compared(wine, exclude_columns=list(wine)[3:]).facts_on(components)
+    assert words.headline(facts).endswith(f"only A has {lost}.")
+
+
+def test_the_strip_marks_the_step_that_did_most(iris):
+    recipe = pc.Recipe(units=dict.fromkeys(iris, 10), normalize="snv", scale="standard")
+    results = step_results(pc.fit(iris, recipe))
+    snv = iris.sub(iris.mean(axis=1), axis=0).div(iris.std(axis=1), axis=0)
+    plots = [np.linalg.svd(x - x.mean())[0][:, :2] for x in (iris, iris, snv, snv / snv.std())]
+    matches = [np.cos(subspace_angles(*pair).max()) for pair in pairwise(plots)]
+    assert [result.match for result in results[1:]] == pytest.approx(matches)
+    assert strongest(results) == 1 + np.argmin(matches)
+    assert change_in_words(results[1]) == ("no change", "")
 
 
 @pytest.mark.parametrize("rows", [178, 8])
@@ -124,12 +137,13 @@ def test_dropping_the_rows_that_make_a_component_changes_the_picture(wine):
 def test_different_columns_are_not_said_to_carry_both_sides():
     data = example("prices")
     summary = pc.compare(*(pc.fit(data, r) for r in opening("prices"))).summary
-    assert re.match(r"In A .* led by bank_\d\. In B .* led by tech_\d\.", summary)
+    assert re.search(r"PC1 contrasts bank_\d[^.]* in A, and is led by tech_\d[^.]* in B\.", summary)
 
 
 def test_a_common_unit_factor_keeps_the_picture_but_not_the_eigenvalues(iris):
     summary = compared(iris, units=dict.fromkeys(iris, 1_000)).summary
-    assert summary.startswith("The picture is the same") and "by 1,000,000" in summary
+    assert "changes nothing but the numbers on the axes" in summary
+    assert "by 1,000,000" in summary
 
 
 def test_rows_numbered_from_one_line_up_with_rows_numbered_from_zero(iris):
@@ -137,7 +151,7 @@ def test_rows_numbered_from_one_line_up_with_rows_numbered_from_zero(iris):
         file = pc.read_table(io.StringIO(saved.to_csv(index=False)))
         return pc.compare(pc.fit(file), pc.fit(pc.Dataset(frame)))
 
-    assert against(iris, iris).summary.startswith("No change")
+    assert against(iris, iris).summary.startswith("The other table changes nothing:")
     shorter = against(iris[:140], iris)
     assert shorter.n_shared_rows == 140 and shorter.same_picture
     assert "matched by number alone" in shorter.summary
@@ -155,7 +169,8 @@ def test_without_a_common_column_no_turn_is_quoted(iris):
 
 def test_a_cause_is_named_only_where_nothing_else_differs(iris):
     scaled = pc.fit(pc.Dataset(iris * [9, 1, 1, 1]), pc.Recipe(scale="standard"))
-    assert pc.compare(pc.fit(pc.Dataset(iris)), scaled).summary.startswith("In A, ")
+    summary = pc.compare(pc.fit(pc.Dataset(iris)), scaled).summary
+    assert summary.startswith("The other table and standardizing together keep")
 
 
 def test_settings_that_do_nothing_are_not_described():
@@ -167,17 +182,28 @@ def test_a_step_reads_as_part_of_the_sentence():
     data = example("spectra")
     snv = pc.Recipe(normalize="snv")
     summary = pc.compare(pc.fit(data, snv), pc.fit(data, snv.replace(most_variable=100))).summary
-    assert "In B (the 100 most variable columns), half of it comes from" in summary
+    assert summary.startswith("The choice of columns ")
 
 
-def test_one_step_is_described_without_the_other_sides_name():
+def test_an_effect_is_described_without_naming_a_side():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)) * [3, 1.5, 0.1])
-    steps = dict(step_sentences(compared(frame, units={"2": 100}, exclude_rows=[1])))
-    assert "PC1 becomes PC2" in steps["Units: 2 ×100"]
-    assert not any(re.search(r"\b[AB]\b", sentence) for sentence in steps.values())
+    effect = words.effect(compared(frame, units={"2": 100}).facts)
+    assert effect.startswith("The picture changes: both axes order the rows differently")
+    assert not re.search(r"\b[AB]\b", effect)
 
 
-def test_a_tiny_turn_is_not_called_none(wine):
-    assert dict(step_sentences(compared(wine, units={"ash": 1.001}))) == {
-        "Units: ash ×1.001": "Negligible: PC1 and PC2 turn by at most 0.1°."
-    }
+def test_a_tiny_effect_is_not_called_none(wine):
+    assert words.effect(compared(wine, units={"magnesium": 1.01}).facts).startswith("Small")
+
+
+@pytest.mark.parametrize("r", [-0.9, -0.51, -0.49, -0.03, 0.9])
+def test_b_is_mirrored_only_to_face_a_component_that_is_alike(r):
+    noise = np.random.default_rng(0).normal(size=(50, 3))
+    x, y, z = np.linalg.qr(noise - noise.mean(axis=0))[0].T
+    data = pc.Dataset(pd.DataFrame({"a": x, "b": r * x + np.sqrt(1 - r**2) * y, "c": z / 10}))
+    a, b = (pc.fit(data, pc.Recipe(exclude_columns=[name])) for name in "ba")
+    expected = b.scores()["PC1"] * (-1 if r <= -0.5 else 1)
+    assert a.scores()["PC1"].corr(b.scores()["PC1"]) == pytest.approx(r)
+    assert_allclose(facing(b, a).scores()["PC1"], expected)
+    assert facing(facing(b, a), a) is facing(b, a)
+    assert pc.compare(a, b).ranks()["B"].tolist() == expected.rank(ascending=False).tolist()

@@ -147,11 +147,13 @@ def test_a_recipe_is_frozen_hashable_and_detached_from_its_arguments():
 
 
 def test_a_toggle_reads_no_row(wine, monkeypatch):
+    recipe = pc.Recipe(scale="pareto", units={"ash": 9}, center=False)
+    expected = pc.fit(wine).scores()["PC1"].corr(pc.fit(wine, recipe).scores()["PC1"])
     data = pc.Dataset(wine)
     first = pc.fit(data)
     monkeypatch.setattr("pca_core.data.features.FeatureValues.read", None)
-    second = pc.fit(data, pc.Recipe(scale="pareto", units={"ash": 9}, center=False))
-    assert "PC1 turns" in pc.compare(first, second).summary
+    result = pc.compare(first, pc.fit(data, recipe))
+    assert result.score_correlations.loc["PC1", "PC1"] == pytest.approx(expected)
 
 
 def test_large_tables_that_differ_in_one_cell_share_no_result():

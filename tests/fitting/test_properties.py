@@ -71,7 +71,7 @@ def test_a_fit_compared_with_itself_shows_no_change(table, scale):
     comparison = pc.compare(fitted(table, scale), fitted(table, scale))
     assert (comparison.angles < 1e-6).all()
     assert abs(comparison.rv - 1) < 1e-9
-    assert comparison.summary.startswith("No change")
+    assert comparison.summary.startswith("Both sides are the same.")
 
 
 @given(tables(), scales, st.booleans(), st.sampled_from(["none", "center"]), st.integers(1, 12))

@@ -8,11 +8,13 @@ from numpy.testing import assert_allclose
 from scipy.stats import f as f_distribution
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from pca_core import Dataset, Recipe, compare, fit, separation, stability
 from pca_core.data.examples import example
-from pca_core.inference.ellipses import ellipse
+from pca_core.inference.ellipses import ellipse, ellipses
+from pca_core.inference.separation import Grade
 from pca_core.inference.tracking import tracking
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.verdict import verdict
@@ -35,9 +37,9 @@ def pillai(scores, groups):
 def test_wine(recipe, share, correct):
     result = separation(fit(example("wine"), recipe), "cultivar")
     assert (round(result.share, 4), result.correct, result.error) == (share, correct, None)
-    assert ("separate" in result.summary) == (
-        correct > 170
-    ) and "more than chance" in result.summary
+    assert ("groups are apart" in result.summary) == (correct > 170)
+    assert ("groups are partly apart" in result.summary) == (correct < 170)
+    assert "more than chance" in result.summary
 
 
 @pytest.mark.parametrize("size", [1, 3])
@@ -73,11 +75,10 @@ def test_a_small_design_is_enumerated(wine):
     ]
     assert separation(fitted, "g").chance == pytest.approx(sorted(shares)[-2])
     even = fit(Dataset(wine[:6].assign(g=list("aaabbb"))), STANDARD)
-    assert (
-        "too few rows" in separation(even, "g").summary
-        and "of 6 rows" in separation(even, "g").summary
-    )
-    assert "too few rows" in separation(fitted, "g", n_components=6).summary
+    assert "of 6 rows" in separation(even, "g").summary
+    for result in (separation(even, "g"), separation(fitted, "g", n_components=6)):
+        assert result.grade is None
+        assert "the rows are too few to test" in result.summary
 
 
 def test_the_limit_of_a_long_table_is_that_of_shuffling(monkeypatch):
@@ -92,6 +93,7 @@ def test_a_column_that_the_recipe_uses_is_no_evidence():
     for recipe, by in ((Recipe(), "hue"), (Recipe(center_within="cultivar"), "cultivar")):
         result = separation(fit(data, recipe), by)
         assert result.circular and "no evidence" in result.summary
+        assert result.grade is None
     assert separation(fit(Dataset(data.frame[58:131])), "cultivar").correct is None
 
 
@@ -108,21 +110,123 @@ def hidden():
 
 def test_it_looks_past_pc2(hidden):
     fitted = fit(Dataset(hidden))
-    assert re.search("group lies in PC3.*100 of 100", separation(fitted, "group").summary)
+    assert re.search(
+        "PC3 show group more clearly: 100% placed", separation(fitted, "group").summary
+    )
     assert "group lies in PC3" in sampling_noise.components(fitted, stability(fitted.data))[0]
     app = App().upload(hidden)
-    assert "overlap in A" in app.text or "overlap on both" in app.text
-    assert (
-        app.click("A other axes").session.view.components[1] == 2 and "groups separate" in app.text
-    )
+    assert "groups show no sign of being apart" in app.text
+    assert app.click("A other axes").session.view.components[1] == 2
+    assert "groups are apart: 100% placed right" in app.text
 
 
-def test_the_headline_answers_for_the_color_and_still_names_the_column():
+def test_the_headline_answers_for_the_color():
     data = example("wine")
-    assert verdict(compare(fit(data), fit(data, STANDARD)), "cultivar").headline.startswith(
-        "The cultivar groups overlap in A and separate in B: 130 against 173 of 178 rows fall with "
-        "their own. Unscaled, PC1 is almost all proline."
+    assert verdict(compare(fit(data), fit(data, STANDARD)), "cultivar").headline == (
+        "Standardizing changes the picture: the cultivar groups are partly apart in A, and apart "
+        "in B."
     )
+
+
+def placed_by_scikit_learn(scores, groups):
+    lda = LinearDiscriminantAnalysis(priors=np.full(groups.nunique(), 1 / groups.nunique()))
+    return cross_val_predict(lda, scores.to_numpy(), groups.to_numpy(str), cv=LeaveOneOut())
+
+
+def assert_as_scikit_learn(fitted, by):
+    groups, result = fitted.data.frame[by].astype(str), separation(fitted, by)
+    placed = placed_by_scikit_learn(fitted.scores(2), groups)
+    precision, recall, *_ = precision_recall_fscore_support(groups, placed)
+    assert result.accuracy == pytest.approx(recall.mean())
+    assert set(result.apart) == set(np.unique(groups)[np.minimum(precision, recall) >= 0.9])
+    return result
+
+
+def test_only_setosa_stands_apart_on_the_sepals():
+    fitted = fit(example("iris"), Recipe(column_pattern="sepal*"))
+    result = assert_as_scikit_learn(fitted, "species")
+    assert (result.apart, result.grade) == (("setosa",), Grade.PARTLY_APART)
+    assert "only setosa stands apart" in result.summary
+    assert "33% by guessing" in result.summary
+
+
+def two_groups(sizes, shift, seed=0):
+    groups = np.repeat(["u", "v"], sizes)
+    numbers = np.random.default_rng(seed).normal(size=(len(groups), 2))
+    return pd.DataFrame(numbers + np.outer(groups == "v", [shift, 0])).assign(g=groups)
+
+
+def test_a_large_group_does_not_carry_a_small_one():
+    result = assert_as_scikit_learn(fit(two_groups([95, 5], 3.5)), "g")
+    assert result.correct >= 90
+    assert "v" not in result.apart
+    assert result.grade is Grade.PARTLY_APART
+
+
+@pytest.mark.parametrize(
+    ("shift", "grade"), [(0, Grade.NO_SIGN), (1.5, Grade.PARTLY_APART), (8, Grade.APART)]
+)
+def test_the_grades(shift, grade):
+    assert assert_as_scikit_learn(fit(two_groups([30, 30], shift)), "g").grade is grade
+
+
+def test_groups_that_an_axis_divides_are_not_called_mixed():
+    """A long tail draws the discriminant's boundary into its own group."""
+    rng = np.random.default_rng(0)
+    x = np.concatenate([-rng.uniform(1, 2, 30), rng.exponential(20, 30)])
+    frame = pd.DataFrame({"x": x, "y": rng.normal(0, 0.1, 60), "z": rng.normal(0, 0.1, 60)})
+    data = Dataset(frame.assign(g=np.repeat(["u", "v"], 30)))
+    a, b = fit(data), fit(data, Recipe(exclude_columns=["x"]))
+    assert assert_as_scikit_learn(a, "g").accuracy < 0.9
+    said = verdict(compare(a, b), "g")
+    assert said.captions["A"].startswith("PC1 divides the g groups")
+    assert said.headline.endswith("only in A does an axis divide the g groups.")
+
+
+def test_other_axes_are_offered_only_if_clearer_by_the_figure_shown():
+    offered = 0
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        groups = pd.Series(np.repeat(list("uvw"), 10))
+        numbers = rng.normal(size=(30, 5)) + np.repeat(rng.normal(size=(3, 5)), 10, axis=0)
+        fitted = fit(pd.DataFrame(numbers * 3.0 ** np.arange(5)).assign(g=groups))
+        shown = separation(fitted, "g")
+        if other := shown.elsewhere:
+            offered += 1
+            scores = fitted.scores().iloc[:, list(other.components)]
+            accuracy = np.mean(placed_by_scikit_learn(scores, groups) == groups)
+            assert accuracy >= shown.correct / 30 + 0.05
+            assert f"{accuracy:.0%} placed right, against {shown.correct / 30:.0%}" in shown.summary
+    assert offered
+
+
+@pytest.mark.parametrize(
+    ("sizes", "colored", "drawn"), [([20, 4], "uv", "uv"), ([20, 3], "uv", ""), ([20, 9], "u", "")]
+)
+def test_all_ellipses_are_drawn_or_none(sizes, colored, drawn):
+    frame = two_groups(sizes, 0)
+    frame.loc[frame.g == "v", [0, 1]] *= 50
+    assert list(ellipses(separation(fit(frame), "g"), list(colored))) == list(drawn)
+
+
+def test_tracking_keeps_groups_of_two_rows(wine):
+    fitted = fit(wine[:8].assign(g=list("aabbccdd")))
+    x, y = fitted.data.frame["g"].str.get_dummies(), fitted.scores()["PC1"]
+    expected = LinearRegression().fit(x, y).score(x, y)
+    assert tracking(fitted).loc["g", "PC1"] == pytest.approx(expected)
+
+
+def test_a_change_of_pure_noise_is_said_to_be_within_noise(wine):
+    def said(frame):
+        data = Dataset(frame)
+        c = compare(fit(data), fit(data, STANDARD))
+        return (
+            None if c.same_picture else "no more than sampling noise" in verdict(c, None).headline
+        )
+
+    noise = [said(np.random.default_rng(seed).normal(size=(100, 8))) for seed in range(10)]
+    assert noise.count(True) > 4 * noise.count(False)
+    assert said(wine) is False
 
 
 def test_an_ellipse_lies_at_one_mahalanobis_distance():

@@ -15,7 +15,6 @@ from pca_core.inference.resampling import bootstrap
 from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.methods import methods
-from pca_core.narrating.verdict import verdict
 
 STANDARD = Recipe(scale="standard")
 VARIANCES = np.array([4, 2, 1, 1, 0.5, 0.5])
@@ -189,7 +188,7 @@ def test_a_long_table_with_influential_rows_has_the_plain_bootstraps_limit(rows,
 def floor_sentences(data, a, b):
     c = compare(fit(data, a), fit(data, b))
     floor = noise_floor({"A": c.a, "B": c.b})
-    return floor, verdict(c, None).details(floor), methods(c)
+    return floor, sampling_noise.with_limit(c.facts, floor), methods(c)
 
 
 def test_a_limit_that_cannot_be_trusted_says_so_wherever_it_is_quoted():

@@ -151,3 +151,14 @@ def test_a_code_in_a_float32_column_and_long_ids(run, table, folder):
     frame.iloc[3, 0] = np.float32(-999.9)
     recipe = Recipe(missing_codes=[-999.9], center_within="id")
     assert_reproduced(run, Dataset(frame, labels=["id"]), recipe, folder)
+
+
+@languages
+@pytest.mark.parametrize(("flipped", "signs"), [([1], [1, -1, 1, 1]), ([0, 2], [-1, 1, -1, 1])])
+@pytest.mark.parametrize("center", [True, False])
+def test_a_mirrored_fit_keeps_its_signs(run, flipped, signs, center, iris, folder):
+    iris.to_csv("iris.csv", index=False)
+    fitted = fit(read_table("iris.csv"), Recipe(center=center))
+    mirrored = fitted.mirrored(flipped)
+    assert_allclose(mirrored.scores(), fitted.scores() * signs)
+    assert_allclose(run(mirrored, folder)[1], fitted.scores() * signs, atol=1e-8)

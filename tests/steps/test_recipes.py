@@ -252,15 +252,15 @@ def test_the_trend_fix_comes_after_a_log():
 
 
 @pytest.mark.parametrize(
-    ("a", "b", "alone"),
+    ("a", "b", "subjects"),
     [
-        ([Log()], [Total(), Log()], [[Total(), Log()]]),
-        ([Log(), Total()], [Total(), Log()], [[Total(), Log()]]),
-        ([Total(), Log()], [SNV(), Log(1)], [[SNV(), Log()], [Total(), Log(1)]]),
-        ([Log()], [Total()], [[], [Log(), Total()]]),
+        ([Log()], [SNV(), Log()], ["the SNV step"]),
+        ([Log(), Total()], [Total(), Log()], ["the order of the steps"]),
+        ([Log()], [SNV()], [f"the {Log().short_name} step", "the SNV step"]),
+        ([Total()], [SNV()], [f"SNV in place of {Total().short_name}"]),
     ],
 )
-def test_each_difference_is_measured_alone(a, b, alone):
+def test_each_difference_is_named(a, b, subjects):
     changes = changes_between(Recipe(steps=a), Recipe(steps=b))
-    assert [list(change.alone.pipeline) for change in changes] == alone
+    assert [change.subject for change in changes] == subjects
     assert not changes_between(Recipe(transform="log"), Recipe(steps=[Log()]))

@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.impute import KNNImputer
 from sklearn.preprocessing import StandardScaler
 
-from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, stability
+from pca_core import Dataset, InputError, Recipe, diagnose, fit, stability
 from pca_core.data.examples import example
 from pca_core.exploring.starting_points import opening
 from pca_core.inference.tracking import tracking
@@ -144,7 +144,7 @@ def test_returns_recover_the_sectors_and_prices_do_not():
 def test_ordered_columns_are_named_as_ranges():
     data = example("spectra")
     assert data.ordered and not example("digits").ordered
-    assert " to 16" in compare(fit(data), fit(data, Recipe(normalize="snv"))).summary
+    assert " to 16" in fit(data, Recipe(normalize="snv")).summary
 
 
 def test_a_code_is_found_in_a_float32_column(table):
