@@ -81,10 +81,17 @@ class App:
 
     def each_tab(self, page):
         yield self.go(page)
+        if page == "compare":
+            yield self.open("details open")
         for number, label in enumerate([tab.label for tab in self.test.tabs][1:], 2):
             if page == "how":  # AppTest calls no tab's callback.
                 self.session.view.adjust("how", picture=number)
-            yield self.open(TAB_KEYS[page], label)
+            yield self.details(label) if page == "compare" else self.open(TAB_KEYS[page], label)
+
+    def details(self, tab="Figures"):
+        """A tab of Compare's Details, which AppTest closes again after each run."""
+        self.test.session_state["details"] = tab
+        return self.open("details open")
 
     @property
     def text(self):

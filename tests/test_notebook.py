@@ -130,9 +130,10 @@ def test_the_chart_holds_tidy_scores_and_plain_encodings(flowers):
     (dots,) = next(each for each in chart.hconcat[0].layer if each.name == "dots_A").layer
     x = dots.encoding.x.to_dict()
     assert x["field"] == "PC1"
-    assert (
-        x["axis"]["title"] == f"PC1 ({reference.explained_variance_ratio_[0]:.1%} of the variance)"
-    )
+    assert x["axis"]["title"] == [
+        f"PC1 ({reference.explained_variance_ratio_[0]:.1%} of the variance)",
+        "petal length (cm) →",
+    ]
 
 
 def test_the_chart_can_be_restyled(flowers, tmp_path):
@@ -140,7 +141,7 @@ def test_the_chart_can_be_restyled(flowers, tmp_path):
     chart = chart.properties(title="Our flowers").configure_axis(titleColor="#123456")
     chart.configure_view(continuousWidth=150, continuousHeight=150).save(tmp_path / "chart.svg")
     svg = ElementTree.parse(tmp_path / "chart.svg").getroot()
-    colors = {text.text: text.get("fill") for text in svg.findall(".//{*}text")}
+    colors = {next(text.itertext(), ""): text.get("fill") for text in svg.findall(".//{*}text")}
     assert "Our flowers" in colors
     assert {"species", "a", "b", "c"} <= set(colors)
     assert colors["PC1 (92.5% of the variance)"] == "#123456"

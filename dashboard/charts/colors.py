@@ -60,11 +60,14 @@ class Color:
 
     def of(self, cloud: Cloud) -> pd.DataFrame:
         """The labels and colors of the plotted rows."""
-        table = cloud.fitted.data
+        return self.of_rows(cloud.fitted.data, cloud.positions)
+
+    def of_rows(self, table: Dataset, positions: Array) -> pd.DataFrame:
+        """The labels and colors of some rows of either side's table."""
         if table is self.second:
-            return self.at(len(self.data.frame) + cloud.positions)
+            return self.at(len(self.data.frame) + positions)
         # A scenario's table is made from the data, and keeps its row names.
-        return self.at(places_in(self.data, table, cloud.positions))
+        return self.at(places_in(self.data, table, positions))
 
 
 def color_for(c: Comparison, column: str | None) -> Color:

@@ -1,5 +1,6 @@
 """The charts of a comparison. The page, the report and the image files all draw these."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,8 +9,9 @@ from dashboard.charts.colors import Color
 from dashboard.charts.figure import Figure
 from dashboard.charts.score_plots import PlotOptions, score_plots
 from dashboard.charts.small_multiples import strips
-from pca_core import Comparison, Fit
+from pca_core import Comparison, Dataset, Fit, Recipe
 from pca_core.comparing import evidence
+from pca_core.comparing.step_by_step import step_results
 from pca_core.inference.tracking import tracking
 from pca_core.steps.recipe import cleaning, phrases_of
 from pca_core.steps.scalings import SCALINGS
@@ -90,12 +92,22 @@ def tracked(side: str, fitted: Fit) -> Figure | None:
     )
 
 
-def rows_before_and_after(c: Comparison) -> list[Figure]:
-    (before, after_a), (_, after_b) = (evidence.rows_as_curves(side) for side in (c.a, c.b))
+def spectra(c: Comparison, color: Color, width: int) -> list[Figure]:
+    """On ordered columns, the rows as read and after each step. What the sides share comes once."""
+    if not is_along_one_axis(c):
+        return []
+    stages: dict[tuple[Dataset, Recipe], tuple[str, Fit]] = {}
+    users = defaultdict(list)
+    for side, fitted in (("A", c.a), ("B", c.b)):
+        results = step_results(Fit.of(fitted.data, fitted.recipe.replace(center=True)))
+        for k, result in enumerate(results):
+            steps = " › ".join(each.title for each in results[1 : k + 1])
+            key = fitted.data, result.fitted.recipe
+            stages[key] = steps or result.title, result.fitted
+            users[key].append(_named(side, fitted))
     return [
-        curves.row_curves("The rows as read", before, c.a.data),
-        curves.row_curves("After A's steps", after_a, c.a.data, "A"),
-        curves.row_curves("After B's steps", after_b, c.b.data, "B"),
+        curves.row_curves(f"The rows of {' and '.join(users[key])}: {title}", fitted, color, width)
+        for key, (title, fitted) in stages.items()
     ]
 
 
@@ -118,6 +130,7 @@ def all_figures(
     options = replace(exported_options(c, components, names), equal_axes=equal)
     yield score_plots({"A": c.a, "B": c.b}, color, options)
     yield from strips(c, color, WIDTH)
+    yield from spectra(c, color, WIDTH)
     yield variance(c)
     if c.n_shared_rows >= 2:
         yield component_map(c)
@@ -125,5 +138,3 @@ def all_figures(
         weights(c, k) for k in components if k < max(c.a.most_components, c.b.most_components)
     )
     yield from filter(None, (tracked("A", c.a), tracked("B", c.b)))
-    if is_along_one_axis(c):
-        yield from rows_before_and_after(c)

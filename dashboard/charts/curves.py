@@ -6,20 +6,25 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from dashboard.charts.colors import Color, Legend, color_channels, legend_layout
 from dashboard.charts.figure import (
-    GRAY,
     INK,
+    SCORE_LABELS,
     SIDE_COLORS,
     Figure,
+    configured,
     long,
     series_colors,
     source,
     template,
 )
 from dashboard.charts.lettering import lines_of
-from pca_core import Dataset
+from pca_core import Dataset, Fit
+from pca_core.comparing.evidence import rows_as_curves
 
 _MOST_STEPS = 600
+_MOST_ROW_STEPS = 420
+_AXIS_EXTENT = 56
 _TITLE_LENGTH = 50
 # Three names up to this length fit side by side.
 _SHORT_NAME = 14
@@ -109,23 +114,31 @@ def weight_band(
 
 
 @template
-def _rows_spec(color: str) -> Any:
-    y = alt.Y(
-        "value:Q",
-        title=None,
-        scale=alt.Scale(zero=False),
-        axis=alt.Axis(format=",.6~g", tickCount=5),
-    )
+def _rows_spec(legend: Legend | None) -> Any:
+    # Every chart's axis takes the same width, so that a wavelength lies above itself in the next.
+    axis = alt.Axis(tickCount=4, minExtent=_AXIS_EXTENT, maxExtent=_AXIS_EXTENT, **SCORE_LABELS)
     return (
         source()
-        .mark_line(color=color, strokeWidth=1, opacity=0.55)
-        .encode(_x(None), y, detail="series:N")
+        .mark_line(strokeWidth=1, opacity=0.7, invalid=None)
+        .encode(
+            _x(None),
+            alt.Y("value:Q", title=None, scale=alt.Scale(zero=False), axis=axis),
+            detail="series:N",
+            color=color_channels(legend)["color"],
+            tooltip=alt.Tooltip("series:N", title="Row"),
+        )
     )
 
 
-def row_curves(title: str, table: pd.DataFrame, data: Dataset, side: str = "") -> Figure:
-    color = SIDE_COLORS.get(side, GRAY)
-    rows = _along(table, data, 200)[["x", "series", "value"]]
-    return Figure(
-        title, _rows_spec(color), {"rows": rows}, 180, f"{table.shape[1]} rows, one line each."
-    )
+def row_curves(title: str, fitted: Fit, color: Color, width: int) -> Figure:
+    """Some of a fit's rows as lines along its ordered columns, in the colors of their dots."""
+    positions, table = rows_as_curves(fitted)
+    rows = _along(table, fitted.data, _MOST_ROW_STEPS)[["x", "series", "value"]]
+    if color.legend:
+        colors = color.of_rows(fitted.data, positions)["color"].to_numpy()
+        rows = rows.assign(color=np.repeat(colors, len(rows) // len(colors)))
+    spec = configured(_rows_spec(color.legend), {"legend": legend_layout(color.legend, width)})
+    caption = "Each line is a row, before centering."
+    if len(positions) < fitted.n_rows:
+        caption += f" Shown are {len(positions)} of {fitted.n_rows:,}."
+    return Figure(title, spec, {"rows": rows}, 150, caption, wide=True)

@@ -271,12 +271,20 @@ _AxisValue = Callable[[int, list[str]], Any]
 
 
 def _selections(sides: str) -> list[Any]:
-    """One hover for all plots, and a brush and a zoom for each.
+    """One hover and one click for all plots, and a brush and a zoom for each.
 
     They name their layers, as `add_params` would move all of a plot's to one layer in a concat.
     """
     hover = alt.selection_point("hover", fields=["row"], on="pointerover", clear="pointerout")
-    layers = [(hover, [f"dots_{side}" for side in sides])]
+    # A click lasts only until the next gesture, or it would bring back a mark that was cleared.
+    click = alt.selection_point(
+        "clicked",
+        fields=["row"],
+        on="click[!event.shiftKey]",
+        toggle=False,
+        clear=f"dblclick, pointerdown, {_ANY_CONTROL}",
+    )
+    layers = [(each, [f"dots_{side}" for side in sides]) for each in (hover, click)]
     for side in sides:
         brush = alt.selection_interval(
             f"brush_{side}",
@@ -468,3 +476,9 @@ def brushed_rows(figure: Figure, selections: Mapping[str, Any]) -> list[str] | N
             inside = [scores[field].between(*sorted(ends)) for field, ends in box.items()]
             return list(scores["row"][np.all(inside, axis=0)])
     return None
+
+
+def clicked_rows(figure: Figure, selections: Mapping[str, Any]) -> list[str]:
+    """The name of the row whose dot was just clicked. A click on an arrow or a name has none."""
+    drawn = set(figure.data["scores"]["row"])
+    return [point["row"] for point in selections.get("clicked") or () if point.get("row") in drawn]

@@ -7,9 +7,10 @@ import streamlit as st
 
 from dashboard.controls import widgets
 from dashboard.controls.recipe_fields import Editable, cleaning_controls, scaling_controls
-from dashboard.controls.step_fields import new_step, step_controls
+from dashboard.controls.step_fields import column_field, new_step, step_controls
 from dashboard.controls.widgets import action, tagged
 from dashboard.session.state import Session
+from pca_core.comparing.plotted_rows import default_color
 from pca_core.exploring.starting_points import starting_points
 from pca_core.steps import REGISTRY
 from pca_core.steps.contract import Step
@@ -76,12 +77,30 @@ def _step(side: Editable, k: int, step: Step) -> None:
 
 
 def _add(side: Editable) -> None:
-    def add(name: str) -> None:
-        step = new_step(REGISTRY[name], side.data, side.session.color)
-        side.session.add_step(side.side, step)
+    session = side.session
 
+    def add(name: str, column: str | None) -> None:
+        session.add_step(side.side, new_step(REGISTRY[name], column))
+
+    def chosen(name: str) -> None:
+        # The color is what the user wants to see, so no step starts by removing it.
+        column = default_color(side.data, other_than=session.color)
+        if column is None and column_field(REGISTRY[name]):
+            session.view.ask_for_column(name)
+        else:
+            add(name, column)
+
+    if (name := session.view.adding) and (field := column_field(REGISTRY[name])):
+        widgets.choose_one(
+            f"{REGISTRY[name].title}: {field.label.lower()}",
+            side.key("new column"),
+            (*side.data.labels, *side.data.features),
+            None,
+            partial(add, name),
+            "Choose a column",
+        )
     titles = {name: kind.title for name, kind in REGISTRY.items()}
-    widgets.pick("Add a step", side.key("add"), titles, add)
+    widgets.pick("Add a step", side.key("add"), titles, chosen)
 
 
 def _start(side: Editable) -> None:

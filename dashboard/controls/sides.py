@@ -9,11 +9,18 @@ import streamlit as st
 from dashboard.charts.colors import Color
 from dashboard.charts.comparison_figures import side_title
 from dashboard.charts.figure import Figure
-from dashboard.charts.score_plots import GESTURES, PlotOptions, brushed_rows, score_plots
+from dashboard.charts.score_plots import (
+    GESTURES,
+    PlotOptions,
+    brushed_rows,
+    clicked_rows,
+    score_plots,
+)
 from dashboard.controls import layout, widgets
 from dashboard.controls.widgets import action, plain, tagged
 from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
+from dashboard.session.view import View
 from pca_core import Fit, InputError
 from pca_core.steps.changes import changes_between
 
@@ -71,10 +78,10 @@ def side_by_side(
     color: Color,
     options: PlotOptions,
     above: Callable[[str, Result], None],
-    mark: Callable[[list[str]], None] | None = None,
+    view: View | None = None,
     below: Callable[[str, Fit], None] = lambda side, fitted: None,
 ) -> None:
-    """Draw each side's plot between `above` and `below`. A brush hands its rows to `mark`."""
+    """Draw each side's plot between `above` and `below`. A box or a click marks rows in `view`."""
     by_side = dict(zip("AB", results, strict=True))
     fits = {side: result for side, result in by_side.items() if isinstance(result, Fit)}
     # A selection does not cross charts, so the two plots are one wherever they can be.
@@ -83,7 +90,7 @@ def side_by_side(
     def plots(drawn: str, width: int) -> None:
         figure = score_plots(fits, color, replace(options, sides=drawn, width=width))
         key = f"scores {drawn} {options.components}"
-        widgets.draw(figure, titled=False, **_brushing(figure, key, mark))
+        widgets.draw(figure, titled=False, **_marking(figure, key, view))
 
     for side, place in zip("AB", layout.halves(gap="small"), strict=True):
         with place.container(gap="xxsmall"):
@@ -97,18 +104,20 @@ def side_by_side(
             with place.container(gap="xxsmall"):
                 below(side, fits[side])
     if fits:
-        st.caption(f"Drag a box to mark rows. {GESTURES}" if mark else GESTURES)
+        st.caption(f"Click a dot or drag a box to mark rows. {GESTURES}" if view else GESTURES)
 
 
-def _brushing(figure: Figure, key: str, mark: Callable[[list[str]], None] | None) -> dict[str, Any]:
-    if mark is None:
+def _marking(figure: Figure, key: str, view: View | None) -> dict[str, Any]:
+    if view is None:
         return {}
 
     def selected() -> None:
+        selections = st.session_state[key]["selection"]
+        if clicked := clicked_rows(figure, selections):
+            view.mark_too(clicked)
         # The box goes when a control is used, and the marks stay.
-        rows = brushed_rows(figure, st.session_state[key]["selection"])
-        if rows is not None:
-            mark(rows)
+        elif (boxed := brushed_rows(figure, selections)) is not None:
+            view.mark(boxed)
 
     # Streamlit resets a zoom that it does not report whenever the data change, as marking does.
     reported = [param["name"] for param in figure.spec["params"] if param["name"] != "hover"]

@@ -77,14 +77,18 @@ def step_controls(step: Step, key: str, data: Dataset, change: Callable[[Step], 
         _control(kind, f"{key} {name}", getattr(step, name), partial(edit, name), data, optional)
 
 
-def new_step(kind: type[Step], data: Dataset, label: str | None) -> Step:
-    """A step to start from. Where it needs a column, it gets this label, or else any."""
-    arguments = {}
-    for name, field_kind in kinds_of(kind).items():
-        if name in defaults_of(kind):
-            continue
-        if isinstance(field_kind, Label):
-            arguments[name] = label or (*data.labels, *data.features)[0]
-        else:
-            arguments[name] = field_kind.start
-    return kind(**arguments)
+def _required(kind: type[Step]) -> dict[str, Kind]:
+    return {name: each for name, each in kinds_of(kind).items() if name not in defaults_of(kind)}
+
+
+def column_field(kind: type[Step]) -> Label | None:
+    """The field for the column without which there is no such step, if it has one."""
+    return next((each for each in _required(kind).values() if isinstance(each, Label)), None)
+
+
+def new_step(kind: type[Step], column: str | None) -> Step:
+    """A step to start from, on this column if it needs one."""
+    required = _required(kind).items()
+    return kind(
+        **{name: column if isinstance(each, Label) else each.start for name, each in required}
+    )

@@ -34,5 +34,5 @@ def choose(session: Session) -> None:
                 "against",
                 {False: session.data.name, True: name},
                 against is not None,
-                lambda on: session.update(against=name if on else None),
+                lambda on: session.use_second_table(name if on else None),
             )

@@ -118,7 +118,10 @@ class Session:
 
     def _set_side(self, side: str, recipe: Recipe, typed: bool = True) -> None:
         """Change one side's recipe. Only that side may be mirrored by it."""
-        if recipe != self.recipe(side):
+        before = self.recipe(side)
+        if recipe.scale == "standard" != before.scale:
+            self.view.replaced_scaling[side] = before.scale
+        if recipe != before:
             drawn = keeping_signs(self.analysis, self.data, OTHER_SIDE[side])
             self.update(typed, aesthetics=drawn, **{side.lower(): recipe})
 
@@ -130,9 +133,17 @@ class Session:
     def edit(self, side: str, **changes: Any) -> None:
         self._set_side(side, self.recipe(side).replace(**changes))
 
+    def standardize(self, side: str, on: bool) -> None:
+        """Standardize a side, or return to the scaling that this replaced."""
+        self.edit(side, scale="standard" if on else self.view.replaced_scaling.get(side, "none"))
+
+    def use_second_table(self, name: str | None) -> None:
+        """Give side B the second table or, with None, the first. A keeps its signs."""
+        self.update(against=name, aesthetics=keeping_signs(self.analysis, self.data, "A"))
+
     def use_steps(self, side: str, steps: Iterable[Step], opened: int | None = None) -> None:
         self._set_side(side, with_pipeline(self.recipe(side), steps))
-        self.view.open_step = opened
+        self.view.edit_side(self.view.editing, opened)
 
     def add_step(self, side: str, step: Step) -> None:
         steps = self.recipe(side).pipeline
@@ -154,12 +165,15 @@ class Session:
         flips = {side: now.aesthetics.flips(other) for side, other in OTHER_SIDE.items()}
         drawn = now.aesthetics.with_flips(OTHER_SIDE[now.aesthetics.lead], flips)
         self.update(a=now.b, b=now.a, aesthetics=drawn)
+        replaced = self.view.replaced_scaling
+        self.view.replaced_scaling = {OTHER_SIDE[side]: replaced[side] for side in replaced}
 
     def reset(self) -> None:
         a, b = opening(self.work.current)
         drawn = self.analysis.aesthetics.with_flips("A", {})
         self.update(False, a=a, b=a if self.analysis.against else b, aesthetics=drawn)
         self.view.show_axes((0, 1))
+        self.view.replaced_scaling.clear()
 
     def fix_both(self, fix: Callable[[Recipe], Recipe], **more: Any) -> None:
         fixed = replace(self.analysis, a=fix(self.analysis.a), b=fix(self.analysis.b))
@@ -276,6 +290,8 @@ class Session:
                 opened = replace(desk.file, second=file).read(desk.analysis.reading)
         except InputError as error:
             raise InputError(f"{file.name} was not opened. {error}") from None
+        drawn = keeping_signs(desk.analysis, self.data, "A")
+        desk = replace(desk, analysis=replace(desk.analysis, aesthetics=drawn))
         desk, notices = against_second(desk, opened)
         self.history.change(self.work.at(self.work.current, desk), opened)
         self.notify(*notices)

@@ -13,6 +13,8 @@ class View:
     """What a visitor is looking at, apart from the analysis itself.
 
     `classic` puts the scenarios on the Iris petals. `preview` is a side and a finding.
+    `replaced_scaling` is each side's scaling before it was standardized. `adding` names the kind of
+    step that waits in the editor for its column.
     """
 
     components: tuple[int, int] = (0, 1)
@@ -23,10 +25,15 @@ class View:
     checked: str = "A"
     editing: str | None = None
     open_step: int | None = None
+    adding: str | None = None
+    replaced_scaling: dict[str, str] = field(default_factory=dict)
     preview: tuple[str, Finding] | None = None
 
     def mark(self, rows: Iterable[str]) -> None:
-        self.marked = tuple(rows)
+        self.marked = tuple(dict.fromkeys(rows))
+
+    def mark_too(self, rows: Iterable[str]) -> None:
+        self.mark([*self.marked, *rows])
 
     def examine(self, side: str, row: str) -> None:
         """Choose the row that Stability explains."""
@@ -54,6 +61,11 @@ class View:
         """Open the editor on a side, and there the controls of one step. None closes it."""
         self.editing = side
         self.open_step = step
+        self.adding = None
+
+    def ask_for_column(self, kind: str) -> None:
+        self.open_step = None
+        self.adding = kind
 
     def adjust(self, page: str, **settings: Any) -> None:
         self.settings = self.settings | {page: self.settings.get(page, {}) | settings}

@@ -22,9 +22,9 @@ from pca_core.wording import count, listing
 
 MOST_COMPONENTS = 99
 # What the first screen holds beside the plots.
-_AROUND_PIXELS = 455
+_AROUND_PIXELS = 470
 # These rows keep their height, whatever a toggle puts into them.
-_HEADING_PIXELS = 24
+_TWO_LINES = 48
 _CAUTION_PIXELS = 42
 
 
@@ -85,9 +85,7 @@ def _toolbar(session: Session, size: int) -> None:
 
 
 def _controls(session: Session, side: str, shown: Separation | None) -> None:
-    def standardize(on: bool) -> None:
-        session.edit(side, scale="standard" if on else "none")
-
+    standardize = partial(session.standardize, side)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         on = session.recipe(side).scale == "standard"
         st.checkbox(
@@ -103,7 +101,6 @@ def _controls(session: Session, side: str, shown: Separation | None) -> None:
         )
         if side == "B" and session.work.desk.file is not None:
             table_of_b.choose(session)
-        order_warning(session.recipe(side))
         _other_axes(session, side, shown)
 
 
@@ -152,13 +149,16 @@ def show(session: Session) -> None:
 
     def above(side: str, result: Result) -> None:
         _controls(session, side, said.sides.get(side) if said else None)
-        with layout.steady_row(_HEADING_PIXELS), st.container(gap="xxsmall"):
-            sides.heading(side, result, with_notes=False)
+        with layout.steady_row(_TWO_LINES, vertical_alignment="center", gap="xxsmall"):
+            with st.container():
+                sides.heading(side, result, with_notes=False)
+            order_warning(session.recipe(side))
         if not isinstance(result, Fit):
             sides.remedy(session, side, result)
 
     def below(side: str, fitted: Fit) -> None:
-        st.markdown(widgets.plain(caption(fitted, session.color, view.components)))
+        with layout.steady_row(_TWO_LINES, gap=None), st.container():
+            st.markdown(widgets.plain(caption(fitted, session.color, view.components)))
         for note in fitted.notes:
             st.caption(widgets.plain(note))
 
@@ -179,7 +179,7 @@ def show(session: Session) -> None:
             marked=view.marked,
             ellipses=_outlined(session),
         )
-        sides.side_by_side(results, color, options, above, view.mark, below)
+        sides.side_by_side(results, color, options, above, view, below)
         if fits:
             marks.show(session, fits)
         if matched := session.table("B").origin.matched:

@@ -107,20 +107,18 @@ def _moved(session: Session, c: Comparison, component: str) -> None:
         return
     names = table.index.astype(str)
 
-    def chosen() -> None:
-        session.view.mark(names[st.session_state["moved"]["selection"]["rows"]])
+    # The browser keeps ticks by position, so other rows need another table.
+    key = widgets.once("moved", list(names))
 
-    st.caption(
-        f"Rank 1 is the highest score on {component}, with B facing A. Choose a row to mark it in "
-        "both plots."
-    )
-    tables.grid(table, width="content", key="moved", on_select=chosen, selection_mode="multi-row")
+    def ticked() -> None:
+        others = [name for name in session.view.marked if name not in names]
+        session.view.mark([*others, *names[st.session_state[key]["selection"]["rows"]]])
 
-
-def _before_and_after(c: Comparison) -> None:
-    for column, figure in zip(layout.halves(3), charts.rows_before_and_after(c), strict=True):
-        with column:
-            draw(figure)
+    marked = [k for k, name in enumerate(names) if name in session.view.marked]
+    if key not in st.session_state or sorted(st.session_state[key]["selection"]["rows"]) != marked:
+        st.session_state[key] = {"selection": {"rows": marked}}
+    st.caption(f"Rank 1 is the highest score on {component}. Tick a row to mark it in both plots.")
+    tables.grid(table, width="content", key=key, on_select=ticked, selection_mode="multi-row")
 
 
 def _weights(session: Session, c: Comparison) -> str:
@@ -139,10 +137,9 @@ def _weights(session: Session, c: Comparison) -> str:
 
 
 def show(session: Session, c: Comparison, said: Verdict) -> None:
-    for figure in strips(c, sides.color_of(session), layout.width()):
+    color = sides.color_of(session)
+    for figure in (*strips(c, color, layout.width()), *charts.spectra(c, color, layout.width())):
         draw(figure)
-    if charts.is_along_one_axis(c):
-        _before_and_after(c)
     details = st.expander("Details", key="details open", on_change="rerun")
     if not details.open:
         return

@@ -26,7 +26,7 @@ def _search(session: Session) -> None:
         ]
         if not found:
             raise InputError(f"No row's name contains “{text}”.")
-        session.view.mark(dict.fromkeys(found))
+        session.view.mark_too(found)
         st.session_state["find"] = ""
 
     st.text_input(

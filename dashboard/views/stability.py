@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from dashboard.charts import bars, curves
@@ -47,12 +48,19 @@ def _components(results: Results) -> None:
     )
 
 
+def _intervals(fitted: Fit, result: Stability, component: str) -> tuple[pd.Series, pd.Series]:
+    """Return the ends of the weights' intervals, mirrored where the plots are."""
+    low, high = result.weights_low[component], result.weights_high[component]
+    return (-high, -low) if int(component[2:]) - 1 in fitted.flipped else (low, high)
+
+
 def _span(results: Results, component: str) -> bars.Span:
     """Return the axis range that covers 0 and both sides' intervals for the weights."""
     ends = [0.0]
-    for _, result in results.values():
+    for fitted, result in results.values():
         if component in result.weights_low:
-            ends += [result.weights_low[component].min(), result.weights_high[component].max()]
+            low, high = _intervals(fitted, result, component)
+            ends += [low.min(), high.max()]
     return float(min(ends)), float(max(ends))
 
 
@@ -68,8 +76,7 @@ def _weights(results: Results) -> None:
                 continue
             st.markdown(plain(sampling_noise.weights(fitted, result, name)))
             weights = evidence.weights_of(fitted, int(name[2:]) - 1)
-            low = result.weights_low[name]
-            high = result.weights_high[name]
+            low, high = _intervals(fitted, result, name)
             if fitted.has_ordered_columns:
                 draw(curves.weight_band(side, weights, low, high, fitted.data), titled=False)
             else:
@@ -77,7 +84,7 @@ def _weights(results: Results) -> None:
                 table = weights.to_frame(side)
                 figure = bars.bars("Weights", table, "number", intervals=intervals, span=span)
                 draw(figure, titled=False)
-    st.caption("Weights with their 95% intervals, in each side's own signs.")
+    st.caption("Weights with their 95% intervals.")
 
 
 def _row(session: Session, side: str, fitted: Fit, size: int) -> None:

@@ -9,7 +9,7 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import find_rows
 from pca_core.data.names import unique_names
 from pca_core.fitting.fit import Fit, component_names
-from pca_core.numerics.arrays import sample_rows
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.fills import MISSING
 from pca_core.wording import capitalized
 
@@ -117,13 +117,12 @@ def labeled_scores(
     return table.set_axis(unique_names(table.columns[::-1])[0][::-1], axis=1)
 
 
-def rows_as_curves(fitted: Fit, most: int = 25) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Some rows as they were read and as they enter the PCA, with one table column per row."""
+def rows_as_curves(fitted: Fit, most: int = 30) -> tuple[Array, pd.DataFrame]:
+    """Some rows' positions, and their values as scaled but not centered, with a column per row."""
     rows = fitted.rows
     which = sample_rows(len(rows.positions), most)
-    before, after = rows.complete(rows.positions[which]), fitted.scale(rows.take(which))
-    as_read = list(rows.cleaned.features)
-    return pd.DataFrame(before.T, as_read), pd.DataFrame(after.T, list(fitted.columns))
+    values = rows.take(which) * fitted.multiplier
+    return rows.positions[which], pd.DataFrame(values.T, list(fitted.columns), rows.index[which])
 
 
 def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
@@ -163,6 +162,7 @@ def scores_of(
     index = pd.Index(list(names))
     scores = {}
     labels = []
+    describing = list(dict.fromkeys(n for each in fits.values() for n in describing_columns(each)))
     for side, fitted in fits.items():
         rows = fitted.rows
         which = np.flatnonzero(np.isin(rows.positions, find_rows(fitted.data, names)))
@@ -171,11 +171,12 @@ def scores_of(
         for k in components:
             if k < values.shape[1]:
                 scores[k, side] = pd.Series(values[:, k], own).reindex(index)
-        described = fitted.data.frame[describing_columns(fitted)[:_MOST_LABELS]]
+        frame = fitted.data.frame
+        described = frame[[name for name in describing[:_MOST_LABELS] if name in frame.columns]]
         labels.append(described.iloc[rows.positions[which]].set_axis(own))
     table = pd.DataFrame({f"PC{k + 1} in {side}": scores[k, side] for k, side in sorted(scores)})
-    known = pd.concat(labels)
-    table = pd.concat([table, known[~known.index.duplicated()].reindex(index)], axis=1)
+    known = pd.concat(labels).groupby(level=0).first()
+    table = pd.concat([table, known.reindex(index)], axis=1)
     return table.set_axis(unique_names(table.columns)[0], axis=1)
 
 

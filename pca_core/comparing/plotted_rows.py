@@ -144,12 +144,12 @@ def coloring(labels: RowLabels, column: str, positions: Array) -> pd.DataFrame:
     return pd.DataFrame({"text": text, "amount": amount})
 
 
-def default_color(data: Dataset) -> str | None:
+def default_color(data: Dataset, other_than: str | None = None) -> str | None:
     """The first label that splits the rows into a few groups."""
     some = data.frame.iloc[sample_rows(len(data.frame), 2_000)]
     few = (
         n
         for n in data.labels[:30]
-        if 1 < as_text(some[n]).nunique() <= min(MOST_GROUPS + 2, len(some) / 2)
+        if n != other_than and 1 < as_text(some[n]).nunique() <= min(MOST_GROUPS + 2, len(some) / 2)
     )
     return next(few, None)

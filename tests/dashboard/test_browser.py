@@ -10,6 +10,9 @@ from numpy.testing import assert_allclose
 from PIL import Image
 from playwright.sync_api import expect
 
+from pca_core import Recipe
+from pca_core.saving.plain_data import to_json
+from pca_core.steps import SNV, CenterRows, Detrend, Quantile, Smooth
 from tests.browser import settled, upload, visit
 from tests.conftest import ODD_TEXT
 
@@ -46,11 +49,11 @@ def test_a_second_upload_replaces_the_first_in_the_menu(browser, address, wine, 
     page = visit(browser, address)
     for rows in (50, 60):
         wine[:rows].to_csv(tmp_path / f"{rows}.csv", index=False)
-        upload(page, tmp_path / f"{rows}.csv").get_by_text(
-            f"B: Standardized, {rows} rows"
-        ).wait_for()
+        upload(page, tmp_path / f"{rows}.csv")
+        expect(page.locator(POINTS)).to_have_count(2 * rows)
     page.get_by_text("Standardize", exact=True).first.click()
-    expect(page.get_by_text("A: Standardized, 60 rows")).to_be_visible()
+    expect(page.get_by_text("A: Standardized")).to_be_visible()
+    expect(page.locator(POINTS)).to_have_count(2 * 60)
     expect(page.get_by_role("combobox").first).to_have_value("60.csv")
 
 
@@ -66,7 +69,8 @@ def test_a_button_that_changes_the_page_does_not_reopen_the_upload(
     page.get_by_role("button", name="Close").click()
     settled(page).get_by_role("link", name="Compare").click()
     page.get_by_role("button", name="Swap").click()
-    expect(page.get_by_text("A: Standardized, 178 rows")).to_be_visible()
+    expect(page.get_by_text("A: Standardized")).to_be_visible()
+    expect(page.locator(POINTS)).to_have_count(2 * 178)
 
 
 def test_enter_takes_only_the_typed_name(browser, address):
@@ -81,7 +85,7 @@ def test_enter_takes_only_the_typed_name(browser, address):
     expect(field).to_have_value("12")
     expect(page.get_by_role("option", name="112", exact=True)).to_be_visible()
     settled(page).keyboard.press("Enter")
-    expect(page.get_by_text("A: Unscaled, without row 12, 177 of 178 rows")).to_be_visible()
+    expect(page.get_by_text("A: As measured, without row 12, 177 of 178 rows")).to_be_visible()
 
 
 def dots(page):
@@ -163,6 +167,52 @@ def test_a_toggle_moves_neither_plot(browser, address):
     assert [frame.bounding_box() for frame in frames.all()] == before
 
 
+def test_nothing_moves_for_a_caution_other_axes_or_a_title_of_five_steps(browser, address):
+    def boxes(page):
+        settled(page)
+        names = ("Edit steps", "Swap")
+        parts = [page.get_by_role("button", name=name) for name in names]
+        parts += [page.get_by_test_id("stVegaLiteChart").first, page.get_by_label("Find a row")]
+        return [each.bounding_box() for part in parts for each in part.all()]
+
+    page = visit(browser, f"{address}?example=spectra&a={to_json(Recipe(steps=[SNV()]))}")
+    expect(page.get_by_role("button", name="Fix it")).to_have_count(0)
+    before = boxes(page)
+    five = Recipe(steps=[Smooth(7), CenterRows(), Detrend(), SNV(), Quantile()], scale="pareto")
+    page = visit(browser, f"{address}?example=spectra&b={to_json(five)}")
+    expect(page.get_by_role("button", name="Fix it")).to_be_visible()
+    expect(page.get_by_role("button", name="Clearer on").first).to_be_visible()
+    expect(page.get_by_text("› SNV › Quantile › Pareto")).not_to_have_count(0)
+    assert boxes(page) == before
+
+
+def test_clicks_and_ticks_add_to_the_marks_and_cleared_ones_stay_away(browser, address):
+    page = visit(browser, f"{address}?example=wine", size=(1366, 2400))
+    ends = [places(page, "A").nlargest(1, "x"), places(page, "B").nlargest(1, "y")]
+    for k, end in enumerate(ends, 1):
+        page.mouse.click(*end.iloc[0])
+        expect(page.get_by_text(f"Marked: {k} row")).to_be_visible()
+    assert set(dots(settled(page)).query("opacity > 0.5")["id"]) == {e.index[0] for e in ends}
+    page.get_by_role("button", name="Clear the marks").click()
+    expect(page.get_by_text("Marked:")).to_have_count(0)
+
+    def tick(place):
+        table = settled(page).get_by_test_id("stDataFrame").last
+        table.click(position={"x": 16, "y": 33 * place + 50})
+
+    page.get_by_text("Details", exact=True).click()
+    page.get_by_role("tab", name="Rows that moved").click()
+    expect(page.get_by_text("highest score on PC1")).to_be_visible()
+    tick(0)
+    expect(page.get_by_text("Marked: 1 row.")).to_be_visible()
+    page.get_by_role("radiogroup").get_by_text("PC2").click()
+    expect(page.get_by_text("highest score on PC2")).to_be_visible()
+    tick(0)
+    expect(page.get_by_text("Marked: 2 rows.")).to_be_visible()
+    tick(0)
+    expect(page.get_by_text("Marked: 1 row.")).to_be_visible()
+
+
 def test_a_box_in_one_plot_replaces_that_in_the_other(browser, address):
     page = visit(browser, f"{address}?example=wine")
     box_around(page, places(page, "A").nlargest(5, "x"))
@@ -217,7 +267,7 @@ def test_a_box_marks_rows_among_thousands_of_dots(browser, address, tmp_path):
     table.to_csv(tmp_path / "long.csv", index=False)
     page = upload(visit(browser, address), tmp_path / "long.csv")
     chart = page.get_by_test_id("stVegaLiteChart").first.bounding_box()
-    drag(page, (chart["x"] + 330, chart["y"] + 8), (chart["x"] + 470, chart["y"] + 360))
+    drag(page, (chart["x"] + 330, chart["y"] + 8), (chart["x"] + 470, chart["y"] + 290))
     expect(page.get_by_text("Marked: 3 rows.")).to_be_visible()
 
 
@@ -264,9 +314,8 @@ def test_the_line_keeps_its_angle_through_a_toggle(browser, address):
 
 def test_a_notice_outlasts_the_news_of_the_window_size(browser, address):
     page = visit(browser, f"{address}?example=absent", size=(1024, 700))
-    expect(page.get_by_role("link", name="1 finding", exact=False)).to_have_text(
-        re.compile("^warning1 finding")
-    )
+    # In so narrow a window, the sides stack.
+    expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(2)
     expect(page.get_by_text("that does not exist")).to_be_visible()
 
 
@@ -282,7 +331,8 @@ def test_an_upload_never_reaches_the_disk(browser, address, site, tmp_path):
     table.to_csv(tmp_path / "large.csv", index=False)
     page = visit(browser, address)
     upload(page, tmp_path / "large.csv")
-    expect(page.get_by_text("A: Unscaled, 20,000 rows")).to_be_visible()
+    expect(page.get_by_text("The plots show a fixed sample")).to_be_visible()
+    expect(page.get_by_role("combobox").first).to_have_value("large.csv")
     assert not log.exists()
 
 

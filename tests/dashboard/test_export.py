@@ -16,7 +16,7 @@ from sklearn.decomposition import PCA
 
 from dashboard.charts.colors import Color
 from dashboard.charts.comparison_figures import all_figures
-from dashboard.charts.curves import row_curves
+from dashboard.charts.curves import weight_curves
 from dashboard.cli import main
 from dashboard.export import images, rendering, report, spreadsheets
 from pca_core import Dataset, Recipe, compare, fit
@@ -170,8 +170,8 @@ def test_the_command_names_a_report_that_its_output_cannot_spell(iris, tmp_path,
 def test_exported_curves_keep_every_digit(size):
     spectra = pd.DataFrame(np.random.default_rng(0).normal(size=(3, 10)) * size).rename(columns=str)
     spectra.iloc[0, 0] = np.nan
-    spec = row_curves("Rows", spectra.T, Dataset(spectra, ordered=True)).standalone(400)
-    rows = json.loads(json.dumps(spec, allow_nan=False))["datasets"]["rows"]
+    spec = weight_curves("Rows", spectra.T.rename(columns=str), Dataset(spectra, ordered=True))
+    rows = json.loads(json.dumps(spec.standalone(400), allow_nan=False))["datasets"]["rows"]
     assert [row["value"] for row in rows] == [None, *spectra.to_numpy().ravel()[1:]]
 
 

@@ -57,6 +57,9 @@ def test_every_page_shows_all_its_text(browser, long_names, size):
     for name in PAGES:
         path = "" if name == "compare" else name
         page.locator(f'[data-testid="stPageLink-NavLink"][href="{path}"]').first.click()
+        if name == "compare":
+            at_rest(page).get_by_text("Details", exact=True).click()
+            page.get_by_role("tab").first.wait_for()
         tabs = at_rest(page).get_by_role("tab")
         faults[name] = page.evaluate(MISPLACED)
         for k in range(1, tabs.count()):

@@ -27,14 +27,16 @@ def recipes(app):
 
 def test_it_opens_on_iris_unscaled_against_standardized(app):
     assert recipes(app) == (Recipe(), STANDARD)
-    assert "PC1 is mostly petal length (cm). Standardized" in app.text
-    assert "PC1 turns 24°; resampling the rows alone turns it by up to 5" in app.text
+    assert "A: As measured" in app.text
+    assert "B: Standardized" in app.text
     assert len(app.charts[0]["scores"]) == 300
+    assert "°" not in app.text
+    assert "turn by 24°; resampling the rows alone turns them by up to 5" in app.details().text
 
 
 def test_the_checkbox_and_the_menu_are_one_setting(app):
     app.set("A standardize", True)
-    assert "No change" in app.text
+    assert "Both sides are the same." in app.text
     assert app.click("A edit").selectbox("A scale").value == "standard"
     app.set("A scale", "pareto")
     assert not app.checkbox("A standardize").value
@@ -98,7 +100,7 @@ def test_an_example_starts_from_its_own_recipes(few_resamples):
 
 def test_the_editor_reorders_copies_and_undoes(few_resamples):
     app = App(example="counts", a='{"transform":"log1p","normalize":"total"}')
-    assert "Log]›" in app.text and "Order" in app.text
+    assert "A: Log › Total" in app.text and "Order" in app.text
     start = recipes(app)
     assert recipes(app.click("A edit").click("A swap"))[0].steps == (Total(), Log(1))
     assert recipes(app.click("A Open 0").set("A step 0 Total to", 100))[0].steps[0] == Total(100)
@@ -215,7 +217,7 @@ def test_a_bad_value_in_a_link_falls_back_with_a_notice(link):
 def test_names_reach_sentences_and_charts_as_typed(app, odd):
     app.upload(odd.iloc[:, 4:7])
     assert "a.b[0]" in app.text and plain("a.b[0]") in "".join(m.value for m in app.markdown)
-    assert set(app.charts[2]["rows"]["name"]) == set(ODD_TEXT[4:7])
+    assert set(app.details().charts[2]["rows"]["name"]) == set(ODD_TEXT[4:7])
 
 
 def test_trying_a_reading_option_loses_no_work(app, wine, few_resamples):
@@ -257,7 +259,12 @@ def test_a_search_marks_rows_and_lists_both_sides_scores(iris):
     assert list(table.index) == [f"flower-x{k}" for k in (14, *range(140, 150))]
     expected = PCA(1).fit_transform(iris)[[14, *range(140, 150)], 0]
     np.testing.assert_allclose(table["PC1 in A"], expected)
-    assert list(app.set("find", "flower-x14").dataframe[0].value.index) == ["flower-x14"]
+    app.click("Clear the marks").set("find", "flower-x14")
+    assert list(app.dataframe[0].value.index) == ["flower-x14"]
+    assert list(app.set("find", "flower-x2").dataframe[0].value.index) == [
+        "flower-x14",
+        "flower-x2",
+    ]
     assert "No row's name contains “rose”" in app.set("find", "rose").text
 
 
@@ -290,14 +297,6 @@ def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
         assert page == "data" and app.set("fill", "mean").session.analysis.b.missing == "mean"
 
 
-def test_the_export_says_where_the_charts_mirror_b(wine):
-    scores = [PCA(2).fit_transform(each) for each in (wine, (wine - wine.mean()) / wine.std())]
-    assert np.corrcoef(scores[0][:, 1], scores[1][:, 1])[0, 1] > 0
-    assert "mirror" not in App("export", example="wine").text
-    mirrored = wine.assign(proline=-wine["proline"])
-    assert "The charts mirror B's PC1" in App().upload(mirrored).go("export").text
-
-
 def test_a_recipe_from_explore_takes_its_axes_along(groups_on_pc3):
     app = App().upload(groups_on_pc3).go("recipes").click("explore further")
     app.click("use chosen as B")
@@ -314,5 +313,7 @@ def test_a_recipe_from_explore_takes_its_question_along(iris):
 
 
 def test_compare_points_to_the_findings_of_b_when_a_has_none():
-    app = App(example="wine", a='{"scale":"standard"}', b="{}").go("check")
-    assert "B: Unscaled" in app.text and "One column dominates" in app.text
+    app = App(example="wine", a='{"scale":"standard"}', b="{}")
+    assert "A findings" not in [each.key for each in app.button]
+    app.click("B findings").go("check")
+    assert "B: As measured" in app.text and "One column dominates" in app.text

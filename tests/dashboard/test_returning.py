@@ -34,7 +34,8 @@ def expect_the_work(page):
     expect(page.get_by_label("What was decided")).to_have_value("My note")
     expect(page.get_by_role("button", name="My pin")).to_be_visible()
     page.get_by_role("link", name="Compare").click()
-    expect(page.get_by_text("A: Standardized, 178 rows")).to_be_visible()
+    expect(page.get_by_text("A: Standardized")).to_be_visible()
+    expect(page.get_by_role("combobox").first).to_have_value("mine.csv")
     page.get_by_role("link", name="Export").click()
     settled(page)
 
@@ -81,7 +82,8 @@ def test_a_click_while_a_file_is_read_loses_neither(browser, address, wine, tmp_
     )
     page.wait_for_function("idle => !document.querySelector(idle)", arg=IDLE)
     page.get_by_text("Standardize", exact=True).first.click()
-    expect(page.get_by_text("A: Standardized, 8,900 rows")).to_be_visible()
+    expect(page.get_by_text("A: Standardized")).to_be_visible()
+    expect(page.get_by_text("The plots show a fixed sample")).to_be_visible()
 
 
 def test_one_press_of_back_leaves_the_page(browser, address):

@@ -284,7 +284,8 @@ def test_a_saved_pair_asks_for_its_second_table_and_then_returns_whole(raw, logg
 def test_every_page_works_on_the_pair_or_says_that_it_uses_the_first(raw, logged, few_resamples):
     app = App().upload(csv(raw), "raw.csv").open("second menu")
     app.upload(csv(logged.iloc[2:].drop(columns="hue")), "other.csv", "second")
-    assert "B (other.csv): Unscaled, 43 rows" in app.text and "Table: other.csv" in app.text
+    assert "B (other.csv): As measured" in app.text
+    assert (app.charts[0]["scores"]["side"] == "B").sum() == 43
     for page in ("compare", "stability", "export", "check", "data", "recipes", "how", "units"):
         for tab in app.each_tab(page):
             tab.assert_presentable()
@@ -298,7 +299,7 @@ def test_the_command_reports_on_a_pair_and_on_its_saved_analysis(raw, logged, tm
     out = tmp_path / "out.html"
     cli.main([str(first), "--against", str(second), "--report", str(out)])
     turn = pc.compare(pc.fit(raw), pc.fit(logged)).angles["PC1"]
-    assert f"PC1 turns {turn:.0f}°" in out.read_text("utf-8")
+    assert f"weights turn by {turn:.0f}°" in out.read_text("utf-8")
     assert "shares 45 rows and 13 columns" in capsys.readouterr().err
     session = paired(raw, logged)
     (saved := tmp_path / "saved.json").write_text(dumps(session.analysis, session.data))

@@ -275,7 +275,7 @@ def test_an_outcome_leaves_the_fit_and_colors_the_spectra():
     codes = [finding.code for finding in pc.diagnose(pc.Dataset(frame))]
     assert codes[0] == "outcome" and "dominant-scale" not in codes
     app = App("check").upload(frame).click("Apply").go("compare")
-    assert app.session.color == "fat" and "The rows as read" in app.text
+    assert app.session.color == "fat" and "The rows of A and B: Cleaned" in app.text
 
 
 def test_serial_dates_are_called_dates(iris):
