@@ -58,7 +58,8 @@ def test_a_format_1_file_opens_whole():
         Pin("A copy", Recipe(), Recipe(), "copies", copy, aesthetics=Aesthetics("batch")),
     )
     a = Recipe(center=False, missing_codes=[9999], transform="sqrt")
-    expected = Analysis(a, every_step, pins, "We standardize.\nGröße stays in.", "batch", READING)
+    note = "We standardize.\nGröße stays in."
+    expected = Analysis(a, every_step, pins, note, Aesthetics("batch"), READING)
     # No notice, so the table still has the fingerprint that was saved.
     assert apply(loads(FORMAT_1), TABLE) == (expected, [])
 
