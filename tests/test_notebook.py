@@ -145,7 +145,9 @@ def test_the_chart_can_be_restyled(flowers, tmp_path):
     assert "Our flowers" in colors
     assert {"species", "a", "b", "c"} <= set(colors)
     assert colors["PC1 (92.5% of the variance)"] == "#123456"
-    assert float(svg.get("width")) < 500
+    for k in (0, 1):
+        frame = svg.find(f".//{{*}}g[@class='mark-group role-scope concat_{k}_group']/*/{{*}}path")
+        assert "h150v150" in frame.get("d")
 
 
 def test_every_group_has_its_whole_ellipse_within_the_axes():

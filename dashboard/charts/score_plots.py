@@ -409,7 +409,12 @@ def _config(n_rows: int, legend: Legend | None, options: PlotOptions) -> Spec:
     dot = 70 if n_rows < 150 else 45 if n_rows < 400 else 20
     return {
         "view": {"continuousWidth": width, "continuousHeight": height},
-        "axisX": {"titleLimit": width + _MARGIN, "tickCount": min(2 + width // 90, 7)},
+        "axisX": {
+            "titleLimit": width + _MARGIN,
+            "tickCount": min(2 + width // 90, 7),
+            # A number that overhangs the axis would push the next plot aside.
+            "labelBound": True,
+        },
         "axisY": {
             "titleLimit": height + _MARGIN,
             "tickCount": min(2 + height // 80, 7),

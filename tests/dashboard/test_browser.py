@@ -179,7 +179,7 @@ def test_nothing_moves_for_a_caution_other_axes_or_a_title_of_five_steps(browser
     expect(page.get_by_role("button", name="Fix it")).to_have_count(0)
     before = boxes(page)
     five = Recipe(steps=[Smooth(7), CenterRows(), Detrend(), SNV(), Quantile()], scale="pareto")
-    page = visit(browser, f"{address}?example=spectra&b={to_json(five)}")
+    page = visit(browser, f"{address}?example=spectra&b={to_json(five.replace(exclude_rows=[3]))}")
     expect(page.get_by_role("button", name="Fix it")).to_be_visible()
     expect(page.get_by_role("button", name="Clearer on").first).to_be_visible()
     expect(page.get_by_text("› SNV › Quantile › Pareto")).not_to_have_count(0)
