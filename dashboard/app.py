@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.controls import notices, sidebar, sides
-from dashboard.controls.widgets import plain
+from dashboard.controls.widgets import confirm_sent, plain
 from dashboard.private_api import keep_uploads_in_memory
 from dashboard.session import tab
 from dashboard.session.state import Session
@@ -75,6 +75,7 @@ def main() -> None:
     if not notices.needs_file(session, key):
         page.run()
     tab.write_address(session, key)
+    confirm_sent()
 
 
 main()

@@ -54,7 +54,10 @@ def bound(key: str, value: Any, change: Change, look: object = None) -> dict[str
     """
     state = st.session_state
     known = f"{key} known"
+    in_transit = state.setdefault("in transit", set())
     if key not in state or state[key] != value or state.get(known) != (value, look):
+        in_transit.add(key)
+    if key in in_transit:
         state[key] = value
         state[known] = (value, look)
 
@@ -65,6 +68,14 @@ def bound(key: str, value: Any, change: Change, look: object = None) -> dict[str
             change(state[key])
 
     return {"key": key, "on_change": action(edited)}
+
+
+def confirm_sent() -> None:
+    """End a run. Until one ends, `bound` sends its values again.
+
+    Streamlit discards the messages of an interrupted run that the browser has not yet received.
+    """
+    st.session_state["in transit"] = set()
 
 
 def _entries(names: Iterable[Any], chosen: Collection[Any]) -> tuple[list[Any], dict[str, Any]]:
