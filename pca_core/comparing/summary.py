@@ -44,9 +44,9 @@ def _in_general(facts: Facts) -> str:
             lost = listing(f"PC{k + 1}" for k in sorted(facts.components)[fewer:more])
             return f"only {'A' if facts.a.n_axes == more else 'B'} has {lost}"
         case PictureChange.FIRST_AXIS_DIFFERS:
-            return f"{first} orders the rows differently"
+            return f"{first} (across) orders the rows differently"
         case PictureChange.SECOND_AXIS_DIFFERS:
-            return f"{first} holds, but {second} orders the rows differently"
+            return f"the order across holds, but {second} (up) orders the rows differently"
         case PictureChange.BOTH_DIFFER:
             return "both axes order the rows differently"
     if unshared := facts.agreement.unshared:
@@ -65,11 +65,11 @@ def _by_meanings(facts: Facts) -> Iterator[str]:
         return
     if a.source is b.source and (a.label or {*a.low[:2], *a.high[:2]} == {*b.low[:2], *b.high[:2]}):
         return
-    lead = f"{_axis(facts, 0)} holds, but " * k
+    axis = (f"{_axis(facts, 0)} (across)", f"the order across holds, but {_axis(facts, 1)} (up)")[k]
     for most in (2, 1):
         if most == 2 or a.names[:1] != b.names[:1]:
             both = f"{predicate(a, most)} in A, and {predicate(b, most)} in B"
-            yield f"{lead}{_axis(facts, k)} {both}"
+            yield f"{axis} {both}"
 
 
 def what_differs(facts: Facts) -> list[str]:

@@ -212,7 +212,7 @@ def _about_suggestion(found: Search) -> str:
             )
         return "No recipe is suggested."
     name, plotted = found.candidates[found.suggested].name, found.plotted(found.suggested)
-    guessing = f", {whole_percent(plotted.guessing)} by guessing" * (plotted.accuracy is not None)
+    guessing = f" (guessing: {whole_percent(plotted.guessing)})" * (plotted.accuracy is not None)
     return (
         f"Suggested, as simple and sound: “{name}”, with {figure_in_words(plotted)} on "
         f"{axes_in_words(plotted.components)}{guessing}.{_rival(found, found.suggested)} "

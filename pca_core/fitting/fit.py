@@ -1,9 +1,10 @@
 """A PCA of one table under one recipe: centering, scaling and the decomposition."""
 
+import functools
 from collections.abc import Collection, Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from pca_core.jupyter import card
 from pca_core.numerics import hotelling
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import eigenvalues, leading_components, short_products
-from pca_core.numerics.moments import ROUNDING, unit_columns
+from pca_core.numerics.moments import ROUNDING, column_norms, unit_columns
 from pca_core.numerics.svd import decompose, rounding_level, signs
 from pca_core.steps.contract import Block, Step, features_named, labels_needed
 from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
@@ -452,10 +453,21 @@ class Fit:
     def meanings(self, components: tuple[int, ...]) -> tuple[Meaning, ...]:
         """Find what these components, counted from 0, mean. One without variance means nothing."""
         size = self.rank_within(max(components) + 1)
-        weights, scores = self.components(size).vectors, self.score_array(size)
-        correlations = unit_columns(self.moments.factor).T @ unit_columns(self.score_factor(size))
+        weights, factor = self.components(size).vectors[:, :size], self.score_factor(size)
+        correlations = unit_columns(self.moments.factor).T @ unit_columns(factor)
+        # No row's score lies farther out than that of a row with every column at its extreme.
+        moments = self.moments
+        extremes = np.maximum(moments.high - moments.mean, moments.mean - moments.low)
+        farthest = (extremes * self._varying_multiplier) @ np.abs(weights)
+        spread = column_norms(factor)
+        reach = np.divide(farthest, spread, out=np.zeros(size), where=spread > 0) ** 2
+        all_scores = functools.cache(lambda: self.score_array(size))
+
+        def scores(k: int) -> Array:
+            return all_scores()[:, k]
+
         return tuple(
-            meaning_of(self.rows, weights[:, k], correlations[:, k], scores[:, k])
+            meaning_of(self.rows, weights[:, k], correlations[:, k], reach[k], partial(scores, k))
             if k < size
             else Meaning(Source.DIFFUSE)
             for k in components

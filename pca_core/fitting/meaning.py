@@ -1,6 +1,6 @@
 """What a component means: the columns, rows or label at its two ends, and the words for that."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -145,17 +145,24 @@ def _from_columns(stage: Stage, weights: Array) -> Meaning:
     return Meaning(Source.COLUMNS, low, high)
 
 
-def meaning_of(stage: Stage, weights: Array, correlations: Array, scores: Array) -> Meaning:
-    """Decide what a component means. `correlations` are those of the columns with its `scores`."""
+def meaning_of(
+    stage: Stage, weights: Array, correlations: Array, reach: float, scores: Callable[[], Array]
+) -> Meaning:
+    """Decide what a component means.
+
+    `correlations` are those of the columns with its `scores`, which cost a pass over the rows.
+    `reach` is an upper bound on one row's share of its variance.
+    """
     # Of a Dask table, a row that stands out in the sample may be one of many.
-    if len(scores) == stage.count and (by_rows := _from_rows(stage, scores)):
+    has_all_rows = len(stage.positions) == stage.count
+    if 2 * reach > 0.5 and has_all_rows and (by_rows := _from_rows(stage, scores())):
         return by_rows
     top = int(np.abs(weights).argmax())
     if weights[top] ** 2 >= _ONE_COLUMN:
         return _at_end(Source.ONE_COLUMN, weights[top], stage.features[top], weights[top] ** 2)
     is_ordered = all(name in stage.cleaned.data.axis for name in stage.features)
     if len(weights) >= MANY_COLUMNS and not is_ordered:
-        followed = [*_from_labels(stage, scores), *_from_totals(stage, scores)]
+        followed = [*_from_labels(stage, scores()), *_from_totals(stage, scores())]
         if followed:
             return max(followed, key=lambda meaning: meaning.share)
     rising = np.sign(weights[top]) * correlations[stage.moments.sd > 0]
@@ -186,7 +193,9 @@ def predicate(meaning: Meaning, most: int = _NAMED_PER_END) -> str:
         case Source.COLUMNS | Source.RANGES:
             noun = "the range " if meaning.source is Source.RANGES else ""
             if low and high:
-                return f"contrasts {noun}{high} with {low}"
+                return (
+                    f"contrasts {noun}{high} with {low}" if noun else f"runs from {low} to {high}"
+                )
             return f"is led by {noun}{high or low}"
         case Source.GROUPS:
             return f"follows {meaning.label}"

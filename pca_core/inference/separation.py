@@ -43,7 +43,9 @@ _FEWEST_ROWS = 3
 JUDGED_ROWS = 5_000
 # Other axes are worth a look if they raise the accuracy, or an amount's R², by this much.
 CLEARER = 0.05
-_SLIGHT = 0.1
+# A difference is slight below this gain over guessing, as a share of the possible gain.
+_SLIGHT = 0.3
+_SLIGHT_SHARE = 0.1
 
 
 class Grade(IntEnum):
@@ -252,7 +254,9 @@ class Separation:
     @property
     def is_slight(self) -> bool:
         """Whether the rows are placed hardly better than by guessing, however sure that gain is."""
-        return self.figure < _SLIGHT + (0 if self.accuracy is None else self.guessing)
+        if self.accuracy is None:
+            return self.share < _SLIGHT_SHARE
+        return not self.apart and self.accuracy - self.guessing < _SLIGHT * (1 - self.guessing)
 
     @property
     def grade(self) -> Grade | None:
@@ -333,7 +337,7 @@ def whole_percent(share: float) -> str:
 
 def figure_in_words(shown: Separation) -> str:
     if shown.accuracy is not None:
-        return f"{whole_percent(shown.accuracy)} placed right"
+        return f"{whole_percent(shown.accuracy)} placed in the right group"
     if shown.has_groups:
         return f"Pillai's trace at {whole_percent(shown.share)} of its maximum"
     return f"{whole_percent(shown.share)} of its variance"
@@ -386,14 +390,14 @@ def caption(shown: Separation) -> str:
     claim = f"The {name} groups {_GROUPS[grade]}"
     if grade is Grade.PARTLY_APART and shown.dividing_axis is not None:
         claim = _untested(shown)
-    elif grade is Grade.PARTLY_APART and shown.apart:
+    elif grade is Grade.PARTLY_APART and shown.apart and shown.by.freedom > 1:
         verb = "stands" if len(shown.apart) == 1 else "stand"
         claim = f"Among the {name} groups, only {listing(shown.apart, 2)} {verb} apart"
     elif grade is Grade.PARTLY_APART and shown.is_slight:
-        claim = f"The {name} groups are partly apart, but barely"
+        claim = f"The {name} groups mostly mix, and are only partly apart"
     if shown.accuracy is None:
         return f"{claim}."
-    return f"{claim}: {figure_in_words(shown)}, {whole_percent(shown.guessing)} by guessing."
+    return f"{claim}: {figure_in_words(shown)} (guessing: {whole_percent(shown.guessing)})."
 
 
 def _how_clearly(shown: Separation) -> str:

@@ -75,13 +75,17 @@ class Transformer(Step):
         object.__setattr__(self, "estimator", own)
         object.__setattr__(self, "settings", _settings(own))
 
+    @property
+    def short_name(self) -> str:
+        """The estimator's class, or those of a pipeline's parts."""
+        parts = getattr(self.estimator, "named_steps", {"": self.estimator}).values()
+        return (
+            " + ".join(type(each).__name__ for each in parts if hasattr(each, "fit")) or self.title
+        )
+
     def describe(self) -> str:
         text = " ".join(repr(self.estimator).split())
-        if len(text) <= _LONGEST_NAME:
-            return text
-        # A pipeline is named by its parts.
-        parts = getattr(self.estimator, "named_steps", {"": self.estimator}).values()
-        return " + ".join(type(each).__name__ for each in parts if hasattr(each, "fit")) or text
+        return text if len(text) <= _LONGEST_NAME else self.short_name
 
     def __repr__(self) -> str:
         return repr(self.estimator)

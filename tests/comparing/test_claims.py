@@ -71,8 +71,8 @@ def check_meaning(claim, plain, k):
         rows = [int(row) for row in re.findall(r"\d+", claim)]
         assert np.sum(plain.scores[rows, k] ** 2) > 0.5
     else:
-        ends = [weights[re.findall(r"x\d", end)] for end in claim.split(" with ")]
-        assert claim.startswith("contrasts" if len(ends) == 2 else "is led by")
+        ends = [weights[re.findall(r"x\d", end)] for end in claim.split(" to ")]
+        assert claim.startswith("runs from" if len(ends) == 2 else "is led by")
         assert all(end.abs().min() >= weights.abs().max() / 2 for end in ends)
         assert all(np.ptp(np.sign(end)) == 0 for end in ends)
         assert len({np.sign(end.iloc[0]) for end in ends}) == len(ends)
@@ -82,7 +82,8 @@ def check_clause(clause, a, b, drawn):
     """Every clause that a headline can have is checked here, or fails."""
     first, second = (f"PC{k + 1}" for k in drawn)
     alike = np.abs(a.scores[:, drawn].T @ b.scores[:, drawn]) >= 0.9
-    if clause.startswith(f"{first} holds, but {second} "):
+    clause = clause.replace(f"{first} (across)", first).replace(f"{second} (up)", second)
+    if clause.startswith(f"the order across holds, but {second} "):
         assert alike[0, 0]
         clause = clause.partition(", but ")[2]
     if match := re.fullmatch(r"PC(\d) (.*) in A, and (.*) in B", clause):

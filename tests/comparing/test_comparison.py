@@ -66,7 +66,7 @@ def test_a_replaced_pc2_is_not_the_same_picture(wine):
     result = compared(wine, exclude_columns=["magnesium"])
     assert result.rv > 0.99999
     assert not result.same_picture
-    assert "PC1 holds, but PC2 is almost all magnesium in A, and" in result.summary
+    assert "holds, but PC2 (up) is almost all magnesium in A, and" in result.summary
 
 
 def test_a_swap_is_seen_as_one():
@@ -137,7 +137,10 @@ def test_dropping_the_rows_that_make_a_component_changes_the_picture(wine):
 def test_different_columns_are_not_said_to_carry_both_sides():
     data = example("prices")
     summary = pc.compare(*(pc.fit(data, r) for r in opening("prices"))).summary
-    assert re.search(r"PC1 contrasts bank_\d[^.]* in A, and is led by tech_\d[^.]* in B\.", summary)
+    assert re.search(
+        r"PC1 \(across\) runs from [^.]* to bank_\d[^.]* in A, and is led by tech_\d[^.]* in B\.",
+        summary,
+    )
 
 
 def test_a_common_unit_factor_keeps_the_picture_but_not_the_eigenvalues(iris):

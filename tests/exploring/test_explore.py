@@ -197,7 +197,7 @@ def test_groups_on_a_later_component_are_pointed_to(groups_on_pc3):
     data = Dataset(groups_on_pc3)
     result = explore(data, show="kind")
     assert "More components show more." in result.summary
-    assert "and PC3 show kind more clearly: 100% placed right" in result.summary
+    assert "and PC3 show kind more clearly: 100% placed in the right group" in result.summary
     assert "More components" not in explore(data, show="kind", n_components=3).summary
 
 

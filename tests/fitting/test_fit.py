@@ -154,6 +154,7 @@ def test_a_toggle_reads_no_row(wine, monkeypatch):
     monkeypatch.setattr("pca_core.data.features.FeatureValues.read", None)
     result = pc.compare(first, pc.fit(data, recipe))
     assert result.score_correlations.loc["PC1", "PC1"] == pytest.approx(expected)
+    assert "weights turn by" in result.summary
 
 
 def test_large_tables_that_differ_in_one_cell_share_no_result():

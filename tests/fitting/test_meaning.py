@@ -29,7 +29,7 @@ def test_one_column(wine):
 
 def test_two_ends_which_change_places_in_a_mirror(rng):
     fitted = fit(along(rng, [0.8, -0.9, 1, 0.1], rng.normal(size=60)))
-    assert "contrasts x2 and x0 with x1." in fitted.summary
+    assert "runs from x1 to x2 and x0." in fitted.summary
     assert fitted.meanings((0,)) == (Meaning(Source.COLUMNS, ("x1",), ("x2", "x0")),)
     assert fitted.mirrored([0]).meanings((0,)) == (Meaning(Source.COLUMNS, ("x2", "x0"), ("x1",)),)
 

@@ -117,7 +117,7 @@ def test_it_looks_past_pc2(hidden):
     app = App().upload(hidden)
     assert "groups show no sign of being apart" in app.text
     assert app.click("A other axes").session.view.components[1] == 2
-    assert "groups are apart: 100% placed right" in app.text
+    assert "groups are apart: 100% placed in the right group" in app.text
 
 
 def test_the_headline_answers_for_the_color():
@@ -147,7 +147,7 @@ def test_only_setosa_stands_apart_on_the_sepals():
     result = assert_as_scikit_learn(fitted, "species")
     assert (result.apart, result.grade) == (("setosa",), Grade.PARTLY_APART)
     assert "only setosa stands apart" in result.summary
-    assert "33% by guessing" in result.summary
+    assert "(guessing: 33%)" in result.summary
 
 
 def two_groups(sizes, shift, seed=0):
@@ -196,7 +196,10 @@ def test_other_axes_are_offered_only_if_clearer_by_the_figure_shown():
             scores = fitted.scores().iloc[:, list(other.components)]
             accuracy = np.mean(placed_by_scikit_learn(scores, groups) == groups)
             assert accuracy >= shown.correct / 30 + 0.05
-            assert f"{accuracy:.0%} placed right, against {shown.correct / 30:.0%}" in shown.summary
+            assert (
+                f"{accuracy:.0%} placed in the right group, against {shown.correct / 30:.0%}"
+                in shown.summary
+            )
     assert offered
 
 
