@@ -1,6 +1,6 @@
 """Score plots with their ellipses, loading arrows and names, side by side and linked by row."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -116,11 +116,16 @@ def _limits(points: Array, centered: bool, options: PlotOptions) -> tuple[Array,
     return (low + high) / 2 - half, (low + high) / 2 + half
 
 
-def _arrow_tips(cloud: Cloud, low: Array, high: Array, size: Array) -> dict[str, Array]:
-    """The longest loadings by column, all stretched by one factor to fit the plot."""
-    fitted = cloud.fitted
+def _arrow_tips(cloud: Cloud, low: Array, high: Array, options: PlotOptions) -> dict[str, Array]:
+    """Some loadings by column, all stretched by one factor to fit the plot.
+
+    They are those of the columns that lead an end of an axis, and then the longest.
+    """
+    fitted, size = cloud.fitted, options.size
+    ends = [end for each in fitted.meanings(options.components) for end in (each.high, each.low)]
+    leading = np.isin(fitted.columns, [end[0] for end in ends if end])
     lengths = np.hypot(*(cloud.loadings / (high - low) * size).T)
-    longest = np.argsort(-lengths, kind="stable")[:_MOST_ARROWS].tolist()
+    longest = np.lexsort((-lengths, ~leading))[:_MOST_ARROWS].tolist()
     chosen = [j for j in longest if lengths[j] > _SHORTEST_ARROW * lengths.max()]
     # One wavelength says nothing on its own. The weights are drawn as a curve instead.
     if all(fitted.columns[j] in fitted.data.axis for j in chosen):
@@ -130,12 +135,15 @@ def _arrow_tips(cloud: Cloud, low: Array, high: Array, size: Array) -> dict[str,
     return {fitted.columns[j]: tip for j, tip in zip(chosen, tips, strict=True)}
 
 
-def _named_rows(cloud: Cloud, marked: Collection[str]) -> dict[str, Array]:
+def _named_rows(cloud: Cloud, options: PlotOptions) -> dict[str, Array]:
     """The scores of the rows that get a name by their dot."""
     rows = dict(zip(map(str, cloud.names.tolist()), cloud.scores, strict=True))
     if len(rows) <= _MOST_NAMED:
         return rows
-    return {name: rows[name] for name in marked if name in rows and len(marked) <= _MOST_NAMED}
+    meanings = cloud.fitted.meanings(options.components)
+    names = [name for each in meanings if each.source is Source.ROWS for name in each.names]
+    names += options.marked if len(options.marked) <= _MOST_NAMED else ()
+    return {name: rows[name] for name in names if name in rows}
 
 
 def _arrows_and_names(
@@ -146,8 +154,8 @@ def _arrows_and_names(
     A name stands at an offset in pixels from its tip or dot, so it stays beside it under a zoom.
     """
     has_arrows = not options.small and len(cloud.fitted.columns) < MANY_COLUMNS
-    tips = _arrow_tips(cloud, low, high, options.size) if has_arrows else {}
-    rows = {} if options.small else _named_rows(cloud, options.marked)
+    tips = _arrow_tips(cloud, low, high, options) if has_arrows else {}
+    rows = {} if options.small else _named_rows(cloud, options)
 
     def pixels(scores: Array) -> Array:
         return np.asarray((scores - [low[0], high[1]]) / (high - low) * options.size * [1, -1])

@@ -34,6 +34,9 @@ TERMS = (
 )
 ONE_SIDED = "There is nothing to compare until both sides can be fitted."
 STANDARDIZE = "Divide each column by its standard deviation, so that all count equally."
+WHY_STANDARDIZE = (
+    "Standardizing lets all columns count equally, whatever the size of their numbers."
+)
 
 
 def heading(side: str, result: Result, name: str = "", with_notes: bool = True) -> None:
@@ -87,10 +90,13 @@ def side_by_side(
     # A selection does not cross charts, so the two plots are one wherever they can be.
     together = len(fits) == 2 and not layout.is_narrow()
 
+    remarks: dict[str, None] = {}
+
     def plots(drawn: str, width: int) -> None:
         figure = score_plots(fits, color, replace(options, sides=drawn, width=width))
         key = f"scores {drawn} {options.components}"
-        widgets.draw(figure, titled=False, **_marking(figure, key, view))
+        widgets.draw(replace(figure, caption=""), titled=False, **_marking(figure, key, view))
+        remarks[figure.caption] = None
 
     for side, place in zip("AB", layout.halves(gap="small"), strict=True):
         with place.container(gap="xxsmall"):
@@ -104,7 +110,8 @@ def side_by_side(
             with place.container(gap="xxsmall"):
                 below(side, fits[side])
     if fits:
-        st.caption(f"Click a dot or drag a box to mark rows. {GESTURES}" if view else GESTURES)
+        marking = "Click a dot or drag a box to mark rows." if view else ""
+        st.caption(" ".join(filter(None, [*remarks, marking, GESTURES])))
 
 
 def _marking(figure: Figure, key: str, view: View | None) -> dict[str, Any]:

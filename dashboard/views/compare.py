@@ -125,6 +125,8 @@ def _caution(session: Session, fits: dict[str, Fit], said: Verdict | None) -> No
             help=widgets.plain(found.finding.action),
             on_click=widgets.action(session.apply_finding, found.side, found.finding),
         )
+    elif {session.recipe(side).scale for side in "AB"} == {"none", "standard"}:
+        st.caption(sides.WHY_STANDARDIZE, width="content")
     st.space("stretch")
     for side, own in findings.items():
         if fixable := sum(bool(finding.action) for finding in own):

@@ -48,7 +48,8 @@ def _if_it_shows(words: str) -> Callable[[Finding, _Plot], str]:
     """Make a clause about a column that should not be fitted, if it is named at a drawn axis."""
 
     def clause(finding: Finding, plot: _Plot) -> str:
-        named = {name for each in plot.fitted.meanings(plot.components) for name in each.names}
+        meanings = plot.fitted.meanings(plot.components)
+        named = {name for each in meanings for name in (*each.low[:2], *each.high[:2])}
         shown = [name for name in finding.columns if name in named]
         return f"an axis rests on {shown[0]}, which {words}" if shown else ""
 
