@@ -1,8 +1,9 @@
 """The pictures of How PCA works: the PCA of two columns, in square plots.
 
-Those with a slider redraw in the browser while it is dragged.
+Those with a slider redraw in the browser while it is dragged, and report the selection `turn`.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
@@ -15,22 +16,42 @@ from dashboard.charts.figure import (
     INK,
     Figure,
     Spec,
+    configured,
     from_data,
     source,
     template,
 )
 from dashboard.charts.lettering import lines_of, short_names
 from pca_core.numerics.arrays import Array
-from pca_core.teaching.geometry import Plane, direction, eigen_lines
+from pca_core.teaching.geometry import WRITTEN_IN_FULL, Plane, direction, eigen_lines, in_full
 
-_SIDE = 330
 _TITLE_LENGTH = 48
 _KEPT, _LOST = GROUP_COLORS[:2]
 _NAME_LENGTH = 20
 # The direction that the slider points in.
-_COS, _SIN = "cos(angle * PI / 180)", "sin(angle * PI / 180)"
-_NUMBERS: Spec = {"format": ",.6~g", "tickCount": 5, "labelOverlap": True, "labelSeparation": 8}
+_COS, _SIN = "cos(turn_angle * PI / 180)", "sin(turn_angle * PI / 180)"
 Titles = tuple[str, str]
+
+
+def _n(expression: str, digits: int = 5) -> str:
+    """The expression that writes a number as `in_full` does."""
+    least, most = WRITTEN_IN_FULL
+    form = f"inrange(abs({expression}), [{least}, {most}]) ? ',.{digits}~r' : '.{digits}~g'"
+    return f"format({expression}, {form})"
+
+
+_NUMBERS: Spec = {
+    "labelExpr": _n("datum.value", 10),
+    "tickCount": 5,
+    "labelOverlap": True,
+    "labelSeparation": 8,
+}
+
+
+def sized(figure: Figure, side: int) -> Figure:
+    """The figure with plots of `side` pixels inside their axes."""
+    view = {"continuousWidth": side, "continuousHeight": side}
+    return replace(figure, spec=configured(figure.spec, {"view": view}))
 
 
 def _axes(titles: Titles, reach: float, middle: tuple[float, float] = (0, 0)) -> tuple[Any, Any]:
@@ -44,10 +65,6 @@ def _axes(titles: Titles, reach: float, middle: tuple[float, float] = (0, 0)) ->
         for channel, field, title, at in zip((alt.X, alt.Y), "xy", titles, middle, strict=True)
     )
     return x, y
-
-
-def _square(*layers: Any) -> Any:
-    return alt.layer(*layers).properties(width=_SIDE, height=_SIDE)
 
 
 def _dots(chart: Any, **style: Any) -> Any:
@@ -94,7 +111,7 @@ def _center_spec(titles: Titles, reach: float, middle: tuple[float, float]) -> A
         zero = [source("zero").mark_rule(color=GRAY).encode(axis) for axis in axes]
         cloud = _dots(rows.transform_filter("datum.id != null"))
         panels.append(
-            _square(*zero, cloud, mean).properties(title=f"{name.capitalize()} centering")
+            alt.layer(*zero, cloud, mean).properties(title=f"{name.capitalize()} centering")
         )
     return alt.hconcat(*panels, spacing=30)
 
@@ -121,14 +138,14 @@ def _rotate_spec(titles: Titles, reach: float) -> Any:
     ):
         rows = source(name).encode(*axes)
         ring = rows.transform_filter("datum.first").mark_point(color=INK, size=200, opacity=1)
-        panels.append(_square(_dots(rows), *_named_lines(f"{name}_axes", *axes), ring))
+        panels.append(alt.layer(_dots(rows), *_named_lines(f"{name}_axes", *axes), ring))
     return alt.hconcat(*panels, spacing=30)
 
 
 def rotate(plane: Plane) -> Figure:
     names, points = plane.drawn
     reach = _reach_of(points)
-    vectors = plane.fitted.eigenvectors.to_numpy()
+    vectors = plane.rotation
     angles = np.degrees(np.arctan2(vectors[1], vectors[0])).tolist()
     first = np.arange(len(names)) == 0
     data = {
@@ -147,7 +164,7 @@ def _reduce_spec(titles: Titles, reach: float, middle: tuple[float, float]) -> A
         shape="diamond", filled=True, color=_KEPT, size=40, opacity=0.9
     ).encode(x="x2:Q", y="y2:Q")
     line = _named_lines("line", *_axes(titles, reach, middle))
-    return alt.hconcat(_square(_segment(rows, _LOST, opacity=0.5), *line, _dots(rows), rebuilt))
+    return alt.hconcat(alt.layer(_segment(rows, _LOST, opacity=0.5), *line, _dots(rows), rebuilt))
 
 
 def reduce(plane: Plane) -> Figure:
@@ -172,18 +189,16 @@ def _readout(first: str, second: str) -> Any:
     return alt.Title(alt.ExprRef(f"[{first}, {second}]"), anchor="start", frame="bounds")
 
 
-def _n(expression: str) -> str:
-    return f"format({expression}, ',.5~g')"
-
-
-def _slider(start: float, end: int, name: str) -> Any:
-    return alt.param(
-        name="angle", value=start, bind=alt.binding_range(min=0, max=end, step=0.1, name=name)
+def _with_slider(layer: Any, start: float, end: int, name: str) -> Any:
+    """Add the slider to one layer. It is a selection, because Streamlit reports only those."""
+    slider = alt.binding_range(min=0, max=end, step=0.1, name=name)
+    return layer.add_params(
+        alt.selection_point("turn", [{"angle": start}], slider, fields=["angle"], clear=False)
     )
 
 
 @template
-def _project_spec() -> Any:
+def _project_spec(start: float) -> Any:
     """The Project picture. Titles and limits are data, as another spec would reset the slider."""
     reach = _fact("reach")
     titles: Any = {field: {"expr": f"split({_fact(f'{field}_title')}, '\\n')"} for field in "xy"}
@@ -205,7 +220,7 @@ def _project_spec() -> Any:
         f"'(' + {_n(x0)} + ', ' + {_n(y0)} + ') · (' + format({_COS}, '.3f') + ', ' + "
         f"format({_SIN}, '.3f') + ') = ' + {_n(f'{x0} * {_COS} + {y0} * {_SIN}')}",
     )
-    cloud = _square(
+    cloud = alt.layer(
         _segment(rows, _LOST, opacity=0.5),
         _segment(line.encode(x, y), _KEPT, strokeWidth=2),
         _dots(rows),
@@ -228,25 +243,27 @@ def _project_spec() -> Any:
         # Room for a label above the maximum and below the minimum, where the curve never goes.
         scale=alt.Scale(domain=alt.ExprRef(f"[-0.09 * {most}, 1.09 * {most}]"), nice=False),
     )
-    now = facts.transform_calculate(angle="angle", variance=kept).encode(turn, variance)
+    now = facts.transform_calculate(angle="turn_angle", variance=kept).encode(turn, variance)
     peaks = source("peaks").encode(turn, variance)
     side = alt.ExprRef("datum.angle > 140 ? 'right' : datum.angle < 40 ? 'left' : 'center'")
-    curve = _square(
+    curve = alt.layer(
         source("curve").mark_line(color=GRAY).encode(turn, variance),
         peaks.mark_point(shape="diamond", color=INK, size=70, opacity=1),
         peaks.mark_text(align=side, dy=alt.ExprRef("datum.dy")).encode(text="name:N"),
-        now.mark_circle(color=_KEPT, size=220, opacity=1),
+        _with_slider(
+            now.mark_circle(color=_KEPT, size=220, opacity=1), start, 180, "Turn the line "
+        ),
     ).properties(
         title=_readout(
-            f"'At ' + format(angle, '.1f') + '°: kept ' + {_n(kept)} + ', lost ' + "
+            f"'At ' + format(turn_angle, '.1f') + '°: kept ' + {_n(kept)} + ', lost ' + "
             f"{_n(f'max({xx} + {yy} - {kept}, 0)')}",
             f"'Together always ' + {_n(f'{xx} + {yy}')}",
         )
     )
-    return alt.hconcat(cloud, curve, spacing=30).add_params(_slider(0, 180, "Turn the line "))
+    return alt.hconcat(cloud, curve, spacing=30)
 
 
-def project(plane: Plane) -> Figure:
+def project(plane: Plane, start: float) -> Figure:
     names, points = plane.drawn
     rows = _cloud_of(points, names)
     (xx, xy, _, yy) = plane.covariance.ravel()
@@ -275,11 +292,11 @@ def project(plane: Plane) -> Figure:
             }
         ),
     }
-    return Figure("Project", _project_spec(), data)
+    return Figure("Project", _project_spec(start), data)
 
 
 @template
-def _matrix_spec() -> Any:
+def _matrix_spec(start: float) -> Any:
     scale = alt.Scale(domain=[-1.15, 1.15], nice=False)
     facts = source("facts")
     vx, vy = f"(SQRT2 * {_COS})", f"(SQRT2 * {_SIN})"
@@ -304,22 +321,22 @@ def _matrix_spec() -> Any:
             arrow.mark_text(text=name, dx=16, dy=12, fontSize=15),
         ]
     apart = f"atan2(abs({vx} * {my} - {vy} * {mx}), abs({vx} * {mx} + {vy} * {my})) * 180 / PI"
-    pair = "'(' + format({}, '.3~g') + ', ' + format({}, '.3~g') + ')'"
     title = _readout(
-        f"'w = ' + {pair.format(vx, vy)} + ' goes to Mw = ' + {pair.format(mx, my)}",
+        f"'w = (' + format({vx}, '.2~f') + ', ' + format({vy}, '.2~f') + ') goes to Mw = (' + "
+        f"{_n(mx, 3)} + ', ' + {_n(my, 3)} + ')'",
         f"{apart} < 0.6 ? 'The same line: w is an eigenvector' : 'Mw is ' + format({apart}, "
         "'.0f') + '° off the line of w'",
     )
-    plot = _square(*layers).properties(title=title)
-    return alt.hconcat(plot).add_params(_slider(45, 360, "Turn w "))
+    layers[-1] = _with_slider(layers[-1], start, 360, "Turn w ")
+    return alt.hconcat(alt.layer(*layers).properties(title=title))
 
 
-def matrix_action(matrix: Array, to_scale: bool) -> Figure:
+def matrix_action(matrix: Array, to_scale: bool, start: float) -> Figure:
     values, angles = zip(*eigen_lines(matrix), strict=True)
     shrink = 1 / np.sqrt(2) / np.linalg.norm(matrix, 2)
     facts = {f"m{i}": entry for i, entry in enumerate(matrix.ravel())} | {
         "shrink": shrink,
         "unit": shrink if to_scale else 0.35,
     }
-    lines = _lines_through_0(list(angles), 1.05, [f"λ = {value:.3g}" for value in values])
-    return Figure("Solve", _matrix_spec(), {"facts": pd.DataFrame([facts]), "lines": lines})
+    lines = _lines_through_0(list(angles), 1.05, [f"λ = {in_full(value, 3)}" for value in values])
+    return Figure("Solve", _matrix_spec(start), {"facts": pd.DataFrame([facts]), "lines": lines})

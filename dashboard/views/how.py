@@ -1,21 +1,26 @@
 """How PCA works, on two columns."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from dashboard.charts import bars, curves
 from dashboard.charts import how_pca_works as pictures
+from dashboard.charts.figure import Figure
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import bound, draw, plain
 from dashboard.session.state import Session
-from pca_core import Dataset, Fit, InputError, Recipe
+from pca_core import Dataset, Fit, Recipe
 from pca_core.data.examples import example, five_points
 from pca_core.steps.recipe import cleaning
 from pca_core.teaching import geometry
-from pca_core.teaching.geometry import TEXTBOOK_MATRIX, Plane
-from pca_core.teaching.scenarios.parts import by_spread
-from pca_core.wording import count, listing, number, percent
+from pca_core.teaching.geometry import TEXTBOOK_MATRIX, Plane, in_full
+from pca_core.wording import count, listing, percent
+
+# The pixels of the first screen that are not a plot's, down and across.
+_TAKEN_DOWN, _TAKEN_ACROSS = 440, 110
 
 
 def _formulas(*lines: str) -> None:
@@ -23,30 +28,68 @@ def _formulas(*lines: str) -> None:
         st.markdown("\n\n".join(lines))
 
 
+def _setting(session: Session, name: str) -> Any:
+    return session.view.settings.get("how", {}).get(name)
+
+
+def _adjust(session: Session, name: str, value: object) -> None:
+    session.view.adjust("how", **{name: value})
+
+
+def _side() -> int:
+    return min(layout.plot_height(_TAKEN_DOWN), layout.side_width() - _TAKEN_ACROSS)
+
+
+def _draw(figure: Figure, **options: Any) -> None:
+    draw(pictures.sized(figure, _side()), titled=False, **options)
+
+
+def _draw_with_slider(
+    session: Session, name: str, default: float, end: int, picture: Callable[[float], Figure]
+) -> None:
+    """Draw a picture whose slider starts at the setting `name`, and changes it."""
+    state = st.session_state
+    angle = _setting(session, name)
+    angle = angle if type(angle) in (int, float) and 0 <= angle <= end else default
+    # A new start rebuilds the chart, which would end a drag. So it skips the slider's own reports.
+    start, reported = state.get(f"how {name}", (None, None))
+    if angle != reported or f"how {name} from {start}" not in state:
+        start = angle
+        state[f"how {name}"] = start, angle
+    key = f"how {name} from {start}"
+
+    def turned() -> None:
+        for point in state[key]["selection"]["turn"]:
+            state[f"how {name}"] = start, point["angle"]
+            _adjust(session, name, point["angle"])
+
+    _draw(picture(start), key=key, on_select=turned)
+
+
 def _center(plane: Plane) -> None:
-    variances = listing(number(value) for value in plane.covariance.diagonal())
+    variances = listing(in_full(value) for value in plane.covariance.diagonal())
     st.markdown(
         "Subtracting each column's mean (the cross) moves the cloud to the origin. Its shape "
         f"stays, so the variances are {variances} before and after."
     )
-    draw(pictures.center(plane), titled=False)
+    _draw(pictures.center(plane))
     _formulas(r"$x_i \to x_i - \bar x$, and the variance is $\sum_i (x_i - \bar x)^2 / (n - 1)$.")
 
 
-def _project(plane: Plane) -> None:
+def _project(session: Session, plane: Plane) -> None:
     st.markdown(
         "Each point drops onto the line at a right angle. The spread along the line is kept, and "
         "the rest is lost. PC1 is the line that keeps most: "
-        f"{number(float(plane.variance_along(plane.best_angle)), 6)}, at {plane.best_angle:.3f}°."
+        f"{in_full(float(plane.variance_along(plane.best_angle)), 6)}, at {plane.best_angle:.3f}°."
     )
-    draw(pictures.project(plane), titled=False)
+    _draw_with_slider(session, "angle", 0, 180, partial(pictures.project, plane))
     _formulas(
         r"With $w = (\cos\theta, \sin\theta)$, a point $x$ lands at the dot product $x \cdot w$. "
         r"The variance kept is $w^\top C w$, where $C$ is the covariance matrix."
     )
 
 
-def _solve(plane: Plane) -> None:
+def _solve(session: Session, plane: Plane) -> None:
     left, right = layout.halves()
     with left:
         if plane.is_round:
@@ -61,14 +104,16 @@ def _solve(plane: Plane) -> None:
             "A matrix M turns most vectors w. An **eigenvector** is one that it only stretches, by "
             "a factor λ. Turn w onto a dashed line to see it."
         )
-        textbook = st.radio(
+        textbook = _setting(session, "textbook") is True
+        st.radio(
             "Matrix M",
             [False, True],
             format_func=lambda on: plain("[[2, -4], [-1, -1]]") if on else "The covariance matrix",
+            **bound("how textbook", textbook, partial(_adjust, session, "textbook")),
         )
         if textbook:
             sent = (
-                f"{point} to ({', '.join(map(number, TEXTBOOK_MATRIX @ point))})"
+                f"{point} to ({', '.join(map(in_full, TEXTBOOK_MATRIX @ point))})"
                 for point in ((1, 1), (3, 2))
             )
             st.markdown(f"It sends {listing(sent)}. Only the first stays on its line.")
@@ -81,10 +126,8 @@ def _solve(plane: Plane) -> None:
             r"The variance is then $w^\top C w = \lambda$: the largest eigenvalue.",
         )
     with right:
-        draw(
-            pictures.matrix_action(TEXTBOOK_MATRIX if textbook else plane.covariance, textbook),
-            titled=False,
-        )
+        matrix = TEXTBOOK_MATRIX if textbook else plane.covariance
+        _draw_with_slider(session, "w", 45, 360, partial(pictures.matrix_action, matrix, textbook))
 
 
 def _rotate(plane: Plane) -> None:
@@ -93,14 +136,14 @@ def _rotate(plane: Plane) -> None:
         "no longer tilts. A score is a weighted sum of the centered values. "
         f"{plain(plane.first_score())}"
     )
-    draw(pictures.rotate(plane), titled=False)
+    _draw(pictures.rotate(plane))
     _formulas(
         r"The scores are $T = X W$. Their covariance matrix $W^\top C W$ is diagonal, and holds "
         r"the eigenvalues."
     )
 
 
-def _reduce(plane: Plane, whole: Fit) -> None:
+def _reduce(session: Session, plane: Plane, whole: Fit) -> None:
     lost = percent(float(geometry.variance_lost(plane.fitted).iloc[1]))
     st.markdown(
         "Keeping PC1 alone puts each point (circle) on the line (diamond). For these two columns, "
@@ -108,21 +151,28 @@ def _reduce(plane: Plane, whole: Fit) -> None:
     )
     left, right = layout.halves()
     with left:
-        draw(pictures.reduce(plane), titled=False)
+        _draw(pictures.reduce(plane))
         _formulas(
             r"$\hat X = T_k W_k^\top$ plus the means. The variance lost is the sum of the "
             r"eigenvalues left out."
         )
     with right:
         most = min(whole.most_components, 50)
-        kept = st.slider("Components kept, of the whole table", 0, most, 1)
+        kept = _setting(session, "kept")
+        kept = min(kept, most) if type(kept) is int and kept >= 0 else 1
+        st.slider(
+            "Components kept, of the whole table",
+            0,
+            most,
+            **bound("how kept", kept, partial(_adjust, session, "kept"), most),
+        )
         errors = (
             geometry.variance_lost(whole)
             .iloc[: most + 1]
             .rename_axis("Components kept")
             .to_frame("Lost")
         )
-        draw(curves.curves("Variance lost", errors, mark=kept, height=120))
+        draw(curves.curves("Variance lost", errors, mark=kept, height=max(_side() - 270, 100)))
         columns = geometry.lost_by_column(whole, kept)
         columns = columns.nlargest(5).to_frame("Lost")
         draw(
@@ -138,7 +188,7 @@ def _other_tools(whole: Fit) -> None:
         f"({plain(whole.recipe.describe())}) as each convention shows it. Look here for a "
         "colleague's figure."
     )
-    tables.as_text(geometry.other_tools(whole))
+    tables.as_text(geometry.other_tools(whole).map(partial(in_full, digits=6)))
     st.markdown(
         "A component's **sign** is arbitrary. Variances divide by **n or n - 1**. **Loadings** are "
         "weights times the component's standard deviation, though many tools use one word for both."
@@ -152,22 +202,17 @@ def _other_tools(whole: Fit) -> None:
 
 
 def _columns(session: Session, data: Dataset, recipe: Recipe) -> list[str]:
-    names = by_spread(data, 2, cleaning(recipe))
-    if len(names) < 2:
-        raise InputError("These pictures need two columns that vary. Choose another table above.")
-    settings = session.view.settings.get("how", {})
+    defaults = geometry.clearest_pair(data, recipe)
     chosen = list[str]()
-    for key, label, default in zip(
-        "xy", ("Across", "Up"), sorted(names[:2], key=data.features.index), strict=True
-    ):
-        given = settings.get(key)
+    for key, label, default in zip("xy", ("Across", "Up"), defaults, strict=True):
+        given = _setting(session, key)
         chosen.append(given if given in data.features else default)
         widgets.choose_one(
             label,
             f"how {key}",
             data.features,
             chosen[-1],
-            partial(lambda key, name: session.view.adjust("how", **{key: name}), key),
+            partial(_adjust, session, key),
         )
     return chosen
 
@@ -195,20 +240,16 @@ def show(session: Session) -> None:
         st.checkbox(
             "Standardize",
             help=sides.STANDARDIZE,
-            **bound(
-                "how standardize",
-                standardize,
-                lambda on: session.view.adjust("how", standardize=on),
-            ),
+            **bound("how standardize", standardize, partial(_adjust, session, "standardize")),
         )
     plane = geometry.plane(data, x, y, recipe)
     whole = Fit.of(data, recipe)
     views = {
         "1\\. Center": partial(_center, plane),
-        "2\\. Project": partial(_project, plane),
-        "3\\. Solve": partial(_solve, plane),
+        "2\\. Project": partial(_project, session, plane),
+        "3\\. Solve": partial(_solve, session, plane),
         "4\\. Rotate": partial(_rotate, plane),
-        "5\\. Reduce": partial(_reduce, plane, whole),
+        "5\\. Reduce": partial(_reduce, session, plane, whole),
         "6\\. Other tools' numbers": partial(_other_tools, whole),
     }
     titles = list(views)

@@ -15,11 +15,23 @@ from pca_core.fitting.stages import Stage, prepare
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.moments import column_norms
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
-from pca_core.wording import number
 
 MOST_POINTS = 300
+# Sizes between these are written without an exponent.
+WRITTEN_IN_FULL = (1e-9, 1e15)
+_MOST_CANDIDATES = 200
 # Not symmetric, so its eigenvectors are not at right angles as a covariance matrix's are.
 TEXTBOOK_MATRIX = np.array([[2.0, -4.0], [-1.0, -1.0]])
+
+
+def in_full(value: float, digits: int = 4) -> str:
+    """Write a number as 648,260 or 0.00006483, for a reader who is new to exponents."""
+    least, most = WRITTEN_IN_FULL
+    if not least <= abs(value) < most:
+        return f"{value + 0.0:.{digits}g}"
+    decimals = max(digits - 1 - int(np.floor(np.log10(abs(value)))), 0)
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
 
 
 def direction(degrees: float | Array) -> Array:
@@ -58,6 +70,12 @@ class Plane:
         unit = " (standardized)" if (self.fitted.recipe.scale == "standard") else ""
         return self.fitted.columns[0] + unit, self.fitted.columns[1] + unit
 
+    @property
+    def rotation(self) -> Array:
+        """The eigenvectors, with PC2 a quarter turn left of PC1: its other sign would mirror."""
+        cos, sin = self.fitted.vectors[:, 0]
+        return np.array([[cos, -sin], [sin, cos]])
+
     def rebuilt(self, points: Array) -> Array:
         """Reconstruct the points from PC1 alone."""
         first = self.fitted.vectors[:, :1]
@@ -67,8 +85,8 @@ class Plane:
         """The first drawn row's PC1 score, written out."""
         names, points = self.drawn
         weights = self.fitted.vectors[:, 0]
-        terms = (f"{number(w)} × {number(x)}" for w, x in zip(weights, points[0], strict=True))
-        return f"Row {names[0]} scores {' + '.join(terms)} = {number(points[0] @ weights)} on PC1."
+        terms = (f"{in_full(w)} × {in_full(x)}" for w, x in zip(weights, points[0], strict=True))
+        return f"Row {names[0]} scores {' + '.join(terms)} = {in_full(points[0] @ weights)} on PC1."
 
     @property
     def mean(self) -> Array:
@@ -109,6 +127,36 @@ class Plane:
             if rise(best - 1) > 0 > rise(best + 1)
             else best
         )
+
+
+@cached(8)
+def _clearest_pair(rows: Stage) -> tuple[str, str]:
+    varying = np.flatnonzero(rows.moments.sd)
+    if len(varying) < 2:
+        raise InputError("These pictures need two columns that vary. Choose another table above.")
+    places = varying[sample_rows(len(varying), _MOST_CANDIDATES)]
+    drawn = rows.take(sample_rows(len(rows.positions), MOST_POINTS))[:, places]
+    sd = rows.moments.sd[places]
+    z = (drawn - drawn.mean(axis=0)) / sd
+    norms = np.maximum(column_norms(z), np.finfo(float).tiny)
+    r = np.clip((z / norms).T @ (z / norms), -1, 1)
+    # Uncorrelated columns give no tilt, and copies give a line. This peaks at r = 0.71.
+    tilt = np.abs(r) * np.sqrt(1 - r**2)
+    ratio = np.minimum.outer(sd, sd) / np.maximum.outer(sd, sd)
+    balance = 2 * ratio / (1 + ratio**2)
+    # Far-out rows squeeze the rest into a dot, and a column of few values draws stripes.
+    low, first, third, high = np.percentile(z, [0, 25, 75, 100], axis=0)
+    filled = np.minimum(5 * (third - first) / np.where(high > low, high - low, 1), 1)
+    distinct = np.minimum([len(np.unique(column)) / 20 for column in z.T], 1)
+    quality = filled * distinct
+    i, j = np.triu_indices(len(places), 1)
+    best = (tilt * balance**2 * np.outer(quality, quality))[i, j].argmax()
+    return rows.features[places[i[best]]], rows.features[places[j[best]]]
+
+
+def clearest_pair(data: Dataset, recipe: Recipe = DEFAULT) -> tuple[str, str]:
+    """Choose the two columns that come closest to a tilted oval, standardized or not."""
+    return _clearest_pair(prepare(data, cleaning(recipe)))
 
 
 @cached(8)

@@ -303,13 +303,23 @@ def test_a_click_on_an_ordinary_dot_examines_that_row(browser, address):
     expect(page.get_by_text(f"set row {ordinary.id} apart")).to_be_visible()
 
 
-def test_the_line_keeps_its_angle_through_a_toggle(browser, address):
+def test_the_line_keeps_its_angle_through_a_toggle_and_in_a_link(browser, address):
     page = visit(browser, address + 'how?settings={"picture":2}')
-    page.locator('input[name="angle"]').fill("40")
-    chart = page.get_by_test_id("stVegaLiteChart")
-    page.get_by_text("Standardize", exact=True).click()
+    page.locator('input[name="turn_angle"]').fill("40")
+    page.wait_for_url("**/*angle*")
+    chart = settled(page).get_by_test_id("stVegaLiteChart")
+    box = page.get_by_text("Standardize", exact=True).bounding_box()
+    pointer = box["x"] + 5, box["y"] + 5
+    page.mouse.click(*pointer)
     expect(chart).to_contain_text("Together always 2")
     expect(chart).to_contain_text("At 40.0°")
+    assert settled(page).get_by_text("Standardize", exact=True).bounding_box() == box
+    page.mouse.click(*pointer)
+    expect(chart).not_to_contain_text("(standardized)")
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    page.wait_for_function("document.querySelector('svg.marks')?.height.baseVal.value > 620")
+    expect(chart).to_contain_text("At 40.0°")
+    expect(visit(browser, page.url).get_by_test_id("stVegaLiteChart")).to_contain_text("At 40.0°")
 
 
 def test_a_notice_outlasts_the_news_of_the_window_size(browser, address):

@@ -162,6 +162,13 @@ def test_a_link_to_how_pca_works_carries_its_picture():
     assert "Trying angle after angle" in App("how", settings='{"picture":3}').text
 
 
+def test_a_link_to_how_pca_works_carries_its_matrix_and_the_components_kept():
+    app = App("how", settings='{"picture":3}').set("how textbook", True)
+    assert "Only the first stays on its line" in App("how", **link_of(app)).text
+    app = App("how", settings='{"picture":5,"kept":"many"}').set("how kept", 2)
+    assert "lose most with 2 components" in App("how", **link_of(app)).text
+
+
 def test_a_pin_brings_back_its_scenario_and_settings(app):
     app.go("copies").set("copies count", 3).open("pin")
     app.test.session_state["pin"] = True

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
@@ -81,3 +82,48 @@ def test_the_pictures_use_the_codes_and_fills_of_the_recipe(petals):
 def test_a_constant_column_makes_no_picture(petals):
     with pytest.raises(InputError, match="flat is constant"):
         geometry.plane(Dataset(petals.assign(flat=1.0)), "length", "flat")
+
+
+@pytest.mark.parametrize("scale", ["none", "standard"])
+@pytest.mark.parametrize("signs", [(1, 1), (1, -1)])
+@pytest.mark.parametrize("columns", [("length", "width"), ("width", "length")])
+def test_rotating_gives_the_scores_and_never_a_mirror_image(petals, scale, signs, columns):
+    plane = geometry.plane(Dataset(petals * signs), *columns, Recipe(scale=scale))
+    points = plane.drawn[1]
+    assert np.linalg.det(plane.rotation) == pytest.approx(1)
+    assert_allclose(abs(points @ plane.rotation), abs(PCA().fit_transform(points)), atol=1e-9)
+
+
+def test_the_clearest_pair_is_a_tilted_oval():
+    a, b, c, d, e = np.random.default_rng(0).normal(size=(5, 200))
+    table = pd.DataFrame(
+        {
+            "huge": 1000 * (a + c),
+            "flat": 1.0,
+            "unrelated": d,
+            "its copy": d,
+            "two values": np.sign(a + e / 3),
+            "with a typo": np.append(e[1:], 30),
+            "the same typo": np.append(e[1:] + 2 * c[1:], 30),
+            "x": a,
+            "y": 0.8 * a + 0.6 * b,
+        }
+    )
+    for scale in ("none", "standard"):
+        assert geometry.clearest_pair(Dataset(table), Recipe(scale=scale)) == ("x", "y")
+    with pytest.raises(InputError, match="two columns that vary"):
+        geometry.clearest_pair(Dataset(table[["flat", "x"]]))
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (648260.2, "648,260"),
+        (-6.4826e-5, "-0.00006483"),
+        (100, "100"),
+        (-0.0, "0"),
+        (2e30, "2e+30"),
+    ],
+)
+def test_numbers_are_written_in_full(value, text):
+    assert geometry.in_full(value) == text
