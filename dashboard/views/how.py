@@ -51,12 +51,14 @@ def _draw_with_slider(
     state = st.session_state
     angle = _setting(session, name)
     angle = angle if type(angle) in (int, float) and 0 <= angle <= end else default
-    # A new start rebuilds the chart, which would end a drag. So it skips the slider's own reports.
+    # Another start or size rebuilds the chart, which ends a drag and resets the slider. So the
+    # start stays while the same chart is on the page and the angle is the one that it reported.
+    chart = f"how {name} {_side()} {layout.is_narrow()}"
     start, reported = state.get(f"how {name}", (None, None))
-    if angle != reported or f"how {name} from {start}" not in state:
+    if angle != reported or f"{chart} from {start}" not in state:
         start = angle
         state[f"how {name}"] = start, angle
-    key = f"how {name} from {start}"
+    key = f"{chart} from {start}"
 
     def turned() -> None:
         for point in state[key]["selection"]["turn"]:

@@ -85,7 +85,7 @@ def test_a_constant_column_makes_no_picture(petals):
 
 
 @pytest.mark.parametrize("scale", ["none", "standard"])
-@pytest.mark.parametrize("signs", [(1, 1), (1, -1)])
+@pytest.mark.parametrize("signs", [[1, 1], [1, -1]])
 @pytest.mark.parametrize("columns", [("length", "width"), ("width", "length")])
 def test_rotating_gives_the_scores_and_never_a_mirror_image(petals, scale, signs, columns):
     plane = geometry.plane(Dataset(petals * signs), *columns, Recipe(scale=scale))
