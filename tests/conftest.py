@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import sys
 
 from pca_core.data.cache import cached
 
@@ -31,6 +32,12 @@ def quick_collections():
     """A session collects garbage for each new table. It need not look at earlier tests' objects."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """AppTest leaves its script as `__main__`, which a spawned Dask worker would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture

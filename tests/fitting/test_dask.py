@@ -116,6 +116,8 @@ def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatc
         for tab in app.each_tab(page):
             tab.assert_presentable()
         said = {"compare": "The resampling limit is judged from a sample of the rows."}
+        if page == "compare":
+            app.details()
         if page != "export":
             assert said.get(page, "uses a sample of at most 2,000 of the 6,000 rows") in app.text
 

@@ -253,7 +253,7 @@ def test_parquet_keeps_a_named_range_and_takes_bytes(iris, tmp_path):
     table.to_parquet(tmp_path / "table.parquet")
     assert pc.read_table(tmp_path / "table.parquet").frame.index.equals(table.index)
     main([str(tmp_path / "table.parquet"), "--report", str(tmp_path / "out.html")])
-    assert "PC1 turns" in (tmp_path / "out.html").read_text("utf-8")
+    assert "weights turn by" in (tmp_path / "out.html").read_text("utf-8")
 
 
 def test_a_folder_names_its_odd_file(iris, tmp_path):
