@@ -27,10 +27,7 @@ PAGES: dict[str, tuple[str, str, Callable[[Session], None]]] = {
     "export": ("Export", "ios_share", export.show),
     "scenarios": ("Scenarios", "science", scenario.show_overview),
     "how": ("How PCA works", "school", how.show),
-} | {
-    key: (each.title, "subdirectory_arrow_right", partial(scenario.show, key))
-    for key, each in SCENARIOS.items()
-}
+} | {key: (each.title, "", partial(scenario.show, key)) for key, each in SCENARIOS.items()}
 
 
 def show(key: str) -> None:
@@ -49,7 +46,7 @@ def main() -> None:
         key: st.Page(
             partial(show, key),
             title=title,
-            icon=f":material/{icon}:",
+            icon=f":material/{icon}:" if icon else None,
             url_path=key,
             default=key == "compare",
         )

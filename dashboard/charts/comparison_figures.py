@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dashboard.charts import bars, curves
 from dashboard.charts.colors import Color
@@ -26,17 +25,16 @@ def _named(side: str, fitted: Fit) -> str:
     return f"{side} ({fitted.data.name})" if fitted.data.origin.matched else side
 
 
-def side_title(side: str, fitted: Fit, name: str = "") -> str:
-    """Name a side's steps in order, after a scenario's `name` for it if that says no less."""
+def side_title(side: str, fitted: Fit) -> str:
+    """Name a side's steps in order."""
     recipe = fitted.recipe
-    lead = f"{name}. " if name and set(recipe.changes()) <= {"scale"} else ""
     steps = [step.short_name for step in recipe.pipeline]
     steps += ["Not centered"] * (not recipe.center)
     steps += [capitalized(SCALINGS[recipe.scale].label)] * (recipe.scale != "none")
     chosen = phrases_of(cleaning(recipe))
     rows = [fitted.rows_in_words] * (fitted.n_rows < fitted.data.n_rows)
     words = ", ".join([" › ".join(steps) or "As measured", *chosen, *rows])
-    return f"{_named(side, fitted)}: {lead}{words}"
+    return f"{_named(side, fitted)}: {words}"
 
 
 def is_along_one_axis(c: Comparison) -> bool:
@@ -111,23 +109,17 @@ def spectra(c: Comparison, color: Color, width: int) -> list[Figure]:
     ]
 
 
-def exported_options(
-    c: Comparison, components: tuple[int, int] = (0, 1), names: tuple[str, str] = ("", "")
-) -> PlotOptions:
+def exported_options(c: Comparison, components: tuple[int, int] = (0, 1)) -> PlotOptions:
     """The options of score plots that leave the page, and so carry their own titles."""
-    titles = side_title("A", c.a, names[0]), side_title("B", c.b, names[1])
-    return PlotOptions(WIDTH, _HEIGHT, components, titles=titles, ellipses=not any(names))
+    titles = side_title("A", c.a), side_title("B", c.b)
+    return PlotOptions(WIDTH, _HEIGHT, components, titles=titles, ellipses=True)
 
 
 def all_figures(
-    c: Comparison,
-    color: Color,
-    components: tuple[int, int] = (0, 1),
-    names: tuple[str, str] = ("", ""),
-    equal: bool = False,
+    c: Comparison, color: Color, components: tuple[int, int] = (0, 1)
 ) -> Iterator[Figure]:
     """Yield every chart of a comparison, the score plots first."""
-    options = replace(exported_options(c, components, names), equal_axes=equal)
+    options = exported_options(c, components)
     yield score_plots({"A": c.a, "B": c.b}, color, options)
     yield from strips(c, color, WIDTH)
     yield from spectra(c, color, WIDTH)

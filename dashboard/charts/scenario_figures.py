@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from dashboard.charts import bars, curves
 from dashboard.charts.colors import Color
 from dashboard.charts.figure import Figure
+from dashboard.charts.score_plots import PlotOptions
 from pca_core import Dataset, Recipe
 from pca_core.data.examples import example
 from pca_core.teaching.scenarios import starting_table
+from pca_core.teaching.scenarios.outcome import Outcome
 from pca_core.teaching.scenarios.parts import Exhibit
 
 
@@ -27,6 +29,11 @@ def scenario_data(data: Dataset, recipe: Recipe, color: str | None, classic: boo
         recipe = Recipe()
         color = "species"
     return ScenarioData(*starting_table(data, recipe), Color(data, color), classic)
+
+
+def plot_options(outcome: Outcome, width: int, height: int) -> PlotOptions:
+    equal, ringed = outcome.scenario.equal_axes, outcome.experiment.ringed
+    return PlotOptions(width, height, ringed=ringed, equal_axes=equal)
 
 
 def exhibit_figure(exhibit: Exhibit) -> Figure | None:

@@ -29,7 +29,7 @@ from pca_core.inference.separation import on_screen
 from pca_core.numerics.arrays import Array
 from pca_core.wording import percent
 
-_SMALL_POINTS = 300
+SMALL_POINTS = 300
 # A canvas redraws many dots faster. Streamlit switches to one only for data without transforms.
 _MOST_SVG_DOTS = 2_000
 _MOST_ARROWS = 6
@@ -67,7 +67,8 @@ class PlotOptions:
     """How score plots are drawn.
 
     `width` is that of the whole chart, and `height` that of one plot inside its axes. `titles` are
-    A's and B's. `small` plots have no arrows, names or legend.
+    A's and B's. `ringed` rows stand out without dimming the others, as `marked` ones do. `small`
+    plots have no arrows, names or legend.
     """
 
     width: int
@@ -76,6 +77,7 @@ class PlotOptions:
     sides: str = "AB"
     titles: tuple[str, ...] = ()
     marked: tuple[str, ...] = ()
+    ringed: tuple[str, ...] = ()
     equal_axes: bool = False
     ellipses: bool = False
     small: bool = False
@@ -143,7 +145,7 @@ def _named_rows(cloud: Cloud, options: PlotOptions) -> dict[str, Array]:
     meanings = cloud.fitted.meanings(options.components)
     names = [name for each in meanings if each.source is Source.ROWS for name in each.names]
     names += options.marked if len(options.marked) <= _MOST_NAMED else ()
-    return {name: rows[name] for name in names if name in rows}
+    return {name: rows[name] for name in [*options.ringed, *names] if name in rows}
 
 
 def _arrows_and_names(
@@ -187,7 +189,7 @@ def _arrows_and_names(
     }
 
 
-def _ends(meaning: Meaning, columns: Sequence[str], pixels: int) -> str:
+def _ends(meaning: Meaning, columns: Sequence[str], pixels: int, small: bool) -> str:
     """Name both ends of an axis, with as many whole names as fit its length."""
     names = [meaning.low, meaning.high]
     if meaning.source is Source.ROWS:
@@ -200,6 +202,8 @@ def _ends(meaning: Meaning, columns: Sequence[str], pixels: int) -> str:
     for n_low, n_high in ((3, 3), (2, 2), (1, 2), (2, 1), (1, 1)):
         if text_width(whole := line(names[0][:n_low], names[1][:n_high]), _TITLE_FONT) <= pixels:
             return whole
+    if small:
+        return ""
     length = (pixels // 7 - 6) // max(sum(map(bool, names)), 1)
     short = short_names([*names[0], *names[1], *columns[:_COMPARED_NAMES]], length)
     return line(*([short[name] for name in end[:1]] for end in names))
@@ -215,7 +219,10 @@ def _axis_titles(cloud: Cloud, options: PlotOptions) -> pd.DataFrame:
     ]
     meanings = zip(fitted.meanings(options.components), options.size.tolist(), strict=True)
     # An empty line keeps its height only if it holds a space that does not collapse.
-    ends = [_ends(meaning, fitted.columns, pixels) or "\u2003" for meaning, pixels in meanings]
+    ends = [
+        _ends(meaning, fitted.columns, pixels, options.small) or "\u2003"
+        for meaning, pixels in meanings
+    ]
     return pd.DataFrame({"title": titles, "ends": ends})
 
 
@@ -223,7 +230,9 @@ def _side_tables(cloud: Cloud, color: Color, options: PlotOptions) -> dict[str, 
     """All that one plot draws, as tidy tables in score units."""
     names = cloud.names.astype(str)
     scores = pd.DataFrame(cloud.scores, columns=options.fields).join(color.of(cloud))
-    scores = scores.assign(row=names, marked=names.isin(options.marked))
+    scores = scores.assign(
+        row=names, marked=names.isin(options.marked), ringed=names.isin(options.ringed)
+    )
     outlines = _ellipses(cloud, color, options)
     held = np.vstack([cloud.scores, outlines[options.fields].to_numpy(float)])
     low, high = _limits(held, cloud.fitted.recipe.center, options)
@@ -362,7 +371,12 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
         tooltip=tooltip,
         **color_channels(design.legend),
     )
-    ring = alt.Chart().transform_filter(own).transform_filter({"param": "hover", "empty": False})
+    hovered = alt.ParameterPredicate(param="hover", empty=False)
+    ring = (
+        alt.Chart()
+        .transform_filter(own)
+        .transform_filter(hovered | alt.FieldEqualPredicate(field="ringed", equal=True))
+    )
     zero = layer("axes").mark_rule(color=GRAY, opacity=0.4)
     outlines = layer("ellipses").mark_line(strokeWidth=1.3, opacity=0.85)
     shafts, heads = _arrow_layers(layer("arrows").encode(x=across, y=up))
@@ -449,8 +463,8 @@ def _caption(drawn: Sequence[Cloud]) -> str:
 
 def score_plots(fits: Mapping[str, Fit], color: Color, options: PlotOptions) -> Figure:
     """The score plots of `options.sides`. `fits` are by side."""
-    most = _SMALL_POINTS if options.small else ALL_POINTS
-    drawn = clouds(list(fits.values()), options.components, most, options.marked)
+    most = SMALL_POINTS if options.small else ALL_POINTS
+    drawn = clouds(list(fits.values()), options.components, most, options.marked + options.ringed)
     by_side = dict(zip(fits, drawn, strict=True))
     tables = {side: _side_tables(by_side[side], color, options) for side in options.sides}
     data = {

@@ -93,8 +93,11 @@ def show(session: Session, current: str) -> None:
                     if page == "data" and (notes := reading_notes(session.data)):
                         label = f"Data ({count(len(notes), 'note')})"
                     st.page_link(session.pages[page], label=label, width="stretch")
-        if current in SCENARIOS:
-            with st.container(gap="xxsmall"):
-                for page in SCENARIOS:
-                    st.page_link(session.pages[page], width="stretch")
+        if current == "scenarios" or current in SCENARIOS:
+            # In two columns, so that all of them fit on a projector.
+            for column, core in zip(st.columns(2, gap=None), (True, False), strict=True):
+                with column.container(gap="xxsmall"):
+                    for page, scenario in SCENARIOS.items():
+                        if scenario.core == core:
+                            st.page_link(session.pages[page], label=scenario.label, width="stretch")
         _pins(session)

@@ -39,13 +39,13 @@ WHY_STANDARDIZE = (
 )
 
 
-def heading(side: str, result: Result, name: str = "", with_notes: bool = True) -> None:
+def heading(side: str, result: Result, with_notes: bool = True) -> None:
     """Write a side's title, or why it has no fit."""
     if isinstance(result, InputError):
         st.warning(f"**{side} cannot be fitted.** {plain(result)}")
         return
     about = plain(result.describe()) if result.recipe.pipeline else None
-    st.markdown(tagged(side, side_title(side, result, name)), help=about)
+    st.markdown(tagged(side, side_title(side, result)), help=about)
     for note in result.notes if with_notes else ():
         st.caption(plain(note))
 

@@ -63,7 +63,8 @@ def _control(
                 placeholder="All",
             )
         case ByColumn():
-            widgets.unit_factors(key, data.features, value, change)
+            widgets.unit_columns(key, data.features, value, change)
+            widgets.unit_menus(key, value, change)
         case _:
             raise NotImplementedError(f"There is no control for {type(kind).__name__}.")
 

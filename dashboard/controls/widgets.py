@@ -15,6 +15,7 @@ from dashboard.charts.figure import Figure
 from dashboard.controls import layout
 from dashboard.private_api import take_upload
 from pca_core import InputError
+from pca_core.data.units import conversion
 from pca_core.progress import Progress
 from pca_core.teaching.scenarios.parts import MENU_ENTRIES
 
@@ -143,30 +144,13 @@ def pick(label: str, key: str, labels: Mapping[Any, str], act: Change) -> None:
     )
 
 
-_PRESETS = {
-    10: "cm to mm",
-    100: "m to cm",
-    1000: "kg to g",
-    2.54: "inch to cm",
-    0.1: "mm to cm",
-    0.01: "cm to m",
-    0.001: "g to kg",
-}
+_PRESETS = (10, 100, 1000, 2.54, 0.1, 0.01, 0.001)
 
 
-def unit_factors(
+def unit_columns(
     key: str, names: Iterable[str], factors: Mapping[str, float], change: Change
 ) -> None:
-    def set_factor(name: str, text: str) -> None:
-        try:
-            factor = float(text.removeprefix("×").partition(" (")[0])
-        except ValueError:
-            raise InputError(f"A unit factor must be a number such as 2.5, not {text}.") from None
-        change({**factors, name: factor})
-
-    def entry(factor: float) -> str:
-        return f"×{factor:.12g}" + (f" ({_PRESETS[factor]})" if factor in _PRESETS else "")
-
+    """Draw the menu of the columns that get new units."""
     choose_some(
         "Columns in new units",
         key,
@@ -174,13 +158,29 @@ def unit_factors(
         factors,
         lambda chosen: change({n: factors.get(n, 10) for n in chosen}),
     )
+
+
+def unit_menus(key: str, factors: Mapping[str, float], change: Change) -> None:
+    """Draw a menu of factors for each column. It names units only if the column's name has one."""
+
+    def set_factor(name: str, text: str) -> None:
+        try:
+            factor = float(text.removeprefix("×").partition(" (")[0])
+        except ValueError:
+            raise InputError(f"A unit factor must be a number such as 2.5, not {text}.") from None
+        change({**factors, name: factor})
+
+    def entry(name: str, factor: float) -> str:
+        known = conversion(name, factor)
+        return f"×{factor:.12g}" + (f" ({known.old} to {known.new})" if known else "")
+
     for name, factor in islice(factors.items(), 20):
         st.selectbox(
             plain(name),
-            [entry(each) for each in dict.fromkeys([*_PRESETS, factor])],
+            [entry(name, each) for each in dict.fromkeys([*_PRESETS, factor])],
             accept_new_options=True,
             help="The column is multiplied by this. Pick a preset, or type any positive number.",
-            **bound(f"{key} of {name}", entry(factor), partial(set_factor, name)),
+            **bound(f"{key} of {name}", entry(name, factor), partial(set_factor, name)),
         )
 
 

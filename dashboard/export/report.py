@@ -15,12 +15,14 @@ import jinja2
 
 import pca_core
 from dashboard.charts.colors import color_for
-from dashboard.charts.comparison_figures import all_figures
+from dashboard.charts.comparison_figures import all_figures, exported_options
 from dashboard.charts.figure import Figure
-from dashboard.charts.scenario_figures import exhibit_figure, scenario_data
+from dashboard.charts.scenario_figures import exhibit_figure, plot_options, scenario_data
+from dashboard.charts.score_plots import score_plots
 from dashboard.export.rendering import render
 from dashboard.results import fit_sides
 from pca_core import Dataset, Fit, InputError, compare, diagnose
+from pca_core.comparing.summary import in_detail
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.data.two_tables import reading_notes
 from pca_core.diagnostics import CHECKS, find, passed_checks, worth_showing
@@ -34,7 +36,7 @@ from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.carrying import pin_for
-from pca_core.teaching.scenarios import SCENARIOS, run, settings_in_words
+from pca_core.teaching.scenarios import SCENARIOS, run
 from pca_core.teaching.scenarios.parts import Exhibit
 
 # How every report begins, those of earlier releases too.
@@ -77,20 +79,14 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
 def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
     on = scenario_data(data, pin.a, pin.aesthetics.color, pin.settings.get("classic") is True)
     outcome = run(key, on.table, pin.settings)
-    scenario = SCENARIOS[key]
-    if outcome.comparison is None:
-        raise next(result for result in outcome.fits if isinstance(result, InputError))
-    about = (
-        f"{scenario.question} A what-if on {on.table.name}. {settings_in_words(outcome, on.table)}"
-    )
-    section = Section(pin.name, outcome.takeaway, [about, outcome.comparison.summary])
-    section.figures.append(
-        next(
-            all_figures(
-                outcome.comparison, on.color, names=outcome.names, equal=scenario.equal_axes
-            )
-        )
-    )
+    lines = [f"{SCENARIOS[key].question} A what-if on {on.table.name}. {on.note}".strip()]
+    lines += [" ".join(line) for line in outcome.lines]
+    section = Section(pin.name, outcome.headline, lines)
+    if c := outcome.comparison:
+        size = exported_options(c)
+        options = replace(plot_options(outcome, size.width, size.height), titles=outcome.titles)
+        section.lines.append(in_detail(c.facts))
+        section.figures.append(score_plots({"A": c.a, "B": c.b}, on.color, options))
     for exhibit in outcome.exhibits:
         if figure := exhibit_figure(exhibit):
             section.figures.append(figure)

@@ -1,28 +1,41 @@
 """Any scenario, and the overview of the core ones."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from dashboard.charts.scenario_figures import ScenarioData, exhibit_figure, scenario_data
-from dashboard.charts.score_plots import PlotOptions, score_plots
+from dashboard.charts.scenario_figures import (
+    ScenarioData,
+    exhibit_figure,
+    plot_options,
+    scenario_data,
+)
+from dashboard.charts.score_plots import SMALL_POINTS, score_plots
 from dashboard.charts.small_multiples import shared_legend
 from dashboard.controls import layout, sides, tables, widgets
-from dashboard.controls.widgets import bound, draw, plain
+from dashboard.controls.widgets import bound, draw, plain, tagged
 from dashboard.results import Result
 from dashboard.session.state import Session
 from dashboard.session.tab import screen
-from pca_core import InputError, Recipe
-from pca_core.comparing.comparison import facing
-from pca_core.teaching.scenarios import SCENARIOS, STANDARDIZE, complete_settings, overview, run
-from pca_core.teaching.scenarios.parts import Exhibit, Parameter
+from pca_core import Fit, InputError, Recipe
+from pca_core.comparing.summary import in_detail
+from pca_core.teaching.scenarios import SCENARIOS, complete_settings, overview, run
+from pca_core.teaching.scenarios.outcome import STANDARDIZE, Outcome
+from pca_core.teaching.scenarios.parts import Exhibit, Parameter, Settings
+from pca_core.teaching.scenarios.scales import matrix_of
 
 # What the first screen holds beside a scenario's plots, and beside the overview's two rows of them.
-_AROUND_PLOTS = 470
+_AROUND_PLOTS = 500
 _AROUND_OVERVIEW = 540
 _CARD_PIXELS = 40
 _LOWEST_SMALL_PLOT = 110
+_LINE_PIXELS = 24
+# Below this width, the longest headline and the longest explanation each take one more line.
+_ROOMY = 940
+_MATRIX_COLUMNS = 6
 
 
 def _chosen_data(session: Session, page: str) -> ScenarioData:
@@ -42,7 +55,9 @@ def _control(
     key = f"{page} {parameter.key}"
     options = parameter.options(on.table)
     if parameter.kind == "factors":
-        widgets.unit_factors(key, options, value, change)
+        widgets.unit_menus(key, value, change)
+        with st.popover("Choose columns"):
+            widgets.unit_columns(key, options, value, change)
     elif parameter.kind == "menu":
         widgets.menu(parameter.label, key, options, value, change)
     else:
@@ -77,89 +92,126 @@ def _exhibits(exhibits: Sequence[Exhibit]) -> None:
                 st.caption(plain(exhibit.caption))
 
 
+def _switch(session: Session, page: str, name: str, on: bool) -> dict[str, Any]:
+    return bound(f"{page} {name}", on, lambda new: session.view.adjust(page, **{name: new}))
+
+
+def _is_on(session: Session, page: str, name: str) -> bool:
+    return session.view.settings.get(page, {}).get(name) is True
+
+
+def _controls(session: Session, page: str, on: ScenarioData, settings: Settings) -> None:
+    scenario = SCENARIOS[page]
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+        for each in scenario.parameters:
+            if each.place == "plots":
+                _control(session, page, on, each, settings[each.key])
+        if more := [each for each in scenario.parameters if each.place == "more"]:
+            with st.popover("More"):
+                for each in more:
+                    _control(session, page, on, each, settings[each.key])
+        if scenario.about_scaling:
+            shown = _is_on(session, page, "matrices")
+            st.toggle("Show the matrices", **_switch(session, page, "matrices", shown))
+
+
+def _verdict(outcome: Outcome) -> None:
+    """Write the headline and its lines, in rows that keep their height when a box is ticked."""
+    extra = int(layout.width() < _ROOMY)
+    widgets.headline(outcome.headline, lines=2 + extra)
+    for lead, text in outcome.lines:
+        with layout.steady_row((1 + extra) * _LINE_PIXELS, gap=None):
+            st.markdown(f"**{lead}** {plain(text)}")
+
+
+def _above(session: Session, page: str, outcome: Outcome, side: str, result: Result) -> None:
+    k = "AB".index(side)
+    state = _switch(session, page, STANDARDIZE[k], outcome.standardized[k])
+    with st.container(horizontal=True, vertical_alignment="top", wrap=False):
+        st.checkbox("Standardize", help=sides.STANDARDIZE, **state)
+        st.markdown(tagged(side, outcome.titles[k]))
+    if isinstance(result, InputError):
+        st.info(plain(outcome.experiment.nothing_left or result))
+
+
+def _matrices(session: Session, page: str, outcome: Outcome) -> None:
+    """Draw the matrix that each side decomposes, in the place of its plot."""
+    for side, result, place in zip("AB", outcome.fits, layout.halves(gap="small"), strict=True):
+        with place.container(gap="xxsmall"):
+            _above(session, page, outcome, side, result)
+            if isinstance(result, Fit) and (
+                figure := exhibit_figure(matrix_of(result, _MATRIX_COLUMNS))
+            ):
+                draw(figure, titled=False)
+
+
 def show(page: str, session: Session) -> None:
     scenario = SCENARIOS[page]
     keys = list(SCENARIOS)
-    top = st.container(gap="xsmall")
-    with top, layout.title_row():
-        st.subheader(scenario.question, anchor=False, help=sides.TERMS)
-        on = _chosen_data(session, page)
-        given = session.view.settings.get(page, {})
-        settings, refused = complete_settings(scenario, on.table, given)
-        kept = settings | {"classic": on.classic}
-        sides.pin_button(scenario.title, lambda name: session.pin(name, page, kept))
-        _onward("Next", session, (*keys, "scenarios")[keys.index(page) + 1])
-    with top:
-        headline = st.container()
-        with st.container(horizontal=True, gap="medium"):
-            for parameter in scenario.parameters:
-                _control(session, page, on, parameter, settings[parameter.key])
+    with st.container(gap="xsmall"):
+        with st.container(gap=None):
+            with layout.title_row():
+                st.subheader(scenario.question, anchor=False, help=sides.TERMS)
+                on = _chosen_data(session, page)
+                given = session.view.settings.get(page, {})
+                settings, refused = complete_settings(scenario, on.table, given)
+                kept = settings | {"classic": on.classic}
+                sides.pin_button(scenario.title, lambda name: session.pin(name, page, kept))
+                _onward("Next", session, (*keys, "scenarios")[keys.index(page) + 1])
+            # The controls come first in the run, so that a setting that fails can be taken back.
+            verdict = st.container(gap=None)
+        _controls(session, page, on, settings)
         outcome = run(page, on.table, settings)
-        with headline:
-            widgets.headline(outcome.takeaway or sides.ONE_SIDED)
-
-        def above(side: str, result: Result) -> None:
-            k = "AB".index(side)
-            flag = STANDARDIZE[k]
-            state = bound(
-                f"{page} {flag}", settings[flag], lambda on: session.view.adjust(page, **{flag: on})
-            )
-            st.checkbox("Standardize", help=sides.STANDARDIZE, **state)
-            sides.heading(side, result, outcome.names[k])
-            if isinstance(result, InputError):
-                sides.remedy(session, "A", result, side)
-
-        height = layout.plot_height(_AROUND_PLOTS)
-        options = PlotOptions(layout.width(), height, equal_axes=scenario.equal_axes)
-        sides.side_by_side(outcome.fits, on.color, options, above)
+        with verdict:
+            _verdict(outcome)
+        if scenario.about_scaling and _is_on(session, page, "matrices"):
+            _matrices(session, page, outcome)
+        else:
+            options = plot_options(outcome, layout.width(), layout.plot_height(_AROUND_PLOTS))
+            above = partial(_above, session, page, outcome)
+            sides.side_by_side(outcome.fits, on.color, options, above)
         reset = [f"“{label}” does not fit this table, and was reset." for label in refused]
         if notes := " ".join([on.note, *reset]).strip():
             st.caption(plain(notes))
 
+    for each in scenario.parameters:
+        if each.place == "exhibits":
+            _control(session, page, on, each, settings[each.key])
     _exhibits(outcome.exhibits)
     if outcome.comparison:
-        st.markdown(f"**A against B, as drawn.** {plain(outcome.comparison.summary)}")
+        st.markdown(f"**Details.** {plain(in_detail(outcome.comparison.facts))}")
 
 
-def _card(session: Session, key: str, on: ScenarioData) -> None:
-    with st.container(gap=None):
-        _onward(f"**{SCENARIOS[key].title}**", session, key)
-        try:
-            c, cure = overview(key, on.table)
-        except InputError as error:
-            st.info(plain(error))
-            sides.remedy(session, "A", error, key)
-            return
-        st.markdown(plain(cure))
-    options = PlotOptions(
-        layout.side_width() - _CARD_PIXELS,
-        max((screen().height - _AROUND_OVERVIEW) // 2, _LOWEST_SMALL_PLOT),
-        titles=("Unscaled", "Standardized"),
-        equal_axes=SCENARIOS[key].equal_axes,
-        small=True,
-    )
-    draw(score_plots({"A": c.a, "B": facing(c.b, c.a)}, on.color, options), titled=False)
+def _card(session: Session, key: str, on: ScenarioData, standardized: bool) -> None:
+    _onward(f"**{SCENARIOS[key].title}**", session, key)
+    outcome = overview(key, on.table, standardized)
+    st.markdown(plain(outcome.experiment.brief))
+    st.markdown(f"**{plain(outcome.answer)}**")
+    if c := outcome.comparison:
+        height = max((screen().height - _AROUND_OVERVIEW) // 2, _LOWEST_SMALL_PLOT)
+        options = plot_options(outcome, layout.side_width() - _CARD_PIXELS, height)
+        options = replace(options, titles=outcome.names, small=True)
+        figure = score_plots({"A": c.a, "B": c.b}, on.color, options)
+        draw(replace(figure, caption=""), titled=False)
 
 
 def show_overview(session: Session) -> None:
     core = [key for key, scenario in SCENARIOS.items() if scenario.core]
+    standardized = _is_on(session, "scenarios", "standardize")
     with st.container(gap="xsmall"):
         with layout.title_row():
             st.subheader("Scenarios: does standardizing cure it?", anchor=False, help=sides.TERMS)
+            state = _switch(session, "scenarios", "standardize", standardized)
+            st.checkbox("Standardize", help=sides.STANDARDIZE, **state)
             on = _chosen_data(session, "scenarios")
-        if legend := shared_legend(on.color, layout.width()):
-            draw(legend, titled=False)
         for start in range(0, len(core), 2):
             for place, key in zip(
                 layout.halves(gap="small"), core[start : start + 2], strict=False
             ):
-                with place.container(
-                    border=True, gap=None, height="stretch", vertical_alignment="distribute"
-                ):
-                    _card(session, key, on)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("More scenarios:", width="content")
-            for key in SCENARIOS:
-                if key not in core:
-                    st.page_link(session.pages[key])
-        st.caption(plain(on.note))
+                with place.container(border=True, gap=None, height="stretch"):
+                    _card(session, key, on, standardized)
+        if legend := shared_legend(on.color, layout.width()):
+            draw(legend, titled=False)
+        sampled = "Each plot shows a fixed sample of the rows." * (on.table.n_rows > SMALL_POINTS)
+        if notes := f"{on.note} {sampled}".strip():
+            st.caption(plain(notes))

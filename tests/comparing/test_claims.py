@@ -1,7 +1,6 @@
 """Each claim's facts against plain NumPy, and the words against those facts."""
 
 import re
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,7 @@ from numpy.testing import assert_allclose
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.narrating.verdict import verdict
 from pca_core.steps.changes import changes_between
-from pca_core.teaching.scenarios import SCENARIOS, run
-from pca_core.wording import degrees, percent
+from pca_core.wording import degrees
 
 
 @st.composite
@@ -55,9 +53,6 @@ class Plain:
     def turn_to(self, other):
         cosine = abs(self.pc1.mul(other.pc1, fill_value=0).sum())
         return np.degrees(np.arccos(min(cosine, 1)))
-
-    def variance_share(self, column):
-        return self.table[column].var() / self.table.var().sum()
 
 
 def check_meaning(claim, plain, k):
@@ -131,57 +126,3 @@ def test_a_headline_says_what_the_plain_computation_shows(table, first, second, 
 
     assert c.facts.turn == pytest.approx(a.turn_to(b), abs=1e-4)
     assert f"PC1's weights turn by {degrees(c.facts.turn)}" in c.summary
-
-
-def assert_direction(shift, before, after, text):
-    assert (shift.before, shift.after) == pytest.approx((before, after), abs=1e-7)
-    if percent(before) != percent(after):
-        verb = "rises" if after > before else "falls"
-        assert f"{verb} from {percent(before)} to {percent(after)}" in text
-
-
-def check_own_effect(key, facts, a, b, text):
-    """`a` and `b` are the scenario's two tables under one scaling."""
-    if key in ("units", "centering", "gaps"):
-        assert facts.turn == pytest.approx(a.turn_to(b), abs=1e-4)
-    if key == "units" and not facts.standardized:
-        shares = a.variance_share(facts.column), b.variance_share(facts.column)
-        assert_direction(facts.share, *shares, text)
-    if key == "copies":
-        shares = a.pc1[facts.column] ** 2, np.sum(b.pc1[[facts.column, "copy"]] ** 2)
-        assert_direction(facts.share, *shares, text)
-    if key == "constants":
-        assert a.turn_to(b) < 1e-4 and "Both sides are the same" in text
-    if key == "gaps":
-        assert f"PC1 turns {degrees(facts.turn)}" in text
-    if key == "skew":
-        skews = [side.table[facts.column].skew() for side in (a, b)]
-        assert [facts.skewness.before, facts.skewness.after] == pytest.approx(skews)
-    if key == "outlier":
-        assert pytest.approx(a.turn_to(b), abs=1e-4) in facts.turns.values()
-        assert ("protects less" in text) == (facts.turns["robust"] > facts.turns["standard"] + 2)
-
-
-@pytest.mark.parametrize("key", SCENARIOS)
-@settings(max_examples=6)
-@given(table=tables())
-def test_a_scenario_separates_its_own_effect_from_the_scalings(key, table):
-    data = Dataset(table)
-    for scaled_a, scaled_b in product([False, True], repeat=2):
-        outcome = run(key, data, {"standardize_a": scaled_a, "standardize_b": scaled_b})
-        first, second = outcome.fits
-        a, b = (Plain(side.data.frame, side.recipe) for side in outcome.fits)
-        text = outcome.takeaway
-        if key == "matrices":
-            assert text.startswith("Both sides are the same") == (scaled_a == scaled_b)
-            continue
-        b_as_a = Plain(second.data.frame, second.recipe.replace(scale=first.recipe.scale))
-        assert ("Separately" in text) == (scaled_a != scaled_b)
-        check_own_effect(key, outcome.facts, a, b_as_a, text)
-        if scaled_a != scaled_b:
-            a_as_b = Plain(table, first.recipe.replace(scale=second.recipe.scale))
-            part = outcome.scaling_part
-            assert part.turn == pytest.approx(b_as_a.turn_to(b), abs=1e-4)
-            assert part.own_turn == pytest.approx(a_as_b.turn_to(b), abs=1e-4)
-            assert f"its PC1 by {degrees(part.turn)}" in text
-            assert outcome.names[1] not in outcome.comparison.summary

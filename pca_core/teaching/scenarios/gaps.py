@@ -1,11 +1,11 @@
 """The scenario on missing values."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.facts import Facts, PictureChange
+from pca_core.comparing.summary import what_differs
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError, caught
 from pca_core.fitting.fit import Fit
@@ -13,13 +13,21 @@ from pca_core.numerics.moments import unit_columns
 from pca_core.steps.fills import MISSING
 from pca_core.steps.recipe import Recipe
 from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import Exhibit, Parameter, Scenario, Settings, Shift, Side
-from pca_core.wording import capitalized, count, degrees, listing, percent
+from pca_core.teaching.scenarios.parts import (
+    Exhibit,
+    Experiment,
+    Parameter,
+    Scenario,
+    Settings,
+    Shift,
+    Side,
+)
+from pca_core.wording import capitalized, count, listing
 
 _CORRELATED_COLUMNS = 50
 
 
-def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
+def _experiment(data: Dataset, settings: Settings) -> Experiment:
     table = parts.table_of(data)
     if settings["where"] == "random":
         priority = np.random.default_rng(0).random(table.shape)
@@ -29,7 +37,26 @@ def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
     blank = np.zeros(table.shape, bool)
     np.put_along_axis(blank, first, True, axis=0)
     gappy = parts.altered(data, table.mask(blank))
-    return Side("Complete", data), Side("With gaps", gappy, Recipe(missing=settings["method"]))
+    method, complete = settings["method"], int((~blank.any(axis=1)).sum())
+    where = "at random" if settings["where"] == "random" else "the largest first"
+    cells = f"{len(first):,} of each column's {len(table):,} cells"
+    then = "rows with a gap dropped" if method == "drop" else MISSING[method]
+    name, cause = "Gaps filled", "filling the gaps"
+    nothing_left = ""
+    if method == "drop":
+        name, cause = "Rows with gaps dropped", "dropping the rows with gaps"
+        if complete < 2:
+            rows = f"{'only one' if complete else 'not one'} of the {len(table):,} rows"
+            nothing_left = (
+                f"Dropping the rows with gaps leaves nothing to plot: {rows} is complete."
+            )
+    return Experiment(
+        Side("Complete", data),
+        Side(name, gappy, Recipe(missing=method)),
+        cause,
+        f"In B, {cells} are blanked ({where}), and the {then}.",
+        nothing_left=nothing_left,
+    )
 
 
 def _mean_correlation(fitted: Fit, complete: Fit) -> float:
@@ -44,58 +71,37 @@ def _mean_correlation(fitted: Fit, complete: Fit) -> float:
     return float(np.abs((columns.T @ columns)[np.triu_indices(len(names), 1)]).mean())
 
 
-@dataclass(frozen=True)
-class GapFacts:
-    """The effect of blanking cells.
-
-    `blanked` is a share of the cells, and `correlation` the mean absolute one of the columns.
-    """
-
-    method: str
-    blanked: float
-    rows: Shift
-    turn: float
-    correlation: Shift
-
-
-def _facts(c: Comparison, settings: Settings) -> GapFacts:
-    gappy = c.b.data
-    return GapFacts(
-        method=settings["method"],
-        blanked=float(gappy.numbers.gaps.mean() / gappy.n_rows),
-        rows=Shift(c.a.n_rows, c.b.n_rows),
-        turn=parts.turn(c),
-        correlation=Shift(_mean_correlation(c.a, c.a), _mean_correlation(c.b, c.a)),
-    )
-
-
-def _takeaway(facts: GapFacts) -> str:
-    if not facts.blanked:
+def _explain(c: Comparison, settings: Settings) -> str:
+    if not c.b.data.numbers.gaps.any():
         return "Both tables are the same, because no cell is blanked."
-    if facts.method == "drop":
-        lost = int(facts.rows.before - facts.rows.after)
-        return (
-            f"Blanking {percent(facts.blanked)} of the cells costs {lost:,} of "
-            f"{count(int(facts.rows.before), 'row')}, and turns PC1 by {degrees(facts.turn)}."
-        )
-    return (
-        f"With {MISSING[facts.method]}, PC1 turns {degrees(facts.turn)}, and the average absolute "
-        f"correlation between columns {facts.correlation.words('{:.2f}'.format)}."
-    )
+    if settings["method"] == "drop":
+        lost = c.a.n_rows - c.b.n_rows
+        return f"One gap costs a whole row: {lost:,} of {count(c.a.n_rows, 'row')} are lost."
+    shift = Shift(_mean_correlation(c.a, c.a), _mean_correlation(c.b, c.a)).words("{:.2f}".format)
+    return f"Filled cells are guesses. The average absolute correlation between columns {shift}."
+
+
+def _clauses(facts: Facts) -> list[str]:
+    if facts.b.n_rows == facts.a.n_rows:
+        return []
+    left = f"{facts.b.n_rows:,} of {facts.a.n_rows:,} rows are left"
+    if facts.picture is PictureChange.KEPT:
+        return [f"{left}, and those lie in the same pattern"]
+    return [f"{left}, and {clause}" for clause in what_differs(facts)[-1:]]
 
 
 def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     complete = c.a
-    rows = {"Complete table": (complete.n_rows, 0.0, _mean_correlation(complete, complete))}
+    rows = {"Complete table": (complete.n_rows, 1.0, _mean_correlation(complete, complete))}
     failed = []
     for method, words in MISSING.items():
         fitted = caught(Fit.of, c.b.data, complete.recipe.replace(missing=method))
         if isinstance(fitted, InputError):
             failed.append(words)
         else:
-            turn = parts.turn(Comparison(complete, fitted))
-            rows[capitalized(words)] = fitted.n_rows, turn, _mean_correlation(fitted, complete)
-    measures = ["Rows", "Turn of PC1 (degrees)", "Average absolute correlation"]
+            match = Comparison(complete, fitted).facts.match
+            rows[capitalized(words)] = fitted.n_rows, match, _mean_correlation(fitted, complete)
+    measures = ["Rows", "Match of the plots, 0 to 1", "Average absolute correlation"]
     about = f"All are {parts.scaling_of(parts.is_standardized(complete))}, as A is."
     if failed:
         about += f" Not possible here: {listing(failed)}."
@@ -105,6 +111,7 @@ def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
 
 GAPS = Scenario(
     "Missing values",
+    "Gaps",
     "Should gaps be dropped or filled?",
     (
         parts.slider(
@@ -113,8 +120,8 @@ GAPS = Scenario(
         parts.menu("where", "Which cells", {"random": "at random", "largest": "the largest first"}),
         Parameter("method", "Method", "menu", lambda _: MISSING, lambda _: "mean"),
     ),
-    _sides,
-    _facts,
-    _takeaway,
+    _experiment,
+    _explain,
     _exhibits,
+    _clauses,
 )

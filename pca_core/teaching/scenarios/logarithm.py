@@ -1,7 +1,5 @@
 """The scenario on skew and logarithms."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -11,8 +9,17 @@ from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import TRANSFORMS, Recipe
 from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import Exhibit, Parameter, Scenario, Settings, Shift, Side
-from pca_core.wording import degrees, listing
+from pca_core.teaching.scenarios.parts import (
+    LINE,
+    Exhibit,
+    Experiment,
+    Parameter,
+    Scenario,
+    Settings,
+    Shift,
+    Side,
+)
+from pca_core.wording import count, listing
 
 _BINS = 24
 
@@ -23,67 +30,43 @@ def _unlogged(data: Dataset, transform: str) -> tuple[str, ...]:
     return tuple(name for name, ok in zip(data.features, able, strict=True) if not ok)
 
 
-def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
+def _experiment(data: Dataset, settings: Settings) -> Experiment:
     transform: str = settings["transform"]
-    left = set(_unlogged(data, transform))
-    if not left:
-        return Side("Raw", data), Side("Logged", data, Recipe(transform=transform))
+    refused = TRANSFORMS[transform].refused
+    left = dict.fromkeys(_unlogged(data, transform))
     logged = [name for name in data.features if name not in left]
     if not logged:
         advice = "Choose log(1 + x)." if transform == "log" else "Try the Iris petals case."
-        raise InputError(f"Every column has values {TRANSFORMS[transform].refused}. {advice}")
-    name = f"With {len(logged):,} of {len(data.features):,} columns logged"
-    return Side("Raw", data), Side(name, data, Recipe(transform=dict.fromkeys(logged, transform)))
+        raise InputError(f"Every column has values {refused}. {advice}")
+    taken = f"B takes {'the logarithm' if transform == 'log' else 'log(1 + x)'} of"
+    done = f"{taken} every value, which pulls large values in."
+    b = Side("Logged", data, Recipe(transform=transform))
+    if left:
+        some = f"{taken} {len(logged):,} of {len(data.features):,} columns."
+        but = f"{some} Not logged, for having values {refused}:"
+        done = parts.fitting(
+            LINE, f"{but} {listing(left, 2)}.", f"{but} {count(len(left), 'column')}."
+        )
+        b = Side("Partly logged", data, Recipe(transform=dict.fromkeys(logged, transform)))
+    return Experiment(Side("As it is", data), b, "the logarithm", done)
 
 
 def _skewness(values: pd.Series) -> float:
     return float(np.nan_to_num((values / (values.abs().max() or 1)).skew()))
 
 
-@dataclass(frozen=True)
-class SkewFacts:
-    """The effect of taking the logarithm of a skewed column.
-
-    `unit_turn` is how far dividing the column by 1,000 turns the logged PC1.
-    """
-
-    column: str
-    transform: str
-    standardized: bool
-    unlogged: tuple[str, ...]
-    skewness: Shift
-    unit_turn: float
-
-
-def _facts(c: Comparison, settings: Settings) -> SkewFacts:
+def _explain(c: Comparison, settings: Settings) -> str:
     name = settings["column"]
-    transform = settings["transform"]
-    rescaled = Fit.of(c.a.data, c.b.recipe.replace(units={name: 0.001}))
-    return SkewFacts(
-        column=name,
-        transform=transform,
-        standardized=parts.is_standardized(c.a),
-        unlogged=_unlogged(c.a.data, transform),
-        skewness=Shift(*(_skewness(side.preprocessed()[name]) for side in (c.a, c.b))),
-        unit_turn=parts.turn(Comparison(c.b, rescaled)),
+    if name in _unlogged(c.a.data, settings["transform"]):
+        return "The column to look at is not logged, so its shape stays as it is."
+    skewness = Shift(*(_skewness(side.preprocessed()[name]) for side in (c.a, c.b)))
+    shift = f"{skewness.words('{:z.1f}'.format)}; 0 is symmetric."
+    rule = ""
+    if settings["transform"] == "log" and not parts.is_standardized(c.a):
+        rule = "A log counts ratios, not differences. "
+    return parts.fitting(
+        LINE, f"{rule}The skewness of {name} {shift}", f"{rule}The column's skewness {shift}"
     )
-
-
-def _takeaway(facts: SkewFacts) -> str:
-    sentences = []
-    if facts.column not in facts.unlogged:
-        rule = "A log cancels units" if facts.transform == "log" else "Units matter to log(1 + x)"
-        sentences += [
-            f"The skewness of {facts.column} {facts.skewness.words('{:z.1f}'.format)}; 0 is "
-            "symmetric.",
-            f"{rule}: dividing that column by 1,000 turns the logged PC1 by "
-            f"{degrees(facts.unit_turn)}.",
-        ]
-    if facts.unlogged:
-        first = sorted(facts.unlogged, key=lambda name: name != facts.column)
-        refused = TRANSFORMS[facts.transform].refused
-        sentences.append(f"Not logged, for having values {refused}: {listing(first, 2)}.")
-    return " ".join(sentences)
 
 
 def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
@@ -111,6 +94,7 @@ def _most_skewed(data: Dataset) -> str:
 
 SKEW = Scenario(
     "Skew and logarithms",
+    "Skew",
     "What does a logarithm change?",
     (
         Parameter(
@@ -122,8 +106,8 @@ SKEW = Scenario(
         ),
         parts.column("Column to look at", _most_skewed),
     ),
-    _sides,
-    _facts,
-    _takeaway,
+    _experiment,
+    _explain,
     _exhibits,
+    cure_question="Does standardizing remove the difference?",
 )

@@ -1,55 +1,56 @@
 """The scenario on centering."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.facts import Facts, PictureChange
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.angles import angles_between
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import unit_columns
+from pca_core.numerics.moments import column_norms, unit_columns
 from pca_core.steps.recipe import Recipe
 from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import Exhibit, Scenario, Settings, Side
+from pca_core.teaching.scenarios.parts import Exhibit, Experiment, Scenario, Settings, Side
 from pca_core.wording import percent
 
+_CAUSE = "skipping the centering"
 
-def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
-    table = parts.table_of(data) - settings["origin"] * Fit.of(data).moments.mean
-    moved = parts.altered(data, table)
-    return Side("Centered", data), Side("Not centered", moved, Recipe(center=False))
+
+def _experiment(data: Dataset, settings: Settings) -> Experiment:
+    origin = settings["origin"]
+    moved = parts.altered(data, parts.table_of(data) - origin * Fit.of(data).moments.mean)
+    start = f"{origin:.0%} of that mean" if origin else "zero"
+    return Experiment(
+        Side("Centered", data),
+        Side("Not centered", moved, Recipe(center=False)),
+        _CAUSE,
+        f"A measures each column from its mean, as PCA usually does. B measures it from {start}.",
+        uncured="Either way, B is off center." * (origin != 1),
+    )
 
 
 def _toward_mean(fitted: Fit) -> Array:
     return unit_columns((fitted.column_mean)[:, None])
 
 
-@dataclass(frozen=True)
-class OriginFacts:
-    """The uncentered PC1's share of variance, and its angles to the centered PC1 and the mean."""
-
-    unchanged: bool
-    turn: float
-    from_mean: float
-    share: float
-
-
-def _facts(c: Comparison, settings: Settings) -> OriginFacts:
-    from_mean = float(angles_between(_toward_mean(c.b), c.b.vectors[:, :1])[0])
-    return OriginFacts(c.facts.unchanged, parts.turn(c), from_mean, float(c.b.shares[0]))
-
-
-def _takeaway(facts: OriginFacts) -> str:
-    if facts.unchanged:
-        return "Both sides are the same, because the origin is already at the mean."
+def _explain(c: Comparison, settings: Settings) -> str:
+    if c.facts.unchanged:
+        return "The origin is already at the mean."
+    spread = column_norms(c.b.score_factor(1))[0] / np.sqrt(c.b.n_rows - 1)
+    offset = max(1 - float(spread / c.b.sd[0]) ** 2, 0)
     return (
-        f"Without centering, PC1 lies {facts.from_mean:.1f}° from the direction of the mean and "
-        f"{facts.turn:.1f}° from the centered PC1. It holds {percent(facts.share)} of the sum of "
-        "squares, which is not a share of variance."
+        f"Of the sum of squares on B's PC1, {percent(offset)} is just the cloud's distance from "
+        "the origin, not differences between rows."
     )
+
+
+def _clauses(facts: Facts) -> list[str]:
+    # With two causes, the origin may be at the mean, and the scaling makes all of the difference.
+    if facts.changed or facts.unchanged or facts.causes[0] != _CAUSE:
+        return []
+    turned = "turned and " * (facts.picture is not PictureChange.KEPT)
+    return [f"the rows lie in the same pattern, but {turned}off center in B"]
 
 
 def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
@@ -63,6 +64,7 @@ def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
 
 CENTERING = Scenario(
     "Centering",
+    "Centering",
     "What happens without centering?",
     (
         parts.slider(
@@ -73,9 +75,9 @@ CENTERING = Scenario(
             "{:.0%}",
         ),
     ),
-    _sides,
-    _facts,
-    _takeaway,
+    _experiment,
+    _explain,
     _exhibits,
+    _clauses,
     equal_axes=True,
 )

@@ -2,32 +2,39 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
+from pca_core.comparing.facts import Facts
 from pca_core.data.dataset import Dataset
 from pca_core.data.names import unique_names
 from pca_core.fitting.fit import LEADING, Fit, component_names
 from pca_core.steps.recipe import DEFAULT, Recipe
 
-F = TypeVar("F")
 Settings = Mapping[str, Any]
 MENU_ENTRIES = 200
+# What one line of text holds on a projector, and one line of a card on the overview.
+LINE = 120
+CARD_LINE = 62
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One control. `options` maps its values to labels; the kind "factors" maps them to numbers."""
+    """One control. `options` maps its values to labels; the kind "factors" maps them to numbers.
+
+    Its `place` is above the plots, under More, or with the exhibits if it changes only those.
+    """
 
     key: str
     label: str
     kind: Literal["menu", "slider", "factors"]
     options: Callable[[Dataset], Mapping[Any, str]]
     default: Callable[[Dataset], Any]
+    place: Literal["plots", "more", "exhibits"] = "plots"
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,30 @@ class Side:
     name: str
     data: Dataset
     recipe: Recipe = DEFAULT
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The two sides before scaling, and the words for what was done to B.
+
+    Attributes
+    ----------
+    cause : what was done, as the subject of a sentence; short, and without the user's names
+    done : the same in a full sentence, with its names and figures
+    brief : the same in a few words, for a card
+    ringed : the names of the rows to point out
+    uncured : what standardizing leaves as it is, whatever the pictures show
+    nothing_left : the headline, if the experiment itself leaves B too little to fit
+    """
+
+    a: Side
+    b: Side
+    cause: str
+    done: str
+    brief: str = ""
+    ringed: tuple[str, ...] = ()
+    uncured: str = ""
+    nothing_left: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,22 +81,27 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class Scenario(Generic[F]):
-    """A what-if experiment on a table.
+class Scenario:
+    """A what-if experiment on a table. The `core` ones are those on the overview.
 
-    `measure` finds the facts of a comparison, and `takeaway` puts them into words.
-
-    Both sides of that comparison have the same scaling, unless the scenario is `about_scaling`. The
-    `core` scenarios are those on the overview.
+    Attributes
+    ----------
+    label : the title in a word or two
+    explain : gives the reason for the effect in a line. Both sides of its comparison have the
+        same scaling, unless the scenario is `about_scaling`.
+    clauses : gives endings for the headline that say more than the usual ones
+    cure_question : what the line on standardizing answers
     """
 
     title: str
+    label: str
     question: str
     parameters: tuple[Parameter, ...]
-    sides: Callable[[Dataset, Settings], tuple[Side, Side]]
-    measure: Callable[[Comparison, Settings], F]
-    takeaway: Callable[[F], str]
+    experiment: Callable[[Dataset, Settings], Experiment]
+    explain: Callable[[Comparison, Settings], str]
     exhibits: Callable[[Comparison, Settings], Sequence[Exhibit]]
+    clauses: Callable[[Facts], Sequence[str]] = lambda facts: ()
+    cure_question: str = "Does standardizing cure it?"
     core: bool = False
     about_scaling: bool = False
     equal_axes: bool = False
@@ -84,6 +120,11 @@ class Shift:
             return f"stays {form(self.after)}"
         verb = "rises" if self.after > self.before else "falls"
         return f"{verb} from {form(self.before)} to {form(self.after)}"
+
+
+def fitting(length: int, *versions: str) -> str:
+    """Choose the first version that has at most `length` characters, or else the last."""
+    return next((version for version in versions if len(version) <= length), versions[-1])
 
 
 def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:
@@ -170,7 +211,3 @@ def eigenvalue_table(c: Comparison) -> Exhibit:
     if a.is_complete and b.is_complete:
         about = f"The rank is {a.rank} in A and {b.rank} in B."
     return Exhibit("table", "Eigenvalues", pd.concat(values, axis=1, sort=False), about)
-
-
-def turn(c: Comparison) -> float:
-    return c.turn

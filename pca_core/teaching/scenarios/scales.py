@@ -1,31 +1,35 @@
 """Scenarios on how wide a column is: its units, and covariance against correlation."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
+from pca_core.data.units import conversion
 from pca_core.diagnostics.tipping import tipping_point, tipping_words, unit_sweep
 from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
-from pca_core.steps.scalings import SCALINGS
 from pca_core.teaching.scenarios import parts
 from pca_core.teaching.scenarios.parts import (
+    CARD_LINE,
+    LINE,
     Exhibit,
+    Experiment,
     Parameter,
     Scenario,
     Settings,
     Shift,
     Side,
     eigenvalue_table,
+    fitting,
     is_standardized,
-    turn,
     variance_bars,
     variance_shares,
 )
-from pca_core.wording import degrees, number, percent
+from pca_core.wording import count, listing, number, percent
 
 
 def _default_factors(data: Dataset) -> dict[str, float]:
@@ -44,35 +48,45 @@ def _default_factors(data: Dataset) -> dict[str, float]:
     }
 
 
-@dataclass(frozen=True)
-class UnitFacts:
-    """The effect of changing units.
-
-    `column` gains most, and `share` is its share of the total variance.
-    """
-
-    standardized: bool
-    unchanged: bool
-    turn: float
-    column: str
-    share: Shift
+def _new_unit(name: str, factor: float) -> str:
+    if known := conversion(name, factor):
+        return f"{known.quantity} in {known.new}"
+    return f"{name} ×{factor:,.12g}"
 
 
-def _unit_facts(c: Comparison, settings: Settings) -> UnitFacts:
+def _rescaling(name: str, factor: float) -> str:
+    if known := conversion(name, factor):
+        return f"{known.quantity} is in {known.new} instead of {known.old}"
+    return f"{name} is multiplied by {factor:,.12g}"
+
+
+def _units_experiment(data: Dataset, settings: Settings) -> Experiment:
+    factors: Mapping[str, float] = settings["factors"]
+    done, brief = "Nothing yet: no column has new units.", "No new units"
+    if factors:
+        several = f"{count(len(factors), 'column')} in new units"
+        each = listing(_rescaling(*item) for item in factors.items())
+        done = fitting(LINE, f"In B, {each}, as in a change of units.", f"B has {several}.")
+        if all(conversion(*item) for item in factors.items()):
+            done = fitting(LINE, f"In B, {each}.", done)
+        units = ", ".join(_new_unit(*item) for item in factors.items())
+        brief = fitting(CARD_LINE, f"New units: {units}", several)
+    b = Side("In new units", data, Recipe(units=factors))
+    return Experiment(Side("As it is", data), b, "using other units", done, brief)
+
+
+def _explain_units(c: Comparison, settings: Settings) -> str:
+    if is_standardized(c.a):
+        return "Standardizing divides each column by its own spread, which cancels its unit."
+    if c.facts.unchanged:
+        return "No column grew or shrank against the others."
     before, after = variance_shares(c.a), variance_shares(c.b)
     name = (after - before).idxmax()
-    share = Shift(before[name], after[name])
-    return UnitFacts(is_standardized(c.a), c.facts.unchanged, turn(c), name, share)
-
-
-def _units_takeaway(facts: UnitFacts) -> str:
-    if facts.standardized:
-        return "Both sides are the same, because standardizing divides each unit factor out again."
-    if facts.unchanged:
-        return "The picture is the same, because no column grew or shrank against the others."
-    return (
-        f"Units alone turn PC1 by {degrees(facts.turn)}, and the share of the total variance in "
-        f"{facts.column} {facts.share.words(percent)}."
+    shift = Shift(before[name], after[name]).words(percent)
+    return fitting(
+        LINE,
+        f"Larger numbers count for more: the share of the total variance in {name} {shift}.",
+        f"Larger numbers count for more: one column's share of the total variance {shift}.",
     )
 
 
@@ -97,83 +111,74 @@ def _units_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
 
 UNITS = Scenario(
     "Unit rescaling",
+    "Units",
     "Does the result depend on the units?",
     (
         Parameter("factors", "Unit factors", "factors", parts.column_options, _default_factors),
-        parts.column("Tipping point of", lambda data: list(_default_factors(data))[-1]),
+        replace(
+            parts.column("Tipping point of", lambda data: list(_default_factors(data))[-1]),
+            place="exhibits",
+        ),
     ),
-    lambda data, s: (
-        Side("In the original units", data),
-        Side("In new units", data, Recipe(units=s["factors"])),
-    ),
-    _unit_facts,
-    _units_takeaway,
+    _units_experiment,
+    _explain_units,
     _units_exhibits,
     core=True,
     equal_axes=True,
 )
 
 
-@dataclass(frozen=True)
-class MatrixFacts:
-    """The difference between PCA of the covariance and of the correlation matrix.
-
-    `share` is the narrowest column's share of the variance, unscaled and standardized.
-    """
-
-    standardized: tuple[bool, bool]
-    unchanged: bool
-    narrowest: str
-    share: Shift | None
-
-
-def _matrix_facts(c: Comparison, settings: Settings) -> MatrixFacts:
-    standardized = is_standardized(c.a), is_standardized(c.b)
-    name = parts.by_spread(c.a.data, len(c.a.columns), c.a.recipe)[-1]
-    share = None
-    if standardized[0] != standardized[1]:
-        plain, scaled = sorted((c.a, c.b), key=is_standardized)
-        share = Shift(variance_shares(plain)[name], variance_shares(scaled)[name])
-    return MatrixFacts(standardized, c.facts.unchanged, name, share)
-
-
-def _matrix_takeaway(facts: MatrixFacts) -> str:
-    if facts.share is None:
-        matrix = "correlation" if facts.standardized[0] else "covariance"
-        return f"Both sides are the same, because both use the {matrix} matrix."
-    if facts.unchanged:
-        return "The picture is the same, because all the varying columns have the same spread."
-    return (
-        f"Covariance assumes that {SCALINGS['none'].assumes}. Correlation assumes that "
-        f"{SCALINGS['standard'].assumes}: the share of the variance in {facts.narrowest} "
-        f"{facts.share.words(percent)}."
+def _matrix_experiment(data: Dataset, settings: Settings) -> Experiment:
+    return Experiment(
+        Side("Covariance", data),
+        Side("Correlation", data),
+        "the choice of matrix",
+        "Nothing to the table. Covariance lets columns with a wide spread count for more; "
+        "correlation counts all alike.",
+        "Wide columns count for more, or all count alike",
     )
+
+
+def _explain_matrices(c: Comparison, settings: Settings) -> str:
+    if is_standardized(c.a) == is_standardized(c.b):
+        matrix = "correlation" if is_standardized(c.a) else "covariance"
+        return f"Both use the {matrix} matrix. Standardize just one side to compare the two."
+    if c.facts.unchanged:
+        return "All the varying columns have the same spread already."
+    plain, scaled = map(variance_shares, sorted((c.a, c.b), key=is_standardized))
+    name = plain.idxmax()
+    shares = (
+        f"holds {percent(plain[name])} of the total variance with covariance, and "
+        f"{percent(scaled[name])} with correlation."
+    )
+    return fitting(LINE, f"The widest column, {name}, {shares}", f"The widest column {shares}")
+
+
+def matrix_of(fitted: Fit, most: int) -> Exhibit:
+    """Show the matrix that a fit decomposes, for the `most` widest columns of its table."""
+    data = fitted.data
+    names = sorted(parts.by_spread(data, most), key=data.numbers.place.__getitem__)
+    some = ""
+    if len(names) < len(data.features):
+        some = f"Shown are the {len(names)} widest of {len(data.features):,} columns."
+    table = parts.covariances(fitted, names)
+    if is_standardized(fitted):
+        return Exhibit("matrix", "Correlation matrix", table, some, "correlation")
+    return Exhibit("matrix", "Covariance matrix", table, some)
 
 
 def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     data = c.a.data
-    names = sorted(parts.by_spread(data, 13), key=data.numbers.place.__getitem__)
-    of_z_scores = parts.covariances(Fit.of(data, STANDARDIZED), names)
-    table = parts.table_of(data)[names]
-    gap = float((of_z_scores - (table / table.abs().max()).corr()).abs().max().max())
-    some = (
-        f" Shown are the {len(names)} widest columns." if (len(names) < len(data.features)) else ""
+    plain, scaled = (matrix_of(Fit.of(data, recipe), 13) for recipe in (DEFAULT, STANDARDIZED))
+    table = parts.table_of(data)[scaled.table.columns]
+    gap = float((scaled.table - (table / table.abs().max()).corr()).abs().max().max())
+    about = (
+        "Standardized PCA decomposes this. It is the covariance matrix of the z-scores: "
+        f"computed both ways, the two differ by at most {number(gap, 1)}."
     )
     return [
-        Exhibit(
-            "matrix",
-            "Covariance matrix",
-            parts.covariances(Fit.of(data), names),
-            "Unscaled PCA decomposes this." + some,
-        ),
-        Exhibit(
-            "matrix",
-            "Correlation matrix",
-            of_z_scores,
-            "Standardized PCA decomposes this. It is the covariance matrix of the z-scores: "
-            f"computed both ways, the two differ by at most {number(gap, 1)}.",
-            "correlation",
-        ),
+        replace(plain, caption=f"Unscaled PCA decomposes this. {plain.caption}".strip()),
+        replace(scaled, caption=about),
         variance_bars(c),
         eigenvalue_table(c),
     ]
@@ -181,12 +186,13 @@ def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
 
 MATRICES = Scenario(
     "Covariance versus correlation",
-    "Which matrix should the PCA decompose?",
+    "Covariance",
+    "Covariance matrix or correlation matrix?",
     (),
-    lambda data, _: (Side("", data), Side("", data)),
-    _matrix_facts,
-    _matrix_takeaway,
+    _matrix_experiment,
+    _explain_matrices,
     _matrix_exhibits,
+    cure_question="What does standardizing do?",
     core=True,
     about_scaling=True,
 )

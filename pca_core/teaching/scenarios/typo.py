@@ -1,27 +1,46 @@
 """The scenario on one mistyped cell."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.facts import SAME_PICTURE
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import Recipe
 from pca_core.steps.scalings import SCALINGS
 from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import Exhibit, Parameter, Scenario, Settings, Side
-from pca_core.wording import capitalized
+from pca_core.teaching.scenarios.parts import (
+    Exhibit,
+    Experiment,
+    Parameter,
+    Scenario,
+    Settings,
+    Shift,
+    Side,
+)
+from pca_core.wording import capitalized, correlation, number, percent
 
 _FACTOR = 10
 
 
-def _sides(data: Dataset, settings: Settings) -> tuple[Side, Side]:
+def _experiment(data: Dataset, settings: Settings) -> Experiment:
+    row, name = settings["row"], settings["column"]
     table = parts.table_of(data).copy()
-    table.iloc[settings["row"], data.numbers.place[settings["column"]]] *= settings["factor"]
-    return Side("As it is", data), Side("With the typo", parts.altered(data, table))
+    old = float(table[name].iloc[row])
+    new = old * settings["factor"]
+    table.iloc[row, data.numbers.place[name]] = new
+    ringed = str(data.frame.index[row])
+    change = f"reads {number(new, 6)} instead of {number(old, 6)}"
+    if new == old:
+        change = f"stays {number(old, 6)}"
+    return Experiment(
+        Side("As it is", data),
+        Side("With the typo", parts.altered(data, table)),
+        "one mistyped cell",
+        f"In B, {name} of the ringed row, {ringed}, {change}.",
+        ringed=(ringed,),
+    )
 
 
 def _default_column(data: Dataset) -> str:
@@ -31,52 +50,35 @@ def _default_column(data: Dataset) -> str:
     return str(steering.index[-1] if len(steering) else sizes.idxmax())
 
 
-@dataclass(frozen=True)
-class TypoFacts:
-    """The effect of one mistyped cell.
-
-    `turns` holds how far the typo turns PC1 under each scaling.
-    """
-
-    unchanged: bool
-    turns: Mapping[str, float]
-
-    @property
-    def robust_fails(self) -> bool:
-        return self.turns["robust"] > self.turns["standard"] + 2
+def _share_of_row(fitted: Fit, row: int) -> float:
+    table = fitted.preprocessed().to_numpy()
+    squares = (table / np.abs(table).max()) ** 2
+    return float(squares[row].sum() / squares.sum())
 
 
-def _facts(c: Comparison, settings: Settings) -> TypoFacts:
-    def turn(scale: str) -> float:
-        recipe = Recipe(scale=scale)
-        return parts.turn(Comparison(Fit.of(c.a.data, recipe), Fit.of(c.b.data, recipe)))
-
-    unchanged = parts.table_of(c.a.data).equals(parts.table_of(c.b.data))
-    return TypoFacts(unchanged, {scale: turn(scale) for scale in SCALINGS})
-
-
-def _takeaway(facts: TypoFacts) -> str:
-    if facts.unchanged:
+def _explain(c: Comparison, settings: Settings) -> str:
+    if parts.table_of(c.a.data).equals(parts.table_of(c.b.data)):
         return "Both tables are the same, because that cell is 0 or the factor is 1."
-    turns = facts.turns
-    text = (
-        f"One cell turns PC1 by {turns['none']:.1f}° unscaled, {turns['standard']:.1f}° "
-        f"standardized and {turns['robust']:.1f}° under robust scaling."
+    share = Shift(*(_share_of_row(side, settings["row"]) for side in (c.a, c.b)))
+    return (
+        f"That row's share of the total variance {share.words(percent)}. "
+        f"PC1's scores in A and B correlate {correlation(c.facts.correlations[0])}."
     )
-    if facts.robust_fails:
-        text += " Despite its name, robust scaling protects less here than standardizing."
-    return text
 
 
 def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
-    turns = _facts(c, settings).turns
-    named = pd.Series({capitalized(SCALINGS[scale].label): turns[scale] for scale in turns})
+    def match(scale: str) -> float:
+        a, b = (Fit.of(side.data, Recipe(scale=scale)) for side in (c.a, c.b))
+        return Comparison(a, b).facts.match
+
+    matches = pd.Series({capitalized(each.label): match(key) for key, each in SCALINGS.items()})
     about = (
-        "An outlier widens the standard deviation and the range, so those scalings shrink its "
-        "column. It hardly moves the quartiles, which robust scaling divides by."
+        f"The picture holds from a match of {SAME_PICTURE} on. An outlier widens the standard "
+        "deviation and the range, so those scalings shrink its column. It hardly moves the "
+        "quartiles, so robust scaling leaves it as far out as it is."
     )
-    title = "How far the typo turns PC1 under each scaling, in degrees"
-    return [Exhibit("bars", title, named.to_frame("Turn"), about)]
+    title = "How well the plots without and with the typo match, under each scaling"
+    return [Exhibit("bars", title, matches.to_frame("Match"), about)]
 
 
 def _rows(data: Dataset) -> dict[int, str]:
@@ -85,14 +87,14 @@ def _rows(data: Dataset) -> dict[int, str]:
 
 OUTLIER = Scenario(
     "One outlier",
+    "Outlier",
     "How much can one mistyped cell do?",
     (
         parts.column("Column", _default_column),
         Parameter("row", "Row", "menu", _rows, lambda _: 0),
         parts.slider("factor", "Mistyped by a factor of", (0.1, 1, 2, 5, 10, 100, 1000), _FACTOR),
     ),
-    _sides,
-    _facts,
-    _takeaway,
+    _experiment,
+    _explain,
     _exhibits,
 )
