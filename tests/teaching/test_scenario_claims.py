@@ -59,8 +59,9 @@ def check_headline(headline, a, b, equal_axes):
     assert len(re.findall(r"\b\d[\d.,]*", re.sub(r"rows? \d+( and \d+)?", "", headline))) <= 2
     assert said(lead) == seen(a, b, equal_axes)
     turned = np.abs(np.diag(a.scores.T @ b.scores)).min() < 0.9
-    if match := re.fullmatch("the rows keep much the same order, but ([AB]) (.*)", clause):
-        assert not turned
+    if match := re.fullmatch("the rows keep much the same order across, but ([AB]) (.*)", clause):
+        assert abs(a.scores[:, 0] @ b.scores[:, 0]) >= 0.9
+        assert not 0.5 < b.aspect / a.aspect < 2
         assert match[1] == ("A" if a.aspect < b.aspect else "B")
         assert ("line" in match[2]) == (min(a.aspect, b.aspect) == 0.01)
     elif said(lead) == "shape":

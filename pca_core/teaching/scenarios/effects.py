@@ -40,6 +40,10 @@ def _aspect(fitted: Fit) -> float:
     return max(float(height / width), _A_LINE) if width else 1 / _A_LINE
 
 
+def _is_flattened(c: Comparison) -> bool:
+    return not 1 / _FLATTER < _aspect(c.b) / _aspect(c.a) < _FLATTER
+
+
 def _rigid_match(c: Comparison) -> float:
     """Return the Procrustes correlation of two plots, which allows a turn but no stretch."""
     size = c.rank_within(2)
@@ -59,23 +63,31 @@ def effect_of(c: Comparison | None, equal_axes: bool) -> Effect:
         return Effect.NONE
     if c.facts.changed:
         return Effect.CHANGED
-    if equal_axes and not 1 / _FLATTER < _aspect(c.b) / _aspect(c.a) < _FLATTER:
+    if equal_axes and _is_flattened(c):
         return Effect.RESHAPED
     if c.facts.picture is PictureChange.KEPT:
         return Effect.KEPT
     return Effect.RESHAPED if equal_axes and _rigid_match(c) < SAME_PICTURE else Effect.TURNED
 
 
-def headline(c: Comparison, facts: Facts, effect: Effect, clauses: Sequence[str]) -> str:
+def _flatter(c: Comparison) -> str:
+    flatter = "B" if _aspect(c.b) < _aspect(c.a) else "A"
+    is_line = min(_aspect(c.a), _aspect(c.b)) == _A_LINE
+    shape = "squeezes them onto a line" if is_line else "is much flatter"
+    return f"the rows keep much the same order across, but {flatter} {shape}"
+
+
+def headline(c: Comparison, facts: Facts, equal_axes: bool, clauses: Sequence[str]) -> str:
     """Say what differs between the two plots. `facts` are the comparison's, with its causes."""
+    effect = effect_of(c, equal_axes)
     if effect is not Effect.RESHAPED:
+        # In a flattened cloud, the room cannot see what became of the second axis.
+        if equal_axes and facts.picture is PictureChange.SECOND_AXIS_DIFFERS and _is_flattened(c):
+            clauses = [*clauses, _flatter(c)]
         return summary.headline(facts, clauses)
     clause = "the axes turn, and the cloud is stretched differently"
     if facts.picture is PictureChange.KEPT:
-        flatter = "B" if _aspect(c.b) < _aspect(c.a) else "A"
-        is_line = min(_aspect(c.a), _aspect(c.b)) == _A_LINE
-        shape = "squeezes them onto a line" if is_line else "is much flatter"
-        clause = f"the rows keep much the same order, but {flatter} {shape}"
+        clause = _flatter(c)
     leads = summary.effect_of_causes(facts, (effect.value, "change the cloud's shape"))
     return summary.first_that_fits(f"{lead}: {clause}." for lead in leads)
 

@@ -136,7 +136,7 @@ class Outcome:
             failed = "A" if isinstance(self.fits[0], InputError) else "B"
             return self.experiment.nothing_left or f"{failed} cannot be fitted, so it has no plot."
         facts = self._facts(c)
-        return effects.headline(c, facts, self.trials.effect(c), self.scenario.clauses(facts))
+        return effects.headline(c, facts, self.scenario.equal_axes, self.scenario.clauses(facts))
 
     @cached_property
     def explanation(self) -> str:

@@ -60,6 +60,16 @@ def _rescaling(name: str, factor: float) -> str:
     return f"{name} is multiplied by {factor:,.12g}"
 
 
+def _shown_names(data: Dataset, factors: Mapping[str, float]) -> dict[str, str]:
+    """Take the unit out of each converted column's name, since it would be false of B."""
+    names: dict[str, str] = {}
+    for name, factor in factors.items():
+        known = conversion(name, factor)
+        is_free = known and known.quantity not in (*data.features, *names.values())
+        names[name] = known.quantity if known and is_free else name
+    return names
+
+
 def _units_experiment(data: Dataset, settings: Settings) -> Experiment:
     factors: Mapping[str, float] = settings["factors"]
     done, brief = "Nothing yet: no column has new units.", "No new units"
@@ -71,7 +81,10 @@ def _units_experiment(data: Dataset, settings: Settings) -> Experiment:
             done = fitting(LINE, f"In B, {each}.", done)
         units = ", ".join(_new_unit(*item) for item in factors.items())
         brief = fitting(CARD_LINE, f"New units: {units}", several)
-    b = Side("In new units", data, Recipe(units=factors))
+    names = _shown_names(data, factors)
+    if any(old != new for old, new in names.items()):
+        data = parts.altered(data, parts.table_of(data).rename(columns=names))
+    b = Side("In new units", data, Recipe(units={names[n]: f for n, f in factors.items()}))
     return Experiment(Side("As it is", data), b, "using other units", done, brief)
 
 
@@ -93,6 +106,8 @@ def _explain_units(c: Comparison, settings: Settings) -> str:
 def _units_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
     data = c.a.data
     name = settings["column"]
+    if name not in data.features and (known := conversion(name, settings["factors"][name])):
+        name = known.quantity
     points = {n: tipping_point(data, n) for n in dict.fromkeys([*parts.by_spread(data, 6), name])}
     exhibits = [variance_bars(c)]
     if (point := points[name]) is not None:
