@@ -8,6 +8,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.exploring.kinds import TableFacts, TableKind, table_facts
 from pca_core.steps.contract import Step
+from pca_core.steps.counts import VST
 from pca_core.steps.distributions import Clip, Rank, YeoJohnson
 from pca_core.steps.effects import RegressOut
 from pca_core.steps.filters import Detected, MostVariable
@@ -60,6 +61,7 @@ def _points(facts: TableFacts, clock: str | None) -> list[StartingPoint]:
     window = window_for(facts.n_columns)
     has_zeros = facts.low <= 0
     return [
+        StartingPoint(counts, f"VST, top {_TOP_COLUMNS}", (VST(), MostVariable(_TOP_COLUMNS))),
         StartingPoint(counts, "Log-CPM", (Total(PER_MILLION), Log(1, 2))),
         StartingPoint(counts, "Size factors, log", (SizeFactors(), Log(1, 2))),
         StartingPoint(counts, "CLR", (CLR(0.5 if has_zeros else 0),)),
@@ -145,6 +147,7 @@ def _spectra(facts: TableFacts) -> list[Option]:
 def _counts(facts: TableFacts) -> list[Option]:
     log = Log(1, 2)
     normalized: list[Steps] = [
+        (VST(),),
         (Total(PER_MILLION), log),
         (SizeFactors(), log),
         (CLR(0.5),),

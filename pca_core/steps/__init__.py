@@ -1,6 +1,7 @@
 """The steps of a recipe, for `Recipe(steps=[...])`."""
 
 from pca_core.steps.contract import Step
+from pca_core.steps.counts import VST
 from pca_core.steps.distributions import Clip, Rank, YeoJohnson
 from pca_core.steps.effects import CenterWithin, RegressOut
 from pca_core.steps.filters import Detected, MostVariable
@@ -22,6 +23,7 @@ __all__ = [  # noqa: RUF022
     "Log",
     "Sqrt",
     "CLR",
+    "VST",
     "YeoJohnson",
     "Rank",
     "Clip",

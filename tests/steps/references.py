@@ -100,6 +100,12 @@ REFERENCES = [
         (23871.8314377, 811.438785115, 171.804979475),
     ),
     Reference(
+        steps.VST(),
+        "t(DESeq2::vst(t(x), nsub = 11, fitType = 'mean'))",
+        (1.50185949853, 0.437464064825, 17.4025064681),
+        tolerance=1e-4,
+    ),
+    Reference(
         steps.PQN(),
         "x / apply(t(x) / apply(x, 2, median), 2, median)",
         (23115.7364818, 888.491684707, 180.595728224),

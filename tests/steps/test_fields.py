@@ -120,7 +120,7 @@ def test_an_order_that_is_a_mistake_gets_a_swap(steps, mended):
 @pytest.mark.parametrize(
     ("key", "first"),
     [
-        ("counts", "Log-CPM"),
+        ("counts", "VST, top 500"),
         ("spectra", "SNV"),
         ("prices", "Log returns"),
         ("wine", "PQN, log, Pareto"),

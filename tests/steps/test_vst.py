@@ -1,0 +1,61 @@
+"""VST beside DESeq2, on negative binomial counts whose dispersion falls with the mean."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from pca_core import InputError, Recipe, fit, read_table
+from pca_core.steps import VST, Log, SizeFactors
+from tests.scripts import assert_reproduced, languages
+
+RECIPE = Recipe(steps=[VST()])
+
+
+@pytest.fixture
+def data():
+    return read_table(Path(__file__).parents[1] / "reference" / "made-up-counts.csv")
+
+
+def test_it_agrees_with_deseq2(data):
+    # y <- t(DESeq2::vst(t(x), nsub = 64)), where 64 columns have a mean above 5
+    # c(prcomp(y)$sdev[1:2]^2, sum(y[nrow(y), ] / seq_len(ncol(y))))
+    expected = [7.57540966983, 1.44560136481, 30.0348388792]
+    fitted = fit(data, RECIPE)
+    last = fit(data, RECIPE.replace(center=False)).preprocessed().to_numpy()[-1]
+    figures = [*fitted.eigenvalues[:2], np.sum(last / np.arange(1, len(last) + 1))]
+    assert_allclose(figures, expected, rtol=2e-4)
+    assert not fitted.notes
+
+
+@languages
+def test_its_scripts_fit_the_same_trend(run, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "made-up-counts.csv").write_text(data.frame.to_csv())
+    assert_reproduced(run, data, RECIPE, tmp_path)
+
+
+@pytest.mark.parametrize("value", [0.5, -1])
+def test_it_refuses_what_are_not_counts(data, value):
+    frame = data.frame.astype(float)
+    frame.loc["s3", "g2"] = value
+    with pytest.raises(InputError, match="not whole: 1 in g2"):
+        fit(frame, RECIPE)
+    with pytest.raises(InputError, match="not whole: 1 in g2"):
+        fit(data, RECIPE).project(frame)
+
+
+def test_it_says_when_the_trend_is_flat():
+    rng = np.random.default_rng(0)
+    means = np.geomspace(10, 1000, 50)
+    counts = rng.poisson(means * rng.lognormal(0, np.linspace(0.3, 0.9, 50), (20, 50)))
+    assert "one dispersion for all columns" in " ".join(fit(pd.DataFrame(counts), RECIPE).notes)
+
+
+def test_without_a_trend_it_offers_size_factors_and_a_log():
+    counts = pd.DataFrame(np.random.default_rng(0).binomial(100, 0.9, (10, 50)))
+    with pytest.raises(InputError, match="cannot fit a trend") as refusal:
+        fit(counts, RECIPE)
+    assert RECIPE.replace(**refusal.value.remedy).pipeline == (SizeFactors(), Log(1, 2))
