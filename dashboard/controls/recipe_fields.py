@@ -12,9 +12,9 @@ from dashboard.controls.widgets import Change, bound, plain
 from dashboard.session.state import Session
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.steps.changes import CODES, COLUMNS, GAPS, ROWS
-from pca_core.steps.fills import MISSING
-from pca_core.steps.recipe import DEFAULT, Recipe
+from pca_core.steps.changes import CODES, COLUMNS, ROWS
+from pca_core.steps.fills import MISSING, Fill, fill_for
+from pca_core.steps.recipe import DEFAULT, Recipe, fill_of, with_fill
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, count
 
@@ -164,7 +164,15 @@ def _codes(e: Editable) -> None:
 
 
 def _gaps(e: Editable) -> None:
-    e.menu("Rows with gaps", "missing", MISSING)
+    def change(key: str) -> None:
+        e.session.use(e.side, with_fill(e.recipe, fill_for(key)))
+
+    fill = fill_of(e.recipe)
+    options = dict(MISSING)
+    if isinstance(fill, Fill):
+        options[fill.method] = fill.describe()
+    current = fill.method if isinstance(fill, Fill) else "drop"
+    widgets.menu("Rows with gaps", e.key("missing"), options, current, change)
     st.caption("Dropping loses rows; a mean or median fill weakens correlations.")
     _codes(e)
 
@@ -173,7 +181,7 @@ def cleaning_controls(side: Editable) -> None:
     sections = {
         "Rows": ((ROWS,), _rows),
         "Columns": ((COLUMNS,), _columns),
-        "Gaps": ((CODES, GAPS), _gaps),
+        "Gaps": ((CODES,), _gaps),
     }
     for title, (parts, controls) in sections.items():
         used = any(part.differs(side.recipe, DEFAULT) for part in parts)

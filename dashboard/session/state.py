@@ -37,6 +37,7 @@ from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, loads
 from pca_core.saving.carrying import apply, carried_over, pin_for
 from pca_core.steps.contract import Step
+from pca_core.steps.order import with_added, with_fill_placed
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import listing
 
@@ -146,13 +147,17 @@ class Session:
         self.view.edit_side(self.view.editing, opened)
 
     def add_step(self, side: str, step: Step) -> None:
-        steps = self.recipe(side).pipeline
-        self.use_steps(side, [*steps, step], len(steps))
+        steps = with_added(self.recipe(side).pipeline, step)
+        self.use_steps(side, steps, max(k for k, each in enumerate(steps) if each is step))
 
     def replace_step(self, side: str, place: int, step: Step | None) -> None:
         """None removes the step."""
         steps = list(self.recipe(side).pipeline)
+        moves = step is not None and step.halves_amounts != steps[place].halves_amounts
         steps[place : place + 1] = [step] if step else []
+        if step and moves:
+            steps = list(with_fill_placed(steps))
+            place = steps.index(step)
         self.use_steps(side, steps, place if step else None)
 
     def move_step(self, side: str, place: int, to: int) -> None:

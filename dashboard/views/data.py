@@ -17,7 +17,8 @@ from pca_core.data.labels import AMOUNT, GROUPS, GUESS, roles_of
 from pca_core.data.two_tables import reading_notes
 from pca_core.reading.delimited import SEPARATORS
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
-from pca_core.steps.fills import MISSING
+from pca_core.steps.fills import MISSING, Fill
+from pca_core.steps.recipe import with_fill
 from pca_core.wording import capitalized, count, listing
 
 _AUTOMATIC = "Automatic"
@@ -176,13 +177,13 @@ def _preview(session: Session) -> None:
         about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
         st.markdown("\n".join(f"- {plain(note)}" for note in said) or "Nothing.")
         st.caption(plain(" ".join(about)))
-        if data.numbers.gaps.any() and session.analysis.a.missing == "drop":
+        if data.numbers.gaps.any() and not session.analysis.a.fills_gaps:
             fills = {key: capitalized(text) for key, text in MISSING.items() if key != "drop"}
             widgets.pick(
                 "Fill the gaps on both sides",
                 "fill",
                 fills,
-                lambda key: session.fix_both(lambda recipe: recipe.replace(missing=key)),
+                lambda key: session.fix_both(lambda recipe: with_fill(recipe, Fill(key))),
             )
 
 

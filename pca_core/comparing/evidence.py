@@ -136,11 +136,11 @@ def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
         trail.append(("Rows chosen", cleaned.n_chosen, len(data.features)))
     if width < len(data.features):
         trail.append(("Columns chosen", cleaned.n_chosen, width))
-    if cleaned.had_gaps:
-        trail.append((capitalized(MISSING[fitted.recipe.missing]), cleaned.count, width))
+    if cleaned.count < cleaned.n_chosen:
+        trail.append((capitalized(MISSING["drop"]), cleaned.count, width))
     for stage in rows.stages:
         size = stage.count, len(stage.columns)
-        if size != trail[-1][1:]:
+        if size != trail[-1][1:] or (cleaned.had_gaps and stage.fitted_step.step.fills_gaps):
             trail.append((capitalized(stage.fitted_step.step.describe()), *size))
     return trail
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pca_core.data.names import ID_NAME
 from pca_core.diagnostics.finding import CheckContext, Finding
-from pca_core.diagnostics.fixes import differenced, setting
+from pca_core.diagnostics.fixes import differenced, filled
 from pca_core.inference.drift import drifting_columns
 from pca_core.numerics.arrays import Array
 from pca_core.wording import count, listing, percent
@@ -86,9 +86,7 @@ def missing(context: CheckContext) -> Iterator[Finding]:
         yield context.exclusion("missing", names, message, mostly_empty, lost_rows)
     else:
         action = "Fill the gaps with the median"
-        yield context.finding(
-            "missing", names, message, action, setting(missing="median"), lost_rows
-        )
+        yield context.finding("missing", names, message, action, filled, lost_rows)
 
 
 def trend(context: CheckContext) -> Iterator[Finding]:

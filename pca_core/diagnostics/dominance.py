@@ -14,9 +14,9 @@ from pca_core.diagnostics.fixes import setting
 from pca_core.diagnostics.tipping import units_matter
 from pca_core.exploring.kinds import TableKind, is_normalized, row_total_artifact, table_facts
 from pca_core.fitting.fit import Fit
-from pca_core.steps.contract import Step
+from pca_core.steps.contract import Family, Step
 from pca_core.steps.normalizations import PER_MILLION, SNV, Total
-from pca_core.steps.order import caution, log_before_totals
+from pca_core.steps.order import caution, log_before_totals, with_fill_placed
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import number, percent
 
@@ -145,8 +145,10 @@ def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
         # SNV gives negative values, which no log or root can take.
         needs_amounts = any(each.needs_amounts for each in pipeline)
         step = Total() if needs_amounts else SNV()
-    ahead = list(takewhile(lambda each: each.reads_raw_values, pipeline))
-    return with_pipeline(recipe, [*ahead, step, *pipeline[len(ahead) :]])
+    ahead = list(
+        takewhile(lambda each: each.reads_raw_values or each.family is Family.GAPS, pipeline)
+    )
+    return with_pipeline(recipe, with_fill_placed([*ahead, step, *pipeline[len(ahead) :]]))
 
 
 def row_total(context: CheckContext) -> Iterator[Finding]:

@@ -7,7 +7,9 @@ from itertools import takewhile
 from typing import Any
 
 from pca_core.steps.contract import Family, Step, features_named
-from pca_core.steps.recipe import Recipe, codes_of, revised
+from pca_core.steps.fills import Fill
+from pca_core.steps.order import with_fill_placed
+from pca_core.steps.recipe import Recipe, codes_of, revised, with_fill
 from pca_core.steps.series import Difference
 from pca_core.steps.transforms import Log, Sqrt
 
@@ -68,7 +70,8 @@ def unskewed(recipe: Recipe, columns: Collection[str]) -> set[str]:
 def place_for_transform(pipeline: Sequence[Step]) -> int:
     """Return the index for a new transform: right after the steps that make rows comparable."""
     place = 0
-    for k, step in enumerate(takewhile(lambda step: step.keeps_amounts, pipeline)):
+    amounts = takewhile(lambda step: step.keeps_amounts or step.family is Family.GAPS, pipeline)
+    for k, step in enumerate(amounts):
         if step.family in (Family.UNITS, Family.NORMALIZE):
             place = k + 1
     return place
@@ -85,11 +88,15 @@ def _transformed(
         step = replace(step, columns=left)
     pipeline = recipe.pipeline
     place = place_for_transform(pipeline)
-    return revised(recipe, [*pipeline[:place], step, *pipeline[place:]])
+    return revised(recipe, with_fill_placed([*pipeline[:place], step, *pipeline[place:]]))
 
 
 def transformed(features: Sequence[str], columns: Collection[str], step: Log | Sqrt) -> Fix:
     return partial(_transformed, features, columns, step)
+
+
+def filled(recipe: Recipe) -> Recipe:
+    return recipe if recipe.fills_gaps else with_fill(recipe, Fill())
 
 
 def differenced(recipe: Recipe) -> Recipe:

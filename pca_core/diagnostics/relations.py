@@ -92,7 +92,7 @@ class _Table:
     def _read(self, j: int) -> tuple[Array, Array]:
         """A column's values, and how far each may be off through rounding."""
         rows = self.rows
-        if rows.cleaned.recipe.missing != "drop":
+        if rows.cleaned.recipe.fills_gaps:
             column = rows.column(j)
         else:
             column = rows.cleaned.data.numbers.read(rows.positions, rows.cleaned.places[[j]])[:, 0]

@@ -8,7 +8,7 @@ from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import place_for_transform, transformed, unskewed
 from pca_core.fitting.stages import Stage, prepare
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.steps.recipe import cleaning
+from pca_core.steps.recipe import cleaning, with_steps
 from pca_core.steps.transforms import Log, Sqrt
 
 _FEWEST_VALUES = 10
@@ -25,10 +25,11 @@ _LARGE = 3
 def _before_transform(context: CheckContext) -> tuple[Stage, Array]:
     """The rows at the place where the fix would put its step, and a sample of them."""
     recipe = context.recipe
-    ahead = recipe.pipeline[: place_for_transform(recipe.pipeline)]
+    pipeline = recipe.pipeline
+    ahead = [step for step in pipeline[: place_for_transform(pipeline)] if not step.fills_gaps]
     if not ahead:
         return context.rows, context.some
-    rows = prepare(context.data, cleaning(recipe).replace(steps=ahead))
+    rows = prepare(context.data, with_steps(cleaning(recipe), ahead))
     return rows, rows.take(sample_rows(len(rows.positions), len(context.some)))
 
 

@@ -11,6 +11,7 @@ from pca_core.diagnostics.fixes import acted_on, setting
 from pca_core.diagnostics.relations import Relation, find_relations
 from pca_core.errors import InputError
 from pca_core.fitting.stages import Stage, prepare
+from pca_core.steps.recipe import choosing
 from pca_core.wording import count, number, percent, weighted_sum
 
 _MOST_TERMS = 12
@@ -19,7 +20,7 @@ _MOST_TERMS = 12
 def _measured_rows(context: CheckContext) -> Stage:
     """A filled gap breaks an exact relation, so use the complete rows if there are enough."""
     try:
-        complete = prepare(context.data, context.rows.cleaned.recipe.replace(missing="drop"))
+        complete = prepare(context.data, choosing(context.recipe, keeps_gaps=False))
     except InputError:
         return context.rows
     enough = len(complete.positions) >= min(
@@ -78,7 +79,7 @@ def _scope(context: CheckContext) -> str:
     """The rows in which the relations were found, as words to follow a claim."""
     rows = _measured_rows(context)
     n = len(rows.positions)
-    if rows.cleaned.recipe.missing != "drop" and rows.cleaned.had_gaps:
+    if rows.cleaned.recipe.fills_gaps and rows.cleaned.had_gaps:
         return f"in all {n:,} rows once their gaps are filled"
     if rows.cleaned.had_gaps:
         return f"in the {n:,} rows without gaps"

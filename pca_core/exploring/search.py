@@ -26,7 +26,7 @@ from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.shuffles import TIE, labelings, shuffled_r2
 from pca_core.progress import Progress, tracked
 from pca_core.steps.contract import Family, labels_named
-from pca_core.steps.recipe import Recipe, cleaning, with_pipeline
+from pca_core.steps.recipe import Recipe, cleaning, with_pipeline, with_steps
 
 # A longer table is explored on a sample of its rows.
 _MOST_ROWS = 10_000
@@ -260,7 +260,7 @@ def search(
     asked = [name for name in (show, hide) if name is not None]
     if len(set(asked)) < len(asked):
         raise InputError(f"{show} cannot be both shown and hidden. Choose two different columns.")
-    base = _without(cleaning(base), data, asked)
+    base = _without(with_steps(base, ()), data, asked)
     for name in asked:
         question(data, name, prepare(data, base).positions)
     facts = table_facts(data, base)

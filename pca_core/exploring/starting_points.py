@@ -13,7 +13,7 @@ from pca_core.steps.distributions import Clip, Rank, YeoJohnson
 from pca_core.steps.effects import RegressOut
 from pca_core.steps.filters import Detected, MostVariable
 from pca_core.steps.normalizations import PER_MILLION, PQN, SNV, Quantile, SizeFactors, Total
-from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, cleaning
+from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, with_steps
 from pca_core.steps.scalings import SCALINGS
 from pca_core.steps.series import Difference
 from pca_core.steps.spectra import MSC, Detrend, Smooth
@@ -48,7 +48,7 @@ class StartingPoint:
 
     def onto(self, recipe: Recipe) -> Recipe:
         """Give a recipe these steps and this scaling, and keep its rows, columns and gaps."""
-        return cleaning(recipe).replace(steps=self.steps, scale=self.scale)
+        return with_steps(recipe, self.steps).replace(scale=self.scale)
 
 
 def window_for(columns: int) -> int:
@@ -190,5 +190,4 @@ def recipes_to_try(
         choices = [choices[0], *_series(facts, clock), *choices[1:]]
     if hide is not None:
         choices += [_removing(hide, choice) for choice in choices]
-    start = cleaning(base)
-    return [start.replace(steps=steps, scale=scale) for steps, scale in choices[:MOST_RECIPES]]
+    return [with_steps(base, steps).replace(scale=scale) for steps, scale in choices[:MOST_RECIPES]]

@@ -159,10 +159,14 @@ def read_frame(recipe: Recipe, columns: Columns, frame: pd.DataFrame) -> Block:
     if infinite.any():
         values = np.where(infinite, np.nan, values)
     values = blank_codes(values, recipe, columns.names, single_precision(frame))
-    if recipe.missing == "drop":
+    if not recipe.fills_gaps:
         keep &= ~np.isnan(values).any(axis=1)
     block = Block(values, columns, np.arange(len(frame)), labels)
     return block if keep.all() else block.pick(keep)
+
+
+class TooFewCompleteRows(InputError):
+    """Dropping the rows with gaps leaves no PCA, where a fill would."""
 
 
 def check_enough_rows(left: int, before: int, columns: Columns, gaps: Array) -> None:
@@ -174,8 +178,7 @@ def check_enough_rows(left: int, before: int, columns: Columns, gaps: Array) -> 
         )
     gappiest = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
     worst = [f"{columns.names[j]} ({gaps[j]:,})" for j in gappiest]
-    raise InputError(
+    raise TooFewCompleteRows(
         f"A PCA needs at least two complete rows, and {'only one' if left else 'none'} of the "
-        f"{before:,} is. The most gaps are in {listing(worst)}. Fill the gaps, or exclude columns.",
-        {"missing": "median"},
+        f"{before:,} is. The most gaps are in {listing(worst)}. Fill the gaps, or exclude columns."
     )

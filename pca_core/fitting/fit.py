@@ -25,7 +25,8 @@ from pca_core.numerics.leading import eigenvalues, leading_components, short_pro
 from pca_core.numerics.moments import ROUNDING, column_norms, unit_columns
 from pca_core.numerics.svd import decompose, rounding_level, signs
 from pca_core.steps.contract import Block, Step, features_named, labels_needed
-from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
+from pca_core.steps.order import blocked_by_gaps
+from pca_core.steps.recipe import DEFAULT, Recipe, choosing, recipe_in_words
 from pca_core.steps.scalings import SCALINGS, Spread
 from pca_core.wording import count, listing, percent
 
@@ -373,8 +374,10 @@ class Fit:
             raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
         if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
             raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
+        fillable = self.recipe.fills_gaps and blocked_by_gaps(self.recipe.pipeline) is None
+        chosen = choosing(self.recipe, keeps_gaps=fillable).replace(keep_rows={})
         try:
-            block = read_frame(cleaned.recipe.replace(keep_rows={}), cleaned.columns, frame)
+            block = read_frame(chosen, cleaned.columns, frame)
         except (TypeError, ValueError) as error:
             raise InputError(f"The new rows hold something that is not a number: {error}") from None
         with explaining(self.recipe):

@@ -19,7 +19,7 @@ from pca_core.steps.contract import (
     cells_by_column,
     refused_on_dask,
 )
-from pca_core.steps.fills import FILLS
+from pca_core.steps.order import misplaced_fill, with_fill_placed
 from pca_core.steps.recipe import Recipe, changes_for
 from pca_core.wording import capitalized, count, listing
 
@@ -74,8 +74,17 @@ class FittedStep:
         with _as_step_number(self.number):
             values = self.learned.apply(block)
             if not np.isfinite(values).all():
-                raise self._not_finite(block, ~np.isfinite(values))
+                bad = ~np.isfinite(values) & ~self._passed_gaps(block, values)
+                if bad.any():
+                    raise self._not_finite(block, bad)
         return Block(values, self.columns, block.positions, block.labels)
+
+    def _passed_gaps(self, block: Block, values: Array) -> Array:
+        """Mark the result's gaps that the step was given, and leaves for a later fill."""
+        given = np.isnan(block.values) & (not self.step.fills_gaps)
+        if self.learned.columns is not None:
+            given = np.any(given, axis=1, keepdims=True)
+        return np.asarray(given & np.isnan(values))
 
     def _not_finite(self, block: Block, bad: Array) -> InputError:
         """Explain a result with gaps or infinities, by what the arithmetic ran into."""
@@ -151,26 +160,28 @@ def folded_steps(pipeline: Sequence[Step]) -> list[int]:
     return folded
 
 
-def _explained(error: StepFailed, recipe: Recipe, place: int | None) -> InputError:
-    """The error with the step's `place` in the pipeline, which is None for the fill."""
-    if place is None:
-        fills = [key for key, fill in FILLS.items() if fill in (error.instead or ())]
-        return InputError(str(error), {"missing": fills[0]} if fills else None)
+def check_order(recipe: Recipe, has_gaps: bool) -> None:
+    """Refuse a fill that cannot run where it is."""
+    if mistake := misplaced_fill(recipe.pipeline, has_gaps):
+        raise InputError(mistake.message, changes_for(recipe, mistake.mended))
+
+
+def _explained(error: StepFailed, recipe: Recipe, place: int) -> InputError:
+    """The error with the step's `place` in the pipeline."""
     pipeline = recipe.pipeline
     message = f"Step {place + 1} of {len(pipeline)}: {error}" if len(pipeline) > 1 else str(error)
     if error.instead is None:
         return InputError(message)
     mended = [*pipeline[:place], *error.instead, *pipeline[place + 1 :]]
+    if misplaced_fill(mended, has_gaps=True) or pipeline[place].halves_amounts:
+        mended = list(with_fill_placed(mended))
     return InputError(message, changes_for(recipe, mended))
 
 
-def running_steps(recipe: Recipe) -> list[tuple[int | None, Step]]:
-    """The steps that read rows, each with its place in the pipeline. The fill has none."""
+def running_steps(recipe: Recipe) -> list[tuple[int, Step]]:
+    """The steps that read rows, each with its place in the pipeline."""
     folded = folded_steps(recipe.pipeline)
-    running: list[tuple[int | None, Step]] = []
-    if recipe.missing != "drop":
-        running.append((None, FILLS[recipe.missing]))
-    return running + [(k, step) for k, step in enumerate(recipe.pipeline) if k not in folded]
+    return [(k, step) for k, step in enumerate(recipe.pipeline) if k not in folded]
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from pca_core.data.two_tables import places_in
 from pca_core.errors import InputError
 from pca_core.fitting import dask_rows
 from pca_core.fitting.cleaning import (
+    TooFewCompleteRows,
     check_enough_rows,
     check_features,
     choose_columns,
@@ -30,6 +31,7 @@ from pca_core.fitting.pipeline import (
     FittedStep,
     Projection,
     StepFailed,
+    check_order,
     explaining,
     learn,
     neighbors,
@@ -39,7 +41,8 @@ from pca_core.numerics.arrays import Array, as_slice, block_slices, sample_rows
 from pca_core.numerics.columnwise import Profile, interquartile_range, join_profiles, profile
 from pca_core.numerics.moments import Moments, merge, summarize, summarize_table
 from pca_core.steps.contract import Block, Columns, NeedsAllRows, Step, features_named
-from pca_core.steps.recipe import Recipe, cleaning
+from pca_core.steps.fills import Fill
+from pca_core.steps.recipe import Recipe, changes_for, choosing, plain_fill, with_fill
 from pca_core.wording import capitalized, count
 
 T = TypeVar("T")
@@ -115,9 +118,12 @@ class Stage(ABC):
 
     def complete(self, positions: Array) -> Array:
         """Read rows of the table by position, with their gaps filled and no other step taken."""
-        if self.cleaned.recipe.missing == "drop":
-            return self.cleaned.raw(positions)
-        return self.stages[0].take(np.searchsorted(self.cleaned.positions, positions))
+        cleaned = self.cleaned
+        fill = plain_fill([fitted_step.step for fitted_step in self.fitted_steps])
+        if not (fill and cleaned.had_gaps):
+            return cleaned.raw(positions)
+        filled = _stage(cleaned.data, cleaned.recipe, fill)
+        return filled.take(np.searchsorted(cleaned.positions, positions))
 
     def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:
         return self.cleaned.reduce_stage(self, each, join)
@@ -203,7 +209,7 @@ class Cleaned(Stage):
                 empty = np.isnan(values)
                 gaps += empty.sum(axis=0)
                 complete.append(~empty.any(axis=1))
-            if self.recipe.missing == "drop":
+            if not self.recipe.fills_gaps:
                 self.positions = self.positions[np.concatenate(complete)]
         self.count = len(self.positions)
         self.had_gaps = bool(gaps.any())
@@ -267,7 +273,9 @@ class CleanedOnDask(Cleaned):
 
         @cache
         def profile_all() -> Profile:
-            return dask_rows.profile_partitions(frame, recipe.replace(missing="mean"), self.columns)
+            return dask_rows.profile_partitions(
+                frame, choosing(recipe, keeps_gaps=True), self.columns
+            )
 
         self.n_chosen = data.n_rows
         gaps = data.numbers.gaps
@@ -277,7 +285,7 @@ class CleanedOnDask(Cleaned):
         self._keep_columns(profile_all)
         self.had_gaps = bool(gaps[self.places].any())
         self.count = self.n_chosen
-        if self.had_gaps and recipe.missing == "drop":
+        if self.had_gaps and not recipe.fills_gaps:
             self.count = dask_rows.profile_partitions(frame, recipe, self.columns).rows
         check_enough_rows(self.count, self.n_chosen, self.columns, gaps[self.places])
         self.positions = read_frame(recipe, self.columns, data.frame).positions
@@ -423,5 +431,12 @@ def _stage(data: Dataset, chosen: Recipe, steps: tuple[Step, ...]) -> Stage:
 
 def prepare(data: Dataset, recipe: Recipe) -> Stage:
     """Clean the table and fit the recipe's steps, up to where centering and scaling begin."""
+    chosen = choosing(recipe, recipe.fills_gaps)
+    try:
+        cleaned = _stage(data, chosen, ()).cleaned
+    except TooFewCompleteRows as error:
+        filling = with_fill(recipe, Fill()).pipeline
+        raise InputError(str(error), changes_for(recipe, filling)) from None
+    check_order(recipe, cleaned.had_gaps)
     with explaining(recipe):
-        return _stage(data, cleaning(recipe), tuple(step for _, step in running_steps(recipe)))
+        return _stage(data, chosen, tuple(step for _, step in running_steps(recipe)))

@@ -79,9 +79,13 @@ def medians(block: Array) -> Array:
 
 
 def center_rows(x: Array) -> Array:
-    once = x - x.mean(axis=1, keepdims=True)
+    """Subtract from each row the mean of its observed cells."""
+    observed = ~np.isnan(x)
+    counts = np.maximum(observed.sum(axis=1, keepdims=True), 1)
     # Twice, so that rows sum to zero within the rounding of the result, not of the input.
-    return np.asarray(once - once.mean(axis=1, keepdims=True))
+    for _ in range(2):
+        x = x - np.where(observed, x, 0).sum(axis=1, keepdims=True) / counts
+    return x
 
 
 def group_sums(block: Array, groups: Array, size: int) -> Array:

@@ -4,6 +4,7 @@ from pca_core.steps.contract import Step
 from pca_core.steps.counts import VST
 from pca_core.steps.distributions import Clip, Rank, YeoJohnson
 from pca_core.steps.effects import CenterWithin, RegressOut
+from pca_core.steps.fills import Fill
 from pca_core.steps.filters import Detected, MostVariable
 from pca_core.steps.normalizations import PQN, SNV, CenterRows, Quantile, SizeFactors, Total
 from pca_core.steps.series import Difference
@@ -27,6 +28,7 @@ __all__ = [  # noqa: RUF022
     "YeoJohnson",
     "Rank",
     "Clip",
+    "Fill",
     "Smooth",
     "Difference",
     "CenterWithin",

@@ -5,8 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from pca_core.steps.contract import Step
-from pca_core.steps.fills import MISSING
+from pca_core.steps.contract import Family, Step
 from pca_core.steps.recipe import Recipe, codes_phrase, columns_phrase, rows_phrase
 from pca_core.steps.scalings import SCALINGS
 
@@ -47,12 +46,11 @@ CODES = Part(
     codes_phrase,
     "with codes as numbers",
 )
-GAPS = Part("Gaps", "the treatment of gaps", ("missing",), lambda recipe: MISSING[recipe.missing])
 CENTERING = Part(
     "Centering", "centering", ("center",), lambda r: "centered" if r.center else "not centered"
 )
 SCALING = Part("Scaling", "the scaling", ("scale",), lambda recipe: SCALINGS[recipe.scale].label)
-BEFORE_STEPS = (ROWS, COLUMNS, CODES, GAPS)
+BEFORE_STEPS = (ROWS, COLUMNS, CODES)
 AFTER_STEPS = (CENTERING, SCALING)
 
 
@@ -86,10 +84,12 @@ def _lacking(step: Step, recipe: Recipe) -> str:
 
 
 def _named(step: Step) -> str:
-    return f"the {step.short_name} step"
+    return "the treatment of gaps" if step.family is Family.GAPS else f"the {step.short_name} step"
 
 
 def _replacing(old: Step, new: Step) -> str:
+    if new.family is Family.GAPS:
+        return _named(new)
     if old.short_name == new.short_name:
         return f"the setting of {_named(new)}"
     return f"{new.short_name} in place of {old.short_name}"

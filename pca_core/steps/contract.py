@@ -215,6 +215,9 @@ class Step(ABC):
     takes_compositions : it is meant for parts of a whole, so their constant sum is no fault
     ranks_by_variance : it picks columns by their variance, so it belongs last
     centers_columns : every column has a mean of 0 after it
+    takes_gaps : it works on the observed cells, so it may come ahead of a fill
+    fills_gaps : it takes gaps and leaves none, so no row is dropped for one
+    halves_amounts : it takes half of a value, which means something else after a log
     """
 
     title: ClassVar[str]
@@ -230,6 +233,8 @@ class Step(ABC):
     takes_compositions: ClassVar[bool] = False
     ranks_by_variance: ClassVar[bool] = False
     centers_columns: ClassVar[bool] = False
+    takes_gaps: ClassVar[bool] = False
+    fills_gaps: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         check_fields(self, f"{type(self).__name__}'s ")
@@ -254,6 +259,10 @@ class Step(ABC):
     def short_name(self) -> str:
         """The title, or a word that also tells this step from its close relatives."""
         return self.title
+
+    @property
+    def halves_amounts(self) -> bool:
+        return False
 
     @property
     def linear(self) -> bool:

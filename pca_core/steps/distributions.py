@@ -49,7 +49,7 @@ def deviance(power, v):
 
 self.bend_, self.powers_ = bend, []
 for v in x.to_numpy().T:
-    power = 1.0
+    v, power = v[~np.isnan(v)], 1.0
     if v.min() < v.max():
         reach = {LOG_LARGEST} / np.log1p(20 * abs(v).max())
         low, high = 2 - reach if v.min() < 0 else -reach, 2 + reach if v.max() < 0 else reach
@@ -63,14 +63,16 @@ yeo_johnson <- function(v, power) {{
   if (max(v) < 0) return(-yeo_johnson(-v, 2 - power))
   ifelse(v >= 0, bend(abs(v), power), -bend(abs(v), 2 - power))
 }}
-x[] <- apply(x, 2, function(v) {{
-  if (min(v) == max(v)) return(v)
+x[] <- apply(x, 2, function(column) {{
+  v <- column[!is.na(column)]
+  if (min(v) == max(v)) return(column)
   likelihood <- function(power) {{
     (power - 1) * sum(sign(v) * log1p(abs(v))) - length(v) / 2 * log(var(yeo_johnson(v, power)))
   }}
   reach <- {LOG_LARGEST} / log1p(20 * max(abs(v)))
   bounds <- c(if (min(v) < 0) 2 - reach else -reach, if (max(v) < 0) 2 + reach else reach)
-  yeo_johnson(v, optimize(likelihood, bounds, maximum = TRUE, tol = 1e-12)$maximum)
+  power <- optimize(likelihood, bounds, maximum = TRUE, tol = 1e-12)$maximum
+  replace(column, !is.na(column), yeo_johnson(v, power))
 }})"""
 
 
@@ -86,6 +88,7 @@ class YeoJohnson(Step):
     family = Family.TRANSFORM
     assumes = "each column is one bell curve once it is unbent, not several groups"
     reduces_skew = True
+    takes_gaps = True
 
     def describe(self) -> str:
         return "Yeo-Johnson transform"
@@ -100,7 +103,8 @@ class YeoJohnson(Step):
                 "would take minutes. Keep the most variable columns first, or take a log.",
                 [Log(offset=1)],
             )
-        powers = [most_likely_power(column) for column in np.ascontiguousarray(block.values.T)]
+        observed = [column[~np.isnan(column)] for column in block.values.T]
+        powers = [most_likely_power(column if len(column) else np.zeros(1)) for column in observed]
         return Learned(
             partial(_by_column, [power.apply for power in powers]),
             invert=partial(_by_column, [power.invert for power in powers]),
@@ -175,6 +179,7 @@ class Clip(Step):
     family = Family.TRANSFORM
     assumes = "the most extreme values of a column are faults, not findings"
     keeps_amounts = True
+    takes_gaps = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -185,7 +190,9 @@ class Clip(Step):
         return f"{100 * self.share:g}% at each end clipped"
 
     def learn(self, rows: Rows) -> Learned:
-        low, high = np.quantile(rows.whole().values, [self.share, 1 - self.share], axis=0)
+        values = rows.whole().values
+        quantile = np.nanquantile if np.isnan(values).any() else np.quantile
+        low, high = quantile(values, [self.share, 1 - self.share], axis=0)
         return Learned(partial(self._clip, low, high))
 
     def _clip(self, low: Array, high: Array, block: Block) -> Array:
@@ -201,6 +208,7 @@ class Clip(Step):
     def r(self, script: Script) -> str:
         return (
             "x[] <- apply(x, 2, function(v) {\n"
-            f"  pmin(pmax(v, quantile(v, {self.share!r})), quantile(v, 1 - {self.share!r}))\n"
+            f"  ends <- quantile(v, c({self.share!r}, 1 - {self.share!r}), na.rm = TRUE)\n"
+            "  pmin(pmax(v, ends[1]), ends[2])\n"
             "})"
         )

@@ -1,15 +1,17 @@
-"""The ways to fill gaps. A fill is the one step that sees them, and it always comes first."""
+"""The step that fills gaps, and its methods."""
 
-from abc import abstractmethod
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
+from pca_core.arguments import Choice, Whole
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import medians
+from pca_core.numerics.columnwise import medians, profile
+from pca_core.numerics.iterative_pca import MOST_ROUNDS, SETTLED, ShrunkComponents, iterate
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
@@ -27,13 +29,18 @@ from pca_core.steps.contract import (
     profile_of,
     refused_on_dask,
 )
-from pca_core.wording import listing
+from pca_core.wording import capitalized, count, listing
 
 NEIGHBORS = 5
-# Gaps times rows: each gap is compared with every row.
 # The imputer compares as many rows at once as fit in this, which by default is 1,024.
 _DISTANCE_MEGABYTES = 24
+# Gaps times rows: each gap is compared with every row.
 _MOST_COMPARISONS = 1e9
+# A round of the iterative PCA takes this many operations at least, and for each cell.
+_ROUND_COST = (3e5, 50)
+# About a second for one round, and about half a second for all.
+_MOST_PER_ROUND = 5e9
+_MOST_TO_REPEAT = 1e9
 
 
 def _fill_with(fills: Array, block: Block) -> Array:
@@ -52,18 +59,24 @@ def _check_fillable(columns: Columns, present: Array) -> None:
         )
 
 
-class Fill(Step):
-    title = "Fill"
-    family = Family.GAPS
-    assumes = "a gap hides an ordinary value"
+class _Method(ABC):
+    """One way to fill. `source` completes "gaps filled", and `name` comes before "fill"."""
+
+    name: ClassVar[str]
+    source: ClassVar[str]
+
+    @abstractmethod
+    def learn(self, step: "Fill", rows: Rows) -> Learned: ...
+
+    @abstractmethod
+    def python(self, step: "Fill") -> Code: ...
+
+    @abstractmethod
+    def r(self, step: "Fill") -> str: ...
 
 
-class _FillByColumn(Fill):
+class _ByColumn(_Method):
     """One value for all the gaps of a column."""
-
-    @property
-    def linear(self) -> bool:
-        return True
 
     @abstractmethod
     def formula(self) -> tuple[str, str]:
@@ -78,19 +91,18 @@ class _FillByColumn(Fill):
             notes=notes,
         )
 
-    def python(self, script: Script) -> Code:
+    def python(self, step: "Fill") -> Code:
         return Code("x = x.fillna(self.fills_)", learn=f"self.fills_ = {self.formula()[0]}")
 
-    def r(self, script: Script) -> str:
+    def r(self, step: "Fill") -> str:
         return f"x[] <- apply(x, 2, function(v) replace(v, is.na(v), {self.formula()[1]}))"
 
 
-@dataclass(frozen=True, repr=False)
-class FillWithMean(_FillByColumn):
-    def describe(self) -> str:
-        return "gaps filled with the mean"
+class _Mean(_ByColumn):
+    name = "mean"
+    source = "with the mean"
 
-    def learn(self, rows: Rows) -> Learned:
+    def learn(self, step: "Fill", rows: Rows) -> Learned:
         columns = profile_of(rows)
         _check_fillable(rows.columns, columns.counts)
         return self._filling(columns.mean, bool((columns.counts < rows.count).any()))
@@ -103,12 +115,11 @@ def _count_values(block: Block) -> Array:
     return np.asarray(np.sum(~np.isnan(block.values), axis=0))
 
 
-@dataclass(frozen=True, repr=False)
-class FillWithMedian(_FillByColumn):
-    def describe(self) -> str:
-        return "gaps filled with the median"
+class _Median(_ByColumn):
+    name = "median"
+    source = "with the median"
 
-    def learn(self, rows: Rows) -> Learned:
+    def learn(self, step: "Fill", rows: Rows) -> Learned:
         some = rows.sample()
         _check_fillable(rows.columns, _count_values(some))
         has_gaps = bool((rows.reduce(_count_values, add_up) < rows.count).any())
@@ -129,14 +140,31 @@ def _smallest(parts: list[Array]) -> Array:
     return np.asarray(np.min(parts, axis=0))
 
 
-@dataclass(frozen=True, repr=False)
-class FillWithHalfMinimum(_FillByColumn):
+def _smallest_observed(block: Block) -> Array:
+    return np.asarray(np.fmin.reduce(block.values, axis=0, initial=np.inf))
+
+
+class _Minimum(_ByColumn):
+    name = "minimum"
+    source = "with the minimum"
+
+    def learn(self, step: "Fill", rows: Rows) -> Learned:
+        present = rows.reduce(_count_values, add_up)
+        _check_fillable(rows.columns, present)
+        smallest = rows.reduce(_smallest_observed, _smallest)
+        return self._filling(smallest, bool((present < rows.count).any()))
+
+    def formula(self) -> tuple[str, str]:
+        return "x.min()", "min(v, na.rm = TRUE)"
+
+
+class _HalfMinimum(_ByColumn):
     """Fills gaps with half the column's minimum, for values below the detection limit."""
 
-    def describe(self) -> str:
-        return "gaps filled with half the minimum"
+    name = "half-minimum"
+    source = "with half the minimum"
 
-    def learn(self, rows: Rows) -> Learned:
+    def learn(self, step: "Fill", rows: Rows) -> Learned:
         smallest = rows.reduce(_smallest_positive, _smallest)
         gappy = rows.reduce(_count_values, add_up) < rows.count
         unfillable = np.flatnonzero(gappy & np.isinf(smallest))
@@ -144,7 +172,7 @@ class FillWithHalfMinimum(_FillByColumn):
             raise Unfit(
                 f"There is no value above 0 in {listing(rows.columns.pick(unfillable).names)} to "
                 "take half of. Exclude it, or fill with the median.",
-                [FillWithMedian()],
+                [Fill()],
             )
         return self._filling(np.where(np.isinf(smallest), 0, smallest / 2), bool(gappy.any()))
 
@@ -152,28 +180,32 @@ class FillWithHalfMinimum(_FillByColumn):
         return "x.where(x > 0).min().fillna(0) / 2", "min(v[v > 0], Inf, na.rm = TRUE) / 2"
 
 
-@dataclass(frozen=True, repr=False)
-class FillFromNeighbors(Fill):
+def _whole(step: "Fill", rows: Rows) -> Block:
+    try:
+        table = rows.whole()
+    except NeedsAllRows:
+        raise refused_on_dask(step, [Fill()]) from None
+    _check_fillable(rows.columns, _count_values(table))
+    return table
+
+
+class _Neighbors(_Method):
     """Fills gaps from the nearest rows, by standardized distance so that units do not matter."""
 
-    def describe(self) -> str:
-        return "gaps filled from similar rows"
+    name = "similar-rows"
+    source = "from similar rows"
 
-    def learn(self, rows: Rows) -> Learned:
+    def learn(self, step: "Fill", rows: Rows) -> Learned:
         from sklearn.impute import KNNImputer
         from sklearn.preprocessing import StandardScaler
 
-        try:
-            table = rows.whole()
-        except NeedsAllRows:
-            raise refused_on_dask(self, [FillWithMedian()]) from None
-        _check_fillable(rows.columns, _count_values(table))
+        table = _whole(step, rows)
         comparisons = int(np.isnan(table.values).sum()) * rows.count
         if comparisons > _MOST_COMPARISONS:
             raise Unfit(
                 "Filling from similar rows compares every gap with every row, which would take "
                 "minutes on this table. Fill with the median instead.",
-                [FillWithMedian()],
+                [Fill()],
             )
         # Arrays, whatever output the user has configured scikit-learn to give.
         scaler = StandardScaler().set_output(transform="default").fit(table.values)
@@ -194,7 +226,7 @@ class FillFromNeighbors(Fill):
             filled = imputer.transform(scaler.transform(block.values))
         return _fill_with(scaler.inverse_transform(filled), block)
 
-    def python(self, script: Script) -> Code:
+    def python(self, step: "Fill") -> Code:
         return Code(
             "filled = self.imputer_.transform(self.scaler_.transform(x))\n"
             "x = x.where(x.notna(), self.scaler_.inverse_transform(filled))",
@@ -206,17 +238,155 @@ class FillFromNeighbors(Fill):
             ),
         )
 
-    def r(self, script: Script) -> str:
+    def r(self, step: "Fill") -> str:
         raise InputError(
             "Base R has no equivalent of filling gaps from similar rows. Use the Python script, or "
             "fill with the mean or the median."
         )
 
 
-FILLS: dict[str, Fill] = {
-    "mean": FillWithMean(),
-    "median": FillWithMedian(),
-    "neighbors": FillFromNeighbors(),
-    "half-minimum": FillWithHalfMinimum(),
+_COMPONENTS_LEARN = """\
+# Regularized iterative PCA (Josse and Husson, 2012).
+varies = (x.max() > x.min()).to_numpy()
+k, n, p = {size}, len(x), varies.sum()
+filled = x.fillna(x.mean()).to_numpy()
+for _ in range({rounds}):
+    self.mean_, self.sd_ = filled.mean(axis=0), np.where(varies, filled.std(axis=0), 1)
+    z = (filled - self.mean_) / self.sd_
+    _, d, v = np.linalg.svd(z, full_matrices=False)
+    noise = n * p / min(p, n - 1) * np.sum(d[k:] ** 2) / ((n - 1 - k) * (p - k))
+    self.v_, self.shrunk_ = v[:k].T, (1 - min(noise, d[k] ** 2) / d[:k, None] ** 2) * v[:k]
+    move = np.where(x.isna(), z @ self.v_ @ self.shrunk_ - z, 0)
+    filled = filled + move * self.sd_
+    if abs(move).max() < {settled}:
+        break"""
+_COMPONENTS_APPLY = """\
+z = ((x - self.mean_) / self.sd_).to_numpy(copy=True)
+for row, gaps in zip(z, np.isnan(z)):
+    system = np.eye(len(self.shrunk_)) - self.shrunk_[:, gaps] @ self.v_[gaps]
+    row[gaps] = row[~gaps] @ self.v_[~gaps] @ np.linalg.pinv(system) @ self.shrunk_[:, gaps]
+x = x.where(x.notna(), z * self.sd_ + self.mean_)"""
+_COMPONENTS_R = """\
+# Regularized iterative PCA (Josse and Husson, 2012), as missMDA::imputePCA.
+gaps <- is.na(x)
+varies <- apply(x, 2, sd, na.rm = TRUE) > 0 & colSums(!gaps) > 1
+k <- {size}; n <- nrow(x); p <- sum(varies)
+x[gaps] <- colMeans(x, na.rm = TRUE)[col(x)[gaps]]
+for (round in seq_len({rounds})) {{
+  unit <- ifelse(varies, apply(x, 2, sd) * sqrt((n - 1) / n), 1)
+  z <- scale(x, scale = unit)
+  s <- svd(z, k, k)
+  noise <- n * p / min(p, n - 1) * sum(s$d[-(1:k)]^2) / ((n - 1 - k) * (p - k))
+  shrunk <- s$d[1:k] - min(noise, s$d[k + 1]^2) / s$d[1:k]
+  move <- (s$u %*% (shrunk * t(s$v)) - z)[gaps]
+  x[gaps] <- x[gaps] + move * unit[col(x)[gaps]]
+  if (all(abs(move) < {settled})) break
+}}"""
+
+
+class _Components(_Method):
+    """Fills gaps by regularized iterative PCA of the standardized columns."""
+
+    name = "PCA"
+    source = "from {components}"
+
+    def learn(self, step: "Fill", rows: Rows) -> Learned:
+        values = _whole(step, rows).values
+        varying = int(np.count_nonzero(profile(values).sd))
+        most = min(rows.count - 2, varying - 1)
+        if step.n_components > most:
+            raise Unfit(
+                f"Filling from {count(step.n_components, 'component')} needs at least "
+                f"{step.n_components + 2:,} rows and {step.n_components + 1:,} columns that vary, "
+                f"and there are {rows.count:,} and {varying:,}. Use fewer, or the median.",
+                [replace(step, n_components=most) if most > 0 else Fill()],
+            )
+        per_round = _ROUND_COST[0] + values.size * (_ROUND_COST[1] + min(values.shape))
+        if per_round > _MOST_PER_ROUND:
+            raise Unfit(
+                "Filling from components repeats a PCA many times, which would take minutes on "
+                "this table. Keep fewer columns first, or fill with the median.",
+                [Fill()],
+            )
+        model, rounds = iterate(values, step.n_components)
+        cost = rounds * per_round
+        redo = Redo.AGAIN if cost <= _MOST_TO_REPEAT else Redo.TOO_SLOW
+        unsettled = f"The filled values were still moving after {MOST_ROUNDS:,} rounds."
+        return Learned(
+            partial(self._fill, model),
+            invert=_unchanged,
+            size=rounding.fresh,
+            redo=redo if np.isnan(values).any() else Redo.NEEDLESS,
+            cost=cost,
+            notes=(unsettled,) if rounds == MOST_ROUNDS else (),
+        )
+
+    def _fill(self, model: ShrunkComponents, block: Block) -> Array:
+        return model.fill(block.values)
+
+    def _written(self, code: str, step: "Fill") -> str:
+        return code.format(size=step.n_components, rounds=MOST_ROUNDS, settled=SETTLED)
+
+    def python(self, step: "Fill") -> Code:
+        return Code(_COMPONENTS_APPLY, learn=self._written(_COMPONENTS_LEARN, step))
+
+    def r(self, step: "Fill") -> str:
+        return self._written(_COMPONENTS_R, step)
+
+
+_METHODS: dict[str, _Method] = {
+    "mean": _Mean(),
+    "median": _Median(),
+    "minimum": _Minimum(),
+    "half-minimum": _HalfMinimum(),
+    "neighbors": _Neighbors(),
+    "components": _Components(),
 }
-MISSING = {"drop": Family.GAPS.absent} | {key: fill.describe() for key, fill in FILLS.items()}
+_SIZE = Whole(1, label="Components", help="Only for the method “components”.")
+
+
+@dataclass(frozen=True, repr=False)
+class Fill(Step):
+    """Fills the gaps, so that no row is dropped. Earlier steps work on the observed cells."""
+
+    method: Annotated[str, Choice(tuple(_METHODS), label="Method")] = "median"
+    n_components: Annotated[int, _SIZE] = 2
+
+    title = "Fill"
+    family = Family.GAPS
+    assumes = "a gap hides an ordinary value or, for the two minimums, one too small to detect"
+    takes_gaps = True
+    fills_gaps = True
+
+    @property
+    def halves_amounts(self) -> bool:
+        return self.method == "half-minimum"
+
+    @property
+    def linear(self) -> bool:
+        return isinstance(_METHODS[self.method], _ByColumn)
+
+    @property
+    def short_name(self) -> str:
+        return capitalized(f"{_METHODS[self.method].name} fill")
+
+    def describe(self) -> str:
+        components = count(self.n_components, "component")
+        return f"gaps filled {_METHODS[self.method].source.format(components=components)}"
+
+    def learn(self, rows: Rows) -> Learned:
+        return _METHODS[self.method].learn(self, rows)
+
+    def python(self, script: Script) -> Code:
+        return _METHODS[self.method].python(self)
+
+    def r(self, script: Script) -> str:
+        return _METHODS[self.method].r(self)
+
+
+MISSING = {"drop": Family.GAPS.absent} | {method: Fill(method).describe() for method in _METHODS}
+
+
+def fill_for(missing: str) -> Fill | None:
+    """Return the step for a key of `MISSING`."""
+    return None if missing == "drop" else Fill(missing)

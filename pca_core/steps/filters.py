@@ -59,6 +59,7 @@ class MostVariable(Step):
     assumes = "the signal is in the columns that vary most at this point"
     keeps_amounts = True
     ranks_by_variance = True
+    takes_gaps = True
 
     def describe(self) -> str:
         return f"the {count(self.n, 'most variable column')}"
@@ -70,12 +71,13 @@ class MostVariable(Step):
     def python(self, script: Script) -> Code:
         return Code(
             "x = x.iloc[:, self.kept_]",
-            learn="ranked = np.argsort(-x.std().to_numpy(), kind='stable')\n"
+            learn="ranked = np.argsort(-x.std().fillna(0).to_numpy(), kind='stable')\n"
             f"self.kept_ = np.sort(ranked[:{self.n}])",
         )
 
     def r(self, script: Script) -> str:
-        return f"x <- x[, sort(head(order(-apply(x, 2, sd)), {self.n})), drop = FALSE]"
+        spread = "pmax(apply(x, 2, sd, na.rm = TRUE), 0, na.rm = TRUE)"
+        return f"x <- x[, sort(head(order(-{spread}), {self.n})), drop = FALSE]"
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,6 +92,7 @@ class Detected(Step):
     assumes = "a column that is nearly always low holds only noise"
     keeps_amounts = True
     reads_raw_values = True
+    takes_gaps = True
 
     def describe(self) -> str:
         return f"columns that reach {self.at_least:g} in {count(self.rows, 'row')}"
@@ -114,4 +117,5 @@ class Detected(Step):
         )
 
     def r(self, script: Script) -> str:
-        return f"x <- x[, colSums(x >= {self.at_least!r}) >= {self.rows}, drop = FALSE]"
+        reached = f"colSums(x >= {self.at_least!r}, na.rm = TRUE)"
+        return f"x <- x[, {reached} >= {self.rows}, drop = FALSE]"

@@ -32,6 +32,11 @@ PER_MILLION = 1e6
 _SORTING_COST = 300
 
 
+def _has_values(block: Block) -> Array:
+    """Mark the rows with an observed cell. The others pass through, to be filled."""
+    return np.asarray(~np.isnan(block.values).all(axis=1))
+
+
 @dataclass(frozen=True, repr=False)
 class Total(Step):
     """Scales each row so that it sums to `to`."""
@@ -45,6 +50,7 @@ class Total(Step):
     normalizes_rows = True
     divides_rows = True
     takes_compositions = True
+    takes_gaps = True
 
     def describe(self) -> str:
         if self.to == 1:
@@ -55,8 +61,9 @@ class Total(Step):
         return Learned(self._divide, redo=Redo.NEEDLESS)
 
     def _divide(self, block: Block) -> Array:
-        totals = block.values.sum(axis=1)
-        empty = np.abs(totals) <= _NO_TOTAL * np.abs(block.values).sum(axis=1)
+        totals = np.nansum(block.values, axis=1)
+        empty = np.abs(totals) <= _NO_TOTAL * np.nansum(np.abs(block.values), axis=1)
+        empty &= _has_values(block)
         refuse_rows(self, block, empty, "a total of 0")
         return np.asarray(block.values / (totals[:, None] / self.to))
 
@@ -64,7 +71,7 @@ class Total(Step):
         return Code(f"x = x.div(x.sum(axis=1), axis=0) * {self.to!r}")
 
     def r(self, script: Script) -> str:
-        return f"x <- x / rowSums(x) * {self.to!r}"
+        return f"x <- x / rowSums(x, na.rm = TRUE) * {self.to!r}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +84,7 @@ class CenterRows(Step):
     family = Family.NORMALIZE
     assumes = "a row's overall level is an accident, such as a rater's generosity"
     normalizes_rows = True
+    takes_gaps = True
 
     def describe(self) -> str:
         return f"row {self.by}s subtracted"
@@ -87,13 +95,13 @@ class CenterRows(Step):
     def _center(self, block: Block) -> Array:
         if self.by == "mean":
             return center_rows(block.values)
-        return np.asarray(block.values - np.median(block.values, axis=1, keepdims=True))
+        return np.asarray(block.values - medians(block.values.T)[:, None])
 
     def python(self, script: Script) -> Code:
         return Code(f"x = x.sub(x.{self.by}(axis=1), axis=0)")
 
     def r(self, script: Script) -> str:
-        return f"x <- x - apply(x, 1, {self.by})"
+        return f"x <- x - apply(x, 1, {self.by}, na.rm = TRUE)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,6 +112,7 @@ class SNV(Step):
     family = Family.NORMALIZE
     assumes = "a row's level and spread are accidents, such as light scatter"
     normalizes_rows = True
+    takes_gaps = True
 
     def describe(self) -> str:
         return "standard normal variate"
@@ -113,14 +122,17 @@ class SNV(Step):
 
     def _standardize(self, block: Block) -> Array:
         x = block.values
-        refuse_rows(self, block, x.min(axis=1) == x.max(axis=1), "the same value in every column")
-        return np.asarray(center_rows(x) / x.std(axis=1, ddof=1, keepdims=True))
+        flat = np.fmin.reduce(x, axis=1) == np.fmax.reduce(x, axis=1)
+        refuse_rows(self, block, flat, "the same value in every column")
+        centered = center_rows(x)
+        variances = np.nansum(centered**2, axis=1) / (np.sum(~np.isnan(x), axis=1) - 1)
+        return np.asarray(centered / np.sqrt(variances)[:, None])
 
     def python(self, script: Script) -> Code:
         return Code("x = x.sub(x.mean(axis=1), axis=0).div(x.std(axis=1), axis=0)")
 
     def r(self, script: Script) -> str:
-        return "x <- (x - rowMeans(x)) / apply(x, 1, sd)"
+        return "x <- (x - rowMeans(x, na.rm = TRUE)) / apply(x, 1, sd, na.rm = TRUE)"
 
 
 def _refuse_negative(step: Step, block: Block) -> None:
@@ -143,6 +155,7 @@ class SizeFactors(Step):
     keeps_amounts = True
     normalizes_rows = True
     divides_rows = True
+    takes_gaps = True
 
     def describe(self) -> str:
         return "rows divided by size factors"
@@ -158,8 +171,8 @@ class SizeFactors(Step):
         usable = np.flatnonzero(np.isfinite(mean_logs))
         if not len(usable):
             raise Unfit(
-                "Size factors need a column without a zero, and every column has one. Exclude the "
-                "emptiest rows, or divide by the rows' totals.",
+                "Size factors need a column without a zero or a gap, and every column has one. "
+                "Exclude the emptiest rows, or divide by the rows' totals.",
                 [Total(PER_MILLION)],
             )
         return Learned(partial(self._divide, usable, mean_logs[usable]))
@@ -182,7 +195,7 @@ class SizeFactors(Step):
 
     def r(self, script: Script) -> str:
         return (
-            "logs <- log(x[, colSums(x == 0) == 0, drop = FALSE])\n"
+            "logs <- log(x[, colSums(is.na(x) | x == 0) == 0, drop = FALSE])\n"
             "x <- x / exp(apply(sweep(logs, 2, colMeans(logs)), 1, median))"
         )
 
@@ -197,6 +210,7 @@ class PQN(Step):
     keeps_amounts = True
     normalizes_rows = True
     divides_rows = True
+    takes_gaps = True
 
     def describe(self) -> str:
         return "probabilistic quotient normalization"
@@ -213,7 +227,7 @@ class PQN(Step):
         return Learned(partial(self._divide, usable, reference[usable]))
 
     def _divide(self, usable: Array, reference: Array, block: Block) -> Array:
-        quotients = np.median(block.values[:, usable] / reference, axis=1)
+        quotients = medians((block.values[:, usable] / reference).T)
         refuse_rows(self, block, quotients <= 0, "a median ratio of 0 or less")
         return np.asarray(block.values / quotients[:, None])
 
@@ -225,45 +239,63 @@ class PQN(Step):
 
     def r(self, script: Script) -> str:
         return (
-            "reference <- apply(x, 2, median)\n"
-            "x <- x / apply(x, 1, function(row) median((row / reference)[reference > 0]))"
+            "reference <- apply(x, 2, median, na.rm = TRUE)\n"
+            'ratios <- sweep(x, 2, reference, "/")[, which(reference > 0), drop = FALSE]\n'
+            "x <- x / apply(ratios, 1, median, na.rm = TRUE)"
         )
 
 
 def _sorted_sums(block: Block) -> Array:
-    return np.asarray(np.sort(block.values, axis=1).sum(axis=0))
+    """Sum the sorted rows, with those that have gaps stretched to full length, and count them."""
+    rows = np.sort(block.values[_has_values(block)], axis=1)
+    width = rows.shape[1]
+    for i in np.flatnonzero(np.isnan(rows[:, -1])):
+        seen = rows[i][~np.isnan(rows[i])]
+        rows[i] = np.interp(np.linspace(0, len(seen) - 1, width), np.arange(len(seen)), seen)
+    return np.append(rows.sum(axis=0), len(rows))
 
 
 @dataclass(frozen=True, repr=False)
 class Quantile(Step):
-    """Gives every row the mean of the sorted rows as its distribution. Ties share their rank."""
+    """Gives every row the mean of the sorted rows as its distribution, as limma does.
+
+    Ties share their rank, and a row with gaps spreads its ranks over the whole distribution.
+    """
 
     title = "Quantile"
     family = Family.NORMALIZE
     assumes = "all rows truly have one distribution of values, in whatever order"
     keeps_amounts = True
     normalizes_rows = True
+    takes_gaps = True
 
     def describe(self) -> str:
         return "quantile normalization"
 
     def learn(self, rows: Rows) -> Learned:
-        target = rows.reduce(_sorted_sums, add_up) / rows.count
+        sums = rows.reduce(_sorted_sums, add_up)
+        target = sums[:-1] / sums[-1]
         cost = _SORTING_COST * rows.count * len(target)
         return Learned(partial(self._match, target), size=rounding.fresh, cost=cost)
 
     def _match(self, target: Array, block: Block) -> Array:
         ranks = mean_ranks(block.values.T).T
-        return np.asarray(np.interp(ranks, np.arange(1, len(target) + 1), target))
+        last = np.sum(~np.isnan(ranks), axis=1, keepdims=True) - 1
+        places = (ranks - 1) * ((len(target) - 1) / np.maximum(last, 1))
+        return np.where(np.isnan(ranks), np.nan, np.interp(places, np.arange(len(target)), target))
 
     def python(self, script: Script) -> Code:
         return Code(
-            "x[:] = np.interp(x.rank(axis=1), 1 + np.arange(x.shape[1]), self.target_)",
-            learn="self.target_ = np.sort(x, axis=1).mean(axis=0)",
+            "places = (x.rank(axis=1) - 1).div((x.count(axis=1) - 1).clip(lower=1), axis=0)\n"
+            "x[:] = np.interp(places, self.grid_, self.target_)",
+            learn="self.grid_ = np.linspace(0, 1, x.shape[1])\n"
+            "self.target_ = x.quantile(self.grid_, axis=1).mean(axis=1).to_numpy()",
         )
 
     def r(self, script: Script) -> str:
         return (
-            "target <- rowMeans(apply(x, 1, sort))\n"
-            "x[] <- approx(seq_along(target), target, t(apply(x, 1, rank)))$y"
+            "grid <- seq(0, 1, length.out = ncol(x))\n"
+            "target <- rowMeans(apply(x, 1, quantile, grid, na.rm = TRUE), na.rm = TRUE)\n"
+            'ranks <- t(apply(x, 1, rank, na.last = "keep"))\n'
+            "x[] <- approx(grid, target, (ranks - 1) / pmax(rowSums(!is.na(x)) - 1, 1))$y"
         )

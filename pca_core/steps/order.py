@@ -1,10 +1,10 @@
-"""Orders of steps that are almost surely a mistake."""
+"""The order of steps: where a fill belongs, and orders that are almost surely a mistake."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from pca_core.steps.contract import Step
+from pca_core.steps.contract import Family, Step
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,64 @@ def _moved(pipeline: Sequence[Step], place: int, to: int) -> tuple[Step, ...]:
     steps = list(pipeline)
     steps.insert(to, steps.pop(place))
     return tuple(steps)
+
+
+def fill_place(pipeline: Sequence[Step]) -> int | None:
+    """Return the place of the first step that fills gaps, if there is one."""
+    return next((k for k, step in enumerate(pipeline) if step.fills_gaps), None)
+
+
+def with_fill_placed(pipeline: Sequence[Step]) -> tuple[Step, ...]:
+    """Move the fill to where it belongs: after the normalization and the log.
+
+    A fill that halves an amount goes between them, and any fill goes ahead of a step that needs
+    complete rows. A user's own transformer may do more than fill, so it is never moved later.
+    """
+    at = fill_place(pipeline)
+    if at is None:
+        return tuple(pipeline)
+    fill, place = pipeline[at], 0
+    others = [*pipeline[:at], *(pipeline[at + 1 :] if fill.family is Family.GAPS else ())]
+    for k, step in enumerate(others, 1):
+        if not step.takes_gaps or (fill.halves_amounts and not step.keeps_amounts):
+            break
+        if k <= at or not step.ranks_by_variance:
+            place = k
+    return _moved(pipeline, at, place)
+
+
+def with_added(pipeline: Sequence[Step], step: Step) -> tuple[Step, ...]:
+    """Add a step at the end. A fill, or a step that belongs ahead of one, also places the fill."""
+    steps = (*pipeline, step)
+    return with_fill_placed(steps) if step.takes_gaps and not step.ranks_by_variance else steps
+
+
+def blocked_by_gaps(pipeline: Sequence[Step]) -> int | None:
+    """Return the place of the first step that needs complete rows and comes ahead of the fill."""
+    ahead = pipeline[: fill_place(pipeline) or 0]
+    return next((k for k, step in enumerate(ahead) if not step.takes_gaps), None)
+
+
+def misplaced_fill(pipeline: Sequence[Step], has_gaps: bool) -> Caution | None:
+    """Find a fill that cannot run where it is."""
+    at = fill_place(pipeline)
+    if at is None:
+        return None
+    logs = [step for step in pipeline[:at] if step.takes_logs]
+    if logs and pipeline[at].halves_amounts:
+        message = (
+            f"Half the minimum is half of an amount, and after {logs[0].title} the values are "
+            f"logarithms. Move the fill ahead of {logs[0].title}, or fill with the minimum."
+        )
+    elif has_gaps and (k := blocked_by_gaps(pipeline)) is not None:
+        name = pipeline[k].short_name
+        message = (
+            f"{name} needs complete rows, and the gaps are filled only after it. Move the fill "
+            f"ahead of {name}."
+        )
+    else:
+        return None
+    return Caution(message, with_fill_placed(pipeline))
 
 
 def log_before_totals(pipeline: Sequence[Step]) -> tuple[int, int] | None:
@@ -37,7 +95,7 @@ def caution(pipeline: Sequence[Step]) -> Caution | None:
             f"{pipeline[i].title} comes before {pipeline[j].title}, which then divides logarithms "
             "and not amounts."
         )
-        return Caution(message, _moved(pipeline, j, i))
+        return Caution(message, with_fill_placed(_moved(pipeline, j, i)))
     for i, first in enumerate(pipeline):
         later = [j for j in range(i, len(pipeline)) if pipeline[j].normalizes_rows]
         if first.ranks_by_variance and later:
@@ -46,4 +104,12 @@ def caution(pipeline: Sequence[Step]) -> Caution | None:
                 "the very differences between rows that are then removed."
             )
             return Caution(message, _moved(pipeline, i, later[-1]))
+    if (at := fill_place(pipeline)) is not None:
+        mended = with_fill_placed(pipeline)
+        if passed := [step for step in mended[at : fill_place(mended)] if step.normalizes_rows]:
+            message = (
+                f"The gaps are filled before {passed[0].title}, so a filled cell ignores its "
+                "row's size. That can set rows apart that differ in nothing else."
+            )
+            return Caution(message, mended)
     return None

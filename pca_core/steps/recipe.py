@@ -29,8 +29,9 @@ from pca_core.errors import InputError
 from pca_core.steps import REGISTRY
 from pca_core.steps.contract import Step, features_named
 from pca_core.steps.effects import CenterWithin
-from pca_core.steps.fills import MISSING
+from pca_core.steps.fills import MISSING, Fill, fill_for
 from pca_core.steps.normalizations import SNV, CenterRows, Total
+from pca_core.steps.order import fill_place, with_fill_placed
 from pca_core.steps.scalings import SCALINGS
 from pca_core.steps.series import Difference
 from pca_core.steps.spectra import Smooth
@@ -47,6 +48,7 @@ TRANSFORMS: dict[str, Log | Sqrt | CLR] = {
 NORMALIZATIONS: dict[str, Step] = {"total": Total(), "center": CenterRows(), "snv": SNV()}
 DIFFERENCES = {"difference": Difference(), "log-return": Difference(log=True)}
 SHORTHAND = (
+    "missing",
     "units",
     "transform",
     "normalize",
@@ -58,7 +60,7 @@ SHORTHAND = (
     "center_within",
 )
 _EMPTY: FrozenMap[Any] = FrozenMap()
-CLEANING = (
+_CHOOSING = (
     "keep_rows",
     "exclude_rows",
     "exclude_columns",
@@ -67,7 +69,6 @@ CLEANING = (
     "max_missing",
     "most_variable",
     "missing_codes",
-    "missing",
 )
 
 
@@ -84,6 +85,8 @@ def _transforms(transform: str | Mapping[str, str]) -> list[Step]:
 def expand(given: Mapping[str, Any]) -> list[Step]:
     """The steps that these fields stand for. A setting that does nothing gives none."""
     steps: list[Step] = []
+    if fill := fill_for(given["missing"]):
+        steps.append(fill)
     if factors := {name: factor for name, factor in given["units"].items() if factor != 1}:
         steps.append(Units(factors))
     steps += _transforms(given["transform"])
@@ -110,6 +113,8 @@ def _fields_for(step: Step, found: Mapping[str, Any]) -> dict[str, Any]:
             named = earlier if isinstance(earlier, dict) else {}
             return {"transform": named | dict.fromkeys(columns, name)}
     match step:
+        case Fill(method):
+            return {"missing": method}
         case Units(factors):
             return {"units": factors}
         case Smooth(window, order, derivative):
@@ -173,8 +178,9 @@ def as_plain(step: Step) -> dict[str, object]:
 class Recipe:
     """The preprocessing of one PCA. Its parts run in the order of these parameters.
 
-    First rows and columns are chosen and gaps dealt with, then the steps run, and centering and
-    scaling come last. The fields from `units` to `center_within` are shorthand for common steps.
+    First rows and columns are chosen, then the steps run, and centering and scaling come last.
+    Unless a step fills gaps, incomplete rows are dropped first. The fields from `missing` to
+    `center_within` are shorthand for common steps.
 
     Parameters
     ----------
@@ -191,7 +197,8 @@ class Recipe:
         Only this many columns, by the variance of their values as read.
     missing_codes : list of numbers, or dict of column to list
         Values that stand for a gap.
-    missing : "drop", "mean", "median", "neighbors" or "half-minimum"
+    missing : "drop", or a method of `Fill`
+        A fill ahead of all other steps. To fill after a normalization or a log, use `steps`.
     units : dict of column to positive factor
     transform : "none", "log", "log1p", "sqrt" or "clr", or dict of column to one of them
     normalize : "none", "total", "center" or "snv"
@@ -244,6 +251,11 @@ class Recipe:
         """All the steps in order: those of the shorthand, then `steps`."""
         steps: tuple[Step, ...] = vars(self)["_pipeline"]
         return steps
+
+    @property
+    def fills_gaps(self) -> bool:
+        """Whether a step fills gaps. If none does, incomplete rows are dropped."""
+        return fill_place(self.pipeline) is not None
 
     def replace(self, **changes: Any) -> "Recipe":
         """A copy with these fields changed."""
@@ -308,8 +320,8 @@ def phrases_of(
     `learned` has a fit's own words for some of the steps.
     """
     phrases = [rows_phrase(recipe), columns_phrase(recipe), codes_phrase(recipe)]
-    if recipe.missing != "drop" or dropped_gaps:
-        phrases.append(MISSING[recipe.missing])
+    if dropped_gaps and not recipe.fills_gaps:
+        phrases.append(MISSING["drop"])
     phrases += [(learned or {}).get(step) or step.describe() for step in recipe.pipeline]
     return [phrase for phrase in phrases if phrase]
 
@@ -322,9 +334,47 @@ def recipe_in_words(recipe: Recipe, learned: Mapping[Step, str] | None = None) -
     return capitalized(", ".join(phrases))
 
 
+def choosing(recipe: Recipe, keeps_gaps: bool) -> Recipe:
+    """Return the part that chooses rows and columns. It says whether to fill gaps, not how."""
+    chosen = {name: getattr(recipe, name) for name in _CHOOSING}
+    return Recipe(**chosen, missing="median" if keeps_gaps else "drop")
+
+
+def fill_of(recipe: Recipe) -> Step | None:
+    """Return the step that fills the recipe's gaps, if there is one."""
+    at = fill_place(recipe.pipeline)
+    return None if at is None else recipe.pipeline[at]
+
+
+def plain_fill(pipeline: Sequence[Step]) -> tuple[Step, ...]:
+    """Return the fill, if there is one, in a form that suits the values as read.
+
+    The median stands in for a user's transformer, and for a model of values that steps changed.
+    """
+    at = fill_place(pipeline)
+    if at is None:
+        return ()
+    fill = pipeline[at]
+    return (fill if isinstance(fill, Fill) and (at == 0 or fill.linear) else Fill(),)
+
+
 def cleaning(recipe: Recipe) -> Recipe:
-    """Return the part of a recipe that chooses rows and columns and deals with gaps."""
-    return Recipe(**{name: getattr(recipe, name) for name in CLEANING})
+    """Return the recipe for the values as read: the same rows and columns, and no gaps."""
+    return revised(choosing(recipe, keeps_gaps=False), plain_fill(recipe.pipeline))
+
+
+def with_steps(recipe: Recipe, steps: Iterable[Step]) -> Recipe:
+    """Keep the recipe's rows, columns and fill, and give it these steps and no scaling."""
+    steps = list(steps)
+    if (fill := fill_of(recipe)) and fill_place(steps) is None:
+        steps.insert(0, fill if isinstance(fill, Fill) else Fill())
+    return choosing(recipe, keeps_gaps=False).replace(steps=with_fill_placed(steps))
+
+
+def with_fill(recipe: Recipe, fill: Step | None) -> Recipe:
+    """Give the recipe this fill, in its right place. With None, it drops incomplete rows."""
+    others = [step for step in recipe.pipeline if not isinstance(step, Fill)]
+    return revised(recipe, with_fill_placed([fill, *others]) if fill else others)
 
 
 def with_pipeline(recipe: Recipe, steps: Iterable[Step]) -> Recipe:

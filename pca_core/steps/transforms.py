@@ -41,6 +41,7 @@ class Formula(Step):
     family = Family.TRANSFORM
     needs_amounts = True
     reduces_skew = True
+    takes_gaps = True
 
     @property
     @abstractmethod
@@ -77,7 +78,8 @@ class Formula(Step):
         return values
 
     def _checked(self, block: Block) -> Array:
-        accepted = self.accepts(block.values)
+        gaps = np.isnan(block.values)
+        accepted = self.accepts(block.values) | gaps
         if accepted.all():
             return self.compute(block.values)
         fault = (
@@ -85,7 +87,7 @@ class Formula(Step):
             f"{cells_by_column(~accepted, block.columns)}."
         )
         for other, name in self._alternatives():
-            if other.accepts(block.values).all():
+            if (other.accepts(block.values) | gaps).all():
                 raise Unfit(f"{fault} Use {other.label} ({name}), which can take them.", [other])
         raise Unfit(f"{fault} Transform only the other columns.")
 
@@ -263,7 +265,10 @@ class CLR(Formula):
 
     def formula(self) -> tuple[str, str]:
         log = _log_formula(self.offset)
-        return f"np.{log}.sub(np.{log}.mean(axis=1), axis=0)", f"{log} - rowMeans({log})"
+        return (
+            f"np.{log}.sub(np.{log}.mean(axis=1), axis=0)",
+            f"{log} - rowMeans({log}, na.rm = TRUE)",
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -280,6 +285,7 @@ class Units(Step):
     assumes = "the new units suit the question better than the old ones"
     keeps_amounts = True
     reads_raw_values = True
+    takes_gaps = True
 
     def describe(self) -> str:
         if not 0 < len(self.factors) <= _NAMED_UNITS:

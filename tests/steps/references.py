@@ -31,6 +31,8 @@ class Reference:
 
 
 REFERENCES = [
+    # The table has no gaps. test_fills.py has references for tables that do.
+    Reference(steps.Fill(), "x", (35340.7565278, 8004.06579431, 238.816810967), reversible=True),
     Reference(
         steps.Units({"1100": 2.54}),
         "cbind(x[, 1] * 2.54, x[, -1])",

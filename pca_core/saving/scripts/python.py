@@ -102,7 +102,7 @@ def _load(source: Source, levels: Mapping[str, str]) -> Iterator[str]:
         tests.append(f"~table.index.isin({_literal(source.excluded_rows)})")
     if tests:
         yield f"x = x[np.asarray({' & '.join(tests)})]"
-    yield "return x.dropna()" if recipe.missing == "drop" else "return x"
+    yield "return x" if recipe.fills_gaps else "return x.dropna()"
 
 
 @dataclass(frozen=True)

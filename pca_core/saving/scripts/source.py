@@ -183,7 +183,7 @@ class Source:
 
     @property
     def steps(self) -> list[tuple[Step, Columns]]:
-        """Each step, the fill included, with the columns that it is given."""
+        """Each step, with the columns that it is given."""
         stage = self.fitted.rows
         recipe = self.fitted.recipe
         folded = [recipe.pipeline[k] for k in folded_steps(recipe.pipeline)]
