@@ -46,7 +46,7 @@ def heading(side: str, result: Result, with_notes: bool = True) -> None:
         return
     about = plain(result.describe()) if result.recipe.pipeline else None
     st.markdown(tagged(side, side_title(side, result)), help=about)
-    for note in result.notes if with_notes else ():
+    for note in result.notes_beside_title if with_notes else ():
         st.caption(plain(note))
 
 

@@ -161,7 +161,7 @@ def show(session: Session) -> None:
     def below(side: str, fitted: Fit) -> None:
         with layout.steady_row(_TWO_LINES, gap=None), st.container():
             st.markdown(widgets.plain(caption(fitted, session.color, view.components)))
-        for note in fitted.notes:
+        for note in fitted.notes_beside_title:
             st.caption(widgets.plain(note))
 
     with st.container(gap="xsmall"):

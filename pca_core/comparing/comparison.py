@@ -19,6 +19,7 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import same_table
 from pca_core.data.two_tables import paired_by_number, paired_by_position
 from pca_core.errors import InputError
+from pca_core.fitting.dropped_rows import on_both_sides
 from pca_core.fitting.fit import LEADING, Fit, component_names
 from pca_core.fitting.stages import shared_rows
 from pca_core.jupyter import card
@@ -270,7 +271,12 @@ class Comparison:
     @property
     def summary(self) -> str:
         """The answer in plain sentences, then its figures."""
-        return f"{summary.headline(self.facts)} {summary.in_detail(self.facts)}"
+        return f"{summary.headline(self.facts)} {self._details}"
+
+    @property
+    def _details(self) -> str:
+        dropped = on_both_sides(self.a.losses, self.b.losses)
+        return " ".join([*dropped, summary.in_detail(self.facts)])
 
     def __repr__(self) -> str:
         return f"A: {self.a.recipe.describe()}\nB: {self.b.recipe.describe()}\n{self.summary}"
@@ -279,7 +285,7 @@ class Comparison:
         facts = self.facts
         sides = {"A": self.a, "B": self.b}
         table = pd.DataFrame({side: _overview(each) for side, each in sides.items()})
-        return card(summary.headline(facts), [summary.in_detail(facts)], table)
+        return card(summary.headline(facts), [self._details], table)
 
 
 def _correlate(a: Array, b: Array) -> Array:

@@ -15,6 +15,7 @@ from pca_core.data.dataset import Dataset, as_dataset, as_frame
 from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features, read_frame
+from pca_core.fitting.dropped_rows import losses
 from pca_core.fitting.meaning import Meaning, Source, meaning_of, sentence
 from pca_core.fitting.pipeline import Projection, explaining, folded_steps, run, undo
 from pca_core.fitting.stages import prepare
@@ -81,7 +82,7 @@ class Fit:
         The features that entered the PCA.
     n_rows : int
     notes : tuple of str
-        Where a step had to guess, or to depart from its usual rule.
+        The rows that gaps drop, and where a step had to guess, or to depart from its usual rule.
     """
 
     def __init__(self, data: Dataset, recipe: Recipe, n_components: int | None = None) -> None:
@@ -93,8 +94,10 @@ class Fit:
         self.input_columns = self.rows.cleaned.features
         self.columns = self.rows.features
         self.n_rows = self.moments.count
-        self.notes = tuple(
-            note for fitted_step in self.rows.fitted_steps for note in fitted_step.learned.notes
+        self.losses = losses(self.rows.cleaned)
+        self.notes = (
+            *(f"Gaps drop {loss.words}." for loss in self.losses),
+            *(note for fitted_step in self.rows.fitted_steps for note in fitted_step.learned.notes),
         )
         self.multiplier = self._find_multiplier()
         if not self.moments.sd.any():
@@ -504,6 +507,11 @@ class Fit:
     def has_ordered_columns(self) -> bool:
         """Whether the columns lie along the table's axis, which a step may have replaced."""
         return all(name in self.data.axis for name in self.columns)
+
+    @property
+    def notes_beside_title(self) -> tuple[str, ...]:
+        """The notes, less the count of dropped rows, which `rows_in_words` gives."""
+        return self.notes[1:] if self.losses else self.notes
 
     @property
     def rows_in_words(self) -> str:

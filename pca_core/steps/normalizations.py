@@ -180,9 +180,8 @@ class SizeFactors(Step):
     def _divide(self, usable: Array, mean_logs: Array, block: Block) -> Array:
         _refuse_negative(self, block)
         counts = block.values[:, usable]
-        refuse_rows(
-            self, block, np.count_nonzero(counts, axis=1) == 0, "no count in any reference column"
-        )
+        uncounted = ~np.any(counts > 0, axis=1) & _has_values(block)
+        refuse_rows(self, block, uncounted, "no count in any reference column")
         ratios = np.log(np.where(counts > 0, counts, np.nan)) - mean_logs
         return np.asarray(block.values / np.exp(medians(ratios.T))[:, None])
 

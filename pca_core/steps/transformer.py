@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from enum import Enum, auto
+from functools import cached_property, partial
 from numbers import Real
 from time import perf_counter
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pca_core.data.labels import RowLabels
 from pca_core.data.names import unique_names
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
@@ -25,6 +27,7 @@ from pca_core.wording import count, listing
 
 _OPERATIONS_PER_SECOND = 2e9
 _LONGEST_NAME = 60
+_TRIAL_SHAPE = (30, 6)
 
 
 def is_transformer(value: object) -> bool:
@@ -57,6 +60,56 @@ def _settings(value: Any) -> Any:
     return uuid.uuid4()
 
 
+class _OnGaps(Enum):
+    FAILS = auto()
+    PASSES = auto()
+    FILLS = auto()
+
+
+def _tried_on_gaps(estimator: Any) -> _OnGaps:
+    """Run a copy on a small made-up table that has one gap in each column."""
+    values = np.random.default_rng(0).uniform(1, 2, _TRIAL_SHAPE)
+    np.fill_diagonal(values, np.nan)
+    names = tuple(f"x{j}" for j in range(values.shape[1]))
+    columns, rows = Columns(names, np.arange(len(names))), np.arange(len(values))
+    block = Block(values, columns, rows, RowLabels(pd.DataFrame(values)))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            gaps = np.isnan(_dense(_fit_transform(_cloned(estimator), block)))
+        spreads = gaps[len(names) :].any()
+    except Exception:  # The user's code may raise anything.
+        return _OnGaps.FAILS
+    return _OnGaps.FAILS if spreads else _OnGaps.PASSES if gaps.any() else _OnGaps.FILLS
+
+
+def _on_gaps(estimator: Any) -> _OnGaps:
+    """Find what an estimator does with gaps.
+
+    scikit-learn's tag `allow_nan` is the same for a scaler, which passes gaps on, and an imputer,
+    so each part is tried. A part is tried alone, since the whole may ask for columns by name.
+    """
+    from sklearn.compose import ColumnTransformer
+    from sklearn.pipeline import Pipeline
+
+    if estimator is None or isinstance(estimator, str):
+        return _OnGaps.PASSES
+    if isinstance(estimator, Pipeline):
+        in_turn = (_on_gaps(part) for _, part in estimator.steps)
+        return next((each for each in in_turn if each is not _OnGaps.PASSES), _OnGaps.PASSES)
+    if isinstance(estimator, ColumnTransformer):
+        parts = [estimator.remainder, *(part for _, part, _ in estimator.transformers)]
+        found = set(map(_on_gaps, parts))
+        # The columns with gaps are presumably those that are sent to an imputer.
+        return next(
+            each for each in (_OnGaps.FILLS, _OnGaps.FAILS, _OnGaps.PASSES) if each in found
+        )
+    return _tried_on_gaps(estimator)
+
+
+def _dense(result: Any) -> Array:
+    return np.array(result.toarray() if sparse.issparse(result) else result, float)
+
+
 @dataclass(frozen=True, repr=False)
 class Transformer(Step):
     """Holds a private copy of the estimator, which is never fitted itself."""
@@ -74,6 +127,18 @@ class Transformer(Step):
             own = _cloned(self.estimator)
         object.__setattr__(self, "estimator", own)
         object.__setattr__(self, "settings", _settings(own))
+
+    @cached_property
+    def _with_gaps(self) -> _OnGaps:
+        return _on_gaps(self.estimator)
+
+    @property
+    def takes_gaps(self) -> bool:  # type: ignore[override]
+        return self._with_gaps is not _OnGaps.FAILS
+
+    @property
+    def fills_gaps(self) -> bool:  # type: ignore[override]
+        return self._with_gaps is _OnGaps.FILLS
 
     @property
     def short_name(self) -> str:
@@ -131,10 +196,10 @@ class Transformer(Step):
             return np.asarray(fitted.inverse_transform(_frame(block)), float)
 
     def _numbers(self, result: Any, block: Block) -> Array:
-        """The transformer's output, if it is a finite number in each cell of the same rows."""
+        """The transformer's output, if it has the same rows, and no gap that it may not pass on."""
         name = self.describe()
         try:
-            values = np.array(result.toarray() if sparse.issparse(result) else result, float)
+            values = _dense(result)
         except (TypeError, ValueError) as error:
             raise Unfit(f"{name} must return only numbers ({error}).") from None
         if values.ndim != 2 or not values.shape[1]:
@@ -146,7 +211,8 @@ class Transformer(Step):
             )
         if isinstance(result, pd.DataFrame) and _reorders(result.index, block.names):
             raise Unfit(f"{name} changed the order of the rows. A step must keep it.")
-        bad = ~np.isfinite(values).all(axis=1)
+        passed = np.isnan(block.values).any(axis=1) & (not self.fills_gaps)
+        bad = np.isinf(values).any(axis=1) | (np.isnan(values).any(axis=1) & ~passed)
         if bad.any():
             raise Unfit(
                 f"{name} returned gaps or infinities in {count(int(bad.sum()), 'row')} "

@@ -1,0 +1,207 @@
+"""Fills as steps, and the steps that work on the observed cells ahead of them."""
+
+import json
+import runpy
+import subprocess
+from pathlib import Path
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
+
+from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
+from pca_core.comparing.step_by_step import step_results
+from pca_core.diagnostics import fixes
+from pca_core.exploring.starting_points import starting_points
+from pca_core.inference.relearning import Pool, relearning
+from pca_core.saving.plain_data import recipe_from, to_json
+from pca_core.saving.scripts.python import python_script
+from pca_core.steps import CLR, PQN, Detrend, Fill, Log, MostVariable, Quantile, Total
+from pca_core.steps.order import caution, with_added, with_fill_placed
+from tests.conftest import required
+from tests.pages import App
+from tests.scripts import assert_reproduced, languages
+from tests.steps.references import REFERENCES, TABLE
+
+HALF = Fill("half-minimum")
+OBSERVING = [each.step for each in REFERENCES if each.step.takes_gaps and not each.step.fills_gaps]
+METHODS = ["mean", "median", "minimum", "half-minimum", "neighbors", "components"]
+
+
+@pytest.fixture
+def table():
+    data = read_table(TABLE, labels=["dose"])
+    values = data.frame[list(data.features)].astype(float) + 1
+    gaps = np.random.default_rng(0).random(values.shape) < 0.08
+    gaps[:, -2:] = False
+    return values.mask(gaps)
+
+
+def after(table, *steps):
+    return fit(table, Recipe(steps=steps, center=False)).preprocessed()
+
+
+def test_steps_ahead_of_a_fill_use_the_observed_cells(table):
+    logs = np.log(table.div((table / table.median()).median(axis=1), axis=0))
+    assert_allclose(after(table, PQN(), Log(), Fill("minimum")), logs.fillna(logs.min()))
+    shares = table.div(table.sum(axis=1), axis=0)
+    assert_allclose(after(table, Total(), HALF, Log()), np.log(shares.fillna(shares.min() / 2)))
+
+
+def test_quantile_with_gaps_agrees_with_limma(table, tmp_path):
+    table.to_csv(tmp_path / "x.csv", index=False)
+    code = "write.csv(t(limma::normalizeQuantiles(t(read.csv('x.csv')))), 'y.csv', row.names=FALSE)"
+    subprocess.run([required("Rscript"), "-e", code], cwd=tmp_path, check=True)
+    expected = pd.read_csv(tmp_path / "y.csv")
+    assert_allclose(after(table, Quantile(), Fill("mean")), expected.fillna(expected.mean()))
+
+
+def test_components_recover_a_table_of_that_rank():
+    rng = np.random.default_rng(0)
+    whole = pd.DataFrame(rng.normal(size=(40, 2)) @ rng.normal(size=(2, 9)) * np.arange(1, 10) + 5)
+    gappy = whole.add_prefix("x").mask(rng.random(whole.shape) < 0.1)
+    assert_allclose(after(gappy, Fill("components")), whole, atol=1e-5)
+
+
+def test_too_many_components_are_refused_with_fewer(table):
+    recipe = Recipe(steps=[Fill("components", 12)])
+    with pytest.raises(InputError, match="13 columns that vary") as caught:
+        fit(table, recipe)
+    assert recipe.replace(**caught.value.remedy).pipeline == (Fill("components", 11),)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [[step, Fill()] for step in OBSERVING] + [[Log(), Fill("minimum")], [Fill("components", 3)]],
+    ids=repr,
+)
+@languages
+def test_scripts_give_the_same_fit(steps, run, table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tolerance = 1e-4 if steps[0].title in ("Yeo-Johnson", "Fill") else 1e-8
+    assert_reproduced(run, Dataset(table), Recipe(steps=steps), tmp_path, tolerance)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_new_rows_resamples_and_saved_recipes_follow(method, table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    recipe = Recipe(steps=with_fill_placed([Fill(method), PQN(), Log()]))
+    assert recipe_from(json.loads(to_json(recipe))) == recipe
+    table[:20].to_csv("train.csv")
+    table[20:].to_csv("new.csv")
+    fitted = fit(read_table("train.csv"), recipe)
+    assert_allclose(fitted.project(table[:20]), fitted.scores(), atol=1e-9)
+    Path("pca.py").write_text(python_script(fitted), "utf-8")
+    script = runpy.run_path("pca.py")
+    expected = script["pipeline"].transform(script["load"]("new.csv"))
+    assert_allclose(fitted.project(table[20:]).iloc[:, :2], expected[:, :2], atol=1e-6)
+    if method != "neighbors":
+        drawn = np.random.default_rng(0).integers(20, size=20)
+        resample = Pool(fitted.rows, relearning(fitted.rows), np.arange(20)).redo_steps(drawn)
+        assert_allclose(resample.values, after(table.iloc[drawn], *recipe.pipeline), atol=1e-7)
+
+
+def test_dask_gives_the_same_fit(table):
+    recipe = Recipe(steps=[Total(), Log(), Quantile(), Fill("minimum")])
+    with dask.config.set(scheduler="synchronous"):
+        there = fit(Dataset(dd.from_pandas(table, npartitions=3, sort=False)), recipe)
+    assert_allclose(there.eigenvalues[:3], fit(table, recipe).eigenvalues[:3])
+
+
+@pytest.mark.parametrize("step", OBSERVING, ids=repr)
+def test_a_row_of_gaps_reaches_the_fill(step, table):
+    table.iloc[3] = np.nan
+    fitted = fit(table.drop(table.index[3]), Recipe(steps=[step, Fill()]))
+    assert np.isfinite(fitted.project(table)).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("steps", "words", "mended"),
+    [
+        ([Log(), Detrend(), Fill()], "Detrend needs complete rows", (Log(), Fill(), Detrend())),
+        ([PQN(), Log(), HALF], "half of an amount", (PQN(), HALF, Log())),
+    ],
+)
+def test_a_misplaced_fill_is_refused_with_the_move(steps, words, mended, table):
+    recipe = Recipe(steps=steps)
+    with pytest.raises(InputError, match=words) as caught:
+        fit(table, recipe)
+    assert fit(table, recipe.replace(**caught.value.remedy)).recipe.pipeline == mended
+
+
+def test_a_new_row_whose_gap_cannot_reach_the_fill_has_no_score(table):
+    fitted = fit(table.dropna(), Recipe(steps=[Detrend(), Fill()]))
+    assert fitted.project(table)["PC1"].isna().equals(table.isna().any(axis=1))
+
+
+def test_everything_that_adds_a_step_places_the_fill(table):
+    top = MostVariable(5)
+    assert with_added([Fill(), PQN()], Log()) == (PQN(), Log(), Fill())
+    assert with_added([PQN(), Log(), top], Fill()) == (PQN(), Log(), top, Fill())
+    assert with_fill_placed([Fill(), PQN(), Log(), top]) == (PQN(), Log(), Fill(), top)
+    assert with_added([CLR()], HALF) == (HALF, CLR())
+    assert caution([Fill(), Total(), Log()]).mended == (Total(), Log(), Fill())
+    log = fixes.transformed(list(table), list(table), Log())
+    assert log(Recipe(missing="median", normalize="total")).pipeline == (Total(), Log(), Fill())
+    assert log(Recipe(steps=[Total(), HALF])).pipeline == (Total(), HALF, Log())
+    recipe = Recipe(steps=[Total(), Log()])
+    (finding,) = (each for each in diagnose(table, recipe) if each.code == "missing")
+    assert finding.fix(recipe).pipeline == (Total(), Log(), Fill())
+    point = next(p for p in starting_points(Dataset(table), recipe) if p.name.startswith("PQN"))
+    assert point.onto(Recipe(missing="mean")).pipeline == (PQN(), Log(), Fill("mean"))
+
+
+def test_the_editor_places_the_fill(few_resamples):
+    app = App(example="iris", color="").click("A edit")
+    app = app.set("A add", "Fill").set("A add", "Total").set("A add", "Log")
+    assert app.session.analysis.a.pipeline == (Total(), Log(), Fill())
+    app = app.set("A step 2 Fill method", "half-minimum")
+    assert app.session.analysis.a.pipeline == (Total(), HALF, Log())
+
+
+def test_the_values_as_read_are_not_those_of_the_first_step(table):
+    fitted = fit(table, Recipe(steps=[Total(), Log(), Fill()]))
+    assert_allclose(fitted.rows.complete(fitted.rows.positions), table.fillna(table.median()))
+    assert {each.fitted.n_rows for each in step_results(fitted)} == {len(table)}
+
+
+@pytest.mark.parametrize(
+    "transformer",
+    [
+        make_pipeline(SimpleImputer(), RobustScaler()),
+        make_pipeline(StandardScaler(), KNNImputer()),
+        make_column_transformer((SimpleImputer(), ["1100", "1120"])),
+        FunctionTransformer(lambda x: x.fillna(0)),
+    ],
+)
+def test_a_transformer_that_leaves_no_gap_is_a_fill(transformer, table):
+    expected = transformer.fit_transform(np.log(table))
+    assert_allclose(after(table, Log(), transformer), expected)
+
+
+def test_other_transformers_are_no_fill(table):
+    for transformer in (StandardScaler(), make_pipeline(PCA(2), SimpleImputer())):
+        assert fit(table, Recipe(steps=[transformer])).n_rows == len(table.dropna())
+    scaled = StandardScaler().fit_transform(table)
+    assert_allclose(after(table, StandardScaler(), Fill("mean")), np.nan_to_num(scaled), atol=1e-12)
+
+
+def test_dropped_rows_are_counted_and_their_group_is_named():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), columns=list("xyz"))
+    frame["site"] = ["north"] * 10 + ["south"] * 20
+    frame.loc[3:10, "x"] = np.nan
+    dropped, filled = fit(frame), fit(frame, Recipe(missing="mean"))
+    assert dropped.notes == (
+        "Gaps drop 8 of 30 rows.",
+        "Gaps drop 7 of the 10 rows with site = north.",
+    )
+    assert filled.notes == ()
+    assert "In A, gaps drop 8 of 30 rows, including 7 of the 10" in compare(dropped, filled).summary
