@@ -12,7 +12,7 @@ from pca_core import Comparison, Dataset, Fit, Recipe
 from pca_core.comparing import evidence
 from pca_core.comparing.step_by_step import step_results
 from pca_core.inference.tracking import tracking
-from pca_core.steps.recipe import cleaning, phrases_of
+from pca_core.steps.recipe import choosing, phrases_of
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized
 
@@ -31,7 +31,7 @@ def side_title(side: str, fitted: Fit) -> str:
     steps = [step.short_name for step in recipe.pipeline]
     steps += ["Not centered"] * (not recipe.center)
     steps += [capitalized(SCALINGS[recipe.scale].label)] * (recipe.scale != "none")
-    chosen = phrases_of(cleaning(recipe))
+    chosen = phrases_of(choosing(recipe, keeps_gaps=False))
     rows = [fitted.rows_in_words] * (fitted.n_rows < fitted.data.n_rows)
     words = ", ".join([" › ".join(steps) or "As measured", *chosen, *rows])
     return f"{_named(side, fitted)}: {words}"

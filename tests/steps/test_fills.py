@@ -64,6 +64,12 @@ def test_quantile_with_gaps_agrees_with_limma(table, tmp_path):
     assert_allclose(after(table, Quantile(), Fill("mean")), expected.fillna(expected.mean()))
 
 
+def test_components_agree_with_missmda(table):
+    """The figures are from `imputePCA(x, 2, threshold = 1e-20)$completeObs`, by column."""
+    filled = after(table, Fill("components")).to_numpy().T[table.isna().to_numpy().T]
+    assert_allclose(filled[:4], [27.93955, 51.77183, 53.45022, 37.11647], rtol=1e-6)
+
+
 def test_components_recover_a_table_of_that_rank():
     rng = np.random.default_rng(0)
     whole = pd.DataFrame(rng.normal(size=(40, 2)) @ rng.normal(size=(2, 9)) * np.arange(1, 10) + 5)
@@ -163,7 +169,7 @@ def test_the_editor_places_the_fill(few_resamples):
     app = App(example="iris", color="").click("A edit")
     app = app.set("A add", "Fill").set("A add", "Total").set("A add", "Log")
     assert app.session.analysis.a.pipeline == (Total(), Log(), Fill())
-    app = app.set("A step 2 Fill method", "half-minimum")
+    app = app.click("A Open 2").set("A step 2 Fill method", "half-minimum")
     assert app.session.analysis.a.pipeline == (Total(), HALF, Log())
 
 
