@@ -1,17 +1,20 @@
 """The check for numbers that stand for a missing value, such as -999."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from pca_core.data.cache import cached
 from pca_core.diagnostics.finding import CheckContext, Finding
-from pca_core.diagnostics.fixes import as_missing
+from pca_core.diagnostics.fixes import all_of, as_missing, filled
+from pca_core.exploring.kinds import zeros_stand_for_gaps
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.wording import count, listing
+from pca_core.steps.recipe import Recipe
+from pca_core.wording import count, listing, number, percent
 
 _NINES = np.array([*(10.0**n - 1 for n in range(1, 8)), 99.9, 999.9, 9999.9, 99.99, 999.99])
-_USUAL = np.append(_NINES, [998, 888, 8888, 777])
+_USUAL = np.append(_NINES, [98, 998, 888, 8888, 777])
 _WRITTEN = np.concatenate([_USUAL, -_USUAL, [-1, -9.99, -32768, 65535, 999.25, -999.25]])
 # Each code as it is stored, also in a 32-bit column, and as it is written.
 _CODES = {float(kind(code)): float(code) for kind in (np.float32, float) for code in _WRITTEN}
@@ -21,6 +24,7 @@ _LARGE = 700
 # With more columns than this, some single cell looks like a code by chance.
 _MANY_COLUMNS = 200
 _PILE = 3
+_FEWEST_LEVELS = 5
 
 
 def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
@@ -49,12 +53,39 @@ def _is_small_code(code: float, times: int, rest: Array, least: int) -> bool:
 def _is_code(code: float, column: Array, least: int) -> bool:
     """Whether a value stands apart from its column in the way that a missing-value code does."""
     times = int(np.sum(column == code))
-    other_codes = _STORED[np.abs(_STORED) >= max(abs(code) / 2, 99)]
+    other_codes = _STORED[np.abs(_STORED) >= max(abs(code) / 2, 98)]
     rest = column[~np.isnan(column) & (column != code) & ~np.isin(column, other_codes)]
     if len(rest) < 4:
         return False
     judge = _is_large_code if abs(code) >= _LARGE else _is_small_code
     return judge(code, times, rest, least)
+
+
+def _is_far(code: float, column: Array) -> bool:
+    """Whether a value lies farther from the rest of its column than that is wide."""
+    rest = np.unique(column[~np.isnan(column) & (column != code)])
+    return len(rest) >= _FEWEST_LEVELS and max(code - rest[-1], rest[0] - code) > np.ptp(rest)
+
+
+def _shared_codes(context: CheckContext) -> Iterator[tuple[float, Array]]:
+    """Find any whole number that is the far end of most columns, and the columns that it ends."""
+    some = context.some
+    are_counts = not np.any((some < 0) | (some % 1 > 0))
+    for ends in (np.fmin.reduce(some), np.fmax.reduce(some)):
+        values, times = np.unique(ends, return_counts=True)
+        code, most = float(values[times.argmax()]), max(len(ends) / 2, _PILE)
+        if times.max() < most or not code.is_integer() or (code == 0 and are_counts):
+            continue
+        places = np.flatnonzero(ends == code)
+        # One row of zeros, say, is an outlier and no code.
+        repeated = np.any(some[:, places] == code, axis=1).sum() >= _PILE
+        if repeated and sum(_is_far(code, some[:, j]) for j in places) >= most:
+            yield code, places
+
+
+@cached(8)
+def _has_zeros_for_gaps(context: CheckContext) -> bool:
+    return zeros_stand_for_gaps(context.some)
 
 
 @cached(8)
@@ -70,19 +101,50 @@ def _sentinels(context: CheckContext) -> dict[float, list[int]]:
         for code in np.unique(column[np.isin(column, _STORED)]).tolist():
             if _is_code(code, column, least + 1 if code == -1 else least):
                 found.setdefault(_CODES[code], []).append(j)
+    for code, places in _shared_codes(context):
+        found[code] = sorted({*found.get(code, []), *places.tolist()})
     return found
 
 
 def is_coded(context: CheckContext, column: str, value: float) -> bool:
     """Whether the check for codes reports this value of this column."""
-    places = _sentinels(context).get(_CODES.get(value, np.nan), [])
+    if value == 0 and _has_zeros_for_gaps(context):
+        return True
+    places = _sentinels(context).get(_CODES.get(value, value), [])
     return any(context.rows.features[j] == column for j in places)
 
 
+def _without_zeros(features: Sequence[str], recipe: Recipe) -> Recipe:
+    recipe = recipe.replace(max_missing=0.5) if recipe.max_missing is None else recipe
+    if isinstance(recipe.missing_codes, Mapping):
+        return as_missing(features, dict.fromkeys(features, (0,)))(recipe)
+    return recipe.replace(missing_codes=[*recipe.missing_codes, 0])
+
+
+def _zeros(context: CheckContext) -> Finding:
+    """Nearly every row has such a zero, so the fix must also fill the gaps."""
+    some = context.some
+    names = [context.rows.features[j] for j in np.flatnonzero(context.rows.moments.low == 0)]
+    message = (
+        f"{percent(np.mean(some == 0))} of the cells are 0, in {context.names(names)}, while "
+        f"the other values start at {number(some[some > 0].min(), 3)}. It looks like a code for "
+        "a value that was not detected, yet counts as a number."
+    )
+    action = "Treat 0 as missing, and fill the gaps"
+    if context.recipe.max_missing is None:
+        action += " of the columns that are at most half empty"
+    fix = all_of([partial(_without_zeros, context.data.features), filled])
+    return context.finding("sentinel", names, message, action, fix)
+
+
 def sentinel(context: CheckContext) -> Iterator[Finding]:
-    for code, places in _sentinels(context).items():
+    codes = dict(_sentinels(context))
+    if _has_zeros_for_gaps(context):
+        codes.pop(0, None)
+        yield _zeros(context)
+    for code, places in codes.items():
         names = [context.rows.features[j] for j in places]
-        forms = [stored for stored, written in _CODES.items() if written == code]
+        forms = [code, float(np.float32(code))]
         hits = np.array([np.isin(context.column(j), forms) for j in places])
         rows = context.rows.index[hits.any(axis=0)].tolist()
         message = (

@@ -13,6 +13,7 @@ import scipy
 from pca_core.comparing.facts import agreement
 from pca_core.exploring.kinds import row_total_artifact
 from pca_core.fitting.fit import Fit
+from pca_core.inference.filled_cells import filled_share
 from pca_core.inference.tracking import COMPONENTS
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe
@@ -28,6 +29,7 @@ class Candidate:
     """One recipe's leading `scores`, in standard deviations, for the rows at `positions`.
 
     `leader` has the largest weight in PC1. `by_totals` says that PC1 is only the rows' totals.
+    `filled` is each row's share of filled cells, if the rows differ in it.
     """
 
     recipe: Recipe
@@ -35,6 +37,7 @@ class Candidate:
     scores: Array
     leader: str
     by_totals: bool
+    filled: Array | None
 
     @property
     def n_steps(self) -> int:
@@ -44,6 +47,8 @@ class Candidate:
     def ingredients(self) -> tuple[str, ...]:
         """A short name for each step, and for the scaling if there is one."""
         names = [step.short_name for step in self.recipe.pipeline]
+        if self.recipe.max_missing == 0:
+            names.insert(0, "Complete columns")
         if self.recipe.scale != "none":
             names.append(capitalized(SCALINGS[self.recipe.scale].label))
         if not self.recipe.center:
@@ -76,6 +81,7 @@ def candidate_of(fitted: Fit, n_components: int) -> Candidate:
         scores=fitted.score_array(size) / fitted.components(size).sd[:size],
         leader=fitted.columns[int(np.abs(fitted.vectors[:, 0]).round(12).argmax())],
         by_totals=row_total_artifact(fitted) is not None,
+        filled=filled_share(fitted),
     )
 
 

@@ -23,15 +23,17 @@ from pca_core.inference.separation import (
     caption,
     figure_in_words,
     grade_in_words,
+    only_with_fill,
     subject_of,
     whole_percent,
 )
 from pca_core.jupyter import card
 from pca_core.steps.contract import Family
-from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
-from pca_core.wording import count, listing
+from pca_core.steps.recipe import DEFAULT, Recipe, choosing
+from pca_core.wording import capitalized, count, listing
 
 _CHOICES = {
+    Family.GAPS: "the fill",
     Family.FILTER: "the filter",
     Family.UNITS: "the units",
     Family.NORMALIZE: "how to normalize the rows",
@@ -63,7 +65,8 @@ def _decisive(found: Search) -> str | None:
             differing = [
                 "whether to scale" if "none" in (a.scale, b.scale) else "which scaling to use"
             ]
-        if len(differing) == 1 and a.center == b.center and cleaning(a) == cleaning(b):
+        alike = choosing(a, keeps_gaps=False) == choosing(b, keeps_gaps=False)
+        if len(differing) == 1 and a.center == b.center and alike:
             outcomes.setdefault(differing[0], []).append(not found.same_picture[i, j])
     rates = {key: np.mean(changed) for key, changed in outcomes.items() if any(changed)}
     return max(rates, key=rates.__getitem__, default=None)
@@ -127,6 +130,17 @@ def _luck(found: Search) -> str:
     return f"{found.tie.removed} or chance" if found.tie else "chance"
 
 
+def _by_fill(found: Search) -> list[int]:
+    """List the candidates that beat chance only with their filled cells."""
+    return [k for k in found.order if found.shown[k].without_fill and found.beats_chance(k)]
+
+
+def _fill_clause(found: Search, filled: Sequence[int]) -> str:
+    weakest = min((found.shown[k] for k in filled), key=lambda shown: shown.clear)
+    recipes = count(len(found.candidates), "recipe")
+    return f"in {len(filled)} of {recipes}, {subject_of(weakest)} {only_with_fill(weakest)}"
+
+
 def _verdict(found: Search) -> str:
     """Give the best grade that any recipe earns, as a clause."""
     first, total = found.shown[0], len(found.candidates)
@@ -137,6 +151,8 @@ def _verdict(found: Search) -> str:
     if not grades:
         return f"there are too few rows to test {subject} in any of the {recipes}"
     top = max(grades.values())
+    if (filled := _by_fill(found)) and max(found.shown[k].grade or 0 for k in filled) > top:
+        return _fill_clause(found, filled)
     claim = f"{subject} {grade_in_words(first, top)}"
     best = [k for k, grade in grades.items() if grade is top]
     if top is Grade.NO_SIGN:
@@ -171,7 +187,7 @@ def headline(found: Search) -> str:
     sentence = f"{_verdict(found)}."
     if _components(found) != (0, 1):
         sentence = f"On {axes_in_words(_components(found))}, {sentence}"
-    elif sentence.startswith(("the ", "there ", "no recipe ")):
+    elif sentence.startswith(("the ", "there ", "no recipe ", "in ")):
         # A column's name keeps its case.
         sentence = sentence[0].upper() + sentence[1:]
     return f"{sentence} More components show more." if found.further else sentence
@@ -190,6 +206,16 @@ def _about_tie(found: Search) -> str:
         f"In this table {tie.lost} and {tie.removed} are tied: they share "
         f"{whole_percent(tie.tie)} of their variation, so {outcome}."
     )
+
+
+def _about_fill(found: Search) -> str:
+    filled = _by_fill(found)
+    if not filled:
+        return ""
+    clause = _fill_clause(found, filled)
+    lead = "" if clause == _verdict(found) else f"{capitalized(clause)}. "
+    name = found.shown[0].by.name
+    return f"{lead}The share of gaps goes with {name}, and the complete columns show less."
 
 
 def _about_further(found: Search) -> str:
@@ -236,7 +262,8 @@ def advice(found: Search) -> list[str]:
     """The plain sentences that follow the headline."""
     if not found.shown:
         return [_leaders(found)]
-    return list(filter(None, [_about_tie(found), _about_further(found), _about_suggestion(found)]))
+    parts = (_about_tie, _about_fill, _about_further, _about_suggestion)
+    return [sentence for about in parts if (sentence := about(found))]
 
 
 def about_candidate(found: Search, k: int) -> str:
@@ -356,7 +383,10 @@ def explore(
     n_components: int = 2,
     seed: int = 0,
 ) -> Exploration:
-    """Try the recipes that suit this kind of table, each with the rows, columns and gaps of `base`.
+    """Try the recipes that suit this kind of table, each with the rows and columns of `base`.
+
+    Gaps are treated as in `base`, but filled if they would drop half of the rows. A few recipes
+    try other fills, and the complete columns alone.
 
     `show` is the label or amount that the leading components should show, and `hide` one that they
     should not, such as the batch. Neither is fitted. Over 10,000 rows, a sample is used.

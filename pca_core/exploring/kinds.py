@@ -30,6 +30,10 @@ _LARGE_COUNT = 30
 _NEIGHBORLY = 0.8
 _CELLS_SEEN = 500_000
 _FEWEST_SEEN = 50
+# All but a thousandth of the intensities reach this, where counts go down to 1.
+_LEAST_INTENSITY = 100
+_MANY_ANALYTES = 30
+_FEWEST_ZEROS = 3
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,28 @@ class TableFacts:
     low: float
     n_rows: int
     n_columns: int
+
+
+def zeros_stand_for_gaps(values: Array) -> bool:
+    """Whether these are intensities, in which 0 lies orders of magnitude below any real value.
+
+    Counts go down to 1. Rescaled counts and rounded amounts repeat their smallest values.
+    """
+    zeros, real = values == 0, values[values > 0]
+    if (
+        min(values.shape) < _FEWEST_ZEROS
+        or max(values.shape) < _MANY_ANALYTES
+        or np.any(values < 0)
+        or not len(real)
+    ):
+        return False
+    if zeros.any(axis=0).sum() < _FEWEST_ZEROS:
+        return False
+    smallest = real[real <= np.quantile(real, 0.1)]
+    return bool(
+        np.quantile(real, 0.001) >= _LEAST_INTENSITY
+        and 2 * len(np.unique(smallest)) > len(smallest)
+    )
 
 
 def _are_neighborly(values: Array) -> bool:

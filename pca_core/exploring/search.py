@@ -21,12 +21,13 @@ from pca_core.exploring.starting_points import clock_of, recipes_to_try
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
 from pca_core.inference.confounding import Confounding, confounding
-from pca_core.inference.separation import CLEARER, Grade, Separation, question
+from pca_core.inference.separation import CLEARER, Grade, Separation, complete_scores, question
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.shuffles import TIE, labelings, shuffled_r2
 from pca_core.progress import Progress, tracked
 from pca_core.steps.contract import Family, labels_named
-from pca_core.steps.recipe import Recipe, cleaning, with_pipeline, with_steps
+from pca_core.steps.fills import Fill
+from pca_core.steps.recipe import Recipe, cleaning, with_fill, with_pipeline, with_steps
 
 # A longer table is explored on a sample of its rows.
 _MOST_ROWS = 10_000
@@ -84,8 +85,11 @@ class Search:
         )
 
     def grade(self, k: int) -> Grade | None:
-        """Compare's verdict on a candidate, against a chance that allows for the search."""
-        grade = None if self.too_few else self.shown[k].grade
+        """Compare's verdict on a candidate, against a chance that allows for the search.
+
+        What is earned only with the filled cells does not count.
+        """
+        grade = None if self.too_few else (self.shown[k].without_fill or self.shown[k]).grade
         return Grade.NO_SIGN if grade is Grade.PARTLY_APART and not self.beats_chance(k) else grade
 
     def shows(self, k: int) -> bool:
@@ -93,6 +97,7 @@ class Search:
         shown = self.shown[k]
         return (
             bool(self.grade(k))
+            and not shown.without_fill
             and self.beats_chance(k)
             and (bool(shown.apart) or not shown.is_slight)
         )
@@ -152,6 +157,14 @@ def _without(recipe: Recipe, data: Dataset, names: Iterable[str]) -> Recipe:
     return recipe.replace(exclude_columns=[*recipe.exclude_columns, *fitted])
 
 
+def _keeping_rows(data: Dataset, base: Recipe) -> Recipe:
+    """Fill the gaps where dropping them would lose half of the rows or more."""
+    rows = caught(prepare, data, base)
+    if isinstance(rows, InputError) or 2 * rows.count <= rows.cleaned.n_chosen:
+        return with_fill(base, Fill())
+    return base
+
+
 def _sampled(data: Dataset, recipes: Sequence[Recipe], drifts: bool) -> Dataset:
     """The table, or a sample that still has every row which a recipe excludes by name."""
     data = in_memory(data)
@@ -199,9 +212,9 @@ def _separations(
     for each in candidates:
         used = any(name in labels_named(step) for step in each.recipe.pipeline)
         components = tuple(range(min(size, each.scores.shape[1])))
-        found.append(
-            Separation(question(data, name, each.positions), each.scores, components, used)
-        )
+        by = question(data, name, each.positions)
+        alone = complete_scores(data, each.recipe, each.filled, by, each.scores.shape[1])
+        found.append(Separation(by, each.scores, components, used, complete_scores=alone))
     return found
 
 
@@ -261,11 +274,14 @@ def search(
     if len(set(asked)) < len(asked):
         raise InputError(f"{show} cannot be both shown and hidden. Choose two different columns.")
     base = _without(with_steps(base, ()), data, asked)
+    base = _keeping_rows(data, base)
     for name in asked:
         question(data, name, prepare(data, base).positions)
     facts = table_facts(data, base)
     clock = clock_of(data)
-    recipes = recipes_to_try(base, facts, None if clock == show else clock, hide)
+    recipes = recipes_to_try(
+        base, facts, None if clock == show else clock, hide, prepare(data, base).cleaned.had_gaps
+    )
     fair = [r for r in own if not any(show in labels_named(step) for step in r.pipeline)]
     fair = [_without(recipe, data, asked) for recipe in fair]
     recipes += fair

@@ -11,9 +11,10 @@ from pca_core.steps.contract import Step
 from pca_core.steps.counts import VST
 from pca_core.steps.distributions import Clip, Rank, YeoJohnson
 from pca_core.steps.effects import RegressOut
+from pca_core.steps.fills import Fill
 from pca_core.steps.filters import Detected, MostVariable
 from pca_core.steps.normalizations import PER_MILLION, PQN, SNV, Quantile, SizeFactors, Total
-from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, with_steps
+from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, with_fill, with_steps
 from pca_core.steps.scalings import SCALINGS
 from pca_core.steps.series import Difference
 from pca_core.steps.spectra import MSC, Detrend, Smooth
@@ -34,6 +35,8 @@ _FEWEST_PARTS = 3
 _MANY_COLUMNS = 1_000
 _TOP_COLUMNS = 500
 _DETECTED = 10
+# Filling from similar rows compares every pair of rows.
+_MOST_NEIGHBORS = 2_000
 
 Steps = tuple[Step, ...]
 Option = tuple[Steps, str]
@@ -156,10 +159,10 @@ def _counts(facts: TableFacts) -> list[Option]:
     pipelines: list[Steps] = [(), (log,), (Total(),), (Total(), Sqrt()), *normalized]
     detected = Detected(_DETECTED, max(2, min(facts.n_rows // 2, 3), facts.n_rows // 10))
     filtered = [(detected, *steps) for steps in normalized]
-    found = _crossed([*pipelines, *filtered], _PLAIN)
+    found = _crossed(pipelines, _PLAIN)
     if facts.n_columns >= _MANY_COLUMNS:
         found += _crossed([(*steps, MostVariable(_TOP_COLUMNS)) for steps in normalized], ["none"])
-    return found
+    return found + _crossed(filtered, _PLAIN)
 
 
 def _series(facts: TableFacts, clock: str | None) -> list[Option]:
@@ -176,10 +179,31 @@ def _removing(label: str, choice: Option) -> Option:
     return (*steps[:place], RegressOut(label), *steps[place:]), scale
 
 
+def _other_fills(base: Recipe, facts: TableFacts) -> list[Recipe]:
+    """Take a usual recipe or two with each fill, and on the complete columns alone."""
+    usual: list[Option] = [((), "standard")]
+    if facts.kind is TableKind.COUNTS:
+        usual.append(((Total(PER_MILLION), Log(1, 2)), "none"))
+    elif facts.kind is TableKind.CONCENTRATIONS:
+        usual.append(((PQN(), _log(facts)), "none"))
+    methods = ["median", "minimum", "components"]
+    if facts.n_rows <= _MOST_NEIGHBORS:
+        methods.append("neighbors")
+    recipes = []
+    for steps, scale in usual:
+        recipe = with_steps(base, steps).replace(scale=scale)
+        recipes += [with_fill(recipe, Fill(method)) for method in methods]
+        recipes.append(with_fill(recipe, None).replace(max_missing=0))
+    return recipes
+
+
 def recipes_to_try(
-    base: Recipe, facts: TableFacts, clock: str | None, hide: str | None
+    base: Recipe, facts: TableFacts, clock: str | None, hide: str | None, has_gaps: bool
 ) -> list[Recipe]:
-    """Each keeps the cleaning of `base`. With `hide`, each is also tried with that removed."""
+    """List recipes on the rows and columns of `base`.
+
+    With `hide`, each is also tried with that removed. With gaps, some try other ways to treat them.
+    """
     by_kind = {
         TableKind.COUNTS: _counts,
         TableKind.SPECTRA: _spectra,
@@ -190,4 +214,6 @@ def recipes_to_try(
         choices = [choices[0], *_series(facts, clock), *choices[1:]]
     if hide is not None:
         choices += [_removing(hide, choice) for choice in choices]
-    return [with_steps(base, steps).replace(scale=scale) for steps, scale in choices[:MOST_RECIPES]]
+    fills = _other_fills(base, facts) if has_gaps else []
+    choices = choices[: MOST_RECIPES - len(fills)]
+    return [with_steps(base, steps).replace(scale=scale) for steps, scale in choices] + fills

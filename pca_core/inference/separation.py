@@ -16,18 +16,21 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.variables import Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, component_names
+from pca_core.inference.filled_cells import filled_share, on_complete_columns
 from pca_core.inference.tracking import COMPONENTS, holding
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import (
     by_amount,
     by_groups,
+    chance_r2,
     orthonormal_basis,
     placed_groups,
     prediction_error,
 )
 from pca_core.numerics.shuffles import PERCENTILE, TIE, labelings, shuffled_r2
 from pca_core.steps.contract import labels_named
+from pca_core.steps.recipe import Recipe
 from pca_core.wording import count, listing, number, percent
 
 # A group stands apart when its recall and its precision both reach this.
@@ -46,6 +49,10 @@ CLEARER = 0.05
 # A difference is slight below this gain over guessing, as a share of the possible gain.
 _SLIGHT = 0.3
 _SLIGHT_SHARE = 0.1
+# The gaps go with a label if chance would tie them so closely this rarely.
+_TIED_BY_CHANCE = 0.01
+# A grade rests on the fill if the figure falls by this much without it.
+_FALL = 0.15
 
 
 class Grade(IntEnum):
@@ -118,6 +125,8 @@ class Separation:
     seed: int = 0
     # The rows of the fit, if the scores are of a sample.
     sampled_from: int | None = None
+    # The same rows' scores on the complete columns alone, if the filled cells go with `by`.
+    complete_scores: Array | None = None
 
     @property
     def n_rows(self) -> int:
@@ -267,6 +276,23 @@ class Separation:
             return Grade.APART
         return Grade.PARTLY_APART if self.beats_chance else Grade.NO_SIGN
 
+    @cached_property
+    def without_fill(self) -> "Separation | None":
+        """What the complete columns show, if the grade is earned only with the filled cells."""
+        if self.complete_scores is None or not self.grade:
+            return None
+        size = self.complete_scores.shape[1]
+        components = tuple(k for k in self.components if k < size) or (0,)
+        alone = replace(
+            self, scores=self.complete_scores, components=components, complete_scores=None
+        )
+        # Without the filled cells, the same difference may only have moved to other axes.
+        best = alone.elsewhere or alone
+        comparable = (best.accuracy is None) == (self.accuracy is None)
+        fall = self.figure - best.figure if comparable else self.share - best.share
+        lower = best.grade is not None and best.grade < self.grade
+        return alone if lower and fall >= _FALL else None
+
     @property
     def main_component(self) -> int | None:
         """Among those looked at, the one that holds the variable most, if one does."""
@@ -284,7 +310,7 @@ class Separation:
         pairs = [replace(self, components=tuple(sorted((k, best)))) for k in others]
         comparable = [pair for pair in pairs if (pair.accuracy is None) == (self.accuracy is None)]
         found = max(comparable, key=lambda pair: (pair.figure, pair.share), default=self)
-        return found if found.figure >= self.figure + CLEARER else None
+        return found if found.figure >= self.figure + CLEARER and not found.without_fill else None
 
     @property
     def summary(self) -> str:
@@ -297,12 +323,33 @@ class Separation:
         return card("Separation", [self.summary], self.by_component.to_frame("R²").T)
 
 
+def complete_scores(
+    data: Dataset,
+    recipe: Recipe,
+    share: Array | None,
+    by: Variable,
+    size: int,
+    which: slice | Array = slice(None),
+) -> Array | None:
+    """Score some rows on the complete columns, if their `share` of filled cells goes with `by`.
+
+    Otherwise the complete columns would show less only because they are fewer.
+    """
+    if share is None:
+        return None
+    if by.explains(share[which, None])[0] <= chance_r2(by.freedom, len(by.values), _TIED_BY_CHANCE):
+        return None
+    complete = on_complete_columns(data, recipe)
+    return None if complete is None else complete.score_array(complete.rank_within(size))[which]
+
+
 def separation_on(
     fitted: Fit, name: str, components: Sequence[int], most_rows: int | None = None, seed: int = 0
 ) -> Separation:
     """Of all the fit's rows, or of a seeded sample. Components beyond the rank are left out."""
     rows = fitted.rows
     size = fitted.rank_within(max(COMPONENTS, max(components) + 1))
+    some: slice | Array = slice(None)
     if most_rows is None or len(rows.positions) <= most_rows:
         by = question(fitted.data, name, rows.positions)
         scores = fitted.score_array(size)
@@ -312,7 +359,8 @@ def separation_on(
         scores = fitted.score_array(size, some)
     within = tuple(k for k in dict.fromkeys(components) if k < size)
     sampled_from = fitted.n_rows if len(scores) < fitted.n_rows else None
-    return Separation(by, scores, within, is_circular(fitted, name), seed, sampled_from)
+    alone = complete_scores(fitted.data, fitted.recipe, filled_share(fitted), by, size, some)
+    return Separation(by, scores, within, is_circular(fitted, name), seed, sampled_from, alone)
 
 
 @cached(8)
@@ -364,6 +412,12 @@ def grade_in_words(shown: Separation, grade: Grade) -> str:
     return (_GROUPS if shown.has_groups else _AMOUNTS)[grade]
 
 
+def only_with_fill(shown: Separation) -> str:
+    """Give the predicate for `subject_of`, where the grade rests on the filled cells."""
+    verb = ("stand apart" if shown.clear else "differ") if shown.has_groups else "shows"
+    return f"{verb} only with the filled cells"
+
+
 def _untested(shown: Separation) -> str:
     """Describe the plot, where a grade would claim too much."""
     name = shown.by.name
@@ -385,6 +439,9 @@ def caption(shown: Separation) -> str:
         return f"{_untested(shown)}, but the rows are too few to test that."
     if shown.clear_by_chance or (grade is Grade.NO_SIGN and shown.dividing_axis is not None):
         return f"{_untested(shown)}, but with so few rows, chance could do that."
+    if alone := shown.without_fill:
+        subject = f"The {name} groups" if shown.has_groups else name
+        return f"{subject} {only_with_fill(shown)}. Complete columns: {figure_in_words(alone)}."
     if not shown.has_groups:
         return f"{_untested(shown)}{', no more than chance would' * (grade is Grade.NO_SIGN)}."
     claim = f"The {name} groups {_GROUPS[grade]}"
@@ -402,6 +459,8 @@ def caption(shown: Separation) -> str:
 
 def _how_clearly(shown: Separation) -> str:
     lead = f"On {axes_in_words(shown.components)}: {caption(shown)}"
+    if shown.without_fill:
+        lead += " The figures that follow include the filled cells."
     if shown.error is not None:
         return f"{lead} Its leave-one-out root mean squared error is {number(shown.error, 3)}."
     if shown.accuracy is not None:
@@ -447,7 +506,7 @@ def _summary(shown: Separation) -> str:
     sentences = [_how_clearly(shown)]
     if len(shown.components) > 1:
         sentences.append(_where(shown))
-    if shown.grade is not None:
+    if shown.grade is not None and not shown.without_fill:
         sentences.append(_against_chance(shown))
     if elsewhere := further(shown):
         sentences.append(elsewhere)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import without_rows
+from pca_core.diagnostics.gap_pattern import following_gaps
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import Source
 from pca_core.wording import capitalized, count, listing
@@ -44,6 +45,13 @@ def _missing(finding: Finding, plot: _Plot) -> str:
     return f"gaps drop {lost:,} of {count(chosen, 'row')}" if lost >= _MANY_ROWS * chosen else ""
 
 
+def _gap_pattern(finding: Finding, plot: _Plot) -> str:
+    found = following_gaps(finding.repair.before)
+    if found is None or found[0] not in plot.components:
+        return ""
+    return f"PC{found[0] + 1} mostly follows how many of a row's cells were filled"
+
+
 def _if_it_shows(words: str) -> Callable[[Finding, _Plot], str]:
     """Make a clause about a column that should not be fitted, if it is named at a drawn axis."""
 
@@ -61,6 +69,7 @@ _CLAUSES: dict[str, Callable[[Finding, _Plot], str]] = {
     "confounded": _confounded,
     "sentinel": lambda f, _: f"a code for missing values in {_named(f)} is fitted as a number",
     "missing": _missing,
+    "gap-pattern": _gap_pattern,
     "identifier": _if_it_shows("looks like an ID"),
     "date": _if_it_shows("is a date"),
     "outcome": _if_it_shows("looks like an outcome"),

@@ -15,7 +15,14 @@ from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import predicate
 from pca_core.inference import separation
 from pca_core.inference.picture_noise import is_within_noise
-from pca_core.inference.separation import Grade, Separation, grade_in_words, on_screen, subject_of
+from pca_core.inference.separation import (
+    Grade,
+    Separation,
+    grade_in_words,
+    on_screen,
+    only_with_fill,
+    subject_of,
+)
 
 # Two plots differ enough for a headline if their figures do by this much. Grades alone can differ
 # by a hair, on the two sides of a threshold.
@@ -41,6 +48,11 @@ def _about_color(a: Separation, b: Separation, changed: bool) -> Iterator[str]:
     """Yield a clause on the column that colors the plots, if it has something to say."""
     subject = subject_of(a)
     if a.circular or b.circular:
+        return
+    if filled := {side: own for side, own in (("A", a), ("B", b)) if own.without_fill}:
+        where = "on both sides" if len(filled) == 2 else f"in {next(iter(filled))}"
+        weaker = min(filled.values(), key=lambda shown: shown.clear)
+        yield f"{where}, {subject} {only_with_fill(weaker)}"
         return
     if a.grade is None or b.grade is None or _grade_misleads(a) or _grade_misleads(b):
         for side, own, other in (("A", a, b), ("B", b, a)):
@@ -88,7 +100,9 @@ def verdict(c: Comparison, color: str | None, components: tuple[int, int] = (0, 
         and (facts.changed or facts.picture is PictureChange.KEPT)
     ):
         clauses = list(_about_color(sides["A"], sides["B"], facts.changed))
-    if is_within_noise(facts, c.a, c.b):
+    # Groups that a fill made would recur in other rows, so they are no sampling noise.
+    by_fill = any(shown.without_fill for shown in sides.values())
+    if not by_fill and is_within_noise(facts, c.a, c.b):
         headline = summary.first_that_fits(
             f"{lead}, but no more than sampling noise would: other rows like these would change "
             "it as much."

@@ -1,0 +1,54 @@
+"""The check for a component that only says how many of a row's cells were filled."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pca_core.diagnostics.finding import CheckContext, Finding
+from pca_core.diagnostics.fixes import setting
+from pca_core.fitting.fit import Fit
+from pca_core.inference.filled_cells import filled_share, on_complete_columns
+from pca_core.inference.separation import FOLLOWS, whole_percent
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.association import by_amount, chance_r2
+from pca_core.wording import count
+
+_LEADING = 3
+_BY_CHANCE = 0.001
+# On the complete columns, the leading components together must stay below this part of the R².
+_REMAINS = 0.5
+
+
+def _r2(fitted: Fit, share: Array) -> Array:
+    return by_amount(fitted.score_array(fitted.rank_within(_LEADING)), share)
+
+
+def following_gaps(fitted: Fit) -> tuple[int, float] | None:
+    """Find the leading component that follows the rows' share of filled cells, and its R²."""
+    share = filled_share(fitted)
+    if share is None:
+        return None
+    r2 = _r2(fitted, share)
+    k = int(r2.argmax())
+    if r2[k] <= max(FOLLOWS, chance_r2(1, len(share), _BY_CHANCE)):
+        return None
+    complete = on_complete_columns(fitted.data, fitted.recipe)
+    if complete is None or _r2(complete, share).sum() >= _REMAINS * r2[k]:
+        return None
+    return k, float(r2[k])
+
+
+def gap_pattern(context: CheckContext) -> Iterator[Finding]:
+    if found := following_gaps(context.fitted):
+        k, r2 = found
+        cleaned = context.fitted.rows.cleaned
+        has_gap = np.any([np.isnan(values).any(axis=0) for values in cleaned.arrays()], axis=0)
+        names = [cleaned.features[j] for j in np.flatnonzero(has_gap)]
+        complete = count(int(np.sum(~has_gap)), "complete column")
+        message = (
+            f"PC{k + 1} follows how many of a row's cells were filled, which accounts for "
+            f"{whole_percent(r2)} of its variance. On the {complete} alone, no leading component "
+            "does, so the fill may have made it."
+        )
+        action = f"Keep only the {complete}"
+        yield context.finding("gap-pattern", names, message, action, setting(max_missing=0))
