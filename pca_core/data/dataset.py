@@ -50,6 +50,7 @@ class Origin:
     one is a sample of. A `plain_file` is one that any CSV reader takes the same way. `second` is a
     version of the table that was processed elsewhere, and `matched` says of that one what it shares
     with the first. `paired_by` is the column that showed which of its rows is which.
+    `families` are the file's measures of the same samples, as patterns, and `family` was taken.
     """
 
     partitions: Partitions | None = None
@@ -57,6 +58,8 @@ class Origin:
     plain_file: bool = False
     numbered_by_reader: bool = False
     sample_sheet: str | None = None
+    families: tuple[str, ...] = ()
+    family: str | None = None
     suggestions: tuple[Suggestion, ...] = ()
     second: "Dataset | None" = None
     matched: tuple[str, ...] = ()

@@ -14,12 +14,13 @@ from pca_core.data.dataset import Dataset, Origin, rows_are_numbered
 from pca_core.data.labels import roles_of
 from pca_core.data.partitions import open_parquet
 from pca_core.errors import InputError
+from pca_core.reading.columns import EVERY
 from pca_core.reading.delimited import Opener
-from pca_core.reading.frames import Read, read_file
+from pca_core.reading.frames import Read, read_file, with_columns
 from pca_core.reading.hints import suggestions
 from pca_core.reading.options import ReadOptions
 from pca_core.reading.pivot import pivoted
-from pca_core.reading.samples import with_samples
+from pca_core.reading.samples import texts_in, with_samples
 from pca_core.reading.second_table import lined_up
 from pca_core.reading.workbook import sheet_names
 
@@ -54,9 +55,13 @@ def _read_in_parts(path: Path, name: str, options: ReadOptions, with_sheet: bool
             "Transposing, pivoting and a sample sheet cannot run on a Parquet folder. Open a "
             "single file."
         )
-    return Dataset(
-        open_parquet(str(path)), name=name, labels=options.labels, ordered=options.ordered
-    )
+    parts = open_parquet(str(path))
+    # The types alone decide, so no partition is read for this.
+    types = pd.DataFrame(columns=parts.columns).astype(parts.dtypes)
+    chosen = with_columns(Read(types, []), replace(options, columns=options.columns or EVERY), ())
+    left_out = chosen.selection.rivals if chosen.selection else ()
+    labels = roles_of(options.labels, [*options.labels, *chosen.labels, *sorted(left_out)])
+    return Dataset(parts, name=name, labels=labels, ordered=options.ordered)
 
 
 def read_source(
@@ -68,20 +73,28 @@ def read_source(
     ):
         return _read_in_parts(source, name, options, samples is not None)
 
+    sheet = _read_sample_sheet(*samples) if samples else None
+    in_sheet = set() if sheet is None else texts_in(sheet)
+
     def read_as(transpose: bool) -> Read:
-        read = read_file(_opener(source), name, replace(options, transpose=transpose))
-        return pivoted(read, options.pivot) if options.pivot else read
+        turned = replace(options, transpose=transpose)
+        read = read_file(_opener(source), name, turned, in_sheet=in_sheet)
+        if options.pivot:
+            read = pivoted(read, options.pivot)
+        return read if transpose else with_columns(read, options, in_sheet)
 
     read = read_as(options.transpose)
-    if samples:
+    if samples and sheet is not None:
         turn = partial(read_as, not options.transpose)
-        read = with_samples(read, turn, _read_sample_sheet(*samples), samples[1])
+        read = with_samples(read, turn, sheet, samples[1], only_matched=options.columns != EVERY)
     labels = roles_of(options.labels, [*options.labels, *read.labels])
     data = Dataset(read.frame, name=name, labels=labels, ordered=options.ordered, notes=read.notes)
     data.origin = Origin(
         plain_file=read.plain and list(data.notes) == read.notes and not options.labels,
         numbered_by_reader=isinstance(read.frame.index, pd.RangeIndex) and rows_are_numbered(data),
         sample_sheet=samples[1] if samples else None,
+        families=read.selection.families if read.selection else (),
+        family=read.selection.family if read.selection else None,
     )
     data.origin = replace(data.origin, suggestions=tuple(suggestions(data, options)))
     data.notes = (*data.notes, *(each.note for each in data.origin.suggestions))
@@ -123,6 +136,7 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     labels: Collection[str] = (),
+    columns: str | Sequence[str] | None = None,
     transpose: bool = False,
     ordered: bool | None = None,
     samples: str | os.PathLike[str] | IO[bytes] | IO[str] | None = None,
@@ -145,6 +159,8 @@ def read_table(
     separator, decimal, encoding : str
     labels : list of column names, or dict of column to "groups" or "amount"
         Numeric columns to treat as labels; see `Dataset`.
+    columns : list of column names, or a pattern such as "* MaxLFQ Intensity"
+        The file's columns that hold the numbers. It overrules every guess, and "*" takes them all.
     transpose : bool
         The samples are in columns.
     ordered : bool
@@ -164,6 +180,7 @@ def read_table(
         decimal=decimal,
         encoding=encoding,
         labels=labels,
+        columns=columns,
         transpose=transpose,
         ordered=ordered,
         pivot=pivot,

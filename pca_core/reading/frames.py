@@ -1,13 +1,15 @@
 """A file of any kind -> a frame, with notes on what was skipped or changed."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pca_core.data.features import is_number_type
 from pca_core.data.labels import AMOUNT
 from pca_core.data.limits import MANY_COLUMNS, check_cells, check_columns
 from pca_core.data.names import unique_names
@@ -22,6 +24,7 @@ from pca_core.reading.cells import (
     read_label,
     read_with_limits,
 )
+from pca_core.reading.columns import Selection, Selector, narrowed, select
 from pca_core.reading.delimited import Opener, Text, open_text
 from pca_core.reading.header import HEAD_ROWS, ROW_NAME_HEADINGS, Row, find_layout
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
@@ -44,6 +47,7 @@ class Read:
     notes: list[str]
     plain: bool = False
     labels: tuple[str, ...] = ()
+    selection: Selection | None = None
 
 
 def _read_cells(
@@ -52,13 +56,14 @@ def _read_cells(
     decimal: str | None,
     options: ReadOptions,
     is_label: Callable[[str], bool],
+    selector: Selector,
     notes: list[str],
-) -> tuple[pd.DataFrame, bool]:
-    """The frame, and whether any CSV reader would find the same one."""
+) -> Read:
+    selection = None
     header_row = options.header_row
     separator = text.separator if text else ""
     if options.transpose:
-        rows = turned_cells(rows, header_row, notes)
+        rows, selection = turned_cells(rows, header_row, selector, notes)
         text = None
         header_row = None
     head: list[Row] = []
@@ -110,11 +115,36 @@ def _read_cells(
     frame = table.to_frame(columns, layout.names is not None, options.labels, decimal, notes)
     as_written = layout.header_is_first_line and notes == layout.notes and len(frame) == size
     plain = all(c.plain for c in columns) and all(c.name for c in columns[1:]) and decimal == "."
-    return frame, bool(as_written and regular and plain and text and text.is_plain())
+    plain = bool(as_written and regular and plain and text and text.is_plain())
+    return Read(frame, notes, plain, selection=selection)
 
 
-def read_file(opener: Opener, name: str, options: ReadOptions, only_labels: bool = False) -> Read:
-    """Read a file into a frame. A sample sheet has `only_labels`."""
+def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) -> Read:
+    """Choose among the columns of a table that was not transposed. Transposing does that itself."""
+    frame = read.frame.set_axis(unique_names(read.frame.columns)[0], axis=1)
+    is_numeric = np.array([is_number_type(dtype) for dtype in frame.dtypes], bool)
+    is_numeric &= ~frame.columns.isin([*options.labels, *read.labels])
+    texts = [str(frame.index.name), *frame.columns[~is_numeric]]
+    wanted = options.columns
+    if wanted is not None and not isinstance(wanted, str):
+        wanted = tuple(name for name in wanted if name not in options.labels)
+    selection = select(frame.columns[is_numeric].tolist(), texts, wanted, False, in_sheet)
+    if not selection:
+        return read
+    frame, others = narrowed(frame, selection)
+    labels = tuple(dict.fromkeys([*read.labels, *others]))
+    return Read(frame, [*read.notes, *selection.notes], labels=labels, selection=selection)
+
+
+def read_file(
+    opener: Opener,
+    name: str,
+    options: ReadOptions,
+    only_labels: bool = False,
+    in_sheet: Collection[str] = (),
+) -> Read:
+    """Read a file into a frame. A sample sheet has `only_labels`, and its texts are `in_sheet`."""
+    selector = partial(select, wanted=options.columns, turned=True, in_sheet=in_sheet)
     roles = options.labels if isinstance(options.labels, Mapping) else {}
     # A label that is declared an amount is read as a measurement is: 10 mg is 10.
     named = {name for name in options.labels if roles.get(name) != AMOUNT}
@@ -132,12 +162,15 @@ def read_file(opener: Opener, name: str, options: ReadOptions, only_labels: bool
         if not start:
             raise InputError(f"{name} is empty. Export the table again.")
         if (frame := read_typed(stream, is_label, options.encoding, notes)) is not None:
-            return Read(turned_frame(frame, notes) if options.transpose else frame, notes)
+            if not options.transpose:
+                return Read(frame, notes)
+            frame, selection = turned_frame(frame, selector, notes)
+            return Read(frame, notes, selection=selection)
         if start in WORKBOOK_STARTS:
             rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
-            return Read(_read_cells(iter(rows), None, decimal, options, is_label, notes)[0], notes)
+            return _read_cells(iter(rows), None, decimal, options, is_label, selector, notes)
     text = open_text(opener, options.encoding, options.separator)
     notes += text.notes()
     lines = text.rows(options.header_row)
-    frame, plain = _read_cells(lines, text, options.decimal, options, is_label, notes)
-    return Read(frame, notes, plain and inner is None)
+    read = _read_cells(lines, text, options.decimal, options, is_label, selector, notes)
+    return replace(read, plain=read.plain and inner is None)

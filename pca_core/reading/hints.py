@@ -7,6 +7,7 @@ import numpy as np
 from pca_core.data.dataset import Dataset, Suggestion
 from pca_core.numerics.arrays import sample_rows
 from pca_core.numerics.moments import unit_columns
+from pca_core.reading.columns import GENE_HEADING
 from pca_core.reading.options import ReadOptions
 from pca_core.reading.pivot import likely_pivot
 
@@ -17,9 +18,6 @@ _JUDGED_ROWS = 2_000
 # Samples of one experiment correlate at least this well, and their counts span this factor.
 _ALIKE = 0.7
 _SPAN = 100
-_GENE_HEADING = re.compile(
-    r"(?i)#?(gene|probe|transcript|protein|otu|asv|feature)[ _.]?(id|name|symbol)?|id_ref|symbol"
-)
 _GENE_NAME = re.compile(
     r"ENS[A-Z]*[GT]\d+(\.\d+)?|FBgn\d+|AT\dG\d+|(OTU|ASV)_?\d+|\d+_(\w_)?at|cg\d{8}|ILMN_\d+"
 )
@@ -34,7 +32,7 @@ def looks_turned(data: Dataset) -> bool:
     some = sample_rows(data.n_rows, _JUDGED_ROWS)
     names = data.frame.index[some].astype(str)
     if (
-        _GENE_HEADING.fullmatch(str(names.name))
+        GENE_HEADING.fullmatch(str(names.name))
         or np.mean(names.str.fullmatch(_GENE_NAME.pattern)) > 0.5
     ):
         return True
@@ -56,10 +54,12 @@ def suggestions(data: Dataset, options: ReadOptions) -> list[Suggestion]:
             f"PCA, pivot it: pivot={names!r}."
         )
         found.append(Suggestion(note, "Pivot", {"pivot": names}))
-    if not options.transpose and not data.origin.sample_sheet and looks_turned(data):
+    as_saved = not options.transpose and not data.origin.sample_sheet
+    if as_saved and (data.origin.family or looks_turned(data)):
         note = (
-            f"The {data.n_rows:,} rows look like genes or taxa, and the {len(data.features):,} "
-            "columns like samples. If so, transpose the table, or add its sample sheet."
+            f"The {data.n_rows:,} rows look like genes, proteins or taxa, and the "
+            f"{len(data.features):,} columns like samples. If so, transpose the table, or add "
+            "its sample sheet."
         )
         found.append(Suggestion(note, "Transpose", {"transpose": True}))
     return found

@@ -21,6 +21,14 @@ class _ThreeNames(Kind):
         return names
 
 
+@dataclass(frozen=True)
+class _NamesOrPattern(Kind):
+    def checked(self, value: Any, name: str) -> str | tuple[str, ...]:
+        if not (names := Names().checked(value, name)):
+            raise refusal(name, value, "a pattern, or a list of at least one column")
+        return value if isinstance(value, str) else names
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """The keyword arguments of `read_table` that can be saved, which a path cannot."""
@@ -31,6 +39,7 @@ class ReadOptions:
     decimal: Annotated[str | None, Choice(MARKS)] = None
     encoding: Annotated[str | None, Text()] = None
     labels: Annotated[Collection[str], LabelRoles()] = ()
+    columns: Annotated[str | Sequence[str] | None, _NamesOrPattern()] = None
     transpose: Annotated[bool, Flag()] = False
     ordered: Annotated[bool | None, Flag()] = None
     pivot: Annotated[Sequence[str] | None, _ThreeNames()] = None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -96,7 +96,7 @@ def _check_unique(key: _Key, keys: Sequence[str]) -> None:
             )
 
 
-def _notes(key: _Key, keys: Sequence[str], sheet_name: str) -> list[str]:
+def _notes(key: _Key, keys: Sequence[str], sheet_name: str, only_matched: bool) -> list[str]:
     places = key.matching.places
     how = f", ignoring {listing(key.matching.ignored)}" if key.matching.ignored else ""
     notes = [
@@ -104,9 +104,8 @@ def _notes(key: _Key, keys: Sequence[str], sheet_name: str) -> list[str]:
         f"{sheet_name}{how}."
     ]
     if unmatched := [name for name, place in zip(key.names, places, strict=True) if place < 0]:
-        notes.append(
-            f"Only in the table, and so without the sheet's labels: {listing(unmatched, 6)}."
-        )
+        fate = "left out" if only_matched else "without the sheet's labels"
+        notes.append(f"Only in the table, and so {fate}: {listing(unmatched, 6)}.")
     used = set(places)
     if unused := [name for k, name in enumerate(keys) if name and k not in used]:
         notes.append(f"Only in the sample sheet: {listing(unused, 6)}.")
@@ -114,7 +113,7 @@ def _notes(key: _Key, keys: Sequence[str], sheet_name: str) -> list[str]:
 
 
 def with_samples(
-    read: Read, turn: Callable[[], Read], sheet: pd.DataFrame, sheet_name: str
+    read: Read, turn: Callable[[], Read], sheet: pd.DataFrame, sheet_name: str, only_matched: bool
 ) -> Read:
     """The table with the sheet's columns as labels. `turn` reads it the other way round."""
     if not isinstance(sheet.index, pd.RangeIndex):
@@ -138,4 +137,13 @@ def with_samples(
     frame = pd.concat([read.frame, labels], axis=1)
     frame = frame.set_axis(unique_names(frame.columns)[0], axis=1)
     added = [*frame.columns[width:], *filter(None, [key.own_column])]
-    return Read(frame, [*read.notes, *_notes(key, keys, sheet_name)], labels=(*read.labels, *added))
+    if only_matched:
+        frame = frame.loc[[place >= 0 for place in key.matching.places]]
+    notes = [*read.notes, *_notes(key, keys, sheet_name, only_matched)]
+    return replace(read, frame=frame, notes=notes, plain=False, labels=(*read.labels, *added))
+
+
+def texts_in(sheet: pd.DataFrame) -> set[str]:
+    """Collect the texts that could name samples."""
+    columns = [sheet.index, *(cells for _, cells in sheet.iloc[:, :_JUDGED_COLUMNS].items())]
+    return {text for cells in columns for text in _texts(cells)}

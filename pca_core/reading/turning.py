@@ -12,6 +12,7 @@ from pca_core.data.limits import check_columns
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import sample_rows
 from pca_core.reading.cells import is_gap, value_of
+from pca_core.reading.columns import Selection, Selector
 from pca_core.reading.header import Row, skipped, typical
 from pca_core.wording import listing
 
@@ -64,21 +65,40 @@ def _table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
     return [*rows[start : start + 1], *about, *body]
 
 
-def _left_out(columns: Sequence[str], tallies: Sequence[str]) -> list[str]:
-    notes = []
-    if columns:
-        notes.append(
-            f"Left out, since they describe the rows and are no samples: {listing(columns, 6)}."
-        )
-    if tallies:
-        notes.append(f"Left out, since they count what was not assigned: {listing(tallies, 6)}.")
-    return notes
+def _left_out(tallies: Sequence[str]) -> list[str]:
+    note = f"Left out, since they count what was not assigned: {listing(tallies, 6)}."
+    return [note] if tallies else []
 
 
 _TURNED = "The table was transposed: its columns are now the rows."
 
 
-def turned_cells(rows: Iterable[Row], header_row: int | None, notes: list[str]) -> Iterator[Row]:
+def _samples(
+    names: Sequence[str], is_numeric: Sequence[bool], select: Selector, notes: list[str]
+) -> tuple[dict[int, str], Selection | None]:
+    """Map the position of each column that is a sample to its name."""
+    texts = [name for name, ok in zip(names, is_numeric, strict=True) if not ok]
+    selection = select(list(compress(names, is_numeric)), texts)
+    if selection:
+        notes += selection.notes
+        samples = {j: selection.names[n] for j, n in enumerate(names) if n in selection.names}
+    else:
+        by_name = describing(names)
+        samples = {j: n for j, n in enumerate(names) if is_numeric[j] and n not in by_name}
+    if not samples:
+        return dict(enumerate(names)), selection
+    rivals = selection.rivals if selection else ()
+    others = [name for j, name in enumerate(names) if j not in samples and name not in rivals]
+    if others and (not selection or selection.family):
+        notes.append(
+            f"Left out, since they describe the rows and are no samples: {listing(others, 6)}."
+        )
+    return samples, selection
+
+
+def turned_cells(
+    rows: Iterable[Row], header_row: int | None, select: Selector, notes: list[str]
+) -> tuple[Iterator[Row], Selection | None]:
     table = _table_rows(
         [row for row in rows if row.filled and row.line >= (header_row or 0)], notes
     )
@@ -93,7 +113,7 @@ def turned_cells(rows: Iterable[Row], header_row: int | None, notes: list[str]) 
             )
     notes.append(_TURNED)
     if not grid or header_row == 0:
-        return (Row(i, list(cells)) for i, cells in enumerate(zip_longest(*grid, fillvalue=""), 1))
+        return _numbered(zip_longest(*grid, fillvalue="")), None
     tallies = [cells[0] for cells in grid[1:] if TALLY.fullmatch(cells[0])]
     # The corner names the old first column, not the samples.
     grid = [["", *grid[0][1:]], *(cells for cells in grid[1:] if not TALLY.fullmatch(cells[0]))]
@@ -101,18 +121,15 @@ def turned_cells(rows: Iterable[Row], header_row: int | None, notes: list[str]) 
         k for k in sample_rows(len(grid), _JUDGED_ROWS) if k and not _holds_words_only(grid[k])
     ]
     names, *columns = zip_longest(*grid, fillvalue="")
-    by_name = describing(grid[0])
-    is_sample = [
-        each[0] not in by_name and not _holds_words(each[k] for k in measured) for each in columns
-    ]
-    if not any(is_sample):
-        is_sample = [True] * len(columns)
-    notes += _left_out(
-        [each[0] for each, ok in zip(columns, is_sample, strict=True) if not ok], tallies
-    )
-    return (
-        Row(i, list(cells)) for i, cells in enumerate([names, *compress(columns, is_sample)], 1)
-    )
+    is_numeric = [not _holds_words(each[k] for k in measured) for each in columns]
+    samples, selection = _samples([each[0] for each in columns], is_numeric, select, notes)
+    notes += _left_out(tallies)
+    turned = ((name, *columns[j][1:]) for j, name in samples.items())
+    return _numbered([names, *turned]), selection
+
+
+def _numbered(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
+    return (Row(i, list(cells)) for i, cells in enumerate(rows, 1))
 
 
 def _holds_words_only(cells: Sequence[str]) -> bool:
@@ -120,18 +137,16 @@ def _holds_words_only(cells: Sequence[str]) -> bool:
     return all(value_of(cell) is None for cell in cells[1:])
 
 
-def turned_frame(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    names = [str(name) for name in frame.columns]
-    by_name = describing(names)
-    is_sample = [
-        is_number_type(dtype) and name not in by_name
-        for name, dtype in zip(names, frame.dtypes, strict=True)
-    ]
+def turned_frame(
+    frame: pd.DataFrame, select: Selector, notes: list[str]
+) -> tuple[pd.DataFrame, Selection | None]:
     check_columns(len(frame))
     is_tally = np.array([bool(TALLY.fullmatch(str(name))) for name in frame.index], bool)
+    is_numeric = [is_number_type(dtype) for dtype in frame.dtypes]
+    if not any(is_numeric):
+        raise InputError("The table has no numeric column, and a PCA needs numbers.")
     notes.append(_TURNED)
-    notes += _left_out(
-        [name for name, ok in zip(names, is_sample, strict=True) if not ok],
-        list(frame.index[is_tally]),
-    )
-    return frame.loc[~is_tally, is_sample].astype(float).T
+    samples, selection = _samples([str(name) for name in frame.columns], is_numeric, select, notes)
+    notes += _left_out(list(frame.index[is_tally]))
+    turned = frame.iloc[~is_tally, [j for j in samples if is_numeric[j]]].astype(float).T
+    return (turned.rename(index=selection.names) if selection else turned), selection

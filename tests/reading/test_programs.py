@@ -171,7 +171,7 @@ def test_a_sheet_that_cannot_be_joined_shows_names_from_both_sides():
     with pytest.raises(pc.InputError, match="rows have no names"):
         read("a,b\n5,6\n7,9\n", samples=io.StringIO("n,g\n1,u\n2,v\n"))
     lacking = read(tsv(GENES), samples=io.StringIO(SHEET.replace("trt,3-trt,1\n", "")))
-    assert lacking.n_rows == 4 and "labels: 3-trt" in said(lacking)
+    assert lacking.n_rows == 3 and "left out: 3-trt" in said(lacking)
 
 
 def test_saved_analyses_scripts_and_the_command_know_the_sheet(tmp_path):
