@@ -12,7 +12,7 @@ from pca_core.diagnostics.contents import outcomes
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import setting
 from pca_core.diagnostics.tipping import units_matter
-from pca_core.exploring.kinds import TableKind, is_normalized, row_total_artifact, table_facts
+from pca_core.exploring.kinds import TableKind, is_normalized, row_total_artifact, table_kind
 from pca_core.fitting.fit import Fit
 from pca_core.steps.contract import Family, Step
 from pca_core.steps.normalizations import PER_MILLION, SNV, Total
@@ -153,8 +153,8 @@ def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
 
 def row_total(context: CheckContext) -> Iterator[Finding]:
     found = row_total_artifact(context.fitted)
-    kind = table_facts(context.data, context.recipe).kind
-    if found is None or kind is None:
+    kind = table_kind(context.data)
+    if found is None:
         return
     cause = (
         "sequencing depth or sampling effort"

@@ -1,5 +1,7 @@
 """What kind of table this is, and whether its PC1 only says how large each row is."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -8,14 +10,16 @@ import numpy as np
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
+from pca_core.data.sampling import in_memory
+from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
-from pca_core.inference.drift import drifting_columns
+from pca_core.inference.drift import drifting_columns, has_clock
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount, chance_r2
 from pca_core.numerics.moments import ROUNDING, unit_columns
 from pca_core.steps.contract import Step
 from pca_core.steps.order import log_before_totals
-from pca_core.steps.recipe import Recipe, cleaning
+from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 
 # PC1 follows the totals above this R², if chance would reach it this rarely.
 _MOSTLY = 0.5
@@ -23,13 +27,24 @@ _BY_CHANCE = 0.01
 _FEWEST_ROWS = 4
 _MOST_CELLS = 2_000_000
 _FEWEST_SAMPLED = 1_000
-_FEWEST_PARTS = 10
-# Counts that never reach this are more likely ratings or pixels.
+_DOZENS = 30
+# No table of mixed measurements is this wide, whatever its columns are called.
+_VERY_WIDE = 200
+_NAMED_ALIKE = 0.8
+# In counts, a tenth of the columns reach this. Ratings do not.
 _LARGE_COUNT = 30
+# Among amounts, the 99th percentile is this many times the median. Among pixels it is not.
+_LONG_TAIL = 5
+# On a log scale: the most that the levels of columns in one unit spread, and the most that their
+# spreads differ by.
+_LEVELS_SPREAD = 3
+_SPREADS_RATIO = 3
+_MANY_VALUES = 20
+_YEARS = (1750, 2110)
 # In a spectrum, the typical correlation of neighboring columns reaches this.
 _NEIGHBORLY = 0.8
 _CELLS_SEEN = 500_000
-_FEWEST_SEEN = 50
+_COLUMNS_SEEN = 2_000
 # All but a thousandth of the intensities reach this, where counts go down to 1.
 _LEAST_INTENSITY = 100
 _MANY_ANALYTES = 30
@@ -82,20 +97,21 @@ def following_totals(fitted: Fit) -> TotalsCorrelation | None:
 
 
 class TableKind(Enum):
-    COUNTS = "counts"
-    CONCENTRATIONS = "concentrations"
+    MIXED = "mixed measurements"
+    COUNTS = "sequencing counts"
+    INTENSITIES = "intensities or concentrations"
     SPECTRA = "spectra"
-    PRICES = "prices"
+    SERIES = "a series"
 
 
 @dataclass(frozen=True)
 class TableFacts:
-    """The facts about a table that decide which recipes suit it.
+    """The table's kind, and the facts about a recipe's rows and columns that limit its steps.
 
-    `kind` is None for a table of mixed measurements. `low` is its smallest value.
+    `low` is their smallest value.
     """
 
-    kind: TableKind | None
+    kind: TableKind
     drifts: bool
     low: float
     n_rows: int
@@ -124,34 +140,99 @@ def zeros_stand_for_gaps(values: Array) -> bool:
     )
 
 
-def _are_neighborly(values: Array) -> bool:
-    z = unit_columns(values - values.mean(axis=0))
+def some_cells(data: Dataset) -> Array:
+    """Return a seeded sample of the features' rows and columns, as read."""
+    columns = sample_rows(len(data.features), _COLUMNS_SEEN)
+    return data.numbers.read(sample_rows(len(data.frame), _CELLS_SEEN // len(columns)), columns)
+
+
+def _are_spectra(data: Dataset) -> bool:
+    """Whether the columns lie along an axis other than years, and neighbors move together."""
+    axis = data.axis
+    if len(axis) < _DOZENS or _YEARS[0] <= min(axis.values()) <= max(axis.values()) <= _YEARS[1]:
+        return False
+    places = np.array([data.numbers.place[name] for name in axis])
+    values = data.numbers.read(sample_rows(len(data.frame), _CELLS_SEEN // len(axis) + 20), places)
+    values = values[:, ~np.isnan(values).all(axis=0)]
+    z = unit_columns(np.nan_to_num(values - np.nanmean(values, axis=0)))
     return bool(np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _NEIGHBORLY)
+
+
+def _are_named_alike(names: Sequence[str]) -> bool:
+    """Whether most names differ only in their digits, as OTU_1 and OTU_27 do."""
+    stems = Counter(re.sub(r"\d+", "0", name) for name in names[:_COLUMNS_SEEN])
+    return max(stems.values()) >= _NAMED_ALIKE * stems.total()
+
+
+def _are_amounts(values: Array) -> bool:
+    """Whether no value is negative, and the others have a long tail with no ceiling."""
+    positive = values[values > 0]
+    if np.any(values < 0) or not len(positive):
+        return False
+    median, high = np.quantile(positive, [0.5, 0.99])
+    at_ceiling = np.any(values == positive.max(), axis=0).sum()
+    return bool(high >= _LONG_TAIL * median and at_ceiling <= 2)
+
+
+def _are_counts(values: Array, names: Sequence[str]) -> bool:
+    """Whether whole amounts count many things of one sort.
+
+    A sparse table may count words or potsherds, so it needs names in a pattern, or more columns.
+    """
+    fewest = _VERY_WIDE if np.mean(values == 0) < 0.5 else 5 * _VERY_WIDE
+    large = np.any(values >= _LARGE_COUNT, axis=0).mean() >= 0.1
+    return bool(large and (len(names) >= fewest or _are_named_alike(names)))
+
+
+def _are_intensities(values: Array, names: Sequence[str]) -> bool:
+    """Whether amounts are continuous in nearly every column, and seem to share a unit."""
+    logs = np.log(np.where(values > 0, values, np.nan))
+    seen = np.sum(~np.isnan(logs), axis=0)
+    logs, seen = logs[:, seen > 1], seen[seen > 1]
+    if len(seen) < _DOZENS:
+        return False
+    distinct = 1 + np.sum(np.diff(np.sort(logs, axis=0), axis=0) > 0, axis=0)
+    if np.mean(distinct > np.minimum(seen / 2, _MANY_VALUES)) < 0.9:
+        return False
+    narrow, wide = np.quantile(np.nanstd(logs, axis=0), [0.1, 0.9])
+    if np.nanmean(logs, axis=0).std() > _LEVELS_SPREAD:
+        return False
+    return bool(
+        len(names) >= _VERY_WIDE or _are_named_alike(names) or wide <= _SPREADS_RATIO * narrow
+    )
+
+
+def _is_series(data: Dataset) -> bool:
+    """Whether the rows follow a clock, and each lies close to the one before it."""
+    if not has_clock(data, sample_rows(len(data.frame), _FEWEST_SAMPLED)):
+        return False
+    try:
+        return bool(drifting_columns(Fit.of(in_memory(data), DEFAULT)))
+    except InputError:
+        return False
+
+
+@cached(1)
+def table_kind(data: Dataset) -> TableKind:
+    """Judge what the table holds. Without positive evidence, it is mixed measurements."""
+    if _are_spectra(data):
+        return TableKind.SPECTRA
+    if _is_series(data):
+        return TableKind.SERIES
+    if len(data.features) < _DOZENS or not _are_amounts(values := some_cells(data)):
+        return TableKind.MIXED
+    positive = values[values > 0]
+    if positive.min() <= 2 and np.all(positive == np.rint(positive)):
+        return TableKind.COUNTS if _are_counts(values, data.features) else TableKind.MIXED
+    return TableKind.INTENSITIES if _are_intensities(values, data.features) else TableKind.MIXED
 
 
 @cached(8)
 def _judge(data: Dataset, recipe: Recipe) -> TableFacts:
     fitted = Fit.of(data, recipe.replace(scale="standard"))
-    rows = fitted.rows
-    width = len(fitted.columns)
-    some = rows.take(sample_rows(len(rows.positions), max(_CELLS_SEEN // width, _FEWEST_SEEN)))
-    # A filled gap is no whole number, so counts are judged by the values as read.
-    read = rows.cleaned.raw(rows.positions[: len(some)])
-    whole = bool(np.all(np.isnan(read) | (read == np.rint(read))))
-    low = float(rows.moments.low.min())
+    low = float(fitted.rows.moments.low.min())
     drifts = bool(drifting_columns(fitted))
-    kind = None
-    if fitted.has_ordered_columns and width >= _FEWEST_PARTS and _are_neighborly(some):
-        kind = TableKind.SPECTRA
-    elif drifts:
-        kind = TableKind.PRICES if low > 0 else None
-    elif low >= 0 and width >= _FEWEST_PARTS:
-        is_counts = whole and rows.moments.high.max() >= _LARGE_COUNT
-        if is_counts:
-            kind = TableKind.COUNTS
-        elif not whole:
-            kind = TableKind.CONCENTRATIONS
-    return TableFacts(kind, drifts, low, fitted.n_rows, width)
+    return TableFacts(table_kind(data), drifts, low, fitted.n_rows, len(fitted.columns))
 
 
 def table_facts(data: Dataset, recipe: Recipe) -> TableFacts:
@@ -161,6 +242,6 @@ def table_facts(data: Dataset, recipe: Recipe) -> TableFacts:
 def row_total_artifact(fitted: Fit) -> TotalsCorrelation | None:
     """How closely PC1 follows the rows' totals, in a table where those are an accident of
     measuring."""
-    if table_facts(fitted.data, fitted.recipe).kind in (TableKind.COUNTS, TableKind.SPECTRA):
+    if table_kind(fitted.data) in (TableKind.COUNTS, TableKind.SPECTRA):
         return following_totals(fitted)
     return None

@@ -6,7 +6,7 @@ from itertools import product
 
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.exploring.kinds import TableFacts, TableKind, table_facts
+from pca_core.exploring.kinds import TableFacts, TableKind, table_facts, table_kind
 from pca_core.steps.contract import Step
 from pca_core.steps.counts import VST
 from pca_core.steps.distributions import Clip, Rank, YeoJohnson
@@ -70,7 +70,7 @@ def _points(facts: TableFacts, clock: str | None) -> list[StartingPoint]:
         StartingPoint(counts, "CLR", (CLR(0.5 if has_zeros else 0),)),
         StartingPoint(counts, "Hellinger", (Total(), Sqrt())),
         StartingPoint(
-            TableKind.CONCENTRATIONS,
+            TableKind.INTENSITIES,
             "PQN, log, Pareto",
             (PQN(), Log(1 if has_zeros else 0)),
             "pareto",
@@ -79,7 +79,7 @@ def _points(facts: TableFacts, clock: str | None) -> list[StartingPoint]:
         StartingPoint(spectra, "MSC", (MSC(),)),
         StartingPoint(spectra, "SNV, 1st derivative", (SNV(), Smooth(window, derivative=1))),
         StartingPoint(spectra, "2nd derivative", (Smooth(window, derivative=2),)),
-        StartingPoint(TableKind.PRICES, "Log returns", (Difference(True, clock),)),
+        StartingPoint(TableKind.SERIES, "Log returns", (Difference(True, clock),)),
     ]
 
 
@@ -97,7 +97,7 @@ def starting_points(data: Dataset, recipe: Recipe) -> list[StartingPoint]:
     try:
         facts = table_facts(data, recipe)
     except InputError:
-        facts = TableFacts(None, False, 0, data.n_rows, len(data.features))
+        facts = TableFacts(table_kind(data), False, 0, data.n_rows, len(data.features))
     return sorted(_points(facts, clock_of(data)), key=lambda point: point.kind is not facts.kind)
 
 
@@ -184,7 +184,7 @@ def _other_fills(base: Recipe, facts: TableFacts) -> list[Recipe]:
     usual: list[Option] = [((), "standard")]
     if facts.kind is TableKind.COUNTS:
         usual.append(((Total(PER_MILLION), Log(1, 2)), "none"))
-    elif facts.kind is TableKind.CONCENTRATIONS:
+    elif facts.kind is TableKind.INTENSITIES:
         usual.append(((PQN(), _log(facts)), "none"))
     methods = ["median", "minimum", "components"]
     if facts.n_rows <= _MOST_NEIGHBORS:
@@ -207,7 +207,7 @@ def recipes_to_try(
     by_kind = {
         TableKind.COUNTS: _counts,
         TableKind.SPECTRA: _spectra,
-        TableKind.CONCENTRATIONS: _concentrations,
+        TableKind.INTENSITIES: _concentrations,
     }
     choices = by_kind[facts.kind](facts) if facts.kind in by_kind else _general(facts)
     if facts.drifts:

@@ -65,7 +65,7 @@ def _is_counter(columns: Array) -> Array:
     return np.asarray((usual != 0) & (even.mean(axis=0) > 1 - 1 / _SHORTEST_RUN))
 
 
-def _has_clock(data: Dataset, positions: Array) -> bool:
+def has_clock(data: Dataset, positions: Array) -> bool:
     """Whether a date, or a column named as a time, is in order."""
     for name in (*data.labels[:_MOST_LABELS], *data.features[:_MOST_COLUMNS]):
         if _TIME_NAME.search(name) or data.frame[name].dtype.kind == "M":
@@ -123,7 +123,7 @@ def _find(data: Dataset, recipe: Recipe) -> tuple[str, ...]:
     changes = _group_changes(data, positions)
     runs = np.cumsum([0, *changes])
     drifting = _drifts(z, runs)
-    if drifting.any() and not _has_clock(data, positions):
+    if drifting.any() and not has_clock(data, positions):
         # Sorting by size makes neighbors alike, but only in what size explains.
         key = _sort_key(data, positions)
         if key is not None:

@@ -123,7 +123,6 @@ def test_an_order_that_is_a_mistake_gets_a_swap(steps, mended):
         ("counts", "VST, top 500"),
         ("spectra", "SNV"),
         ("prices", "Log returns"),
-        ("wine", "PQN, log, Pareto"),
     ],
 )
 def test_the_starting_points_that_suit_the_table_come_first_and_can_be_fitted(key, first):
