@@ -9,7 +9,7 @@ from dashboard.session.state import Session
 from dashboard.session.visitors import VISITORS
 from dashboard.session.work import OWN, SERVED, Work, awaiting, example_desk
 from pca_core.data.examples import EXAMPLES
-from pca_core.saving.analysis import analysis_from, as_document
+from pca_core.saving.analysis import FORMAT, analysis_from, as_document
 from pca_core.saving.plain_data import from_json, to_json, typed
 
 RESTARTED = "The server was restarted, or this tab was away for too long."
@@ -24,16 +24,19 @@ def snapshot(session: Session) -> str:
         }
         for key, desk in session.work.desks.items()
     }
-    return to_json({"desks": desks, "current": session.work.current})
+    return to_json({"format": FORMAT, "desks": desks, "current": session.work.current})
 
 
 def _work_from(text: str, first: Work) -> Work:
     document = from_json(text, "The tab's copy")
+    # Up to format 2, the copy had no number.
+    version = typed(document.get("format", 2), int, "The tab's copy")
     desks = dict(first.desks)
     current = first.current
     for key, value in typed(document.get("desks"), dict, "The tab's copy").items():
         kept = typed(value, dict, "The tab's copy")
-        analysis = analysis_from(typed(kept.get("analysis"), dict, "The tab's copy"))
+        work = typed(kept.get("analysis"), dict, "The tab's copy")
+        analysis = analysis_from(work, FORMAT if key in EXAMPLES else version)
         fingerprint = str(kept.get("fingerprint"))
         is_current = key == document.get("current")
         if key in EXAMPLES:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import Flag
+from pca_core.arguments import Flag, Text
 from pca_core.data.cache import Cache
 from pca_core.data.features import (
     FeatureValues,
@@ -20,9 +20,9 @@ from pca_core.data.features import (
     single_precision,
 )
 from pca_core.data.label_notes import answers_in_words, near_identical_groups, numbers_as_text
-from pca_core.data.labels import AMOUNT, LabelRoles, RowLabels, roles_of
+from pca_core.data.labels import AMOUNT, MEASUREMENT, ROW_NAME, LabelRoles, RowLabels, roles_of
 from pca_core.data.limits import MANY_COLUMNS, check_columns
-from pca_core.data.names import BLANK, unique_names
+from pca_core.data.names import BLANK, as_text, unique_names
 from pca_core.data.partitions import Partitions
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, block_slices
@@ -51,6 +51,10 @@ class Origin:
     version of the table that was processed elsewhere, and `matched` says of that one what it shares
     with the first. `paired_by` is the column that showed which of its rows is which.
     `families` are the file's measures of the same samples, as patterns, and `family` was taken.
+
+    Reading `guessed` the roles of some columns. Where it found names for rows that the file only
+    numbers, `named_by` has the labels that gave them, and `row_numbers` the numbers. `name_groups`
+    is a label that is not in the file, but made from the row names.
     """
 
     partitions: Partitions | None = None
@@ -64,6 +68,10 @@ class Origin:
     second: "Dataset | None" = None
     matched: tuple[str, ...] = ()
     paired_by: str | None = None
+    guessed: tuple[str, ...] = ()
+    named_by: tuple[str, ...] = ()
+    row_numbers: pd.Index | None = None
+    name_groups: str | None = None
 
 
 class Dataset:
@@ -74,9 +82,11 @@ class Dataset:
     frame : pandas or Dask DataFrame, 2-D array, or Polars or Arrow table
         Numeric columns become features, and the others labels. Its index names the rows.
     name : str
-    labels : list of column names, or dict of column to "groups", "amount" or "guess"
+    labels : list of column names, or dict of column to "groups", "amount", "id", "time" or "guess"
         Numeric columns to treat as labels, such as a group coded 1, 2, 3. A list leaves it to a
         guess whether each is groups or an amount.
+    names : str, optional
+        The column that names the rows, in place of the index.
     ordered : bool, optional
         Whether the features lie along an axis, as wavelengths do. By default they do when there
         are at least eight and their names are rising or falling numbers.
@@ -99,6 +109,7 @@ class Dataset:
         *,
         name: str = "table",
         labels: Collection[str] = (),
+        names: str | None = None,
         ordered: bool | None = None,
         notes: Sequence[str] = (),
     ) -> None:
@@ -110,16 +121,18 @@ class Dataset:
         if not in_parts:
             frame = as_frame(frame, "The table")
         check_columns(len(frame.columns))
-        names, repeated = unique_names(frame.columns)
+        columns, repeated = unique_names(frame.columns)
         if repeated:
             self._note(f"Repeated column names were numbered: {listing(repeated)}.")
         roles = roles_of(LabelRoles().checked(labels, "labels"))
         as_labels = set(roles)
-        if unknown := sorted(as_labels.difference(names)):
+        if unknown := sorted(as_labels.difference(columns)):
             raise InputError(f"There is no column {listing(unknown)} to treat as a label.")
 
         if in_parts:
-            partitions = Partitions(frame, names)
+            if names is not None:
+                raise InputError("names cannot be used on a Dask table. Set its index instead.")
+            partitions = Partitions(frame, columns)
             self.origin = Origin(partitions)
             frame = partitions.sample
             self.n_rows = partitions.n_rows
@@ -127,7 +140,11 @@ class Dataset:
             self.n_rows = len(frame)
         if not self.n_rows:
             raise InputError("The table has no rows of data, only column names.")
-        self.frame = self._name_rows(frame.set_axis(names, axis=1))
+        frame = frame.set_axis(columns, axis=1)
+        if names is not None:
+            frame = _indexed_by(frame, Text().checked(names, "names"))
+            roles.pop(names, None)
+        self.frame = self._name_rows(frame)
         self.numbers = self._find_features(as_labels)
         self.features = self.numbers.names
         self.labels = tuple(self.frame.columns.difference(self.numbers.frame.columns, sort=False))
@@ -235,6 +252,23 @@ class Dataset:
         """Whether this is a feature, or would be one if it had any values."""
         return name in self.numbers.place or name in self.empty_columns
 
+    def role(self, name: str) -> str:
+        """A column's role: "measurement", "row name", "groups", "amount", "id" or "time"."""
+        if self.is_numeric(name):
+            return MEASUREMENT
+        if name in self.origin.named_by[:1] or (
+            name == self.frame.index.name and name not in self.frame.columns
+        ):
+            return ROW_NAME
+        return self.row_labels.role(name)
+
+    @cached_property
+    def roles(self) -> Mapping[str, str]:
+        """The role of every column, starting with the one that names the rows."""
+        heading = self.frame.index.name
+        names = [heading] if isinstance(heading, str) else []
+        return {name: self.role(name) for name in (*names, *self.frame.columns)}
+
     @cached_property
     def axis(self) -> Mapping[str, float]:
         """Where the ordered features lie: all of them, or the wavelengths beside an outcome."""
@@ -248,7 +282,7 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A SHA-256 digest of every name and cell."""
+        """A SHA-256 digest of every name and cell. What reading guesses does not change it."""
         digest = hashlib.sha256(repr((self.features, self.labels)).encode())
         if self.origin.partitions:
             digest.update(self.origin.partitions.digest)
@@ -265,6 +299,25 @@ class Dataset:
         return "\n".join([f"Dataset {self.name}: {', '.join(sizes)}{labels}", *self.notes])
 
 
+def _indexed_by(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Make a column the index. Names that the rows had before become a label."""
+    before = frame.index
+    if name not in frame.columns:
+        if name == before.name:
+            return frame
+        raise InputError(
+            f"There is no column {name} to name the rows. There are {listing(frame.columns, 6)}."
+        )
+    names = pd.Index(as_text(frame[name]), name=name)
+    if is_number_type(frame[name].dtype) and names.str.fullmatch(r"-?\d{1,18}").all():
+        names = names.astype(int)
+    frame = frame.drop(columns=name).set_axis(names)
+    heading = str(before.name or "row name")
+    if (before.name or before.dtype.kind not in "iu") and heading not in (name, *frame.columns):
+        frame.insert(0, heading, [str(each) for each in before])
+    return frame
+
+
 def column_ranges(data: Dataset, columns: Collection[str]) -> list[str]:
     """The names, with neighbors in an ordered table joined into ranges."""
     if all(name in data.axis for name in columns):
@@ -277,8 +330,15 @@ def columns_in_words(data: Dataset, columns: Collection[str], most: int = 3) -> 
 
 
 def find_rows(data: Dataset, names: Collection[Hashable]) -> Array:
-    """The positions of named rows, or -1. A name also matches by its text."""
-    index = data.frame.index
+    """The positions of named rows, or -1. A row that reading has named keeps its number too."""
+    found = _positions(data.frame.index, names)
+    if data.origin.row_numbers is None:
+        return found
+    return np.where(found < 0, _positions(data.origin.row_numbers, names), found)
+
+
+def _positions(index: pd.Index, names: Collection[Hashable]) -> Array:
+    """The positions of names in an index, or -1. A name also matches by its text."""
     if not names:
         return np.empty(0, int)
     if index.dtype.kind in "iu":

@@ -16,7 +16,9 @@ from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import listing
 
-GROUPS, AMOUNT, GUESS = "groups", "amount", "guess"
+MEASUREMENT, ROW_NAME = "measurement", "row name"
+GROUPS, AMOUNT, ID, TIME, GUESS = "groups", "amount", "id", "time", "guess"
+ROLES = (MEASUREMENT, ROW_NAME, GROUPS, AMOUNT, ID, TIME)
 # Any numbers are groups up to the first number of distinct values, and whole ones that repeat up
 # to the second.
 _FEW_LEVELS = 4
@@ -32,7 +34,7 @@ class LabelRoles(Kind):
     def checked(self, value: Any, name: str) -> Collection[str]:
         if not isinstance(value, Mapping):
             return Names().checked(value, name)
-        roles = ByColumn(Choice((GROUPS, AMOUNT, GUESS))).checked(value, name)
+        roles = ByColumn(Choice((GROUPS, AMOUNT, ID, TIME, GUESS))).checked(value, name)
         return roles if set(roles.values()) - {GUESS} else tuple(roles)
 
 
@@ -57,7 +59,7 @@ def _are_codes(numbers: pd.Series) -> bool:
 class RowLabels:
     """The columns of a table, of one partition, or of new rows.
 
-    `roles` says of some labels whether they are groups or an amount.
+    `roles` says of some labels whether they are groups, an amount, an ID or a time.
     """
 
     def __init__(
@@ -107,8 +109,8 @@ class RowLabels:
         return readings[0] if readings else None
 
     def is_guessed(self, name: str) -> bool:
-        """Whether the label holds numbers or dates, and nobody said what they stand for."""
-        if name in self._features or self._roles.get(name, GUESS) != GUESS:
+        """Whether the label holds numbers or dates, and nobody said groups or amount."""
+        if name in self._features or self._roles.get(name) in (GROUPS, AMOUNT):
             return False
         return is_number_type(self.column(name).dtype) or bool(self._date_readings(name))
 
@@ -122,11 +124,26 @@ class RowLabels:
             return name in self._features or self._roles.get(name) == AMOUNT
         if readings := self._date_readings(name):
             return len(readings) == 1
-        return not _are_codes(self.column(name).dropna())
+        numbers = self.column(name).dropna()
+        if self._roles.get(name) == ID and not numbers.is_unique:
+            return False
+        return not _are_codes(numbers)
+
+    @cached(64)
+    def role(self, name: str) -> str:
+        """A label's role: as it was given, or else as its values suggest."""
+        if (given := self._roles.get(name, GUESS)) != GUESS:
+            return given
+        if self._date_readings(name):
+            return TIME
+        if self.is_amount(name):
+            return AMOUNT
+        return ID if self.text(name).is_unique else GROUPS
 
     def roles(self, names: Collection[str]) -> dict[str, str]:
         """The labels' roles for a table made from this one, whose rows could suggest others."""
-        return {name: AMOUNT if self.is_amount(name) else GROUPS for name in names}
+        roles = {name: AMOUNT if self.is_amount(name) else GROUPS for name in names}
+        return roles | {n: self._roles[n] for n in names if self._roles.get(n) in (ID, TIME)}
 
     def amounts(self, name: str, positions: Array) -> Array:
         """Return a column's values at `positions` as floats: NaN for gaps, and dates in days."""

@@ -20,6 +20,7 @@ from pca_core.reading.frames import Read, read_file, with_columns
 from pca_core.reading.hints import suggestions
 from pca_core.reading.options import ReadOptions
 from pca_core.reading.pivot import pivoted
+from pca_core.reading.roles import with_guesses
 from pca_core.reading.samples import texts_in, with_samples
 from pca_core.reading.second_table import lined_up
 from pca_core.reading.workbook import sheet_names
@@ -61,13 +62,12 @@ def _read_in_parts(path: Path, name: str, options: ReadOptions, with_sheet: bool
     chosen = with_columns(Read(types, []), replace(options, columns=options.columns or EVERY), ())
     left_out = chosen.selection.rivals if chosen.selection else ()
     labels = roles_of(options.labels, [*options.labels, *chosen.labels, *sorted(left_out)])
-    return Dataset(parts, name=name, labels=labels, ordered=options.ordered)
+    return Dataset(parts, name=name, labels=labels, names=options.names, ordered=options.ordered)
 
 
-def read_source(
+def _read_as_written(
     source: Source, name: str, options: ReadOptions, samples: tuple[Source, str] | None = None
 ) -> Dataset:
-    """Read a file or a folder into a `Dataset`. `samples` is a sample sheet and its name."""
     if isinstance(source, Path) and (
         source.is_dir() or (not source.exists() and set(str(source)) & set("*?"))
     ):
@@ -88,9 +88,18 @@ def read_source(
         turn = partial(read_as, not options.transpose)
         read = with_samples(read, turn, sheet, samples[1], only_matched=options.columns != EVERY)
     labels = roles_of(options.labels, [*options.labels, *read.labels])
-    data = Dataset(read.frame, name=name, labels=labels, ordered=options.ordered, notes=read.notes)
+    data = Dataset(
+        read.frame,
+        name=name,
+        labels=labels,
+        names=options.names,
+        ordered=options.ordered,
+        notes=read.notes,
+    )
     data.origin = Origin(
-        plain_file=read.plain and list(data.notes) == read.notes and not options.labels,
+        plain_file=read.plain
+        and list(data.notes) == read.notes
+        and not (options.labels or options.names),
         numbered_by_reader=isinstance(read.frame.index, pd.RangeIndex) and rows_are_numbered(data),
         sample_sheet=samples[1] if samples else None,
         families=read.selection.families if read.selection else (),
@@ -101,15 +110,24 @@ def read_source(
     return data
 
 
+def read_source(
+    source: Source, name: str, options: ReadOptions, samples: tuple[Source, str] | None = None
+) -> Dataset:
+    """Read a file or a folder into a `Dataset`. `samples` is a sample sheet and its name."""
+    data = _read_as_written(source, name, options, samples)
+    return data if data.on_dask else with_guesses(data, options)
+
+
 def read_second(first: Dataset, options: ReadOptions, source: Source, name: str) -> Dataset:
     """Return `first` with a second table lined up with it. `options` are the first file's."""
 
     def read(transpose: bool) -> Dataset:
+        # Its columns take their roles from the first table.
         plain = ReadOptions(transpose=transpose, below_limit=options.below_limit)
         try:
-            data = read_source(source, name, plain)
+            data = _read_as_written(source, name, plain)
             if options.pivot and set(options.pivot[1:]) <= set(data.frame.columns):
-                return read_source(source, name, replace(plain, pivot=options.pivot))
+                return _read_as_written(source, name, replace(plain, pivot=options.pivot))
         except InputError as error:
             raise InputError(f"The second table {name} cannot be read. {error}") from None
         return data
@@ -137,6 +155,8 @@ def read_table(
     encoding: str | None = None,
     labels: Collection[str] = (),
     columns: str | Sequence[str] | None = None,
+    names: str | None = None,
+    measurements: Collection[str] = (),
     transpose: bool = False,
     ordered: bool | None = None,
     samples: str | os.PathLike[str] | IO[bytes] | IO[str] | None = None,
@@ -157,10 +177,14 @@ def read_table(
     header_row : int
         The line or sheet row of the column names, counted from 1; 0 if there is none.
     separator, decimal, encoding : str
-    labels : list of column names, or dict of column to "groups" or "amount"
+    labels : list of column names, or dict of column to "groups", "amount", "id" or "time"
         Numeric columns to treat as labels; see `Dataset`.
     columns : list of column names, or a pattern such as "* MaxLFQ Intensity"
         The file's columns that hold the numbers. It overrules every guess, and "*" takes them all.
+    names : str
+        The column that names the rows.
+    measurements : list of column names
+        Numeric columns to fit even if they look like IDs, times or codes.
     transpose : bool
         The samples are in columns.
     ordered : bool
@@ -181,6 +205,8 @@ def read_table(
         encoding=encoding,
         labels=labels,
         columns=columns,
+        names=names,
+        measurements=measurements,
         transpose=transpose,
         ordered=ordered,
         pivot=pivot,

@@ -148,7 +148,7 @@ def read_file(
     roles = options.labels if isinstance(options.labels, Mapping) else {}
     # A label that is declared an amount is read as a measurement is: 10 mg is 10.
     named = {name for name in options.labels if roles.get(name) != AMOUNT}
-    named.update((options.pivot or ())[:2])
+    named.update((options.pivot or ())[:2], [options.names] if options.names else [])
 
     def is_label(column: str) -> bool:
         return only_labels or column in named

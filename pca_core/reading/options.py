@@ -1,11 +1,11 @@
 """How a file is to be read."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pca_core.arguments import Choice, Flag, Kind, Names, Text, Whole, check_fields, refusal
-from pca_core.data.labels import LabelRoles
+from pca_core.data.labels import MEASUREMENT, ROW_NAME, LabelRoles, roles_of
 from pca_core.reading.cells import MARKS
 
 _LAST_HEADER_ROW = 999_999
@@ -40,6 +40,8 @@ class ReadOptions:
     encoding: Annotated[str | None, Text()] = None
     labels: Annotated[Collection[str], LabelRoles()] = ()
     columns: Annotated[str | Sequence[str] | None, _NamesOrPattern()] = None
+    names: Annotated[str | None, Text()] = None
+    measurements: Annotated[Collection[str], Names()] = ()
     transpose: Annotated[bool, Flag()] = False
     ordered: Annotated[bool | None, Flag()] = None
     pivot: Annotated[Sequence[str] | None, _ThreeNames()] = None
@@ -47,3 +49,16 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         check_fields(self, "The reading option ")
+
+    def with_role(self, column: str, role: str) -> "ReadOptions":
+        """These options, with one of `ROLES` for a column in place of whatever it had."""
+        labels = roles_of(self.labels, [name for name in self.labels if name != column])
+        measurements = [name for name in self.measurements if name != column]
+        names = None if self.names == column else self.names
+        if role == MEASUREMENT:
+            measurements.append(column)
+        elif role == ROW_NAME:
+            names = column
+        else:
+            labels[column] = role
+        return replace(self, labels=labels, measurements=measurements, names=names)

@@ -7,14 +7,15 @@ from typing import Any, TypeVar
 from pca_core.arguments import Whole, check_known, kinds_of
 from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.errors import InputError
+from pca_core.reading.columns import EVERY
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.aesthetics import PLAIN, Aesthetics
 from pca_core.saving.plain_data import from_json, reading_from, recipe_from, to_json, typed
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.teaching.scenarios import SCENARIOS
 
-# Format 2 only adds fields, and each has a value for a file in format 1.
-FORMAT = 2
+# Each format only adds fields. Before format 3, reading took every numeric column.
+FORMAT = 3
 T = TypeVar("T")
 
 
@@ -129,14 +130,15 @@ def _pin_from(value: object) -> Pin:
     )
 
 
-def analysis_from(document: dict[str, Any]) -> Analysis:
+def analysis_from(document: dict[str, Any], version: int) -> Analysis:
+    reading = reading_from(document.get("reading"))
     return Analysis(
         recipe_from(document.get("a")),
         recipe_from(document.get("b")),
         tuple(_pin_from(pin) for pin in _part(document, "pins", list)),
         _part(document, "note", str),
         Aesthetics.among(document),
-        reading_from(document.get("reading")),
+        replace(reading, columns=EVERY) if version < 3 else reading,
         Whole().checked(document.get("tried", 0), "“tried” in the saved analysis"),
         _text_or_none(document, "against"),
     )
@@ -155,7 +157,7 @@ def loads(text: str | bytes) -> Saved:
     about = _part(document, "data", dict)
     fingerprint = _part(about, "fingerprint", str)
     numbered = _part(about, "numbered_rows", bool)
-    analysis = analysis_from(document)
+    analysis = analysis_from(document, version)
     if version == 1:
         # Its pins all shared the analysis's color and table.
         table = fingerprint if numbered else None

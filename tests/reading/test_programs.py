@@ -266,7 +266,7 @@ def test_a_folder_names_its_odd_file(iris, tmp_path):
         pc.read_table(tmp_path)
 
 
-def test_an_outcome_leaves_the_fit_and_colors_the_spectra():
+def test_an_outcome_leaves_the_fit():
     frame = (
         example("spectra")
         .frame[list(example("spectra").features)]
@@ -274,8 +274,9 @@ def test_an_outcome_leaves_the_fit_and_colors_the_spectra():
     )
     codes = [finding.code for finding in pc.diagnose(pc.Dataset(frame))]
     assert codes[0] == "outcome" and "dominant-scale" not in codes
-    app = App("check").upload(frame).click("Apply").go("compare")
-    assert app.session.color == "fat" and "The rows of A and B: Cleaned" in app.text
+    app = App("compare").upload(frame)
+    assert app.session.data.role("fat") == "amount"
+    assert app.session.data.ordered
 
 
 def test_serial_dates_are_called_dates(iris):

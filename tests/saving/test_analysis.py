@@ -18,7 +18,13 @@ from tests.conftest import ODD_TEXT
 SAVED = Path(__file__).parents[1] / "saved"
 FORMAT_1 = (SAVED / "format-1.json").read_text("utf-8")
 READING = ReadOptions(
-    separator=";", decimal=".", encoding="utf-8", header_row=1, labels=("day",), ordered=True
+    separator=";",
+    decimal=".",
+    encoding="utf-8",
+    header_row=1,
+    labels=("day",),
+    ordered=True,
+    columns="*",
 )
 TABLE = read_source(SAVED / "table.csv", "table.csv", READING)
 
@@ -119,7 +125,7 @@ def test_a_missing_column_is_named(wine):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (FORMAT_1.replace('"format": 1', '"format": 3'), "format 3"),
+        (FORMAT_1.replace('"format": 1', '"format": 4'), "format 4"),
         (FORMAT_1[:300], "damaged"),
         ("[" * 100_000, "damaged"),
         ('{"a": 1}', "not a saved analysis"),

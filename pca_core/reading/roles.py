@@ -1,0 +1,222 @@
+"""Guesses which numeric columns describe the rows, and are no measurements.
+
+A measurement that is set aside is as wrong as an ID that is fitted. So a name counts only where the
+values agree with it, and values alone count only where no measurement would look like them.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pca_core.data.dataset import Dataset
+from pca_core.data.dates import date_readings
+from pca_core.data.features import looks_ordered
+from pca_core.data.labels import AMOUNT, GROUPS, ID, TIME, roles_of
+from pca_core.numerics.arrays import Array
+from pca_core.reading.options import ReadOptions
+from pca_core.wording import listing
+
+# The patterns match a whole name, as lowercase words with a space between them.
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#%/]")
+_NUMBER = r"(no|nr|num|number|#)"
+_ID = re.compile(
+    r"(.* )?(id|idx|identifier|fips|zip|zipcode|postcode|(zip|postal|post) code)|id .*"
+    rf"|row ?names?|unnamed 0|(row|serial|record) ?{_NUMBER}"
+)
+# Such a name is an ID only if its values look like keys: `school` may be years of schooling.
+_UNIT = (
+    r"(subj(ect)?|patient|participant|respondent|person|individual|animal|mouse|sample|specimen"
+    r"|case|obs(ervation)?|record|item|household|family|firm|company|store|school|hospital|study"
+    r"|site|station|plot|country|state|county|district)"
+)
+_KEY = re.compile(
+    rf"{_UNIT}( ?({_NUMBER}|code))?|index|key|row|serial|code|no|nr|#|.* (no|nr)|.*seq"
+    # ptid and SUBJID, but not acid, lipid, solid or paid.
+    r"|(.* )?\w*(?<![aeiou])(?<!ac|ip|ol|al|um|br|ap|rb|ph|ov|gr)(?<!\b[kmlb])id"
+)
+_CATEGORY = re.compile(
+    r".*(type|kind|category)|(.* )?(code|group|grp|class|cluster|race|ethnicity|sex|gender|region"
+    r"|religion|occupation|industry|sector|marital( status)?|treatment|trt|treat|arm|variety"
+    rf"|cultivar|breed)|(batch|plate|block|rep|replicate|label|condition|diet)( ?{_NUMBER})?"
+)
+_YEAR = re.compile(r".*(year|yr|season|cohort).*")
+_DATE = re.compile(r"(.* )?(date|datetime|timestamp|dob|day|time|month|week|dt)( .*)?|.*date")
+_CALENDAR = re.compile(
+    rf"(year|yr|quarter|qtr|month|week|day|weekday|hour|wave|visit) ?{_NUMBER}?"
+    r"|(.* )?(day|week|month) of (the )?(week|month|year)|.*date (year|month|week|day).*"
+)
+_CLOCK = re.compile(r"t|time|period|time ?point|trend")
+_QUANTITY = re.compile(
+    r"(.* )?(rank\w*|place|position|age|count|n|total|score|dose|per|/|%|mean|avg|(num|number) of)"
+    r"( .*)?|(num|number|no|nr|#) .*"
+)
+
+_FEWEST_FITTED = 2
+# Fewer values fall into a pattern by chance.
+_FEWEST_IN_PATTERN = 10
+_MOST_CODES = 30
+# Among thousands of genes, some are called BID or SEX. Labels stand at the table's edges.
+_WIDE, _EDGE = 500, 20
+_FEWEST_WAVELENGTHS = 30
+_WAVELENGTHS_PER_OUTCOME = 5
+# Excel's days from 1954 to 2064, and Unix seconds and milliseconds from 1973 to 2039.
+_SERIAL_DATES = ((20_000, 60_000), (1e8, 2.2e9), (1e11, 2.2e12))
+_NOUNS = {
+    ID: "row numbers or IDs",
+    TIME: "years, dates or times",
+    GROUPS: "codes for groups",
+    AMOUNT: "outcomes beside the ordered columns",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """A column's name in words, and its values without the gaps."""
+
+    words: str
+    values: Array
+    is_first: bool
+
+    def named(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.fullmatch(self.words))
+
+    def within(self, low: float, high: float) -> bool:
+        return bool(low <= self.values.min() and self.values.max() <= high)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return bool(np.all(self.values == np.rint(self.values)))
+
+    @cached_property
+    def sizes(self) -> pd.Series:
+        """How often each value occurs."""
+        return pd.Series(self.values).value_counts(sort=False)
+
+    @cached_property
+    def steps(self) -> Array:
+        return np.diff(self.values)
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.values) >= _FEWEST_IN_PATTERN
+
+    @property
+    def rises_evenly(self) -> bool:
+        """Whether it rises by one step, give or take the lengths of the months."""
+        return self.is_long and bool(0 < 0.85 * self.steps.max() <= self.steps.min())
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether several values each occur equally often, as in a design or a panel."""
+        return len(self.sizes) > 2 and self.sizes.min() == self.sizes.max() > 1
+
+    @property
+    def looks_like_keys(self) -> bool:
+        """Whether its values are distinct, balanced, or each in one run of rows."""
+        in_runs = np.count_nonzero(self.steps) + 1 == len(self.sizes)
+        return len(self.sizes) > 2 and (in_runs or self.is_balanced)
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether it runs 1, 2, 3. A first column may start anywhere, and skip a few."""
+        if not self.is_long or self.steps.min() < 1:
+            return False
+        if self.is_first:
+            return bool(np.mean(self.steps == 1) >= 0.8)
+        return self.values[0] in (0, 1) and self.steps.max() == 1
+
+
+def _is_time(column: _Column) -> bool:
+    if column.named(_YEAR) and column.within(1500, 2100):
+        return True
+    if column.named(_QUANTITY):
+        return False
+    if column.named(_DATE) and any(column.within(*span) for span in _SERIAL_DATES):
+        return "date" in column.words or column.words == "dob" or column.steps.min(initial=0) >= 0
+    if column.named(_CLOCK) and (column.rises_evenly or column.is_balanced):
+        return True
+    if column.within(1800, 2100) and column.rises_evenly and column.steps.max() <= 10:
+        return True
+    if not column.is_whole:
+        return False
+    if column.named(_CALENDAR) and (column.values.max() <= 366 or column.steps.min(initial=0) >= 0):
+        return True
+    if not column.is_long:
+        return False
+    if column.within(19000101, 20991231):
+        return bool(date_readings(pd.Series(column.values)))
+    if column.within(*_SERIAL_DATES[0]):
+        return column.rises_evenly and np.median(column.steps) in (1, 7, 30, 30.5, 31, 91, 92)
+    return column.within(1900, 2040) and np.ptp(column.values) >= 5
+
+
+def _role_of(column: _Column) -> str | None:
+    if column.within(0, 1):
+        return None
+    if _is_time(column):
+        return TIME
+    if not column.is_whole or column.values.min() < 0:
+        return None
+    if column.named(_ID):
+        return ID
+    if column.named(_QUANTITY):
+        return None
+    if column.named(_CATEGORY) and len(column.sizes) <= min(_MOST_CODES, len(column.values) / 2):
+        return GROUPS
+    if column.counts_rows or (column.named(_KEY) and column.looks_like_keys):
+        return ID
+    return None
+
+
+def _outcomes(data: Dataset) -> list[str]:
+    """The few features that stand beside a spectrum."""
+    along = data.numbers.numbered
+    if len(along) < _FEWEST_WAVELENGTHS or not looks_ordered(np.array(list(along.values()))):
+        return []
+    others = [name for name in data.features if name not in along]
+    return others if _WAVELENGTHS_PER_OUTCOME * len(others) <= len(along) else []
+
+
+def guess_roles(data: Dataset, options: ReadOptions) -> dict[str, str]:
+    """The roles of the features that are no measurements. Enough for a PCA always stay."""
+    names = data.features
+    if len(names) > _WIDE:
+        names = (*names[:_EDGE], *names[-_EDGE:])
+    roles = {} if options.ordered is not None else dict.fromkeys(_outcomes(data), AMOUNT)
+    for name in names:
+        if name in data.axis:
+            continue
+        values = data.numbers.frame[name].to_numpy(float, na_value=np.nan)
+        words = " ".join(_WORD.findall(name)).lower()
+        column = _Column(words, values[~np.isnan(values)], name == data.frame.columns[0])
+        if role := _role_of(column):
+            roles[name] = role
+    # Where too few would stay, a code or a time is a better measurement than an ID.
+    aside: dict[str, str] = {}
+    for role in _NOUNS:
+        more = {n: role for n in roles if roles[n] == role and n not in options.measurements}
+        if len(data.features) - len(aside) - len(more) >= _FEWEST_FITTED:
+            aside |= more
+    return aside
+
+
+def _note(roles: dict[str, str]) -> str:
+    by_role = {role: [name for name in roles if roles[name] == role] for role in _NOUNS}
+    parts = [f"{listing(names, 6)} ({_NOUNS[role]})" for role, names in by_role.items() if names]
+    return f"Read as labels, and not fitted: {'; '.join(parts)}."
+
+
+def with_guesses(data: Dataset, options: ReadOptions) -> Dataset:
+    """The table with the roles that its names and values suggest."""
+    if options.columns is not None or not (roles := guess_roles(data, options)):
+        return data
+    given = roles_of(options.labels, data.labels)
+    guessed = Dataset(data.frame, name=data.name, labels=given | roles, ordered=options.ordered)
+    guessed.notes = (*data.notes, _note(roles))
+    guessed.origin = replace(data.origin, guessed=tuple(roles))
+    # Links, pins and saved analyses must know the table again, whatever is guessed about it.
+    guessed.fingerprint = data.fingerprint
+    return guessed
