@@ -8,6 +8,7 @@ import pyarrow as pa
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
+from dashboard.controls.column_roles import give_role
 from pca_core.teaching.scenarios import SCENARIOS
 
 APP = Path(__file__).parents[1] / "dashboard" / "app.py"
@@ -78,6 +79,11 @@ class App:
         content = content if isinstance(content, bytes) else content.to_csv(index=False).encode()
         key = next(each.key for each in self.test.file_uploader if each.key.startswith(key))
         return self.set(key, (name, content, "application/octet-stream"))
+
+    def give_role(self, column, role):
+        """AppTest cannot edit a table, so this does what the table of columns does."""
+        give_role(self.session, column, role)
+        return self.run()
 
     def each_tab(self, page):
         yield self.go(page)

@@ -1,10 +1,9 @@
 """What stands above every page."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from dashboard.controls.widgets import action, plain
+from dashboard.controls.reshaping import remedy_buttons
+from dashboard.controls.widgets import plain
 from dashboard.session.state import Session
 from pca_core.wording import count, listing
 
@@ -15,15 +14,10 @@ def _offer_other_reading(session: Session) -> None:
     """One click to the shape that the file seems to need."""
     if session.refused or not session.reading:
         return
-    file, options = session.reading
-    for each in session.data.origin.suggestions:
+    if suggestions := session.data.origin.suggestions:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.info(plain(each.note))
-            st.button(
-                each.action,
-                type="primary",
-                on_click=action(session.open, file, replace(options, **each.options)),
-            )
+            st.info(plain(" ".join(each.note for each in suggestions)))
+            remedy_buttons(session, *session.reading)
 
 
 def needs_file(session: Session, page: str) -> bool:
@@ -53,7 +47,7 @@ def show(session: Session, page: str) -> None:
         st.toast(plain(history.asides.pop(0)), icon=":material/undo:")
     if needs_file(session, page):
         _ask_for_file(session)
-    elif page in ("compare", "data", "check"):
+    elif page in ("data", "check"):
         _offer_other_reading(session)
     data = session.data
     alone = page not in _PAGES_OF_BOTH_SIDES and not session.view.stands_alone(page)

@@ -328,5 +328,7 @@ class Session:
             desk = replace(self.work.desk, analysis=analysis, remarks=tuple(notices))
         with self._changing_data():
             self.history.change(self.work.at(key, desk), opened)
+        if self.data.origin.suggestions:
+            self.view.keep_shape()
         self.notify(*notices)
         self.go("compare")

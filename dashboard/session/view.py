@@ -70,6 +70,10 @@ class View:
     def adjust(self, page: str, **settings: Any) -> None:
         self.settings = self.settings | {page: self.settings.get(page, {}) | settings}
 
+    def keep_shape(self) -> None:
+        """Compare the table as it is, though it looks turned or long."""
+        self.adjust("compare", as_is=True)
+
     def show_classic(self, classic: bool) -> None:
         if classic != self.classic:
             # A scenario's settings name columns of the table that is being left.

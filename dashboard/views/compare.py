@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.charts.score_plots import PlotOptions
-from dashboard.controls import layout, sides, table_of_b, widgets
+from dashboard.controls import layout, reshaping, sides, table_of_b, widgets
 from dashboard.controls.editor import order_warning
 from dashboard.controls.widgets import bound
 from dashboard.results import Result, fit_sides
@@ -140,6 +140,9 @@ def _caution(session: Session, fits: dict[str, Fit], said: Verdict | None) -> No
 
 
 def show(session: Session) -> None:
+    if reshaping.awaits_shape(session):
+        reshaping.ask_for_shape(session)
+        return
     view = session.view
     results = a, b = fit_sides(session.analysis, session.data)
     fits = {side: each for side, each in zip("AB", results, strict=True) if isinstance(each, Fit)}

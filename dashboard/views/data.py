@@ -1,19 +1,16 @@
 """The table as it was read, and the ways to read it differently."""
 
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from dashboard.controls import layout, tables, widgets
+from dashboard.controls import column_roles, layout, tables, widgets
+from dashboard.controls.reshaping import family_menu, reread, sample_sheet
 from dashboard.controls.widgets import Change, action, bound, plain
 from dashboard.session.state import Session
 from dashboard.session.work import File
-from pca_core import InputError
 from pca_core.data.examples import EXAMPLES
-from pca_core.data.labels import AMOUNT, GROUPS, GUESS, roles_of
 from pca_core.data.two_tables import reading_notes
 from pca_core.reading.delimited import SEPARATORS
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
@@ -23,24 +20,12 @@ from pca_core.wording import capitalized, count, listing
 
 _AUTOMATIC = "Automatic"
 _FIRST_LABELS = 10
-_ROLES = {GUESS: _AUTOMATIC, GROUPS: "Groups", AMOUNT: "An amount"}
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shift_jis", "gb18030")
 
 
 def _options(session: Session, file: File, options: ReadOptions) -> None:
     def setter(field: str) -> Change:
-        def change(value: Any) -> None:
-            changed = replace(options, **{field: value})
-            try:
-                session.open(file, changed)
-            except InputError:
-                if field == "labels" or not options.labels:
-                    raise
-                # Other options can give other columns, without the labels chosen so far.
-                session.open(file, replace(changed, labels=()))
-                session.notify(f"No longer marked as labels: {listing(options.labels)}.")
-
-        return change
+        return lambda value: reread(session, file, options, **{field: value})
 
     def menu(label: str, field: str, labels: dict[Any, str], **more: Any) -> None:
         value = getattr(options, field)
@@ -78,16 +63,6 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
                 "Encoding", "encoding", {name: name for name in _ENCODINGS}, accept_new_options=True
             )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        features = () if session.refused else session.data.features
-        about = "Such as a group coded 1, 2, 3. A label can color the plots, but is not fitted."
-        widgets.choose_some(
-            "Numeric columns that are labels",
-            "read labels",
-            features,
-            options.labels,
-            lambda names: setter("labels")(roles_of(options.labels, names)),
-            help=about,
-        )
         # A sample sheet decides that by itself.
         if not file.samples:
             st.checkbox(
@@ -103,47 +78,24 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
             help=about,
             **bound("read ordered", session.data.ordered, setter("ordered")),
         )
-    roles = roles_of(options.labels)
-    with st.container(horizontal=True):
-        for name in list(roles)[:_FIRST_LABELS]:
-            widgets.menu(
-                plain(f"{name} is"),
-                f"read role {name}",
-                _ROLES,
-                roles[name],
-                partial(lambda name, role: setter("labels")(roles | {name: role}), name),
-            )
 
 
 def _shape_options(session: Session, file: File, options: ReadOptions) -> None:
-    def reread(**changes: Any) -> None:
-        session.open(file, replace(options, **changes))
-
-    def join_sheet(name: str, content: bytes) -> None:
-        session.open(replace(file, samples=File(name, content)), options)
-
     def pivot(names: list[str]) -> None:
         st.session_state["pivot names"] = names
         if len(names) in (0, 3):
-            reread(pivot=names or None, labels=())
+            reread(session, file, options, pivot=names or None, labels=())
 
     sheet, more = st.columns(2, gap="medium")
     with sheet:
-        about = (
-            "A small table that says what each sample is. It is matched by name, and its columns "
-            "become labels."
-        )
-        widgets.upload("Sample sheet", "sample sheet", join_sheet, help=about)
-        if file.samples:
-            without = action(session.open, replace(file, samples=None), options)
-            st.button(plain(f"Take {file.samples.name} out"), on_click=without)
+        sample_sheet(session, file, options)
     with more:
         widgets.menu(
             "Read a value such as <0.5 as",
             "read below_limit",
             BELOW_LIMIT,
             options.below_limit,
-            lambda value: reread(below_limit=value),
+            lambda value: reread(session, file, options, below_limit=value),
         )
         chosen = st.session_state.get("pivot names", [])
         chosen = chosen if 0 < len(chosen) < 3 else options.pivot or []
@@ -163,15 +115,15 @@ def _preview(session: Session) -> None:
     labels = f" The labels are: {listing(data.labels, 5)}." if data.labels else ""
     widgets.answer(
         f"{data.name} has {count(data.n_rows, 'row')} and "
-        f"{count(len(data.features), 'numeric column')}.{labels}"
+        f"{count(len(data.features), 'measurement')}.{labels}"
     )
     offered = {each.note for each in data.origin.suggestions}
     said = [note for note in reading_notes(data) if note not in offered]
     preview, notes = layout.halves() if layout.is_narrow() else st.columns([2, 1], gap="medium")
     with preview:
-        first = data.frame.columns.isin(data.labels[:_FIRST_LABELS])
-        order = np.argsort(~first, kind="stable")
-        tables.grid(data.frame.iloc[:, order], digits=10, height=300)
+        if session.reading and not session.refused:
+            family_menu(session, *session.reading)
+        column_roles.show(session)
     with notes.container(height=400 if len(said) > 8 else "content", key="scrolls"):
         st.markdown("**What reading skipped or changed**")
         about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
@@ -185,6 +137,8 @@ def _preview(session: Session) -> None:
                 fills,
                 lambda key: session.fix_both(lambda recipe: with_fill(recipe, Fill(key))),
             )
+    first = data.frame.columns.isin(data.labels[:_FIRST_LABELS])
+    tables.grid(data.frame.iloc[:, np.argsort(~first, kind="stable")], digits=10, height=220)
 
 
 def show(session: Session) -> None:

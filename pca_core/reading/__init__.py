@@ -123,7 +123,8 @@ def read_second(first: Dataset, options: ReadOptions, source: Source, name: str)
 
     def read(transpose: bool) -> Dataset:
         # Its columns take their roles from the first table.
-        plain = ReadOptions(transpose=transpose, below_limit=options.below_limit)
+        columns = EVERY if options.columns == EVERY else None
+        plain = ReadOptions(columns=columns, transpose=transpose, below_limit=options.below_limit)
         try:
             data = _read_as_written(source, name, plain)
             if options.pivot and set(options.pivot[1:]) <= set(data.frame.columns):

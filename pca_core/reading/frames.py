@@ -132,6 +132,7 @@ def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) ->
     if not selection:
         return read
     frame, others = narrowed(frame, selection)
+    others = tuple(name for name in others if name not in options.measurements)
     labels = tuple(dict.fromkeys([*read.labels, *others]))
     return Read(frame, [*read.notes, *selection.notes], labels=labels, selection=selection)
 

@@ -83,7 +83,7 @@ def test_pasted_cells_and_reading_options(app):
     )
     app.click("Use these cells")
     assert "My title" in app.text and app.session.data.frame["x"].tolist() == [1.5, 2.5, 4]
-    assert app.set("read labels", ["group"]).session.data.features == ("x", "y")
+    assert app.give_role("group", "groups").session.data.features == ("x", "y")
 
 
 def test_one_side_draws_while_the_other_says_why_not(app, iris):
@@ -232,7 +232,7 @@ def test_trying_a_reading_option_loses_no_work(app, wine, few_resamples):
     before = app.session.analysis
     app.go("data").set("read transpose", True).set("read transpose", False)
     assert app.session.analysis == before
-    app.set("read labels", ["ash"]).set("read decimal", ".")
+    app.give_role("ash", "groups").set("read decimal", ".")
     assert "ash" in app.session.data.labels
 
 

@@ -225,7 +225,7 @@ def test_the_open_sheet_stays_when_an_analysis_is_restored(month, has_january, t
 
 
 def test_pasting_nothing_changes_nothing(month):
-    app = App("data").upload(month).set("read labels", ["batch"])
+    app = App("data").upload(month).give_role("batch", "groups")
     before = app.session.work
     assert app.click("Use these cells").session.work is before and not app.session.refused
 
