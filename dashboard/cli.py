@@ -14,15 +14,13 @@ from dashboard.results import fit_sides
 from dashboard.session.history import STARTUP
 from dashboard.session.opening import against_second, restored
 from dashboard.session.visitors import HOURS, MEMORY, setting
-from dashboard.session.work import Desk, File, Opened
+from dashboard.session.work import Desk, File, Opened, first_desk
 from pca_core import InputError
-from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.two_tables import reading_notes
 from pca_core.progress import Progress
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.aesthetics import Aesthetics
-from pca_core.saving.analysis import Analysis, Saved, loads
+from pca_core.saving.analysis import Saved, loads
 from pca_core.wording import listing
 
 HERE = Path(__file__).resolve().parent
@@ -105,10 +103,7 @@ def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
 def _open_first(file: File, options: argparse.Namespace) -> tuple[Desk, Opened]:
     if not options.analysis:
         opened = file.read(ReadOptions(sheet=options.sheet))
-        analysis = Analysis(
-            aesthetics=Aesthetics(default_color(opened.data)), reading=opened.options
-        )
-        return Desk(file.name, analysis, opened.data.fingerprint, file), opened
+        return first_desk(opened), opened
     saved = _saved(options.analysis)
     reading = saved.analysis.reading
     if options.sheet is not None:

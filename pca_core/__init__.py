@@ -7,6 +7,7 @@ from pca_core.diagnostics.finding import Finding
 from pca_core.diagnostics.tipping import tipping_point
 from pca_core.errors import InputError
 from pca_core.exploring.exploration import Exploration, explore
+from pca_core.exploring.first_look import FirstLook, first_look
 from pca_core.fitting.fit import Fit, fit
 from pca_core.inference.resampling import Stability, stability
 from pca_core.inference.separation import Separation, separation
@@ -21,6 +22,7 @@ __all__ = [
     "Dataset",
     "Exploration",
     "Finding",
+    "FirstLook",
     "Fit",
     "InputError",
     "Recipe",
@@ -29,6 +31,7 @@ __all__ = [
     "compare",
     "diagnose",
     "explore",
+    "first_look",
     "fit",
     "read_table",
     "separation",

@@ -27,6 +27,7 @@ from pca_core.data.dataset import rows_are_numbered
 from pca_core.data.two_tables import reading_notes
 from pca_core.diagnostics import CHECKS, find, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words
+from pca_core.exploring.first_look import notes_on
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.separation import further
 from pca_core.narrating.caution import caution
@@ -164,6 +165,7 @@ def html(
         data=data,
         sampled=len(data.frame) < data.n_rows,
         reading_notes=reading_notes(data),
+        first_look=notes_on(data, analysis.a, analysis.b),
         note=analysis.note,
         notices=notices,
         sections=sections,

@@ -6,11 +6,10 @@ from dataclasses import replace
 
 from dashboard.session.history import History
 from dashboard.session.work import SERVED, Desk, File, Intended, Opened
-from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.labels import roles_of
 from pca_core.errors import InputError
-from pca_core.exploring.starting_points import opening
+from pca_core.exploring.first_look import first_look, opening
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Saved
 from pca_core.saving.carrying import adapt, apply, carried_over
@@ -21,7 +20,12 @@ _SHARED_COLUMNS = 0.5
 
 
 def _intended_on(desk: Desk, data: Dataset) -> Intended:
-    return Intended(desk.analysis, data.fingerprint, desk.file, data.frame.index, data.features)
+    analysis, look = desk.analysis, first_look(data)
+    untouched = (analysis.a, analysis.b) == (look.a, look.b) and not analysis.against
+    if untouched and analysis.aesthetics.color == look.color:
+        analysis = replace(analysis, aesthetics=replace(analysis.aesthetics, color=None))
+    rows = data.frame.index
+    return Intended(analysis, data.fingerprint, desk.file, rows, data.features, untouched)
 
 
 def intended_at(history: History, key: str) -> tuple[Analysis, Intended]:
@@ -32,8 +36,8 @@ def intended_at(history: History, key: str) -> tuple[Analysis, Intended]:
         return intended_at(history, SERVED)
     # The recipes on screen go along to a first file, unless they are just an example's own.
     sides = history.work.desk.analysis.a, history.work.desk.analysis.b
-    analysis = Analysis() if sides == opening(history.work.current) else Analysis(*sides)
-    return analysis, Intended(analysis, "")
+    analysis = Analysis(*sides)
+    return analysis, Intended(analysis, "", untouched=sides == opening(history.work.current))
 
 
 def _suits(data: Dataset, before: Intended) -> bool:
@@ -89,7 +93,9 @@ def carried_to(
     for pin in analysis.pins:
         follows = same_rows and (pin.numbered_on or "").startswith(intended.fingerprint)
         pins.append(replace(pin, numbered_on=data.fingerprint) if follows else pin)
-    wanted = intended.analysis
+    wanted, look = intended.analysis, first_look(data)
+    if intended.untouched:
+        wanted = replace(wanted, a=look.a, b=look.b)
     whole = replace(
         analysis, a=wanted.a, b=wanted.b, aesthetics=wanted.aesthetics, pins=tuple(pins)
     )
@@ -101,7 +107,7 @@ def carried_to(
         intended = replace(intended, fingerprint=data.fingerprint, rows=data.frame.index)
     sheet_lost = bool(intended.file and intended.file.samples and not opened.file.samples)
     all_fits = fitting == whole and opened.options == wanted.reading and (by_hand or not sheet_lost)
-    colored = replace(fitting.aesthetics, color=fitting.aesthetics.color or default_color(data))
+    colored = replace(fitting.aesthetics, color=fitting.aesthetics.color or look.color)
     fitting = replace(fitting, aesthetics=colored, reading=opened.options)
     desk = Desk(data.name, fitting, data.fingerprint, opened.file, None if all_fits else intended)
     return desk, notices

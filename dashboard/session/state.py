@@ -32,10 +32,10 @@ from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.data.examples import EXAMPLES, example
 from pca_core.diagnostics.finding import Finding
 from pca_core.errors import InputError
-from pca_core.exploring.starting_points import opening
+from pca_core.exploring.first_look import first_look, opening
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, loads
-from pca_core.saving.carrying import apply, carried_over, pin_for
+from pca_core.saving.carrying import adapt, apply, carried_over, pin_for
 from pca_core.steps.contract import Step
 from pca_core.steps.order import with_added, with_fill_placed
 from pca_core.steps.recipe import Recipe, with_pipeline
@@ -174,9 +174,12 @@ class Session:
         self.view.replaced_scaling = {OTHER_SIDE[side]: replaced[side] for side in replaced}
 
     def reset(self) -> None:
-        a, b = opening(self.work.current)
+        key, look = self.work.current, first_look(self.data)
+        a, b = opening(key) if key in EXAMPLES else (look.a, look.b)
         drawn = self.analysis.aesthetics.with_flips("A", {})
-        self.update(False, a=a, b=a if self.analysis.against else b, aesthetics=drawn)
+        if self.analysis.against:
+            b = adapt(a, self.table("B"), same_rows=True)[0]
+        self.update(False, a=a, b=b, aesthetics=drawn)
         self.view.show_axes((0, 1))
         self.view.replaced_scaling.clear()
 

@@ -11,7 +11,7 @@ from pca_core.arguments import changed_fields
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.examples import EXAMPLES, example
-from pca_core.exploring.starting_points import opening
+from pca_core.exploring.first_look import first_look, opening
 from pca_core.reading import read_second, read_source, sheets_of
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.aesthetics import Aesthetics
@@ -60,7 +60,8 @@ class Intended:
     """Recipes, color and reading options as the user set them, and the table they were set on.
 
     A file that lacks some columns gets what fits it, and the next file starts from these again.
-    Of a link's table, only the start of the fingerprint is known.
+    Of a link's table, only the start of the fingerprint is known. Recipes that are `untouched` are
+    those that their table opened with, and give way to the next table's own.
     """
 
     analysis: Analysis
@@ -68,6 +69,7 @@ class Intended:
     file: File | None = None
     rows: pd.Index | None = None
     features: tuple[str, ...] = ()
+    untouched: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,12 @@ class Work:
 def example_desk(key: str) -> Desk:
     analysis = Analysis(*opening(key), aesthetics=Aesthetics(default_color(example(key))))
     return Desk(EXAMPLES[key].title, analysis)
+
+
+def first_desk(opened: Opened) -> Desk:
+    look = first_look(opened.data)
+    analysis = Analysis(look.a, look.b, aesthetics=Aesthetics(look.color), reading=opened.options)
+    return Desk(opened.file.name, analysis, opened.data.fingerprint, opened.file)
 
 
 def awaiting(name: str, analysis: Analysis, fingerprint: str) -> Desk:

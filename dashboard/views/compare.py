@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.charts.score_plots import PlotOptions
-from dashboard.controls import layout, reshaping, sides, table_of_b, widgets
+from dashboard.controls import layout, reshaping, sides, table_of_b, taken, widgets
 from dashboard.controls.editor import order_warning
 from dashboard.controls.widgets import bound
 from dashboard.results import Result, fit_sides
@@ -171,7 +171,7 @@ def show(session: Session) -> None:
         with st.container(gap=None):
             with layout.title_row():
                 st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
-                st.space("stretch")
+                taken.show(session, fits)
                 _toolbar(session, size)
             widgets.headline(said.headline if said else sides.ONE_SIDED, lines=2)
             with layout.steady_row(_CAUTION_PIXELS, gap=None):

@@ -9,8 +9,8 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
-from pca_core.data.labels import RowLabels
-from pca_core.data.names import as_text
+from pca_core.data.labels import GROUPS, RowLabels
+from pca_core.data.names import BLANK, as_text
 from pca_core.data.two_tables import places_in
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array, sample_rows
@@ -20,6 +20,8 @@ SAMPLED_POINTS = 600
 EXTREMES = 10
 MOST_GROUPS = 8
 OTHERS = "(all others)"
+# A good color is known for this share of the rows, and no one group holds more.
+_WELL_FILLED = 0.8
 _DAYS_IN_A_YEAR = 365.2425
 
 
@@ -145,11 +147,19 @@ def coloring(labels: RowLabels, column: str, positions: Array) -> pd.DataFrame:
 
 
 def default_color(data: Dataset, other_than: str | None = None) -> str | None:
-    """The first label that splits the rows into a few groups."""
-    some = data.frame.iloc[sample_rows(len(data.frame), 2_000)]
-    few = (
-        n
-        for n in data.labels[:30]
-        if n != other_than and 1 < as_text(some[n]).nunique() <= min(MOST_GROUPS + 2, len(some) / 2)
-    )
-    return next(few, None)
+    """Choose the first label with a few well-filled groups, or else the first with a few groups.
+
+    The measurements play no part, so the choice cannot favor a label that happens to separate.
+    """
+    rows = sample_rows(len(data.frame), 2_000)
+    uneven: str | None = None
+    for name in [name for name in data.labels if name not in data.empty_columns][:30]:
+        sizes = as_text(data.frame[name].iloc[rows]).value_counts(normalize=True)
+        named = sizes.drop(BLANK, errors="ignore")
+        few = 1 < len(sizes) <= min(MOST_GROUPS + 2, len(rows) / 2)
+        if name == other_than or not few:
+            continue
+        if named.sum() >= _WELL_FILLED >= named.max() and data.role(name) == GROUPS:
+            return str(name)
+        uneven = uneven or name
+    return uneven

@@ -14,26 +14,20 @@ from pca_core.steps.effects import RegressOut
 from pca_core.steps.fills import Fill
 from pca_core.steps.filters import Detected, MostVariable
 from pca_core.steps.normalizations import PER_MILLION, PQN, SNV, Quantile, SizeFactors, Total
-from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, with_fill, with_steps
+from pca_core.steps.recipe import Recipe, with_fill, with_steps
 from pca_core.steps.scalings import SCALINGS
 from pca_core.steps.series import Difference
 from pca_core.steps.spectra import MSC, Detrend, Smooth
 from pca_core.steps.transforms import CLR, Log, Sqrt
 
 _WIDEST_WINDOW = 11
-_OPENINGS = {
-    "wine-faults": (STANDARDIZED, DEFAULT),
-    "spectra": (DEFAULT, Recipe(normalize="snv")),
-    "counts": (DEFAULT, Recipe(transform="clr", center_within="batch")),
-    "prices": (STANDARDIZED, STANDARDIZED.replace(difference="log-return", order_by="date")),
-}
 MOST_RECIPES = 60
 _PLAIN = ("none", "standard")
 # Yeo-Johnson takes about 10 ms for each column.
 _MOST_SEARCHED = 40
 _FEWEST_PARTS = 3
 _MANY_COLUMNS = 1_000
-_TOP_COLUMNS = 500
+TOP_COLUMNS = 500
 _DETECTED = 10
 # Filling from similar rows compares every pair of rows.
 _MOST_NEIGHBORS = 2_000
@@ -64,7 +58,7 @@ def _points(facts: TableFacts, clock: str | None) -> list[StartingPoint]:
     window = window_for(facts.n_columns)
     has_zeros = facts.low <= 0
     return [
-        StartingPoint(counts, f"VST, top {_TOP_COLUMNS}", (VST(), MostVariable(_TOP_COLUMNS))),
+        StartingPoint(counts, f"VST, top {TOP_COLUMNS}", (VST(), MostVariable(TOP_COLUMNS))),
         StartingPoint(counts, "Log-CPM", (Total(PER_MILLION), Log(1, 2))),
         StartingPoint(counts, "Size factors, log", (SizeFactors(), Log(1, 2))),
         StartingPoint(counts, "CLR", (CLR(0.5 if has_zeros else 0),)),
@@ -99,11 +93,6 @@ def starting_points(data: Dataset, recipe: Recipe) -> list[StartingPoint]:
     except InputError:
         facts = TableFacts(table_kind(data), False, 0, data.n_rows, len(data.features))
     return sorted(_points(facts, clock_of(data)), key=lambda point: point.kind is not facts.kind)
-
-
-def opening(key: str) -> tuple[Recipe, Recipe]:
-    """The recipes of A and B; for most tables, unscaled beside standardized."""
-    return _OPENINGS.get(key, (DEFAULT, STANDARDIZED))
 
 
 def _crossed(pipelines: Iterable[Steps], scalings: Iterable[str]) -> list[Option]:
@@ -161,7 +150,7 @@ def _counts(facts: TableFacts) -> list[Option]:
     filtered = [(detected, *steps) for steps in normalized]
     found = _crossed(pipelines, _PLAIN)
     if facts.n_columns >= _MANY_COLUMNS:
-        found += _crossed([(*steps, MostVariable(_TOP_COLUMNS)) for steps in normalized], ["none"])
+        found += _crossed([(*steps, MostVariable(TOP_COLUMNS)) for steps in normalized], ["none"])
     return found + _crossed(filtered, _PLAIN)
 
 

@@ -293,7 +293,9 @@ def columns_phrase(recipe: Recipe) -> str:
         parts.append(f"columns {recipe.column_range[0]:g} to {recipe.column_range[1]:g}")
     if recipe.column_pattern:
         parts.append(f"columns named {recipe.column_pattern}")
-    if recipe.max_missing is not None:
+    if recipe.max_missing == 0:
+        parts.append("complete columns only")
+    elif recipe.max_missing is not None:
         parts.append(f"columns at most {100 * recipe.max_missing:g}% empty")
     if recipe.most_variable:
         parts.append(f"the {count(recipe.most_variable, 'most variable column')}")

@@ -13,7 +13,7 @@ from pca_core.comparing import summary as words
 from pca_core.comparing.comparison import facing
 from pca_core.comparing.step_by_step import change_in_words, step_results, strongest
 from pca_core.data.examples import example
-from pca_core.exploring.starting_points import opening
+from pca_core.exploring.first_look import opening
 from tests.fitting.test_fit import reference
 
 

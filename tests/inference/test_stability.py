@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 
 from pca_core import Dataset, InputError, Recipe, compare, fit, stability
 from pca_core.data.examples import example
-from pca_core.exploring.starting_points import opening
+from pca_core.exploring.first_look import opening
 from pca_core.inference.bootstrap import plain_resamples, wide_resamples
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.relearning import Pool, relearning

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from pca_core import Dataset, InputError, Recipe, fit, read_table
 from pca_core.data.examples import example
-from pca_core.exploring.starting_points import opening
+from pca_core.exploring.first_look import opening
 from pca_core.saving.scripts.python import python_script
 from pca_core.saving.scripts.r import r_script
 from pca_core.saving.scripts.source import file_name

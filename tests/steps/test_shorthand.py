@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from pca_core import Dataset, InputError, Recipe, diagnose, fit, stability
 from pca_core.data.examples import example
-from pca_core.exploring.starting_points import opening
+from pca_core.exploring.first_look import opening
 from pca_core.inference.tracking import tracking
 
 

@@ -1,0 +1,60 @@
+"""Compare's one line on what was taken from the table, and the ways to overrule it."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import streamlit as st
+
+from dashboard.controls import widgets
+from dashboard.session.state import Session
+from pca_core import Fit, first_look
+from pca_core.data.dataset import Dataset
+from pca_core.data.features import is_number_type
+from pca_core.exploring.first_look import notes_on
+from pca_core.exploring.kinds import TableKind, table_kind
+from pca_core.wording import count, listing
+
+_COLUMNS_OF = {
+    TableKind.COUNTS: "of counts",
+    TableKind.INTENSITIES: "of intensities",
+    TableKind.SPECTRA: "of spectra",
+    TableKind.SERIES: "over time",
+}
+
+
+def _numeric_labels(data: Dataset) -> list[str]:
+    filled = [name for name in data.labels if name not in data.empty_columns]
+    return [name for name in filled if is_number_type(data.frame[name].dtype)]
+
+
+def _line(data: Dataset, fitted: Fit | None, color: str | None) -> str:
+    """Say what side A takes, before its steps pick among the columns."""
+    used = len(fitted.rows.cleaned.columns) if fitted else len(data.features)
+    held = _COLUMNS_OF.get(table_kind(data))
+    parts = [
+        fitted.rows_in_words if fitted else count(data.n_rows, "row"),
+        f"{count(used, 'column')} {held}" if held else count(used, "measurement"),
+    ]
+    if aside := len(data.features) - used + len(_numeric_labels(data)) + len(data.empty_columns):
+        parts.append(f"{aside:,} set aside")
+    if color is not None and color in data.frame.columns:
+        parts.append(f"{'color' if data.row_labels.is_amount(color) else 'groups'} by {color}")
+    return ", ".join(parts)
+
+
+def show(session: Session, fits: Mapping[str, Fit]) -> None:
+    """The line takes the room that is left, so its length moves no control."""
+    data, analysis = session.data, session.analysis
+    line = _line(data, fits.get("A"), session.color)
+    st.caption(widgets.plain(line), width="stretch", text_alignment="right", wrap=False)
+    with st.popover("Change", type="tertiary", key="taken"):
+        notes = list(notes_on(data, analysis.a, analysis.b))
+        if labels := _numeric_labels(data):
+            notes.append(f"Taken as labels, and not fitted: {listing(labels, 6)}.")
+        for note in (f"{line}.", *notes):
+            st.markdown(widgets.plain(note))
+        look = first_look(data)
+        if analysis.b == look.b and look.b.scale != "standard":
+            standardized = look.a.replace(scale="standard")
+            st.button("Just standardize", on_click=partial(session.use, "B", standardized))
+        st.button("Change the columns on the Data page", on_click=partial(session.go, "data"))
