@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dashboard.session.history import History
 from dashboard.session.work import SERVED, Desk, File, Intended, Opened
-from pca_core.data.dataset import Dataset
+from pca_core.data.dataset import Dataset, as_numbered
 from pca_core.data.labels import roles_of
 from pca_core.errors import InputError
 from pca_core.exploring.first_look import first_look, opening
@@ -26,6 +26,9 @@ def _intended_on(desk: Desk, data: Dataset) -> Intended:
         analysis = replace(analysis, aesthetics=replace(analysis.aesthetics, color=None))
     rows = data.frame.index
     return Intended(analysis, data.fingerprint, desk.file, rows, data.features, untouched)
+    return Intended(
+        desk.analysis, data.fingerprint, desk.file, as_numbered(data).frame.index, data.features
+    )
 
 
 def intended_at(history: History, key: str) -> tuple[Analysis, Intended]:
@@ -88,7 +91,7 @@ def carried_to(
     data = opened.data
     same_rows = bool(intended.fingerprint) and data.fingerprint.startswith(intended.fingerprint)
     if intended.file and intended.file.source is opened.file.source:
-        same_rows = data.frame.index.equals(intended.rows)
+        same_rows = as_numbered(data).frame.index.equals(intended.rows)
     pins = []
     for pin in analysis.pins:
         follows = same_rows and (pin.numbered_on or "").startswith(intended.fingerprint)
@@ -104,7 +107,9 @@ def carried_to(
         wanted = replace(wanted, reading=opened.options)
         intended = replace(intended, analysis=wanted, features=data.features)
     if same_rows:
-        intended = replace(intended, fingerprint=data.fingerprint, rows=data.frame.index)
+        intended = replace(
+            intended, fingerprint=data.fingerprint, rows=as_numbered(data).frame.index
+        )
     sheet_lost = bool(intended.file and intended.file.samples and not opened.file.samples)
     all_fits = fitting == whole and opened.options == wanted.reading and (by_hand or not sheet_lost)
     colored = replace(fitting.aesthetics, color=fitting.aesthetics.color or look.color)

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +32,7 @@ from pca_core.wording import count, listing, ranges
 # Small tables go into one array, and so do wide ones, since pandas pays for each column that it
 # stores apart. Long ones are read where they are.
 _COPY_CELLS = 10_000_000
+NAME_GROUPS = "group"
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,8 @@ class Origin:
     `families` are the file's measures of the same samples, as patterns, and `family` was taken.
 
     Reading `guessed` the roles of some columns. Where it found names for rows that the file only
-    numbers, `named_by` has the labels that gave them, and `row_numbers` the numbers. `name_groups`
-    is a label that is not in the file, but made from the row names.
+    numbers, `named_by` has the labels that gave them, and `row_numbers` the numbers. With a
+    `name_pattern`, the label `NAME_GROUPS` is not in the file: it is the row names without that.
     """
 
     partitions: Partitions | None = None
@@ -71,7 +73,7 @@ class Origin:
     guessed: tuple[str, ...] = ()
     named_by: tuple[str, ...] = ()
     row_numbers: pd.Index | None = None
-    name_groups: str | None = None
+    name_pattern: str | None = None
 
 
 class Dataset:
@@ -354,6 +356,17 @@ def rows_are_numbered(data: Dataset) -> bool:
     """Whether the row names are only positions, which mean nothing in another table."""
     index = data.frame.index
     return bool(index.dtype.kind in "iu" and index.name is None)
+
+
+def as_numbered(data: Dataset) -> Dataset:
+    """The table with the row numbers that reading replaced by names, if it did."""
+    if data.origin.row_numbers is None:
+        return data
+    numbered = copy(data)
+    numbered.frame = data.frame.set_axis(data.origin.row_numbers)
+    numbered.origin = replace(data.origin, named_by=(), row_numbers=None)
+    numbered.cache = Cache()
+    return numbered
 
 
 def as_dataset(data: Any) -> Dataset:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import Cache, cached
-from pca_core.data.dataset import Dataset, rows_are_numbered, same_table
+from pca_core.data.dataset import Dataset, as_numbered, rows_are_numbered, same_table
 from pca_core.data.labels import RowLabels
 from pca_core.numerics.arrays import Array
 
@@ -32,10 +32,18 @@ def _names_beside(data: Dataset, other: Dataset) -> pd.Index:
     return names if names.dtype.kind == other.frame.index.dtype.kind else names.astype(str)
 
 
+def _named_alike(a: Dataset, b: Dataset) -> tuple[Dataset, Dataset]:
+    """Both tables by their row numbers, if one has nothing else."""
+    if rows_are_numbered(a) or rows_are_numbered(b):
+        return as_numbered(a), as_numbered(b)
+    return a, b
+
+
 def places_in(target: Dataset, data: Dataset, positions: Array) -> Array:
     """Where some rows of `data` are in `target`, by name, with -1 for one that it lacks."""
     if target is data:
         return positions
+    target, data = _named_alike(target, data)
     return np.asarray(
         _names_beside(target, data).get_indexer(_names_beside(data, target)[positions])
     )
@@ -43,6 +51,7 @@ def places_in(target: Dataset, data: Dataset, positions: Array) -> Array:
 
 def paired_by_number(a: Dataset, b: Dataset) -> bool:
     """Whether two different tables have nothing but row numbers to say which row is which."""
+    a, b = _named_alike(a, b)
     if not (rows_are_numbered(a) and rows_are_numbered(b)):
         return False
     return not (a.origin.paired_by or b.origin.paired_by or same_table(a, b))

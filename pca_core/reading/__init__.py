@@ -105,6 +105,9 @@ def _read_as_written(
         families=read.selection.families if read.selection else (),
         family=read.selection.family if read.selection else None,
     )
+    if options.names and isinstance(read.frame.index, pd.RangeIndex):
+        by_text = data.frame.index.dtype == "str" and not data.frame.index.str.isdigit().any()
+        data.origin = replace(data.origin, row_numbers=read.frame.index if by_text else None)
     data.origin = replace(data.origin, suggestions=tuple(suggestions(data, options)))
     data.notes = (*data.notes, *(each.note for each in data.origin.suggestions))
     return data

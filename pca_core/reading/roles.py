@@ -11,12 +11,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset
+from pca_core.data.dataset import NAME_GROUPS, Dataset, rows_are_numbered
 from pca_core.data.dates import date_readings
 from pca_core.data.features import looks_ordered
 from pca_core.data.labels import AMOUNT, GROUPS, ID, TIME, roles_of
 from pca_core.numerics.arrays import Array
+from pca_core.reading.columns import EVERY
 from pca_core.reading.options import ReadOptions
+from pca_core.reading.row_names import best_names, groups_in
 from pca_core.wording import listing
 
 # The patterns match a whole name, as lowercase words with a space between them.
@@ -210,13 +212,33 @@ def _note(roles: dict[str, str]) -> str:
 
 
 def with_guesses(data: Dataset, options: ReadOptions) -> Dataset:
-    """The table with the roles that its names and values suggest."""
-    if options.columns is not None or not (roles := guess_roles(data, options)):
+    """The table with the roles, row names and groups that its names and values suggest."""
+    if options.columns == EVERY:
+        return data
+    frame, origin, notes = data.frame, data.origin, list(data.notes)
+    if roles := guess_roles(data, options) if options.columns is None else {}:
+        origin = replace(origin, guessed=tuple(roles))
+        notes.append(_note(roles))
+    if rows_are_numbered(data) and (found := best_names(data, options.labels)):
+        columns, names = found
+        origin = replace(origin, named_by=columns, row_numbers=frame.index)
+        frame = frame.set_axis(names)
+        repeats = f", with {columns[1]} where a name repeats" if columns[1:] else ""
+        notes.append(f"The rows are named by {columns[0]}{repeats}.")
+    unlabeled = set(data.labels) <= set(origin.named_by[:1]) and GROUPS not in roles.values()
+    if unlabeled and NAME_GROUPS not in frame.columns and (cut := groups_in(frame.index)):
+        pattern, groups = cut
+        origin = replace(origin, name_pattern=pattern)
+        frame = pd.concat([frame, pd.Series(groups, frame.index, name=NAME_GROUPS)], axis=1)
+        notes.append(
+            f"The label {NAME_GROUPS} comes from the row names: {listing(groups.unique())}."
+        )
+    if origin is data.origin:
         return data
     given = roles_of(options.labels, data.labels)
-    guessed = Dataset(data.frame, name=data.name, labels=given | roles, ordered=options.ordered)
-    guessed.notes = (*data.notes, _note(roles))
-    guessed.origin = replace(data.origin, guessed=tuple(roles))
+    guessed = Dataset(frame, name=data.name, labels=given | roles, ordered=options.ordered)
+    guessed.notes = tuple(notes)
+    guessed.origin = origin
     # Links, pins and saved analyses must know the table again, whatever is guessed about it.
     guessed.fingerprint = data.fingerprint
     return guessed

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, Origin, rows_are_numbered
+from pca_core.data.dataset import Dataset, Origin, as_numbered, rows_are_numbered
 from pca_core.data.names import unique_names
 from pca_core.data.two_tables import places_in, with_second
 from pca_core.errors import InputError
@@ -88,6 +88,8 @@ class _Pairing:
 
 
 def _pairing(first: Dataset, second: Dataset) -> _Pairing:
+    if rows_are_numbered(second):
+        first = as_numbered(first)
     numbered = rows_are_numbered(first) and rows_are_numbered(second)
     if not numbered:
         matching = match(_row_names(second), _row_names(first))

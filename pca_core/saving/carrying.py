@@ -63,16 +63,21 @@ def adapt(
         dropped.append(
             "The range of columns was removed: this table's column names are not numbers."
         )
-    if rows := list(recipe.exclude_rows):
-        if (numbered or rows_are_numbered(data)) and not same_rows:
-            changes["exclude_rows"] = ()
+    rows = list(recipe.exclude_rows)
+    if rows and not same_rows:
+        by_number = rows
+        if not (numbered or rows_are_numbered(data)):
+            has_numbers = data.origin.row_numbers is not None
+            by_number = [r for r in rows if has_numbers and str(r).isdigit()]
+        if by_number:
+            changes["exclude_rows"] = rows = [row for row in rows if row not in by_number]
             dropped.append(
                 "No longer excluded, because rows are only numbered and this is other data: "
-                f"{listing(rows)}."
+                f"{listing(by_number)}."
             )
-        elif lost := [row for row, at in zip(rows, find_rows(data, rows), strict=True) if at < 0]:
-            changes["exclude_rows"] = [row for row in rows if row not in lost]
-            dropped.append(f"Excluded before, but not in this table: {listing(lost)}.")
+    if lost := [row for row, at in zip(rows, find_rows(data, rows), strict=True) if at < 0]:
+        changes["exclude_rows"] = [row for row in rows if row not in lost]
+        dropped.append(f"Excluded before, but not in this table: {listing(lost)}.")
     return recipe.replace(**changes), dropped
 
 
@@ -134,6 +139,8 @@ def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
         if empty := [name for name in saved.features if name in data.empty_columns]:
             differs += f" Empty here, and so left out of the fit: {listing(empty)}."
         notices.insert(0, differs)
+    if aside := [name for name in saved.features if name in data.origin.guessed]:
+        notices.append(f"Fitted when it was saved, but read as labels here: {listing(aside)}.")
     if analysis.against and (second := data.origin.second):
         if second.fingerprint != saved.second_fingerprint:
             notices.append(

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -171,3 +173,21 @@ def test_any_edit_gives_a_result_or_an_input_error(path, value):
         )
     except InputError as error:
         assert str(error)
+
+
+@pytest.mark.parametrize(
+    ("file", "columns"),
+    [
+        ("format-2-counties.json", ["id", "year", "area", "farms"]),
+        ("format-3.json", ["year", "area", "farms"]),
+    ],
+)
+def test_an_analysis_opens_with_the_columns_that_it_was_saved_with(file, columns):
+    """Users have files like these. They must never be edited or regenerated."""
+    saved = loads((SAVED / file).read_bytes())
+    data = read_source(SAVED / "counties.csv", "counties.csv", saved.analysis.reading)
+    analysis, notices = apply(saved, data)
+    assert notices == []
+    without_cook = pd.read_csv(SAVED / "counties.csv").drop(index=2)[columns]
+    expected = np.linalg.eigvalsh(without_cook.corr())[::-1]
+    assert fit(data, analysis.b).eigenvalues.to_numpy() == pytest.approx(expected)

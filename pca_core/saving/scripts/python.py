@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from pca_core.data.dataset import NAME_GROUPS
 from pca_core.fitting.fit import Fit
 from pca_core.reading.cells import PLAIN_GAPS
 from pca_core.saving.scripts.source import Source, Writer, file_name
@@ -91,7 +92,13 @@ def _load(source: Source, levels: Mapping[str, str]) -> Iterator[str]:
         names = "table.iloc[:, 0]" if source.row_names == 0 else f"table[{source.row_names!r}]"
         if source.rows_are_numbers:
             names = f"pd.to_numeric({names})"
+        if source.qualifier:
+            yield f"names = {names}"
+            yield f"longer = names + ' (' + table[{source.qualifier!r}] + ')'"
+            names = "names.mask(names.duplicated(keep=False), longer)"
         yield f"table.index = {names}.rename('row')"
+    if pattern := source.name_pattern:
+        yield f"table[{NAME_GROUPS!r}] = table.index.str.replace({pattern!r}, '', regex=True)"
     yield "x = numbers(table[COLUMNS])"
     if source.codes:
         yield f"x = x.mask(x.isin({source.shared_codes or source.codes!r}))"

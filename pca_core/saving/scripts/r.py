@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from pca_core.data.dataset import NAME_GROUPS
 from pca_core.fitting.fit import Fit
 from pca_core.saving.scripts.source import Source, Writer, file_name
 from pca_core.steps.scalings import SCALINGS
@@ -48,6 +49,11 @@ def _rows(source: Source) -> Iterator[str]:
         else f"table[[{_literal(source.row_names or 1)}]]"
     )
     yield f"rows <- {names}"
+    if source.qualifier:
+        yield f'longer <- paste0(rows, " (", table[[{_literal(source.qualifier)}]], ")")'
+        yield "rows <- ifelse(rows %in% rows[duplicated(rows)], longer, rows)"
+    if pattern := source.name_pattern:
+        yield f'table[[{_literal(NAME_GROUPS)}]] <- sub({_literal(pattern)}, "", rows, perl = TRUE)'
     yield (
         "x <- matrix(numbers(as.matrix(table[columns])), nrow(table), dimnames = list(rows, "
         "columns))"

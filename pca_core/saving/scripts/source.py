@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.dataset import NAME_GROUPS, Dataset, find_rows
 from pca_core.data.dates import date_ranks
 from pca_core.data.features import is_number_type
 from pca_core.data.labels import RowLabels
@@ -23,6 +23,7 @@ from pca_core.fitting.fit import Fit
 from pca_core.fitting.pipeline import folded_steps
 from pca_core.fitting.stages import Cleaned
 from pca_core.saving import spreadsheet
+from pca_core.saving.carrying import labels_of
 from pca_core.steps.contract import Columns, Step
 from pca_core.version import VERSION
 
@@ -89,7 +90,22 @@ class Source:
         index = self.data.frame.index
         if not self.data.origin.plain_file:
             return 0
+        if named_by := self.data.origin.named_by:
+            return named_by[0]
         return None if isinstance(index, pd.RangeIndex) else index.name or 0
+
+    @property
+    def qualifier(self) -> str | None:
+        """The column that the script adds to a row name that repeats."""
+        origin = self.data.origin
+        return origin.named_by[1] if origin.plain_file and origin.named_by[1:] else None
+
+    @property
+    def name_pattern(self) -> str | None:
+        """What the script cuts from the row names, if it needs the groups that this leaves."""
+        origin = self.data.origin
+        needed = origin.plain_file and NAME_GROUPS in labels_of(self.fitted.recipe)
+        return origin.name_pattern if needed else None
 
     @property
     def rows_are_numbers(self) -> bool:
