@@ -70,7 +70,7 @@ _NOUNS = {
     ID: "row numbers or IDs",
     TIME: "years, dates or times",
     GROUPS: "codes for groups",
-    AMOUNT: "outcomes beside the ordered columns",
+    AMOUNT: "beside the ordered columns",
 }
 
 

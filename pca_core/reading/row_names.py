@@ -61,6 +61,8 @@ def groups_in(names: pd.Index) -> tuple[str, pd.Index] | None:
             1 < len(sizes) <= _MOST_GROUPS
             and sizes.min() >= _FEWEST_PER_GROUP
             and sizes.index.str.contains("[A-Za-z]").all()
+            # A1 and B2 are places in a plate or a field.
+            and sizes.index.str.len().max() > 1
         ):
             return pattern, groups
     return None

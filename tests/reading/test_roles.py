@@ -107,6 +107,7 @@ def test_a_table_without_the_names_is_still_paired_by_number():
         ([f"IDH{kind}_{i}" for kind in ("mut", "wt") for i in range(12)], ["IDHmut", "IDHwt"]),
         ([f"P{i}_{kind}" for i in range(12) for kind in ("tumor", "skin")], ["tumor", "skin"]),
         ([f"S{i}" for i in range(N)], None),
+        ([f"{row}{i}" for row in "AB" for i in range(12)], None),
     ],
 )
 def test_a_pattern_in_the_names_gives_groups(names, groups):
