@@ -24,11 +24,8 @@ def _intended_on(desk: Desk, data: Dataset) -> Intended:
     untouched = (analysis.a, analysis.b) == (look.a, look.b) and not analysis.against
     if untouched and analysis.aesthetics.color == look.color:
         analysis = replace(analysis, aesthetics=replace(analysis.aesthetics, color=None))
-    rows = data.frame.index
+    rows = as_numbered(data).frame.index
     return Intended(analysis, data.fingerprint, desk.file, rows, data.features, untouched)
-    return Intended(
-        desk.analysis, data.fingerprint, desk.file, as_numbered(data).frame.index, data.features
-    )
 
 
 def intended_at(history: History, key: str) -> tuple[Analysis, Intended]:

@@ -54,6 +54,9 @@ def groups_in(names: pd.Index) -> tuple[str, pd.Index] | None:
     """The pattern that leaves a few groups when it is cut from every name, and those groups."""
     if names.dtype != "str" or not are_names(names):
         return None
+    # A1 and B2 are places in a plate or a field.
+    if names.str.fullmatch("[A-Za-z][0-9]+").all():
+        return None
     for pattern in _REPLICATES:
         groups = names.str.replace(pattern, "", regex=True)
         sizes = groups.value_counts()
@@ -61,8 +64,6 @@ def groups_in(names: pd.Index) -> tuple[str, pd.Index] | None:
             1 < len(sizes) <= _MOST_GROUPS
             and sizes.min() >= _FEWEST_PER_GROUP
             and sizes.index.str.contains("[A-Za-z]").all()
-            # A1 and B2 are places in a plate or a field.
-            and sizes.index.str.len().max() > 1
         ):
             return pattern, groups
     return None
