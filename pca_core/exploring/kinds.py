@@ -10,7 +10,7 @@ import numpy as np
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.sampling import in_memory
+from pca_core.data.sampling import of_rows
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.inference.drift import drifting_columns, has_clock
@@ -45,6 +45,7 @@ _YEARS = (1750, 2110)
 _NEIGHBORLY = 0.8
 _CELLS_SEEN = 500_000
 _COLUMNS_SEEN = 2_000
+_FIRST_ROWS = 20_000
 # All but a thousandth of the intensities reach this, where counts go down to 1.
 _LEAST_INTENSITY = 100
 _MANY_ANALYTES = 30
@@ -207,7 +208,9 @@ def _is_series(data: Dataset) -> bool:
     if not has_clock(data, sample_rows(len(data.frame), _FEWEST_SAMPLED)):
         return False
     try:
-        return bool(drifting_columns(Fit.of(in_memory(data), DEFAULT)))
+        is_long = data.on_dask or data.n_rows > _FIRST_ROWS
+        start = of_rows(data, np.arange(len(data.frame))[:_FIRST_ROWS]) if is_long else data
+        return bool(drifting_columns(Fit.of(start, DEFAULT)))
     except InputError:
         return False
 
