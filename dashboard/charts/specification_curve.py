@@ -69,7 +69,7 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
             "figures": ", ".join(
                 f"{each[k].by.name}: {figure_in_words(each[k])}"
                 for each in (found.shown, found.hidden)
-                if each and not each[k].circular
+                if each and each[k].by.name not in each[k].given
             ),
         }
         for rank, k in enumerate(found.order)
@@ -91,7 +91,9 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
     )
     if found.hidden:
         recipes["hidden"] = [found.hidden[k].share for k in found.order]
-        recipes["circular"] = [bool(found.hidden[k].circular) for k in found.order]
+        recipes["circular"] = [
+            found.hidden[k].by.name in found.hidden[k].given for k in found.order
+        ]
         caption += (
             f" Diamonds: the same for {found.hidden[0].by.name}; a triangle is 0 by construction."
         )

@@ -11,7 +11,7 @@ from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from pca_core import Finding, InputError, diagnose
 from pca_core.diagnostics import CHECKS, headline, passed_checks, worth_showing
-from pca_core.diagnostics.finding import effect_in_words
+from pca_core.diagnostics.finding import effect_in_words, why_no_fix
 from pca_core.saving.analysis import Analysis
 from pca_core.wording import listing
 
@@ -36,6 +36,8 @@ def _card(session: Session, side: str, finding: Finding) -> None:
                     f":small[**Fix:** {plain(finding.action)}. **Effect:** "
                     f"{plain(effect_in_words(finding))}]"
                 )
+            elif reason := why_no_fix(finding):
+                st.markdown(widgets.small(reason))
         if finding.action:
             st.button(
                 "Show me",

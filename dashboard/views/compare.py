@@ -13,7 +13,7 @@ from dashboard.session.state import Session
 from dashboard.views import details, marks
 from pca_core import Fit, compare
 from pca_core.comparing.summary import pairing
-from pca_core.diagnostics import find
+from pca_core.diagnostics import find, worth_showing
 from pca_core.inference.separation import Separation, axes_in_words, further
 from pca_core.narrating.caution import caution
 from pca_core.narrating.verdict import Verdict, caption, verdict
@@ -119,19 +119,20 @@ def _caution(session: Session, fits: dict[str, Fit], said: Verdict | None) -> No
         st.markdown(f":orange[:material/warning:] {widgets.plain(unpaired[0])}")
     elif found := caution(fits, findings, session.color, session.view.components):
         st.markdown(f":orange[:material/warning:] {widgets.plain(found.sentence)}", width="content")
-        st.button(
-            "Fix it",
-            key=widgets.once("fix", found.sentence),
-            help=widgets.plain(found.finding.action),
-            on_click=widgets.action(session.apply_finding, found.side, found.finding),
-        )
+        if found.finding.action:
+            st.button(
+                "Fix it",
+                key=widgets.once("fix", found.sentence),
+                help=widgets.plain(found.finding.action),
+                on_click=widgets.action(session.apply_finding, found.side, found.finding),
+            )
     elif {session.recipe(side).scale for side in "AB"} == {"none", "standard"}:
         st.caption(sides.WHY_STANDARDIZE, width="content")
     st.space("stretch")
     for side, own in findings.items():
-        if fixable := sum(bool(finding.action) for finding in own):
+        if cards := len(worth_showing(own)):
             st.button(
-                f":small[{count(fixable, 'finding')} in {side}]",
+                f":small[{count(cards, 'finding')} in {side}]",
                 key=f"{side} findings",
                 help="Open the Data check",
                 type="tertiary",

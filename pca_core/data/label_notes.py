@@ -1,5 +1,6 @@
 """Text columns that the user probably meant otherwise: as numbers, or as fewer groups."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -14,6 +15,13 @@ _COLUMNS_TRIED = 300
 _MOST_ANSWERS = 9
 _FEWEST_QUESTIONS = 3
 _MOST_GROUPS = 1_000
+# An answer on a usual rating scale starts or ends with one of these words.
+_GRADES = (
+    r"((dis)?(agree|approve|satisfied)|(un)?(likely|important|favou?rable|happy)"
+    r"|neutral|never|rarely|seldom|sometimes|often|usually|always|poor|fair|good|excellent"
+    r"|not at all|slightly|somewhat|moderately|very|extremely|low|medium|high|mild|moderate|severe)"
+)
+_GRADE = re.compile(rf"(?i)\W*((\w+\W+){{0,3}}{_GRADES}|{_GRADES}(\W+\w+){{1,3}})\W*")
 
 
 def _some_texts(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
@@ -66,15 +74,17 @@ def near_identical_groups(labels: pd.DataFrame) -> str:
     )
 
 
+def _is_scale(answers: set[str]) -> bool:
+    graded = sum(bool(_GRADE.fullmatch(answer.strip())) for answer in answers)
+    return len(answers) <= _MOST_ANSWERS and graded >= max(len(answers) / 2, 2)
+
+
 def answers_in_words(frame: pd.DataFrame) -> str:
-    """A sentence on the columns that share a few answers, such as Agree and Disagree."""
+    """A sentence on the columns that hold an ordered scale, such as Disagree to Agree."""
     answers = {name: set(texts) for name, texts in _some_texts(frame)}
-    answers = {name: found for name, found in answers.items() if 1 < len(found) <= _MOST_ANSWERS}
-    uses = Counter(word for found in answers.values() for word in sorted(found))
-    shared = [
-        word for word, times in uses.most_common() if times > 1 and any(map(str.isalpha, word))
-    ]
-    names = [name for name, found in answers.items() if 2 * len(found & set(shared)) >= len(found)]
+    names = [name for name, found in answers.items() if _is_scale(found)]
+    uses = Counter(word for name in names for word in sorted(answers[name]))
+    shared = [word for word, _ in uses.most_common() if _GRADE.fullmatch(word.strip())]
     if len(names) < min(_FEWEST_QUESTIONS, max(frame.shape[1] - 1, 2)):
         return ""
     examples = listing(f"“{word}”" for word in shared[:2])

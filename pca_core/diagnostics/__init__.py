@@ -1,7 +1,7 @@
 """What in a table distorts its PCA. A new check is one entry in `CHECKS`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -50,7 +50,7 @@ CHECKS = {
     "low-rank": Check("Low-rank table", "", structure.low_rank),
     "wide": Check("Wide table", "", structure.wide),
     "identifier": Check("ID among the features", "IDs", contents.identifier),
-    "date": Check("Dates among the features", "", contents.serial_dates),
+    "date": Check("Dates among the features", "", contents.date),
     "outcome": Check("Outcome among the features", "", contents.outcome),
     "sentinel": Check("Missing-value code", "missing-value codes", sentinels.sentinel),
     "outlier": Check("Outlier", "rows that steer a component", outliers.outlier),
@@ -62,6 +62,7 @@ CHECKS = {
     "row-total": Check("PC1 is the rows' size", "", dominance.row_total),
     "confounded": Check("Confounded labels", "", confounding.confounded),
     "trend": Check("Drifting rows", "trends", contents.trend),
+    "horseshoe": Check("Horseshoe", "", structure.horseshoe),
 }
 
 
@@ -82,7 +83,7 @@ def _folded(context: CheckContext, findings: list[Finding]) -> list[Finding]:
 
 @cached(8)
 def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> list[Finding]:
-    """Run every check. The findings' effects are measured only when they are asked for."""
+    """Run every check. A finding's fix is tried only when its action or effect is asked for."""
     context = CheckContext(Fit.of(in_memory(data), recipe))
     return [
         finding
@@ -113,13 +114,12 @@ def headline(findings: Sequence[Finding]) -> str:
     fixable = [finding for finding in shown if finding.action]
     large = sum(finding.effect.facts.changed for finding in fixable)
     found = count(len(shown), "finding")
-    if not fixable:
+    if not shown:
         return "Nothing was found that distorts this PCA."
+    if not fixable:
+        return f"{found} to keep in mind, with no fix to offer."
     if not large:
-        measured = all(isinstance(finding.repair.after, Fit) for finding in fixable)
-        return (
-            f"{found}, but no fix {'' if measured else 'that can be measured '}changes the picture."
-        )
+        return f"{found}, but no fix changes the picture."
     if len(shown) == 1:
         return "One finding, and its fix changes the picture."
     if large == 1:
@@ -141,5 +141,22 @@ def passed_checks(findings: Iterable[Finding]) -> list[str]:
 
 
 def worth_showing(findings: Iterable[Finding]) -> list[Finding]:
-    """Select the findings that get a card. That a table is wide is no news to its owner."""
-    return [finding for finding in findings if finding.code != "wide"]
+    """Make the cards. Findings with one fix share a card, under the first one's code.
+
+    That a table is wide is no news to its owner.
+    """
+    cards: dict[Recipe | Finding, Finding] = {}
+    for finding in findings:
+        if finding.code != "wide":
+            key = finding.repair.recipe if finding.repair.words else finding
+            cards[key] = _joined(cards[key], finding) if key in cards else finding
+    return list(cards.values())
+
+
+def _joined(first: Finding, second: Finding) -> Finding:
+    return replace(
+        first,
+        columns=tuple(dict.fromkeys(first.columns + second.columns)),
+        rows=tuple(dict.fromkeys(first.rows + second.rows)),
+        message=f"{first.message} {second.message}",
+    )

@@ -154,7 +154,8 @@ def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
 def row_total(context: CheckContext) -> Iterator[Finding]:
     found = row_total_artifact(context.fitted)
     kind = table_kind(context.data)
-    if found is None:
+    # A total needs columns in one unit, and an outcome has its own.
+    if found is None or outcomes(context):
         return
     cause = (
         "sequencing depth or sampling effort"

@@ -11,7 +11,7 @@ from pca_core.comparing import summary
 from pca_core.comparing.comparison import Comparison, compare
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, columns_in_words
-from pca_core.diagnostics.fixes import Fix, without_features
+from pca_core.diagnostics.fixes import Fix, unchanged, without_features
 from pca_core.errors import InputError, caught
 from pca_core.fitting.cleaning import read_features
 from pca_core.fitting.fit import Fit
@@ -26,14 +26,27 @@ _FEWEST_SAMPLED = 1_000
 
 @dataclass(frozen=True, eq=False)
 class Repair:
-    """A fix, and the fit that it is meant for."""
+    """A fix that a check proposes, in `words` too, and the fit that it is meant for.
 
+    It is tried only when asked about, so that finding a fault costs no fit.
+    """
+
+    words: str
     fix: Fix
     before: Fit
 
     @cached_property
+    def recipe(self) -> Recipe:
+        return self.fix(self.before.recipe)
+
+    @cached_property
     def after(self) -> Fit | InputError:
-        return caught(Fit.of, self.before.data, self.fix(self.before.recipe))
+        return caught(Fit.of, self.before.data, self.recipe)
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether the fixed recipe can be fitted, and keeps at least half of the rows."""
+        return isinstance(self.after, Fit) and 2 * self.after.n_rows >= self.before.n_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,38 +60,52 @@ class Finding:
     columns, rows : tuple of names
     message : str
     action : str
-        The fix in words; empty for a finding that only informs.
+        The fix in words. It is empty for a finding that only informs, as one does whose fix could
+        not be fitted or would lose most rows.
     """
 
     code: str
     columns: tuple[str, ...]
     rows: tuple[Hashable, ...]
     message: str
-    action: str
     repair: Repair
 
+    @property
+    def action(self) -> str:
+        return self.repair.words if self.repair.words and self.repair.is_safe else ""
+
     def fix(self, recipe: Recipe) -> Recipe:
-        """The recipe with this finding fixed."""
-        return self.repair.fix(instance(recipe, Recipe, "recipe"))
+        """The recipe with this finding fixed; unchanged if it only informs."""
+        recipe = instance(recipe, Recipe, "recipe")
+        return self.repair.fix(recipe) if self.action else recipe
 
     @cached_property
     def effect(self) -> Comparison:
-        """The current fit against the fit with this one fix; against itself if that has no fit."""
+        """The current fit against the fit with this one fix; against itself if it only informs."""
         before, after = self.repair.before, self.repair.after
-        return compare(before, after if isinstance(after, Fit) else before)
+        return compare(before, after if self.action and isinstance(after, Fit) else before)
 
     def __repr__(self) -> str:
         return f"Finding {self.code}: {self.message}"
 
     def _repr_html_(self) -> str:
         fix = f"Fix: {self.action}. Effect: {effect_in_words(self)}" if self.action else ""
-        return card(f"Finding {self.code}", [self.message, fix])
+        return card(f"Finding {self.code}", [self.message, fix or why_no_fix(self)])
 
 
 def effect_in_words(finding: Finding) -> str:
-    if isinstance(finding.repair.after, InputError):
-        return f"Not measurable. {finding.repair.after}"
     return summary.effect(finding.effect.facts)
+
+
+def why_no_fix(finding: Finding) -> str:
+    """Explain why the usual fix is not offered; empty if it is, or if there is none."""
+    repair = finding.repair
+    if finding.action or not repair.words:
+        return ""
+    lead = f"The usual fix, “{repair.words}”, is not offered"
+    if isinstance(repair.after, InputError):
+        return f"{lead}: the result could not be fitted."
+    return f"{lead}: it would leave {repair.after.n_rows:,} of {repair.before.n_rows:,} rows."
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,14 +167,14 @@ class CheckContext:
         code: str,
         columns: Sequence[str],
         message: str,
-        action: str,
-        fix: Fix,
+        action: str = "",
+        fix: Fix = unchanged,
         rows: Sequence[Hashable] = (),
     ) -> Finding:
         if self.data.origin.drawn_from:
             sizes = f"{self.data.n_rows:,} of the {self.data.origin.drawn_from:,} rows"
             message = f"{message} This was found and measured in a sample of {sizes}."
-        return Finding(code, tuple(columns), tuple(rows), message, action, Repair(fix, self.fitted))
+        return Finding(code, tuple(columns), tuple(rows), message, Repair(action, fix, self.fitted))
 
     def exclusion(
         self,

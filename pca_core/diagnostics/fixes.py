@@ -16,6 +16,10 @@ from pca_core.steps.transforms import Log, Sqrt
 Fix = Callable[[Recipe], Recipe]
 
 
+def unchanged(recipe: Recipe) -> Recipe:
+    return recipe
+
+
 def _replaced(changes: Mapping[str, Any], recipe: Recipe) -> Recipe:
     return recipe.replace(**changes)
 
@@ -99,7 +103,7 @@ def filled(recipe: Recipe) -> Recipe:
     return recipe if recipe.fills_gaps else with_fill(recipe, Fill())
 
 
-def differenced(recipe: Recipe) -> Recipe:
+def differenced(recipe: Recipe, order_by: str | None = None) -> Recipe:
     if any(step.family is Family.ALONG_ROWS for step in recipe.pipeline):
         return recipe
-    return revised(recipe, [*recipe.pipeline, Difference()])
+    return revised(recipe, [*recipe.pipeline, Difference(order_by=order_by)])

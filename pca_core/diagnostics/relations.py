@@ -21,6 +21,8 @@ NEAR_R2 = 0.999
 # In a wide table, a copy is reported only if chance would give fewer such matches than this.
 _BY_CHANCE = 1e-3
 _FEWEST_LEVELS = 6
+# Rounding errors are unrelated from row to row. Residuals that correlate this well are a drift.
+_DRIFTING = 0.5
 _BLOCK = 64
 
 
@@ -104,10 +106,12 @@ class _Table:
             return False
         (x, x_off) = self.column(i)
         (y, y_off) = self.column(j)
+        if min(len(np.unique(x)), len(np.unique(y))) < min(_FEWEST_LEVELS, self.n):
+            return False
         x, y = (x - self.mean[i]) / self.sd[i], (y - self.mean[j]) / self.sd[j]
         off = x_off / self.sd[i] + y_off / self.sd[j]
         unexplained = np.sqrt(max(1 - r**2, 0))
-        if unexplained > 1.5 * off.max():
+        if unexplained > 1.5 * off.max() or _drift(y - r * x):
             return False
         # The least-squares line need not be the one that keeps every residual in bounds.
         slopes = r + unexplained / np.sqrt(self.n) * np.array([0, 1, -1, 0.5, -0.5, 2, -2, 3, -3])
@@ -151,6 +155,13 @@ class _Table:
         if abs(constant) < 1e-9 * float(np.abs(weights) @ self.magnitude[columns]):
             constant = 0.0
         return Relation("equation", tuple(columns), tuple(weights), constant)
+
+
+def _drift(residuals: Array) -> bool:
+    """Whether residuals follow the rows' order, as those between two trends do."""
+    # A sorted table repeats its rows' values, and their rounding errors with them.
+    residuals = residuals[np.diff(residuals, prepend=np.nan) != 0]
+    return bool(residuals[1:] @ residuals[:-1] > _DRIFTING * (residuals @ residuals))
 
 
 def _offset_within(residuals: Array, off: Array) -> bool:

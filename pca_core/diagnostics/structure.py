@@ -7,7 +7,7 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.diagnostics.finding import CheckContext, Finding
-from pca_core.diagnostics.fixes import acted_on, setting
+from pca_core.diagnostics.fixes import acted_on
 from pca_core.diagnostics.relations import Relation, find_relations
 from pca_core.errors import InputError
 from pca_core.fitting.stages import Stage, prepare
@@ -206,4 +206,14 @@ def wide(context: CheckContext) -> Iterator[Finding]:
             "then always depend on each other, so only copies and a constant total are looked "
             "for."
         )
-        yield context.finding("wide", (), message, "", setting())
+        yield context.finding("wide", (), message)
+
+
+def horseshoe(context: CheckContext) -> Iterator[Finding]:
+    if context.fitted.curve():
+        message = (
+            "PC2 is a curve of PC1, and no second pattern. The rows lie along one gradient, which "
+            "the PCA bends into a horseshoe: read their order along it, and do not take its two "
+            "tips for alike."
+        )
+        yield context.finding("horseshoe", (), message)

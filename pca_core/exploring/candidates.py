@@ -13,6 +13,7 @@ import scipy
 from pca_core.comparing.facts import agreement
 from pca_core.exploring.kinds import row_total_artifact
 from pca_core.fitting.fit import Fit
+from pca_core.fitting.stages import Cleaned
 from pca_core.inference.filled_cells import filled_share
 from pca_core.inference.tracking import COMPONENTS
 from pca_core.numerics.arrays import Array, sample_rows
@@ -33,6 +34,7 @@ class Candidate:
     """
 
     recipe: Recipe
+    cleaned: Cleaned
     positions: Array
     scores: Array
     leader: str
@@ -77,6 +79,7 @@ def candidate_of(fitted: Fit, n_components: int) -> Candidate:
     size = fitted.rank_within(max(n_components, COMPONENTS))
     return Candidate(
         recipe=fitted.recipe,
+        cleaned=fitted.rows.cleaned,
         positions=fitted.rows.positions,
         scores=fitted.score_array(size) / fitted.components(size).sd[:size],
         leader=fitted.columns[int(np.abs(fitted.vectors[:, 0]).round(12).argmax())],

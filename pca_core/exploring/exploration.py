@@ -146,6 +146,9 @@ def _verdict(found: Search) -> str:
     first, total = found.shown[0], len(found.candidates)
     subject, recipes = subject_of(first), count(total, "recipe")
     grades = {k: grade for k in range(total) if (grade := found.grade(k)) is not None}
+    if all(shown.circular for shown in found.shown):
+        recoding = f"{listing(first.given, 2)}, a recoding of {first.by.name}"
+        return f"no recipe is evidence while the fit uses {recoding}"
     if not grades and found.tie:
         return f"no recipe can tell {first.by.name} from {found.tie.removed}: the two are tied"
     if not grades:
@@ -311,7 +314,7 @@ def _against_chance(found: Search) -> list[str]:
 
 def _about_hidden(found: Search) -> list[str]:
     name = found.hidden[0].by.name
-    left = [hidden.share for hidden in found.hidden if not hidden.circular]
+    left = [hidden.share for hidden in found.hidden if name not in hidden.given]
     sentences = [f"For {name}, {statistic(found.hidden[0])} {_span(left)}."] if left else []
     if len(left) < len(found.hidden):
         sentences.append(f"Where a recipe removes {name}, its 0 is true by construction.")

@@ -234,7 +234,7 @@ def table_kind(data: Dataset) -> TableKind:
 def _judge(data: Dataset, recipe: Recipe) -> TableFacts:
     fitted = Fit.of(data, recipe.replace(scale="standard"))
     low = float(fitted.rows.moments.low.min())
-    drifts = bool(drifting_columns(fitted))
+    drifts = has_clock(data, fitted.rows.positions) and bool(drifting_columns(fitted))
     return TableFacts(table_kind(data), drifts, low, fitted.n_rows, len(fitted.columns))
 
 

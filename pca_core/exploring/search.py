@@ -20,6 +20,7 @@ from pca_core.exploring.kinds import table_facts
 from pca_core.exploring.starting_points import clock_of, recipes_to_try
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
+from pca_core.inference.circularity import circular_through
 from pca_core.inference.confounding import Confounding, confounding
 from pca_core.inference.separation import CLEARER, Grade, Separation, complete_scores, question
 from pca_core.numerics.arrays import Array, sample_rows
@@ -210,11 +211,11 @@ def _separations(
         return []
     found = []
     for each in candidates:
-        used = any(name in labels_named(step) for step in each.recipe.pipeline)
+        given = circular_through(each.cleaned, each.recipe, name)
         components = tuple(range(min(size, each.scores.shape[1])))
         by = question(data, name, each.positions)
         alone = complete_scores(data, each.recipe, each.filled, by, each.scores.shape[1])
-        found.append(Separation(by, each.scores, components, used, complete_scores=alone))
+        found.append(Separation(by, each.scores, components, given, complete_scores=alone))
     return found
 
 

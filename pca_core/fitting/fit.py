@@ -16,12 +16,13 @@ from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features, read_frame
 from pca_core.fitting.dropped_rows import losses
-from pca_core.fitting.meaning import Meaning, Source, meaning_of, sentence
+from pca_core.fitting.meaning import Meaning, Source, as_curve, meaning_of, sentence
 from pca_core.fitting.pipeline import Projection, explaining, folded_steps, run, undo
 from pca_core.fitting.stages import prepare
 from pca_core.jupyter import card
 from pca_core.numerics import hotelling
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.horseshoe import ROWS_SEEN
 from pca_core.numerics.leading import eigenvalues, leading_components, short_products
 from pca_core.numerics.moments import ROUNDING, column_norms, unit_columns
 from pca_core.numerics.svd import decompose, rounding_level, signs
@@ -456,6 +457,12 @@ class Fit:
     # Words.
 
     @cached(16)
+    def curve(self) -> Meaning | None:
+        """Return PC2's meaning if it is only a curve of PC1."""
+        some = sample_rows(len(self.rows.positions), ROWS_SEEN)
+        return as_curve(self.score_array(self.rank_within(2), some))
+
+    @cached(16)
     def meanings(self, components: tuple[int, ...]) -> tuple[Meaning, ...]:
         """Find what these components, counted from 0, mean. One without variance means nothing."""
         size = self.rank_within(max(components) + 1)
@@ -472,12 +479,15 @@ class Fit:
         def scores(k: int) -> Array:
             return all_scores()[:, k]
 
-        return tuple(
-            meaning_of(self.rows, weights[:, k], correlations[:, k], reach[k], partial(scores, k))
-            if k < size
-            else Meaning(Source.DIFFUSE)
-            for k in components
-        )
+        def meaning(k: int) -> Meaning:
+            if k >= size:
+                return Meaning(Source.DIFFUSE)
+            if k == 1 and (curve := self.curve()):
+                return curve
+            own = partial(scores, k)
+            return meaning_of(self.rows, weights[:, k], correlations[:, k], reach[k], own)
+
+        return tuple(map(meaning, components))
 
     @property
     def summary(self) -> str:

@@ -10,6 +10,7 @@ from pca_core.data.variables import variable
 from pca_core.fitting.stages import Stage
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount, chance_r2
+from pca_core.numerics.horseshoe import horseshoe
 from pca_core.wording import listing, percent, ranges
 
 # From this many columns on, a few of their names say little about a component.
@@ -47,6 +48,7 @@ class Source(Enum):
     GROUPS = auto()
     AMOUNT = auto()
     TOTALS = auto()
+    CURVE = auto()
     DIFFUSE = auto()
 
 
@@ -145,6 +147,14 @@ def _from_columns(stage: Stage, weights: Array) -> Meaning:
     return Meaning(Source.COLUMNS, low, high)
 
 
+def as_curve(scores: Array) -> Meaning | None:
+    """Return PC2's meaning if the first two `scores` form a horseshoe."""
+    if not (opening := horseshoe(scores)):
+        return None
+    low, high = (("middle of PC1",), ("both ends of PC1",))[::opening]
+    return Meaning(Source.CURVE, low, high)
+
+
 def meaning_of(
     stage: Stage, weights: Array, correlations: Array, reach: float, scores: Callable[[], Array]
 ) -> Meaning:
@@ -203,6 +213,8 @@ def predicate(meaning: Meaning, most: int = _NAMED_PER_END) -> str:
             return f"follows {high or low}"
         case Source.TOTALS:
             return "follows the rows' totals"
+        case Source.CURVE:
+            return "is a curve of PC1"
         case Source.DIFFUSE:
             return "is spread over many columns"
 
@@ -212,6 +224,8 @@ def sentence(component: int, meaning: Meaning, share: float, share_of: str) -> s
     more = ""
     if meaning.source is Source.SIZE:
         more = f": all columns {'rise' if meaning.high else 'fall'} together along it"
+    elif meaning.source is Source.CURVE:
+        more = ", and no second pattern: the rows form a horseshoe"
     elif meaning.source is Source.GROUPS:
         more = f", from {meaning.low[0]} to {meaning.high[0]}"
     return f"PC{component + 1} ({percent(share)} of the {share_of}) {predicate(meaning)}{more}."

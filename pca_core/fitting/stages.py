@@ -42,7 +42,7 @@ from pca_core.numerics.columnwise import Profile, interquartile_range, join_prof
 from pca_core.numerics.moments import Moments, merge, summarize, summarize_table
 from pca_core.steps.contract import Block, Columns, NeedsAllRows, Step, features_named
 from pca_core.steps.fills import Fill
-from pca_core.steps.recipe import Recipe, changes_for, choosing, plain_fill, with_fill
+from pca_core.steps.recipe import Recipe, changes_for, choosing, fillable, plain_fill, with_fill
 from pca_core.wording import capitalized, count
 
 T = TypeVar("T")
@@ -119,10 +119,11 @@ class Stage(ABC):
     def complete(self, positions: Array) -> Array:
         """Read rows of the table by position, with their gaps filled and no other step taken."""
         cleaned = self.cleaned
-        fill = plain_fill([fitted_step.step for fitted_step in self.fitted_steps])
+        steps = [fitted_step.step for fitted_step in self.fitted_steps]
+        fill = plain_fill(steps)
         if not (fill and cleaned.had_gaps):
             return cleaned.raw(positions)
-        filled = _stage(cleaned.data, cleaned.recipe, fill)
+        filled = _stage(cleaned.data, fillable(cleaned.recipe, steps), fill)
         return filled.take(np.searchsorted(cleaned.positions, positions))
 
     def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:

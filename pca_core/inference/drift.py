@@ -1,141 +1,139 @@
 """Whether rows follow one another, as a time series' rows do. Resampling assumes they do not."""
 
-import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
+from pca_core.data.dates import date_readings
 from pca_core.data.features import is_number_type
+from pca_core.data.labels import TIME
 from pca_core.data.sampling import in_memory
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
 from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.reading.roles import suggested_role, suggested_roles
 from pca_core.steps.recipe import Recipe, cleaning
 
 _FEWEST_ROWS = 20
 _MOST_COLUMNS = 500
 _MOST_CELLS = 2_000_000
-_MOST_LABELS = 10
+_MOST_LABELS = 30
 # Half the mean squared step, over the variance: 1 for independent rows, near 0 for a drift.
 _SMOOTH = 0.3
 # A random walk moves twice as far in four steps as in one, and independent rows no farther.
 _FARTHER = 1.4
 _SHARE_DRIFTING = 0.3
-# A sorted measurement rises in uneven steps, and starts over in few rows. A counter rises evenly.
-_UNEVEN = 0.5
+# Where times repeat, each series has this many rows on average.
 _SHORTEST_RUN = 6
-_FEWEST_LEVELS = 5
-_TIME_NAME = re.compile(
-    r"(?i)(^|[\W_])(date|time(stamp)?|year|quarter|month|week|day|t)s?($|[\W_])"
-)
 
 
-def _group_changes(data: Dataset, positions: Array) -> Array:
-    """Flag each row after the first at which a label that sorts the table changes."""
-    changes = np.zeros(len(positions) - 1, bool)
-    for label in data.labels[:_MOST_LABELS]:
-        groups = pd.factorize(data.row_labels.text(label).iloc[positions])[0]
-        more = changes | (np.diff(groups) != 0)
-        if more.sum() < len(positions) / _SHORTEST_RUN:
-            changes = more
-    return changes
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """A column of times, and the `order` that it gives some rows.
+
+    Where it `repeats`, the rows stay in the file's order, and `runs` numbers their series.
+    `order_by` names the column to sort by, if the file's order is not the clock's.
+    """
+
+    name: str
+    order: Array
+    runs: Array
+    repeats: bool
+    order_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The columns in which each row is close to the one before it along a clock."""
+
+    columns: tuple[str, ...]
+    clock: Clock
+
+
+def _ranks(column: pd.Series) -> list[Array]:
+    """Rank the times, with NaN for a gap. Dates that read two ways get both rankings."""
+    readings = [column] if is_number_type(column.dtype) else date_readings(column)
+    return [each.rank(method="dense").to_numpy(float, na_value=np.nan) for each in readings]
+
+
+@cached(1)
+def _times(data: Dataset) -> list[tuple[str | None, Array]]:
+    """Rank the rows by each column of times, and then by their names (None) if those are times."""
+    names = [name for name in data.labels[:_MOST_LABELS] if data.row_labels.role(name) == TIME]
+    names += [name for name, role in suggested_roles(data).items() if role == TIME]
+    columns: dict[str | None, pd.Series] = {name: data.frame[name] for name in names}
+    index = data.frame.index
+    if not is_number_type(index.dtype) or (
+        index.name and suggested_role(str(index.name), index.to_numpy(float)) == TIME
+    ):
+        columns[None] = index.to_series()
+    return [(name, ranks) for name, column in columns.items() for ranks in _ranks(column)]
+
+
+def _clocks(data: Dataset, positions: Array) -> Iterator[Clock]:
+    n = len(positions)
+    for column, ranks in _times(data):
+        times = ranks[positions]
+        if n < _SHORTEST_RUN or np.isnan(times).any():
+            continue
+        name = column or str(data.frame.index.name or "the rows' dates")
+        steps = np.diff(times)
+        if len(np.unique(times)) == n:
+            order_by = None if np.all(steps > 0) else column
+            if order_by or np.all(steps > 0) or np.all(steps < 0):
+                yield Clock(name, np.argsort(times), np.zeros(n, int), False, order_by)
+            continue
+        for restarts in (steps <= 0, steps >= 0):
+            if (restarts.sum() + 1) * _SHORTEST_RUN <= n:
+                yield Clock(name, np.arange(n), np.cumsum(np.append(0, restarts)), True)
+
+
+def has_clock(data: Dataset, positions: Array) -> bool:
+    """Whether these rows are one series: each has a time of its own."""
+    return any(not clock.repeats for clock in _clocks(data, positions))
 
 
 def _drifts(z: Array, runs: Array) -> Array:
     """Flag the standardized columns that wander or follow a linear trend within the runs."""
-    near, far = (
-        np.quantile(np.abs(z[lag:] - z[:-lag])[runs[lag:] == runs[:-lag]], 0.6, axis=0)
-        for lag in (1, 4)
-    )
-    jitter = np.mean(np.diff(z, axis=0) ** 2, axis=0) / 2
+    near, far = (np.abs(z[lag:] - z[:-lag])[runs[lag:] == runs[:-lag]] for lag in (1, 4))
+    if not len(far):
+        return np.zeros(z.shape[1], bool)
+    wanders = np.quantile(far, 0.6, axis=0) > _FARTHER * np.quantile(near, 0.6, axis=0)
+    jitter = np.mean(near**2, axis=0) / 2
     time = np.linspace(-1, 1, len(z))
     variance = z.var(axis=0)
     off_line = variance - (time @ z / len(z)) ** 2 / time.var()
     follows_line = (off_line < 1.2 * jitter) & (variance > 3 * jitter)
-    return np.asarray((jitter < _SMOOTH) & ((far > _FARTHER * near) | follows_line))
-
-
-def _is_counter(columns: Array) -> Array:
-    """Flag the columns that rise or fall in even steps, apart from a few restarts."""
-    steps = np.diff(columns, axis=0)
-    usual = np.median(steps, axis=0)
-    even = np.isclose(steps, usual, rtol=1e-6, atol=0)
-    return np.asarray((usual != 0) & (even.mean(axis=0) > 1 - 1 / _SHORTEST_RUN))
-
-
-def has_clock(data: Dataset, positions: Array) -> bool:
-    """Whether a date, or a column named as a time, is in order."""
-    for name in (*data.labels[:_MOST_LABELS], *data.features[:_MOST_COLUMNS]):
-        if _TIME_NAME.search(name) or data.frame[name].dtype.kind == "M":
-            column = data.frame[name].iloc[positions]
-            in_order = column.is_monotonic_increasing or column.is_monotonic_decreasing
-            if in_order and column.nunique() > len(column) / 2:
-                return True
-    return False
-
-
-def _sort_key(data: Dataset, positions: Array) -> Array | None:
-    """The measurement by which the rows are sorted, perhaps within groups, as rising numbers."""
-    numeric = [name for name in data.labels if is_number_type(data.frame[name].dtype)]
-    labels = data.frame[numeric].iloc[positions].to_numpy(float, na_value=np.nan)
-    table = np.hstack([data.numbers.read(positions), labels])
-    steps = np.diff(table, axis=0)
-    falls, rises = (steps < 0).sum(axis=0), (steps > 0).sum(axis=0)
-    restarts = np.minimum(falls, rises)
-    for j in np.argsort(restarts, kind="stable")[:_MOST_COLUMNS]:
-        if restarts[j] >= len(positions) / _SHORTEST_RUN:
-            break
-        key = table[:, j] if falls[j] <= rises[j] else -table[:, j]
-        ups = np.diff(key)[np.diff(key) >= 0]
-        if len(np.unique(key)) >= _FEWEST_LEVELS and np.isfinite(key).all():
-            relative = ups / ups.max()
-            if relative.std() > _UNEVEN * relative.mean():
-                return np.asarray(key)
-    return None
-
-
-def _beyond_key(z: Array, key: Array, runs: Array) -> Array:
-    """What a curve through the sort key leaves of each column in each run, standardized again."""
-    left = np.empty_like(z)
-    for rows in np.split(np.arange(len(z)), np.flatnonzero(np.diff(runs)) + 1):
-        x = (key[rows] - key[rows].mean()) / (np.ptp(key[rows]) or 1)
-        curve = np.vander(x, 4)
-        left[rows] = z[rows] - curve @ np.linalg.lstsq(curve, z[rows])[0]
-    spread = left.std(axis=0)
-    return np.asarray(left / np.where(spread > 1e-9, spread, np.inf))
+    return np.asarray((jitter < _SMOOTH) & (wanders | follows_line))
 
 
 @cached(8)
-def _find(data: Dataset, recipe: Recipe) -> tuple[str, ...]:
+def _find(data: Dataset, recipe: Recipe) -> Drift | None:
     rows = prepare(data, recipe)
-    if rows.moments.count < _FEWEST_ROWS:
-        return ()
+    if rows.moments.count < _FEWEST_ROWS or not _times(data):
+        return None
+    counters = suggested_roles(data)
+    measured = np.flatnonzero((rows.moments.sd > 0) & [n not in counters for n in rows.features])
+    some = measured[sample_rows(len(measured), _MOST_COLUMNS)]
     first = slice(max(_MOST_CELLS // len(data.features), 100))
-    positions = rows.positions[first]
-    varying = np.flatnonzero(rows.moments.sd > 0)
-    some = varying[sample_rows(len(varying), _MOST_COLUMNS)]
-    z = (rows.take(first) - rows.moments.mean)[:, some] / rows.moments.sd[some]
-    measured = ~_is_counter(z)
-    some = some[measured]
-    z = z[:, measured]
-    changes = _group_changes(data, positions)
-    runs = np.cumsum([0, *changes])
-    drifting = _drifts(z, runs)
-    if drifting.any() and not has_clock(data, positions):
-        # Sorting by size makes neighbors alike, but only in what size explains.
-        key = _sort_key(data, positions)
-        if key is not None:
-            sorted_runs = np.cumsum([0, *(changes | (np.diff(key) < 0))])
-            drifting &= _drifts(_beyond_key(z, key, sorted_runs), runs)
-    if drifting.sum() < max(_SHARE_DRIFTING * len(some), min(2, len(some)), 1):
-        return ()
-    return tuple(rows.features[j] for j in some[drifting])
+    for clock in sorted(_clocks(data, rows.positions), key=lambda clock: clock.repeats):
+        z = (rows.take(clock.order[first]) - rows.moments.mean)[:, some] / rows.moments.sd[some]
+        drifting = _drifts(z, clock.runs[first])
+        if drifting.sum() >= max(_SHARE_DRIFTING * len(some), min(2, len(some)), 1):
+            return Drift(tuple(rows.features[j] for j in some[drifting]), clock)
+    return None
+
+
+def drift(fitted: Fit) -> Drift | None:
+    """Find many columns that drift along a clock. Without one, the rows may only be sorted."""
+    if fitted.rows.previous is not None:
+        return None
+    return _find(in_memory(fitted.data), cleaning(fitted.recipe))
 
 
 def drifting_columns(fitted: Fit) -> tuple[str, ...]:
-    """The columns in which each row is close to the one before it; none if they are few."""
-    if fitted.rows.previous is not None:
-        return ()
-    return _find(in_memory(fitted.data), cleaning(fitted.recipe))
+    return found.columns if (found := drift(fitted)) else ()

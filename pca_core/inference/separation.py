@@ -16,6 +16,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.variables import Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, component_names
+from pca_core.inference.circularity import circular_through
 from pca_core.inference.filled_cells import filled_share, on_complete_columns
 from pca_core.inference.tracking import COMPONENTS, holding
 from pca_core.jupyter import card
@@ -29,7 +30,6 @@ from pca_core.numerics.association import (
     prediction_error,
 )
 from pca_core.numerics.shuffles import PERCENTILE, TIE, labelings, shuffled_r2
-from pca_core.steps.contract import labels_named
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import count, listing, number, percent
 
@@ -83,12 +83,6 @@ def question(data: Dataset, name: str, positions: Array) -> Variable:
     return by
 
 
-def is_circular(fitted: Fit, name: str) -> bool:
-    """Whether the column went into the fit, or a step used it."""
-    used = [label for step in fitted.recipe.pipeline for label in labels_named(step)]
-    return name in used or name in fitted.input_columns
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Separation:
     """How clearly a fit's leading components show a column, as `separation` returns it.
@@ -111,7 +105,7 @@ class Separation:
     error : float or None
         For an amount, the root mean squared error when each row is left out.
     circular : bool
-        The column was fitted, or a step used it, so that the figures are no evidence.
+        The column or a recoding of it was fitted, or a step used it: the figures are no evidence.
     n_rows, n_missing : int
         The rows that were judged, and those left out for having no value in the column.
     summary : str
@@ -121,12 +115,17 @@ class Separation:
     # The leading components' scores, of which `components` are looked at.
     scores: Array
     components: tuple[int, ...]
-    circular: bool = False
+    # The column itself or its recodings, if the fit was given them.
+    given: tuple[str, ...] = ()
     seed: int = 0
     # The rows of the fit, if the scores are of a sample.
     sampled_from: int | None = None
     # The same rows' scores on the complete columns alone, if the filled cells go with `by`.
     complete_scores: Array | None = None
+
+    @property
+    def circular(self) -> bool:
+        return bool(self.given)
 
     @property
     def n_rows(self) -> int:
@@ -360,7 +359,8 @@ def separation_on(
     within = tuple(k for k in dict.fromkeys(components) if k < size)
     sampled_from = fitted.n_rows if len(scores) < fitted.n_rows else None
     alone = complete_scores(fitted.data, fitted.recipe, filled_share(fitted), by, size, some)
-    return Separation(by, scores, within, is_circular(fitted, name), seed, sampled_from, alone)
+    given = circular_through(rows.cleaned, fitted.recipe, name)
+    return Separation(by, scores, within, given, seed, sampled_from, alone)
 
 
 @cached(8)
@@ -433,8 +433,11 @@ def _untested(shown: Separation) -> str:
 def caption(shown: Separation) -> str:
     """Give the verdict on one plot in a line, with its figure."""
     name, grade = shown.by.name, shown.grade
-    if shown.circular:
+    if shown.given == (name,):
         return f"The fit itself uses {name}, so its colors here are no evidence."
+    if shown.circular:
+        recoding = f"{listing(shown.given, 2)}, a recoding of {name}"
+        return f"The fit uses {recoding}, so the colors are no evidence."
     if grade is None:
         return f"{_untested(shown)}, but the rows are too few to test that."
     if shown.clear_by_chance or (grade is Grade.NO_SIGN and shown.dividing_axis is not None):

@@ -16,7 +16,7 @@ _MANY_ROWS = 0.1
 
 @dataclass(frozen=True)
 class Caution:
-    """A sentence, and the finding on `side` that fixes what it says."""
+    """A sentence, and the finding on `side` behind it, which may have a fix."""
 
     sentence: str
     side: str
@@ -52,6 +52,10 @@ def _gap_pattern(finding: Finding, plot: _Plot) -> str:
     return f"PC{found[0] + 1} mostly follows how many of a row's cells were filled"
 
 
+def _horseshoe(finding: Finding, plot: _Plot) -> str:
+    return "PC2 is a curve of PC1, and no second pattern" if 1 in plot.components else ""
+
+
 def _if_it_shows(words: str) -> Callable[[Finding, _Plot], str]:
     """Make a clause about a column that should not be fitted, if it is named at a drawn axis."""
 
@@ -71,11 +75,12 @@ _CLAUSES: dict[str, Callable[[Finding, _Plot], str]] = {
     "missing": _missing,
     "gap-pattern": _gap_pattern,
     "identifier": _if_it_shows("looks like an ID"),
-    "date": _if_it_shows("is a date"),
+    "date": _if_it_shows("looks like a date or a time"),
     "outcome": _if_it_shows("looks like an outcome"),
     "outlier": lambda finding, _: finding.message,
     "row-total": lambda *_: "PC1 mostly follows the rows' totals",
     "uncentered": lambda *_: "PC1 mostly points at the mean",
+    "horseshoe": _horseshoe,
 }
 
 

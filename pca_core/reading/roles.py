@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pca_core.data.cache import cached
 from pca_core.data.dataset import NAME_GROUPS, Dataset, rows_are_numbered
 from pca_core.data.dates import date_readings
 from pca_core.data.features import looks_ordered
@@ -81,6 +82,8 @@ class _Column:
     words: str
     values: Array
     is_first: bool
+    # Other columns rank the rows, so one that runs 1, 2, 3 is the rank that they are sorted by.
+    among_ranks: bool
 
     def named(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.fullmatch(self.words))
@@ -124,7 +127,7 @@ class _Column:
     @property
     def counts_rows(self) -> bool:
         """Whether it runs 1, 2, 3. A first column may start anywhere, and skip a few."""
-        if not self.is_long or self.steps.min() < 1:
+        if self.among_ranks or not self.is_long or self.steps.min() < 1:
             return False
         if self.is_first:
             return bool(np.mean(self.steps == 1) >= 0.8)
@@ -182,20 +185,44 @@ def _outcomes(data: Dataset) -> list[str]:
     return others if _WAVELENGTHS_PER_OUTCOME * len(others) <= len(along) else []
 
 
-def guess_roles(data: Dataset, options: ReadOptions) -> dict[str, str]:
-    """The roles of the features that are no measurements. Enough for a PCA always stay."""
+def suggested_role(
+    name: str, values: Array, is_first: bool = False, among_ranks: bool = False
+) -> str | None:
+    """The role that a numeric column's name and values suggest; None for a measurement."""
+    words = " ".join(_WORD.findall(name)).lower()
+    return _role_of(_Column(words, values[~np.isnan(values)], is_first, among_ranks))
+
+
+def _ranks_rows(values: Array) -> bool:
+    """Whether these are the numbers from 1 to the count of rows, in another order."""
+    if values.min() != 1 or values.max() != len(values) or np.all(np.diff(values) > 0):
+        return False
+    return len(np.unique(values)) == len(values)
+
+
+@cached(1)
+def suggested_roles(data: Dataset) -> dict[str, str]:
+    """The features that look like IDs, times or codes, with those roles."""
     names = data.features
     if len(names) > _WIDE:
         names = (*names[:_EDGE], *names[-_EDGE:])
-    roles = {} if options.ordered is not None else dict.fromkeys(_outcomes(data), AMOUNT)
-    for name in names:
-        if name in data.axis:
-            continue
-        values = data.numbers.frame[name].to_numpy(float, na_value=np.nan)
-        words = " ".join(_WORD.findall(name)).lower()
-        column = _Column(words, values[~np.isnan(values)], name == data.frame.columns[0])
-        if role := _role_of(column):
+    columns = {
+        name: data.numbers.frame[name].to_numpy(float, na_value=np.nan)
+        for name in names
+        if name not in data.axis
+    }
+    among_ranks = sum(map(_ranks_rows, columns.values())) > 1
+    roles = {}
+    for name, values in columns.items():
+        if role := suggested_role(name, values, name == data.frame.columns[0], among_ranks):
             roles[name] = role
+    return roles
+
+
+def guess_roles(data: Dataset, options: ReadOptions) -> dict[str, str]:
+    """The roles of the features that are no measurements. Enough for a PCA always stay."""
+    roles = {} if options.ordered is not None else dict.fromkeys(_outcomes(data), AMOUNT)
+    roles |= suggested_roles(data)
     # Where too few would stay, a code or a time is a better measurement than an ID.
     aside: dict[str, str] = {}
     for role in _NOUNS:

@@ -27,7 +27,7 @@ from pca_core.arguments import (
 )
 from pca_core.errors import InputError
 from pca_core.steps import REGISTRY
-from pca_core.steps.contract import Step, features_named
+from pca_core.steps.contract import Family, Step, features_named
 from pca_core.steps.effects import CenterWithin
 from pca_core.steps.fills import MISSING, Fill, fill_for
 from pca_core.steps.normalizations import SNV, CenterRows, Total
@@ -360,9 +360,18 @@ def plain_fill(pipeline: Sequence[Step]) -> tuple[Step, ...]:
     return (fill if isinstance(fill, Fill) and (at == 0 or fill.linear) else Fill(),)
 
 
+def fillable(chosen: Recipe, pipeline: Sequence[Step]) -> Recipe:
+    """Leave out the columns without any value, if a filter may spare the pipeline's fill those."""
+    ahead = pipeline[: fill_place(pipeline) or 0]
+    if any(step.family is Family.FILTER for step in ahead) and chosen.max_missing in (None, 1):
+        return chosen.replace(max_missing=1 - 1e-9)
+    return chosen
+
+
 def cleaning(recipe: Recipe) -> Recipe:
     """Return the recipe for the values as read: the same rows and columns, and no gaps."""
-    return revised(choosing(recipe, keeps_gaps=False), plain_fill(recipe.pipeline))
+    chosen = fillable(choosing(recipe, keeps_gaps=False), recipe.pipeline)
+    return revised(chosen, plain_fill(recipe.pipeline))
 
 
 def with_steps(recipe: Recipe, steps: Iterable[Step]) -> Recipe:

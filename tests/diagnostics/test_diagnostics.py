@@ -110,9 +110,9 @@ def test_many_dependencies_and_wide_tables_are_said_once(rng):
 
 
 def test_identifiers_by_name_or_by_counting(base, rng):
-    frame = base.assign(n=rng.permutation(200) + 1, patient_id=rng.integers(1e6, size=200))
+    frame = base.assign(line=np.arange(200) + 1, patient_id=rng.integers(1e6, size=200))
     frame["age"], frame["UV index"] = rng.integers(18, 90, 200), rng.integers(12, size=200)
-    assert {f.columns for f in found(frame, "identifier")} == {("n",), ("patient_id",)}
+    assert {f.columns for f in found(frame, "identifier")} == {("line",), ("patient_id",)}
 
 
 @pytest.mark.parametrize("code", [-999, 9999, -1])
@@ -153,7 +153,8 @@ def test_genes_are_logged_all_together():
 
 
 def test_random_walks_are_a_trend_and_their_steps_are_not(rng):
-    walks = pd.DataFrame(rng.normal(size=(300, 20)).cumsum(axis=0))
+    days = pd.date_range("2024-01-01", periods=300)
+    walks = pd.DataFrame(rng.normal(size=(300, 20)).cumsum(axis=0), days)
     (finding,) = found(walks, "trend")
     assert finding.effect.a.explained_variance_ratio["PC1"] > 0.3
     assert finding.effect.b.explained_variance_ratio["PC1"] < 0.1
@@ -175,7 +176,7 @@ def test_rows_sorted_by_a_measurement_are_no_trend(rng, groups, rising):
 
 
 def test_a_series_with_a_column_that_only_grows_is_still_a_trend(rng):
-    walks = pd.DataFrame(rng.normal(size=(200, 4)).cumsum(axis=0))
+    walks = pd.DataFrame(rng.normal(size=(200, 4)).cumsum(axis=0)).assign(week=range(200))
     assert found(walks.assign(total=rng.exponential(size=200).cumsum()), "trend")
     lines = pd.DataFrame(np.arange(60)[:, None] + rng.normal(0, 3, (60, 4)))
     assert found(lines.assign(year=np.arange(1950, 2010)), "trend")
