@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,19 @@ from pca_core.data.features import (
     single_precision,
 )
 from pca_core.data.label_notes import answers_in_words, near_identical_groups, numbers_as_text
-from pca_core.data.labels import AMOUNT, MEASUREMENT, ROW_NAME, LabelRoles, RowLabels, roles_of
+from pca_core.data.labels import (
+    AMOUNT,
+    GROUPS,
+    MEASUREMENT,
+    ROW_NAME,
+    LabelRoles,
+    RowLabels,
+    roles_of,
+)
 from pca_core.data.limits import MANY_COLUMNS, check_columns
 from pca_core.data.names import BLANK, as_text, unique_names
 from pca_core.data.partitions import Partitions
+from pca_core.data.subjects import SubjectChoice, replicate_run, subject_label, subject_numbers
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, block_slices
 from pca_core.wording import count, listing, ranges
@@ -33,6 +42,7 @@ from pca_core.wording import count, listing, ranges
 # stores apart. Long ones are read where they are.
 _COPY_CELLS = 10_000_000
 NAME_GROUPS = "group"
+RUNS = "replicate set"
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class Origin:
     Reading `guessed` the roles of some columns. Where it found names for rows that the file only
     numbers, `named_by` has the labels that gave them, and `row_numbers` the numbers. With a
     `name_pattern`, the label `NAME_GROUPS` is not in the file: it is the row names without that.
+    Nor is `RUNS` in it if there is a `run_length`: that label numbers the runs of so many rows.
     """
 
     partitions: Partitions | None = None
@@ -74,6 +85,7 @@ class Origin:
     named_by: tuple[str, ...] = ()
     row_numbers: pd.Index | None = None
     name_pattern: str | None = None
+    run_length: int | None = None
 
 
 class Dataset:
@@ -89,6 +101,9 @@ class Dataset:
         guess whether each is groups or an amount.
     names : str, optional
         The column that names the rows, in place of the index.
+    subject : str or False, optional
+        The column that says which rows come from one mouse, patient or sample; False if the rows
+        are independent. By default it is found.
     ordered : bool, optional
         Whether the features lie along an axis, as wavelengths do. By default they do when there
         are at least eight and their names are rising or falling numbers.
@@ -98,6 +113,8 @@ class Dataset:
     Attributes
     ----------
     features, labels : tuple of str
+    subject : str or None
+        The column that names the subjects. Runs of nearly identical rows get a label made for them.
     notes : tuple of str
         What reading skipped or changed.
     n_rows : int
@@ -112,6 +129,7 @@ class Dataset:
         name: str = "table",
         labels: Collection[str] = (),
         names: str | None = None,
+        subject: str | Literal[False] | None = None,
         ordered: bool | None = None,
         notes: Sequence[str] = (),
     ) -> None:
@@ -130,6 +148,10 @@ class Dataset:
         as_labels = set(roles)
         if unknown := sorted(as_labels.difference(columns)):
             raise InputError(f"There is no column {listing(unknown)} to treat as a label.")
+        if subject is not None:
+            subject = SubjectChoice().checked(subject, "subject")
+        if subject:
+            as_labels.add(subject)
 
         if in_parts:
             if names is not None:
@@ -159,6 +181,50 @@ class Dataset:
         if ordered is None:
             ordered = looks_ordered(self.numbers.axis)
         self.ordered = Flag().checked(ordered, "ordered")
+        self.set_subject(subject)
+
+    def set_subject(self, subject: str | Literal[False] | None) -> None:
+        """Finish a new table: take a label as its subject, or none, or leave it to be found."""
+        vars(self).pop("subject", None)
+        if subject is None and not self.on_dask:
+            length = replicate_run(self.row_labels, self.numbers)
+            if length is None or RUNS in self.frame.columns:
+                return
+            runs = pd.Series(np.arange(self.n_rows) // length + 1, self.frame.index, name=RUNS)
+            self.frame = pd.concat([self.frame, runs], axis=1)
+            self.labels = (*self.labels, RUNS)
+            self.origin = replace(self.origin, run_length=length)
+            self._note(
+                f"Each run of {length} rows is nearly identical, so they count as replicates of "
+                f"one subject. The label {RUNS} numbers them."
+            )
+            subject = RUNS
+        if subject:
+            if subject not in self.labels:
+                raise InputError(
+                    f"There is no label {subject} to name the subjects. The labels are: "
+                    f"{listing(self.labels, 6) or 'none'}."
+                )
+            self.row_labels = self.row_labels.with_frame(self.frame, {subject: GROUPS})
+        self.subject = subject or None
+
+    @cached_property
+    def subject(self) -> str | None:
+        """The column that names the subjects, or None if the rows are independent."""
+        return subject_label(self.row_labels, self.numbers)
+
+    @cached_property
+    def _subject_numbers(self) -> Array | None:
+        return None if self.subject is None else subject_numbers(self.frame[self.subject])
+
+    def subjects(self, positions: Array | None = None) -> Array | None:
+        """Number the subjects of these rows of `frame` from 0; None for independent rows.
+
+        A row without a value is a subject of its own.
+        """
+        if (numbers := self._subject_numbers) is None:
+            return None
+        return np.asarray(pd.factorize(numbers if positions is None else numbers[positions])[0])
 
     def _note(self, sentence: str) -> None:
         self.notes = (*self.notes, sentence)
@@ -285,13 +351,14 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A SHA-256 digest of every name and cell. What reading guesses does not change it."""
-        digest = hashlib.sha256(repr((self.features, self.labels)).encode())
+        labels = self.labels[:-1] if self.origin.run_length else self.labels
+        digest = hashlib.sha256(repr((self.features, labels)).encode())
         if self.origin.partitions:
             digest.update(self.origin.partitions.digest)
         for rows in block_slices(*self.numbers.frame.shape):
             block = self.numbers.read(rows)
             digest.update(np.where(np.isnan(block), np.nan, block + 0.0).tobytes())
-        for text in (self.frame.index, *(self.row_labels.text(label) for label in self.labels)):
+        for text in (self.frame.index, *(self.row_labels.text(label) for label in labels)):
             digest.update("\0".join(map(str, text.tolist())).encode(errors="replace"))
         return digest.hexdigest()
 

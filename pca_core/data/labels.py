@@ -108,6 +108,14 @@ class RowLabels:
             raise ambiguous_dates(name, self.column(name))
         return readings[0] if readings else None
 
+    def is_given(self, name: str, role: str) -> bool:
+        """Whether the label was given this role, as opposed to one that its values suggest."""
+        return self._roles.get(name) == role
+
+    def with_frame(self, frame: pd.DataFrame, roles: Mapping[str, str]) -> "RowLabels":
+        """These labels for a frame with more columns, or with other roles for some."""
+        return RowLabels(frame, self._features, {**self._roles, **roles})
+
     def is_guessed(self, name: str) -> bool:
         """Whether the label holds numbers or dates, and nobody said groups or amount."""
         if name in self._features or self._roles.get(name) in (GROUPS, AMOUNT):

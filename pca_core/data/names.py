@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#%/]")
 BLANK = "(blank)"
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|serial|unnamed: 0)$|^(index|key|row|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
@@ -42,3 +43,8 @@ def as_text(column: pd.Series) -> pd.Series:
         texts = texts.str.removesuffix(".0")
     # A gap has the code -1, which picks the last text.
     return pd.Series(pd.Index([*texts.tolist(), BLANK]).take(codes), index=column.index)
+
+
+def in_words(name: str) -> str:
+    """Split a column's name into lowercase words: PatientID becomes "patient id"."""
+    return " ".join(_WORD.findall(name)).lower()

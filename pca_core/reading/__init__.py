@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import pandas as pd
 
@@ -62,7 +62,14 @@ def _read_in_parts(path: Path, name: str, options: ReadOptions, with_sheet: bool
     chosen = with_columns(Read(types, []), replace(options, columns=options.columns or EVERY), ())
     left_out = chosen.selection.rivals if chosen.selection else ()
     labels = roles_of(options.labels, [*options.labels, *chosen.labels, *sorted(left_out)])
-    return Dataset(parts, name=name, labels=labels, names=options.names, ordered=options.ordered)
+    return Dataset(
+        parts,
+        name=name,
+        labels=labels,
+        names=options.names,
+        subject=options.subject,
+        ordered=options.ordered,
+    )
 
 
 def _read_as_written(
@@ -93,6 +100,7 @@ def _read_as_written(
         name=name,
         labels=labels,
         names=options.names,
+        subject=options.subject or False,
         ordered=options.ordered,
         notes=read.notes,
     )
@@ -118,7 +126,11 @@ def read_source(
 ) -> Dataset:
     """Read a file or a folder into a `Dataset`. `samples` is a sample sheet and its name."""
     data = _read_as_written(source, name, options, samples)
-    return data if data.on_dask else with_guesses(data, options)
+    if not data.on_dask:
+        # The subject is sought among the labels, so their roles come first.
+        data = with_guesses(data, options)
+        data.set_subject(options.subject)
+    return data
 
 
 def read_second(first: Dataset, options: ReadOptions, source: Source, name: str) -> Dataset:
@@ -160,6 +172,7 @@ def read_table(
     labels: Collection[str] = (),
     columns: str | Sequence[str] | None = None,
     names: str | None = None,
+    subject: str | Literal[False] | None = None,
     measurements: Collection[str] = (),
     transpose: bool = False,
     ordered: bool | None = None,
@@ -187,6 +200,8 @@ def read_table(
         The file's columns that hold the numbers. It overrules every guess, and "*" takes them all.
     names : str
         The column that names the rows.
+    subject : str or False
+        The column that says which rows come from one mouse, patient or sample; False for none.
     measurements : list of column names
         Numeric columns to fit even if they look like IDs, times or codes.
     transpose : bool
@@ -210,6 +225,7 @@ def read_table(
         labels=labels,
         columns=columns,
         names=names,
+        subject=subject,
         measurements=measurements,
         transpose=transpose,
         ordered=ordered,

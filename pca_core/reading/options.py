@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pca_core.arguments import Choice, Flag, Kind, Names, Text, Whole, check_fields, refusal
-from pca_core.data.labels import MEASUREMENT, ROW_NAME, LabelRoles, roles_of
+from pca_core.data.labels import GROUPS, ID, MEASUREMENT, ROW_NAME, LabelRoles, roles_of
+from pca_core.data.subjects import SubjectChoice
 from pca_core.reading.cells import MARKS
 
 _LAST_HEADER_ROW = 999_999
@@ -41,6 +42,7 @@ class ReadOptions:
     labels: Annotated[Collection[str], LabelRoles()] = ()
     columns: Annotated[str | Sequence[str] | None, _NamesOrPattern()] = None
     names: Annotated[str | None, Text()] = None
+    subject: Annotated[str | Literal[False] | None, SubjectChoice()] = None
     measurements: Annotated[Collection[str], Names()] = ()
     transpose: Annotated[bool, Flag()] = False
     ordered: Annotated[bool | None, Flag()] = None
@@ -61,4 +63,5 @@ class ReadOptions:
             names = column
         else:
             labels[column] = role
-        return replace(self, labels=labels, measurements=measurements, names=names)
+        subject = None if self.subject == column and role not in (GROUPS, ID) else self.subject
+        return replace(self, labels=labels, measurements=measurements, names=names, subject=subject)

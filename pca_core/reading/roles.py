@@ -16,6 +16,7 @@ from pca_core.data.dataset import NAME_GROUPS, Dataset, rows_are_numbered
 from pca_core.data.dates import date_readings
 from pca_core.data.features import looks_ordered
 from pca_core.data.labels import AMOUNT, GROUPS, ID, TIME, roles_of
+from pca_core.data.names import in_words
 from pca_core.numerics.arrays import Array
 from pca_core.reading.columns import EVERY
 from pca_core.reading.options import ReadOptions
@@ -23,7 +24,6 @@ from pca_core.reading.row_names import best_names, groups_in
 from pca_core.wording import listing
 
 # The patterns match a whole name, as lowercase words with a space between them.
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#%/]")
 _NUMBER = r"(no|nr|num|number|#)"
 _ID = re.compile(
     r"(.* )?(id|idx|identifier|fips|zip|zipcode|postcode|(zip|postal|post) code)|id .*"
@@ -189,8 +189,7 @@ def suggested_role(
     name: str, values: Array, is_first: bool = False, among_ranks: bool = False
 ) -> str | None:
     """The role that a numeric column's name and values suggest; None for a measurement."""
-    words = " ".join(_WORD.findall(name)).lower()
-    return _role_of(_Column(words, values[~np.isnan(values)], is_first, among_ranks))
+    return _role_of(_Column(in_words(name), values[~np.isnan(values)], is_first, among_ranks))
 
 
 def _ranks_rows(values: Array) -> bool:
@@ -263,7 +262,9 @@ def with_guesses(data: Dataset, options: ReadOptions) -> Dataset:
     if origin is data.origin:
         return data
     given = roles_of(options.labels, data.labels)
-    guessed = Dataset(frame, name=data.name, labels=given | roles, ordered=options.ordered)
+    guessed = Dataset(
+        frame, name=data.name, labels=given | roles, ordered=options.ordered, subject=False
+    )
     guessed.notes = tuple(notes)
     guessed.origin = origin
     # Links, pins and saved analyses must know the table again, whatever is guessed about it.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pca_core.data.dataset import Dataset, Origin, as_numbered, rows_are_numbered
 from pca_core.data.names import unique_names
+from pca_core.data.sampling import with_subject_of
 from pca_core.data.two_tables import places_in, with_second
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
@@ -117,7 +118,9 @@ def _with_labels(data: Dataset, names: Sequence[str]) -> Dataset:
     if not added:
         return data
     labels = data.row_labels.roles([*data.labels, *added])
-    labeled = Dataset(data.frame, name=data.name, labels=labels, ordered=data.ordered or None)
+    labeled = with_subject_of(
+        data, data.frame, name=data.name, labels=labels, ordered=data.ordered or None
+    )
     labeled.notes = (*data.notes, f"Not fitted, for identifying the rows: {listing(added)}.")
     labeled.origin = replace(data.origin, plain_file=False)
     # Pins and saved analyses must know the table again, with or without its second one.
@@ -189,7 +192,7 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     notes = [note for note in second.notes if note not in hints]
     ordered = first.ordered or None
     roles = first.row_labels.roles(labels)
-    data = Dataset(frame, name=second.name, labels=roles, ordered=ordered)
+    data = with_subject_of(first, frame, name=second.name, labels=roles, ordered=ordered)
     data.notes = tuple(dict.fromkeys([*notes, *data.notes]))
     shared = len(set(first.features).intersection(data.features))
     overlap = (
