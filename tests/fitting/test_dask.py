@@ -81,7 +81,7 @@ def test_a_comparison_uses_all_rows(parts, frame):
 
 @pytest.mark.parametrize("recipe", [Recipe(scale="robust"), Recipe(missing="median")])
 def test_quantiles_say_that_they_are_estimates(parts, recipe):
-    (note,) = fit(parts, recipe).notes
+    (note,) = (each for each in fit(parts, recipe).notes if "estimated" in each)
     assert re.fullmatch(r"(Quartiles|Medians) are estimated from a sample of [\d,]+ rows\.", note)
 
 

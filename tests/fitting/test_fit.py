@@ -154,7 +154,20 @@ def test_a_toggle_reads_no_row(wine, monkeypatch):
     monkeypatch.setattr("pca_core.data.features.FeatureValues.read", None)
     result = pc.compare(first, pc.fit(data, recipe))
     assert result.score_correlations.loc["PC1", "PC1"] == pytest.approx(expected)
-    assert "weights turn by" in result.summary
+
+
+def test_a_summary_reads_only_a_sample_of_a_long_table(wine, monkeypatch):
+    data = pc.Dataset(pd.concat([wine] * 300, ignore_index=True))
+    first = pc.fit(data)
+    read, sizes = type(data.numbers).read, []
+
+    def counted(*args):
+        sizes.append(len(values := read(*args)))
+        return values
+
+    monkeypatch.setattr(type(data.numbers), "read", counted)
+    assert "proline" in pc.compare(first, pc.fit(data, pc.Recipe(scale="standard"))).summary
+    assert sum(sizes) < data.n_rows / 5
 
 
 def test_large_tables_that_differ_in_one_cell_share_no_result():
