@@ -136,7 +136,7 @@ def _pictures(session: Session, found: Search) -> None:
                 _use_buttons(session, found, group[0], str(number))
     st.caption(
         "Each shows PC1 across and PC2 up unless it names others, in standard deviations. All "
-        "recipes keep side A's rows, columns and gaps."
+        "recipes keep side A's choice of rows and columns."
     )
 
 

@@ -18,6 +18,7 @@ from pca_core.errors import InputError, caught
 from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, group_by_picture
 from pca_core.exploring.kinds import table_facts
 from pca_core.exploring.starting_points import clock_of, recipes_to_try
+from pca_core.fitting.cleaning import TooFewCompleteRows
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
 from pca_core.inference.circularity import circular_through
@@ -195,7 +196,9 @@ def _fit_all(
     skipped = []
     for recipe in tracked(list(distinct.values()), progress):
         result = caught(Fit.of, data, recipe)
-        if isinstance(result, InputError):
+        if isinstance(result, TooFewCompleteRows):
+            skipped.append("Recipes that drop the rows with gaps, since too few are complete.")
+        elif isinstance(result, InputError):
             skipped.append(re.sub(r"^Step \d+ of \d+: ", "", str(result)))
         else:
             candidates.append(candidate_of(result, size))

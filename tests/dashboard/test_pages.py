@@ -302,6 +302,8 @@ def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
     if "Fill the gaps" in app.text:
         app.click(next(each.label for each in app.button if "filled" in each.label))
         assert app.session.analysis.a.missing == "median"
+    elif page == "recipes":
+        assert "Median fill › Standardized" in app.text
     else:
         assert page == "data" and app.set("fill", "mean").session.analysis.b.missing == "mean"
 
