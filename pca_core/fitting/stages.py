@@ -437,7 +437,7 @@ def prepare(data: Dataset, recipe: Recipe) -> Stage:
         cleaned = _stage(data, chosen, ()).cleaned
     except TooFewCompleteRows as error:
         filling = with_fill(recipe, Fill()).pipeline
-        raise InputError(str(error), changes_for(recipe, filling)) from None
+        raise TooFewCompleteRows(str(error), changes_for(recipe, filling)) from None
     check_order(recipe, cleaned.had_gaps)
     with explaining(recipe):
         return _stage(data, chosen, tuple(step for _, step in running_steps(recipe)))
