@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import Meaning
 from pca_core.numerics.arrays import Array
@@ -109,10 +110,11 @@ def picture(agreement: Agreement, correlations: Array, n_shared: int) -> Picture
 def near_ties(fitted: Fit, most: int = 2) -> tuple[int, ...]:
     """Each k, from 1, whose eigenvalue is too close to the next for the two to be told apart.
 
-    The log ratio of two eigenvalues has a standard error near 2 / sqrt(n), and a tie is a ratio
-    within two of those.
+    The log ratio of two eigenvalues has a standard error near 2 / sqrt(n) for n replicates, and a
+    tie is a ratio within two of those.
     """
-    limit = np.clip(np.exp(4 / np.sqrt(fitted.n_rows)), *_TIE_RATIOS)
+    n = design_of(fitted.rows).replicates(fitted.n_rows)
+    limit = np.clip(np.exp(4 / np.sqrt(n)), *_TIE_RATIOS)
     sd = fitted.sd[: fitted.rank_within(most + 1)]
     return tuple(k for k in range(1, len(sd)) if sd[k - 1] < np.sqrt(limit) * sd[k])
 

@@ -8,6 +8,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.names import BLANK
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount, by_groups
+from pca_core.numerics.design import Contrast, Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,10 @@ class Variable:
         if self.levels is not None:
             return max(len(self.levels) - 1, 0)
         return int(len(self.values) > 0 and np.ptp(self.values) > 0)
+
+    def on(self, design: Design) -> Contrast:
+        """Hold the variable against the design of the rows, known or not."""
+        return design.take(self.known).contrast(self.values, self.levels is not None)
 
     def explains(self, columns: Array) -> Array:
         """The R² of each column, which has a value for each of the rows, known or not."""

@@ -107,3 +107,15 @@ def differenced(recipe: Recipe, order_by: str | None = None) -> Recipe:
     if any(step.family is Family.ALONG_ROWS for step in recipe.pipeline):
         return recipe
     return revised(recipe, [*recipe.pipeline, Difference(order_by=order_by)])
+
+
+def _with_effect(step: Step, recipe: Recipe) -> Recipe:
+    pipeline = recipe.pipeline
+    # The effect goes before the columns are picked, or it would help to pick them.
+    place = len(pipeline) - bool(pipeline and pipeline[-1].ranks_by_variance)
+    return revised(recipe, [*pipeline[:place], step, *pipeline[place:]])
+
+
+def without_effect(step: Step) -> Fix:
+    """Add a step that removes an effect, after the transforms and the fill."""
+    return partial(_with_effect, step)

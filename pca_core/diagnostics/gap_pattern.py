@@ -6,11 +6,12 @@ import numpy as np
 
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import setting
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.inference.filled_cells import filled_share, on_complete_columns
 from pca_core.inference.separation import FOLLOWS, whole_percent
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.association import by_amount, chance_r2
+from pca_core.numerics.association import by_amount
 from pca_core.wording import count
 
 _LEADING = 3
@@ -30,7 +31,8 @@ def following_gaps(fitted: Fit) -> tuple[int, float] | None:
         return None
     r2 = _r2(fitted, share)
     k = int(r2.argmax())
-    if r2[k] <= max(FOLLOWS, chance_r2(1, len(share), _BY_CHANCE)):
+    contrast = design_of(fitted.rows).contrast(share, are_groups=False)
+    if r2[k] <= max(FOLLOWS, contrast.chance_r2(_BY_CHANCE)):
         return None
     complete = on_complete_columns(fitted.data, fitted.recipe)
     if complete is None or _r2(complete, share).sum() >= _REMAINS * r2[k]:

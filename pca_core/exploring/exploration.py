@@ -23,8 +23,10 @@ from pca_core.inference.separation import (
     caption,
     figure_in_words,
     grade_in_words,
+    left_out,
     only_with_fill,
     subject_of,
+    too_few_in_words,
     whole_percent,
 )
 from pca_core.jupyter import card
@@ -151,6 +153,10 @@ def _verdict(found: Search) -> str:
         return f"no recipe is evidence while the fit uses {recoding}"
     if not grades and found.tie:
         return f"no recipe can tell {first.by.name} from {found.tie.removed}: the two are tied"
+    if not grades and first.contrast.design.has_subjects:
+        # Where only some recipes remove the subjects' effect, those know how many pairs there are.
+        few = too_few_in_words(max(found.shown, key=lambda shown: shown.design.removed))
+        return f"there is no test of {subject} in any of the {recipes}: {few}"
     if not grades:
         return f"there are too few rows to test {subject} in any of the {recipes}"
     top = max(grades.values())
@@ -304,9 +310,11 @@ def _against_chance(found: Search) -> list[str]:
             f"{found.chance:.2f} by chance, and {beating or 'none'} "
             f"{'exceeds' if beating <= 1 else 'exceed'} that."
         )
+    if found.shuffles:
+        sentences.append(found.shuffles)
     if accuracies := [shown.accuracy for shown in found.shown if shown.accuracy is not None]:
         sentences.append(
-            f"The leave-one-out accuracy, a mean over the groups, "
+            f"The {left_out(first)} accuracy, a mean over the groups, "
             f"{_span(accuracies, whole_percent)}; guessing scores {whole_percent(first.guessing)}."
         )
     return sentences

@@ -12,10 +12,11 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.sampling import of_rows
 from pca_core.errors import InputError
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.inference.drift import drifting_columns, has_clock
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.association import by_amount, chance_r2
+from pca_core.numerics.association import by_amount
 from pca_core.numerics.moments import ROUNDING, unit_columns
 from pca_core.steps.contract import Step
 from pca_core.steps.order import log_before_totals
@@ -79,7 +80,7 @@ def _measure(fitted: Fit) -> TotalsCorrelation | None:
     if np.ptp(totals) <= ROUNDING * len(rows.cleaned.columns) * np.abs(totals).max():
         return None
     scores = fitted.score_array(1, some)
-    chance = chance_r2(1, len(some), _BY_CHANCE)
+    chance = design_of(rows).take(some).contrast(totals, are_groups=False).chance_r2(_BY_CHANCE)
     for logged in (False, True) if totals.min() > 0 else (False,):
         r2 = float(by_amount(scores, np.log(totals) if logged else totals)[0])
         if r2 > max(_MOSTLY, chance):

@@ -19,13 +19,21 @@ from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, grou
 from pca_core.exploring.kinds import table_facts
 from pca_core.exploring.starting_points import clock_of, recipes_to_try
 from pca_core.fitting.cleaning import TooFewCompleteRows
+from pca_core.fitting.design import design_at
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
 from pca_core.inference.circularity import circular_through
 from pca_core.inference.confounding import Confounding, confounding
-from pca_core.inference.separation import CLEARER, Grade, Separation, complete_scores, question
-from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.shuffles import TIE, labelings, shuffled_r2
+from pca_core.inference.separation import (
+    CLEARER,
+    Grade,
+    Separation,
+    complete_scores,
+    question,
+    shuffles_in_words,
+)
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.shuffles import TIE
 from pca_core.progress import Progress, tracked
 from pca_core.steps.contract import Family, labels_named
 from pca_core.steps.fills import Fill
@@ -59,6 +67,10 @@ class Search:
     too_few: bool
     sides: list[Separation]
     tie: Confounding | None
+    # The candidates that removed the subjects' effect, where the shuffles had to cross subjects.
+    untested: frozenset[int] = frozenset()
+    # How the shuffles respected the subjects, as a sentence.
+    shuffles: str = ""
 
     @cached_property
     def _grouping(self) -> tuple[Array, list[list[int]]]:
@@ -82,16 +94,18 @@ class Search:
         return sorted(range(len(self.candidates)), key=lambda k: -round(self.shown[k].share, 12))
 
     def beats_chance(self, k: int) -> bool:
-        return (
-            self.chance is not None and not self.too_few and self.shown[k].share > self.chance + TIE
-        )
+        if self.chance is None or self.too_few or k in self.untested:
+            return False
+        return self.shown[k].share > self.chance + TIE
 
     def grade(self, k: int) -> Grade | None:
         """Compare's verdict on a candidate, against a chance that allows for the search.
 
         What is earned only with the filled cells does not count.
         """
-        grade = None if self.too_few else (self.shown[k].without_fill or self.shown[k]).grade
+        if self.too_few or k in self.untested:
+            return None
+        grade = (self.shown[k].without_fill or self.shown[k]).grade
         return Grade.NO_SIGN if grade is Grade.PARTLY_APART and not self.beats_chance(k) else grade
 
     def shows(self, k: int) -> bool:
@@ -139,7 +153,10 @@ class Search:
         later = {
             k: other
             for k, shown in enumerate(self.shown)
-            if (other := shown.elsewhere) and other.figure >= least and other.share > self.chance
+            if k not in self.untested
+            and (other := shown.elsewhere)
+            and other.figure >= least
+            and other.share > self.chance
         }
         return max(later.items(), key=lambda item: item[1].figure, default=None)
 
@@ -181,7 +198,7 @@ def _sampled(data: Dataset, recipes: Sequence[Recipe], drifts: bool) -> Dataset:
     rows = (
         np.arange(positions[0], positions[most])
         if in_sequence
-        else positions[sample_rows(len(positions), most)]
+        else positions[design_at(data, positions).sample(most)]
     )
     named = find_rows(data, [name for recipe in recipes for name in recipe.exclude_rows])
     return of_rows(data, np.union1d(rows, named[named >= 0]))
@@ -217,8 +234,9 @@ def _separations(
         given = circular_through(each.cleaned, each.recipe, name)
         components = tuple(range(min(size, each.scores.shape[1])))
         by = question(data, name, each.positions)
-        alone = complete_scores(data, each.recipe, each.filled, by, each.scores.shape[1])
-        found.append(Separation(by, each.scores, components, given, complete_scores=alone))
+        design = design_at(data, each.positions, each.recipe.pipeline)
+        alone = complete_scores(data, each.recipe, each.filled, by, design, each.scores.shape[1])
+        found.append(Separation(by, each.scores, components, design, given, complete_scores=alone))
     return found
 
 
@@ -239,23 +257,38 @@ def _best_by_chance(
     shown: Sequence[Separation],
     hide: str | None,
     seed: int,
-) -> tuple[float, bool]:
-    """The limit for the best share under the same shuffles, and whether it leaves no room."""
+) -> tuple[float, bool, frozenset[int], str]:
+    """Return the limit for the best share under the same shuffles, whether it leaves no room,
+    the candidates that those shuffles cannot test, and the shuffles in words."""
     positions = np.unique(
         np.concatenate([candidates[group[0]].positions for group in by_rows(candidates)])
     )
     by = variable(data, shown[0].by.name, positions)
+    contrast = by.on(design_at(data, positions))
     positions = positions[by.known]
-    drawn = labelings(by.values, None if hide is None else _strata(data, hide, positions), seed)
+    strata = None if hide is None else _strata(data, hide, positions)
+    crosses = contrast.n_varying > 0 and not contrast.shuffles_within(strata)
+    untested = frozenset(k for k, each in enumerate(shown) if crosses and each.design.removed)
+    drawn = contrast.labelings(seed, strata)
     best = np.zeros(len(drawn.values))
     for group in by_rows(candidates):
         rows = np.searchsorted(positions, candidates[group[0]].positions[shown[group[0]].by.known])
         bases = [shown[k].basis for k in group]
-        r2 = shuffled_r2(np.hstack(bases), drawn.values[:, rows], shown[0].has_groups)
+        r2 = drawn.r2(np.hstack(bases), shown[0].has_groups, rows)
         ends = np.cumsum([basis.shape[1] for basis in bases])[:-1]
         for k, part in zip(group, np.split(r2, ends, axis=1), strict=True):
-            best = np.maximum(best, part.sum(axis=1) / shown[k].most)
-    return min(drawn.limit(best), 1.0), drawn.leave_no_room(best)
+            if k not in untested:
+                best = np.maximum(best, part.sum(axis=1) / shown[k].most)
+    words = shuffles_in_words(contrast, strata)
+    return min(drawn.limit(best), 1.0), drawn.leave_no_room(best), untested, words
+
+
+def _paired_by(data: Dataset, show: str | None, positions: Array) -> str | None:
+    """Name the subjects, if the column to show varies within enough of them."""
+    if show is None:
+        return None
+    contrast = variable(data, show, positions).on(design_at(data, positions))
+    return data.subject if contrast.shuffles_within() else None
 
 
 @cached(4)
@@ -283,8 +316,10 @@ def search(
         question(data, name, prepare(data, base).positions)
     facts = table_facts(data, base)
     clock = clock_of(data)
+    rows = prepare(data, base)
+    paired_by = _paired_by(data, show, rows.positions)
     recipes = recipes_to_try(
-        base, facts, None if clock == show else clock, hide, prepare(data, base).cleaned.had_gaps
+        base, facts, None if clock == show else clock, hide, rows.cleaned.had_gaps, paired_by
     )
     fair = [r for r in own if not any(show in labels_named(step) for step in r.pipeline)]
     fair = [_without(recipe, data, asked) for recipe in fair]
@@ -295,8 +330,10 @@ def search(
         skipped.append(f"A recipe of yours uses {show}, so it is no evidence about {show}.")
     shown = _separations(some, candidates, show, n_components)
     hidden = _separations(some, candidates, hide, n_components)
-    chance, too_few = (
-        _best_by_chance(some, candidates, shown, hide, seed) if shown else (None, False)
+    chance, too_few, untested, shuffles = (
+        _best_by_chance(some, candidates, shown, hide, seed)
+        if shown
+        else (None, False, frozenset[int](), "")
     )
     sides = [
         _on_axes(separation, axes)
@@ -305,5 +342,16 @@ def search(
     ]
     tie = confounding(some, hide, show, candidates[0].positions) if show and hide else None
     return Search(
-        some, data.n_rows, candidates, skipped, shown, hidden, chance, too_few, sides, tie
+        some,
+        data.n_rows,
+        candidates,
+        skipped,
+        shown,
+        hidden,
+        chance,
+        too_few,
+        sides,
+        tie,
+        untested,
+        shuffles,
     )

@@ -10,7 +10,7 @@ from pca_core.exploring.kinds import TableFacts, TableKind, table_facts, table_k
 from pca_core.steps.contract import Step
 from pca_core.steps.counts import VST
 from pca_core.steps.distributions import Clip, Rank, YeoJohnson
-from pca_core.steps.effects import RegressOut
+from pca_core.steps.effects import CenterWithin, RegressOut
 from pca_core.steps.fills import Fill
 from pca_core.steps.filters import Detected, MostVariable
 from pca_core.steps.normalizations import PER_MILLION, PQN, SNV, Quantile, SizeFactors, Total
@@ -22,6 +22,8 @@ from pca_core.steps.transforms import CLR, Log, Sqrt
 
 _WIDEST_WINDOW = 11
 MOST_RECIPES = 60
+# So many of the first recipes are also tried without the subjects' differences.
+_MOST_PAIRED = 12
 _PLAIN = ("none", "standard")
 # Yeo-Johnson takes about 10 ms for each column.
 _MOST_SEARCHED = 40
@@ -161,11 +163,11 @@ def _series(facts: TableFacts, clock: str | None) -> list[Option]:
     return _crossed(changes, ("none", "standard", "robust"))
 
 
-def _removing(label: str, choice: Option) -> Option:
+def _removing(effect: Step, choice: Option) -> Option:
     """The effect goes before the columns are picked, or it would help to pick them."""
     steps, scale = choice
     place = len(steps) - 1 if steps and steps[-1].ranks_by_variance else len(steps)
-    return (*steps[:place], RegressOut(label), *steps[place:]), scale
+    return (*steps[:place], effect, *steps[place:]), scale
 
 
 def _other_fills(base: Recipe, facts: TableFacts) -> list[Recipe]:
@@ -187,11 +189,17 @@ def _other_fills(base: Recipe, facts: TableFacts) -> list[Recipe]:
 
 
 def recipes_to_try(
-    base: Recipe, facts: TableFacts, clock: str | None, hide: str | None, has_gaps: bool
+    base: Recipe,
+    facts: TableFacts,
+    clock: str | None,
+    hide: str | None,
+    has_gaps: bool,
+    paired_by: str | None = None,
 ) -> list[Recipe]:
     """List recipes on the rows and columns of `base`.
 
     With `hide`, each is also tried with that removed. With gaps, some try other ways to treat them.
+    With `paired_by`, some center within those subjects.
     """
     by_kind = {
         TableKind.COUNTS: _counts,
@@ -201,8 +209,11 @@ def recipes_to_try(
     choices = by_kind[facts.kind](facts) if facts.kind in by_kind else _general(facts)
     if facts.drifts:
         choices = [choices[0], *_series(facts, clock), *choices[1:]]
+    paired = []
+    if paired_by is not None and paired_by != hide:
+        paired = [_removing(CenterWithin(paired_by), each) for each in choices[:_MOST_PAIRED]]
     if hide is not None:
-        choices += [_removing(hide, choice) for choice in choices]
+        choices += [_removing(RegressOut(hide), choice) for choice in choices]
     fills = _other_fills(base, facts) if has_gaps else []
-    choices = choices[: MOST_RECIPES - len(fills)]
+    choices = choices[: MOST_RECIPES - len(fills) - len(paired)] + paired
     return [with_steps(base, steps).replace(scale=scale) for steps, scale in choices] + fills

@@ -7,9 +7,10 @@ from enum import Enum, auto
 import numpy as np
 
 from pca_core.data.variables import variable
+from pca_core.fitting.design import design_of
 from pca_core.fitting.stages import Stage
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.association import by_amount, chance_r2
+from pca_core.numerics.association import by_amount
 from pca_core.numerics.horseshoe import horseshoe
 from pca_core.wording import listing, percent, ranges
 
@@ -103,7 +104,7 @@ def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
         if not 0 < by.freedom < len(by.values) / 2:
             continue
         r2 = float(by.explains(scores[:, None])[0])
-        if r2 <= max(_FOLLOWS, chance_r2(by.freedom, len(by.values), _BY_CHANCE / len(labels))):
+        if r2 <= _FOLLOWS or r2 <= by.on(design_of(stage)).chance_r2(_BY_CHANCE / len(labels)):
             continue
         known = scores[by.known]
         if by.levels is None:
@@ -121,7 +122,8 @@ def _from_totals(stage: Stage, scores: Array) -> Iterator[Meaning]:
     if np.isclose(totals, totals[0], rtol=1e-6, atol=0).all():
         return
     r2 = float(by_amount(scores[some, None], totals)[0])
-    if r2 > max(_FOLLOWS, chance_r2(1, len(some), _BY_CHANCE)):
+    contrast = design_of(stage).take(some).contrast(totals, are_groups=False)
+    if r2 > max(_FOLLOWS, contrast.chance_r2(_BY_CHANCE)):
         sign = (totals - totals.mean()) @ scores[some]
         yield _at_end(Source.TOTALS, sign, "larger row totals", r2)
 

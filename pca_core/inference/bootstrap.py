@@ -38,11 +38,6 @@ class Resample:
         return cls(vectors, values / (total or 1))
 
 
-def draw_rows(rng: np.random.Generator, n: int, size: int) -> Array:
-    """Draw `size` of `n` row numbers with replacement. Every resample gets its rows here."""
-    return rng.integers(n, size=size)
-
-
 def scale_factors(fitted: Fit, spread: Spread, units: Array) -> Array:
     """Return the factor by which the recipe scales each column of a resample.
 
@@ -81,8 +76,7 @@ def plain_resamples(
 ) -> Iterator[Resample]:
     """Yield the first `size` components of one resample after another."""
     while True:
-        drawn = draw_rows(rng, fitted.n_rows, fitted.n_rows)
-        yield _refit(fitted, pool.redo_steps(drawn), size)
+        yield _refit(fitted, pool.redo_steps(pool.design.draw(rng)), size)
 
 
 def precision(fitted: Fit) -> type[np.floating]:
@@ -122,7 +116,7 @@ def wide_resamples(
     squares = deviations**2
     whole_gram = table @ table.T
     while True:
-        drawn = draw_rows(rng, fitted.n_rows, fitted.n_rows)
+        drawn = pool.design.draw(rng)
         distinct, counts = np.unique(drawn, return_counts=True)
         rows = table.take(distinct, axis=0)
         if recipe.scale == "none":

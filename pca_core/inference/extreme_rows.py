@@ -34,11 +34,15 @@ class Yardstick:
 
 @dataclass(frozen=True, eq=False)
 class Influential:
-    """The extreme `rows`, whose distance exceeds `cutoff`. The other rows are the bulk."""
+    """The extreme `rows`, whose distance exceeds `cutoff`. `places` has their row numbers.
+
+    The other rows are the bulk.
+    """
 
     yardstick: Yardstick
     cutoff: float
     rows: Array
+    places: Array
 
     def in_bulk(self, block: Array) -> Array:
         return np.asarray(self.yardstick.distances(block) <= self.cutoff)
@@ -48,16 +52,19 @@ def influential(blocks: Iterable[Array], yardstick: Yardstick, most: int) -> Inf
     """Find the rows farthest from the column medians, up to `most` of them."""
     rows = np.empty((0, len(yardstick.middle)))
     distances = np.empty(0)
-    cutoff = -np.inf
+    places = np.empty(0, int)
+    cutoff, start = -np.inf, 0
     for block in blocks:
         found = yardstick.distances(block)
         rows = np.vstack([rows, block[found > cutoff]])
         distances = np.concatenate([distances, found[found > cutoff]])
+        places = np.concatenate([places, start + np.flatnonzero(found > cutoff)])
+        start += len(block)
         if len(distances) > most:
             cutoff = float(np.sort(distances)[-most - 1])
-            rows = rows[distances > cutoff]
+            rows, places = rows[distances > cutoff], places[distances > cutoff]
             distances = distances[distances > cutoff]
-    return Influential(yardstick, cutoff, rows)
+    return Influential(yardstick, cutoff, rows, places)
 
 
 def bulk_ends(blocks: Iterable[Array], far: Influential) -> tuple[Array, Array]:

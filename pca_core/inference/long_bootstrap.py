@@ -2,24 +2,29 @@
 
 The influential rows are drawn as in the plain bootstrap. The n others, the bulk, follow the central
 limit theorem: m of them are drawn, and sqrt(m / n) times the deviation of their moments is added to
-the moments of all. Rescaling the angle instead would fail near a tie.
+the moments of all. Rescaling the angle instead would fail near a tie. With subjects, m and n count
+those, and each of the two draws takes them whole.
 """
 
 from functools import cached_property
 
 import numpy as np
 
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, unit_factors
-from pca_core.inference.bootstrap import Resample, draw_rows, scale_factors
+from pca_core.inference.bootstrap import Resample, scale_factors
 from pca_core.inference.extreme_rows import Yardstick, bulk_ends, influential
 from pca_core.inference.relearning import Pool
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.columnwise import interquartile_range
+from pca_core.numerics.design import Design
 from pca_core.numerics.leading import largest
 from pca_core.steps.scalings import Spread
 
 _SUBSAMPLE = 2_000
 _INFLUENTIAL_ROWS = 500
+# Large subjects are thinned, so that a draw has at most this many times the subsample's rows.
+_MOST_SUBSAMPLES = 10
 # A variance below this share of the column's variance in the fit is only rounding.
 _VANISHED = 1e-24
 
@@ -43,8 +48,17 @@ class LongResamples:
         self._far_rows = self._scaled(self._far.rows)
         self._bulk = np.flatnonzero(self._far.in_bulk(pooled))
         self._n_bulk = fitted.n_rows - len(self._far_rows)
-        self._n_drawn = subsample_size(fitted) - len(self._far_rows)
-        self._shrink = np.sqrt(self._n_drawn / self._n_bulk)
+        design = design_of(fitted.rows)
+        if design.has_subjects:
+            most = _MOST_SUBSAMPLES * subsample_size(fitted)
+            self._bulk = self._bulk[pool.design.take(self._bulk).sample(most)]
+        self._bulk_design = pool.design.take(self._bulk)
+        # Beyond its sample, the subjects of a Dask table's rows are unknown.
+        places = self._far.places
+        self._far_design = Design(len(places)) if fitted.data.on_dask else design.take(places)
+        self._n_replicates = max(design.replicates(fitted.n_rows), self._far_design.n_subjects)
+        self._n_drawn = self._bulk_design.subjects_for(subsample_size(fitted) - len(places))
+        self._shrink = np.sqrt(self._n_drawn / design.replicates(self._n_bulk))
         factor = fitted.centered_factor / fitted.sd[0]
         self._bulk_sums = -self._far_rows.sum(axis=0)
         self._bulk_products = factor.T @ factor - self._far_rows.T @ self._far_rows
@@ -85,16 +99,16 @@ class LongResamples:
 
     def __next__(self) -> Resample:
         fitted, rng = self._fitted, self._rng
-        drawn = self._bulk[draw_rows(rng, len(self._bulk), self._n_drawn)]
+        drawn = self._bulk[self._bulk_design.draw(rng, self._n_drawn)]
         bulk = self._scaled(self._pool.redo_steps(drawn).values)
-        n_far = rng.binomial(fitted.n_rows, len(self._far_rows) / fitted.n_rows)
-        far = self._far_rows[draw_rows(rng, len(self._far_rows), n_far)]
+        n_far = rng.binomial(self._n_replicates, self._far_design.n_subjects / self._n_replicates)
+        far = self._far_rows[self._far_design.draw(rng, n_far)]
 
         weight = self._shrink * self._n_bulk
         sums = self._bulk_sums + weight * (bulk.mean(axis=0) - self._typical_mean) + far.sum(axis=0)
         deviation = bulk.T @ bulk / len(bulk) - self._typical_products
         products = self._bulk_products + weight * deviation + far.T @ far
-        n = self._n_bulk + n_far
+        n = self._n_bulk + len(far)
         covariance = (products - np.outer(sums, sums) / n) / (n - 1)
 
         variance = np.diag(covariance)

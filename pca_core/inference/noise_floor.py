@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.inference.drift import drifting_columns
 from pca_core.inference.pattern import pattern_limit
 from pca_core.inference.resampling import FEWEST_ROWS, Stability, bootstrap, is_slow, steps_to_redo
+from pca_core.numerics.design import Design
 from pca_core.progress import Progress, part
 from pca_core.steps.contract import Family
 
@@ -39,6 +41,17 @@ class NoiseFloor:
     def limits(self) -> dict[str, float]:
         """Each side's limit on the turn of PC1, in degrees."""
         return {side: float(each.angle_limits["PC1"]) for side, each in self.results.items()}
+
+    @property
+    def designs(self) -> list[Design]:
+        """The designs of the sides that have subjects."""
+        designs = (design_of(fitted.rows) for fitted in self.fits.values())
+        return [design for design in designs if design.has_subjects]
+
+    @property
+    def units(self) -> str:
+        """What a resample draws, in words."""
+        return f"whole subjects ({self.designs[0].name})" if self.designs else "the rows"
 
     @property
     def degrees(self) -> float | None:

@@ -2,41 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.pipeline import learn
 from pca_core.inference.bootstrap import precision
 from pca_core.inference.long_bootstrap import subsample_size
 from pca_core.inference.relearning import DrawnRows, relearning
-from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import eigenvalues, row_products
 from pca_core.numerics.moments import unit_columns
 from pca_core.steps.contract import Family
-
-_GROUPS = 100
-
-
-def _shuffles(table: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """Yield the table again and again, each time with its columns in independent orders.
-
-    Once many columns are shuffled, moving groups of them gives another such table far sooner.
-    """
-    first = rng.permuted(table, axis=0)
-    edges = np.linspace(0, table.shape[1], min(_GROUPS, table.shape[1]) + 1).astype(int)
-    while True:
-        shuffled = np.empty_like(first)
-        for start, stop in pairwise(edges):
-            shuffled[rng.permutation(len(first)), start:stop] = first[:, start:stop]
-        yield shuffled
 
 
 def shuffled_eigenvalues(fitted: Fit, rng: np.random.Generator) -> Iterator[Array]:
     """Yield the eigenvalues of one shuffled table after another, relative to PC1's."""
     n = fitted.n_rows
-    block = fitted.rows.read(sample_rows(len(fitted.rows.positions), subsample_size(fitted)))
+    whole = design_of(fitted.rows)
+    some = whole.sample(subsample_size(fitted))
+    design, block = whole.take(some), fitted.rows.read(some)
     sd = fitted.column_sd / fitted.sd[0]
     mean = fitted.column_mean / fitted.sd[0] * np.sqrt(n / (n - 1))
     centered = block.values - block.values[0]
@@ -44,7 +30,8 @@ def shuffled_eigenvalues(fitted: Fit, rng: np.random.Generator) -> Iterator[Arra
     is_whole = len(centered) == n
     learning = relearning(fitted.rows).learning
     effects = [each for each in learning if is_whole and each.step.family is Family.EFFECTS]
-    for table in _shuffles((unit_columns(centered) * sd).astype(precision(fitted), order="C"), rng):
+    scaled = (unit_columns(centered) * sd).astype(precision(fitted), order="C")
+    for table in design.shuffled_tables(scaled, rng):
         # Each effect that a step removes costs the fit a dimension, so chance must lose it too.
         for effect in effects:
             shuffled = replace(block, values=table)
@@ -54,8 +41,8 @@ def shuffled_eigenvalues(fitted: Fit, rng: np.random.Generator) -> Iterator[Arra
             table = table if fitted.recipe.center else np.vstack([table, mean])
             matrix = row_products(table if len(table) < len(sd) else table.T)
         else:
-            # Chance correlations fall with the square root of the number of rows.
-            matrix = row_products(table.T) * np.sqrt(len(table) / n)
+            # Chance correlations fall with the square root of the number of replicates.
+            matrix = row_products(table.T) * np.sqrt(design.n_subjects / whole.replicates(n))
             np.fill_diagonal(matrix, sd**2)
             if not fitted.recipe.center:
                 matrix += np.outer(mean, mean)

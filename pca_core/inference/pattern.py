@@ -7,6 +7,7 @@ times looks like a cluster. The rows' scores can be firm all the same.
 import numpy as np
 
 from pca_core.data.cache import cached
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import largest
@@ -41,8 +42,9 @@ def pattern_limit(fitted: Fit, seed: int = 0) -> float:
     scores = table @ fitted.vectors[:, 0]
     scores -= scores.mean()
     predicted = np.empty((len(table), _SPLITS))
+    design = design_of(fitted.rows)
     for k in range(_SPLITS):
-        first, second = np.array_split(rng.permutation(len(table)), 2)
+        first, second = design.halves(rng)
         predicted[first, k] = _held_out(products, scores, second, first)
         predicted[second, k] = _held_out(products, scores, first, second)
     correlations = unit_columns(scores[:, None]).T @ unit_columns(

@@ -4,10 +4,10 @@ import numpy as np
 
 from pca_core.comparing.facts import Facts, canonical_correlations
 from pca_core.data.cache import cached
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import LEADING, Fit
-from pca_core.inference.bootstrap import draw_rows
 from pca_core.inference.resampling import FEWEST_ROWS
-from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.arrays import Array
 
 _RESAMPLES = 100
 _MOST_ROWS = 2_000
@@ -22,17 +22,20 @@ def _limits(fitted: Fit, components: tuple[int, int]) -> Array:
     out some of the noise, so a change is called noise too rarely rather than too often.
     """
     size = fitted.rank_within(max(LEADING, max(components) + 1))
-    scores = fitted.score_array(size, sample_rows(len(fitted.rows.positions), _MOST_ROWS))
+    whole = design_of(fitted.rows)
+    some = whole.sample(_MOST_ROWS)
+    design = whole.take(some)
+    scores = fitted.score_array(size, some)
     scores = (scores - scores.mean(axis=0)) / fitted.sd[0]
     covariance = np.atleast_2d(np.cov(scores, rowvar=False))
     factor = np.linalg.qr(scores, mode="r")
     drawn = [k for k in components if k < size]
-    # The noise of a sample's moments falls with the square root of the number of rows.
-    shrink = np.sqrt(len(scores) / fitted.n_rows)
+    # The noise of a sample's moments falls with the square root of the number of replicates.
+    shrink = np.sqrt(design.n_subjects / whole.replicates(fitted.n_rows))
     rng = np.random.default_rng(0)
     correlations = []
     for _ in range(_RESAMPLES):
-        rows = draw_rows(rng, len(scores), len(scores))
+        rows = design.draw(rng)
         moved = covariance + shrink * (np.cov(scores[rows], rowvar=False) - covariance)
         own, resampled = (
             np.linalg.eigh(each)[1][:, ::-1][:, drawn] for each in (covariance, moved)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pca_core.data.labels import RowLabels
 from pca_core.errors import InputError
+from pca_core.fitting.design import design_of
 from pca_core.fitting.pipeline import FittedStep, learn
 from pca_core.fitting.stages import Stage
 from pca_core.numerics.arrays import Array
@@ -115,6 +116,7 @@ class Pool:
 
     def __init__(self, rows: Stage, steps: Relearning, which: Array) -> None:
         self.prepared = rows.read(which)
+        self.design = design_of(rows).take(which)
         self.n_reused = 0
         self._steps = steps
         self._before_steps = steps.start.read(which) if steps.learning else None

@@ -12,12 +12,13 @@ from pca_core.arguments import SEED
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, checked_arguments, component_names
 from pca_core.inference.bootstrap import Resample, plain_resamples, wide_resamples
 from pca_core.inference.long_bootstrap import LongResamples, subsample_size
 from pca_core.inference.parallel_analysis import shuffled_eigenvalues
 from pca_core.inference.relearning import Pool, Relearning, relearning
-from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import LANCZOS_ORDER
 from pca_core.numerics.tails import Tails
 from pca_core.progress import Progress, check_progress, tracked
@@ -166,7 +167,7 @@ def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> S
     # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
     size = int(np.sum(fitted.sd[:COMPONENTS] > 1e-6 * fitted.sd[0]))
     reference = fitted.vectors[:, :size]
-    pooled = sample_rows(len(fitted.rows.positions), _pool_size(fitted))
+    pooled = design_of(fitted.rows).sample(_pool_size(fitted))
     pool = Pool(fitted.rows, steps_to_redo(fitted), pooled)
     rng = np.random.default_rng([seed, 0])
     resamples = _resamples(fitted, pool, rng, min(size + 2, fitted.dimensions))
@@ -219,7 +220,7 @@ def stability(
 ) -> Stability:
     """Resample the rows, redoing the preprocessing each time, to see how far the PCA moves.
 
-    It is a yardstick, not a significance test, and assumes that the rows are independent.
+    It is a yardstick, not a significance test. Rows that share a subject are drawn together.
     `progress`, if given, is called with the share of the work that is done.
     """
     data = checked_arguments(data, recipe)

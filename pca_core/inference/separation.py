@@ -8,28 +8,22 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri
 
 from pca_core.arguments import SEED, Label, Whole, instance
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.variables import Variable, variable
 from pca_core.errors import InputError
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.inference.circularity import circular_through
 from pca_core.inference.filled_cells import filled_share, on_complete_columns
 from pca_core.inference.tracking import COMPONENTS, holding
 from pca_core.jupyter import card
-from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.association import (
-    by_amount,
-    by_groups,
-    chance_r2,
-    orthonormal_basis,
-    placed_groups,
-    prediction_error,
-)
-from pca_core.numerics.shuffles import PERCENTILE, TIE, labelings, shuffled_r2
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.association import by_amount, by_groups, orthonormal_basis
+from pca_core.numerics.design import Contrast, Design
+from pca_core.numerics.shuffles import TIE
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import count, listing, number, percent
 
@@ -37,9 +31,7 @@ from pca_core.wording import count, listing, number, percent
 APART = 0.9
 # The plot follows an amount from this R² on.
 FOLLOWS = 0.5
-# Beyond this many rows, the shuffled shares follow their chi-square limit.
-_MOST_SHUFFLED = 5_000
-# With more rows than this, no plot is clear by chance.
+# With more units to shuffle than this, no plot is clear by chance.
 _SURELY_ENOUGH = 100
 _FEWEST_ROWS = 3
 # A plot of a longer table is judged from a sample, so that a toggle stays quick.
@@ -53,6 +45,9 @@ _SLIGHT_SHARE = 0.1
 _TIED_BY_CHANCE = 0.01
 # A grade rests on the fill if the figure falls by this much without it.
 _FALL = 0.15
+# The subjects hide an effect if its share rises by this much without their means.
+_HIDDEN = 0.1
+_NUMBERS = ("no", "one", "two", "three", "four", "five")
 
 
 class Grade(IntEnum):
@@ -94,16 +89,17 @@ class Separation:
     share : float
         From 0 to 1: Pillai's trace over its largest value, or for an amount the regression's R².
     chance : float
-        The 95th percentile of `share` with the column shuffled.
+        The 95th percentile of `share` with the column shuffled, by or within any subjects.
     correct : int or None
-        For groups, the rows that a linear discriminant puts in their own when each is left out.
+        For groups, the rows that a linear discriminant puts in their own when each is left out,
+        together with the other rows of its subject.
     accuracy : float or None
         The mean over the groups of the share of their rows that is placed right.
     apart : tuple of str
         The groups that stand apart: 90% of their rows are placed in them, and 90% of the rows
         placed in them are their own.
     error : float or None
-        For an amount, the root mean squared error when each row is left out.
+        For an amount, the root mean squared error when each row, or subject, is left out.
     circular : bool
         The column or a recoding of it was fitted, or a step used it: the figures are no evidence.
     n_rows, n_missing : int
@@ -115,6 +111,7 @@ class Separation:
     # The leading components' scores, of which `components` are looked at.
     scores: Array
     components: tuple[int, ...]
+    design: Design
     # The column itself or its recodings, if the fit was given them.
     given: tuple[str, ...] = ()
     seed: int = 0
@@ -138,6 +135,10 @@ class Separation:
     @property
     def has_groups(self) -> bool:
         return self.by.levels is not None
+
+    @cached_property
+    def contrast(self) -> Contrast:
+        return self.by.on(self.design)
 
     @cached_property
     def basis(self) -> Array:
@@ -167,7 +168,7 @@ class Separation:
 
     @cached_property
     def _placed(self) -> Array | None:
-        return placed_groups(self.basis, self.by.values) if self.has_groups else None
+        return self.contrast.placed_groups(self.basis) if self.has_groups else None
 
     @cached_property
     def _hits(self) -> Array | None:
@@ -220,19 +221,12 @@ class Separation:
 
     @cached_property
     def error(self) -> float | None:
-        return None if self.has_groups else prediction_error(self.basis, self.by.values)
+        return None if self.has_groups else self.contrast.prediction_error(self.basis)
 
     @cached_property
     def _by_chance(self) -> tuple[float, bool]:
         """The permutation critical value, and whether no labeling can exceed it."""
-        if self.n_rows > _MOST_SHUFFLED:
-            trace = chdtri(max(self.basis.shape[1], 1) * self.by.freedom, 1 - PERCENTILE) / (
-                self.n_rows - 1
-            )
-            return min(float(trace) / self.most, 1.0), False
-        drawn = labelings(self.by.values, None, self.seed)
-        shares = shuffled_r2(self.basis, drawn.values, self.has_groups).sum(axis=1) / self.most
-        return min(drawn.limit(shares), 1.0), drawn.leave_no_room(shares)
+        return self.contrast.critical_share(self.basis, self.most, self.seed)
 
     @property
     def chance(self) -> float:
@@ -241,9 +235,9 @@ class Separation:
     @property
     def too_few(self) -> bool:
         """Whether no labeling could beat chance, or the components fill the rows' whole space."""
-        if self.basis.shape[1] >= self.n_rows - 1:
+        if self.basis.shape[1] >= self.n_rows - 1 or self.contrast.lacks_pairs():
             return True
-        return self.n_rows <= _SURELY_ENOUGH and self._by_chance[1]
+        return self.contrast.n_units <= _SURELY_ENOUGH and self._by_chance[1]
 
     @property
     def beats_chance(self) -> bool:
@@ -257,7 +251,7 @@ class Separation:
     @property
     def clear_by_chance(self) -> bool:
         """Whether the plot looks clear, yet shuffled values would often look as clear."""
-        return self.clear and self.n_rows <= _SURELY_ENOUGH and not self.beats_chance
+        return self.clear and self.contrast.n_units <= _SURELY_ENOUGH and not self.beats_chance
 
     @property
     def is_slight(self) -> bool:
@@ -274,6 +268,17 @@ class Separation:
         if self.clear:
             return Grade.APART
         return Grade.PARTLY_APART if self.beats_chance else Grade.NO_SIGN
+
+    @cached_property
+    def hidden_by_subjects(self) -> bool:
+        """Whether an effect within the subjects beats chance, while their differences hide it."""
+        if not self.contrast.shuffles_within() or self.grade is not Grade.PARTLY_APART:
+            return False
+        design = self.contrast.design
+        if design.removed or self.dividing_axis is not None or self.without_fill:
+            return False
+        within = replace(self, scores=self.design.within(self.scores))
+        return design.subjects_differ(self.basis) and within.share >= self.share + _HIDDEN
 
     @cached_property
     def without_fill(self) -> "Separation | None":
@@ -295,13 +300,13 @@ class Separation:
     @property
     def main_component(self) -> int | None:
         """Among those looked at, the one that holds the variable most, if one does."""
-        held = [k for k in holding(self.by, self.r2) if k in self.components]
+        held = [k for k in holding(self.contrast, self.r2) if k in self.components]
         return max(held, key=lambda k: self.r2[k], default=None)
 
     @cached_property
     def elsewhere(self) -> "Separation | None":
         """A pair of axes that shows more, if a component that is not looked at holds it."""
-        held = [k for k in holding(self.by, self.r2) if k not in self.components]
+        held = [k for k in holding(self.contrast, self.r2) if k not in self.components]
         if self.clear or self.circular or not held:
             return None
         best = max(held, key=lambda k: self.r2[k])
@@ -327,6 +332,7 @@ def complete_scores(
     recipe: Recipe,
     share: Array | None,
     by: Variable,
+    design: Design,
     size: int,
     which: slice | Array = slice(None),
 ) -> Array | None:
@@ -336,7 +342,7 @@ def complete_scores(
     """
     if share is None:
         return None
-    if by.explains(share[which, None])[0] <= chance_r2(by.freedom, len(by.values), _TIED_BY_CHANCE):
+    if by.explains(share[which, None])[0] <= by.on(design).chance_r2(_TIED_BY_CHANCE):
         return None
     complete = on_complete_columns(data, recipe)
     return None if complete is None else complete.score_array(complete.rank_within(size))[which]
@@ -348,19 +354,23 @@ def separation_on(
     """Of all the fit's rows, or of a seeded sample. Components beyond the rank are left out."""
     rows = fitted.rows
     size = fitted.rank_within(max(COMPONENTS, max(components) + 1))
+    design = design_of(rows)
     some: slice | Array = slice(None)
     if most_rows is None or len(rows.positions) <= most_rows:
         by = question(fitted.data, name, rows.positions)
         scores = fitted.score_array(size)
     else:
-        some = sample_rows(len(rows.positions), most_rows)
+        some = design.sample(most_rows)
+        design = design.take(some)
         by = question(fitted.data, name, rows.positions[some])
         scores = fitted.score_array(size, some)
     within = tuple(k for k in dict.fromkeys(components) if k < size)
     sampled_from = fitted.n_rows if len(scores) < fitted.n_rows else None
-    alone = complete_scores(fitted.data, fitted.recipe, filled_share(fitted), by, size, some)
+    alone = complete_scores(
+        fitted.data, fitted.recipe, filled_share(fitted), by, design, size, some
+    )
     given = circular_through(rows.cleaned, fitted.recipe, name)
-    return Separation(by, scores, within, given, seed, sampled_from, alone)
+    return Separation(by, scores, within, design, given, seed, sampled_from, alone)
 
 
 @cached(8)
@@ -430,6 +440,25 @@ def _untested(shown: Separation) -> str:
     return f"No axis divides the {name} groups"
 
 
+def too_few_in_words(shown: Separation) -> str:
+    """Say what there is too little of, such as `four pairs are too few`."""
+    contrast = shown.contrast
+    if not contrast.design.has_subjects:
+        return "the rows are too few"
+    n, noun = contrast.design.n_subjects, "subject"
+    if contrast.lacks_pairs():
+        n, noun = contrast.n_varying, "pair" if contrast.are_pairs else noun
+    amount = _NUMBERS[n] if n < len(_NUMBERS) else f"{n:,}"
+    return f"{amount} {noun} is too few" if n == 1 else f"{amount} {noun}s are too few"
+
+
+def hidden_in_words(shown: Separation) -> str:
+    """Say in a clause that the subjects' differences hide an effect within them."""
+    return (
+        f"differences from one {shown.design.name} to the next hide the effect of {shown.by.name}"
+    )
+
+
 def caption(shown: Separation) -> str:
     """Give the verdict on one plot in a line, with its figure."""
     name, grade = shown.by.name, shown.grade
@@ -439,9 +468,15 @@ def caption(shown: Separation) -> str:
         recoding = f"{listing(shown.given, 2)}, a recoding of {name}"
         return f"The fit uses {recoding}, so the colors are no evidence."
     if grade is None:
-        return f"{_untested(shown)}, but the rows are too few to test that."
+        return f"{_untested(shown)}, but {too_few_in_words(shown)} to test that."
     if shown.clear_by_chance or (grade is Grade.NO_SIGN and shown.dividing_axis is not None):
-        return f"{_untested(shown)}, but with so few rows, chance could do that."
+        units = "subjects" if shown.contrast.design.has_subjects else "rows"
+        return f"{_untested(shown)}, but with so few {units}, chance could do that."
+    if shown.hidden_by_subjects:
+        return (
+            f"Rows of the same {shown.design.name} differ by {name}, but the subjects' own "
+            "differences hide that here."
+        )
     if alone := shown.without_fill:
         subject = f"The {name} groups" if shown.has_groups else name
         return f"{subject} {only_with_fill(shown)}. Complete columns: {figure_in_words(alone)}."
@@ -460,20 +495,26 @@ def caption(shown: Separation) -> str:
     return f"{claim}: {figure_in_words(shown)} (guessing: {whole_percent(shown.guessing)})."
 
 
+def left_out(shown: Separation) -> str:
+    """Name the cross-validation."""
+    return "leave-subjects-out" if shown.contrast.design.has_subjects else "leave-one-out"
+
+
 def _how_clearly(shown: Separation) -> str:
     lead = f"On {axes_in_words(shown.components)}: {caption(shown)}"
     if shown.without_fill:
         lead += " The figures that follow include the filled cells."
     if shown.error is not None:
-        return f"{lead} Its leave-one-out root mean squared error is {number(shown.error, 3)}."
+        error = number(shown.error, 3)
+        return f"{lead} Its {left_out(shown)} root mean squared error is {error}."
     if shown.accuracy is not None:
         return (
-            f"{lead} Leave-one-out linear discriminant analysis places {shown.correct:,} of "
-            f"{shown.n_rows:,} rows right, or {whole_percent(shown.accuracy)} as a mean over the "
-            "groups."
+            f"{lead} {left_out(shown).capitalize()} linear discriminant analysis places "
+            f"{shown.correct:,} of {shown.n_rows:,} rows right, or "
+            f"{whole_percent(shown.accuracy)} as a mean over the groups."
         )
     if shown.has_groups:
-        return f"{lead} Some group is too small or too tight for a leave-one-out accuracy."
+        return f"{lead} Some group is too small or too tight for a {left_out(shown)} accuracy."
     return lead
 
 
@@ -491,6 +532,20 @@ def _against_chance(shown: Separation) -> str:
     if shown.beats_chance:
         return f"That is more than chance: {figures}."
     return f"Chance could do that: {figures}."
+
+
+def shuffles_in_words(contrast: Contrast, strata: Array | None = None) -> str:
+    """Name the unit of replication, and how the shuffles respect it; empty without subjects."""
+    design = contrast.design
+    if not design.has_subjects:
+        return ""
+    if not contrast.n_varying:
+        how = "shuffles move whole subjects"
+    elif design.removed or contrast.shuffles_within(strata):
+        how = "values are shuffled within each"
+    else:
+        how = "too few of them vary to shuffle within each, so values are shuffled across them"
+    return f"The rows come from {count(design.n_subjects, 'subject')} ({design.name}); {how}."
 
 
 def further(shown: Separation) -> str:
@@ -511,6 +566,10 @@ def _summary(shown: Separation) -> str:
         sentences.append(_where(shown))
     if shown.grade is not None and not shown.without_fill:
         sentences.append(_against_chance(shown))
+    if shuffles := shuffles_in_words(shown.contrast):
+        sentences.append(shuffles)
+    if shown.hidden_by_subjects:
+        sentences.append(f"To see the effect, center within {shown.design.name}.")
     if elsewhere := further(shown):
         sentences.append(elsewhere)
     if shown.n_missing:

@@ -5,10 +5,11 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.variables import Variable, variable
+from pca_core.data.variables import variable
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.association import chance_r2
+from pca_core.numerics.design import Contrast
 
 COMPONENTS = 5
 MOST_COLUMNS = 30
@@ -59,18 +60,19 @@ def _outcomes(fitted: Fit) -> list[str]:
     return names if len(names) <= _MOST_OUTCOMES else []
 
 
-def holding(by: Variable, r2: Array) -> list[int]:
+def holding(contrast: Contrast, r2: Array) -> list[int]:
     """The components, from 0, of which the variable accounts for much, and more than chance."""
-    least = max(_MUCH, chance_r2(by.freedom, len(by.values), _BY_CHANCE / len(r2)))
+    least = max(_MUCH, contrast.chance_r2(_BY_CHANCE / len(r2)))
     return list(np.flatnonzero(r2 > least).tolist())
 
 
 def beyond(fitted: Fit, kept: int) -> dict[str, int]:
     """The labels that lie mainly in a later component than the first `kept`, and that component."""
     found = {}
+    design = design_of(fitted.rows)
     for name, r2 in tracking(fitted).iterrows():
         strongest = int(r2.argmax())
         by = variable(fitted.data, name, fitted.rows.positions)
-        if strongest >= kept and strongest in holding(by, r2.to_numpy()):
+        if strongest >= kept and strongest in holding(by.on(design), r2.to_numpy()):
             found[name] = strongest
     return found

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pca_core.diagnostics.finding import CheckContext, Finding
-from pca_core.diagnostics.fixes import without_rows
+from pca_core.diagnostics.fixes import without_effect, without_rows
 from pca_core.diagnostics.gap_pattern import following_gaps
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import Source
+from pca_core.inference.separation import hidden_in_words, on_screen
+from pca_core.steps.effects import CenterWithin
 from pca_core.wording import capitalized, count, listing
 
 # Losing this share of the rows to gaps is worth a caution.
@@ -74,6 +77,7 @@ _CLAUSES: dict[str, Callable[[Finding, _Plot], str]] = {
     "sentinel": lambda f, _: f"a code for missing values in {_named(f)} is fitted as a number",
     "missing": _missing,
     "gap-pattern": _gap_pattern,
+    "paired": lambda finding, _: finding.message,
     "identifier": _if_it_shows("looks like an ID"),
     "date": _if_it_shows("looks like a date or a time"),
     "outcome": _if_it_shows("looks like an outcome"),
@@ -95,6 +99,17 @@ def _rows_making_an_axis(plot: _Plot) -> Iterator[Finding]:
             yield CheckContext(plot.fitted).finding("outlier", (), clause, f"Exclude {rows}", fix)
 
 
+def _hidden_by_subjects(fits: Mapping[str, Fit], plot: _Plot) -> Iterator[Finding]:
+    """Offer to remove the subjects' differences in B, unless a side already shows that."""
+    if any(design_of(each.rows).removed for each in fits.values()):
+        return
+    shown = on_screen(plot.fitted, plot.color, plot.components)
+    if shown and shown.hidden_by_subjects and (subject := shown.design.name):
+        action = f"Center within {subject}, which removes those differences"
+        fix = without_effect(CenterWithin(subject))
+        yield CheckContext(plot.fitted).finding("paired", (), hidden_in_words(shown), action, fix)
+
+
 def caution(
     fits: Mapping[str, Fit],
     findings: Mapping[str, Sequence[Finding]],
@@ -106,7 +121,8 @@ def caution(
     for side in sorted(fits, reverse=True):
         plot = _Plot(fits[side], color, components)
         others = (each for each in findings[side] if each.code in _CLAUSES.keys() - {"outlier"})
-        for finding in (*others, *_rows_making_an_axis(plot)):
+        paired = _hidden_by_subjects(fits, plot) if side == "B" else ()
+        for finding in (*others, *_rows_making_an_axis(plot), *paired):
             if clause := _CLAUSES[finding.code](finding, plot):
                 found[finding.code].setdefault(clause, {})[side] = finding
     for by_clause in found.values():

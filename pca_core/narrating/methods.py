@@ -2,6 +2,7 @@
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import same_table
+from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.narrating.sampling_noise import caveats
@@ -24,6 +25,24 @@ def _analysis(fitted: Fit) -> str:
     )
 
 
+def _replication(c: Comparison) -> list[str]:
+    """Name the unit of replication, where that is not the row."""
+    units = {
+        side: f"{design.name} (n = {design.n_subjects:,})"
+        for side, fitted in (("A", c.a), ("B", c.b))
+        if (design := design_of(fitted.rows)).has_subjects
+    }
+    if not units:
+        return []
+    named = listing(f"{unit} in {side}" for side, unit in units.items())
+    if units.get("A") == units.get("B"):
+        named = units["A"]
+    return [
+        f"The unit of replication was {named}: its observations were resampled and left out "
+        "together, and labels were permuted between or within those units."
+    ]
+
+
 def tried_in_words(tried: int) -> str:
     return (
         f"At least {count(tried, 'preprocessing recipe')} were tried on this table, so a choice "
@@ -42,6 +61,7 @@ def methods(c: Comparison, tried: int = 0) -> str:
             f"Analysis B started from another table ({c.b.data.name}) than analysis A "
             f"({c.a.data.name}); the two had {count(c.n_shared_rows, 'observation')} in common."
         )
+    sentences += _replication(c)
     if c.facts.turn is not None:
         sentences.append(f"The angle between the first eigenvectors was {degrees(c.facts.turn)}.")
     floor = noise_floor({"A": c.a, "B": c.b})
@@ -51,8 +71,9 @@ def methods(c: Comparison, tried: int = 0) -> str:
             f"({floor.results[side].n_resamples:,} resamples)"
             for side, limit in floor.limits.items()
         )
+        drawn = floor.units if floor.designs else "the observations"
         sentences.append(
-            "In 95% of bootstrap resamples of the observations, the first eigenvector stayed "
+            f"In 95% of bootstrap resamples of {drawn}, the first eigenvector stayed "
             f"{limits}; such a limit describes sampling noise and is not a significance test."
         )
     sentences += caveats(floor)

@@ -24,7 +24,7 @@ _NOTICEABLE = 0.01
 def headline(floor: NoiseFloor, c: Comparison | None) -> str:
     """State the limits, and how the turn from A to B compares. The caveats must follow."""
     limits = (f"{at_most(limit)} in {side}" for side, limit in floor.limits.items())
-    text = f"Resampling the rows alone turns PC1 by up to {listing(limits)}."
+    text = f"Resampling {floor.units} alone turns PC1 by up to {listing(limits)}."
     if c is None or c.facts.turn is None:
         return text
     outcomes = {
@@ -52,6 +52,8 @@ def caveats(floor: NoiseFloor) -> list[str]:
             f"Do not trust the resampling limit for {' or '.join(floor.distrusted)}: the rows "
             "drift like a time series, and resampling takes them to be independent."
         )
+    if few := [each.n_subjects for each in floor.designs if each.n_subjects < FEWEST_ROWS]:
+        sentences.append(f"With only {min(few)} subjects, the resampling limit is rough.")
     if wide := [f"{correlation(r)} in {side}" for side, r in floor.patterns.items()]:
         sentences.append(
             "With more columns than rows, the resampling limit is rough. Learned from half of the "
@@ -76,7 +78,7 @@ def with_limit(facts: Facts, floor: NoiseFloor) -> str:
         return summary.in_detail(facts)
     beside = ""
     if floor.degrees is not None:
-        beside = f"resampling the rows alone turns them by up to {at_most(floor.degrees)}"
+        beside = f"resampling {floor.units} alone turns them by up to {at_most(floor.degrees)}"
     return " ".join([summary.figures(facts, beside), *caveats(floor), *summary.cautions(facts)])
 
 

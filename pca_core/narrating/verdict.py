@@ -19,6 +19,7 @@ from pca_core.inference.separation import (
     Grade,
     Separation,
     grade_in_words,
+    hidden_in_words,
     on_screen,
     only_with_fill,
     subject_of,
@@ -59,6 +60,9 @@ def _about_color(a: Separation, b: Separation, changed: bool) -> Iterator[str]:
             mixed = other.dividing_axis is None and not other.clear
             if changed and own.dividing_axis is not None and mixed:
                 yield f"only in {side} does an axis divide {subject}"
+        return
+    if hidden := [side for side, own in (("A", a), ("B", b)) if own.hidden_by_subjects]:
+        yield f"{'on both sides' if len(hidden) == 2 else f'in {hidden[0]}'}, {hidden_in_words(a)}"
         return
     first, second = grade_in_words(a, a.grade), grade_in_words(b, b.grade)
     comparable = (a.accuracy is None) == (b.accuracy is None)

@@ -1,6 +1,7 @@
-"""How well some columns account for a grouping or an amount, also for a row that is left out."""
+"""How well some columns account for a grouping or an amount, also for rows that are left out."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import betaincinv
 
 from pca_core.numerics.arrays import Array
@@ -85,4 +86,50 @@ def prediction_error(basis: Array, amount: Array) -> float | None:
         return None
     centered = amount - amount.mean()
     errors = (centered - basis @ (basis.T @ centered)) / (1 - leverage)
+    return float(column_norms(errors[:, None])[0] / np.sqrt(len(amount)))
+
+
+def _members(folds: Array) -> list[Array]:
+    return np.split(np.argsort(folds, kind="stable"), np.cumsum(np.bincount(folds))[:-1])
+
+
+def placed_by_folds(basis: Array, groups: Array, folds: Array) -> Array | None:
+    """Classify each fold's rows by linear discriminant analysis of the other folds.
+
+    None where leaving out a fold empties a group, or makes the covariance singular.
+    """
+    if not basis.size:
+        return None
+    sizes = np.bincount(groups)
+    means = group_sums(basis, groups, len(sizes)) / sizes[:, None]
+    within = basis - means[groups]
+    whole = within.T @ within
+    placed = np.empty(len(groups), int)
+    for rows in _members(folds):
+        left = sizes - np.bincount(groups[rows], minlength=len(sizes))
+        if not left.all():
+            return None
+        shift = np.zeros_like(means)
+        np.subtract.at(shift, groups[rows], within[rows] / left[groups[rows], None])
+        scatter, axes = np.linalg.eigh(
+            whole - within[rows].T @ within[rows] - (shift.T * left) @ shift
+        )
+        if scatter[0] < _SINGULAR:
+            return None
+        whiten = axes / np.sqrt(scatter)
+        placed[rows] = cdist(basis[rows] @ whiten, (means + shift) @ whiten).argmin(axis=1)
+    return placed
+
+
+def error_by_folds(basis: Array, amount: Array, folds: Array) -> float | None:
+    """The root mean squared error with each fold left out; None if some fold is indispensable."""
+    columns = np.column_stack([np.full(len(amount), len(amount) ** -0.5), basis])
+    centered = amount - amount.mean()
+    errors = centered - basis @ (basis.T @ centered)
+    for rows in _members(folds):
+        own = columns[rows]
+        others = np.eye(own.shape[1]) - own.T @ own
+        if np.linalg.eigvalsh(others)[0] < _SINGULAR:
+            return None
+        errors[rows] += own @ np.linalg.solve(others, own.T @ errors[rows])
     return float(column_norms(errors[:, None])[0] / np.sqrt(len(amount)))

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from pca_core.numerics.arrays import Array
+from pca_core.numerics.columnwise import group_sums
 from pca_core.numerics.moments import unit_columns
 
 PERCENTILE = 0.95
@@ -43,19 +44,31 @@ def _orders(values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Labelings:
-    """Other orders of a label's values, one in each row. If `exhaustive`, they are all there
-    are."""
+    """Other orders of a label's values, one in each row. If `exhaustive`, they are all there are.
+
+    With `units`, a value belongs to a unit, and `units` has the unit of each of the table's rows.
+    """
 
     values: Array
     exhaustive: bool
+    units: Array | None = None
+
+    def r2(self, columns: Array, are_groups: bool, rows: Array | slice = slice(None)) -> Array:
+        """Labelings by columns: the R² of each centered column of length 1, on these rows."""
+        if self.units is None:
+            drawn = self.values[:, rows]
+            return _shuffled_r2(columns, np.ones(len(columns)), drawn, are_groups)
+        present, units, sizes = np.unique(self.units[rows], return_inverse=True, return_counts=True)
+        sums = group_sums(columns, units, len(sizes))
+        return _shuffled_r2(sums, sizes, self.values[:, present], are_groups)
 
     def limit(self, shares: Array) -> float:
         """The 95th percentile of a share under these labelings, rounded up to one of them."""
         return float(np.quantile(shares, PERCENTILE, method="higher"))
 
     def leave_no_room(self, shares: Array) -> bool:
-        """Whether no labeling at all could exceed that."""
-        return self.limit(shares) > (shares.max() if self.exhaustive else 1) - TIE
+        """Whether no labeling at all could exceed that, although there is something to explain."""
+        return self.limit(shares) > max((shares.max() if self.exhaustive else 1) - TIE, TIE)
 
 
 def labelings(values: Array, strata: Array | None, seed: int) -> Labelings:
@@ -63,10 +76,9 @@ def labelings(values: Array, strata: Array | None, seed: int) -> Labelings:
     strata = np.zeros(len(values), int) if strata is None else strata
     by_stratum = np.argsort(strata, kind="stable")
     members = np.split(by_stratum, np.flatnonzero(np.diff(strata[by_stratum])) + 1)
-    if (
-        sum(_count_orders(values[rows]) for rows in members) <= np.log(_MOST_ENUMERATED)
-        and len(values) <= _LONGEST_ENUMERATED
-    ):
+    if len(values) <= _LONGEST_ENUMERATED and sum(
+        _count_orders(values[rows]) for rows in members
+    ) <= np.log(_MOST_ENUMERATED):
         found = values[None, :]
         for rows in members:
             orders = _orders(values[rows])
@@ -81,23 +93,24 @@ def labelings(values: Array, strata: Array | None, seed: int) -> Labelings:
     return Labelings(found, False)
 
 
-def _by_groups(columns: Array, groups: Array) -> Array:
+def _by_groups(sums: Array, sizes: Array, groups: Array) -> Array:
     rounds, n = groups.shape
     size = int(groups.max()) + 1
     cells = (groups + size * np.arange(rounds)[:, None]).ravel()
     members = csr_array(
         (np.ones(len(cells)), (cells, np.tile(np.arange(n), rounds))), (rounds * size, n)
     )
-    squares = (members @ columns) ** 2 / np.maximum(members.sum(axis=1), 1)[:, None]
+    squares = (members @ sums) ** 2 / np.maximum(members @ sizes, 1)[:, None]
     return np.asarray(squares.reshape(rounds, size, -1).sum(axis=1))
 
 
-def shuffled_r2(columns: Array, drawn: Array, are_groups: bool) -> Array:
-    """Labelings by columns: the R² of each centered column of length 1 on each labeling."""
+def _shuffled_r2(sums: Array, sizes: Array, drawn: Array, are_groups: bool) -> Array:
+    """Compute the R² from each unit's number of rows, and the columns' sums over those."""
     if not are_groups:
-        amounts = unit_columns((drawn - drawn.mean(axis=1, keepdims=True)).T)
-        return np.asarray((amounts.T @ columns) ** 2)
+        roots = np.sqrt(sizes)[:, None]
+        amounts = unit_columns((drawn.T - np.average(drawn, axis=1, weights=sizes)) * roots)
+        return np.asarray((amounts.T @ (sums / roots)) ** 2)
     batch = max(_BATCH_CELLS // drawn.shape[1], 1)
     return np.vstack(
-        [_by_groups(columns, drawn[k : k + batch]) for k in range(0, len(drawn), batch)]
+        [_by_groups(sums, sizes, drawn[k : k + batch]) for k in range(0, len(drawn), batch)]
     )

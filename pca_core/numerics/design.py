@@ -1,0 +1,315 @@
+"""Which rows share a subject, and so how rows are shuffled, resampled, sampled and left out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import chdtri, gammaln
+
+from pca_core.numerics import association
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.columnwise import group_sums
+from pca_core.numerics.moments import unit_columns
+from pca_core.numerics.shuffles import PERCENTILE, Labelings, labelings
+
+# Beyond this many units, the critical value is extrapolated.
+_MOST_SHUFFLED = 5_000
+# Beyond this many subjects, several are left out at a time.
+_MOST_FOLDS = 100
+# A sample takes whole subjects if this many fit in it, and else some rows of each.
+_FEWEST_SAMPLED = 100
+_FEWEST_DRAWN = 20
+_COLUMN_GROUPS = 100
+
+
+def _numbered(*keys: Array) -> Array:
+    """Number the distinct combinations of the keys from 0."""
+    codes = np.zeros(len(keys[0]), int)
+    for key in keys:
+        levels, own = np.unique(key, return_inverse=True)
+        codes = np.unique(codes * len(levels) + own, return_inverse=True)[1]
+    return codes
+
+
+def _firsts(codes: Array) -> Array:
+    """Return the first row of each code."""
+    return np.unique(codes, return_index=True)[1]
+
+
+def _modes(values: Array, units: Array) -> Array:
+    """Return the most common value in each unit."""
+    cells = _numbered(units, values)
+    first = _firsts(cells)
+    ranked = first[np.lexsort((-np.bincount(cells), units[first]))]
+    return np.asarray(values[ranked[_firsts(units[ranked])]])
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Some rows, and each one's subject from 0; `subjects` is None for independent rows.
+
+    `name` is the subjects' label, and `removed` says that a step took out their means.
+    """
+
+    n_rows: int
+    subjects: Array | None = None
+    name: str | None = None
+    removed: bool = False
+
+    @classmethod
+    def of(cls, subjects: Array, name: str | None = None, removed: bool = False) -> "Design":
+        """Take subjects in any numbering. One subject, or one for each row, ties no rows."""
+        codes = _numbered(subjects)
+        if 1 < codes.max(initial=0) + 1 < len(codes):
+            return cls(len(codes), codes, name, removed)
+        return cls(len(codes))
+
+    def take(self, which: Array | slice) -> "Design":
+        if self.subjects is None:
+            return Design(len(np.empty((self.n_rows, 0))[which]))
+        return Design.of(self.subjects[which], self.name, self.removed)
+
+    @cached_property
+    def _codes(self) -> Array:
+        return np.arange(self.n_rows) if self.subjects is None else self.subjects
+
+    @cached_property
+    def _sizes(self) -> Array:
+        return np.bincount(self._codes)
+
+    @cached_property
+    def _by_subject(self) -> Array:
+        return np.argsort(self._codes, kind="stable")
+
+    @property
+    def has_subjects(self) -> bool:
+        return self.subjects is not None
+
+    @property
+    def n_subjects(self) -> int:
+        """The number of subjects; an independent row counts as one."""
+        return len(self._sizes) if self.has_subjects else self.n_rows
+
+    def replicates(self, total: int) -> int:
+        """Count the independent units of `total` rows, for which these rows stand."""
+        return self.n_subjects if self.has_subjects else total
+
+    def subject_means(self, columns: Array) -> Array:
+        return np.asarray(group_sums(columns, self._codes, self.n_subjects) / self._sizes[:, None])
+
+    def within(self, columns: Array) -> Array:
+        """Subtract from each row its subject's mean."""
+        return np.asarray(columns - self.subject_means(columns)[self._codes])
+
+    def subjects_differ(self, columns: Array) -> bool:
+        """Tell whether the subjects account for most of the columns, and for more than chance."""
+        chance = association.chance_r2(self.n_subjects - 1, self.n_rows, 1 - PERCENTILE)
+        return bool(association.by_groups(columns, self._codes).mean() > max(chance, 0.5))
+
+    def sample(self, most: int) -> Array:
+        """Return a fixed sample of about `most` row numbers, in order."""
+        fitting = most * self.n_subjects // max(self.n_rows, 1)
+        if not self.has_subjects or fitting < _FEWEST_SAMPLED:
+            return sample_rows(self.n_rows, most)
+        return np.flatnonzero(np.isin(self._codes, sample_rows(self.n_subjects, fitting)))
+
+    def subjects_for(self, rows: int) -> int:
+        """Return how many subjects to draw for about this many rows."""
+        if not self.has_subjects:
+            return rows
+        return max(rows * self.n_subjects // self.n_rows, min(self.n_subjects, _FEWEST_DRAWN))
+
+    def draw(self, rng: np.random.Generator, size: int | None = None) -> Array:
+        """Return the rows of `size` subjects drawn with replacement; by default, of as many."""
+        drawn = rng.integers(self.n_subjects, size=self.n_subjects if size is None else size)
+        if not self.has_subjects:
+            return drawn
+        sizes = self._sizes[drawn]
+        offsets = np.cumsum(self._sizes)[drawn] - np.cumsum(sizes)
+        return np.asarray(self._by_subject[np.repeat(offsets, sizes) + np.arange(sizes.sum())])
+
+    def halves(self, rng: np.random.Generator) -> list[Array]:
+        """Split the subjects at random, and return the rows of each half."""
+        halves = np.array_split(rng.permutation(self.n_subjects), 2)
+        if not self.has_subjects:
+            return halves
+        return [np.flatnonzero(np.isin(self._codes, half)) for half in halves]
+
+    def shuffled_tables(self, table: Array, rng: np.random.Generator) -> Iterator[Array]:
+        """Yield a centered table again and again, with its columns made independent.
+
+        A column's subject means change places, and so do the deviations within each subject.
+        """
+        if not self.has_subjects:
+            yield from _shuffled_columns(table, rng)
+            return
+        norms = np.linalg.norm(table, axis=0)
+        ranks = np.argsort(self._codes[:, None] + rng.random(table.shape), axis=0)
+        within = np.take_along_axis(self.within(table), ranks, axis=0)
+        for means in _shuffled_columns(self.subject_means(table), rng):
+            shuffled = means[self._codes]
+            for columns in _column_groups(table):
+                shuffled[np.argsort(self._codes + rng.random(self.n_rows)), columns] += within[
+                    :, columns
+                ]
+            yield (unit_columns(shuffled - shuffled.mean(axis=0)) * norms).astype(table.dtype)
+
+    def names_subjects(self, groups: Array) -> bool:
+        """Tell whether each group, numbered from 0, lies within one subject."""
+        return self.has_subjects and _numbered(self._codes, groups).max() == groups.max()
+
+    def contrast(self, values: Array, are_groups: bool) -> "Contrast":
+        """Hold a label against the rows. To judge the subjects themselves, rows are the units."""
+        if are_groups and self.names_subjects(values):
+            return Contrast(Design(self.n_rows), values, are_groups)
+        return Contrast(self, values, are_groups)
+
+
+def _column_groups(table: Array) -> list[slice]:
+    width = table.shape[1]
+    edges = np.linspace(0, width, min(_COLUMN_GROUPS, width) + 1).astype(int)
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def _shuffled_columns(table: Array, rng: np.random.Generator) -> Iterator[Array]:
+    """Yield the table again and again, each time with its columns in independent orders.
+
+    Once many columns are shuffled, moving groups of them gives another such table far sooner.
+    """
+    first = rng.permuted(table, axis=0)
+    while True:
+        shuffled = np.empty_like(first)
+        for columns in _column_groups(table):
+            shuffled[rng.permutation(len(first)), columns] = first[:, columns]
+        yield shuffled
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """A label's groups, numbered from 0, or an amount, on the rows of a design.
+
+    A unit is the rows that share a subject and a value. They move together in a shuffle.
+    """
+
+    design: Design
+    values: Array
+    are_groups: bool
+
+    @cached_property
+    def _units(self) -> Array:
+        subjects = self.design.subjects
+        return np.arange(len(self.values)) if subjects is None else _numbered(subjects, self.values)
+
+    @cached_property
+    def _owners(self) -> Array:
+        """Each unit's subject."""
+        subjects = self.design.subjects
+        return self._units if subjects is None else subjects[_firsts(self._units)]
+
+    @cached_property
+    def _values_per_subject(self) -> Array:
+        return np.bincount(self._owners)
+
+    @property
+    def n_units(self) -> int:
+        return len(self._owners)
+
+    @property
+    def n_varying(self) -> int:
+        """The number of subjects within which the value varies."""
+        return int(np.sum(self._values_per_subject > 1))
+
+    @property
+    def are_pairs(self) -> bool:
+        return bool(self._values_per_subject.max() == 2)
+
+    def _blocks(self, strata: Array) -> Array:
+        """Confine each unit to its subject. Subjects with one value trade it among themselves."""
+        varies = self._values_per_subject[self._owners] > 1
+        return _numbered(np.where(varies, self._owners, -1), strata)
+
+    def _unit_strata(self, strata: Array | None) -> Array:
+        return np.zeros(self.n_units, int) if strata is None else _modes(strata, self._units)
+
+    def shuffles_within(self, strata: Array | None = None) -> bool:
+        """Tell whether shuffles within the subjects could beat chance, as from six pairs on."""
+        if not self.n_varying:
+            return False
+        sizes = np.bincount(_numbered(self._owners, self._unit_strata(strata)))
+        # Renaming the groups, or reversing an amount, in every subject gives the same share.
+        alike = gammaln(sizes.max() + 1) if self.are_groups else np.log(2)
+        return bool(gammaln(sizes + 1).sum() - alike > -np.log(1 - PERCENTILE))
+
+    def lacks_pairs(self, strata: Array | None = None) -> bool:
+        """Tell whether no shuffle can test this: free ones are too lenient without the means."""
+        return self.design.removed and self.n_varying > 0 and not self.shuffles_within(strata)
+
+    def labelings(self, seed: int, strata: Array | None = None) -> Labelings:
+        """Shuffle the values, each only among the rows of its stratum."""
+        if not self.design.has_subjects:
+            return labelings(self.values, strata, seed)
+        blocks = self._unit_strata(strata)
+        if self.design.removed or self.shuffles_within(strata):
+            blocks = self._blocks(blocks)
+        drawn = labelings(self.values[_firsts(self._units)], blocks, seed)
+        return replace(drawn, units=self._units)
+
+    def critical_share(self, basis: Array, most: int, seed: int) -> tuple[float, bool]:
+        """Return the critical value of the trace over `most`, and whether none can exceed it."""
+        if self.n_units <= _MOST_SHUFFLED:
+            return self._shuffled_share(basis, most, seed)
+        if not self.design.has_subjects:
+            freedom = max(basis.shape[1], 1) * (int(self.values.max()) if self.are_groups else 1)
+            trace = chdtri(freedom, 1 - PERCENTILE) / (self.n_units - 1)
+            return min(float(trace) / most, 1.0), False
+        # A share by chance falls in proportion to the number of units.
+        rows = np.flatnonzero(np.isin(self._units, Design.of(self._owners).sample(_MOST_SHUFFLED)))
+        some = Contrast(self.design.take(rows), self.values[rows], self.are_groups)
+        limit, _ = some._shuffled_share(association.orthonormal_basis(basis[rows]), most, seed)
+        return limit * some.n_units / self.n_units, False
+
+    def _shuffled_share(self, basis: Array, most: int, seed: int) -> tuple[float, bool]:
+        drawn = self.labelings(seed)
+        shares = drawn.r2(basis, self.are_groups).sum(axis=1) / most
+        return min(drawn.limit(shares), 1.0), drawn.leave_no_room(shares)
+
+    def chance_r2(self, level: float) -> float:
+        """Return the R² that a normal column, alike within subjects, exceeds this rarely."""
+        freedom = int(self.values.max()) if self.are_groups else 1
+        subjects = self.design.subjects
+        if subjects is None:
+            return association.chance_r2(freedom, len(self.values), level)
+        n = self.design.n_subjects
+        if self.design.removed:
+            return association.chance_r2(freedom, self.n_units - n + 1, level)
+        if self.are_groups:
+            sizes = np.bincount(self._units)[self._units]
+            margins = np.bincount(subjects)[subjects] * np.bincount(self.values)[self.values]
+            between = (np.sum(sizes / margins) - 1) / max(freedom, 1)
+        else:
+            between = association.by_groups(self.values[:, None], subjects)[0]
+        # Kish's design effect: the subjects over the share of the variable that lies between them.
+        return association.chance_r2(freedom, round(n / max(between, n / self.n_units)), level)
+
+    @cached_property
+    def _folds(self) -> Array | None:
+        """Each row's fold of whole subjects. Dealing them by value spreads each group."""
+        subjects = self.design.subjects
+        if subjects is None:
+            return None
+        ranks = np.argsort(np.argsort(self.values[_firsts(subjects)], kind="stable"))
+        return np.asarray(ranks[subjects] % _MOST_FOLDS)
+
+    def placed_groups(self, basis: Array) -> Array | None:
+        """Classify each row by a discriminant that has not seen its subject."""
+        if self._folds is None:
+            return association.placed_groups(basis, self.values)
+        return association.placed_by_folds(basis, self.values, self._folds)
+
+    def prediction_error(self, basis: Array) -> float | None:
+        """Return the root mean squared error of a regression that has not seen a row's subject."""
+        if self._folds is None:
+            return association.prediction_error(basis, self.values)
+        return association.error_by_folds(basis, self.values, self._folds)
