@@ -36,14 +36,17 @@ def _inert(text: str) -> str:
     return re.sub(r"(?i)<(?=/script|!--)", "<\u2060", printable(text))
 
 
-def plot(comparison: Comparison, color: str | None = None) -> alt.HConcatChart:
+def plot(
+    comparison: Comparison, color: str | None = None, *, lines: bool | None = None
+) -> alt.HConcatChart:
     """Return both score plots, linked by row, as an Altair chart to show or `save`.
 
     Its `data` has a line for each side and row, with `PC1`, `PC2` and the `color`, which is a
-    column of A's table. Of a long table, a seeded sample and the extremes are drawn.
+    column of A's table. Of a long table, a seeded sample and the extremes are drawn. `lines` join
+    the rows of each subject, by default if they are pairs.
     """
     coloring = color_for(comparison, _checked(comparison, color))
-    options = exported_options(comparison)
+    options = exported_options(comparison, lines=Aesthetics(lines=lines).lines)
     fits = {"A": comparison.a, "B": facing(comparison.b, comparison.a)}
     figure = score_plots(fits, coloring, options)
     chart: alt.HConcatChart = altair_chart(

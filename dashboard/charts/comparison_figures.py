@@ -109,17 +109,19 @@ def spectra(c: Comparison, color: Color, width: int) -> list[Figure]:
     ]
 
 
-def exported_options(c: Comparison, components: tuple[int, int] = (0, 1)) -> PlotOptions:
+def exported_options(
+    c: Comparison, components: tuple[int, int] = (0, 1), lines: bool | None = None
+) -> PlotOptions:
     """The options of score plots that leave the page, and so carry their own titles."""
     titles = side_title("A", c.a), side_title("B", c.b)
-    return PlotOptions(WIDTH, _HEIGHT, components, titles=titles, ellipses=True)
+    return PlotOptions(WIDTH, _HEIGHT, components, titles=titles, ellipses=True, lines=lines)
 
 
 def all_figures(
-    c: Comparison, color: Color, components: tuple[int, int] = (0, 1)
+    c: Comparison, color: Color, components: tuple[int, int] = (0, 1), lines: bool | None = None
 ) -> Iterator[Figure]:
     """Yield every chart of a comparison, the score plots first."""
-    options = exported_options(c, components)
+    options = exported_options(c, components, lines)
     yield score_plots({"A": c.a, "B": c.b}, color, options)
     yield from strips(c, color, WIDTH)
     yield from spectra(c, color, WIDTH)

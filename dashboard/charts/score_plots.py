@@ -21,8 +21,9 @@ from dashboard.charts.figure import (
     template,
 )
 from dashboard.charts.lettering import LabelPlacer, lines_of, short_names, text_width
-from pca_core import Fit
+from pca_core import Dataset, Fit
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
+from pca_core.data.subjects import are_pairs
 from pca_core.fitting.meaning import MANY_COLUMNS, Meaning, Source
 from pca_core.inference.ellipses import ellipses
 from pca_core.inference.separation import on_screen
@@ -80,6 +81,7 @@ class PlotOptions:
     ringed: tuple[str, ...] = ()
     equal_axes: bool = False
     ellipses: bool = False
+    lines: bool | None = None
     small: bool = False
 
     @property
@@ -104,6 +106,20 @@ def _ellipses(cloud: Cloud, color: Color, options: PlotOptions) -> pd.DataFrame:
         for k, corner in enumerate(outline.tolist())
     ]
     return pd.DataFrame(corners, columns=[*options.fields, "group", "stroke", "corner"])
+
+
+def has_lines(data: Dataset, chosen: bool | None) -> bool:
+    """Whether lines join the rows of each subject. Unless that is `chosen`, they do for pairs."""
+    return data.subject is not None and (are_pairs(data.subjects()) if chosen is None else chosen)
+
+
+def _lines(cloud: Cloud, options: PlotOptions) -> pd.DataFrame:
+    """The points of each subject's line, with their order in the table."""
+    data = cloud.fitted.data
+    points = pd.DataFrame(cloud.scores, columns=options.fields)
+    if options.small or not has_lines(data, options.lines):
+        return points.assign(subject=0, position=0).iloc[:0]
+    return points.assign(subject=data.subjects(cloud.positions), position=cloud.positions)
 
 
 def _limits(points: Array, centered: bool, options: PlotOptions) -> tuple[Array, Array]:
@@ -241,6 +257,7 @@ def _side_tables(cloud: Cloud, color: Color, options: PlotOptions) -> dict[str, 
         "scores": scores.sort_values("marked", kind="stable"),
         "axes": _axis_titles(cloud, options).assign(low=low, high=high),
         "ellipses": outlines,
+        "lines": _lines(cloud, options),
         **_arrows_and_names(cloud, low, high, options),
     }
 
@@ -379,12 +396,14 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
     )
     zero = layer("axes").mark_rule(color=GRAY, opacity=0.4)
     outlines = layer("ellipses").mark_line(strokeWidth=1.3, opacity=0.85)
+    lines = layer("lines").mark_line(color=GRAY, strokeWidth=1, opacity=0.7)
     shafts, heads = _arrow_layers(layer("arrows").encode(x=across, y=up))
     halo, leaders, names = _name_layers(layer("names").encode(x=across, y=up))
     plot = alt.layer(
         outlines.encode(alt.Stroke("stroke:N").scale(None), x=across, y=up, order="corner:Q"),
         zero.encode(x=alt.datum(0)),
         zero.encode(y=alt.datum(0)),
+        lines.encode(x=across, y=up, detail="subject:N", order="position:Q"),
         halo,
         # A brush covers the marks of its own layer only, so here it leaves the dots their tooltips.
         alt.layer(shafts, name=f"arrows_{side}"),
@@ -410,7 +429,7 @@ def _chart(design: _Design, tables: Mapping[str, Any], axis: _AxisValue) -> Any:
 @template
 def _spec(design: _Design) -> Any:
     """The chart with even its axes' titles and limits as data, so a toggle sends only data."""
-    names = ("scores", "axes", "ellipses", "arrows", "names")
+    names = ("scores", "axes", "ellipses", "lines", "arrows", "names")
     tables = {name: alt.NamedData(name) for name in names}
 
     def cells(row: int, fields: list[str]) -> Spec:

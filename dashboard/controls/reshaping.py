@@ -22,9 +22,20 @@ def reread(session: Session, file: File, options: ReadOptions, **changes: Any) -
     try:
         session.open(file, changed)
     except InputError:
-        named = [*options.labels, *options.measurements, *filter(None, [options.names])]
+        named = [
+            *options.labels,
+            *options.measurements,
+            *filter(None, [options.names, options.subject or None]),
+        ]
         columns = None if "sheet" in changes else changed.columns
-        fresh = replace(changed, labels=(), measurements=(), names=None, columns=columns)
+        fresh = replace(
+            changed,
+            labels=(),
+            measurements=(),
+            names=None,
+            subject=changed.subject and None,
+            columns=columns,
+        )
         if fresh == changed:
             raise
         session.open(file, fresh)

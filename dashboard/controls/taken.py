@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard.controls import widgets
 from dashboard.session.state import Session
 from pca_core import Fit, first_look
-from pca_core.data.dataset import Dataset
+from pca_core.data.dataset import RUNS, Dataset
 from pca_core.data.features import is_number_type
 from pca_core.exploring.first_look import notes_on
 from pca_core.exploring.kinds import TableKind, table_kind
@@ -24,7 +24,17 @@ _COLUMNS_OF = {
 
 def _numeric_labels(data: Dataset) -> list[str]:
     filled = [name for name in data.labels if name not in data.empty_columns]
-    return [name for name in filled if is_number_type(data.frame[name].dtype)]
+    made = [RUNS] if data.origin.run_length else []
+    return [n for n in filled if n not in made and is_number_type(data.frame[n].dtype)]
+
+
+def _rows(data: Dataset, fitted: Fit | None) -> str:
+    rows = fitted.rows_in_words if fitted else count(data.n_rows, "row")
+    subjects = data.subjects(fitted.rows.positions if fitted else None)
+    if subjects is None:
+        return rows
+    least = "at least " * data.on_dask
+    return f"{rows} from {least}{count(int(subjects.max()) + 1, 'subject')} ({data.subject})"
 
 
 def _line(data: Dataset, fitted: Fit | None, color: str | None) -> str:
@@ -32,7 +42,7 @@ def _line(data: Dataset, fitted: Fit | None, color: str | None) -> str:
     used = len(fitted.rows.cleaned.columns) if fitted else len(data.features)
     held = _COLUMNS_OF.get(table_kind(data))
     parts = [
-        fitted.rows_in_words if fitted else count(data.n_rows, "row"),
+        _rows(data, fitted),
         f"{count(used, 'column')} {held}" if held else count(used, "measurement"),
     ]
     if aside := len(data.features) - used + len(_numeric_labels(data)) + len(data.empty_columns):

@@ -73,7 +73,9 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
         words = said.captions[side] * (side in said.sides), fitted.summary, elsewhere, *fitted.notes
         lines.append(f"{side}: {' '.join(filter(None, words))}")
     lines += [*c.b.data.origin.matched[:1], with_limit(said.facts, floor)]
-    figures = list(all_figures(c, color_for(c, pin.aesthetics.color), pin.components))
+    figures = list(
+        all_figures(c, color_for(c, pin.aesthetics.color), pin.components, pin.aesthetics.lines)
+    )
     return Section(pin.name, said.headline, lines, figures=figures)
 
 

@@ -54,7 +54,9 @@ def _attempts(file: File, before: Intended) -> Iterator[tuple[File, ReadOptions]
     if before.file and before.file.samples:
         files.insert(0, replace(file, samples=before.file.samples))
     for each in files:
-        for settings in dict.fromkeys([options, replace(options, labels=())]):
+        for settings in dict.fromkeys(
+            [options, replace(options, labels=()), replace(options, labels=(), subject=None)]
+        ):
             if each.samples or settings != ReadOptions():
                 yield each, settings
 

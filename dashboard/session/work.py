@@ -131,6 +131,8 @@ def reading_in_words(options: ReadOptions) -> list[str]:
     for name, value in changed_fields(options).items():
         if name == "labels":
             words += [f"{label} as a label" for label in value]
+        elif name == "subject" and value is False:
+            words.append("independent rows")
         elif isinstance(value, bool):
             words.append(name if value else f"not {name}")
         else:

@@ -108,5 +108,9 @@ def show_preview(session: Session) -> None:
             if isinstance(result, InputError):
                 st.warning(plain(result))
 
-        options = PlotOptions(layout.width(), layout.plot_height(_AROUND_PIXELS))
+        options = PlotOptions(
+            layout.width(),
+            layout.plot_height(_AROUND_PIXELS),
+            lines=session.analysis.aesthetics.lines,
+        )
         sides.side_by_side(results, sides.color_of(session), options, above)

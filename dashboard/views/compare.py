@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts.score_plots import PlotOptions
+from dashboard.charts.score_plots import PlotOptions, has_lines
 from dashboard.controls import layout, reshaping, sides, table_of_b, taken, widgets
 from dashboard.controls.editor import order_warning
 from dashboard.controls.widgets import bound
@@ -71,6 +71,13 @@ def _toolbar(session: Session, size: int) -> None:
                 help="Each holds about 95% of its group. They need four rows in every group.",
                 **change,
             )
+            if subject := session.data.subject:
+                joined = has_lines(session.data, session.analysis.aesthetics.lines)
+                st.toggle(
+                    "Join each subject's rows",
+                    help=widgets.plain(f"A line for each {subject}, in the table's order."),
+                    **bound("lines", joined, lambda on: session.restyle(lines=on)),
+                )
     st.button(
         "Swap",
         icon=":material/swap_horiz:",
@@ -184,6 +191,7 @@ def show(session: Session) -> None:
             view.components,
             marked=view.marked,
             ellipses=_outlined(session),
+            lines=session.analysis.aesthetics.lines,
         )
         sides.side_by_side(results, color, options, above, view, below)
         if fits:

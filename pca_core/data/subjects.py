@@ -36,7 +36,7 @@ _COUNTER = re.compile(rf"(.* )?(index|rep|repl|replicate|repeat|scan|run|order|r
 _FACTOR = re.compile(
     r"(.* )?(treatment|trt|treat|condition|group|grp|arm|diet|dose|drug|species|genus|variety"
     r"|cultivar|breed|strain|\w*type|class|category|cluster|label|target|tissue|stage|status|sex"
-    rf"|gender|age|batch|plate|lane|region|diagnosis){_KEY}"
+    rf"|gender|ages?|batch|plate|lane|region|diagnosis){_KEY}"
 )
 
 _MOST_LABELS = 30
@@ -47,6 +47,8 @@ _MANY_GROUPS = 30
 _LARGEST_OVER_MEDIAN = 5
 _FEWEST_ALIKE = 6
 _FEWEST_PAIRED = 3
+# Among more conditions, real subjects show by their likeness. Plot 7 of each site does not.
+_MOST_CONDITIONS = 4
 # The share of the subjects that must follow a design: some always miss a visit.
 _COMPLETE = 0.75
 _LEAST_CORRELATION = 0.3
@@ -75,6 +77,19 @@ def subject_numbers(column: pd.Series) -> Array:
     blank = codes < 0
     codes[blank] = codes.max() + 1 + np.arange(blank.sum())
     return codes
+
+
+def are_pairs(subjects: Array | None) -> bool:
+    """Whether most subjects have two rows."""
+    return subjects is not None and bool(np.mean(np.bincount(subjects) == 2) > 0.5)
+
+
+def within_subjects(order: Array, subjects: Array | None) -> Array:
+    """Split a sequence of rows into one for each subject, with -1 between two."""
+    if subjects is None:
+        return order
+    order = order[np.argsort(subjects[order], kind="stable")]
+    return np.insert(order, np.flatnonzero(np.diff(subjects[order])) + 1, -1)
 
 
 def _codes(column: pd.Series) -> Array:
@@ -185,7 +200,10 @@ def _is_panel(label: _Grouping, time: _Grouping) -> bool:
 def _is_paired(label: _Grouping, other: _Grouping, numbers: FeatureValues) -> bool:
     """Whether each group has each value of the other label once, or as one set of replicates."""
     cells, seen, levels = label.cells(other)
-    if not 1 < levels <= len(label.sizes) or np.mean(seen == levels) < _COMPLETE:
+    if (
+        not 1 < levels <= min(len(label.sizes), _MOST_CONDITIONS)
+        or np.mean(seen == levels) < _COMPLETE
+    ):
         return False
     if cells.max() + 1 == len(cells):
         return True

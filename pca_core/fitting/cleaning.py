@@ -10,6 +10,7 @@ from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.dates import date_ranks
 from pca_core.data.features import single_precision
 from pca_core.data.labels import RowLabels
+from pca_core.data.subjects import within_subjects
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, as_slice
 from pca_core.numerics.columnwise import Profile
@@ -93,9 +94,13 @@ def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]
 
 
 def row_order(data: Dataset, name: str | None, chosen: Array) -> Array:
-    """The positions of the rows, dropped ones included, sorted by the named column."""
+    """The positions of the rows, dropped ones included, sorted by the named column.
+
+    Each subject's rows are a sequence of their own, and -1 stands between two.
+    """
+    subjects = data.subjects()
     if name is None:
-        return np.arange(len(data.frame))
+        return within_subjects(np.arange(len(data.frame)), subjects)
     column = data.row_labels.column(name)
     dated = column.notna().to_numpy()
     if (undated := chosen & ~dated).any():
@@ -108,6 +113,8 @@ def row_order(data: Dataset, name: str | None, chosen: Array) -> Array:
     ranks = (
         column.rank(method="dense").to_numpy() if sortable else date_ranks(column.astype(str), name)
     )
+    if subjects is not None:
+        ranks = subjects[dated] * (len(ranks) + 1) + ranks
     kept = chosen[dated]
     if (twice := pd.Series(ranks[kept]).duplicated().to_numpy()).any():
         raise InputError(
@@ -116,7 +123,8 @@ def row_order(data: Dataset, name: str | None, chosen: Array) -> Array:
         )
     # Another series' row on the same date does not come between two rows of this one.
     relevant = kept | ~np.isin(ranks, ranks[kept])
-    return np.asarray(np.flatnonzero(dated)[relevant][np.argsort(ranks[relevant], kind="stable")])
+    order = np.flatnonzero(dated)[relevant][np.argsort(ranks[relevant], kind="stable")]
+    return within_subjects(order, subjects)
 
 
 def stored_codes(recipe: Recipe, column: str, single: Collection[str]) -> list[float]:

@@ -385,7 +385,7 @@ class Fit:
         except (TypeError, ValueError) as error:
             raise InputError(f"The new rows hold something that is not a number: {error}") from None
         with explaining(self.recipe):
-            return run(self.rows.fitted_steps, block)
+            return run(self.rows.fitted_steps, block, self.data.subject)
 
     def project(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The scores of new rows, preprocessed with this fit's means, spreads and fills.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pca_core.data.subjects import subject_numbers, within_subjects
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.steps.contract import (
@@ -115,21 +116,29 @@ def learn(step: Step, rows: Rows, number: int) -> FittedStep:
 def neighbors(order: Array, positions: Array, size: int) -> tuple[Array, Array]:
     """Where in `positions` the rows are that follow another of them in `order`, and those others.
 
-    `size` is the length of the table.
+    `size` is the length of the table. A -1 in `order` breaks the sequence.
     """
-    at = np.full(size, -1)
+    at = np.full(size + 1, -1)
     at[positions] = np.arange(len(positions))
     in_order = at[order]
     paired = (in_order[1:] >= 0) & (in_order[:-1] >= 0)
     return in_order[1:][paired], in_order[:-1][paired]
 
 
-def run(fitted_steps: Sequence[FittedStep], block: Block) -> Block | None:
-    """The rows of one frame after every step, taken in the frame's order; None if none is left."""
-    size = len(block.labels.frame)
+def run(
+    fitted_steps: Sequence[FittedStep], block: Block, subject: str | None = None
+) -> Block | None:
+    """The rows of one frame after every step, taken in the frame's order; None if none is left.
+
+    A frame without the column `subject` is one series.
+    """
+    frame = block.labels.frame
+    size = len(frame)
     for fitted_step in fitted_steps:
         if fitted_step.learned.order is not None:
-            later, earlier = neighbors(np.arange(size), block.positions, size)
+            subjects = subject_numbers(frame[subject]) if subject in frame.columns else None
+            order = within_subjects(np.arange(size), subjects)
+            later, earlier = neighbors(order, block.positions, size)
             block = replace(block.pick(later), previous=block.pick(earlier))
         if not len(block.positions):
             return None

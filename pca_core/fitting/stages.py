@@ -349,8 +349,9 @@ class AfterStep(Stage):
             self.fitted_step.learned.order, self.before.positions, len(self.labels.frame)
         )
         if len(pairs[0]) < 2:
+            also = " or two subjects" if self.cleaned.data.subject else ""
             raise StepFailed(
-                f"{capitalized(self.fitted_step.describe())} never span a dropped row, and that "
+                f"{capitalized(self.fitted_step.describe())} never span a dropped row{also}, and that "
                 f"leaves {count(len(pairs[0]), 'pair')} of neighboring rows. A PCA needs two: fill "
                 "the gaps, or keep more rows.",
                 self.fitted_step.number,

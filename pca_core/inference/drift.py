@@ -35,7 +35,8 @@ _SHORTEST_RUN = 6
 class Clock:
     """A column of times, and the `order` that it gives some rows.
 
-    Where it `repeats`, the rows stay in the file's order, and `runs` numbers their series.
+    `runs` numbers their series, of which each subject has its own. Where a time `repeats` within
+    a subject, or in a table without any, the rows stay in the file's order.
     `order_by` names the column to sort by, if the file's order is not the clock's.
     """
 
@@ -76,25 +77,33 @@ def _times(data: Dataset) -> list[tuple[str | None, Array]]:
 
 def _clocks(data: Dataset, positions: Array) -> Iterator[Clock]:
     n = len(positions)
+    subjects = data.subjects(positions)
+    series = np.zeros(n, int) if subjects is None else subjects
+    if n < _SHORTEST_RUN * (series.max(initial=0) + 1):
+        return
+    grouped = np.argsort(series, kind="stable")
+    same = np.diff(series[grouped]) == 0
     for column, ranks in _times(data):
         times = ranks[positions]
-        if n < _SHORTEST_RUN or np.isnan(times).any():
+        if np.isnan(times).any():
             continue
         name = column or str(data.frame.index.name or "the rows' dates")
-        steps = np.diff(times)
-        if len(np.unique(times)) == n:
-            order_by = None if np.all(steps > 0) else column
-            if order_by or np.all(steps > 0) or np.all(steps < 0):
-                yield Clock(name, np.argsort(times), np.zeros(n, int), False, order_by)
+        steps = np.diff(times[grouped])
+        order = np.lexsort((times, series))
+        if np.diff(times[order])[same].all():
+            rising, falling = np.all(steps[same] > 0), np.all(steps[same] < 0)
+            order_by = None if rising else column
+            if order_by or rising or falling:
+                yield Clock(name, order, series[order], False, order_by)
             continue
-        for restarts in (steps <= 0, steps >= 0):
+        for restarts in (~same | (steps <= 0), ~same | (steps >= 0)):
             if (restarts.sum() + 1) * _SHORTEST_RUN <= n:
-                yield Clock(name, np.arange(n), np.cumsum(np.append(0, restarts)), True)
+                yield Clock(name, grouped, np.cumsum(np.append(0, restarts)), True)
 
 
 def has_clock(data: Dataset, positions: Array) -> bool:
     """Whether these rows are one series: each has a time of its own."""
-    return any(not clock.repeats for clock in _clocks(data, positions))
+    return any(not (clock.repeats or clock.runs.any()) for clock in _clocks(data, positions))
 
 
 def _drifts(z: Array, runs: Array) -> Array:

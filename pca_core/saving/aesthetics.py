@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from pca_core.arguments import Choice, Label, Several, Whole, check_fields, kinds_of
+from pca_core.arguments import Choice, Flag, Label, Several, Whole, check_fields, kinds_of
 from pca_core.data.dataset import Dataset
 
 
@@ -19,10 +19,12 @@ class Aesthetics:
     """Each field is also a key of a saved analysis and of a pin, and a parameter of a link.
 
     `flip_a` and `flip_b` number each side's mirrored components from 1. Where a component is alike
-    on both sides, that of the `lead` side decides, and the other faces it.
+    on both sides, that of the `lead` side decides, and the other faces it. `lines` join the rows
+    of each subject; None draws them for pairs.
     """
 
     color: Annotated[str | None, Label()] = None
+    lines: Annotated[bool | None, Flag()] = None
     lead: Annotated[str, Choice(("A", "B"))] = "A"
     flip_a: Annotated[tuple[int, ...], _ComponentNumbers()] = ()
     flip_b: Annotated[tuple[int, ...], _ComponentNumbers()] = ()

@@ -100,7 +100,10 @@ class Rows(Protocol):
         """All rows at once. A Dask table refuses."""
 
     def order(self, by: str | None) -> Array:
-        """The positions of the table's rows in sequence, dropped ones included."""
+        """The positions of the table's rows in sequence, dropped ones included.
+
+        A -1 stands between two subjects.
+        """
 
 
 class Redo(Enum):

@@ -26,7 +26,8 @@ from pca_core.steps.contract import (
 class Difference(Step):
     """Each row less the one before it, in the file's order or sorted by the column `order_by`.
 
-    With `log`, the difference is between logarithms: a log return. None spans a dropped row.
+    With `log`, the difference is between logarithms: a log return. None spans a dropped row or
+    two subjects.
     """
 
     log: Annotated[bool, Flag(label="Of logarithms: log returns")] = False
@@ -86,7 +87,7 @@ class Difference(Step):
         return (
             "# Dropped rows keep their place in the order, so that no difference spans one.\n"
             f"place <- {script.places(self.order_by)}\n"
-            "paired <- diff(sort(place)) == 1\n"
+            "paired <- diff(sort(place, na.last = TRUE)) %in% 1\n"
             "x <- x[order(place), , drop = FALSE]\n"
             f"x <- diff({'log(x)' if self.log else 'x'})[paired, , drop = FALSE]\n"
             "keep <- keep[order(place)][-1][paired]"

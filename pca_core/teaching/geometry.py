@@ -162,7 +162,7 @@ def clearest_pair(data: Dataset, recipe: Recipe = DEFAULT) -> tuple[str, str]:
 @cached(8)
 def _two_columns(rows: Stage, x: str, y: str) -> Dataset:
     columns = {name: rows.column(rows.features.index(name)) for name in (x, y)}
-    return Dataset(pd.DataFrame(columns, rows.index), name=rows.cleaned.data.name)
+    return Dataset(pd.DataFrame(columns, rows.index), name=rows.cleaned.data.name, subject=False)
 
 
 def plane(data: Dataset, x: str, y: str, recipe: Recipe = DEFAULT) -> Plane:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pca_core.data.dataset import NAME_GROUPS
+from pca_core.data.dataset import NAME_GROUPS, RUNS
 from pca_core.fitting.fit import Fit
 from pca_core.reading.cells import PLAIN_GAPS
 from pca_core.saving.scripts.source import Source, Writer, file_name
@@ -78,9 +78,20 @@ class _Python(Writer):
         return self._level("amount", amount)
 
     def places(self, order_by: str | None) -> str:
-        if order_by is None:
-            return self._level("place", "pd.RangeIndex(len(table))")
-        return self._level("place", f"{_dated(self.source, order_by)}.rank(method='dense')")
+        subject = self.source.data.subject
+        if order_by is not None:
+            place = f"{_dated(self.source, order_by)}.rank(method='dense')"
+        elif subject is None:
+            place = "pd.RangeIndex(len(table))"
+        else:
+            place = "pd.Series(range(len(table)), table.index)"
+        if subject is not None:
+            # Each subject's places lie far from the next one's.
+            groups = (
+                f"{place}.groupby({_column(self.source, subject)}.replace('', np.nan), sort=False)"
+            )
+            place = f"(lambda s: s.ngroup() * (len(table) + 1) + s.rank(method='dense'))({groups})"
+        return self._level("place", place)
 
 
 def _load(source: Source, levels: Mapping[str, str]) -> Iterator[str]:
@@ -99,6 +110,8 @@ def _load(source: Source, levels: Mapping[str, str]) -> Iterator[str]:
         yield f"table.index = {names}.rename('row')"
     if pattern := source.name_pattern:
         yield f"table[{NAME_GROUPS!r}] = table.index.str.replace({pattern!r}, '', regex=True)"
+    if length := source.run_length:
+        yield f"table[{RUNS!r}] = [str(k // {length} + 1) for k in range(len(table))]"
     yield "x = numbers(table[COLUMNS])"
     if source.codes:
         yield f"x = x.mask(x.isin({source.shared_codes or source.codes!r}))"

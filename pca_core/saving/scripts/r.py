@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from pca_core.data.dataset import NAME_GROUPS
+from pca_core.data.dataset import NAME_GROUPS, RUNS
 from pca_core.fitting.fit import Fit
 from pca_core.saving.scripts.source import Source, Writer, file_name
 from pca_core.steps.scalings import SCALINGS
@@ -54,6 +54,8 @@ def _rows(source: Source) -> Iterator[str]:
         yield "rows <- ifelse(rows %in% rows[duplicated(rows)], longer, rows)"
     if pattern := source.name_pattern:
         yield f'table[[{_literal(NAME_GROUPS)}]] <- sub({_literal(pattern)}, "", rows, perl = TRUE)'
+    if length := source.run_length:
+        yield f"table[[{_literal(RUNS)}]] <- (seq_len(nrow(table)) - 1) %/% {length} + 1"
     yield (
         "x <- matrix(numbers(as.matrix(table[columns])), nrow(table), dimnames = list(rows, "
         "columns))"
@@ -93,12 +95,22 @@ class _R(Writer):
         return f"{_column(self.source, label)}[keep]"
 
     def places(self, order_by: str | None) -> str:
-        if order_by is None:
+        subject = self.source.data.subject
+        if order_by is None and subject is None:
             return "keep"
-        when = _column(self.source, order_by)
-        if form := self.source.date_format(order_by):
+        when = "seq_len(nrow(table))" if order_by is None else _column(self.source, order_by)
+        if order_by and (form := self.source.date_format(order_by)):
             when = f'as.numeric(as.POSIXct({when}, "UTC", format = {_literal(form)}))'
-        return f'(function(when) match(when, sort(unique(when), method = "radix")))({when})[keep]'
+        rank = '(function(when) match(when, sort(unique(when), method = "radix")))'
+        if subject is None:
+            return f"{rank}({when})[keep]"
+        # Each subject's places lie far from the next one's.
+        return (
+            f"local({{\n  subject <- {_column(self.source, subject)}\n"
+            '  subject <- match(subject, setdiff(subject, c("", NA)))\n'
+            f"  rank <- {rank}\n"
+            f"  subject * (nrow(table) + 1) + ave(rank({when}), subject, FUN = rank)\n}})[keep]"
+        )
 
 
 def _steps(source: Source) -> Iterator[str]:

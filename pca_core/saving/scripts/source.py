@@ -108,6 +108,11 @@ class Source:
         return origin.name_pattern if needed else None
 
     @property
+    def run_length(self) -> int | None:
+        """The length of the runs of replicates, if the script has to number them itself."""
+        return self.data.origin.run_length if self.data.origin.plain_file else None
+
+    @property
     def rows_are_numbers(self) -> bool:
         return is_number_type(self.data.frame.index.dtype)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.limits import SAMPLE_CELLS
-from pca_core.data.sampling import sample
+from pca_core.data.sampling import sample, with_subject_of
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import sample_rows
@@ -51,7 +51,7 @@ def _starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
         f"{count(len(rows.features), 'column')}, as side A of Compare chooses and completes "
         "them."
     )
-    return Dataset(table, name=data.name, ordered=data.ordered), note
+    return with_subject_of(data, table, name=data.name, ordered=data.ordered), note
 
 
 def _accepts(parameter: Parameter, data: Dataset, value: Any) -> bool:

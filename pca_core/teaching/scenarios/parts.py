@@ -12,6 +12,7 @@ from pca_core.comparing.evidence import both
 from pca_core.comparing.facts import Facts
 from pca_core.data.dataset import Dataset
 from pca_core.data.names import unique_names
+from pca_core.data.sampling import with_subject_of
 from pca_core.fitting.fit import LEADING, Fit, component_names
 from pca_core.steps.recipe import DEFAULT, Recipe
 
@@ -160,8 +161,8 @@ def table_of(data: Dataset) -> pd.DataFrame:
 
 
 def altered(data: Dataset, table: pd.DataFrame) -> Dataset:
-    return Dataset(
-        table, name=data.name, ordered=data.ordered and table.shape[1] == len(data.features)
+    return with_subject_of(
+        data, table, name=data.name, ordered=data.ordered and table.shape[1] == len(data.features)
     )
 
 
