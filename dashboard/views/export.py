@@ -106,7 +106,9 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
 def _charts(session: Session, c: Comparison | None) -> None:
     if c is None:
         return
-    for i, figure in enumerate(all_figures(c, sides.color_of(session), session.view.components), 1):
+    lines = session.analysis.aesthetics.lines
+    figures = all_figures(c, sides.color_of(session), session.view.components, lines)
+    for i, figure in enumerate(figures, 1):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(figure.title), width=320)
             _download("SVG", partial(images.svg, figure), f"{stem(session.data)}-chart-{i}.svg")

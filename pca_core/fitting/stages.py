@@ -351,9 +351,9 @@ class AfterStep(Stage):
         if len(pairs[0]) < 2:
             also = " or two subjects" if self.cleaned.data.subject else ""
             raise StepFailed(
-                f"{capitalized(self.fitted_step.describe())} never span a dropped row{also}, and that "
-                f"leaves {count(len(pairs[0]), 'pair')} of neighboring rows. A PCA needs two: fill "
-                "the gaps, or keep more rows.",
+                f"{capitalized(self.fitted_step.describe())} never span a dropped row{also}, and "
+                f"that leaves {count(len(pairs[0]), 'pair')} of neighboring rows. A PCA needs two: "
+                "fill the gaps, or keep more rows.",
                 self.fitted_step.number,
             )
         return pairs

@@ -13,6 +13,7 @@ from pca_core.reading.options import ReadOptions
 from pca_core.saving.plain_data import reading_from, to_json
 from pca_core.steps import CenterWithin, Difference
 from pca_core.teaching.scenarios import parts
+from tests.scripts import assert_reproduced, run_python, run_r
 
 
 def measured(groups, seed=0, noise=0.4):
@@ -146,3 +147,22 @@ def test_lines_join_pairs_by_default():
     assert drawn(pairs(12), lines=False) == 0
     assert drawn(replicates([5] * 8)) == 0
     assert drawn(replicates([5] * 8), lines=True) == 80
+
+
+@pytest.mark.parametrize("run", [run_python, run_r])
+def test_scripts_know_the_subjects(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    gappy = panel()
+    gappy.loc[[4, 40], "land"] = None
+    gappy.loc[20, "m1"] = None
+    scans = measured(np.repeat(np.arange(10), 3), noise=0.2)
+    for table, step in [
+        (gappy, Difference()),
+        (gappy.sample(frac=1, random_state=0), Difference(order_by="year")),
+        (scans, Difference()),
+        (scans, CenterWithin("replicate set")),
+    ]:
+        table.to_csv("table.csv", index=False)
+        data = pc.read_table("table.csv")
+        assert data.subject is not None
+        assert_reproduced(run, data, pc.Recipe(steps=[step]), tmp_path)
