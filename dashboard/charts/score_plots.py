@@ -396,7 +396,7 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
     )
     zero = layer("axes").mark_rule(color=GRAY, opacity=0.4)
     outlines = layer("ellipses").mark_line(strokeWidth=1.3, opacity=0.85)
-    lines = layer("lines").mark_line(color=GRAY, strokeWidth=1, opacity=0.7)
+    lines = layer("lines").mark_line(color=GRAY, strokeWidth=2, opacity=0.8)
     shafts, heads = _arrow_layers(layer("arrows").encode(x=across, y=up))
     halo, leaders, names = _name_layers(layer("names").encode(x=across, y=up))
     plot = alt.layer(

@@ -12,6 +12,7 @@ from dashboard.controls.column_roles import summary
 from pca_core.saving.analysis import Analysis, dumps
 from tests.pages import App
 from tests.reading.test_columns import MAXQUANT, SAMPLES, assert_holds, measure, proteins
+from tests.reading.test_subjects import pairs
 
 PROTEINS = proteins(MAXQUANT).to_csv().encode()
 
@@ -74,3 +75,15 @@ def test_an_analysis_in_format_2_keeps_every_family():
     app.session.restore(json.dumps(saved | {"format": 2}).encode())
     assert app.session.data.features == tuple(proteins(MAXQUANT).columns)
     assert app.run().charts
+
+
+def test_the_subject_and_its_lines_are_changed_on_the_pages():
+    app = App().upload(pairs(12).replace({"unit": {n: f"u{n}" for n in range(101, 113)}}))
+    assert "24 rows from 12 subjects (unit)" in app.text
+    app.session.restyle(lines=False)
+    assert json.loads(dumps(app.session.analysis, app.session.data))["lines"] is False
+    app.go("data")
+    assert app.set("subject", "when").session.data.subject == "when"
+    assert app.set("subject", 1).session.data.subject is None
+    assert app.session.analysis.reading.subject is False
+    assert app.set("subject", 0).session.data.subject == "unit"

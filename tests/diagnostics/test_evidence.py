@@ -159,9 +159,12 @@ def test_differences_follow_the_clock_and_not_the_file(walks):
     np.testing.assert_allclose(finding.effect.b.eigenvalues, expected)
 
 
-def test_no_differences_are_offered_where_times_repeat(walks):
+def test_where_times_repeat_differences_need_a_subject_or_one_series(walks):
     panel = walks.assign(state=np.repeat(list("xyz"), 40), year=np.tile(range(1981, 2021), 3))
-    data = Dataset(panel, labels={"year": "time"})
+    (finding,) = found(Dataset(panel, labels={"year": "time"}), "trend")
+    expected = np.linalg.eigvalsh(walks.groupby(panel["state"]).diff().corr())[::-1]
+    np.testing.assert_allclose(finding.effect.b.eigenvalues, expected)
+    data = Dataset(panel, labels={"year": "time"}, subject=False)
     (finding,) = found(data, "trend")
     assert finding.action == ""
     (finding,) = found(data, "trend", STANDARD.replace(keep_rows={"state": ["y"]}))
