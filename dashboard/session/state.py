@@ -190,9 +190,12 @@ class Session:
         self.update(a=fixed.a, b=fixed.b, **more)
 
     def apply_finding(self, side: str, finding: Finding) -> None:
-        """What is found in one table says nothing of a second one."""
+        """What is found in one table says nothing of a second one.
+
+        The subjects' differences go on one side only, so that the other still shows them.
+        """
         color = finding.columns[0] if finding.code == "outcome" else self.color
-        if self.analysis.against:
+        if self.analysis.against or finding.code == "paired":
             self._set_side(side, finding.fix(self.recipe(side)))
         else:
             self.fix_both(finding.fix, aesthetics=replace(self.analysis.aesthetics, color=color))

@@ -310,7 +310,7 @@ def _against_chance(found: Search) -> list[str]:
             f"{found.chance:.2f} by chance, and {beating or 'none'} "
             f"{'exceeds' if beating <= 1 else 'exceed'} that."
         )
-    if found.shuffles:
+    if found.shuffles and not found.too_few:
         sentences.append(found.shuffles)
     if accuracies := [shown.accuracy for shown in found.shown if shown.accuracy is not None]:
         sentences.append(

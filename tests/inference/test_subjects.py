@@ -17,6 +17,7 @@ from pca_core.numerics import design as designs
 from pca_core.numerics.design import Design
 from tests.inference import studies
 from tests.inference.studies import CENTERED, pairs, replicates
+from tests.pages import App
 
 
 @pytest.mark.parametrize("case", studies.NO_EFFECT)
@@ -141,3 +142,14 @@ def test_the_methods_name_the_unit_of_replication(few_resamples):
     text = methods(compare(fit(data), fit(data, Recipe(scale="standard"))))
     assert "The unit of replication was subject (n = 8)" in text
     assert "resamples of whole subjects" in text
+
+
+def test_one_click_removes_the_subjects_differences_in_b_alone(few_resamples):
+    app = App().upload(pairs(1, n=30, effect=0.8))
+    assert "In B, differences from one subject to the next hide the effect of group" in app.text
+    app.click("Fix it")
+    assert app.session.recipe("A").pipeline == ()
+    assert app.session.recipe("B").pipeline == CENTERED.pipeline
+    assert "The group groups are apart" in app.text
+    for page in ("stability", "explore"):
+        app.go(page).assert_presentable()
