@@ -42,3 +42,11 @@ def keeping_signs(analysis: Analysis, data: Dataset, side: str) -> Aesthetics:
     if drawn.lead != side and isinstance(kept := fit_sides(analysis, data)["AB".index(side)], Fit):
         flips = kept.flipped
     return drawn.with_flips(side, {side: flips})
+
+
+def flipping(analysis: Analysis, data: Dataset, side: str, component: int) -> Aesthetics:
+    """Return aesthetics that mirror one component of a side. The other side follows if alike."""
+    results = zip("AB", fit_sides(analysis, data), strict=True)
+    flips = {name: set(each.flipped) for name, each in results if isinstance(each, Fit)}
+    flips[side] = flips.get(side, set()) ^ {component}
+    return analysis.aesthetics.with_flips(side, flips)

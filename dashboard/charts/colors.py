@@ -1,6 +1,7 @@
-"""Points colored by a column. Groups also differ in shape."""
+"""Points colored by one column and shaped by another, or else by the same."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import altair as alt
@@ -14,6 +15,7 @@ from pca_core.comparing.plotted_rows import Cloud, coloring, groups
 from pca_core.data.labels import RowLabels
 from pca_core.data.two_tables import column_of_both, places_in
 from pca_core.numerics.arrays import Array
+from pca_core.saving.analysis import Analysis
 
 # What a legend's entry needs beside its text, in pixels.
 _SYMBOL = 30
@@ -22,23 +24,33 @@ _GRADIENT = 220
 
 @dataclass(frozen=True)
 class Legend:
-    """The name and the groups of the column that colors the rows. An amount has no groups."""
+    """The name and the groups of a column that tells rows apart. An amount has no groups.
+
+    `palette` has the groups' colors, in order. If they are `shaped`, they differ in shape too.
+    """
 
     title: str
     groups: tuple[str, ...]
+    palette: tuple[str, ...] = GROUP_COLORS
+    shaped: bool = True
 
     @property
     def colors(self) -> dict[str, str]:
-        return dict(zip(self.groups, GROUP_COLORS, strict=False))
+        return dict(zip(self.groups, self.palette, strict=False))
 
 
 @dataclass(frozen=True)
 class Color:
-    """The column that colors the rows. `second` is side B's table, if that is another one."""
+    """The column that colors the rows. `second` is side B's table, if that is another one.
+
+    `shape` is the column that shapes them, and `chosen` has the user's colors by group.
+    """
 
     data: Dataset
     column: str | None
     second: Dataset | None = None
+    shape: str | None = None
+    chosen: Mapping[str, str] = field(default_factory=dict)
 
     def _labels(self, column: str) -> RowLabels:
         if self.second is None:
@@ -49,7 +61,23 @@ class Color:
     def legend(self) -> Legend | None:
         if self.column is None:
             return None
-        return Legend(self.column, groups(self._labels(self.column), self.column))
+        names = groups(self._labels(self.column), self.column)
+        palette = tuple(map(self.chosen.get, names, GROUP_COLORS))
+        return Legend(self.column, names, palette, shaped=self.shapes is None)
+
+    @property
+    def shapes(self) -> Legend | None:
+        """The legend of the shapes, if a second column's groups decide them."""
+        if self.shape is None or self.shape == self.column:
+            return None
+        names = groups(self._labels(self.shape), self.shape)
+        return Legend(self.shape, names) if names else None
+
+    def shapes_of(self, cloud: Cloud) -> pd.DataFrame:
+        """Each plotted row's `shape`: its group in the legend of the shapes."""
+        if self.shapes is None:
+            return pd.DataFrame()
+        return replace(self, column=self.shape).of(cloud)["color"].to_frame("shape")
 
     def at(self, positions: Array) -> pd.DataFrame:
         """Each row's `label` as text, and its `color`: its group in the legend, or its amount."""
@@ -74,14 +102,44 @@ def color_for(c: Comparison, column: str | None) -> Color:
     return Color(c.a.data, column, None if c.b.data is c.a.data else c.b.data)
 
 
-def legend_layout(legend: Legend | None, width: int) -> Spec:
-    """The configuration that keeps a legend within `width`. Vega-Lite never wraps one itself."""
-    if legend is None:
+def color_in(analysis: Analysis, data: Dataset) -> Color:
+    """The colors and shapes that an analysis asks for."""
+    drawn = analysis.aesthetics
+    second = data.origin.second if analysis.against else None
+    return Color(data, drawn.color, second, drawn.shape, drawn.colors)
+
+
+def entry_widths(legend: Legend) -> list[float]:
+    """The width of each of a legend's entries, in pixels."""
+    return [min(text_width(name, 12), LEGEND_LIMIT) + _SYMBOL for name in legend.groups]
+
+
+def legend_layout(legend: Legend | None, width: int, shapes: Legend | None = None) -> Spec:
+    """The configuration that keeps legends within `width`. Vega-Lite never wraps one itself."""
+    legends = [each for each in (legend, shapes) if each]
+    lengths = [
+        text_width(each.title, 13) + _SYMBOL + (sum(entry_widths(each)) or _GRADIENT)
+        for each in legends
+    ]
+    if sum(lengths) <= width:
         return {}
-    entries = [min(text_width(name, 12), LEGEND_LIMIT) + _SYMBOL for name in legend.groups]
-    if text_width(legend.title, 13) + _SYMBOL + (sum(entries) or _GRADIENT) <= width:
+    stacked = {"layout": {"bottom": {"direction": "vertical", "margin": 4}}}
+    if max(lengths) <= width:
+        return stacked
+    widest = max((entry for each in legends for entry in entry_widths(each)), default=width)
+    return stacked | {"titleOrient": "top", "columns": max(int(width // widest), 1)}
+
+
+def _shape_scale(legend: Legend) -> Any:
+    return alt.Scale(domain=list(legend.groups), range=SHAPES[: len(legend.groups)])
+
+
+def shape_channel(shapes: Legend | None) -> dict[str, Any]:
+    """The encoding of the field `shape`."""
+    if shapes is None:
         return {}
-    return {"titleOrient": "top", "columns": max(int(width // max(entries, default=width)), 1)}
+    channel = alt.Shape("shape:N", title=shapes.title, scale=_shape_scale(shapes))
+    return {"shape": channel.legend(symbolFillColor=GRAY, symbolStrokeWidth=0)}
 
 
 def color_channels(legend: Legend | None) -> dict[str, Any]:
@@ -96,8 +154,9 @@ def color_channels(legend: Legend | None) -> dict[str, Any]:
         )
         return {"color": alt.when("isValid(datum.color)").then(amount).otherwise(alt.value(GRAY))}
     colors = alt.Scale(domain=list(legend.groups), range=list(legend.colors.values()))
-    shapes = alt.Scale(domain=list(legend.groups), range=SHAPES[: len(legend.groups)])
-    return {
-        "color": alt.Color("color:N", title=legend.title, scale=colors),
-        "shape": alt.Shape("color:N", title=legend.title, scale=shapes),
+    channels = {"color": alt.Color("color:N", title=legend.title, scale=colors)}
+    if not legend.shaped:
+        return channels
+    return channels | {
+        "shape": alt.Shape("color:N", title=legend.title, scale=_shape_scale(legend))
     }

@@ -26,15 +26,18 @@ def _named(side: str, fitted: Fit) -> str:
 
 
 def side_title(side: str, fitted: Fit) -> str:
-    """Name a side's steps in order."""
+    return f"{_named(side, fitted)}: {steps_title(fitted)}"
+
+
+def steps_title(fitted: Fit) -> str:
+    """Name a fit's steps in order."""
     recipe = fitted.recipe
     steps = [step.short_name for step in recipe.pipeline]
     steps += ["Not centered"] * (not recipe.center)
     steps += [capitalized(SCALINGS[recipe.scale].label)] * (recipe.scale != "none")
     chosen = phrases_of(choosing(recipe, keeps_gaps=False))
     rows = [fitted.rows_in_words] * (fitted.n_rows < fitted.data.n_rows)
-    words = ", ".join([" › ".join(steps) or "As measured", *chosen, *rows])
-    return f"{_named(side, fitted)}: {words}"
+    return ", ".join([" › ".join(steps) or "As measured", *chosen, *rows])
 
 
 def is_along_one_axis(c: Comparison) -> bool:

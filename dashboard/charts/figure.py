@@ -16,18 +16,21 @@ GRAY = "#8a8f98"
 SIDE_COLORS = {"A": "#2f7ed8", "B": "#e08214"}
 # The color of text, in either theme. On a canvas, `currentColor` would be black.
 INK: Any = {"expr": "luminance(background) < 0.2 ? '#f2f2f0' : '#2b2b2b'"}
+# Okabe and Ito's six that show on both white and black, then four of Paul Tol's.
 GROUP_COLORS = (
     "#009e73",
-    "#b5479f",
-    "#cfa900",
-    "#7b7f87",
-    "#5cc4d9",
-    "#d1495b",
-    "#7d6be0",
-    "#8c5a2b",
-    "#8fbf4d",
-    "#ee9ab8",
+    "#d55e00",
+    "#0072b2",
+    "#e69f00",
+    "#56b4e9",
+    "#cc79a7",
+    "#882255",
+    "#ddcc77",
+    "#332288",
+    "#555555",
 )
+# Those that would not be taken for A's blue or B's orange.
+_BESIDE_SIDES = ("#009e73", "#cc79a7", "#882255", "#ddcc77", "#555555")
 SHAPES = (
     "circle",
     "square",
@@ -37,8 +40,8 @@ SHAPES = (
     "triangle-down",
     "triangle-right",
     "triangle-left",
-    "circle",
-    "square",
+    "M0,-1.2L.3,-.4L1.1,-.4L.5,.2L.7,1L0,.5L-.7,1L-.5,.2L-1.1,-.4L-.3,-.4Z",  # A star.
+    "M-1,-1L1,-1L-1,1L1,1Z",  # An hourglass.
 )
 
 # Scores range from 1e-9 to 1e9 and beyond, and their labels must stay short and within the axis.
@@ -163,7 +166,7 @@ def source(name: str = "rows") -> Any:
 
 def series_colors(names: Sequence[str]) -> Any:
     """The color scale of these series. A and B keep their colors everywhere."""
-    others = iter(GROUP_COLORS)
+    others = iter(_BESIDE_SIDES if SIDE_COLORS.keys() & set(names) else GROUP_COLORS)
     colors = [SIDE_COLORS.get(name) or next(others, GRAY) for name in names]
     return alt.Scale(domain=list(names), range=colors)
 

@@ -8,7 +8,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from dashboard.charts.colors import Color, Legend, color_channels, legend_layout
+from dashboard.charts.colors import Color, Legend, color_channels, legend_layout, shape_channel
 from dashboard.charts.figure import (
     GRAY,
     INK,
@@ -28,6 +28,7 @@ from pca_core.fitting.meaning import MANY_COLUMNS, Meaning, Source
 from pca_core.inference.ellipses import ellipses
 from pca_core.inference.separation import on_screen
 from pca_core.numerics.arrays import Array
+from pca_core.saving.aesthetics import Aesthetics
 from pca_core.wording import percent
 
 SMALL_POINTS = 300
@@ -36,6 +37,8 @@ _MOST_SVG_DOTS = 2_000
 _MOST_ARROWS = 6
 # Up to this many rows, or else marked rows, have their names by their dots.
 _MOST_NAMED = 30
+# When names are asked for, this many of the outermost rows get one, if there is room.
+_MOST_ASKED_NAMES = 100
 _SHORTEST_ARROW = 0.08
 # The longest arrow goes this share of the way to the edge.
 _ARROW_REACH = 0.72
@@ -45,7 +48,7 @@ _COMPARED_NAMES = 2_000
 # The y axis keeps this width whatever its numbers are, so that a toggle moves no plot.
 _AXIS_EXTENT = 38
 # What a plot's share of the page's width loses to its y axis and to the space between plots.
-_MARGIN = 92
+MARGIN = 92
 _TITLE_FONT = 13
 _BETWEEN_ENDS = "\u2003\u2003"
 
@@ -69,7 +72,8 @@ class PlotOptions:
 
     `width` is that of the whole chart, and `height` that of one plot inside its axes. `titles` are
     A's and B's. `ringed` rows stand out without dimming the others, as `marked` ones do. `small`
-    plots have no arrows, names or legend.
+    plots have no arrows, names or legend. `lines`, `arrows` and `names` are as in `Aesthetics`.
+    `static` plots respond to no gesture.
     """
 
     width: int
@@ -83,6 +87,15 @@ class PlotOptions:
     ellipses: bool = False
     lines: bool | None = None
     small: bool = False
+    arrows: bool | None = None
+    names: bool | None = None
+    static: bool = False
+
+    def styled(self, drawn: Aesthetics) -> "PlotOptions":
+        """Take the user's choice of what is drawn beside the dots."""
+        return replace(
+            self, ellipses=drawn.ellipses, lines=drawn.lines, arrows=drawn.arrows, names=drawn.names
+        )
 
     @property
     def fields(self) -> list[str]:
@@ -92,7 +105,7 @@ class PlotOptions:
     @property
     def size(self) -> Array:
         """The width and height of one plot inside its axes, in pixels."""
-        return np.array([self.width // len(self.sides) - _MARGIN, self.height])
+        return np.array([self.width // len(self.sides) - MARGIN, self.height])
 
 
 def _ellipses(cloud: Cloud, color: Color, options: PlotOptions) -> pd.DataFrame:
@@ -111,6 +124,20 @@ def _ellipses(cloud: Cloud, color: Color, options: PlotOptions) -> pd.DataFrame:
 def has_lines(data: Dataset, chosen: bool | None) -> bool:
     """Whether lines join the rows of each subject. Unless that is `chosen`, they do for pairs."""
     return data.subject is not None and (are_pairs(data.subjects()) if chosen is None else chosen)
+
+
+def has_arrows(fitted: Fit, chosen: bool | None) -> bool:
+    """Whether loadings are drawn. Unless that is `chosen`, they are for few, unordered columns."""
+    if chosen is not None:
+        return chosen
+    # One wavelength says nothing on its own. The weights are drawn as a curve instead.
+    columns = fitted.columns
+    return len(columns) < MANY_COLUMNS and not all(name in fitted.data.axis for name in columns)
+
+
+def has_names(fitted: Fit, chosen: bool | None) -> bool:
+    """Whether rows have their names by their dots. Unless that is `chosen`, a few rows do."""
+    return fitted.n_rows <= _MOST_NAMED if chosen is None else chosen
 
 
 def _lines(cloud: Cloud, options: PlotOptions) -> pd.DataFrame:
@@ -145,8 +172,9 @@ def _arrow_tips(cloud: Cloud, low: Array, high: Array, options: PlotOptions) -> 
     lengths = np.hypot(*(cloud.loadings / (high - low) * size).T)
     longest = np.lexsort((-lengths, ~leading))[:_MOST_ARROWS].tolist()
     chosen = [j for j in longest if lengths[j] > _SHORTEST_ARROW * lengths.max()]
-    # One wavelength says nothing on its own. The weights are drawn as a curve instead.
-    if all(fitted.columns[j] in fitted.data.axis for j in chosen):
+    if not chosen or (
+        options.arrows is None and all(fitted.columns[j] in fitted.data.axis for j in chosen)
+    ):
         return {}
     loadings = cloud.loadings[chosen]
     tips = _ARROW_REACH * loadings / np.max(loadings / np.where(loadings > 0, high, low))
@@ -156,10 +184,17 @@ def _arrow_tips(cloud: Cloud, low: Array, high: Array, options: PlotOptions) -> 
 def _named_rows(cloud: Cloud, options: PlotOptions) -> dict[str, Array]:
     """The scores of the rows that get a name by their dot."""
     rows = dict(zip(map(str, cloud.names.tolist()), cloud.scores, strict=True))
-    if len(rows) <= _MOST_NAMED:
-        return rows
-    meanings = cloud.fitted.meanings(options.components)
-    names = [name for each in meanings if each.source is Source.ROWS for name in each.names]
+    names: list[str] = []
+    if has_names(cloud.fitted, options.names):
+        if len(rows) <= _MOST_NAMED:
+            return rows
+        spread = np.ptp(cloud.scores, axis=0)
+        offsets = (cloud.scores - cloud.scores.mean(axis=0)) / np.where(spread > 0, spread, 1)
+        outermost = np.argsort(-np.hypot(*offsets.T))[:_MOST_ASKED_NAMES]
+        names += map(str, cloud.names[outermost].tolist())
+    elif options.names is None:
+        meanings = cloud.fitted.meanings(options.components)
+        names += [name for each in meanings if each.source is Source.ROWS for name in each.names]
     names += options.marked if len(options.marked) <= _MOST_NAMED else ()
     return {name: rows[name] for name in [*options.ringed, *names] if name in rows}
 
@@ -171,8 +206,8 @@ def _arrows_and_names(
 
     A name stands at an offset in pixels from its tip or dot, so it stays beside it under a zoom.
     """
-    has_arrows = not options.small and len(cloud.fitted.columns) < MANY_COLUMNS
-    tips = _arrow_tips(cloud, low, high, options) if has_arrows else {}
+    with_arrows = not options.small and has_arrows(cloud.fitted, options.arrows)
+    tips = _arrow_tips(cloud, low, high, options) if with_arrows else {}
     rows = {} if options.small else _named_rows(cloud, options)
 
     def pixels(scores: Array) -> Array:
@@ -246,7 +281,7 @@ def _side_tables(cloud: Cloud, color: Color, options: PlotOptions) -> dict[str, 
     """All that one plot draws, as tidy tables in score units."""
     names = cloud.names.astype(str)
     scores = pd.DataFrame(cloud.scores, columns=options.fields).join(color.of(cloud))
-    scores = scores.assign(
+    scores = scores.join(color.shapes_of(cloud)).assign(
         row=names, marked=names.isin(options.marked), ringed=names.isin(options.ringed)
     )
     outlines = _ellipses(cloud, color, options)
@@ -298,6 +333,8 @@ class _Design:
     fields: tuple[str, ...]
     titles: tuple[tuple[str, ...], ...]
     legend: Legend | None
+    shapes: Legend | None
+    static: bool
 
 
 # Gives one or several cells of a row of the table of axes, as values or as an expression.
@@ -358,6 +395,31 @@ def _with_picks(design: _Design) -> Any:
     )
 
 
+def _responsive(dots: Any, design: _Design, side: str) -> list[Any]:
+    """The dots with tooltips and marks, and a ring around the one under the pointer."""
+    across, up = (f"{field}:Q" for field in design.fields)
+    tooltip = [alt.Tooltip("row:N", title="Row")]
+    tooltip += [alt.Tooltip(field, format=",.4~g") for field in (across, up)]
+    if design.legend:
+        tooltip.append(alt.Tooltip("label:N", title="Color"))
+    if design.shapes:
+        tooltip.append(alt.Tooltip("shape:N", title="Shape"))
+    dots = dots.encode(
+        opacity=alt.when("datum.any_picked && !datum.picked").then(alt.value(0.27)),
+        size=alt.when("datum.marked").then(alt.value(80)),
+        tooltip=tooltip,
+    )
+    hovered = alt.ParameterPredicate(param="hover", empty=False)
+    ring = (
+        alt.Chart()
+        .transform_filter(alt.datum.side == side)
+        .transform_filter(hovered | alt.FieldEqualPredicate(field="ringed", equal=True))
+        .encode(x=across, y=up)
+        .mark_point(size=260, stroke=INK, strokeWidth=2.5, opacity=1, fill=None)
+    )
+    return [alt.layer(dots, name=f"dots_{side}"), ring]
+
+
 def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) -> Any:
     """The layers of the k-th plot."""
     side = design.sides[k]
@@ -374,25 +436,9 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
         .axis(title=axis(row, ["title", "ends"]), **SCORE_LABELS)
         for channel, field, row in ((alt.X, across, 2 * k), (alt.Y, up, 2 * k + 1))
     )
-    tooltip = [alt.Tooltip("row:N", title="Row")]
-    tooltip += [alt.Tooltip(field, format=",.4~g") for field in (across, up)]
-    if design.legend:
-        tooltip.append(alt.Tooltip("label:N", title="Color"))
-    dimmed = alt.when("datum.any_picked && !datum.picked").then(alt.value(0.27))
-    dots = _with_picks(design).transform_filter(own)
+    dots = (alt.Chart() if design.static else _with_picks(design)).transform_filter(own)
     dots = dots.mark_point(filled=True, opacity=0.8, strokeWidth=0, invalid=None).encode(
-        x,
-        y,
-        opacity=dimmed,
-        size=alt.when("datum.marked").then(alt.value(80)),
-        tooltip=tooltip,
-        **color_channels(design.legend),
-    )
-    hovered = alt.ParameterPredicate(param="hover", empty=False)
-    ring = (
-        alt.Chart()
-        .transform_filter(own)
-        .transform_filter(hovered | alt.FieldEqualPredicate(field="ringed", equal=True))
+        x, y, **color_channels(design.legend), **shape_channel(design.shapes)
     )
     zero = layer("axes").mark_rule(color=GRAY, opacity=0.4)
     outlines = layer("ellipses").mark_line(strokeWidth=1.3, opacity=0.85)
@@ -410,20 +456,20 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
         heads,
         leaders,
         names,
-        alt.layer(dots, name=f"dots_{side}"),
-        ring.encode(x=across, y=up).mark_point(
-            size=260, stroke=INK, strokeWidth=2.5, opacity=1, fill=None
-        ),
+        *([dots] if design.static else _responsive(dots, design, side)),
     )
-    if design.titles:
-        return plot.properties(title=alt.Title(list(design.titles[k]), color=SIDE_COLORS[side]))
-    return plot
+    if not design.titles:
+        return plot
+    # A side's color tells it from the other on the page, and means nothing away from it.
+    ink = INK if design.static or len(design.sides) == 1 else SIDE_COLORS[side]
+    return plot.properties(title=alt.Title(list(design.titles[k]), color=ink))
 
 
 def _chart(design: _Design, tables: Mapping[str, Any], axis: _AxisValue) -> Any:
     """The plots side by side. A row under the pointer, or in a box, stands out in all of them."""
     plots = [_plot(design, k, tables, axis) for k in range(len(design.sides))]
-    return alt.hconcat(*plots, data=tables["scores"], params=_selections(design.sides), spacing=16)
+    selections = [] if design.static else _selections(design.sides)
+    return alt.hconcat(*plots, data=tables["scores"], params=selections, spacing=16)
 
 
 @template
@@ -442,22 +488,24 @@ def _design(color: Color, options: PlotOptions) -> _Design:
     titles = dict(zip("AB", options.titles, strict=False))
     length = options.size[0] * 2 // 15
     lines = tuple(tuple(lines_of(titles[side], length)) for side in options.sides if titles)
-    return _Design(options.sides, tuple(options.fields), lines, color.legend)
+    return _Design(
+        options.sides, tuple(options.fields), lines, color.legend, color.shapes, options.static
+    )
 
 
-def _config(n_rows: int, legend: Legend | None, options: PlotOptions) -> Spec:
+def _config(n_rows: int, color: Color, options: PlotOptions) -> Spec:
     width, height = options.size.tolist()
     dot = 70 if n_rows < 150 else 45 if n_rows < 400 else 20
     return {
         "view": {"continuousWidth": width, "continuousHeight": height},
         "axisX": {
-            "titleLimit": width + _MARGIN,
+            "titleLimit": width + MARGIN,
             "tickCount": min(2 + width // 90, 7),
             # A number that overhangs the axis would push the next plot aside.
             "labelBound": True,
         },
         "axisY": {
-            "titleLimit": height + _MARGIN,
+            "titleLimit": height + MARGIN,
             "tickCount": min(2 + height // 80, 7),
             "minExtent": _AXIS_EXTENT,
             "maxExtent": _AXIS_EXTENT,
@@ -465,7 +513,7 @@ def _config(n_rows: int, legend: Legend | None, options: PlotOptions) -> Spec:
         "point": {"size": dot / 3 if options.small else dot},
         "legend": {"disable": True}
         if options.small
-        else legend_layout(legend, options.width - _MARGIN),
+        else legend_layout(color.legend, options.width - MARGIN, color.shapes),
     }
 
 
@@ -492,7 +540,7 @@ def score_plots(fits: Mapping[str, Fit], color: Color, options: PlotOptions) -> 
         )
         for name in tables[options.sides[0]]
     }
-    config = _config(len(drawn[0].names), color.legend, options)
+    config = _config(len(drawn[0].names), color, options)
     spec = configured(_spec(_design(color, options)), config)
     if len(data["scores"]) > _MOST_SVG_DOTS:
         spec |= {"usermeta": {"embedOptions": {"renderer": "canvas"}}}
@@ -507,10 +555,14 @@ def altair_chart(
     `inert` is applied to every text.
     """
     tables = {name: table.map(inert) for name, table in figure.data.items()}
+    tables["scores"] = tables["scores"].drop(columns=["marked", "ringed"])
     axes = tables["axes"].to_dict("records")
     design = _design(color, options)
-    legend = design.legend and Legend(inert(design.legend.title), inert(design.legend.groups))
-    design = replace(design, titles=inert(design.titles), legend=legend)
+    legend, shapes = (
+        each and replace(each, title=inert(each.title), groups=inert(each.groups))
+        for each in (design.legend, design.shapes)
+    )
+    design = replace(design, titles=inert(design.titles), legend=legend, shapes=shapes)
     chart = _chart(design, tables, lambda row, fields: [axes[row][name] for name in fields])
     return chart.configure(**figure.spec["config"])
 

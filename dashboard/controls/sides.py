@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.charts.colors import Color
+from dashboard.charts.colors import Color, color_in
 from dashboard.charts.comparison_figures import side_title
 from dashboard.charts.figure import Figure
 from dashboard.charts.score_plots import (
@@ -72,8 +72,7 @@ def fitted_sides(session: Session) -> dict[str, Fit]:
 
 
 def color_of(session: Session) -> Color:
-    second = session.data.origin.second if session.analysis.against else None
-    return Color(session.data, session.color, second)
+    return color_in(session.analysis, session.data)
 
 
 def side_by_side(

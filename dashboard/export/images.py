@@ -1,14 +1,20 @@
-"""A chart as an image for a 16:9 slide."""
+"""Charts as SVG, PNG and PDF files of a physical size."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
+from xml.etree import ElementTree
 
 from dashboard.charts.comparison_figures import WIDTH
 from dashboard.charts.figure import Figure, Spec
 from dashboard.charts.lettering import lines_of
+from dashboard.charts.result_figure import SIZES, Size
 from dashboard.export.rendering import render
 
 HEIGHT = 540
+_POINTS_PER_MM = 72 / 25.4
+# Liberation Sans comes with the renderer, and has the widths of the other two.
+_FONT = "Arial, Helvetica, Liberation Sans, sans-serif"
 _TITLE_LENGTH = 85
 _CAPTION_LENGTH = 150
 # Unicode has a picture for each control character, so labels that differ stay different.
@@ -16,7 +22,7 @@ _VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\
 _VISIBLE |= dict.fromkeys([*range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD)
 
 
-def _slide(figure: Figure) -> Spec:
+def _with_title_and_caption(figure: Figure) -> Spec:
     title = {
         "text": lines_of(figure.title, _TITLE_LENGTH),
         "subtitle": lines_of(figure.caption, _CAPTION_LENGTH),
@@ -24,7 +30,7 @@ def _slide(figure: Figure) -> Spec:
         "frame": "bounds",
         "fontSize": 18,
     }
-    spec = figure.standalone(WIDTH) | {"title": title, "padding": 16, "background": "white"}
+    spec = figure.standalone(WIDTH) | {"title": title, "padding": 16}
     if figure.height:
         return spec | {"height": HEIGHT, "autosize": {"type": "fit", "contains": "padding"}}
     return spec
@@ -46,9 +52,47 @@ def each_text(value: Any, change: Callable[[str], str]) -> Any:
     return value
 
 
-def svg(figure: Figure) -> str:
-    return render("svg", each_text(_slide(figure), printable)).decode()
+@dataclass(frozen=True)
+class Image:
+    """A chart as Vega drew it, and the size at which it is saved."""
+
+    drawing: str
+    size: Size
+
+    def _page(self, per_mm: float, unit: str) -> str:
+        """Center the drawing on a white page."""
+        root = ElementTree.fromstring(self.drawing)
+        across, down = float(root.attrib["width"]), float(root.attrib["height"])
+        # A drawing that falls short of the page is not enlarged, so a set of figures matches.
+        wide = max(across, self.size.pixels)
+        height = self.size.height or self.size.width * down / wide
+        wide = max(wide, down * self.size.width / height)
+        tall = wide * height / self.size.width
+        left, top = (across - wide) / 2, (down - tall) / 2
+        return (
+            '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+            f'width="{self.size.width * per_mm:g}{unit}" height="{height * per_mm:g}{unit}" '
+            f'viewBox="{left:g} {top:g} {wide:g} {tall:g}">'
+            f'<rect x="{left:g}" y="{top:g}" width="{wide:g}" height="{tall:g}" fill="white"/>'
+            + self.drawing.partition(">")[2]
+        )
+
+    def svg(self) -> str:
+        return self._page(1, "mm")
+
+    def png(self) -> bytes:
+        return render("png", self._page(_POINTS_PER_MM, ""))
+
+    def pdf(self) -> bytes:
+        return render("pdf", self._page(_POINTS_PER_MM, ""))
 
 
-def png(figure: Figure) -> bytes:
-    return render("png", each_text(_slide(figure), printable))
+def image(spec: Spec, size: Size) -> Image:
+    """Draw a specification that holds its data."""
+    on_paper = spec | {"background": "white", "config": spec["config"] | {"font": _FONT}}
+    return Image(render("svg", each_text(on_paper, printable)).decode(), size)
+
+
+def slide(figure: Figure) -> Image:
+    """Draw any chart with its title and caption, for a slide."""
+    return image(_with_title_and_caption(figure), SIZES["slide"])

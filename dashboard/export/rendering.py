@@ -12,22 +12,31 @@ _SECONDS = 120
 _AT_ONCE = threading.BoundedSemaphore(2)
 _PROGRAM = """
 import json, sys, vl_convert
-kind, spec = json.load(sys.stdin)
+kind, given = json.load(sys.stdin)
 if kind == "bundle":
-    text = vl_convert.javascript_bundle()
+    made = vl_convert.javascript_bundle().encode()
+elif kind == "svg":
+    made = vl_convert.vegalite_to_svg(given, allowed_base_urls=[]).encode()
+elif kind == "png":
+    made = vl_convert.svg_to_png(given, ppi=300)
 else:
-    text = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-sys.stdout.buffer.write(vl_convert.svg_to_png(text, scale=2) if kind == "png" else text.encode())
+    made = vl_convert.svg_to_pdf(given)
+sys.stdout.buffer.write(made)
 """
 
 
-def render(kind: Literal["svg", "png", "bundle"], spec: dict[str, Any] | None = None) -> bytes:
-    """An image of a chart, or the JavaScript that draws charts in a report."""
+def render(
+    kind: Literal["svg", "png", "pdf", "bundle"], given: dict[str, Any] | str | None = None
+) -> bytes:
+    """Make an SVG of a specification, a PNG or PDF of an SVG, or the JavaScript for a report.
+
+    For a PNG, which has 300 dpi, and for a PDF, the SVG's unit is a point.
+    """
     try:
         with _AT_ONCE:
             return subprocess.run(
                 [sys.executable, "-P", "-c", _PROGRAM],
-                input=json.dumps([kind, spec]).encode(),
+                input=json.dumps([kind, given]).encode(),
                 capture_output=True,
                 timeout=_SECONDS,
                 check=True,

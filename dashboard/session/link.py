@@ -141,6 +141,7 @@ def follow(session: Session, link: Mapping[str, str], page: str) -> None:
 def read(link: Mapping[str, str], page: str) -> Session:
     """A new visitor's session."""
     session = Session()
+    session.view.show_axes(session.work.desk.analysis.components)
     follow(session, link, page)
     session.history.start_at(session.work)
     session.history.asides.clear()

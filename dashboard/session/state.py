@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dashboard.results import OTHER_SIDE, keeping_signs
+from dashboard.results import OTHER_SIDE, flipping, keeping_signs
 from dashboard.session.history import History, first_history
 from dashboard.session.opening import (
     against_second,
@@ -81,7 +81,11 @@ class Session:
 
     @property
     def analysis(self) -> Analysis:
-        return replace(self.work.desk.analysis, tried=self.most_tried(self.work.current))
+        return replace(
+            self.work.desk.analysis,
+            tried=self.most_tried(self.work.current),
+            components=self.view.components,
+        )
 
     def most_tried(self, key: str) -> int:
         return max(self.work.desks[key].analysis.tried, self.tried.get(key, 0))
@@ -116,6 +120,9 @@ class Session:
 
     def restyle(self, **changes: Any) -> None:
         self.update(aesthetics=replace(self.analysis.aesthetics, **changes))
+
+    def flip(self, side: str, component: int) -> None:
+        self.update(aesthetics=flipping(self.analysis, self.data, side, component))
 
     def _set_side(self, side: str, recipe: Recipe, typed: bool = True) -> None:
         """Change one side's recipe. Only that side may be mirrored by it."""
@@ -334,6 +341,7 @@ class Session:
             desk = replace(self.work.desk, analysis=analysis, remarks=tuple(notices))
         with self._changing_data():
             self.history.change(self.work.at(key, desk), opened)
+        self.view.show_axes(saved.analysis.components)
         if self.data.origin.suggestions:
             self.view.keep_shape()
         self.notify(*notices)

@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.charts.comparison_figures import all_figures
+from dashboard.charts.figure import Figure
 from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, bound, plain
 from dashboard.export import images, report, spreadsheets
@@ -103,6 +104,10 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
         st.caption("For a Dask table, these files hold the rows of its sample.")
 
 
+def _slide(figure: Figure, save: Callable[[images.Image], str | bytes]) -> str | bytes:
+    return save(images.slide(figure))
+
+
 def _charts(session: Session, c: Comparison | None) -> None:
     if c is None:
         return
@@ -111,8 +116,16 @@ def _charts(session: Session, c: Comparison | None) -> None:
     for i, figure in enumerate(figures, 1):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(figure.title), width=320)
-            _download("SVG", partial(images.svg, figure), f"{stem(session.data)}-chart-{i}.svg")
-            _download("PNG", partial(images.png, figure), f"{stem(session.data)}-chart-{i}.png")
+            _download(
+                "SVG",
+                partial(_slide, figure, images.Image.svg),
+                f"{stem(session.data)}-chart-{i}.svg",
+            )
+            _download(
+                "PNG",
+                partial(_slide, figure, images.Image.png),
+                f"{stem(session.data)}-chart-{i}.png",
+            )
 
 
 def _code(session: Session, fits: dict[str, Fit]) -> None:

@@ -38,7 +38,13 @@ class Pin:
 
     @property
     def sides(self) -> "Analysis":
-        return Analysis(self.a, self.b, aesthetics=self.aesthetics, against=self.against)
+        return Analysis(
+            self.a,
+            self.b,
+            aesthetics=self.aesthetics,
+            against=self.against,
+            components=self.components,
+        )
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class Analysis:
     tried: int = 0
     # The name of the second table, if side B fits that one.
     against: str | None = None
+    # The components across and up, counted from 0.
+    components: tuple[int, int] = (0, 1)
 
     def table_of_b(self, data: Dataset) -> Dataset | None:
         """None while its second table is not open."""
@@ -83,6 +91,7 @@ def as_document(analysis: Analysis) -> dict[str, Any]:
         "a": analysis.a,
         "b": analysis.b,
         **vars(analysis.aesthetics),
+        "components": [k + 1 for k in analysis.components],
         "tried": analysis.tried,
         "against": analysis.against,
         "pins": [_pin_document(pin) for pin in analysis.pins],
@@ -110,6 +119,15 @@ def _text_or_none(holder: dict[str, Any], key: str) -> str | None:
     return None if holder.get(key) is None else _part(holder, key, str)
 
 
+def _components(holder: dict[str, Any], what: str) -> tuple[int, int]:
+    axes = typed(holder.get("components", [1, 2]), list, f"{what}'s components")
+    if len(axes) != 2 or not all(type(k) is int and 0 < k < 100 for k in axes):
+        raise InputError(
+            f"{what} is damaged: its components should be two numbers, such as [1, 2]."
+        )
+    return axes[0] - 1, axes[1] - 1
+
+
 def _pin_from(value: object) -> Pin:
     pin = typed(value, dict, "A pin")
     check_known(pin, [*(each.name for each in fields(Pin)), *kinds_of(Aesthetics)], "A pin")
@@ -118,11 +136,8 @@ def _pin_from(value: object) -> Pin:
         raise InputError(f"A pin uses the scenario {scenario}, which this version does not know.")
     name = typed(pin.get("name"), str, "A pin's name")
     settings = typed(pin.get("settings", {}), dict, "A pin's settings")
-    axes = typed(pin.get("components", [1, 2]), list, "A pin's components")
-    if len(axes) != 2 or not all(type(k) is int and 0 < k < 100 for k in axes):
-        raise InputError("A pin is damaged: its components should be two numbers, such as [1, 2].")
     a, b = recipe_from(pin.get("a")), recipe_from(pin.get("b"))
-    components = axes[0] - 1, axes[1] - 1
+    components = _components(pin, "A pin")
     numbered_on = _text_or_none(pin, "numbered_on")
     against = _text_or_none(pin, "against")
     return Pin(
@@ -141,6 +156,7 @@ def analysis_from(document: dict[str, Any], version: int) -> Analysis:
         replace(reading, columns=EVERY) if version < 3 else reading,
         Whole().checked(document.get("tried", 0), "“tried” in the saved analysis"),
         _text_or_none(document, "against"),
+        _components(document, "The saved analysis"),
     )
 
 

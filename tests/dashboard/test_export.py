@@ -109,9 +109,11 @@ def test_no_csv_cell_is_a_formula_and_negative_numbers_stay_numbers(odd, export)
 def test_charts_save_at_slide_size_with_names_as_typed(odd):
     data = Dataset(odd)
     figures = list(all_figures(compare(fit(data), fit(data, STANDARD)), Color(data, "@label")))
-    text = " ".join(" ".join(ElementTree.fromstring(images.svg(f)).itertext()) for f in figures)
+    text = " ".join(
+        " ".join(ElementTree.fromstring(images.slide(f).svg()).itertext()) for f in figures
+    )
     assert all(name in text for name in ODD_TEXT if "\n" not in name)
-    width, height = Image.open(io.BytesIO(images.png(figures[0]))).size
+    width, height = Image.open(io.BytesIO(images.slide(figures[0]).png())).size
     assert width >= 1920 and 1.5 < width / height < 2
 
 
@@ -205,8 +207,9 @@ def test_the_command_names_a_missing_file(tmp_path):
 def test_a_control_character_in_a_label_gives_an_image(iris):
     data = Dataset(iris.assign(kind=["a\x01", "a\x02", "b\uffff"] * 50))
     figure = next(all_figures(compare(fit(data), fit(data, STANDARD)), Color(data, "kind")))
-    assert "a␁" in images.svg(figure) and "a␂" in images.svg(figure)
-    assert images.png(figure).startswith(b"\x89PNG")
+    image = images.slide(figure)
+    assert "a␁" in image.svg() and "a␂" in image.svg()
+    assert image.png().startswith(b"\x89PNG")
 
 
 def test_a_crash_of_the_renderer_is_a_message(monkeypatch):

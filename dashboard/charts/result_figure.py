@@ -1,0 +1,109 @@
+"""The figure that is handed on: the chosen side's scores, laid out for a slide or a journal."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+from dashboard.charts.colors import Color, color_in, entry_widths, legend_layout
+from dashboard.charts.comparison_figures import side_title
+from dashboard.charts.figure import GRAY, Figure, Spec, configured
+from dashboard.charts.lettering import lines_of, text_width
+from dashboard.charts.score_plots import MARGIN, PlotOptions, score_plots
+from dashboard.results import fit_sides
+from pca_core import Dataset, Fit, InputError
+from pca_core.saving.analysis import Analysis
+
+# What surrounds a plot, in pixels: the x axis with its titles, and a line of each kind of text.
+_AXIS_HEIGHT = 66
+_TITLE_LINE = 20
+_LEGEND_LINE = 20
+_TITLE_FONT = 16
+_LEAST_HEIGHT = 200
+# A legend stands beside the plot if it takes no more than this share of the width.
+_BESIDE = 0.27
+_MOST_LINES_BESIDE = 16
+# Narrower than this, a figure has room for only one plot across, and no legend beside it.
+_NARROW = 500
+
+
+@dataclass(frozen=True)
+class Size:
+    """A figure is laid out `pixels` wide, and printed `width` millimeters wide.
+
+    Their ratio sets the size of its text. Without a `height`, it is as tall as it needs to be.
+    """
+
+    label: str
+    pixels: int
+    width: float
+    height: float | None = None
+
+
+# In a journal, the smallest text is about 6.5 pt. On a slide it is about 13 pt.
+SIZES = {
+    "slide": Size("Slide (16:9)", 800, 338.667, 190.5),
+    "one-column": Size("One column (89 mm)", 420, 89),
+    "two-columns": Size("Two columns (183 mm)", 780, 183),
+}
+
+
+def _place_legends(color: Color, pixels: int, beside: bool) -> tuple[Spec, int, int]:
+    """Return the legends' configuration, and the width and the height that they take."""
+    legends = [each for each in (color.legend, color.shapes) if each]
+    if not legends:
+        return {}, 0, 0
+    widths = [w for each in legends for w in (text_width(each.title, 13), *entry_widths(each))]
+    width = int(max(*widths, 70)) + 16
+    lines = sum(2 + (len(each.groups) or 12) for each in legends)
+    if beside and width <= _BESIDE * pixels and lines <= _MOST_LINES_BESIDE:
+        return {"orient": "right", "titleOrient": "top", "offset": 16, "columns": 1}, width, 0
+    layout = legend_layout(color.legend, pixels - MARGIN, color.shapes)
+    if columns := layout.get("columns"):
+        lines = sum(1 + (ceil(len(each.groups) / columns) or 2) for each in legends)
+    else:
+        lines = len(legends) if layout else 1
+    one_line = {"titleOrient": "left", "columns": 0, "labelLimit": pixels - MARGIN - 20}
+    return one_line | layout, 0, 10 + lines * _LEGEND_LINE
+
+
+def _drawn_fits(analysis: Analysis, data: Dataset) -> dict[str, Fit]:
+    drawn = analysis.aesthetics
+    results = dict(zip("AB", fit_sides(analysis, data), strict=True))
+    chosen = results[drawn.side]
+    if isinstance(chosen, InputError):
+        raise chosen
+    fits = {side: each for side, each in results.items() if isinstance(each, Fit)}
+    return fits if drawn.both else {drawn.side: chosen}
+
+
+def result_figure(analysis: Analysis, data: Dataset) -> Figure:
+    """Draw the result as the analysis's aesthetics say. Raises if the chosen side has no fit."""
+    drawn = analysis.aesthetics
+    size = SIZES[drawn.size]
+    fits = _drawn_fits(analysis, data)
+    color = color_in(analysis, data)
+    narrow = size.pixels < _NARROW
+    across = 1 if narrow else len(fits)
+    legends, beside, below = _place_legends(color, size.pixels, across == 1 and not narrow)
+    title = lines_of(drawn.title, size.pixels * 2 // (_TITLE_FONT + 2)) if drawn.title else []
+    titles = tuple(side_title(*each) for each in fits.items()) if len(fits) == 2 else ()
+    # A lone plot needs no space between itself and the next.
+    share = (size.pixels - beside) // across + (8 if across == 1 else 0)
+    if size.height:
+        text_lines = len(title) + max(
+            (len(lines_of(each, share // 9)) for each in titles), default=0
+        )
+        around = _AXIS_HEIGHT + below + text_lines * _TITLE_LINE
+        height = max(int(size.pixels * size.height / size.width) - around, _LEAST_HEIGHT)
+    else:
+        height = int((share - MARGIN) * (0.7 if share > _NARROW else 0.9))
+    options = PlotOptions(
+        share * len(fits), height, analysis.components, "".join(fits), titles, static=True
+    )
+    figure = score_plots(fits, color, options.styled(drawn))
+    frame: dict[str, Spec] = {"view": {"stroke": GRAY}, "axis": {"grid": False}}
+    spec = configured(figure.spec, frame | {"legend": legends})
+    if narrow:
+        spec["vconcat"] = spec.pop("hconcat")
+    if title:
+        spec["title"] = {"text": title, "fontSize": _TITLE_FONT, "anchor": "middle"}
+    return replace(figure, title=drawn.title or "Scores", spec=spec)
