@@ -1,5 +1,6 @@
 """How numbers and lists of names read in a sentence."""
 
+import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 
 _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -75,3 +76,9 @@ def capitalized(text: str) -> str:
 def few(names: Collection[Hashable], noun: str) -> str:
     """One or two names, or else their count."""
     return listing(names) if len(names) <= 2 else count(len(names), noun)
+
+
+def groups_of(label: str) -> str:
+    """`the cultivar groups`, or `the age groups` for a label named `age_group`."""
+    stem = re.sub(r"(?:(?:^|[\s_.-]+)(?i:group(?:s|ing)?)|(?<=[a-z])Groups?)$", "", label)
+    return f"the {stem} groups" if stem else "the groups"

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import SEED, Label, Whole
+from pca_core.arguments import SEED, Whole
 from pca_core.data.dataset import Dataset
+from pca_core.data.given_labels import LabelLike, with_label
 from pca_core.exploring.candidates import Candidate
 from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import Search, search
@@ -389,8 +390,8 @@ def explore(
     data: Dataset | pd.DataFrame,
     base: Recipe = DEFAULT,
     *,
-    show: str | None = None,
-    hide: str | None = None,
+    show: LabelLike | None = None,
+    hide: LabelLike | None = None,
     n_components: int = 2,
     seed: int = 0,
 ) -> Exploration:
@@ -403,10 +404,13 @@ def explore(
     should not, such as the batch. Neither is fitted. Over 10,000 rows, a sample is used.
     """
     data = checked_arguments(data, base)
-    show = None if show is None else Label().checked(show, "show")
-    hide = None if hide is None else Label().checked(hide, "hide")
+    shown = hidden = None
+    if show is not None:
+        data, shown = with_label(data, show, "show")
+    if hide is not None:
+        data, hidden = with_label(data, hide, "hide")
     size = Whole(1).checked(n_components, "n_components")
-    found = search(data, base, show, hide, size, SEED.checked(seed, "seed"))
+    found = search(data, base, shown, hidden, size, SEED.checked(seed, "seed"))
     return Exploration(
         table=_table(found),
         chance=found.chance,

@@ -12,11 +12,13 @@ import pandas as pd
 from pca_core.arguments import Whole, instance
 from pca_core.data.cache import Cache, cached
 from pca_core.data.dataset import Dataset, as_dataset, as_frame
+from pca_core.data.given_labels import LabelLike, with_label
 from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features, read_frame
 from pca_core.fitting.dropped_rows import losses
 from pca_core.fitting.meaning import Meaning, Source, as_curve, meaning_of, sentence
+from pca_core.fitting.methods import fit_methods
 from pca_core.fitting.pipeline import Projection, explaining, folded_steps, run, undo
 from pca_core.fitting.stages import prepare
 from pca_core.jupyter import card
@@ -143,6 +145,13 @@ class Fit:
         image = copy(self)
         vars(image).update(flipped=flipped, _original=self, _computed=None)
         return image
+
+    def with_label(self, label: LabelLike, argument: str) -> tuple["Fit", str]:
+        """Return this fit of a table that has the label, and the label's name there."""
+        data, name = with_label(self.data, label, argument)
+        if data is self.data:
+            return self, name
+        return Fit.of(data, self.recipe, self._most).mirrored(self.flipped), name
 
     def signs(self, size: int) -> Array:
         """Return -1 for each of the first `size` components that is flipped, and else 1."""
@@ -497,6 +506,11 @@ class Fit:
             sentence(k, meaning, self.shares[k], self.share_of)
             for k, meaning in enumerate(meanings)
         )
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper: the rows and columns, the steps, and PC1 and PC2."""
+        return fit_methods(self)
 
     @property
     def step_descriptions(self) -> dict[Step, str]:

@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import SEED, Label, Whole, instance
+from pca_core.arguments import SEED, Whole, instance
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
+from pca_core.data.given_labels import LabelLike
 from pca_core.data.variables import Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.design import design_of
@@ -25,7 +26,7 @@ from pca_core.numerics.association import by_amount, by_groups, orthonormal_basi
 from pca_core.numerics.design import Contrast, Design
 from pca_core.numerics.shuffles import TIE
 from pca_core.steps.recipe import Recipe
-from pca_core.wording import count, listing, number, percent
+from pca_core.wording import capitalized, count, groups_of, listing, number, percent
 
 # A group stands apart when its recall and its precision both reach this.
 APART = 0.9
@@ -414,7 +415,7 @@ _AMOUNTS = {
 
 
 def subject_of(shown: Separation) -> str:
-    return f"the {shown.by.name} groups" if shown.has_groups else shown.by.name
+    return groups_of(shown.by.name) if shown.has_groups else shown.by.name
 
 
 def grade_in_words(shown: Separation, grade: Grade) -> str:
@@ -434,10 +435,10 @@ def _untested(shown: Separation) -> str:
     if not shown.has_groups:
         return f"The plot accounts for {whole_percent(shown.share)} of the variance of {name}"
     if shown.dividing_axis is not None:
-        return f"PC{shown.dividing_axis + 1} divides the {name} groups"
+        return f"PC{shown.dividing_axis + 1} divides {groups_of(name)}"
     if shown.clear:
-        return f"The {name} groups lie apart"
-    return f"No axis divides the {name} groups"
+        return f"{capitalized(groups_of(name))} lie apart"
+    return f"No axis divides {groups_of(name)}"
 
 
 def too_few_in_words(shown: Separation) -> str:
@@ -478,18 +479,18 @@ def caption(shown: Separation) -> str:
             "differences hide that here."
         )
     if alone := shown.without_fill:
-        subject = f"The {name} groups" if shown.has_groups else name
+        subject = capitalized(groups_of(name)) if shown.has_groups else name
         return f"{subject} {only_with_fill(shown)}. Complete columns: {figure_in_words(alone)}."
     if not shown.has_groups:
         return f"{_untested(shown)}{', no more than chance would' * (grade is Grade.NO_SIGN)}."
-    claim = f"The {name} groups {_GROUPS[grade]}"
+    claim = f"{capitalized(groups_of(name))} {_GROUPS[grade]}"
     if grade is Grade.PARTLY_APART and shown.dividing_axis is not None:
         claim = _untested(shown)
     elif grade is Grade.PARTLY_APART and shown.apart and shown.by.freedom > 1:
         verb = "stands" if len(shown.apart) == 1 else "stand"
-        claim = f"Among the {name} groups, only {listing(shown.apart, 2)} {verb} apart"
+        claim = f"Among {groups_of(name)}, only {listing(shown.apart, 2)} {verb} apart"
     elif grade is Grade.PARTLY_APART and shown.is_slight:
-        claim = f"The {name} groups mostly mix, and are only partly apart"
+        claim = f"{capitalized(groups_of(name))} mostly mix, and are only partly apart"
     if shown.accuracy is None:
         return f"{claim}."
     return f"{claim}: {figure_in_words(shown)} (guessing: {whole_percent(shown.guessing)})."
@@ -579,13 +580,13 @@ def _summary(shown: Separation) -> str:
     return " ".join(sentences)
 
 
-def separation(fit: Fit, by: str, *, n_components: int = 2, seed: int = 0) -> Separation:
+def separation(fit: Fit, by: LabelLike, *, n_components: int = 2, seed: int = 0) -> Separation:
     """How clearly the leading components show `by`: a label, or a numeric column as an amount.
 
-    Rows where it is missing are left out. `seed` is for the shuffles.
+    `by` is a column's name, an array with a value for each row of the table, or a Series, which
+    aligns by its index. Rows where it is missing are left out. `seed` is for the shuffles.
     """
     instance(fit, Fit, "fit", "a Fit, as fit(data, recipe) returns it")
     components = range(fit.rank_within(Whole(1).checked(n_components, "n_components")))
-    return separation_on(
-        fit, Label().checked(by, "by"), components, seed=SEED.checked(seed, "seed")
-    )
+    fit, name = fit.with_label(by, "by")
+    return separation_on(fit, name, components, seed=SEED.checked(seed, "seed"))

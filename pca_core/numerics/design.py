@@ -12,7 +12,7 @@ from pca_core.numerics import association
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.columnwise import group_sums
 from pca_core.numerics.moments import unit_columns
-from pca_core.numerics.shuffles import PERCENTILE, Labelings, labelings
+from pca_core.numerics.shuffles import PERCENTILE, TIE, Labelings, labelings
 
 # Beyond this many units, the critical value is extrapolated.
 _MOST_SHUFFLED = 5_000
@@ -274,6 +274,16 @@ class Contrast:
         drawn = self.labelings(seed)
         shares = drawn.r2(basis, self.are_groups).sum(axis=1) / most
         return min(drawn.limit(shares), 1.0), drawn.leave_no_room(shares)
+
+    def p_value(self, basis: Array, trace: float, seed: int) -> tuple[float, Labelings] | None:
+        """Test a trace by the shuffles that give `critical_share`, unless that approximates."""
+        if self.n_units > _MOST_SHUFFLED:
+            return None
+        drawn = self.labelings(seed)
+        reached = int(np.sum(drawn.r2(basis, self.are_groups).sum(axis=1) >= trace - TIE))
+        # The observed labeling is among all possible ones, and is added to random ones.
+        own = not drawn.exhaustive
+        return (reached + own) / (len(drawn.values) + own), drawn
 
     def chance_r2(self, level: float) -> float:
         """Return the R² that a normal column, alike within subjects, exceeds this rarely."""

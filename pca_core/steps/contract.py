@@ -246,6 +246,10 @@ class Step(ABC):
     def describe(self) -> str:
         """A phrase that says what was done, such as `rows divided by their total`."""
 
+    def usual_name(self) -> str:
+        """Name the step as a paper's methods would, with its settings and its source."""
+        return self.describe()
+
     @abstractmethod
     def learn(self, rows: Rows) -> Learned:
         """Learn from the rows as the earlier steps left them."""

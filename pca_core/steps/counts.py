@@ -125,6 +125,12 @@ class VST(Step):
     def describe(self) -> str:
         return "variance-stabilizing transformation"
 
+    def usual_name(self) -> str:
+        return (
+            "median-of-ratios normalization and variance-stabilizing transformation, blind to "
+            "the design (Anders and Huber, 2010)"
+        )
+
     def learn(self, rows: Rows) -> Learned:
         block = rows.whole()
         _refuse_other_than_counts(block)

@@ -93,6 +93,9 @@ class YeoJohnson(Step):
     def describe(self) -> str:
         return "Yeo-Johnson transform"
 
+    def usual_name(self) -> str:
+        return "Yeo-Johnson transformation (Yeo and Johnson, 2000)"
+
     def learn(self, rows: Rows) -> Learned:
         block = rows.whole()
         cost = _cost(_SEARCH_COST, block)
@@ -146,6 +149,9 @@ class Rank(Step):
     def describe(self) -> str:
         return "ranks"
 
+    def usual_name(self) -> str:
+        return "rank transformation of each variable"
+
     def learn(self, rows: Rows) -> Learned:
         block = rows.whole()
         ordered = np.sort(block.values, axis=0)
@@ -188,6 +194,9 @@ class Clip(Step):
 
     def describe(self) -> str:
         return f"{100 * self.share:g}% at each end clipped"
+
+    def usual_name(self) -> str:
+        return f"winsorization of each variable at {100 * self.share:g}% in each tail"
 
     def learn(self, rows: Rows) -> Learned:
         values = rows.whole().values

@@ -70,6 +70,9 @@ class CenterWithin(Step):
     def describe(self) -> str:
         return f"centered within {self.label}"
 
+    def usual_name(self) -> str:
+        return f"mean centering within each level of {self.label}"
+
     @property
     def linear(self) -> bool:
         return True
@@ -260,6 +263,10 @@ class RegressOut(Step):
     def describe(self, taken_as: str = "") -> str:
         kept = f", keeping {few(self.keep, 'label')}" if self.keep else ""
         return f"effect of {self.column} removed{taken_as and f' ({taken_as})'}{kept}"
+
+    def usual_name(self) -> str:
+        kept = f" (preserving that of {listing(self.keep, len(self.keep))})" if self.keep else ""
+        return f"removal of the effect of {self.column} by linear regression{kept}"
 
     @property
     def linear(self) -> bool:

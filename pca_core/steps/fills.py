@@ -64,6 +64,8 @@ class _Method(ABC):
 
     name: ClassVar[str]
     source: ClassVar[str]
+    # Completes "imputation of missing values", for a paper.
+    usual_name: ClassVar[str]
 
     @abstractmethod
     def learn(self, step: "Fill", rows: Rows) -> Learned: ...
@@ -101,6 +103,7 @@ class _ByColumn(_Method):
 class _Mean(_ByColumn):
     name = "mean"
     source = "with the mean"
+    usual_name = "with each variable's mean"
 
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         columns = profile_of(rows)
@@ -118,6 +121,7 @@ def _count_values(block: Block) -> Array:
 class _Median(_ByColumn):
     name = "median"
     source = "with the median"
+    usual_name = "with each variable's median"
 
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         some = rows.sample()
@@ -147,6 +151,7 @@ def _smallest_observed(block: Block) -> Array:
 class _Minimum(_ByColumn):
     name = "minimum"
     source = "with the minimum"
+    usual_name = "with each variable's minimum"
 
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         present = rows.reduce(_count_values, add_up)
@@ -163,6 +168,7 @@ class _HalfMinimum(_ByColumn):
 
     name = "half-minimum"
     source = "with half the minimum"
+    usual_name = "with half of each variable's smallest positive value"
 
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         smallest = rows.reduce(_smallest_positive, _smallest)
@@ -194,6 +200,7 @@ class _Neighbors(_Method):
 
     name = "similar-rows"
     source = "from similar rows"
+    usual_name = f"from the {NEIGHBORS} nearest neighbors"
 
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         from sklearn.impute import KNNImputer
@@ -289,6 +296,7 @@ class _Components(_Method):
 
     name = "PCA"
     source = "from {components}"
+    usual_name = "by iterative PCA with {components}"
 
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         values = _whole(step, rows).values
@@ -373,6 +381,11 @@ class Fill(Step):
     def describe(self) -> str:
         components = count(self.n_components, "component")
         return f"gaps filled {_METHODS[self.method].source.format(components=components)}"
+
+    def usual_name(self) -> str:
+        components = count(self.n_components, "component")
+        how = _METHODS[self.method].usual_name.format(components=components)
+        return f"imputation of missing values {how}"
 
     def learn(self, rows: Rows) -> Learned:
         return _METHODS[self.method].learn(self, rows)

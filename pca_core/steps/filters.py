@@ -64,6 +64,9 @@ class MostVariable(Step):
     def describe(self) -> str:
         return f"the {count(self.n, 'most variable column')}"
 
+    def usual_name(self) -> str:
+        return f"selection of the {count(self.n, 'variable')} with the highest variance"
+
     def learn(self, rows: Rows) -> Learned:
         ranked = np.argsort(-profile_of(rows).sd, kind="stable")
         return keeping(np.sort(ranked[: self.n]), rows.columns)
@@ -96,6 +99,10 @@ class Detected(Step):
 
     def describe(self) -> str:
         return f"columns that reach {self.at_least:g} in {count(self.rows, 'row')}"
+
+    def usual_name(self) -> str:
+        rows = count(self.rows, "observation")
+        return f"selection of the variables that reached {self.at_least:g} in at least {rows}"
 
     def _reached(self, block: Block) -> Array:
         return np.asarray(np.sum(block.values >= self.at_least, axis=0))

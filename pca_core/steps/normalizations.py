@@ -57,6 +57,9 @@ class Total(Step):
             return "rows divided by their total"
         return f"rows scaled to a total of {number(self.to)}"
 
+    def usual_name(self) -> str:
+        return f"total-sum normalization of each observation to {number(self.to)}"
+
     def learn(self, rows: Rows) -> Learned:
         return Learned(self._divide, redo=Redo.NEEDLESS)
 
@@ -89,6 +92,9 @@ class CenterRows(Step):
     def describe(self) -> str:
         return f"row {self.by}s subtracted"
 
+    def usual_name(self) -> str:
+        return f"{self.by} centering of each observation"
+
     def learn(self, rows: Rows) -> Learned:
         return Learned(self._center, size=rounding.mixed, redo=Redo.NEEDLESS)
 
@@ -116,6 +122,9 @@ class SNV(Step):
 
     def describe(self) -> str:
         return "standard normal variate"
+
+    def usual_name(self) -> str:
+        return "standard normal variate transformation (Barnes et al., 1989)"
 
     def learn(self, rows: Rows) -> Learned:
         return Learned(self._standardize, redo=Redo.NEEDLESS)
@@ -159,6 +168,9 @@ class SizeFactors(Step):
 
     def describe(self) -> str:
         return "rows divided by size factors"
+
+    def usual_name(self) -> str:
+        return "median-of-ratios normalization (Anders and Huber, 2010)"
 
     def _log_sums(self, block: Block) -> Array:
         _refuse_negative(self, block)
@@ -213,6 +225,9 @@ class PQN(Step):
 
     def describe(self) -> str:
         return "probabilistic quotient normalization"
+
+    def usual_name(self) -> str:
+        return "probabilistic quotient normalization (Dieterle et al., 2006)"
 
     def learn(self, rows: Rows) -> Learned:
         reference = medians(rows.whole().values)
@@ -270,6 +285,9 @@ class Quantile(Step):
 
     def describe(self) -> str:
         return "quantile normalization"
+
+    def usual_name(self) -> str:
+        return "quantile normalization (Bolstad et al., 2003)"
 
     def learn(self, rows: Rows) -> Learned:
         sums = rows.reduce(_sorted_sums, add_up)

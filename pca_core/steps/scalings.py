@@ -28,6 +28,7 @@ class Spread:
 @dataclass(frozen=True)
 class Scaling:
     label: str
+    usual_name: str
     assumes: str
     divisor: Callable[[Spread], Array]
     python: str
@@ -41,6 +42,7 @@ class Scaling:
 SCALINGS = {
     "none": Scaling(
         "unscaled",
+        "",
         "the columns' units are comparable, so a larger spread should count for more",
         lambda spread: np.ones_like(spread.sd),
         "1 + 0 * x.std()",
@@ -48,6 +50,7 @@ SCALINGS = {
     ),
     "standard": Scaling(
         "standardized",
+        "unit-variance scaling",
         "every column deserves an equal say, even a noisy minor one",
         lambda spread: spread.sd,
         "x.std()",
@@ -55,6 +58,7 @@ SCALINGS = {
     ),
     "pareto": Scaling(
         "Pareto-scaled",
+        "Pareto scaling",
         "a larger spread should count for more, but less than in proportion",
         lambda spread: np.sqrt(spread.sd),
         "x.std() ** 0.5",
@@ -62,6 +66,7 @@ SCALINGS = {
     ),
     "range": Scaling(
         "range-scaled",
+        "range scaling",
         "each column's smallest and largest values are real limits, not accidents",
         lambda spread: spread.get_range(),
         "x.max() - x.min()",
@@ -69,6 +74,7 @@ SCALINGS = {
     ),
     "robust": Scaling(
         "robust-scaled",
+        "scaling by the interquartile range",
         "the middle half of each column sets its unit; outliers keep their full pull",
         lambda spread: np.where(spread.iqr > 0, spread.iqr, spread.sd),
         "(x.quantile(0.75) - x.quantile(0.25)).replace(0, np.nan).fillna(x.std())",

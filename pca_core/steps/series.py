@@ -43,6 +43,10 @@ class Difference(Step):
         kind = "log returns" if self.log else "differences"
         return f"{kind} by {self.order_by}" if self.order_by else kind
 
+    def usual_name(self) -> str:
+        kind = "conversion to log returns" if self.log else "first differencing"
+        return f"{kind} in the order of {self.order_by}" if self.order_by else kind
+
     @property
     def short_name(self) -> str:
         return "Log returns" if self.log else self.title

@@ -88,6 +88,13 @@ class Smooth(Step):
         kind = ("smoothed", "first derivative", "second derivative")[self.derivative]
         return f"{kind} (window {self.window}, order {self.order})"
 
+    def usual_name(self) -> str:
+        kind = ("smoothing", "first derivative", "second derivative")[self.derivative]
+        return (
+            f"Savitzky-Golay {kind} ({self.window}-point window, polynomial order {self.order}; "
+            "Savitzky and Golay, 1964)"
+        )
+
     @property
     def short_name(self) -> str:
         return (self.title, "1st derivative", "2nd derivative")[self.derivative]
@@ -149,6 +156,9 @@ class MSC(Step):
     def describe(self) -> str:
         return "multiplicative scatter correction"
 
+    def usual_name(self) -> str:
+        return "multiplicative scatter correction (Geladi et al., 1985)"
+
     def learn(self, rows: Rows) -> Learned:
         reference = profile_of(rows).mean
         if np.ptp(reference) <= _FLAT * np.abs(reference).max():
@@ -195,6 +205,9 @@ class Detrend(Step):
 
     def describe(self) -> str:
         return f"baseline removed (order {self.order})"
+
+    def usual_name(self) -> str:
+        return f"detrending of each observation with a polynomial of order {self.order}"
 
     def learn(self, rows: Rows) -> Learned:
         if len(rows.columns) <= self.order + 1:

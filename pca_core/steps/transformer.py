@@ -152,6 +152,9 @@ class Transformer(Step):
         text = " ".join(repr(self.estimator).split())
         return text if len(text) <= _LONGEST_NAME else self.short_name
 
+    def usual_name(self) -> str:
+        return f"transformation with {self.describe()}"
+
     def __repr__(self) -> str:
         return repr(self.estimator)
 

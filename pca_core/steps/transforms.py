@@ -67,6 +67,10 @@ class Formula(Step):
         which = "all columns" if self.columns is None else few(self.columns, "column")
         return f"{self.label} of {which or 'no column'}"
 
+    def usual_name(self) -> str:
+        some = "" if self.columns is None else f" of {few(self.columns, 'variable') or 'nothing'}"
+        return f"{self.label} transformation{some}"
+
     def _on_columns(self, function: Callable[[Block], Array], block: Block) -> Array:
         if self.columns is None:
             return function(block)
@@ -143,6 +147,10 @@ class Log(Formula):
     def label(self) -> str:
         name = "log" if self.base == math.e else f"log{self.base:g}"
         return f"{name}({self.offset:g} + x)" if self.offset else name
+
+    def usual_name(self) -> str:
+        name = super().usual_name()
+        return f"natural {name}" if self.base == math.e else name
 
     @property
     def refused(self) -> str:
@@ -241,6 +249,11 @@ class CLR(Formula):
     def label(self) -> str:
         return f"centered log-ratio (+{self.offset:g})" if self.offset else "centered log-ratio"
 
+    def usual_name(self) -> str:
+        some = "" if self.columns is None else f" of {few(self.columns, 'variable') or 'nothing'}"
+        offset = f" with a pseudocount of {self.offset:g}" if self.offset else ""
+        return f"centered log-ratio transformation{some}{offset}"
+
     @property
     def refused(self) -> str:
         return f"at or below {-self.offset:zg}"
@@ -291,6 +304,11 @@ class Units(Step):
         if not 0 < len(self.factors) <= _NAMED_UNITS:
             return f"new units for {len(self.factors):,} columns"
         return ", ".join(f"{name} ×{number(factor)}" for name, factor in self.factors.items())
+
+    def usual_name(self) -> str:
+        if not 0 < len(self.factors) <= _NAMED_UNITS:
+            return f"a change of units in {len(self.factors):,} variables"
+        return f"a change of units ({self.describe()})"
 
     @property
     def linear(self) -> bool:

@@ -1,0 +1,174 @@
+"""The part of a paper's methods that needs no label: the data, the steps and the components."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pca_core.fitting.meaning import Meaning, Source
+from pca_core.steps.recipe import codes_phrase
+from pca_core.steps.scalings import SCALINGS
+from pca_core.version import VERSION
+from pca_core.wording import count, listing, percent
+
+if TYPE_CHECKING:
+    from pca_core.fitting.fit import Fit
+
+_MOST_NAMED = 5
+
+
+def _rows(fitted: "Fit") -> Iterator[str]:
+    """Account for each row of the table that is not in the fit."""
+    recipe, cleaned = fitted.recipe, fitted.rows.cleaned
+    if left := fitted.data.n_rows - cleaned.n_chosen:
+        rules = [
+            f"with {label} = {' or '.join(values)}" for label, values in recipe.keep_rows.items()
+        ]
+        if recipe.exclude_rows:
+            rules.append(f"other than {listing(recipe.exclude_rows, _MOST_NAMED)}")
+        yield f"Only observations {listing(rules, len(rules))} were used, which excluded {left:,}."
+    if fitted.losses:
+        total, *worst = fitted.losses
+        among = "".join(
+            f", including {each.lost:,} of the {each.rows:,} with {each.label} = {each.group}"
+            for each in worst
+        )
+        yield f"Missing values led to the exclusion of {count(total.lost, 'observation')}{among}."
+    if lost := cleaned.count - fitted.n_rows:
+        yield f"Differencing removed {count(lost, 'observation')} without a predecessor."
+
+
+def _columns(fitted: "Fit") -> Iterator[str]:
+    """Account for the columns that no step was given. A step's name says which it drops."""
+    recipe, data = fitted.recipe, fitted.data
+    if data.empty_columns:
+        yield f"Of the variables, {len(data.empty_columns):,} had no values and could not be used."
+    rules = []
+    if excluded := [name for name in recipe.exclude_columns if name in data.numbers.place]:
+        rules.append(f"other than {listing(excluded, _MOST_NAMED)}")
+    if recipe.column_range:
+        rules.append("in the range from {:g} to {:g}".format(*recipe.column_range))
+    if recipe.column_pattern:
+        rules.append(f"named {recipe.column_pattern}")
+    if recipe.max_missing == 0:
+        rules.append("without missing values")
+    elif recipe.max_missing is not None:
+        rules.append(f"with at most {100 * recipe.max_missing:g}% missing values")
+    if recipe.most_variable:
+        rules.append("with the highest variance before preprocessing")
+    kept = len(fitted.input_columns)
+    if left := len(data.features) - kept:
+        yield (
+            f"The analysis was restricted to the {count(kept, 'variable')} "
+            f"{listing(rules, len(rules))}, which excluded {left:,}."
+        )
+
+
+def _missing_share(fitted: "Fit") -> str:
+    """Say how much the fill had to do, of the values that the steps start from."""
+    cleaned = fitted.rows.cleaned
+    if not (cleaned.had_gaps and fitted.recipe.fills_gaps) or fitted.data.on_dask:
+        return ""
+    gaps = sum(int(np.isnan(values).sum()) for values in cleaned.arrays())
+    share = percent(gaps / (cleaned.count * len(fitted.input_columns)))
+    return f"Of the values retained, {gaps:,} ({share}) {'was' if gaps == 1 else 'were'} missing."
+
+
+def _data(fitted: "Fit") -> Iterator[str]:
+    data = fitted.data
+    width = len(data.features) + len(data.empty_columns)
+    measure = f" ({data.origin.family.strip('* ')})" if data.origin.family else ""
+    yield (
+        f"The data comprised {count(data.n_rows, 'observation')} of "
+        f"{count(width, 'variable')}{measure}."
+    )
+    if codes := codes_phrase(fitted.recipe).removesuffix(" read as missing"):
+        yield f"Values of {codes} were treated as missing."
+    yield from _columns(fitted)
+    yield from _rows(fitted)
+    if missing := _missing_share(fitted):
+        yield missing
+
+
+def preprocessing(fitted: "Fit") -> str:
+    """List the steps in order under their usual names, down to centering and scaling."""
+    recipe = fitted.recipe
+    has_gaps = fitted.rows.cleaned.had_gaps
+    names = [step.usual_name() for step in recipe.pipeline if has_gaps or not step.fills_gaps]
+    last = ["mean centering"] * recipe.center + [SCALINGS[recipe.scale].usual_name]
+    names += filter(None, last)
+    if not names:
+        return "The variables were neither centered nor scaled."
+    steps = " followed by ".join(names)
+    if len(names) > 2:
+        steps = f"the following steps, in order: {'; '.join(names[:-1])}; and {names[-1]}"
+    # A step may have centered or scaled the columns in its own way.
+    omitted = ["centering"] * (not recipe.center) + ["scaling"] * (recipe.scale == "none")
+    further = "further " * bool(recipe.pipeline)
+    rest = f" No {further}{' or '.join(omitted)} was applied." if omitted else ""
+    return f"Preprocessing consisted of {steps}.{rest}"
+
+
+def _predicate(meaning: Meaning) -> str:
+    low, high = listing(meaning.low), listing(meaning.high)
+    sign = "positive" if high else "negative"
+    r2 = f"R² = {meaning.share:.2f}"
+    match meaning.source:
+        case Source.ROWS:
+            noun = "observation" if len(meaning.names) == 1 else "observations"
+            return (
+                f"was dominated by {noun} {listing(meaning.names)} ({percent(meaning.share)} of "
+                "its variance)"
+            )
+        case Source.ONE_COLUMN:
+            return f"was dominated by {high or low}, with a {sign} loading"
+        case Source.SIZE:
+            return f"reflected overall size, with {sign} loadings on all variables"
+        case Source.COLUMNS | Source.RANGES:
+            at = "at" if meaning.source is Source.RANGES else "on"
+            if low and high:
+                return f"had its main positive loadings {at} {high}, and negative {at} {low}"
+            return f"had its main loadings, which were {sign}, {at} {high or low}"
+        case Source.GROUPS:
+            return f"was associated with {meaning.label} ({r2}), from {low} (low) to {high} (high)"
+        case Source.AMOUNT:
+            return f"was {sign}ly correlated with {high or low} ({r2})"
+        case Source.TOTALS:
+            return f"was {sign}ly correlated with the observations' raw totals ({r2})"
+        case Source.CURVE:
+            return "was a curved function of PC1 (the horseshoe effect)"
+        case Source.DIFFUSE:
+            return "had its loadings spread over many variables"
+
+
+def shares_in_words(fitted: "Fit", components: Sequence[int]) -> str:
+    shares = fitted.components(max(components) + 1).shares
+    return (
+        f"{listing(f'PC{k + 1}' for k in components)} accounted for "
+        f"{listing(percent(shares[k]) for k in components)} of the {fitted.share_of}"
+        f"{', respectively' * (len(components) > 1)}."
+    )
+
+
+def with_variance(fitted: "Fit", components: Sequence[int]) -> tuple[int, ...]:
+    """Keep those of the components that the fit has, or else its first."""
+    rank = fitted.rank_within(max(components) + 1)
+    return tuple(k for k in dict.fromkeys(components) if k < rank) or (0,)
+
+
+def fit_methods(fitted: "Fit", components: Sequence[int] = (0, 1)) -> str:
+    """Describe the data, the preprocessing and these components, counted from 0."""
+    shown = with_variance(fitted, components)
+    return " ".join(
+        [
+            *_data(fitted),
+            preprocessing(fitted),
+            f"Principal component analysis (PCA) of the resulting {fitted.n_rows:,} × "
+            f"{len(fitted.columns):,} matrix was performed with PCA Lens {VERSION}.",
+            shares_in_words(fitted, shown),
+            *(
+                f"PC{k + 1} {_predicate(meaning)}."
+                for k, meaning in zip(shown, fitted.meanings(shown), strict=True)
+            ),
+        ]
+    )
