@@ -26,6 +26,7 @@ ORDER = [
     "narrating",
     "teaching",
     "saving",
+    "estimator",
     "__init__",
 ]
 

@@ -15,11 +15,12 @@ from pca_core.data.dataset import Dataset, as_dataset, as_frame
 from pca_core.data.given_labels import LabelLike, with_label
 from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.errors import InputError
-from pca_core.fitting.cleaning import check_features, read_frame
+from pca_core.fitting.cleaning import check_features
 from pca_core.fitting.dropped_rows import losses
 from pca_core.fitting.meaning import Meaning, Source, as_curve, meaning_of, sentence
 from pca_core.fitting.methods import fit_methods
-from pca_core.fitting.pipeline import Projection, explaining, folded_steps, run, undo
+from pca_core.fitting.new_rows import FittedRecipe
+from pca_core.fitting.pipeline import Projection, explaining, folded_steps, undo
 from pca_core.fitting.stages import prepare
 from pca_core.jupyter import card
 from pca_core.numerics import hotelling
@@ -28,9 +29,8 @@ from pca_core.numerics.horseshoe import ROWS_SEEN
 from pca_core.numerics.leading import eigenvalues, leading_components, short_products
 from pca_core.numerics.moments import ROUNDING, column_norms, unit_columns
 from pca_core.numerics.svd import decompose, rounding_level, signs
-from pca_core.steps.contract import Block, Step, features_named, labels_needed
-from pca_core.steps.order import blocked_by_gaps
-from pca_core.steps.recipe import DEFAULT, Recipe, choosing, recipe_in_words
+from pca_core.steps.contract import Block, Step, features_named
+from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
 from pca_core.steps.scalings import SCALINGS, Spread
 from pca_core.wording import count, listing, percent
 
@@ -304,18 +304,24 @@ class Fit:
 
     # Scores, as arrays.
 
+    @property
+    def scaling(self) -> Projection:
+        """The map that centers and scales prepared rows, which takes no decomposition."""
+        moments = self.moments
+        origin, offset = (part * self.recipe.center for part in (moments.origin, moments.offset))
+        return Projection(origin, offset, self.multiplier, np.empty((len(self.columns), 0)))
+
     def projection(self, size: int) -> Projection:
         """Return the map from prepared rows to their first `size` scores."""
-        known, moments = self.components(size), self.moments
+        known = self.components(size)
         # Scores beyond the rank, and a constant column's part in any score, are exactly 0.
-        live = (moments.sd > 0) | (not self.recipe.center)
+        live = (self.moments.sd > 0) | (not self.recipe.center)
         vectors = known.vectors[:, :size] * (known.sd[:size] > 0) * live[:, None]
-        origin, offset = (part * self.recipe.center for part in (moments.origin, moments.offset))
-        return Projection(origin, offset, self.multiplier, vectors)
+        return replace(self.scaling, vectors=vectors)
 
     def scale(self, values: Array) -> Array:
         """Center and scale prepared rows."""
-        return self.projection(0).scale(values)
+        return self.scaling.scale(values)
 
     def score_array(self, size: int, which: slice | Array | None = None) -> Array:
         """Return the first `size` scores of all rows or of some; of a Dask table, its sample's."""
@@ -375,26 +381,11 @@ class Fit:
             table[:, self.moments.sd == 0] = 0
         return pd.DataFrame(table, self.rows.index, list(self.columns), copy=False)
 
-    def _prepare_new(self, frame: pd.DataFrame) -> Block | None:
-        """Run the new rows that can be scored through every fitted step."""
-        frame = frame.rename(columns=str)
-        cleaned = self.rows.cleaned
-        needed = list(self.input_columns)
-        for fitted_step in self.rows.fitted_steps:
-            if fitted_step.learned.order is None:
-                needed += labels_needed(fitted_step.step)
-        if absent := [name for name in needed if name not in frame.columns]:
-            raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
-        if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
-            raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
-        fillable = self.recipe.fills_gaps and blocked_by_gaps(self.recipe.pipeline) is None
-        chosen = choosing(self.recipe, keeps_gaps=fillable).replace(keep_rows={})
-        try:
-            block = read_frame(chosen, cleaned.columns, frame)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"The new rows hold something that is not a number: {error}") from None
-        with explaining(self.recipe):
-            return run(self.rows.fitted_steps, block, self.data.subject)
+    @property
+    def fitted_recipe(self) -> FittedRecipe:
+        return FittedRecipe(
+            self.recipe, self.rows.cleaned.columns, self.rows.fitted_steps, self.data.subject
+        )
 
     def project(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The scores of new rows, preprocessed with this fit's means, spreads and fills.
@@ -405,7 +396,7 @@ class Fit:
         frame = as_frame(frame, "frame")
         names = self._names()
         scores = np.full((len(frame), len(names)), np.nan)
-        if block := self._prepare_new(frame):
+        if block := self.fitted_recipe.prepare(frame):
             scores[block.positions] = self.projection(len(names))(block.values)
         return pd.DataFrame(scores, frame.index, names)
 
@@ -445,7 +436,7 @@ class Fit:
             frame = as_frame(frame, "frame")
             index, t2_limit = frame.index, hotelling.new_t2_limit(n, size)
             t2, q = np.full((2, len(frame)), np.nan)
-            if block := self._prepare_new(frame):
+            if block := self.fitted_recipe.prepare(frame):
                 t2[block.positions], q[block.positions] = t2_and_q(block.values)
             hotelling.warn_if_wide(n, len(self.columns))
         return pd.DataFrame({"t2": t2, "t2_limit": t2_limit, "q": q, "q_limit": q_limit}, index)

@@ -134,7 +134,7 @@ def test_a_box_names_its_rows_on_both_sides_and_they_survive_a_toggle(browser, a
     solid = dots(settled(page)).query("opacity > 0.5")
     assert set(solid["id"]) == expected and len(solid) == 10
     page.get_by_role("button", name="Exclude 5 rows").click()
-    expect(page.get_by_text("173 of 178 rows")).to_have_count(2)
+    expect(page.get_by_text(re.compile("^[AB]: .*173 of 178 rows"))).to_have_count(2)
 
 
 def drag(page, start, end):

@@ -1,0 +1,43 @@
+"""Takes rows that a fit has not seen through its steps. This holds none of the fit's table."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pca_core.errors import InputError
+from pca_core.fitting.cleaning import read_frame
+from pca_core.fitting.pipeline import FittedStep, explaining, run
+from pca_core.steps.contract import Block, Columns, labels_needed
+from pca_core.steps.order import blocked_by_gaps
+from pca_core.steps.recipe import Recipe, choosing
+from pca_core.wording import listing
+
+
+@dataclass(frozen=True, eq=False)
+class FittedRecipe:
+    """A recipe, the columns that it chose, what its steps learned, and the subject's label."""
+
+    recipe: Recipe
+    columns: Columns
+    fitted_steps: tuple[FittedStep, ...]
+    subject: str | None
+
+    def prepare(self, frame: pd.DataFrame) -> Block | None:
+        """Run the rows that can be scored through every step; None if there are none."""
+        frame = frame.rename(columns=str)
+        needed = list(self.columns.names)
+        for fitted_step in self.fitted_steps:
+            if fitted_step.learned.order is None:
+                needed += labels_needed(fitted_step.step)
+        if absent := [name for name in needed if name not in frame.columns]:
+            raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
+        if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
+            raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
+        fillable = self.recipe.fills_gaps and blocked_by_gaps(self.recipe.pipeline) is None
+        chosen = choosing(self.recipe, keeps_gaps=fillable).replace(keep_rows={})
+        try:
+            block = read_frame(chosen, self.columns, frame)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The new rows hold something that is not a number: {error}") from None
+        with explaining(self.recipe):
+            return run(self.fitted_steps, block, self.subject)
