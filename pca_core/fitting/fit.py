@@ -278,6 +278,10 @@ class Fit:
         """The leading components' shares of the variance."""
         return self.components(LEADING).shares[:LEADING]
 
+    def share(self, component: int) -> float:
+        """Return any component's share of the variance. Components count from 0."""
+        return float(self.components(component + 1).shares[component])
+
     def rank_within(self, size: int) -> int:
         """Count the components with any variance among the first `size`."""
         return min(self.components(size).rank, size)

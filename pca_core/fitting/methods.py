@@ -1,23 +1,42 @@
 """The part of a paper's methods that needs no label: the data, the steps and the components."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
+from pca_core.data.dataset import Dataset
+from pca_core.fitting.dropped_rows import Loss
 from pca_core.fitting.meaning import Meaning, Source
-from pca_core.steps.recipe import codes_phrase
+from pca_core.fitting.stages import Stage
+from pca_core.steps.recipe import Recipe, codes_phrase
 from pca_core.steps.scalings import SCALINGS
 from pca_core.version import VERSION
 from pca_core.wording import count, listing, percent
 
-if TYPE_CHECKING:
-    from pca_core.fitting.fit import Fit
-
 _MOST_NAMED = 5
 
 
-def _rows(fitted: "Fit") -> Iterator[str]:
+class Fitted(Protocol):
+    """What the paragraph reads of a `Fit`, whose module imports this one."""
+
+    data: Dataset
+    recipe: Recipe
+    rows: Stage
+    losses: tuple[Loss, ...]
+    n_rows: int
+
+    @property
+    def share_of(self) -> str: ...
+
+    def share(self, component: int) -> float: ...
+
+    def rank_within(self, size: int) -> int: ...
+
+    def meanings(self, components: tuple[int, ...], /) -> tuple[Meaning, ...]: ...
+
+
+def _rows(fitted: Fitted) -> Iterator[str]:
     """Account for each row of the table that is not in the fit."""
     recipe, cleaned = fitted.recipe, fitted.rows.cleaned
     if left := fitted.data.n_rows - cleaned.n_chosen:
@@ -38,7 +57,7 @@ def _rows(fitted: "Fit") -> Iterator[str]:
         yield f"Differencing removed {count(lost, 'observation')} without a predecessor."
 
 
-def _columns(fitted: "Fit") -> Iterator[str]:
+def _columns(fitted: Fitted) -> Iterator[str]:
     """Account for the columns that no step was given. A step's name says which it drops."""
     recipe, data = fitted.recipe, fitted.data
     if data.empty_columns:
@@ -56,7 +75,7 @@ def _columns(fitted: "Fit") -> Iterator[str]:
         rules.append(f"with at most {100 * recipe.max_missing:g}% missing values")
     if recipe.most_variable:
         rules.append("with the highest variance before preprocessing")
-    kept = len(fitted.input_columns)
+    kept = len(fitted.rows.cleaned.features)
     if left := len(data.features) - kept:
         yield (
             f"The analysis was restricted to the {count(kept, 'variable')} "
@@ -64,17 +83,17 @@ def _columns(fitted: "Fit") -> Iterator[str]:
         )
 
 
-def _missing_share(fitted: "Fit") -> str:
+def _missing_share(fitted: Fitted) -> str:
     """Say how much the fill had to do, of the values that the steps start from."""
     cleaned = fitted.rows.cleaned
     if not (cleaned.had_gaps and fitted.recipe.fills_gaps) or fitted.data.on_dask:
         return ""
     gaps = sum(int(np.isnan(values).sum()) for values in cleaned.arrays())
-    share = percent(gaps / (cleaned.count * len(fitted.input_columns)))
+    share = percent(gaps / (cleaned.count * len(fitted.rows.cleaned.features)))
     return f"Of the values retained, {gaps:,} ({share}) {'was' if gaps == 1 else 'were'} missing."
 
 
-def _data(fitted: "Fit") -> Iterator[str]:
+def _data(fitted: Fitted) -> Iterator[str]:
     data = fitted.data
     width = len(data.features) + len(data.empty_columns)
     measure = f" ({data.origin.family.strip('* ')})" if data.origin.family else ""
@@ -90,7 +109,7 @@ def _data(fitted: "Fit") -> Iterator[str]:
         yield missing
 
 
-def preprocessing(fitted: "Fit") -> str:
+def preprocessing(fitted: Fitted) -> str:
     """List the steps in order under their usual names, down to centering and scaling."""
     recipe = fitted.recipe
     has_gaps = fitted.rows.cleaned.had_gaps
@@ -141,22 +160,21 @@ def _predicate(meaning: Meaning) -> str:
             return "had its loadings spread over many variables"
 
 
-def shares_in_words(fitted: "Fit", components: Sequence[int]) -> str:
-    shares = fitted.components(max(components) + 1).shares
+def shares_in_words(fitted: Fitted, components: Sequence[int]) -> str:
     return (
         f"{listing(f'PC{k + 1}' for k in components)} accounted for "
-        f"{listing(percent(shares[k]) for k in components)} of the {fitted.share_of}"
+        f"{listing(percent(fitted.share(k)) for k in components)} of the {fitted.share_of}"
         f"{', respectively' * (len(components) > 1)}."
     )
 
 
-def with_variance(fitted: "Fit", components: Sequence[int]) -> tuple[int, ...]:
+def with_variance(fitted: Fitted, components: Sequence[int]) -> tuple[int, ...]:
     """Keep those of the components that the fit has, or else its first."""
     rank = fitted.rank_within(max(components) + 1)
     return tuple(k for k in dict.fromkeys(components) if k < rank) or (0,)
 
 
-def fit_methods(fitted: "Fit", components: Sequence[int] = (0, 1)) -> str:
+def fit_methods(fitted: Fitted, components: Sequence[int] = (0, 1)) -> str:
     """Describe the data, the preprocessing and these components, counted from 0."""
     shown = with_variance(fitted, components)
     return " ".join(
@@ -164,7 +182,7 @@ def fit_methods(fitted: "Fit", components: Sequence[int] = (0, 1)) -> str:
             *_data(fitted),
             preprocessing(fitted),
             f"Principal component analysis (PCA) of the resulting {fitted.n_rows:,} × "
-            f"{len(fitted.columns):,} matrix was performed with PCA Lens {VERSION}.",
+            f"{len(fitted.rows.features):,} matrix was performed with PCA Lens {VERSION}.",
             shares_in_words(fitted, shown),
             *(
                 f"PC{k + 1} {_predicate(meaning)}."

@@ -50,8 +50,9 @@ def figure_caption(
     `arrows` counts the arrows, and `n_drawn` the points if they may be fewer than the rows.
     """
     axes = with_variance(fitted, components)
-    shares = fitted.components(max(axes) + 1).shares
-    named = listing(f"PC{k + 1} ({percent(shares[k])} of the {fitted.share_of})" for k in axes)
+    named = listing(
+        f"PC{k + 1} ({percent(fitted.share(k))} of the {fitted.share_of})" for k in axes
+    )
     sentences = [
         f"Principal component analysis of {count(fitted.n_rows, 'observation')} and "
         f"{count(len(fitted.columns), 'variable')}.",
