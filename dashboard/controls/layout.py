@@ -36,7 +36,9 @@ def halves(n: int = 2, gap: Any = "medium") -> list[Any]:
 def title_row() -> Any:
     """A row for the title that keeps its height when something arrives late, unless it wraps."""
     height: Any = "content" if is_narrow() else 40
-    return st.container(horizontal=True, vertical_alignment="center", height=height, border=False)
+    return st.container(
+        horizontal=True, wrap=is_narrow(), vertical_alignment="center", height=height, border=False
+    )
 
 
 @contextmanager

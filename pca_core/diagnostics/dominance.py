@@ -15,7 +15,7 @@ from pca_core.diagnostics.tipping import units_matter
 from pca_core.exploring.kinds import TableKind, is_normalized, row_total_artifact, table_kind
 from pca_core.fitting.fit import Fit
 from pca_core.steps.contract import Family, Step
-from pca_core.steps.normalizations import PER_MILLION, SNV, Total
+from pca_core.steps.normalizations import PER_MILLION, PQN, SNV, Total
 from pca_core.steps.order import caution, log_before_totals, with_fill_placed
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import number, percent
@@ -140,7 +140,7 @@ def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
         return recipe
     if log_before_totals(pipeline) and (mistake := caution(pipeline)):
         return with_pipeline(recipe, mistake.mended)
-    step: Step = Total(PER_MILLION)
+    step: Step = PQN() if kind is TableKind.INTENSITIES else Total(PER_MILLION)
     if kind is TableKind.SPECTRA:
         # SNV gives negative values, which no log or root can take.
         needs_amounts = any(each.needs_amounts for each in pipeline)
@@ -151,21 +151,23 @@ def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
     return with_pipeline(recipe, with_fill_placed([*ahead, step, *pipeline[len(ahead) :]]))
 
 
+_WHY_TOTALS_DIFFER = {
+    TableKind.COUNTS: "sequencing depth or sampling effort",
+    TableKind.INTENSITIES: "dilution, or how much sample was loaded",
+    TableKind.SPECTRA: "light scatter or path length",
+}
+
+
 def row_total(context: CheckContext) -> Iterator[Finding]:
     found = row_total_artifact(context.fitted)
     kind = table_kind(context.data)
     # A total needs columns in one unit, and an outcome has its own.
     if found is None or outcomes(context):
         return
-    cause = (
-        "sequencing depth or sampling effort"
-        if kind is TableKind.COUNTS
-        else "light scatter or path length"
-    )
     which = "whose logs" if found.logged else "which"
     message = (
         f"PC1 mostly follows the rows' totals, {which} account for {percent(found.r2)} of its "
-        f"variance. In {kind.value}, a total usually reflects {cause}."
+        f"variance. In {kind.value}, a total usually reflects {_WHY_TOTALS_DIFFER[kind]}."
     )
     yield context.finding(
         "row-total", (), message, "Normalize the rows first", partial(_normalized, kind)

@@ -246,6 +246,6 @@ def table_facts(data: Dataset, recipe: Recipe) -> TableFacts:
 def row_total_artifact(fitted: Fit) -> TotalsCorrelation | None:
     """How closely PC1 follows the rows' totals, in a table where those are an accident of
     measuring."""
-    if table_kind(fitted.data) in (TableKind.COUNTS, TableKind.SPECTRA):
+    if table_kind(fitted.data) in (TableKind.COUNTS, TableKind.INTENSITIES, TableKind.SPECTRA):
         return following_totals(fitted)
     return None

@@ -271,3 +271,12 @@ def test_the_headline_counts_the_cards_that_say_so(key, recipe):
         assert ("any of them" in text) == all(changing)
         some = f"any of the first {spelled(sum(changing))} "
         assert (some in text) == (1 < sum(changing) < len(cards))
+
+
+def test_intensities_that_differ_in_loading_get_a_quotient_normalization():
+    rng = np.random.default_rng(0)
+    levels = np.exp(rng.normal(14, 2, 120) + rng.normal(0, 0.1, (24, 120)))
+    table = pd.DataFrame(levels * rng.uniform(1, 3, (24, 1))).add_prefix("protein ")
+    (finding,) = (each for each in diagnose(table) if each.code == "row-total")
+    assert "loaded" in finding.message
+    assert [type(step).__name__ for step in finding.fix(Recipe()).pipeline] == ["PQN"]
