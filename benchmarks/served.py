@@ -127,7 +127,7 @@ def pages(folder: Path) -> Iterator[Line]:
         with served(_lens(frame, folder), folder) as (address, _), chromium() as browser:
             page = visit(browser, f"{address}data")
             names = ["Stability", "Explore", "Compare"]
-            names += [] if most else ["Data check", "How PCA works", "Scenarios", "Export"]
+            names += [] if most else ["Data check", "How PCA works", "Scenarios", "Result"]
             times = {each: _complete(page, each) for each in names}
         slowest = max(times, key=times.__getitem__)
         work = f"The slowest page on {name}: {slowest}"

@@ -10,7 +10,7 @@ from dashboard.controls.widgets import confirm_sent, plain
 from dashboard.private_api import keep_uploads_in_memory
 from dashboard.session import tab
 from dashboard.session.state import Session
-from dashboard.views import check, compare, data, explore, export, how, scenario, stability
+from dashboard.views import check, compare, data, explore, how, result, scenario, stability
 from pca_core import InputError
 from pca_core.teaching.scenarios import SCENARIOS
 
@@ -24,7 +24,7 @@ PAGES: dict[str, tuple[str, str, Callable[[Session], None]]] = {
     "preview": ("Preview of a fix", "preview", check.show_preview),
     "stability": ("Stability", "balance", stability.show),
     "recipes": ("Explore", "travel_explore", explore.show),
-    "export": ("Export", "ios_share", export.show),
+    "export": ("Result", "ios_share", result.show),
     "scenarios": ("Scenarios", "science", scenario.show_overview),
     "how": ("How PCA works", "school", how.show),
 } | {key: (each.title, "", partial(scenario.show, key)) for key, each in SCENARIOS.items()}

@@ -20,6 +20,7 @@ from pca_core.saving.analysis import Analysis
 # What a legend's entry needs beside its text, in pixels.
 _SYMBOL = 30
 _GRADIENT = 220
+STACKED: Spec = {"layout": {"bottom": {"direction": "vertical", "margin": 4}}}
 
 
 @dataclass(frozen=True)
@@ -121,13 +122,12 @@ def legend_layout(legend: Legend | None, width: int, shapes: Legend | None = Non
         text_width(each.title, 13) + _SYMBOL + (sum(entry_widths(each)) or _GRADIENT)
         for each in legends
     ]
-    if sum(lengths) <= width:
-        return {}
-    stacked = {"layout": {"bottom": {"direction": "vertical", "margin": 4}}}
+    if sum(lengths) + _SYMBOL * (len(legends) - 1) <= width:
+        return {"layout": {"bottom": {"margin": _SYMBOL}}} if len(legends) == 2 else {}
     if max(lengths) <= width:
-        return stacked
+        return STACKED
     widest = max((entry for each in legends for entry in entry_widths(each)), default=width)
-    return stacked | {"titleOrient": "top", "columns": max(int(width // widest), 1)}
+    return STACKED | {"titleOrient": "top", "columns": max(int(width // widest), 1)}
 
 
 def _shape_scale(legend: Legend) -> Any:

@@ -34,6 +34,8 @@ _PER_CONFUSION = 35
 _PIECE_PIXELS = 8
 _CHECKED_PIECES = 12
 _DOT_RADIUS = 4
+# A label keeps this far from the edge, or its halo would erase a piece of the axis.
+_INSET = 4
 # A label further than this from its anchor gets a line.
 _ADJACENT = 11
 _BETWEEN_LABELS = np.array([6.0, 1.0])
@@ -137,7 +139,7 @@ class LabelPlacer:
         """Find the best free place for a label, or None if there is no room."""
         half = np.array([text_width(text, size), size + 3]) / 2
         middles = anchor + _WAYS * _GAPS[:, None] + half * np.clip(2 * _WAYS, -1, 1)
-        middles = np.clip(middles, half, self._size - half)
+        middles = np.clip(middles, half + _INSET, self._size - half - _INSET)
         gaps = _distances(anchor[None], middles, half)[:, 0]
         cost = gaps + _PER_DOT * _touched(self._dots, middles, half + _DOT_RADIUS)
         cost += _PER_PIECE_OF_LINE * _touched(self._pieces, middles, half + 1)

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from math import ceil
 
-from dashboard.charts.colors import Color, color_in, entry_widths, legend_layout
+from dashboard.charts.colors import STACKED, Color, color_in, entry_widths, legend_layout
 from dashboard.charts.comparison_figures import side_title
 from dashboard.charts.figure import GRAY, Figure, Spec, configured
 from dashboard.charts.lettering import lines_of, text_width
 from dashboard.charts.score_plots import MARGIN, PlotOptions, score_plots
 from dashboard.results import fit_sides
 from pca_core import Dataset, Fit, InputError
+from pca_core.narrating.result import figure_caption
 from pca_core.saving.analysis import Analysis
 
 # What surrounds a plot, in pixels: the x axis with its titles, and a line of each kind of text.
@@ -60,7 +61,7 @@ def _place_legends(color: Color, pixels: int, beside: bool) -> tuple[Spec, int, 
     if columns := layout.get("columns"):
         lines = sum(1 + (ceil(len(each.groups) / columns) or 2) for each in legends)
     else:
-        lines = len(legends) if layout else 1
+        lines = len(legends) if layout == STACKED else 1
     one_line = {"titleOrient": "left", "columns": 0, "labelLimit": pixels - MARGIN - 20}
     return one_line | layout, 0, 10 + lines * _LEGEND_LINE
 
@@ -107,3 +108,27 @@ def result_figure(analysis: Analysis, data: Dataset) -> Figure:
     if title:
         spec["title"] = {"text": title, "fontSize": _TITLE_FONT, "anchor": "middle"}
     return replace(figure, title=drawn.title or "Scores", spec=spec)
+
+
+def result_caption(analysis: Analysis, data: Dataset, figure: Figure) -> str:
+    """Describe what the result's figure has drawn, which may be less than was asked for."""
+    color = color_in(analysis, data)
+    fits = _drawn_fits(analysis, data)
+    captions = []
+    for side, fitted in fits.items():
+        drawn = {
+            name: int((figure.data[name]["side"] == side).sum())
+            for name in ("scores", "ellipses", "lines", "arrows")
+        }
+        caption = figure_caption(
+            fitted,
+            color.column,
+            analysis.components,
+            shape=color.shape if color.shapes else None,
+            ellipses=drawn["ellipses"] > 0,
+            lines=drawn["lines"] > 0,
+            arrows=drawn["arrows"],
+            n_drawn=drawn["scores"],
+        )
+        captions.append(f"({side}) {caption}" if len(fits) == 2 else caption)
+    return " ".join(captions)

@@ -9,6 +9,8 @@ from dashboard.controls.editor import editor
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from dashboard.session.work import File
+from pca_core import InputError
+from pca_core.data import labels
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.two_tables import reading_notes
 from pca_core.saving.carrying import pin_for
@@ -44,6 +46,23 @@ def _data(session: Session) -> None:
     if not session.awaited:
         names = chain(data.labels, data.features)
         widgets.choose_one("Color by", "color", names, session.color, color, "Nothing")
+        _shape(session)
+
+
+def _shape(session: Session) -> None:
+    """Offer a second label with groups, if the table has one."""
+    data, chosen = session.data, session.analysis.aesthetics.shape
+
+    def shape(name: str | None) -> None:
+        if name is not None and data.row_labels.is_amount(name):
+            raise InputError(f"{name} is an amount, and shapes need groups.")
+        session.restyle(shape=name)
+
+    names = [
+        name for name in data.labels if name != session.color and data.role(name) == labels.GROUPS
+    ]
+    if names or chosen:
+        widgets.choose_one("Shape by", "shape", names, chosen, shape, "The same as color")
 
 
 def _header(session: Session) -> None:

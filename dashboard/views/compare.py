@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts.score_plots import PlotOptions, has_lines
-from dashboard.controls import layout, reshaping, sides, table_of_b, taken, widgets
+from dashboard.charts.score_plots import PlotOptions
+from dashboard.controls import drawing, layout, reshaping, sides, table_of_b, taken, widgets
 from dashboard.controls.editor import order_warning
 from dashboard.controls.widgets import bound
 from dashboard.results import Result, fit_sides
@@ -20,16 +20,11 @@ from pca_core.narrating.verdict import Verdict, caption, verdict
 from pca_core.steps.changes import changes_between
 from pca_core.wording import count, listing
 
-MOST_COMPONENTS = 99
 # What the first screen holds beside the plots.
 _AROUND_PIXELS = 470
 # These rows keep their height, whatever a toggle puts into them.
 _TWO_LINES = 48
 _CAUTION_PIXELS = 42
-
-
-def _outlined(session: Session) -> bool:
-    return session.view.settings.get("compare", {}).get("ellipses") is not False
 
 
 def _other_axes(session: Session, side: str, shown: Separation | None) -> None:
@@ -45,39 +40,15 @@ def _other_axes(session: Session, side: str, shown: Separation | None) -> None:
         )
 
 
-def _toolbar(session: Session, size: int) -> None:
+def _toolbar(session: Session, fits: dict[str, Fit]) -> None:
     a, b = session.analysis.a, session.analysis.b
     axes = st.popover(
         "Axes", icon=":material/open_with:", type="tertiary", key="axes", on_change="rerun"
     )
     if axes.open:
-        names = {k: f"PC{k + 1}" for k in range(max(size, 2))}
         with axes:
-            for i, label in enumerate(("Across", "Up")):
-                widgets.menu(
-                    label,
-                    f"axis {i}",
-                    names,
-                    session.view.components[i],
-                    partial(session.view.set_axis, i),
-                )
-            change = bound(
-                "ellipses",
-                _outlined(session),
-                lambda on: session.view.adjust("compare", ellipses=on),
-            )
-            st.toggle(
-                "Ellipses",
-                help="Each holds about 95% of its group. They need four rows in every group.",
-                **change,
-            )
-            if subject := session.data.subject:
-                joined = has_lines(session.data, session.analysis.aesthetics.lines)
-                st.toggle(
-                    "Join each subject's rows",
-                    help=widgets.plain(f"A line for each {subject}, in the table's order."),
-                    **bound("lines", joined, lambda on: session.restyle(lines=on)),
-                )
+            drawing.axes(session, fits, session.analysis.aesthetics.side)
+            drawing.switches(session, fits)
     st.button(
         "Swap",
         icon=":material/swap_horiz:",
@@ -155,8 +126,7 @@ def show(session: Session) -> None:
     results = a, b = fit_sides(session.analysis, session.data)
     fits = {side: each for side, each in zip("AB", results, strict=True) if isinstance(each, Fit)}
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
-    size = min(max((f.most_components for f in fits.values()), default=0), MOST_COMPONENTS)
-    view.limit_axes(size)
+    view.limit_axes(drawing.n_components(fits))
     said = verdict(comparison, session.color, view.components) if comparison else None
     color = sides.color_of(session)
 
@@ -180,7 +150,7 @@ def show(session: Session) -> None:
             with layout.title_row():
                 st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
                 taken.show(session, fits)
-                _toolbar(session, size)
+                _toolbar(session, fits)
             widgets.headline(said.headline if said else sides.ONE_SIDED, lines=2)
             with layout.steady_row(_CAUTION_PIXELS, gap=None):
                 # The checks take a while on a large table, so this row is filled last.
@@ -190,9 +160,7 @@ def show(session: Session) -> None:
             layout.plot_height(_AROUND_PIXELS),
             view.components,
             marked=view.marked,
-            ellipses=_outlined(session),
-            lines=session.analysis.aesthetics.lines,
-        )
+        ).styled(session.analysis.aesthetics)
         sides.side_by_side(results, color, options, above, view, below)
         if fits:
             marks.show(session, fits)

@@ -352,7 +352,7 @@ def test_text_stays_text_on_the_page_and_in_the_offline_report(browser, address,
     names = [ODD_TEXT[j] for j in (0, 4, 6)]
     for name in names:
         expect(page.get_by_test_id("stVegaLiteChart").first).to_contain_text(name)
-    page.get_by_role("link", name="Export").click()
+    page.get_by_role("link", name="Result").click()
     page.get_by_label("What was decided").fill(ODD_TEXT[0])
     page.get_by_role("button", name="Make the report").click()
     with page.expect_download() as download:

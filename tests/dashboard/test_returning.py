@@ -24,7 +24,7 @@ def pin(page, name):
 def work_on(page, file):
     upload(page, file).get_by_text("Standardize", exact=True).first.click()
     pin(settled(page), "My pin")
-    page.get_by_role("link", name="Export").click()
+    page.get_by_role("link", name="Result").click()
     page.get_by_label("What was decided").fill("My note")
     page.get_by_label("What was decided").blur()
     return settled(page)
@@ -36,7 +36,7 @@ def expect_the_work(page):
     page.get_by_role("link", name="Compare").click()
     expect(page.get_by_text("A: Standardized")).to_be_visible()
     expect(page.get_by_role("combobox").first).to_have_value("mine.csv")
-    page.get_by_role("link", name="Export").click()
+    page.get_by_role("link", name="Result").click()
     settled(page)
 
 
@@ -101,7 +101,7 @@ def test_a_double_click_acts_once(browser, address):
     page = visit(browser, f"{address}?example=wine-faults")
     for name in ("First", "Second"):
         pin(settled(page), name)
-    for link, label in (("Export", "Remove"), ("Data check", "Apply")):
+    for link, label in (("Result", "Remove"), ("Data check", "Apply")):
         page.get_by_test_id("stSidebar").get_by_role("link", name=link).click()
         settled(page).get_by_role("button", name=label).first.hover()
         for count in (1, 2):

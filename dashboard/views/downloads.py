@@ -1,4 +1,4 @@
-"""Everything that leaves the room. A file is built only when its button is clicked."""
+"""What leaves the room beside the figure. A file is built only when its button is clicked."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +18,7 @@ from pca_core.saving.scripts.r import r_script
 from pca_core.saving.scripts.source import cleaned_csv, file_name, stem
 
 
-def _download(
+def download(
     label: str, build: Callable[[], str | bytes], name: str, primary: bool = False
 ) -> None:
     st.download_button(
@@ -39,9 +39,7 @@ def _finished_report(session: Session) -> None:
             session.data, session.analysis, session.view.components, session.work.desk.remarks
         )
     st.markdown(f"It is ready, at {len(html) / 1e6:.1f} MB.")
-    _download(
-        "Download the report", lambda: html, f"{stem(session.data)}-report.html", primary=True
-    )
+    download("Download the report", lambda: html, f"{stem(session.data)}-report.html", primary=True)
 
 
 def _report(session: Session) -> None:
@@ -84,18 +82,18 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
     st.markdown(
         "The workbook holds the recipes, eigenvalues, weights, loadings, scores and findings."
     )
-    _download(
+    download(
         "Excel workbook", partial(spreadsheets.workbook, fits), f"{name}-pca.xlsx", primary=True
     )
     for side, fitted in fits.items():
         sides.heading(side, fitted)
         with st.container(horizontal=True):
-            _download(
+            download(
                 "Scores as CSV",
                 partial(spreadsheets.scores_csv, fitted),
                 f"{name}-scores-{side}.csv",
             )
-            _download(
+            download(
                 "Preprocessed table as CSV",
                 partial(spreadsheets.preprocessed_csv, fitted),
                 f"{name}-preprocessed-{side}.csv",
@@ -116,12 +114,12 @@ def _charts(session: Session, c: Comparison | None) -> None:
     for i, figure in enumerate(figures, 1):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(figure.title), width=320)
-            _download(
+            download(
                 "SVG",
                 partial(_slide, figure, images.Image.svg),
                 f"{stem(session.data)}-chart-{i}.svg",
             )
-            _download(
+            download(
                 "PNG",
                 partial(_slide, figure, images.Image.png),
                 f"{stem(session.data)}-chart-{i}.png",
@@ -129,20 +127,15 @@ def _charts(session: Session, c: Comparison | None) -> None:
 
 
 def _code(session: Session, fits: dict[str, Fit]) -> None:
+    side = session.analysis.aesthetics.side
+    if side not in fits:
+        st.markdown(f"There is no script until side {side} can be fitted.")
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
-        side = st.radio(
-            "Side",
-            list(fits),
-            format_func=lambda s: f"Side {s}",
-            horizontal=True,
-            label_visibility="collapsed",
-        )
         language = st.radio(
             "Language", ["Python", "R"], horizontal=True, label_visibility="collapsed"
         )
         buttons = st.container(horizontal=True)
-    if side is None:
-        return
     data = fits[side].data
     try:
         script = (python_script if language == "Python" else r_script)(fits[side])
@@ -150,15 +143,19 @@ def _code(session: Session, fits: dict[str, Fit]) -> None:
         st.info(plain(error))
         return
     with buttons:
-        _download(
+        download(
             "Script",
             lambda: script,
             f"{stem(data)}-{side}.{'py' if language == 'Python' else 'R'}",
             primary=True,
         )
         if not data.origin.plain_file:
-            _download("Cleaned CSV", partial(cleaned_csv, data), file_name(data))
-    st.caption(plain(f"The script reads {file_name(data)} from the folder in which it runs."))
+            download("Cleaned CSV", partial(cleaned_csv, data), file_name(data))
+    st.caption(
+        plain(
+            f"The script for side {side} reads {file_name(data)} from the folder in which it runs."
+        )
+    )
     st.code(
         script if len(script) < 20_000 else script[:20_000] + "\n# The download has the rest.",
         language.lower(),
@@ -171,7 +168,7 @@ def _saved(session: Session) -> None:
         "A small JSON file with the reading options, recipes, pins and note, but no data. It also "
         "applies to a later file with the same columns."
     )
-    _download(
+    download(
         "Save the analysis",
         lambda: dumps(session.analysis, data),
         f"{stem(data)}-analysis.json",
@@ -192,14 +189,12 @@ def _saved(session: Session) -> None:
     )
 
 
-def show(session: Session) -> None:
-    st.subheader("Export", anchor=False)
-    fits = sides.fitted_sides(session)
+def show(session: Session, fits: dict[str, Fit]) -> None:
     c = compare(*fits.values()) if len(fits) == 2 else None
     views = {
         "Report": partial(_report, session),
         "Tables": partial(_tables, session, fits),
-        "Charts": partial(_charts, session, c),
+        "Other charts": partial(_charts, session, c),
         "Code": partial(_code, session, fits),
         "Saved analysis and link": partial(_saved, session),
     }
