@@ -6,20 +6,25 @@ from functools import partial
 from pathlib import Path
 
 import altair as alt
+from pandas.api.types import is_list_like
 
-from dashboard.charts.colors import color_for
-from dashboard.charts.comparison_figures import exported_options
-from dashboard.charts.score_plots import altair_chart, score_plots
+from dashboard.charts.colors import Color
+from dashboard.charts.comparison_figures import exported_options, steps_title
+from dashboard.charts.score_plots import PlotOptions, altair_chart, score_plots
 from dashboard.export.images import each_text, printable
 from dashboard.export.report import html, write
-from pca_core import Comparison, InputError
+from pca_core import Comparison, Fit, InputError
 from pca_core.arguments import Label, instance
 from pca_core.comparing.comparison import facing
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import same_table
+from pca_core.data.given_labels import LabelLike
 from pca_core.data.two_tables import with_second
 from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
+
+# The width of a chart of one plot, and the height inside its axes, in pixels.
+_ONE_PLOT = 600, 400
 
 
 def _checked(comparison: Comparison, color: str | None) -> str | None:
@@ -36,18 +41,50 @@ def _inert(text: str) -> str:
     return re.sub(r"(?i)<(?=/script|!--)", "<\u2060", printable(text))
 
 
-def plot(
-    comparison: Comparison, color: str | None = None, *, lines: bool | None = None
-) -> alt.HConcatChart:
-    """Return both score plots, linked by row, as an Altair chart to show or `save`.
+def _labeled(
+    fits: dict[str, Fit], label: LabelLike | None, argument: str
+) -> tuple[dict[str, Fit], str | None]:
+    """Return the fits with a label, and its name. A name is that of a column of A's table."""
+    if label is None:
+        return fits, None
+    a, name = fits["A"].with_label(label, argument)
+    if "B" in fits and is_list_like(label):
+        fits = fits | {"B": fits["B"].with_label(label, argument)[0]}
+    return fits | {"A": a}, name
 
-    Its `data` has a line for each side and row, with `PC1`, `PC2` and the `color`, which is a
-    column of A's table. Of a long table, a seeded sample and the extremes are drawn. `lines` join
-    the rows of each subject, by default if they are pairs.
+
+def plot(
+    result: Comparison | Fit,
+    color: LabelLike | None = None,
+    *,
+    shape: LabelLike | None = None,
+    arrows: bool | None = None,
+    names: bool | None = None,
+    lines: bool | None = None,
+) -> alt.HConcatChart:
+    """Return a fit's score plot, or both of a comparison, as an Altair chart to show or `save`.
+
+    `color` and `shape` are each a column's name, an array or a Series. By default, few columns get
+    `arrows`, few rows get `names`, and `lines` join each subject's rows if they are pairs.
+
+    The chart's `data` has a line for each side and row, with `PC1`, `PC2` and the labels. Of a
+    long table, a seeded sample and the extremes are drawn.
     """
-    coloring = color_for(comparison, _checked(comparison, color))
-    options = exported_options(comparison, lines=Aesthetics(lines=lines).lines)
-    fits = {"A": comparison.a, "B": facing(comparison.b, comparison.a)}
+    if isinstance(result, Fit):
+        fits = {"A": result}
+        options = PlotOptions(*_ONE_PLOT, sides="A", titles=(steps_title(result),))
+    else:
+        instance(result, Comparison, "result", "a Fit or a Comparison")
+        fits = {"A": result.a, "B": facing(result.b, result.a)}
+        options = exported_options(result)
+    options = options.styled(Aesthetics(arrows=arrows, names=names, lines=lines))
+    fits, color_name = _labeled(fits, color, "color")
+    fits, shape_name = _labeled(fits, shape, "shape")
+    data = fits["A"].data
+    if shape_name is not None and data.row_labels.is_amount(shape_name):
+        raise InputError(f"{shape_name} is an amount, and shapes need groups.")
+    second = next((each.data for each in fits.values() if each.data is not data), None)
+    coloring = Color(data, color_name, second, shape_name)
     figure = score_plots(fits, coloring, options)
     chart: alt.HConcatChart = altair_chart(
         figure, coloring, options, partial(each_text, change=_inert)

@@ -20,7 +20,9 @@ from pca_core.saving.analysis import Analysis
 # What a legend's entry needs beside its text, in pixels.
 _SYMBOL = 30
 _GRADIENT = 220
-STACKED: Spec = {"layout": {"bottom": {"direction": "vertical", "margin": 4}}}
+# How two legends stand together. Vega-Lite's schema takes this only as an expression.
+STACKED: Spec = {"layout": {"expr": "{bottom: {direction: 'vertical', margin: 4}}"}}
+_IN_ONE_LINE: Spec = {"layout": {"expr": f"{{bottom: {{margin: {_SYMBOL}}}}}"}}
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ def legend_layout(legend: Legend | None, width: int, shapes: Legend | None = Non
         for each in legends
     ]
     if sum(lengths) + _SYMBOL * (len(legends) - 1) <= width:
-        return {"layout": {"bottom": {"margin": _SYMBOL}}} if len(legends) == 2 else {}
+        return _IN_ONE_LINE if len(legends) == 2 else {}
     if max(lengths) <= width:
         return STACKED
     widest = max((entry for each in legends for entry in entry_widths(each)), default=width)

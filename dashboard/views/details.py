@@ -80,7 +80,7 @@ def _numbers(c: Comparison) -> None:
             )
     else:
         tables.grid(_by_component(c, kind))
-        more = f"Result's tables have all digits, and what lies beyond {LEADING} components or 1,000 rows."
+        more = f"Result has all digits, and what lies beyond {LEADING} components or 1,000 rows."
         st.caption(more)
 
 

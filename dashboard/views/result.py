@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.charts.figure import Figure
 from dashboard.charts.result_figure import SIZES, Size, result_caption, result_figure
-from dashboard.controls import drawing, layout, sides, tables, widgets
+from dashboard.controls import drawing, layout, reshaping, sides, tables, widgets
 from dashboard.controls.drawing import style
 from dashboard.controls.widgets import bound, plain
 from dashboard.export.images import Image, image
@@ -95,9 +95,7 @@ def _index(session: Session, fits: dict[str, Fit], side: str) -> None:
             st.caption("For a Dask table, these are the rows of its sample.")
 
 
-def show(session: Session) -> None:
-    st.subheader("Result", anchor=False)
-    fits = sides.fitted_sides(session)
+def _result(session: Session, fits: dict[str, Fit]) -> None:
     session.view.limit_axes(drawing.n_components(fits))
     side = session.analysis.aesthetics.side
     with st.container(horizontal=True, gap="medium"):
@@ -110,4 +108,15 @@ def show(session: Session) -> None:
             _preview(session, figure)
         _words(session, fits[side], figure)
         _index(session, fits, side)
+
+
+def show(session: Session) -> None:
+    if reshaping.awaits_shape(session):
+        reshaping.ask_for_shape(session)
+        # A saved analysis can answer that question, so the downloads stay.
+        fits = sides.fitted_sides(session)
+    else:
+        st.subheader("Result", anchor=False)
+        fits = sides.fitted_sides(session)
+        _result(session, fits)
     downloads.show(session, fits)
