@@ -26,11 +26,11 @@ GROUP_COLORS = (
     "#cc79a7",
     "#882255",
     "#ddcc77",
-    "#332288",
-    "#555555",
+    "#666633",
+    "#ee99aa",
 )
 # Those that would not be taken for A's blue or B's orange.
-_BESIDE_SIDES = ("#009e73", "#cc79a7", "#882255", "#ddcc77", "#555555")
+_BESIDE_SIDES = ("#009e73", "#cc79a7", "#882255", "#ddcc77", "#666633")
 SHAPES = (
     "circle",
     "square",
