@@ -31,6 +31,8 @@ _WAYS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 _PER_DOT = 14
 _PER_PIECE_OF_LINE = 20
 _PER_CONFUSION = 35
+# The most that a place costs if it is close by and clear.
+_CLEAR = 48
 _PIECE_PIXELS = 8
 _CHECKED_PIECES = 12
 _DOT_RADIUS = 4
@@ -135,8 +137,11 @@ class LabelPlacer:
         beside = _touched(others, middles, half + 2 * _ADJACENT)
         return np.asarray(beside + 2 * crossed.reshape(-1, len(middles)).any(axis=0))
 
-    def place(self, text: str, size: float, anchor: Array) -> Label | None:
-        """Find the best free place for a label, or None if there is no room."""
+    def place(self, text: str, size: float, anchor: Array, optional: bool = False) -> Label | None:
+        """Find the best free place for a label, or None if there is no room.
+
+        An `optional` label takes only a place that is close by and clear.
+        """
         half = np.array([text_width(text, size), size + 3]) / 2
         middles = anchor + _WAYS * _GAPS[:, None] + half * np.clip(2 * _WAYS, -1, 1)
         middles = np.clip(middles, half + _INSET, self._size - half - _INSET)
@@ -148,7 +153,7 @@ class LabelPlacer:
         needed = self._halves + half + _BETWEEN_LABELS
         cost[_touched(self._middles, middles, needed.T) > 0] = np.inf
         best = int(np.argmin(cost))
-        if np.isinf(cost[best]):
+        if np.isinf(cost[best]) or (optional and cost[best] > _CLEAR):
             return None
         middle = middles[best]
         self._middles = np.vstack([self._middles, middle])

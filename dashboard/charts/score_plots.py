@@ -228,10 +228,13 @@ def _arrows_and_names(
     wanted += [
         (name, short_rows[name], at, 11, name in options.marked) for name, at in rows.items()
     ]
+    # To name all of many rows would bury the plot under leader lines.
+    crowd = rows.keys() - {*options.marked, *options.ringed, *tips}
+    optional = crowd if options.names and len(rows) > _MOST_NAMED else set()
     names = [
         (*at, name, text, font_size, marked, *label.offset, *label.leader)
         for name, text, at, font_size, marked in wanted
-        if (label := placer.place(text, font_size, pixels(at)))
+        if (label := placer.place(text, font_size, pixels(at), name in optional))
     ]
     about_names = ["name", "text", "font_size", "marked", "dx", "dy", "leader_dx", "leader_dy"]
     return {

@@ -177,7 +177,7 @@ def test_one_fit_is_plotted_with_labels_given_as_values(table):
     fitted = pc.fit(table[list("wxyz")])
     chart = dashboard.plot(fitted, table["kind"].to_numpy(), shape=table["batch"], arrows=False)
     (plot,) = chart.hconcat
-    np.testing.assert_allclose(chart.data[["PC1", "PC2"]], fitted.scores[["PC1", "PC2"]])
+    np.testing.assert_allclose(chart.data[["PC1", "PC2"]], fitted.scores()[["PC1", "PC2"]])
     assert list(chart.data["color"]) == list(table["kind"])
     assert list(chart.data["shape"]) == list(table["batch"])
     assert set(plot.layer[0].data["group"]) == set(table["kind"])
