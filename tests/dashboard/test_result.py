@@ -184,3 +184,13 @@ def test_one_fit_is_plotted_with_labels_given_as_values(table):
     assert "ringed" not in chart.data
     with pytest.raises(pc.InputError, match="shapes need groups"):
         dashboard.plot(fitted, shape=table["w"] + 1)
+
+
+def test_the_controls_change_the_figure_and_list_the_ends(table):
+    app = App("export").upload(table).go("export")
+    app.set("side", "A").set("group color 0", "#123456").set("shape", "batch")
+    assert app.session.analysis.aesthetics.colors == {"kind 0": "#123456"}
+    ends = app.open("index").dataframe[0].value
+    assert list(ends.columns) == ["PC1", "Rank", "Rank in B"]
+    assert list(ends["Rank"]) == [*range(1, 11), *range(39, 49)]
+    assert set(app.go("compare").charts[0]["scores"]["shape"]) == {"early", "late"}
