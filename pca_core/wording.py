@@ -80,5 +80,7 @@ def few(names: Collection[Hashable], noun: str) -> str:
 
 def groups_of(label: str) -> str:
     """`the cultivar groups`, or `the age groups` for a label named `age_group`."""
-    stem = re.sub(r"(?:(?:^|[\s_.-]+)(?i:group(?:s|ing)?)|(?<=[a-z])Groups?)$", "", label)
-    return f"the {stem} groups" if stem else "the groups"
+    stem = re.sub(r"(?i)group(s|ing)?$", "", label)
+    if stem != label and stem[-1:].isalpha() and label[len(stem)].islower():
+        return f"the {stem}groups"
+    return " ".join(filter(None, ["the", stem.rstrip(" _.-"), "groups"]))

@@ -62,6 +62,12 @@ class Analysis:
     # The components across and up, counted from 0.
     components: tuple[int, int] = (0, 1)
 
+    @property
+    def n_examined(self) -> int:
+        """The least number of recipes that the user has looked at."""
+        pinned = (recipe for pin in self.pins if not pin.scenario for recipe in (pin.a, pin.b))
+        return max(self.tried, len({self.a, self.b, *pinned}))
+
     def table_of_b(self, data: Dataset) -> Dataset | None:
         """None while its second table is not open."""
         return data if self.against is None else data.origin.second

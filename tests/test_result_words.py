@@ -1,0 +1,140 @@
+"""The caption, the methods paragraph and the index of one fit, and labels given as values."""
+
+import re
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import scale
+
+import pca_core as pc
+from pca_core import InputError, Recipe, steps
+from pca_core.narrating.result import figure_caption, index_rows, methods
+from pca_core.wording import groups_of
+
+X, Y = load_wine(return_X_y=True, as_frame=True)
+WINE = X.assign(cultivar=np.array(list("xyz"))[Y])
+STANDARD = Recipe(scale="standard")
+
+
+def test_the_paragraph_accounts_for_rows_columns_and_steps_in_order():
+    frame = WINE.copy()
+    frame.loc[[5, 70], "ash"] = np.nan
+    recipe = Recipe(
+        exclude_rows=[0],
+        exclude_columns=["hue"],
+        steps=[steps.PQN(), steps.Log(base=2), steps.MostVariable(8)],
+        scale="pareto",
+    )
+    assert re.search(
+        "178 observations of 13 variables.*12 variables other than hue.*other than 0.*"
+        "exclusion of 2 observations.*probabilistic quotient normalization.*log2.*"
+        "8 variables with the highest variance.*mean centering.*Pareto scaling.*175 × 8 matrix",
+        pc.fit(frame, recipe).methods,
+    )
+
+
+def test_the_paragraph_has_the_shares_of_the_plotted_axes_and_no_word_of_the_screen():
+    shares = PCA().fit(scale(X)).explained_variance_ratio_
+    text = methods(pc.fit(WINE, STANDARD), "cultivar", (0, 2), tried=12)
+    assert f"PC1 and PC3 accounted for {shares[0]:.1%} and {shares[2]:.1%}" in text
+    assert "at least 12 schemes" in text
+    assert not re.search(r"\b(A|B|placed|rows?|columns?|gaps?|recipes?)\b", text)
+
+
+@pytest.mark.parametrize("shift", [0.0, 1.5, 9.0])
+def test_the_p_value_is_that_of_all_relabelings(shift):
+    values = np.random.default_rng(1).normal(size=(9, 4))
+    values[:4, 0] += shift
+    scores = PCA(2, whiten=True).fit_transform(values)
+
+    def trace(some):
+        # For two groups, Pillai's trace is the R² of their indicator on the scores.
+        return np.sum(np.corrcoef(np.isin(range(9), some), scores.T)[0, 1:] ** 2)
+
+    own = trace(range(4))
+    p = np.mean([trace(some) >= own - 1e-12 for some in combinations(range(9), 4)])
+    text = methods(pc.fit(pd.DataFrame(values).assign(arm=list("aaaabbbbb"))), "arm")
+    assert f"Pillai's trace = {own:.2f}; P = {p:.3f}, exact test over all 126" in text
+    assert ("significantly" in text) == (p > 0.05)
+
+
+def test_the_paragraph_names_the_unit_of_replication_and_tests_no_fitted_column():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(36, 4)), columns=list("abcd"))
+    frame = frame.assign(mouse=np.repeat(range(12), 3), diet=np.repeat(["fat", "lean"], 18))
+    fitted = pc.fit(pc.Dataset(frame, subject="mouse"))
+    assert "was mouse (n = 12): labels were permuted between" in methods(fitted, "diet")
+    assert "Because a entered the analysis, it was not tested" in methods(fitted, "a")
+
+
+def test_the_caption_describes_only_what_is_drawn():
+    fitted = pc.fit(WINE, STANDARD)
+    assert not re.search("Color|Ellipses|Arrows|Lines|sample", figure_caption(fitted))
+    text = figure_caption(fitted, "cultivar", shape="cultivar", ellipses=True, arrows=4, n_drawn=99)
+    assert "Color and shape indicate cultivar (x, n = 59; y, n = 71; z, n = 48)" in text
+    assert re.search("Shown are 99.*Ellipses.*the 4 variables", text)
+
+
+def test_the_index_has_both_ends_whatever_the_other_sides_sign():
+    fitted, other = pc.fit(X, STANDARD), pc.fit(X)
+    order = fitted.scores()["PC1"].sort_values(ascending=False).index
+    table = index_rows(fitted, other, 0, 3)
+    assert list(table.index) == [*order[:3], *order[-3:]]
+    assert list(table["rank"]) == [1, 2, 3, 176, 177, 178]
+    assert list(table["other rank"]) == list(
+        other.scores()["PC1"].rank(ascending=False)[table.index]
+    )
+    assert table.equals(index_rows(fitted, other.mirrored([0]), 0, 3))
+
+
+@pytest.mark.parametrize("by", [Y, Y.to_numpy(), list(Y), Y[::-1], Y.rename("ash"), Y * 10 + 5])
+def test_values_serve_as_a_label(by):
+    recipe = STANDARD.replace(exclude_rows=[3])
+    named = pc.separation(pc.fit(WINE, recipe), "cultivar")
+    given = pc.separation(pc.fit(X, recipe), by)
+    assert given.accuracy == named.accuracy
+    assert given.share == pytest.approx(named.share)
+
+
+def test_a_fitted_column_given_by_its_values_is_still_circular():
+    assert pc.separation(pc.fit(X), X["proline"]).circular
+
+
+@pytest.mark.parametrize(
+    ("by", "cause"),
+    [
+        (Y.to_numpy()[1:], "177 values, and the table has 178 rows"),
+        (Y.set_axis(Y.index + 1), "does not match the table's row names"),
+        (Y.set_axis(Y), "repeats a name"),
+        (X.to_numpy(), "one value for each row"),
+    ],
+)
+def test_values_that_do_not_fit_are_refused(by, cause):
+    with pytest.raises(InputError, match=cause):
+        pc.separation(pc.fit(X), by)
+
+
+def test_explore_takes_values():
+    given = pc.explore(X.iloc[::3, :4], show=Y.rename("cultivar"))
+    assert (
+        given.suggestion == pc.explore(WINE.iloc[::3, [0, 1, 2, 3, -1]], show="cultivar").suggestion
+    )
+    assert "cultivar" in given.summary
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [
+        ("group", "the groups"),
+        ("Groups", "the groups"),
+        ("age_group", "the age groups"),
+        ("SampleGroup", "the Sample groups"),
+        ("subgroup", "the subgroups"),
+    ],
+)
+def test_the_word_group_is_not_doubled(label, words):
+    assert groups_of(label) == words
+    assert f"{words[1:]} are apart" in pc.separation(pc.fit(X, STANDARD), Y.rename(label)).summary
