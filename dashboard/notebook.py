@@ -18,22 +18,13 @@ from pca_core.arguments import Label, instance
 from pca_core.comparing.comparison import facing
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import same_table
-from pca_core.data.given_labels import LabelLike
+from pca_core.data.given_labels import LabelLike, with_label
 from pca_core.data.two_tables import with_second
 from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
 
 # The width of a chart of one plot, and the height inside its axes, in pixels.
 _ONE_PLOT = 600, 400
-
-
-def _checked(comparison: Comparison, color: str | None) -> str | None:
-    instance(comparison, Comparison, "comparison", "a Comparison, as compare(a, b) returns it")
-    if color is None:
-        return None
-    name = Label().checked(color, "color")
-    comparison.a.data.row_labels.column(name)
-    return name
 
 
 def _inert(text: str) -> str:
@@ -95,24 +86,26 @@ def plot(
 
 
 def report(
-    comparison: Comparison, path: str | os.PathLike[str], *, color: str | None = None
+    comparison: Comparison, path: str | os.PathLike[str], *, color: LabelLike | None = None
 ) -> None:
-    """Write the comparison as one HTML file that needs no network.
+    """Write the comparison, with B as its result, as one HTML file that needs no network.
 
     It contains row-level scores and row names. By default, the first label with a few groups
     colors the plots.
     """
-    color = _checked(comparison, color)
+    instance(comparison, Comparison, "comparison", "a Comparison, as compare(a, b) returns it")
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be a path, such as out.html, not {type(path).__name__}.")
     a = comparison.a
     b = comparison.b
-    data = a.data
+    data, name = a.data, None
+    if color is not None:
+        data, name = with_label(data, color, "color")
     against = None
     if not same_table(a.data, b.data):
-        data = with_second(a.data, b.data)
+        data = with_second(data, b.data)
         against = b.data.name
     analysis = Analysis(
-        a.recipe, b.recipe, aesthetics=Aesthetics(color or default_color(data)), against=against
+        a.recipe, b.recipe, aesthetics=Aesthetics(name or default_color(data)), against=against
     )
     write(Path(path), html(data, analysis))

@@ -188,6 +188,13 @@ def test_the_report_of_a_pipeline_and_of_two_tables(flowers, tmp_path, few_resam
         assert named in text and "Scores correlate 0.995 on PC1 and 0.95 on PC2" in text
 
 
+def test_the_report_takes_its_color_as_an_array(flowers, tmp_path, few_resamples):
+    numbers = flowers.iloc[:, :4]
+    c = pc.compare(pc.fit(numbers), pc.fit(numbers, pc.Recipe(scale="standard")))
+    dashboard.report(c, tmp_path / "out.html", color=[0] * 50 + [1] * 100)
+    assert "label (0, n = 50; 1, n = 100)" in (tmp_path / "out.html").read_text("utf-8")
+
+
 def test_charts_and_reports_need_no_streamlit(tmp_path):
     program = """
 import sys, numpy, dashboard, pca_core as pc

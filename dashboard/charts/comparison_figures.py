@@ -126,6 +126,13 @@ def all_figures(
     """Yield every chart of a comparison, the score plots first."""
     options = exported_options(c, components, lines)
     yield score_plots({"A": c.a, "B": c.b}, color, options)
+    yield from supporting_figures(c, color, components)
+
+
+def supporting_figures(
+    c: Comparison, color: Color, components: tuple[int, int]
+) -> Iterator[Figure]:
+    """Yield the charts that explain the score plots."""
     yield from strips(c, color, WIDTH)
     yield from spectra(c, color, WIDTH)
     yield variance(c)

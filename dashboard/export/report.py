@@ -14,9 +14,10 @@ from pathlib import Path
 import jinja2
 
 import pca_core
-from dashboard.charts.colors import color_for
-from dashboard.charts.comparison_figures import all_figures, exported_options
+from dashboard.charts.colors import color_in
+from dashboard.charts.comparison_figures import exported_options, supporting_figures
 from dashboard.charts.figure import Figure
+from dashboard.charts.result_figure import result_caption, result_figure
 from dashboard.charts.scenario_figures import exhibit_figure, plot_options, scenario_data
 from dashboard.charts.score_plots import score_plots
 from dashboard.export.rendering import render
@@ -26,12 +27,13 @@ from pca_core.comparing.summary import in_detail
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.data.two_tables import reading_notes
 from pca_core.diagnostics import CHECKS, find, passed_checks, worth_showing
-from pca_core.diagnostics.finding import effect_in_words
+from pca_core.diagnostics.finding import Finding, effect_in_words
 from pca_core.exploring.first_look import notes_on
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.separation import further
+from pca_core.narrating import result
 from pca_core.narrating.caution import caution
-from pca_core.narrating.methods import methods, tried_in_words
+from pca_core.narrating.methods import methods
 from pca_core.narrating.sampling_noise import with_limit
 from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
@@ -47,22 +49,25 @@ _HEAD_BYTES = 1024
 
 @dataclass
 class Section:
+    """`figures` and `tables` are shown, and `details` and `more_figures` are folded."""
+
     title: str
     headline: str = ""
     lines: list[str] = field(default_factory=list)
     recipes: list[str] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     tables: list[Exhibit] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
+    more_figures: list[Figure] = field(default_factory=list)
 
 
-def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
+def _comparison(data: Dataset, pin: Pin) -> Section:
     a, b = fit_sides(pin.sides, data)
     if isinstance(a, InputError):
         raise a
     if isinstance(b, InputError):
         raise b
     c = compare(a, b)
-    floor = noise_floor({"A": c.a, "B": c.b}, progress)
     said = verdict(c, pin.aesthetics.color, pin.components)
     fits = {"A": c.a, "B": c.b}
     findings = {side: find(fitted.data, fitted.recipe) for side, fitted in fits.items()}
@@ -72,11 +77,17 @@ def _comparison(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
         elsewhere = further(said.sides[side]) if side in said.sides else ""
         words = said.captions[side] * (side in said.sides), fitted.summary, elsewhere, *fitted.notes
         lines.append(f"{side}: {' '.join(filter(None, words))}")
-    lines += [*c.b.data.origin.matched[:1], with_limit(said.facts, floor)]
-    figures = list(
-        all_figures(c, color_for(c, pin.aesthetics.color), pin.components, pin.aesthetics.lines)
+    lines += c.b.data.origin.matched[:1]
+    color = color_in(pin.sides, data)
+    options = exported_options(c, pin.components).styled(pin.aesthetics)
+    return Section(
+        pin.name,
+        said.headline,
+        lines,
+        figures=[score_plots(fits, color, options)],
+        details=[in_detail(said.facts)],
+        more_figures=list(supporting_figures(c, color, pin.components)),
     )
-    return Section(pin.name, said.headline, lines, figures=figures)
 
 
 def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
@@ -88,7 +99,7 @@ def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
     if c := outcome.comparison:
         size = exported_options(c)
         options = replace(plot_options(outcome, size.width, size.height), titles=outcome.titles)
-        section.lines.append(in_detail(c.facts))
+        section.details.append(in_detail(c.facts))
         section.figures.append(score_plots({"A": c.a, "B": c.b}, on.color, options))
     for exhibit in outcome.exhibits:
         if figure := exhibit_figure(exhibit):
@@ -98,12 +109,10 @@ def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
     return section
 
 
-def _section(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
+def _section(data: Dataset, pin: Pin) -> Section:
     pin, left_out = pin_for(pin, data)
     try:
-        section = (
-            _scenario(data, pin, pin.scenario) if pin.scenario else _comparison(data, pin, progress)
-        )
+        section = _scenario(data, pin, pin.scenario) if pin.scenario else _comparison(data, pin)
     except InputError as error:
         section = Section(pin.name, f"This comparison cannot be made. {error}")
     if left_out:
@@ -112,6 +121,29 @@ def _section(data: Dataset, pin: Pin, progress: Progress | None) -> Section:
         table = f" (on the second table, {pin.against})" if pin.against else ""
         section.recipes = [pin.a.describe(), pin.b.describe() + table]
     return section
+
+
+@dataclass(frozen=True)
+class Result:
+    """The chosen side."""
+
+    figure: Figure
+    caption: str
+    recipe: str
+    paragraph: str
+    findings: list[Finding]
+
+
+def _result(data: Dataset, analysis: Analysis, chosen: Fit, progress: Progress | None) -> Result:
+    analysis = replace(analysis, aesthetics=analysis.aesthetics.for_table(data))
+    figure = result_figure(analysis, data)
+    return Result(
+        figure,
+        result_caption(analysis, data, figure),
+        chosen.describe(),
+        result.methods(chosen, analysis.aesthetics.color, analysis.components, analysis.n_examined),
+        diagnose(chosen.data, chosen.recipe, progress=progress),
+    )
 
 
 @cache
@@ -123,7 +155,6 @@ def _scripts() -> str:
 def html(
     data: Dataset,
     analysis: Analysis,
-    components: tuple[int, int] = (0, 1),
     notices: Sequence[str] = (),
     progress: Callable[[str], Progress | None] = lambda _: None,
 ) -> str:
@@ -141,25 +172,31 @@ def html(
         analysis.b,
         None,
         {},
-        components,
+        analysis.components,
         analysis.aesthetics,
         table,
         analysis.against,
     )
 
-    def section_of(pin: Pin) -> Section:
-        return _section(data, pin, progress(f"Resampling: {pin.name}"))
-
-    sections = [section_of(on_screen)]
-    if analysis.tried:
-        sections[0].lines.append(tried_in_words(analysis.tried))
-    for pin in analysis.pins:
-        if replace(pin, name=on_screen.name) == on_screen and not pin_for(pin, data)[1]:
-            sections.append(Section(pin.name, lines=["This is the comparison shown first."]))
-        else:
-            sections.append(section_of(pin))
     results = zip("AB", fit_sides(analysis, data), strict=True)
-    fits = {side: result for side, result in results if isinstance(result, Fit)}
+    fits = {side: each for side, each in results if isinstance(each, Fit)}
+    comparison = _section(data, on_screen)
+    if len(fits) == 2 and comparison.figures:
+        # Only this comparison is resampled: it is the slowest part of a report.
+        c = compare(fits["A"], fits["B"])
+        floor = noise_floor(fits, progress(f"Resampling: {on_screen.name}"))
+        comparison.details = [
+            with_limit(c.facts_on(analysis.components), floor),
+            methods(c, analysis.tried),
+        ]
+    pins = [
+        Section(pin.name, lines=["This is the comparison shown above."])
+        if replace(pin, name=on_screen.name) == on_screen and not pin_for(pin, data)[1]
+        else _section(data, pin)
+        for pin in analysis.pins
+    ]
+    side = analysis.aesthetics.side
+    chosen = fits.get(side)
     libraries = [
         f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn", "altair")
     ]
@@ -170,16 +207,14 @@ def html(
         first_look=notes_on(data, analysis.a, analysis.b),
         note=analysis.note,
         notices=notices,
-        sections=sections,
-        findings={
-            side: diagnose(fitted.data, fitted.recipe, progress=progress(f"Checking side {side}"))
-            for side, fitted in fits.items()
-        },
+        result=chosen and _result(data, analysis, chosen, progress(f"Checking side {side}")),
+        side=side,
+        comparison=comparison,
+        pins=pins,
         checks=CHECKS,
         effect=effect_in_words,
         passed=passed_checks,
         shown=worth_showing,
-        methods=methods(compare(*fits.values()), analysis.tried) if len(fits) == 2 else "",
         versions=[
             f"PCA Lens {pca_core.__version__}",
             f"Python {platform.python_version()}",

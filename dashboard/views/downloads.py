@@ -36,7 +36,7 @@ def download(
 def _finished_report(session: Session) -> None:
     with st.spinner("Writing the report"):
         html = report.html(
-            session.data, session.analysis, session.view.components, session.work.desk.remarks
+            session.data, session.analysis, session.work.desk.remarks
         )
     st.markdown(f"It is ready, at {len(html) / 1e6:.1f} MB.")
     download("Download the report", lambda: html, f"{stem(session.data)}-report.html", primary=True)

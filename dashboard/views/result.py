@@ -68,10 +68,9 @@ def _controls(session: Session, fits: dict[str, Fit]) -> None:
 
 def _words(session: Session, fitted: Fit, figure: Figure) -> None:
     analysis = session.analysis
-    tried = max(analysis.tried, len({analysis.a, analysis.b}))
     texts = {
         "Caption": result_caption(analysis, session.data, figure),
-        "Methods": methods(fitted, session.color, analysis.components, tried),
+        "Methods": methods(fitted, session.color, analysis.components, analysis.n_examined),
     }
     for heading, text in texts.items():
         st.markdown(f"**{heading}**")

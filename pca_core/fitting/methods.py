@@ -45,7 +45,7 @@ def _rows(fitted: Fitted) -> Iterator[str]:
         ]
         if recipe.exclude_rows:
             rules.append(f"other than {listing(recipe.exclude_rows, _MOST_NAMED)}")
-        yield f"Only observations {listing(rules, len(rules))} were used, which excluded {left:,}."
+        yield f"Only observations {listing(rules, len(rules))} were used ({left:,} excluded)."
     if fitted.losses:
         total, *worst = fitted.losses
         among = "".join(
@@ -79,7 +79,7 @@ def _columns(fitted: Fitted) -> Iterator[str]:
     if left := len(data.features) - kept:
         yield (
             f"The analysis was restricted to the {count(kept, 'variable')} "
-            f"{listing(rules, len(rules))}, which excluded {left:,}."
+            f"{listing(rules, len(rules))} ({left:,} excluded)."
         )
 
 

@@ -105,7 +105,10 @@ def _finding(shown: Separation) -> str:
         seen = f"{subject} had R² = {shown.share:.2f}"
         if shown.has_groups:
             seen = f"{subject} {'were separated' if shown.clear else 'were not fully separated'}"
-        return f"On {axes}, {seen}, but {too_few_in_words(shown)} for a permutation test."
+        return (
+            f"On {axes}, {seen}, but the replicates were too few for any permutation test to "
+            "reach P < 0.05."
+        )
     if not shown.beats_chance:
         claim = f"there was no significant association with {subject}"
         if shown.has_groups and (shown.clear or shown.dividing_axis is not None):

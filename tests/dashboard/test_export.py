@@ -22,6 +22,7 @@ from dashboard.export import images, rendering, report, spreadsheets
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.data.examples import example
 from pca_core.errors import InputError
+from pca_core.inference import noise_floor
 from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis, Pin, dumps
 from pca_core.teaching.scenarios import SCENARIOS
@@ -55,7 +56,6 @@ def test_the_report_holds_the_whole_decision():
         data.fingerprint,
         "B: Standardized",
         "resampling the rows alone",
-        "One column dominates",
         "We standardize.",
         "Methods",
         "row-level scores",
@@ -64,6 +64,31 @@ def test_the_report_holds_the_whole_decision():
         assert part in page.text
     assert len(page.charts) >= 5 and len(html.encode()) < 3_000_000
     assert not any({"src", "href"} & set(attributes) for _, attributes in page.tags)
+
+
+def test_the_report_opens_with_the_chosen_side_and_checks_that_alone():
+    def text(side):
+        analysis = Analysis(note="We chose.", aesthetics=Aesthetics(side=side))
+        return Page(report.html(example("wine"), analysis)).text
+
+    order = r"PC1 \(99.8%.*We chose\..*The comparison.*One column dominates.*Methods"
+    assert re.search(order, text("A"), re.DOTALL)
+    assert re.search(r"PC1 \(36.2%.*We chose\.", text("B"), re.DOTALL)
+    assert "One column dominates" not in text("B")
+
+
+def test_a_pin_shows_its_plots_folds_the_rest_and_is_not_resampled(monkeypatch):
+    resampled = []
+    bootstrap = noise_floor.bootstrap
+    monkeypatch.setattr(
+        noise_floor, "bootstrap", lambda f, *more: resampled.append(f.recipe) or bootstrap(f, *more)
+    )
+    logged = Recipe(transform="log")
+    html = report.html(
+        Dataset(example("iris").frame), Analysis(pins=(Pin("Log", STANDARD, logged),))
+    )
+    assert len(Page(re.sub(r"(?s)<details>.*?</details>", "", html)).charts) == 3
+    assert resampled == [Recipe(), STANDARD]
 
 
 def test_pins_appear_in_order():
