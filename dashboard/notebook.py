@@ -14,7 +14,7 @@ from dashboard.charts.score_plots import PlotOptions, altair_chart, score_plots
 from dashboard.export.images import each_text, printable
 from dashboard.export.report import html, write
 from pca_core import Comparison, Fit, InputError
-from pca_core.arguments import Label, instance
+from pca_core.arguments import instance
 from pca_core.comparing.comparison import facing
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import same_table

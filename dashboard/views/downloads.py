@@ -35,9 +35,7 @@ def download(
 @st.dialog("Report")
 def _finished_report(session: Session) -> None:
     with st.spinner("Writing the report"):
-        html = report.html(
-            session.data, session.analysis, session.work.desk.remarks
-        )
+        html = report.html(session.data, session.analysis, session.work.desk.remarks)
     st.markdown(f"It is ready, at {len(html) / 1e6:.1f} MB.")
     download("Download the report", lambda: html, f"{stem(session.data)}-report.html", primary=True)
 

@@ -54,7 +54,7 @@ def methods(c: Comparison, tried: int = 0) -> str:
     sentences = [
         "Principal component analysis was run under two preprocessing schemes with PCA Lens "
         f"{VERSION}. Analysis A {_analysis(c.a)} Analysis B {_analysis(c.b)} "
-        "Variances use the divisor n - 1, and each component's largest weight is taken as positive."
+        "Variances use the divisor n - 1, and each component's sign is arbitrary."
     ]
     if not same_table(c.a.data, c.b.data):
         sentences.append(

@@ -15,7 +15,6 @@ from pca_core.inference.separation import (
     left_out,
     on_screen,
     subject_of,
-    too_few_in_words,
     whole_percent,
 )
 from pca_core.wording import capitalized, count, listing, number, percent, spelled

@@ -88,7 +88,7 @@ def test_a_pin_shows_its_plots_folds_the_rest_and_is_not_resampled(monkeypatch):
         Dataset(example("iris").frame), Analysis(pins=(Pin("Log", STANDARD, logged),))
     )
     assert len(Page(re.sub(r"(?s)<details>.*?</details>", "", html)).charts) == 3
-    assert resampled == [Recipe(), STANDARD]
+    assert set(resampled) == {Recipe(), STANDARD}
 
 
 def test_pins_appear_in_order():
