@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -159,9 +158,6 @@ def _connect(address: str, stack: ExitStack) -> None:
 def _serve(host: str, port: int | None) -> None:
     from dashboard.private_api import run_streamlit
 
-    # A wheel has the settings beside the script, and a checkout one folder up.
-    if not (HERE / ".streamlit").is_dir():
-        os.chdir(HERE.parent)
     flags = ["--server.address", host, "--browser.gatherUsageStats", "false"]
     if port is not None:
         flags += ["--server.port", str(port)]

@@ -4,7 +4,7 @@ import datetime
 import os
 import platform
 import re
-import tempfile
+import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -249,13 +249,16 @@ def check_destination(path: Path) -> None:
 def write(path: Path, text: str) -> None:
     """Replace the file in one step, so that a failed write leaves the old one whole."""
     check_destination(path)
+    # Not from tempfile: its files are private to their owner, and stay so when they are moved.
+    draft = path.with_name(f".pca-lens-{secrets.token_hex(8)}.tmp")
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder) / path.name
-            with draft.open("w", encoding="utf-8", errors="replace") as file:
+        try:
+            with draft.open("x", encoding="utf-8", errors="replace") as file:
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
