@@ -1,5 +1,9 @@
 """The largest inputs that are accepted. Each is checked before the memory is allocated."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from pca_core.errors import InputError
 
 MAX_COLUMNS = 1_000_000
@@ -10,11 +14,48 @@ MAX_CELLS = 250_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 300_000_000
 MAX_WORKBOOK_CELLS = 20_000_000
+# Past these sizes, a table may be only so many times larger than what it is made from.
+MAX_EXPANSION = 1_000
+SMALL_PIVOT_CELLS = 1_000_000
+SMALL_TEXT_BYTES = 100_000_000
+MAX_STEPS = 100
+MAX_PINS = 1_000
+MAX_LINK_VALUE = 20_000
 # From here on, work that is done column by column costs more than the cells do.
 MANY_COLUMNS = 500
 # A sample of a long table holds about this many cells, but never fewer rows than the second.
 SAMPLE_CELLS = 1_000_000
 FEWEST_SAMPLED = 2_000
+# A table is held about three times over, as it is read and as it is fitted.
+_COPIES = 3
+
+_room_check = ContextVar[Callable[[int], None]]("room_check", default=lambda needed: None)
+
+
+@contextmanager
+def within_room(check: Callable[[int], None]) -> Iterator[None]:
+    """Have `check` told the bytes that a file needs, before it is expanded. It raises to refuse."""
+    token = _room_check.set(check)
+    try:
+        yield
+    finally:
+        _room_check.reset(token)
+
+
+def check_room(size: int) -> None:
+    """Refuse contents of `size` bytes if the caller of `within_room` has no room for them."""
+    _room_check.get()(_COPIES * size)
+
+
+def check_text(size: int, file_size: int) -> None:
+    """Judge the bytes of a file's text, where one stored text can stand in many cells."""
+    if size > max(SMALL_TEXT_BYTES, MAX_EXPANSION * file_size):
+        raise InputError(
+            f"The file's text would take {size / 1e6:,.0f} MB once it stands in every cell, over "
+            f"{MAX_EXPANSION:,} times the size of the file. Shorten the long texts that repeat, "
+            "or save it without their columns."
+        )
+    check_room(size)
 
 
 def check_columns(columns: int) -> None:
@@ -33,6 +74,7 @@ def check_cells(rows: int, columns: int) -> None:
             f"{MAX_CELLS:,}. Put it in a folder as Parquet and give pca-lens that folder, which "
             "Dask reads in parts."
         )
+    check_room(8 * rows * columns)
 
 
 def allows_all_components(rows: int, columns: int) -> bool:

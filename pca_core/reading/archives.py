@@ -8,7 +8,7 @@ import zlib
 from functools import partial
 from typing import IO
 
-from pca_core.data.limits import MAX_UNPACKED_BYTES
+from pca_core.data.limits import MAX_UNPACKED_BYTES, check_room
 from pca_core.errors import InputError
 from pca_core.reading.delimited import Opener
 from pca_core.wording import count, listing
@@ -40,6 +40,7 @@ def _within_limit(stream: IO[bytes] | gzip.GzipFile) -> bytes:
                 f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. "
                 "Unpack it yourself, and open it with pca-lens FILE."
             )
+        check_room(stream.tell())
     stream.seek(0)
     return stream.read()
 

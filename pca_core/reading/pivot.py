@@ -9,7 +9,7 @@ import pandas as pd
 
 from pca_core.data.dataset import Dataset
 from pca_core.data.features import is_number_type
-from pca_core.data.limits import check_cells
+from pca_core.data.limits import MAX_EXPANSION, SMALL_PIVOT_CELLS, check_cells
 from pca_core.data.names import as_text, unique_names
 from pca_core.errors import InputError
 from pca_core.reading.frames import Read
@@ -46,6 +46,12 @@ def pivoted(read: Read, names: Sequence[str]) -> Read:
     # Wavelengths and years come in their own order, and names in the file's.
     places, levels = pd.factorize(frame[column], sort=is_number_type(frame[column].dtype))
     column_names = as_text(pd.Series(levels)).tolist()
+    if len(row_names) * len(column_names) > max(SMALL_PIVOT_CELLS, MAX_EXPANSION * len(frame)):
+        raise InputError(
+            f"Pivoting would spread {len(frame):,} values over {len(row_names):,} rows and "
+            f"{len(column_names):,} columns, and fill under 1 cell in {MAX_EXPANSION:,}. Check "
+            f"that {row} names the samples, and {column} what was measured."
+        )
     check_cells(len(row_names), len(column_names))
     repeats = np.flatnonzero(pd.Index(rows * len(column_names) + places).duplicated())
     if len(repeats):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.features import is_number_type
-from pca_core.data.limits import check_cells
+from pca_core.data.limits import check_cells, check_text
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import listing
@@ -72,12 +72,13 @@ def _is_rating(answers: Mapping[float, str], measure: str, n_questions: int) -> 
 
 
 def _apply_value_labels(
-    frame: pd.DataFrame, about: Any, is_label: Callable[[str], bool]
+    frame: pd.DataFrame, about: Any, is_label: Callable[[str], bool], file_size: int
 ) -> list[str]:
     """Leave ratings as codes, give other fully labeled columns their words, and return notes."""
     answers = {name: _answers(words) for name, words in about.variable_value_labels.items()}
     uses = Counter(tuple(each.items()) for each in answers.values())
     ratings, worded = [], []
+    text_size = 0
     unanswered: dict[str, None] = {}
     for name, words in about.variable_value_labels.items():
         column = frame[name]
@@ -92,6 +93,8 @@ def _apply_value_labels(
             unanswered |= {f"“{words[code]}”": None for code in others}
             ratings.append(name)
         else:
+            text_size += sum(len(words[code]) * n for code, n in column.value_counts().items())
+            check_text(text_size, file_size)
             frame[name] = column.map(words).astype("str")
             worded.append(name)
     notes = []
@@ -130,7 +133,7 @@ def read_statistical(
             f"The {kind} file is damaged, or in another encoding ({error}). Save it again, or set "
             "the encoding."
         ) from None
-    notes += _apply_value_labels(frame, about, is_label)
+    notes += _apply_value_labels(frame, about, is_label, len(content))
     frame = frame.infer_objects()
     # pyreadstat converts only the formats that it knows letter for letter.
     for name, display_format in about.original_variable_types.items():

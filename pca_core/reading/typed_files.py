@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from pca_core.data.limits import MANY_COLUMNS, check_cells
+from pca_core.data.limits import MANY_COLUMNS
 from pca_core.errors import InputError
+from pca_core.reading.parquet_size import check_parquet
 from pca_core.reading.statistical_files import read_statistical
 from pca_core.reading.table import are_names
 
@@ -33,7 +34,7 @@ def _with_distinct_labels(table: pa.Table, is_label: Callable[[str], bool]) -> p
 def _read_parquet(stream: IO[bytes], is_label: Callable[[str], bool]) -> pd.DataFrame:
     try:
         file = pyarrow.parquet.ParquetFile(stream)
-        check_cells(file.metadata.num_rows, file.metadata.num_columns)
+        check_parquet(stream, file.metadata)
         return _with_distinct_labels(file.read(), is_label).to_pandas(
             split_blocks=True, self_destruct=True
         )

@@ -1,15 +1,23 @@
 """Workbooks."""
 
 import datetime
+import io
 import re
 import zipfile
 import zlib
+from itertools import pairwise
 from typing import IO, Any
 from xml.etree import ElementTree
 
 import python_calamine as calamine
 
-from pca_core.data.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
+from pca_core.data.limits import (
+    MAX_WORKBOOK_BYTES,
+    MAX_WORKBOOK_CELLS,
+    check_cells,
+    check_room,
+    check_text,
+)
 from pca_core.errors import InputError
 from pca_core.reading.cells import choose_decimal, value_of
 from pca_core.reading.header import HEAD_ROWS, Row
@@ -18,6 +26,8 @@ from pca_core.wording import count, listing
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ERROR_CELL = re.compile(rb'(?s)<(?:\w+:)?c( [^>]*t="e"[^>/]*)>(.*?)</(?:\w+:)?c>')
 _FORMULA_CELL = re.compile(rb"(?s)<(?:\w+:)?c( [^>/]*)>\s*(<(?:\w+:)?f\b.*?)</(?:\w+:)?c>")
+_SHARED_CELL = re.compile(rb"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>\s*(\d{1,9})""")
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
 _ADDRESS = re.compile(rb' r="([A-Z]{1,3}\d{1,9})"')
 _VALUE = re.compile(rb"<(?:\w+:)?v>([^<]+)<")
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
@@ -105,6 +115,8 @@ def _hidden_note(xml: bytes, height: int, width: int) -> list[str]:
 
 def _cells_of(sheet: calamine.CalamineSheet) -> list[list[Any]]:
     """A cell that is merged over several rows holds its value in each."""
+    if sheet.end:
+        _check_span(sheet.end[0] + 1, sheet.end[1] + 1)
     cells = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in cells[top + 1 : bottom + 1]:
@@ -113,15 +125,39 @@ def _cells_of(sheet: calamine.CalamineSheet) -> list[list[Any]]:
     return cells
 
 
-def _check_size(stream: IO[bytes]) -> None:
+def _unpacked_size(archive: zipfile.ZipFile) -> int:
+    size = sum(part.file_size for part in archive.infolist())
+    if size > MAX_WORKBOOK_BYTES:
+        raise InputError(
+            f"The workbook unpacks to {size / 1e6:,.0f} MB and the limit is "
+            f"{MAX_WORKBOOK_BYTES / 1e6:,.0f} MB. Save the sheet as CSV or Parquet."
+        )
+    return size
+
+
+def _check_span(rows: int, columns: int) -> None:
     """A sheet is unpacked into a full rectangle, so one stray far cell can exhaust the memory."""
+    if rows * columns > MAX_WORKBOOK_CELLS:
+        raise InputError(
+            f"A sheet spans {rows:,} rows by {columns:,} columns and the limit is "
+            f"{MAX_WORKBOOK_CELLS:,} cells. Delete stray cells, or save it as CSV."
+        )
+    check_cells(rows, columns)
+
+
+def _shared_lengths(archive: zipfile.ZipFile) -> dict[int, int]:
+    """The bytes of each text that cells name by its number, markup included."""
+    parts = [name for name in archive.namelist() if name.lower() == "xl/sharedstrings.xml"]
+    xml = archive.read(parts[0]) if parts else b""
+    starts = [*(found.start() for found in _SHARED_TEXT.finditer(xml)), len(xml)]
+    return dict(enumerate(end - start for start, end in pairwise(starts)))
+
+
+def _check_size(stream: IO[bytes], file_size: int) -> None:
+    """Judge a zipped workbook by its markup, before any cell is made."""
     with zipfile.ZipFile(stream) as archive:
-        size = sum(part.file_size for part in archive.infolist())
-        if size > MAX_WORKBOOK_BYTES:
-            raise InputError(
-                f"The workbook unpacks to {size / 1e6:,.0f} MB and the limit is "
-                f"{MAX_WORKBOOK_BYTES / 1e6:,.0f} MB. Save the sheet as CSV or Parquet."
-            )
+        check_room(_unpacked_size(archive))
+        lengths = _shared_lengths(archive)
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
                 xml = archive.read(name)
@@ -130,17 +166,17 @@ def _check_size(stream: IO[bytes]) -> None:
                     map(int, re.findall(rb'c r="[A-Z]{1,3}(\d{1,9})"[^>/]*>', xml)), default=0
                 )
                 used = set(re.findall(rb'c r="([A-Z]{1,3})\d+"[^>/]*>', xml))
-                columns = max(map(_column_number, used), default=0)
-                if rows * columns > MAX_WORKBOOK_CELLS:
-                    raise InputError(
-                        f"A sheet spans {rows:,} rows by {columns:,} columns and the limit is "
-                        f"{MAX_WORKBOOK_CELLS:,} cells. Delete stray cells, or save it as CSV."
-                    )
+                _check_span(rows, max(map(_column_number, used), default=0))
+                shared = (lengths.get(int(cell[1]), 0) for cell in _SHARED_CELL.finditer(xml))
+                check_text(sum(shared), file_size)
+
+
+def _is_zipped(stream: IO[bytes]) -> bool:
+    stream.seek(0)
+    return stream.read(2) == b"PK"
 
 
 def _open(stream: IO[bytes]) -> calamine.CalamineWorkbook:
-    if stream.read(2) == b"PK":
-        _check_size(stream)
     stream.seek(0)
     return calamine.CalamineWorkbook.from_filelike(stream)
 
@@ -162,7 +198,10 @@ def read_sheet(
     stream: IO[bytes], sheet: str | None, decimal: str | None
 ) -> tuple[list[Row], str, list[str]]:
     """The rows, their decimal mark and notes. By default, the visible sheet with most numbers."""
+    file_size = stream.seek(0, io.SEEK_END)
     try:
+        if _is_zipped(stream):
+            _check_size(stream, file_size)
         book = _open(stream)
         names = [s.name for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
         if sheet is None:
@@ -189,6 +228,8 @@ def read_sheet(
             f"The workbook cannot be opened ({error}). It may be damaged or locked with a "
             "password. Open it in a spreadsheet program and save a copy."
         ) from None
+    # A merged cell repeats its text too.
+    check_text(sum(len(v) for row in cells for v in row if isinstance(v, str)), file_size)
     others = [name for name in names if name != sheet]
     notes = (
         [f"Read the sheet {sheet}. The workbook also has {listing(others, 12)}."] if others else []
@@ -214,8 +255,9 @@ def sheet_names(stream: IO[bytes]) -> list[str]:
     """List a workbook's sheets. The list is empty for anything but a workbook that opens."""
     if stream.read(4) not in WORKBOOK_STARTS:
         return []
-    stream.seek(0)
     try:
+        if _is_zipped(stream):
+            _unpacked_size(zipfile.ZipFile(stream))
         return list(_open(stream).sheet_names)
     except (InputError, *_DAMAGE):
         return []

@@ -1,11 +1,12 @@
 """What is saved and handed on: recipes, pins and a note, but no data and no path."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from pca_core.arguments import Whole, check_known, kinds_of
 from pca_core.data.dataset import Dataset, rows_are_numbered
+from pca_core.data.limits import MAX_PINS
 from pca_core.errors import InputError
 from pca_core.reading.columns import EVERY
 from pca_core.reading.options import ReadOptions
@@ -47,6 +48,13 @@ class Pin:
         )
 
 
+def _check_pins(pins: Sized) -> None:
+    if len(pins) > MAX_PINS:
+        raise InputError(
+            f"The analysis has {len(pins):,} pins and the limit is {MAX_PINS:,}. Remove some."
+        )
+
+
 @dataclass(frozen=True)
 class Analysis:
     a: Recipe = DEFAULT
@@ -61,6 +69,9 @@ class Analysis:
     against: str | None = None
     # The components across and up, counted from 0.
     components: tuple[int, int] = (0, 1)
+
+    def __post_init__(self) -> None:
+        _check_pins(self.pins)
 
     @property
     def n_examined(self) -> int:
@@ -153,10 +164,12 @@ def _pin_from(value: object) -> Pin:
 
 def analysis_from(document: dict[str, Any], version: int) -> Analysis:
     reading = reading_from(document.get("reading"))
+    pins = _part(document, "pins", list)
+    _check_pins(pins)
     return Analysis(
         recipe_from(document.get("a")),
         recipe_from(document.get("b")),
-        tuple(_pin_from(pin) for pin in _part(document, "pins", list)),
+        tuple(map(_pin_from, pins)),
         _part(document, "note", str),
         Aesthetics.among(document),
         replace(reading, columns=EVERY) if version < 3 else reading,

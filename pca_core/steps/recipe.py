@@ -25,6 +25,7 @@ from pca_core.arguments import (
     from_fields,
     refusal,
 )
+from pca_core.data.limits import MAX_STEPS
 from pca_core.errors import InputError
 from pca_core.steps import REGISTRY
 from pca_core.steps.contract import Family, Step, features_named
@@ -135,6 +136,13 @@ def abbreviate(steps: Sequence[Step], blank: Mapping[str, Any]) -> dict[str, Any
     return fields if expand({**blank, **fields}) == list(steps) else None
 
 
+def _check_length(steps: Sequence[object]) -> None:
+    if len(steps) > MAX_STEPS:
+        raise InputError(
+            f"The recipe has {len(steps):,} steps and the limit is {MAX_STEPS}. Remove some."
+        )
+
+
 @dataclass(frozen=True)
 class _Steps(Kind):
     """A list of steps, transformers, or steps as plain data."""
@@ -142,6 +150,7 @@ class _Steps(Kind):
     def checked(self, value: Any, name: str) -> tuple[Step, ...]:
         if not isinstance(value, list | tuple):
             raise refusal(name, value, "a list, as in steps=[Log()]")
+        _check_length(value)
         return tuple(map(_as_step, value))
 
 
@@ -245,6 +254,7 @@ class Recipe:
     def __post_init__(self) -> None:
         check_fields(self)
         object.__setattr__(self, "_pipeline", (*expand(vars(self)), *self.steps))
+        _check_length(self.pipeline)
 
     @property
     def pipeline(self) -> tuple[Step, ...]:

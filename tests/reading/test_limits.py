@@ -1,0 +1,169 @@
+"""Small files that would expand past the memory are refused first."""
+
+import gzip
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyreadstat
+import pytest
+import xlsxwriter
+
+import pca_core as pc
+from pca_core.data import limits
+from pca_core.saving.analysis import Analysis, Pin, dumps, loads
+from pca_core.steps import CenterRows
+
+# Reads each file of a folder with 20 MB of room, unless its name says "free". It may take 300 MB
+# beyond what a first reading took, and 60 seconds of processor time.
+CAPPED = r"""
+import io, json, re, resource, sys
+from contextlib import nullcontext
+from pathlib import Path
+import pyreadstat
+import pca_core as pc
+from pca_core.data.limits import within_room
+
+def check(needed):
+    if needed > 20e6:
+        raise pc.InputError("no room")
+
+pc.read_table(Path(sys.argv[1], "small.parquet"))
+held = 1024 * int(re.search(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+resource.setrlimit(resource.RLIMIT_DATA, (held + 300_000_000,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+outcomes = {}
+for path in Path(sys.argv[1]).iterdir():
+    with nullcontext() if "free" in path.name else within_room(check):
+        try:
+            pc.read_table(path, pivot=("r", "c", "v") if "pivot" in path.name else None)
+            outcomes[path.name] = "read"
+        except pc.InputError as error:
+            outcomes[path.name] = str(error)
+print(json.dumps(outcomes))
+"""
+EXPECTED = {
+    "small.parquet": "read",
+    "free-dictionary.parquet": "text would take 800 MB",
+    "free-nested.parquet": "text would take 800 MB",
+    "free-prefixes.parquet": "text would take 120 MB",
+    "free-pivot.csv": "10,000 rows and 10,000 columns",
+    "free-shared.xlsx": "text would take 60",
+    "free-merged.xlsx": "text would take 600 MB",
+    "free-labels.dta": "text would take 600 MB",
+    "dictionary.parquet": "no room",
+    "zeros.parquet": "no room",
+    "pivot.csv": "no room",
+    "zeros.csv.gz": "no room",
+    "zeros.zip": "no room",
+    "far.xlsx": "no room",
+    "labels.sav": "no room",
+}
+
+
+def repeated(length, rows):
+    return pa.DictionaryArray.from_arrays(np.zeros(rows, "int32"), ["x" * length])
+
+
+def write_parquet(folder):
+    def write(name, cells, **options):
+        pq.write_table(pa.table({"a": cells}), folder / name, compression="zstd", **options)
+
+    write("small.parquet", [1.0, 2.5, 4.0])
+    write("free-dictionary.parquet", repeated(10_000, 80_000), store_schema=False)
+    write("free-nested.parquet", pa.ListArray.from_arrays([0, 80_000], repeated(10_000, 80_000)))
+    write(
+        "free-prefixes.parquet",
+        pa.chunked_array([pa.array(["x" * 10_000] * 100)] * 120),
+        use_dictionary=False,
+        column_encoding="DELTA_BYTE_ARRAY",
+    )
+    write("dictionary.parquet", repeated(1_000, 80_000))
+    write("zeros.parquet", np.zeros(2_000_000))
+
+
+def write_workbooks(folder):
+    with xlsxwriter.Workbook(folder / "free-shared.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 20_000)
+    with xlsxwriter.Workbook(folder / "free-merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range(0, 0, 19_999, 0, "x" * 30_000)
+        sheet.write_column(0, 1, [1] * 20_000)
+    with xlsxwriter.Workbook(folder / "far.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, 1)
+        sheet.write(999_999, 18, 1)
+
+
+@pytest.fixture(scope="module")
+def outcomes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("expanding")
+    write_parquet(folder)
+    write_workbooks(folder)
+    for name, keys in (("free-pivot.csv", 10_000), ("pivot.csv", 1_000)):
+        (folder / name).write_text("r,c,v\n" + "".join(f"r{k},c{k},1.5\n" for k in range(keys)))
+    zeros = b"0,0\n" * 2_500_000
+    (folder / "zeros.csv.gz").write_bytes(gzip.compress(zeros) * 90)
+    with zipfile.ZipFile(folder / "zeros.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("zeros.csv", zeros)
+    pd.DataFrame({"g": np.ones(20_000, "int8")}).to_stata(
+        folder / "free-labels.dta", write_index=False, value_labels={"g": {1: "x" * 30_000}}
+    )
+    pyreadstat.write_sav(
+        pd.DataFrame({"g": np.ones(80_000)}),
+        folder / "labels.sav",
+        variable_value_labels={"g": {1: "x" * 120}},
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED, folder],
+        cwd=Path(pc.__file__).parents[1],
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")
+@pytest.mark.xdist_group("limits")
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_file_is_judged_before_it_is_expanded(name, outcomes):
+    assert EXPECTED[name] in outcomes[name]
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view(), pa.json_()])
+def test_parquet_text_is_counted_in_every_cell(kind, monkeypatch):
+    sizes = []
+    monkeypatch.setattr("pca_core.reading.parquet_size.check_text", lambda n, _: sizes.append(n))
+    texts = pa.array(["111", "22222", None] * 100, kind)
+    table = pa.table({"v": np.arange(300) ** 0.5, "t": texts, "a.b": ["xy"] * 300})
+    pq.write_table(table, file := io.BytesIO(), row_group_size=70)
+    assert pc.read_table(io.BytesIO(file.getvalue())).n_rows == 300
+    assert sizes == [100 * (3 + 5) + 300 * 2]
+
+
+def test_the_longest_recipe_is_fitted_and_a_longer_one_is_refused():
+    values = np.random.default_rng(0).normal(size=(9, 4))
+    steps = [CenterRows()] * limits.MAX_STEPS
+    centered = values - values.mean(axis=1, keepdims=True)
+    fitted = pc.fit(pd.DataFrame(values), pc.Recipe(steps=steps))
+    np.testing.assert_allclose(fitted.preprocessed(), centered - centered.mean(axis=0))
+    with pytest.raises(pc.InputError, match="101 steps and the limit is 100"):
+        pc.Recipe(steps=steps, transform="log")
+
+
+def test_a_saved_analysis_is_held_to_the_limits():
+    data = pc.Dataset(pd.DataFrame({"a": [1.0, 2, 4], "b": [2.0, 1, 5]}))
+    saved = json.loads(dumps(Analysis(pins=(Pin("p", pc.Recipe(), pc.Recipe()),)), data))
+    with pytest.raises(pc.InputError, match="1,001 pins and the limit is 1,000"):
+        loads(json.dumps(saved | {"pins": saved["pins"] * 1_001}))
+    with pytest.raises(pc.InputError, match="1,000 steps and the limit is 100"):
+        loads(json.dumps(saved | {"a": {"steps": [{"step": "Difference"}] * 1_000}}))
