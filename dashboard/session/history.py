@@ -120,7 +120,7 @@ class History:
         for each in (opened, STARTUP.opened, *self.tables.values()):
             if each and (each.file, each.options) == (file, options):
                 return each
-        with VISITORS.reading:
+        with VISITORS.reading(self):
             return file.read(options)
 
     def _move(

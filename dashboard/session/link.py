@@ -12,6 +12,7 @@ from dashboard.session.state import Session
 from dashboard.session.work import FIRST_EXAMPLE, OWN, SERVED, awaiting, example_desk
 from pca_core.arguments import Choice, Text, changed_fields, kinds_of
 from pca_core.data.examples import EXAMPLES
+from pca_core.data.limits import MAX_LINK_VALUE
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.aesthetics import Aesthetics
@@ -133,6 +134,7 @@ def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
 
 def follow(session: Session, link: Mapping[str, str], page: str) -> None:
     """Show what a link says. A bad value is ignored, with a notice."""
+    link = {key: text if len(text) <= MAX_LINK_VALUE else TOO_LONG for key, text in link.items()}
     if link != write(session, page):
         with session.history.one_step():
             _apply(session, link, page)

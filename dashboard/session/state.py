@@ -281,7 +281,7 @@ class Session:
         analysis, intended = intended_at(self.history, key)
         present = self.work.desks.get(key)
         try:
-            with VISITORS.reading:
+            with VISITORS.reading(self.history):
                 opened = read_like(file, intended) if options is None else file.read(options)
         except InputError as error:
             self.refused = Refused(file, options or ReadOptions(), str(error))
@@ -304,7 +304,7 @@ class Session:
         if desk.file is None:
             raise InputError("A second table needs a first one. Upload that in the sidebar.")
         try:
-            with VISITORS.reading:
+            with VISITORS.reading(self.history):
                 opened = replace(desk.file, second=file).read(desk.analysis.reading)
         except InputError as error:
             raise InputError(f"{file.name} was not opened. {error}") from None
@@ -333,7 +333,7 @@ class Session:
         if self.reading:
             file, options = self.reading
             key = OWN if isinstance(file.source, bytes) else SERVED
-            with VISITORS.reading:
+            with VISITORS.reading(self.history):
                 opened = read_for(saved, file, options.sheet, self.history.tables.get(key))
             desk, notices = restored(saved, opened)
         else:

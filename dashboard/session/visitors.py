@@ -4,7 +4,9 @@ import gc
 import os
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -12,6 +14,7 @@ from dashboard.session.work import File, Opened
 from pca_core.arguments import Number
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
+from pca_core.data.limits import within_room
 from pca_core.errors import InputError
 
 MEMORY = "PCA_LENS_MEMORY_MB"
@@ -57,7 +60,7 @@ def holdings(files: Iterable[File], tables: Iterable[Opened]) -> Holdings:
 class Visitors:
     def __init__(self) -> None:
         # Files are read one at a time, so that the memory that reading takes does not add up.
-        self.reading = threading.RLock()
+        self._reading = threading.RLock()
         self._lock = threading.RLock()
         self._alive = WeakValueDictionary[str, Any]()
         self._kept: dict[str, tuple[object, float]] = {}
@@ -93,24 +96,36 @@ class Visitors:
         used = sum(size for key, size in others.items() if key not in held)
         return setting(MEMORY) * 1e6 - used
 
-    def claim(self, session: object, held: Holdings) -> None:
-        """Record what a session holds. More than before is refused if it does not fit."""
-        needed = sum(held.values())
+    def _make_room(self, session: object, held: Holdings, needed: int) -> None:
+        """Let visitors go who are long gone, or refuse, if `needed` bytes are not free."""
         with self._lock:
-            grows = needed > sum(self._held.get(session, {}).values())
-            if grows and needed > self._free_for(session, held):
+            if needed > self._free_for(session, held):
                 self._forget(_LONG_GONE)
                 gc.collect()
                 free = self._free_for(session, held)
                 if needed > free:
                     raise NoRoom(needed, free)
+
+    @contextmanager
+    def reading(self, session: object) -> Iterator[None]:
+        """A session's turn to read. A file is judged against the room that the others leave."""
+        held = self._held.get(session, {})
+        with self._reading, within_room(partial(self._make_room, session, held)):
+            yield
+
+    def claim(self, session: object, held: Holdings) -> None:
+        """Record what a session holds. More than before is refused if it does not fit."""
+        needed = sum(held.values())
+        with self._lock:
+            if needed > sum(self._held.get(session, {}).values()):
+                self._make_room(session, held, needed)
             self._held[session] = held
 
 
 class NoRoom(InputError):
     def __init__(self, needed: float, free: float) -> None:
         super().__init__(
-            f"The server has no room: your tables would take about {needed / 1e6:,.1f} MB, and "
+            f"The server has no room: your tables would take at least {needed / 1e6:,.1f} MB, and "
             f"{max(free, 0) / 1e6:,.1f} MB of the {setting(MEMORY):,g} MB for all visitors is "
             f"free. Try a smaller table, or try later. Whoever runs the server can raise {MEMORY}."
         )

@@ -43,7 +43,9 @@ def _text_size(stream: IO[bytes], metadata: FileMetaData) -> int:
             else:
                 coded.add(column.path)
     coded -= prefixed
-    file = ParquetFile(stream, metadata=metadata, read_dictionary=list(coded))
+    file = ParquetFile(
+        stream, metadata=metadata, read_dictionary=list(coded), arrow_extensions_enabled=False
+    )
     # Texts that share their starts cannot be read as a dictionary, so few are read at once.
     few = min(max(SMALL_TEXT_BYTES // longest, _FEWEST_BATCH_ROWS), _BATCH_ROWS)
     for paths, rows in [(coded, _BATCH_ROWS), *(({path}, few) for path in prefixed)]:

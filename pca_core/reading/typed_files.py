@@ -31,11 +31,18 @@ def _with_distinct_labels(table: pa.Table, is_label: Callable[[str], bool]) -> p
     return table
 
 
+def _with_json_as_text(table: pa.Table) -> pa.Table:
+    for j, field in enumerate(table.schema):
+        if isinstance(field.type, pa.JsonType):
+            table = table.set_column(j, field.name, table.column(j).cast(field.type.storage_type))
+    return table
+
+
 def _read_parquet(stream: IO[bytes], is_label: Callable[[str], bool]) -> pd.DataFrame:
     try:
         file = pyarrow.parquet.ParquetFile(stream)
         check_parquet(stream, file.metadata)
-        return _with_distinct_labels(file.read(), is_label).to_pandas(
+        return _with_distinct_labels(_with_json_as_text(file.read()), is_label).to_pandas(
             split_blocks=True, self_destruct=True
         )
     except InputError:

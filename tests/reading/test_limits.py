@@ -17,6 +17,9 @@ import pytest
 import xlsxwriter
 
 import pca_core as pc
+from dashboard.session import link, visitors
+from dashboard.session.state import Session
+from dashboard.session.work import File
 from pca_core.data import limits
 from pca_core.saving.analysis import Analysis, Pin, dumps, loads
 from pca_core.steps import CenterRows
@@ -167,3 +170,18 @@ def test_a_saved_analysis_is_held_to_the_limits():
         loads(json.dumps(saved | {"pins": saved["pins"] * 1_001}))
     with pytest.raises(pc.InputError, match="1,000 steps and the limit is 100"):
         loads(json.dumps(saved | {"a": {"steps": [{"step": "Difference"}] * 1_000}}))
+
+
+def test_an_upload_is_judged_against_the_servers_room_before_it_is_parsed(monkeypatch):
+    monkeypatch.setenv(visitors.MEMORY, "1")
+    monkeypatch.delattr("pca_core.reading.frames.open_text")
+    with pytest.raises(pc.InputError, match="no room"):
+        Session().open(File("zeros.csv.gz", gzip.compress(b"0,0\n" * 100_000)))
+
+
+def test_a_links_value_past_the_limit_is_ignored():
+    padded = '{"scale": "pareto"}'.ljust(limits.MAX_LINK_VALUE)
+    session = link.read({"example": "wine", "a": padded, "b": padded + " "}, "compare")
+    assert session.analysis.a.scale == "pareto"
+    assert session.analysis.b.scale == "standard"
+    assert any("too long" in notice for notice in session.history.notices)
