@@ -33,9 +33,11 @@ def _ask_for_file(session: Session) -> None:
         kept.append(count(len(analysis.pins), "pin"))
     if analysis.note:
         kept.append("the note")
+    desk = session.work.desk
+    sheet = f" Then add the sample sheet {plain(desk.samples)}." if desk.samples else ""
     st.info(
-        f"{plain(session.work.desk.name)} is not stored on the server. Upload it again in the "
-        f"sidebar: {listing(kept)} are kept."
+        f"{plain(desk.name)} is not open in this tab. Upload it again in the sidebar: "
+        f"{listing(kept)} are kept.{sheet}"
     )
 
 

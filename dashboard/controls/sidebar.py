@@ -8,7 +8,7 @@ from dashboard.controls import widgets
 from dashboard.controls.editor import editor
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
-from dashboard.session.work import File
+from dashboard.session.work import SERVED, File
 from pca_core import InputError
 from pca_core.data import labels
 from pca_core.data.examples import EXAMPLES
@@ -25,7 +25,10 @@ GROUPS = {
 
 def _data(session: Session) -> None:
     def upload(name: str, content: bytes) -> None:
-        session.open(File(name, content))
+        if name.lower().endswith(".json"):
+            session.restore(content)
+        else:
+            session.open(File(name, content))
 
     def color(name: str | None) -> None:
         if name is not None and name not in session.data.frame.columns:
@@ -40,7 +43,7 @@ def _data(session: Session) -> None:
     widgets.menu("Data", "table", titles, current, session.choose, help=about)
     larger = (
         "CSV, Excel, Parquet, Stata or SPSS, also as .gz or .zip. Past the size limit, start the "
-        "dashboard on the file: `pca-lens FILE`."
+        "dashboard on the file: `pca-lens FILE`. A saved analysis (.json) is applied to the table."
     )
     widgets.upload("Your own table", "upload", upload, help=larger)
     if not session.awaited:
@@ -79,6 +82,24 @@ def _header(session: Session) -> None:
         st.button(
             "Redo", type="tertiary", on_click=action(session.redo), disabled=not history.undone
         )
+
+
+def _close(session: Session) -> None:
+    def close() -> None:
+        st.session_state["close menu"] = False
+        session.close()
+
+    if session.work.current in EXAMPLES or session.awaited:
+        return
+    menu = st.popover("Close this table", type="tertiary", key="close menu", on_change="rerun")
+    if menu.open:
+        stays = "stays, since the server was started on it"
+        table = stays if session.work.current == SERVED else "leaves this session"
+        menu.markdown(
+            f"{plain(session.work.desk.name)} {table}. Its recipes, pins and note are removed from "
+            "this browser, and Undo's history is emptied. This cannot be undone."
+        )
+        menu.button("Close and remove", type="primary", on_click=action(close))
 
 
 def _pins(session: Session) -> None:
@@ -120,3 +141,4 @@ def show(session: Session, current: str) -> None:
                         if scenario.core == core:
                             st.page_link(session.pages[page], label=scenario.label, width="stretch")
         _pins(session)
+        _close(session)

@@ -1,9 +1,10 @@
 """The one owner of a visitor's work. Every change says what it removes, and can be undone."""
 
 import gc
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dashboard.session.visitors import VISITORS, holdings
 from dashboard.session.work import (
@@ -144,10 +145,15 @@ class History:
             gc.collect()  # A table and its cached fits refer to each other.
 
 
-def first_history() -> History:
+def first_work() -> Work:
     work = Work({FIRST_EXAMPLE: example_desk(FIRST_EXAMPLE)}, FIRST_EXAMPLE)
     if STARTUP.desk:
-        work = work.at(SERVED, STARTUP.desk)
+        work = work.at(SERVED, replace(STARTUP.desk, opening=secrets.token_hex()))
+    return work
+
+
+def first_history() -> History:
+    work = first_work()
     history = History(work, notices=list(work.desk.remarks))
     history.start_at(work)
     return history

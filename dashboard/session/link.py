@@ -32,6 +32,8 @@ def _of_work(session: Session) -> dict[str, str]:
         link = {"example": session.work.current}
     else:
         link = {"data": session.work.desk.fingerprint[:_FINGERPRINT_DIGITS]}
+        if samples := session.work.desk.samples:
+            link["samples"] = samples
     if analysis.reading != ReadOptions():
         link["reading"] = to_json(analysis.reading)
     link |= {"a": to_json(analysis.a), "b": to_json(analysis.b)}
@@ -68,7 +70,8 @@ def _open_table(session: Session, link: Mapping[str, str]) -> None:
                 session.choose(key)
                 return
         analysis = desks[OWN].analysis if OWN in desks else Analysis()
-        desk = awaiting("The link's file", replace(analysis, reading=ReadOptions()), fingerprint)
+        analysis = replace(analysis, reading=ReadOptions())
+        desk = awaiting("The link's file", analysis, fingerprint, link.get("samples"))
         session.history.change(session.work.at(OWN, desk))
     else:
         session.choose(SERVED if STARTUP.desk else FIRST_EXAMPLE)
@@ -138,6 +141,8 @@ def follow(session: Session, link: Mapping[str, str], page: str) -> None:
     if link != write(session, page):
         with session.history.one_step():
             _apply(session, link, page)
+    if link.keys() & {"a", "b"}:
+        session.keep_recipes()
 
 
 def read(link: Mapping[str, str], page: str) -> Session:

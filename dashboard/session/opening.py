@@ -101,7 +101,22 @@ def carried_to(
     whole = replace(
         analysis, a=wanted.a, b=wanted.b, aesthetics=wanted.aesthetics, pins=tuple(pins)
     )
+    # A second table belongs to its first. Only a table that comes back goes on waiting for it.
+    second_gone = whole.against and not data.origin.second and (intended.file or not same_rows)
+    if second_gone and not intended.samples:
+        whole = replace(whole, b=look.b, against=None)
+        intended = replace(intended, analysis=replace(wanted, b=look.b, against=None))
+        wanted = intended.analysis
     fitting, notices = carried_over(whole, data, same_rows)
+    if analysis.against and not whole.against:
+        notices.append(f"Side B now fits {data.name}, with the steps that it opens with.")
+    if same_rows or opened.file.samples:
+        intended = replace(intended, samples=None)
+    elif intended.samples:
+        # What does not fit yet comes back with the sheet.
+        notices = [
+            f"This work was done with the sample sheet {intended.samples}. Add it on the Data page."
+        ]
     if by_hand:
         wanted = replace(wanted, reading=opened.options)
         intended = replace(intended, analysis=wanted, features=data.features)
@@ -111,6 +126,7 @@ def carried_to(
         )
     sheet_lost = bool(intended.file and intended.file.samples and not opened.file.samples)
     all_fits = fitting == whole and opened.options == wanted.reading and (by_hand or not sheet_lost)
+    all_fits = all_fits and not intended.samples
     colored = replace(fitting.aesthetics, color=fitting.aesthetics.color or look.color)
     fitting = replace(fitting, aesthetics=colored, reading=opened.options)
     desk = Desk(data.name, fitting, data.fingerprint, opened.file, None if all_fits else intended)

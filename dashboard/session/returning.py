@@ -6,24 +6,18 @@ Their tab keeps a secret token, which finds the session, and a copy of the work 
 from dataclasses import replace
 
 from dashboard.session.state import Session
+from dashboard.session.stored import record
 from dashboard.session.visitors import VISITORS
 from dashboard.session.work import OWN, SERVED, Work, awaiting, example_desk
 from pca_core.data.examples import EXAMPLES
-from pca_core.saving.analysis import FORMAT, analysis_from, as_document
+from pca_core.saving.analysis import FORMAT, analysis_from
 from pca_core.saving.plain_data import from_json, to_json, typed
 
 RESTARTED = "The server was restarted, or this tab was away for too long."
 
 
 def snapshot(session: Session) -> str:
-    desks = {
-        key: {
-            "name": desk.name,
-            "fingerprint": desk.fingerprint,
-            "analysis": as_document(desk.analysis) | {"tried": session.most_tried(key)},
-        }
-        for key, desk in session.work.desks.items()
-    }
+    desks = {key: record(session, key) for key in session.work.desks}
     return to_json({"format": FORMAT, "desks": desks, "current": session.work.current})
 
 
@@ -46,7 +40,8 @@ def _work_from(text: str, first: Work) -> Work:
             desks[key] = replace(desks[key], analysis=replace(analysis, reading=reading))
         elif is_current or key == OWN:
             key = OWN
-            desks[key] = awaiting(str(kept.get("name")), analysis, fingerprint)
+            samples = str(kept["samples"]) if kept.get("samples") else None
+            desks[key] = awaiting(str(kept.get("name")), analysis, fingerprint, samples)
         if is_current:
             current = key
     return Work(desks, current)
@@ -60,8 +55,10 @@ def resumed(token: str, text: str) -> Session:
         session.history.take_over(earlier.history)
         session.view = replace(earlier.view)
         session.tried = dict(earlier.tried)
+        session.decided = set(earlier.decided)
         return session
     session.history.start_at(_work_from(text, session.work))
+    session.decided = {desk.opening for desk in session.work.desks.values()}
     if session.awaited:
         session.notify(RESTARTED)
     else:

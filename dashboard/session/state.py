@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dashboard.results import OTHER_SIDE, flipping, keeping_signs
-from dashboard.session.history import History, first_history
+from dashboard.session.history import History, first_history, first_work
 from dashboard.session.opening import (
     against_second,
     carried_to,
@@ -25,6 +25,7 @@ from dashboard.session.work import (
     File,
     Intended,
     Work,
+    awaiting,
     example_desk,
     reading_in_words,
 )
@@ -53,13 +54,19 @@ class Refused:
 
 @dataclass(eq=False)
 class Session:
-    """`tried` is the most recipes that Explore has tried on each desk, which no Undo takes back."""
+    """`tried` is the most recipes that Explore has tried on each desk, which no Undo takes back.
+
+    `decided` has the openings whose recipes win over those that the browser has stored. `closed`
+    has the fingerprints of each closed opening, for the browser to forget.
+    """
 
     history: History = field(default_factory=first_history)
     view: View = field(default_factory=View)
     token: str = field(default_factory=secrets.token_urlsafe)
     refused: Refused | None = None
     tried: dict[str, int] = field(default_factory=dict)
+    decided: set[str] = field(default_factory=set)
+    closed: dict[str, list[str]] = field(default_factory=dict)
     destination: str | None = None
     pages: dict[str, Any] = field(default_factory=dict)
 
@@ -112,7 +119,7 @@ class Session:
             return
         intended = desk.intended
         if desk.awaits_file:
-            intended = Intended(analysis, desk.fingerprint)
+            intended = Intended(analysis, desk.fingerprint, samples=desk.samples)
         elif changes.keys() & {"a", "b", "aesthetics"}:
             intended = None
         desk = replace(desk, analysis=analysis, intended=intended)
@@ -184,9 +191,10 @@ class Session:
         key, look = self.work.current, first_look(self.data)
         a, b = opening(key) if key in EXAMPLES else (look.a, look.b)
         drawn = self.analysis.aesthetics.with_flips("A", {})
-        if self.analysis.against:
+        against = self.analysis.against if self.data.origin.second else None
+        if against:
             b = adapt(a, self.table("B"), same_rows=True)[0]
-        self.update(False, a=a, b=b, aesthetics=drawn)
+        self.update(False, a=a, b=b, aesthetics=drawn, against=against)
         self.view.show_axes((0, 1))
         self.view.replaced_scaling.clear()
 
@@ -280,6 +288,12 @@ class Session:
         key = OWN if isinstance(file.source, bytes) else SERVED
         analysis, intended = intended_at(self.history, key)
         present = self.work.desks.get(key)
+        same_file = bool(present and present.file and present.file.source is file.source)
+        awaited = bool(present and present.awaits_file)
+        if not (same_file or awaited):
+            intended = replace(intended, samples=None)
+        elif intended.samples and file.samples:
+            options = None  # The awaited sheet brings back the reading options that went with it.
         try:
             with VISITORS.reading(self.history):
                 opened = read_like(file, intended) if options is None else file.read(options)
@@ -288,15 +302,35 @@ class Session:
             raise InputError(
                 f"{file.name} was not opened. {error} Reading options are on the Data page."
             ) from None
-        same_file = bool(present and present.file and present.file.source is file.source)
         desk, notices = carried_to(opened, analysis, intended, by_hand=options is not None)
         if options is None and (carried := reading_in_words(opened.options)):
             notices.insert(0, f"Read as before, with {listing(carried, 8)}.")
-        if present and present.awaits_file and not desk.fingerprint.startswith(present.fingerprint):
+        asks_for_sheet = desk.samples and not opened.file.samples
+        expected = desk.fingerprint.startswith(intended.fingerprint)
+        if (awaited or intended.samples) and not expected and not asks_for_sheet:
             notices.insert(0, "This is not the data on which the link was made.")
+        if present and same_file:
+            desk = desk.continuing(present)
         with self._changing_data():
             self.history.change(self.work.at(key, desk), opened, typed=same_file)
+        if same_file or (awaited and (expected or asks_for_sheet)):
+            self.keep_recipes()
         self.notify(*notices)
+
+    def keep_recipes(self) -> None:
+        """Let the recipes on screen win over those that the browser has stored for their table."""
+        self.decided.add(self.work.desk.opening)
+
+    def close(self) -> None:
+        """Remove the table on screen with its stored work. Nothing is left to undo or redo."""
+        desk, first = self.work.desk, first_work()
+        desks = {key: each for key, each in self.work.desks.items() if each is not desk}
+        self.tried.pop(self.work.current, None)
+        self.closed[secrets.token_hex()] = sorted(desk.fingerprints)
+        self.history.start_at(Work({**first.desks, **desks}, first.current))
+        self.refused = None
+        self.view = self.view.for_other_data()
+        self.notify(f"The work on {desk.name} is removed, here and from this browser.")
 
     def open_second(self, file: File) -> None:
         """Make another version of the open table side B. If that fails, nothing changes."""
@@ -336,11 +370,17 @@ class Session:
             with VISITORS.reading(self.history):
                 opened = read_for(saved, file, options.sheet, self.history.tables.get(key))
             desk, notices = restored(saved, opened)
+            if (present := self.work.desks.get(key)) and not self.refused:
+                desk = desk.continuing(present)
+        elif self.awaited:
+            desk = awaiting(saved.name, saved.analysis, saved.fingerprint, saved.sample_sheet)
+            notices = []
         else:
             analysis, notices = apply(saved, self.data)
             desk = replace(self.work.desk, analysis=analysis, remarks=tuple(notices))
         with self._changing_data():
             self.history.change(self.work.at(key, desk), opened)
+        self.keep_recipes()
         self.view.show_axes(saved.analysis.components)
         if self.data.origin.suggestions:
             self.view.keep_shape()

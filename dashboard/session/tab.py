@@ -7,11 +7,10 @@ from typing import cast
 
 import streamlit as st
 
-from dashboard.session import link
+from dashboard.session import link, stored
 from dashboard.session.returning import resumed, snapshot
 from dashboard.session.state import Session
 from dashboard.session.visitors import VISITORS
-from dashboard.session.work import OWN
 from pca_core.errors import InputError
 
 _SCRIPT = Path(__file__).with_name("tab.js").read_text("utf-8")
@@ -61,6 +60,20 @@ def _resume(page: str) -> None:
     st.session_state["session"] = session
 
 
+def _merge_stored() -> None:
+    found = st.session_state["tab"].get("stored")
+    session: Session = st.session_state["session"]
+    session.history.keep_notices()
+    if not isinstance(found, dict) or found.get("opening") != session.work.desk.opening:
+        return
+    st.session_state["merged"] = [found["opening"], found.get("stamp")]
+    seen = found.get("seen")
+    try:
+        stored.merge(session, str(found.get("work")), str(seen) if seen else None)
+    except InputError as error:
+        session.notify(f"Your earlier work did not come back. {error}")
+
+
 def session_of_tab(page: str) -> Session:
     """Return the tab's session: first from its address, then from a returning tab's token."""
     if "session" not in st.session_state:
@@ -72,16 +85,23 @@ def session_of_tab(page: str) -> Session:
 
 
 def keep(session: Session, page: str) -> None:
-    upload = session.work.desk.fingerprint[:16] if session.work.current == OWN else None
     data = {
         "token": session.token,
         "resumed": st.session_state.get("resumed"),
-        "upload": upload,
+        "table": stored.to_store(session),
+        "merged": st.session_state.get("merged"),
+        "closed": session.closed,
         "work": snapshot(session),
         "screen": astuple(screen()),
     }
     mount = st.components.v2.component("pca_lens_tab", js=_SCRIPT)
-    mount(key="tab", data=data, on_kept_change=partial(_resume, page), on_screen_change=_resized)
+    mount(
+        key="tab",
+        data=data,
+        on_kept_change=partial(_resume, page),
+        on_stored_change=_merge_stored,
+        on_screen_change=_resized,
+    )
     _heartbeat()
 
 

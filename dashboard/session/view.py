@@ -5,14 +5,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pca_core.diagnostics.finding import Finding
+from pca_core.steps.recipe import Recipe
 from pca_core.teaching.scenarios import SCENARIOS
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A finding, with the table's fingerprint and the recipe for which its figures hold."""
+
+    side: str
+    finding: Finding
+    fingerprint: str
+    recipe: Recipe
 
 
 @dataclass
 class View:
     """What a visitor is looking at, apart from the analysis itself.
 
-    `classic` puts the scenarios on the Iris petals. `preview` is a side and a finding.
+    `classic` puts the scenarios on the Iris petals.
     `replaced_scaling` is each side's scaling before it was standardized. `adding` names the kind of
     step that waits in the editor for its column.
     """
@@ -27,7 +38,7 @@ class View:
     open_step: int | None = None
     adding: str | None = None
     replaced_scaling: dict[str, str] = field(default_factory=dict)
-    preview: tuple[str, Finding] | None = None
+    preview: Preview | None = None
 
     def mark(self, rows: Iterable[str]) -> None:
         self.marked = tuple(dict.fromkeys(rows))

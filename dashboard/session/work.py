@@ -1,7 +1,8 @@
 """What a visitor has built, as values that never change. Undo goes back to an earlier one."""
 
+import secrets
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -62,6 +63,7 @@ class Intended:
     A file that lacks some columns gets what fits it, and the next file starts from these again.
     Of a link's table, only the start of the fingerprint is known. Recipes that are `untouched` are
     those that their table opened with, and give way to the next table's own.
+    `samples` names a sample sheet that the table had, and that has to be uploaded again.
     """
 
     analysis: Analysis
@@ -70,6 +72,7 @@ class Intended:
     rows: pd.Index | None = None
     features: tuple[str, ...] = ()
     untouched: bool = False
+    samples: str | None = None
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ class Desk:
     """The work on one table. It holds the file and not the table, which can be read again.
 
     `remarks` say how the table differs from the one that a restored analysis was saved on.
+    `opening` tells one opening of a table from the next. `read_as` has the fingerprints that other
+    reading options gave its file.
     """
 
     name: str
@@ -85,6 +90,26 @@ class Desk:
     file: File | None = None
     intended: Intended | None = None
     remarks: tuple[str, ...] = ()
+    opening: str = field(default_factory=secrets.token_hex, compare=False)
+    read_as: frozenset[str] = frozenset()
+
+    @property
+    def fingerprints(self) -> frozenset[str]:
+        return self.read_as | {self.fingerprint}
+
+    @property
+    def samples(self) -> str | None:
+        """The name of the table's sample sheet, open or awaited."""
+        if self.file and self.file.samples:
+            return self.file.samples.name
+        return self.intended.samples if self.intended else None
+
+    def also_read_as(self, fingerprints: frozenset[str]) -> "Desk":
+        return replace(self, read_as=(self.read_as | fingerprints) - {self.fingerprint})
+
+    def continuing(self, earlier: "Desk") -> "Desk":
+        """This desk as another reading of the earlier one's file."""
+        return replace(self.also_read_as(earlier.fingerprints), opening=earlier.opening)
 
     @property
     def awaits_file(self) -> bool:
@@ -122,8 +147,9 @@ def first_desk(opened: Opened) -> Desk:
     return Desk(opened.file.name, analysis, opened.data.fingerprint, opened.file)
 
 
-def awaiting(name: str, analysis: Analysis, fingerprint: str) -> Desk:
-    return Desk(name, analysis, fingerprint, intended=Intended(analysis, fingerprint))
+def awaiting(name: str, analysis: Analysis, fingerprint: str, samples: str | None = None) -> Desk:
+    intended = Intended(analysis, fingerprint, samples=samples)
+    return Desk(name, analysis, fingerprint, intended=intended)
 
 
 def reading_in_words(options: ReadOptions) -> list[str]:

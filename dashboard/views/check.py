@@ -9,6 +9,7 @@ from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
+from dashboard.session.view import Preview
 from pca_core import Finding, InputError, diagnose
 from pca_core.diagnostics import CHECKS, headline, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words, why_no_fix
@@ -24,7 +25,8 @@ def _reach(session: Session, side: str) -> str:
 
 def _card(session: Session, side: str, finding: Finding) -> None:
     def preview() -> None:
-        session.view.preview = side, finding
+        table = session.table(side)
+        session.view.preview = Preview(side, finding, table.fingerprint, session.recipe(side))
         session.go("preview")
 
     item = finding.code, finding.columns, finding.rows, finding.action
@@ -83,9 +85,13 @@ def show(session: Session) -> None:
 
 def show_preview(session: Session) -> None:
     """One side without and with a fix. Nothing changes until Apply."""
-    if session.view.preview is None:
+    shown = session.view.preview
+    if shown is None:
         st.switch_page(session.pages["check"])
-    side, finding = session.view.preview
+    side, finding = shown.side, shown.finding
+    if (shown.fingerprint, shown.recipe) != (session.table(side).fingerprint, session.recipe(side)):
+        session.history.keep_notices()
+        st.switch_page(session.pages["check"])
 
     def apply() -> None:
         session.view.preview = None

@@ -1,5 +1,6 @@
 """Reloads, sleep, restarts, Back and double clicks, in a real browser."""
 
+import json
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -112,3 +113,60 @@ def test_a_double_click_acts_once(browser, address):
     for _ in range(2):
         settled(page).get_by_role("button", name="Undo").click()
     expect(page.get_by_role("button", name="First")).to_be_visible()
+
+
+def tab(context, address):
+    page = context.new_page()
+    page.goto(address)
+    expect(page.get_by_role("button", name="Undo")).to_be_visible(timeout=90_000)
+    return settled(page)
+
+
+def storage(page):
+    return page.evaluate("JSON.stringify(localStorage)")
+
+
+def test_tabs_share_the_work_on_a_served_file(browser, file, tmp_path):
+    with served([*COMMAND, file], tmp_path) as (address, _):
+        context = browser.new_context()
+        first = tab(context, f"{address}export")
+        # The second word is typed while the first is on its way.
+        first.get_by_label("What was decided").fill("My")
+        first.wait_for_timeout(850)
+        first.keyboard.type(" note", delay=400)
+        first.wait_for_function("JSON.stringify(localStorage).includes('My note')")
+        second = tab(context, address)
+        pin(second, "Second pin")
+        second.wait_for_function("JSON.stringify(localStorage).includes('Second pin')")
+        assert "My note" in storage(second)
+        second.close()
+        first.reload()
+        expect(first.get_by_role("button", name="Second pin")).to_be_visible()
+        expect(first.get_by_label("What was decided")).to_have_value("My note")
+
+
+def test_a_new_tab_needs_the_file_and_closing_removes_the_work(browser, address):
+    saved = Path(__file__).parents[1] / "saved"
+    earlier = json.loads((saved / "format-2-counties.json").read_text("utf-8"))
+    fingerprint = earlier["data"]["fingerprint"]
+    analysis = earlier | {"note": "From version 1"}
+    desks = {"own": {"name": "counties.csv", "fingerprint": fingerprint, "analysis": analysis}}
+    entry = {"token": "old token", "work": json.dumps({"desks": desks, "current": "own"})}
+    origin = {
+        "origin": address.rstrip("/"),
+        "localStorage": [{"name": "pca-lens", "value": json.dumps(entry)}],
+    }
+    context = browser.new_context(storage_state={"cookies": [], "origins": [origin]})
+    link = f"{address}export?data={fingerprint[:16]}"
+    for _ in range(2):
+        page = tab(context, link)
+        expect(page.get_by_text("Upload it again")).to_be_visible()
+        upload(page, saved / "counties.csv")
+        expect(page.get_by_label("What was decided")).to_have_value("From version 1")
+        assert "token" not in storage(page)
+    page.get_by_role("button", name="Close this table").click()
+    page.get_by_role("button", name="Close and remove").click()
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
+    page.wait_for_function(
+        "!JSON.stringify([localStorage, sessionStorage]).includes('counties.csv')"
+    )

@@ -12,7 +12,7 @@ import pytest
 
 from dashboard import cli
 from dashboard.export import report
-from dashboard.session import link, visitors
+from dashboard.session import link, stored, visitors
 from dashboard.session.returning import resumed, snapshot
 from dashboard.session.state import Session
 from dashboard.session.visitors import VISITORS
@@ -284,3 +284,98 @@ def test_memory_is_free_again_once_its_visitor_is_long_gone(wine, monkeypatch):
     second = Session()
     second.open(csv(wine))
     assert second.data.n_rows == 178
+
+
+def stored_work(session):
+    return stored.to_store(session)["work"]
+
+
+def names(session):
+    return [pin.name for pin in session.analysis.pins]
+
+
+def test_stored_work_returns_with_its_reading_options_unless_a_link_has_recipes(session, month):
+    later = Session()
+    later.open(csv(month))
+    assert later.data.fingerprint in stored.to_store(session)["names"]
+    stored.merge(later, stored_work(session), None)
+    assert later.analysis == session.analysis
+
+    linked = link.read(link.write(session, "compare") | {"a": '{"center":false}'}, "compare")
+    assert stored.to_store(linked) is None
+    linked.open(csv(month))
+    stored.merge(linked, stored_work(session), None)
+    assert linked.analysis == replace(session.analysis, a=Recipe(center=False))
+
+
+def test_two_tabs_keep_each_others_pins_and_notes(session):
+    VISITORS.keep(session.token, session)
+    other, seen = resumed(session.token, ""), stored_work(session)
+    other.unpin(other.analysis.pins[0])
+    for tab, name in ((session, "Ours"), (other, "Theirs")):
+        tab.pin(name)
+        tab.update(note=name)
+    stored.merge(session, stored_work(other), seen)
+    assert names(session) == ["Ours", "Theirs"]
+    assert session.analysis.note == "Ours\n\nTheirs"
+    words = said(session)
+    assert "now has both" in words
+    assert "removed the pin “Kept”" in words
+
+
+def test_closing_leaves_no_table_in_the_history(session, month):
+    fingerprints = stored.to_store(session)["names"]
+    session.undo()
+    session.close()
+    assert list(session.closed.values()) == [fingerprints]
+    assert not session.history.past
+    assert not session.history.undone
+    assert not session.history.tables
+    assert "jan.csv" not in snapshot(session)
+
+
+@pytest.mark.parametrize("way", ["restart", "link", "new tab"])
+def test_a_table_that_comes_back_asks_for_its_sample_sheet(month, way):
+    ids = [f"s{k}x" for k in range(40)]
+    counts = csv(month.iloc[:, :5].set_axis(ids).T.reset_index(names="gene"))
+    sheet = csv(pd.DataFrame({"sample": ids, "site": ["x", "y"] * 20}), "sheet.csv")
+    first = Session()
+    first.open(counts)
+    first.open(replace(counts, samples=sheet), ReadOptions())
+    first.edit("B", center_within="site")
+    later = Session()
+    if way == "restart":
+        later = resumed("forgotten", snapshot(first))
+    elif way == "link":
+        later = link.read(link.write(first, "compare"), "compare")
+    later.open(counts)
+    if way == "new tab":
+        stored.merge(later, stored_work(first), None)
+    words = said(later)
+    assert "sample sheet sheet.csv" in words
+    assert "not the data" not in words
+    later.open(replace(counts, samples=sheet), later.analysis.reading)
+    assert later.analysis == first.analysis
+
+
+def test_another_main_file_leaves_the_second_table_behind(month, iris):
+    session = Session()
+    session.open(csv(month))
+    session.open_second(csv(month * 2, "second.csv"))
+    session.open(csv(iris))
+    assert session.analysis.against is None
+    assert "the second table second.csv" in said(session)
+    session.update(against="second.csv")
+    session.reset()
+    assert session.analysis.against is None
+
+
+def test_undo_ends_the_preview_of_a_fix_that_was_measured_on_another_recipe():
+    app = App("check", example="wine-faults").click("apply").click("show").go("preview")
+    assert "Preview of a fix" in app.text
+    assert "Preview of a fix" not in app.click("Undo").text
+
+
+def test_the_sidebar_applies_a_saved_analysis(session, month):
+    app = App("data").upload(month).upload(saved(session), "jan-analysis.json")
+    assert app.session.analysis == session.analysis
