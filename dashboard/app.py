@@ -6,12 +6,13 @@ from functools import partial
 import streamlit as st
 
 from dashboard.controls import notices, sidebar, sides
-from dashboard.controls.widgets import confirm_sent, plain
+from dashboard.controls.widgets import confirm_sent, plain, stop_if_unwanted
 from dashboard.private_api import keep_uploads_in_memory
 from dashboard.session import tab
 from dashboard.session.state import Session
 from dashboard.views import check, compare, data, explore, how, result, scenario, stability
 from pca_core import InputError
+from pca_core.progress import interruptible
 from pca_core.teaching.scenarios import SCENARIOS
 
 keep_uploads_in_memory()
@@ -70,7 +71,8 @@ def main() -> None:
     if not st.query_params:
         tab.write_address(session, key)
     if not notices.needs_file(session, key):
-        page.run()
+        with interruptible(stop_if_unwanted):
+            page.run()
     tab.write_address(session, key)
     confirm_sent()
 

@@ -1,16 +1,35 @@
-"""How long computations report that they are getting on."""
+"""How long computations report that they are getting on, and how they are stopped."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from pca_core.arguments import refusal
 
 T = TypeVar("T")
 Progress = Callable[[float], None]
+_interrupt = ContextVar[Callable[[], object]]("interrupt", default=lambda: None)
+
+
+@contextmanager
+def interruptible(interrupt: Callable[[], object]) -> Iterator[None]:
+    """Call `interrupt` at each `checkpoint` of this thread. It stops the work by raising."""
+    token = _interrupt.set(interrupt)
+    try:
+        yield
+    finally:
+        _interrupt.reset(token)
+
+
+def checkpoint() -> None:
+    """Mark a place where work that nobody waits for may stop."""
+    _interrupt.get()()
 
 
 def tracked(items: Sequence[T], progress: Progress | None) -> Iterator[T]:
     for done, item in enumerate(items):
+        checkpoint()
         if progress:
             progress(done / len(items))
         yield item

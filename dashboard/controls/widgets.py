@@ -241,6 +241,11 @@ def tabs(key: str, views: Mapping[str, Callable[[], object]], /, **options: Any)
                 view()
 
 
+def stop_if_unwanted() -> None:
+    """End this run if its tab has closed, or a click has asked for another."""
+    st.session_state.get("session")  # Streamlit interrupts a script only inside its own calls.
+
+
 @contextmanager
 def progress(text: str) -> Iterator[Progress]:
     """A bar that appears once the work takes a while. A click elsewhere stops the work."""
@@ -249,7 +254,7 @@ def progress(text: str) -> Iterator[Progress]:
 
     def report(done: float) -> None:
         nonlocal due
-        st.session_state.get("session")  # Streamlit interrupts a script only inside its own calls.
+        stop_if_unwanted()
         if time.monotonic() > due:
             slot.progress(min(done, 1.0), text)
             due = time.monotonic() + 0.1

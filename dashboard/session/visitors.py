@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from dashboard.session.work import File, Opened
 from pca_core.arguments import Number
-from pca_core.data.cache import cached
+from pca_core.data.cache import allowance, cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.limits import within_room
 from pca_core.errors import InputError
@@ -22,8 +22,6 @@ HOURS = "PCA_LENS_KEEP_HOURS"
 _DEFAULTS = {MEMORY: 8_000.0, HOURS: 12.0}
 # When memory is short, the tables of visitors who left this many seconds ago make room.
 _LONG_GONE = 3_600
-# A table counts three times its size, for the fits that are cached with it.
-_WITH_FITS = 3
 
 # Bytes by the identity of what takes them, since two tabs can share a table.
 Holdings = Mapping[int, int]
@@ -43,7 +41,7 @@ def setting(name: str) -> float:
 def _size_of(data: Dataset) -> int:
     labels = data.frame[list(data.labels)].memory_usage(deep=True).sum()
     second = _size_of(data.origin.second) if data.origin.second else 0
-    return int(labels + _WITH_FITS * 8 * data.numbers.frame.size + second)
+    return int(labels + 8 * data.numbers.frame.size + allowance(data.frame.size) + second)
 
 
 def holdings(files: Iterable[File], tables: Iterable[Opened]) -> Holdings:

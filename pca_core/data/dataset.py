@@ -136,7 +136,7 @@ class Dataset:
         self.name = name
         self.notes = tuple(notes)
         self.origin = Origin()
-        self.cache = Cache()
+        self.cache = Cache(self)
         in_parts = hasattr(frame, "to_delayed")
         if not in_parts:
             frame = as_frame(frame, "The table")
@@ -432,7 +432,7 @@ def as_numbered(data: Dataset) -> Dataset:
     numbered = copy(data)
     numbered.frame = data.frame.set_axis(data.origin.row_numbers)
     numbered.origin = replace(data.origin, named_by=(), row_numbers=None)
-    numbered.cache = Cache()
+    numbered.cache = Cache(numbered)
     return numbered
 
 

@@ -72,7 +72,7 @@ def with_label(data: Dataset, label: LabelLike, argument: str) -> tuple[Dataset,
     labeled.subject = data.subject
     for stale in ("roles", "fingerprint"):
         vars(labeled).pop(stale, None)
-    labeled.cache = Cache()
+    labeled.cache = Cache(labeled)
     labeled.frame = pd.concat([data.frame, values.rename(name)], axis=1)
     labeled.labels = (name, *data.labels)
     labeled.row_labels = data.row_labels.with_frame(labeled.frame, {})

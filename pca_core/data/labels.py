@@ -69,7 +69,7 @@ class RowLabels:
         roles: Mapping[str, str] | None = None,
     ) -> None:
         self.frame = frame
-        self.cache = Cache()
+        self.cache = Cache(self)
         self._features = features
         self._roles = roles or {}
 

@@ -80,7 +80,7 @@ def column_of_both(first: Dataset, second: Dataset, name: str) -> RowLabels:
 
 def with_second(first: Dataset, second: Dataset) -> Dataset:
     paired = copy(first)
-    paired.cache = Cache()
+    paired.cache = Cache(paired)
     paired.origin = replace(first.origin, second=second)
     return paired
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -40,6 +41,7 @@ from pca_core.fitting.pipeline import (
 from pca_core.numerics.arrays import Array, as_slice, block_slices, sample_rows
 from pca_core.numerics.columnwise import Profile, interquartile_range, join_profiles, profile
 from pca_core.numerics.moments import Moments, merge, summarize, summarize_table
+from pca_core.progress import checkpoint
 from pca_core.steps.contract import Block, Columns, NeedsAllRows, Step, features_named
 from pca_core.steps.fills import Fill
 from pca_core.steps.recipe import Recipe, changes_for, choosing, fillable, plain_fill, with_fill
@@ -48,6 +50,8 @@ from pca_core.wording import capitalized, count
 T = TypeVar("T")
 # The result of a step is kept if it has at most this many cells.
 STORED_CELLS = 1_000_000
+# Of a longer chain every so many steps are kept too, or each would run all those before it.
+_STORED_EVERY = 8
 # The size of the numbers is judged from this many rows.
 _SIZED_ROWS = 500
 
@@ -69,10 +73,6 @@ class Stage(ABC):
     @abstractmethod
     def read(self, which: slice | Array) -> Block:
         """Compute some of the rows."""
-
-    @abstractmethod
-    def sized(self, which: Array) -> tuple[Block, Array]:
-        """Compute some rows, and the size of the numbers that each column was computed from."""
 
     @property
     def cache(self) -> Cache:
@@ -221,12 +221,9 @@ class Cleaned(Stage):
         return read_features(self.data, self.recipe, self.columns, self.places, positions)
 
     def read(self, which: slice | Array) -> Block:
+        checkpoint()
         positions = self.positions[which]
         return Block(self.raw(positions), self.columns, positions, self.labels)
-
-    def sized(self, which: Array) -> tuple[Block, Array]:
-        block = self.read(which)
-        return block, _largest(block.values)
 
     def require_all_rows(self) -> None:
         """Raise `NeedsAllRows` if the rows cannot all be held in memory."""
@@ -338,9 +335,20 @@ class AfterStep(Stage):
         self.pairs = self._pair_rows()
         self.positions = before.positions if self.pairs is None else before.positions[self.pairs[0]]
         self.count = before.count if self.pairs is None else len(self.positions)
-        self._stored = self.fitted_step.learned.values
-        if self.fitted_step.learned.cost or len(self.positions) * len(self.columns) <= STORED_CELLS:
-            self._stored = self.read(slice(None)).values
+        # The size of the numbers that each column was computed from, once `_sizes` has found it.
+        self.sizes: Array | None = None
+        # What is slow to compute stays with the stage. Other values are cached, and may go.
+        self.values = self.fitted_step.learned.values
+        if self.values is None and self.fitted_step.learned.cost:
+            self.values = self.compute(slice(None)).values
+        self.is_cached = self.values is None and (
+            len(self.positions) * len(self.columns) <= STORED_CELLS
+            # A paired row reads two, which would double the work with each such step.
+            or self.pairs is not None
+            or len(self.stages) % _STORED_EVERY == 0
+        )
+        if self.is_cached:
+            _cached_values(self)
 
     def _pair_rows(self) -> tuple[Array, Array] | None:
         if self.fitted_step.learned.order is None:
@@ -365,8 +373,14 @@ class AfterStep(Stage):
         return replace(self.before.read(later[which]), previous=self.before.read(earlier[which]))
 
     def read(self, which: slice | Array) -> Block:
-        if self._stored is not None:
-            return Block(self._stored[which], self.columns, self.positions[which], self.labels)
+        checkpoint()
+        values = _cached_values(self) if self.is_cached else self.values
+        if values is None:
+            return self.compute(which)
+        return Block(values[which], self.columns, self.positions[which], self.labels)
+
+    def compute(self, which: slice | Array) -> Block:
+        """Apply the step to some rows, whether or not their values are known."""
         given = self._given(which)
         try:
             return self.fitted_step.apply(given)
@@ -375,14 +389,40 @@ class AfterStep(Stage):
             self.fitted_step.apply(self._given(slice(None)))
             raise
 
-    def sized(self, which: Array) -> tuple[Block, Array]:
-        given, size = self.before.sized(which if self.pairs is None else self.pairs[0][which])
-        computed = self._stored is None and self.pairs is None
-        block = self.fitted_step.apply(given) if computed else self.read(which)
+
+@cached(6)
+def _cached_values(stage: AfterStep) -> Array:
+    known = {each for (each,), _ in stage.cache.items(_cached_values)}
+    earlier = takewhile(
+        lambda each: each not in known and each.values is None, stage.stages[-2::-1]
+    )
+    # Oldest first, so that a long chain is a loop and no deep recursion.
+    for each in reversed(list(earlier)):
+        if each.is_cached:
+            _cached_values(each)
+    return stage.compute(slice(None)).values
+
+
+def _sizes(last: Stage) -> Array:
+    """Find the size of the numbers that each column was computed from, which sets its rounding."""
+
+    def some_rows(stage: Stage) -> Block:
+        return stage.read(sample_rows(len(stage.positions), _SIZED_ROWS))
+
+    known = [stage for stage in last.stages if stage.sizes is not None]
+    if known and known[-1] is last:
+        return np.asarray(known[-1].sizes)
+    block = some_rows(known[-1] if known else last.cleaned)
+    sizes = np.asarray(known[-1].sizes) if known else _largest(block.values)
+    for stage in last.stages[len(known) :]:
+        given = block
+        is_stored = stage.is_cached or stage.values is not None
+        block = some_rows(stage) if is_stored else stage.fitted_step.apply(given)
         with np.errstate(over="ignore"):
-            return block, self.fitted_step.learned.size(
-                size, _largest(given.values), _largest(block.values)
+            sizes = stage.sizes = stage.fitted_step.learned.size(
+                sizes, _largest(given.values), _largest(block.values)
             )
+    return sizes
 
 
 @cached(8)
@@ -391,8 +431,7 @@ def _moments(stage: Stage) -> Moments:
     moments = stage.cleaned.summarize_stage(stage)
     if not stage.fitted_steps:
         return moments
-    _, size = stage.sized(sample_rows(len(stage.positions), _SIZED_ROWS))
-    return moments.computed_from(size)
+    return moments.computed_from(_sizes(stage))
 
 
 def _narrowed(stage: Stage) -> Moments | None:
@@ -418,24 +457,33 @@ def _narrowed(stage: Stage) -> Moments | None:
 
 
 @cached(24)
+def _cleaned(data: Dataset, chosen: Recipe) -> Cleaned:
+    partitions = data.origin.partitions
+    return CleanedOnDask(data, chosen, partitions) if partitions else Cleaned(data, chosen)
+
+
+@cached(128)
+def _after(before: Stage, step: Step) -> Stage:
+    check_features(before.cleaned.data, features_named(step), before.features)
+    return AfterStep(before, step)
+
+
 def _stage(data: Dataset, chosen: Recipe, steps: tuple[Step, ...]) -> Stage:
     """Return the stage that follows the given steps.
 
     Cached after each step, so that recipes share the work of their common beginning.
     """
-    if steps:
-        before = _stage(data, chosen, steps[:-1])
-        check_features(data, features_named(steps[-1]), before.features)
-        return AfterStep(before, steps[-1])
-    partitions = data.origin.partitions
-    return CleanedOnDask(data, chosen, partitions) if partitions else Cleaned(data, chosen)
+    stage: Stage = _cleaned(data, chosen)
+    for step in steps:
+        stage = _after(stage, step)
+    return stage
 
 
 def prepare(data: Dataset, recipe: Recipe) -> Stage:
     """Clean the table and fit the recipe's steps, up to where centering and scaling begin."""
     chosen = choosing(recipe, recipe.fills_gaps)
     try:
-        cleaned = _stage(data, chosen, ()).cleaned
+        cleaned = _cleaned(data, chosen)
     except TooFewCompleteRows as error:
         filling = with_fill(recipe, Fill()).pipeline
         raise TooFewCompleteRows(str(error), changes_for(recipe, filling)) from None

@@ -6,6 +6,7 @@ import numpy as np
 
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import profile
+from pca_core.progress import checkpoint
 
 MOST_ROUNDS = 1000
 # The fills have settled when none moves by this many standard deviations.
@@ -56,12 +57,15 @@ def _shrunk_components(values: Array, size: int, varies: Array) -> ShrunkCompone
     return ShrunkComponents(mean, sd, vectors, 1 - noise / squares[:size])
 
 
-def iterate(table: Array, size: int) -> tuple[ShrunkComponents, int]:
+def iterate(
+    table: Array, size: int, most_rounds: int = MOST_ROUNDS
+) -> tuple[ShrunkComponents, int]:
     """Start from the means, and refit and refill in turn. Also return the number of rounds."""
     gaps, columns = np.isnan(table), profile(table)
     values = np.where(gaps, columns.mean, table)
     rounds, moved = 0, np.inf
-    while moved >= SETTLED and rounds < MOST_ROUNDS:
+    while moved >= SETTLED and rounds < most_rounds:
+        checkpoint()
         model = _shrunk_components(values, size, columns.sd > 0)
         refilled = np.where(gaps, model.fitted(values), table)
         moved = np.max(np.abs(refilled - values) / model.sd, where=columns.sd > 0, initial=0)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pca_core.arguments import Label, Labels
 from pca_core.data.labels import AMOUNT, GROUPS
@@ -143,16 +144,25 @@ class _Term:
     def describe(self) -> str:
         return "a linear trend" if self.levels is None else count(len(self.levels), "group")
 
-    def design(self, block: Block) -> Array:
-        """Sum-to-zero contrasts, or the standardized amount."""
+    @property
+    def contrasts(self) -> sparse.csr_array:
+        """The matrix that takes `indicators` to columns of the design: sum-to-zero, for groups."""
         if self.levels is None:
-            return np.asarray((_amounts(self.column, block)[:, None] - self.mean) / self.spread)
+            return sparse.csr_array(np.ones((1, 1)))
+        last = sparse.csr_array(-np.ones((1, self.width)))
+        return sparse.csr_array(sparse.vstack([sparse.eye_array(self.width), last]))
+
+    def indicators(self, block: Block) -> sparse.csr_array:
+        """One entry for each row: a 1 in its group's column, or its standardized amount."""
+        if self.levels is None:
+            amounts = _amounts(self.column, block)
+            return sparse.csr_array((amounts[:, None] - self.mean) / self.spread)
         codes, groups = block.labels.groups(self.column, block.positions)
         found = self.levels.get_indexer(pd.Index(groups, object))
         if (found < 0).any():
             raise Unfit(f"The fit knows no effect of {self.column} = {listing(groups[found < 0])}.")
-        contrasts = np.vstack([np.eye(self.width), -np.ones(self.width)])
-        return np.asarray(contrasts[found[codes]])
+        n = len(codes)
+        return sparse.csr_array((np.ones(n), (np.arange(n), found[codes])), (n, len(self.levels)))
 
 
 def _amounts(column: str, block: Block) -> Array:
@@ -204,19 +214,23 @@ def _guess_note(term: _Term) -> str:
     )
 
 
-def _design(terms: Sequence[_Term], block: Block) -> Array:
-    """The intercept comes last."""
-    return np.hstack([*(term.design(block) for term in terms), np.ones((len(block.values), 1))])
+def _design(terms: Sequence[_Term], block: Block) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return the design as two sparse factors. The intercept comes last."""
+    intercept = sparse.csr_array(np.ones((len(block.values), 1)))
+    indicators = sparse.hstack([*(term.indicators(block) for term in terms), intercept])
+    contrasts = sparse.block_diag([*(term.contrasts for term in terms), sparse.eye_array(1)])
+    return sparse.csr_array(indicators), sparse.csr_array(contrasts)
 
 
 def _design_products(terms: Sequence[_Term], block: Block) -> Array:
-    design = _design(terms, block)
-    return np.asarray(design.T @ design)
+    indicators, contrasts = _design(terms, block)
+    return np.asarray((contrasts.T @ (indicators.T @ indicators) @ contrasts).toarray())
 
 
 def _residual_products(terms: Sequence[_Term], effects: Array, block: Block) -> Array:
-    design = _design(terms, block)
-    return np.asarray(design.T @ (block.values - design @ effects))
+    indicators, contrasts = _design(terms, block)
+    residuals = block.values - indicators @ (contrasts @ effects)
+    return np.asarray(contrasts.T @ (indicators.T @ residuals))
 
 
 def _rank(products: Array) -> int:
@@ -228,7 +242,7 @@ def _rank(products: Array) -> int:
 
 
 def _shift(term: _Term, effects: Array, block: Block) -> Array:
-    return np.asarray(block.values + term.design(block) @ effects)
+    return np.asarray(block.values + term.indicators(block) @ (term.contrasts @ effects))
 
 
 @dataclass(frozen=True, repr=False)

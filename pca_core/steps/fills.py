@@ -12,6 +12,7 @@ from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import medians, profile
 from pca_core.numerics.iterative_pca import MOST_ROUNDS, SETTLED, ShrunkComponents, iterate
+from pca_core.progress import checkpoint
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
@@ -36,11 +37,17 @@ NEIGHBORS = 5
 _DISTANCE_MEGABYTES = 24
 # Gaps times rows: each gap is compared with every row.
 _MOST_COMPARISONS = 1e9
+# A distance over this many columns takes as long as one comparison.
+_COLUMNS_PER_COMPARISON = 100
+# The fill can be stopped after each so many rows.
+_FILLED_AT_ONCE = 1_000
 # A round of the iterative PCA takes this many operations at least, and for each cell.
 _ROUND_COST = (3e5, 50)
 # About a second for one round, and about half a second for all.
 _MOST_PER_ROUND = 5e9
 _MOST_TO_REPEAT = 1e9
+# About a minute for all rounds.
+_MOST_IN_ALL = 3e11
 
 
 def _fill_with(fills: Array, block: Block) -> Array:
@@ -207,8 +214,10 @@ class _Neighbors(_Method):
         from sklearn.preprocessing import StandardScaler
 
         table = _whole(step, rows)
-        comparisons = int(np.isnan(table.values).sum()) * rows.count
-        if comparisons > _MOST_COMPARISONS:
+        gaps = np.isnan(table.values)
+        comparisons = int(gaps.sum()) * rows.count
+        distances = int(gaps.any(axis=1).sum()) * gaps.size / _COLUMNS_PER_COMPARISON
+        if max(comparisons, distances) > _MOST_COMPARISONS:
             raise Unfit(
                 "Filling from similar rows compares every gap with every row, which would take "
                 "minutes on this table. Fill with the median instead.",
@@ -229,8 +238,13 @@ class _Neighbors(_Method):
     def _fill(self, scaler: Any, imputer: Any, block: Block) -> Array:
         from sklearn import config_context
 
+        filled = scaler.transform(block.values)
+        incomplete = np.flatnonzero(np.isnan(filled).any(axis=1))
         with config_context(working_memory=_DISTANCE_MEGABYTES):
-            filled = imputer.transform(scaler.transform(block.values))
+            for start in range(0, len(incomplete), _FILLED_AT_ONCE):
+                checkpoint()
+                some = incomplete[start : start + _FILLED_AT_ONCE]
+                filled[some] = imputer.transform(filled[some])
         return _fill_with(scaler.inverse_transform(filled), block)
 
     def python(self, step: "Fill") -> Code:
@@ -310,13 +324,17 @@ class _Components(_Method):
                 [replace(step, n_components=most) if most > 0 else Fill()],
             )
         per_round = _ROUND_COST[0] + values.size * (_ROUND_COST[1] + min(values.shape))
+        too_slow = Unfit(
+            "Filling from components repeats a PCA many times, which would take minutes on "
+            "this table. Keep fewer columns first, or fill with the median.",
+            [Fill()],
+        )
         if per_round > _MOST_PER_ROUND:
-            raise Unfit(
-                "Filling from components repeats a PCA many times, which would take minutes on "
-                "this table. Keep fewer columns first, or fill with the median.",
-                [Fill()],
-            )
-        model, rounds = iterate(values, step.n_components)
+            raise too_slow
+        affordable = int(_MOST_IN_ALL / per_round)
+        model, rounds = iterate(values, step.n_components, min(affordable + 1, MOST_ROUNDS))
+        if rounds > affordable:
+            raise too_slow
         cost = rounds * per_round
         redo = Redo.AGAIN if cost <= _MOST_TO_REPEAT else Redo.TOO_SLOW
         unsettled = f"The filled values were still moving after {MOST_ROUNDS:,} rounds."

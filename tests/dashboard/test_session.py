@@ -250,7 +250,8 @@ def test_a_tab_gets_its_session_back_or_else_its_work(session, month):
 
 def test_one_of_ten_visitors_is_past_the_cap_and_the_others_go_on(wine, monkeypatch):
     monkeypatch.setattr(VISITORS, "_held", type(VISITORS._held)())
-    monkeypatch.setenv(visitors.MEMORY, "1.5")
+    monkeypatch.setattr("pca_core.data.cache.BASE_BYTES", 0)
+    monkeypatch.setenv(visitors.MEMORY, "2.5")
     files = [csv(wine[k:]) for k in range(9)]
     files.insert(4, csv(pd.concat([wine] * 30)))
     sessions = [Session() for _ in files]
@@ -272,7 +273,7 @@ def test_one_of_ten_visitors_is_past_the_cap_and_the_others_go_on(wine, monkeypa
 
 def test_memory_is_free_again_once_its_visitor_is_long_gone(wine, monkeypatch):
     monkeypatch.setattr(VISITORS, "_held", type(VISITORS._held)())
-    monkeypatch.setenv(visitors.MEMORY, "0.1")
+    monkeypatch.setenv(visitors.MEMORY, "40")
     first = Session()
     first.open(csv(wine))
     VISITORS.keep(first.token, first)
