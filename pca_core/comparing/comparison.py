@@ -52,6 +52,13 @@ class Comparison:
         """`cause` names what made B's table from A's, row for row, as the subject of a sentence."""
         self.a, self.b = a, b
         self._cause = cause
+        self._unflipped: Comparison | None = None
+
+    def mirrored(self, a: Fit, b: Fit) -> "Comparison":
+        """Compare mirror images of two unflipped fits, without reading their rows again."""
+        image = Comparison(a, b, self._cause)
+        image._unflipped = self
+        return image
 
     # The weights.
 
@@ -123,9 +130,10 @@ class Comparison:
 
     @cached_property
     def _leading_scores(self) -> tuple[int, Array, Array]:
-        if not (self.a.flipped or self.b.flipped):
+        if not (self._unflipped or self.a.flipped or self.b.flipped):
             return self._joint_scores(LEADING)
-        shared, a, b = compare(self.a.original, self.b.original)._leading_scores  # noqa: SLF001
+        unflipped = self._unflipped or compare(self.a.original, self.b.original)
+        shared, a, b = unflipped._leading_scores  # noqa: SLF001
         return shared, a * self.a.signs(a.shape[1]), b * self.b.signs(b.shape[1])
 
     def _scores(self, size: int) -> tuple[int, Array, Array]:
@@ -335,5 +343,10 @@ def _compared(a: Fit, b: Fit) -> Comparison:
 
 def facing(fitted: Fit, other: Fit) -> Fit:
     """Mirror those components of a fit that are alike to the other's, but point the other way."""
-    opposed = np.flatnonzero(compare(other, fitted).likeness() <= -ALIKE)
+    return mirrored_where_opposed(fitted, compare(other, fitted))
+
+
+def mirrored_where_opposed(fitted: Fit, comparison: Comparison) -> Fit:
+    """Do as `facing` does, given the comparison of the fit with the other."""
+    opposed = np.flatnonzero(comparison.likeness() <= -ALIKE)
     return fitted.mirrored(fitted.flipped ^ set(opposed.tolist()))

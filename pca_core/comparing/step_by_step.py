@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from pca_core.comparing.comparison import compare, facing
+from pca_core.comparing.comparison import Comparison, compare, mirrored_where_opposed
 from pca_core.comparing.facts import Facts
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
@@ -56,19 +57,25 @@ def step_results(fitted: Fit) -> list[StepResult]:
     *earlier, (last, _) = _recipes(fitted.recipe)
     fits: list[tuple[str, Fit]] = []
     skipped: list[str] = []
-    results = [(title, caught(Fit.of, fitted.data, recipe)) for title, recipe in earlier]
-    for title, result in [*results, (last, fitted)]:
+    pairs: list[Comparison] = []
+    results = ((title, caught(Fit.of, fitted.data, recipe)) for title, recipe in earlier)
+    for title, result in chain(results, [(last, fitted)]):
         skipped.append(title)
         if isinstance(result, Fit):
+            if fits:
+                pairs.append(compare(fits[-1][1], result.original))
+                # Read the rows while they are cached: backwards, each step would run all again.
+                pairs[-1].likeness()
             fits.append((", ".join(skipped), result))
             skipped = []
-    found = []
-    after = fitted
-    for k in reversed(range(1, len(fits))):
-        before = facing(fits[k - 1][1], after)
-        found.append(StepResult(fits[k][0], after, compare(before, after).facts))
-        after = before
-    return [StepResult(fits[0][0], after, None), *reversed(found)]
+    faced = [fitted]
+    for pair in reversed(pairs):
+        faced.insert(0, mirrored_where_opposed(pair.a, pair.mirrored(pair.a, faced[0])))
+    changes = [pair.mirrored(faced[k], faced[k + 1]).facts for k, pair in enumerate(pairs)]
+    return [
+        StepResult(title, each, change)
+        for (title, _), each, change in zip(fits, faced, [None, *changes], strict=True)
+    ]
 
 
 def strongest(found: Sequence[StepResult]) -> int | None:

@@ -17,7 +17,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 # A cache may hold this many bytes, and this many copies of its table.
 BASE_BYTES = 32_000_000
-_COPIES = 4
+_COPIES = 6
 # The latest results stay whatever they weigh, or a comparison would compute its sides by turns.
 _IN_USE = 4
 _SCALARS = (str, int, float, type(None))

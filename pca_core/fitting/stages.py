@@ -63,12 +63,22 @@ class Stage(ABC):
     all rows, and everything else its sample.
     """
 
-    cleaned: "Cleaned"
     columns: Columns
     positions: Array
     count: int
     fitted_steps: tuple[FittedStep, ...] = ()
-    stages: tuple["AfterStep", ...] = ()
+
+    # A stage holds no reference to itself, so that it is freed as soon as the cache drops it.
+
+    @property
+    @abstractmethod
+    def cleaned(self) -> "Cleaned":
+        """The first stage."""
+
+    @property
+    def stages(self) -> tuple["AfterStep", ...]:
+        """The stage after each step, up to this one."""
+        return ()
 
     @abstractmethod
     def read(self, which: slice | Array) -> Block:
@@ -184,12 +194,15 @@ class Cleaned(Stage):
         check_features(data, recipe.exclude_columns, data.labels)
         if isinstance(recipe.missing_codes, Mapping):
             check_features(data, recipe.missing_codes)
-        self.cleaned = self
         self.data = data
         self.recipe = recipe
         self.columns = Columns(data.features, data.numbers.along(data.ordered))
         self.places = np.arange(len(self.columns))
         self._clean()
+
+    @property
+    def cleaned(self) -> "Cleaned":
+        return self
 
     def _keep_columns(self, profile_all: Callable[[], Profile]) -> None:
         places = choose_columns(self.data, self.recipe, profile_all)
@@ -327,10 +340,10 @@ class AfterStep(Stage):
 
     def __init__(self, before: Stage, step: Step) -> None:
         self.before = before
-        self.cleaned = before.cleaned
+        self._cleaned = before.cleaned
+        self._earlier = before.stages
         self.fitted_step = learn(step, before, len(before.fitted_steps))
         self.fitted_steps = (*before.fitted_steps, self.fitted_step)
-        self.stages = (*before.stages, self)
         self.columns = self.fitted_step.columns
         self.pairs = self._pair_rows()
         self.positions = before.positions if self.pairs is None else before.positions[self.pairs[0]]
@@ -349,6 +362,14 @@ class AfterStep(Stage):
         )
         if self.is_cached:
             _cached_values(self)
+
+    @property
+    def cleaned(self) -> Cleaned:
+        return self._cleaned
+
+    @property
+    def stages(self) -> tuple["AfterStep", ...]:
+        return (*self._earlier, self)
 
     def _pair_rows(self) -> tuple[Array, Array] | None:
         if self.fitted_step.learned.order is None:

@@ -251,7 +251,7 @@ def test_a_tab_gets_its_session_back_or_else_its_work(session, month):
 def test_one_of_ten_visitors_is_past_the_cap_and_the_others_go_on(wine, monkeypatch):
     monkeypatch.setattr(VISITORS, "_held", type(VISITORS._held)())
     monkeypatch.setattr("pca_core.data.cache.BASE_BYTES", 0)
-    monkeypatch.setenv(visitors.MEMORY, "2.5")
+    monkeypatch.setenv(visitors.MEMORY, "3")
     files = [csv(wine[k:]) for k in range(9)]
     files.insert(4, csv(pd.concat([wine] * 30)))
     sessions = [Session() for _ in files]

@@ -1,6 +1,5 @@
 """Long chains and many recipes take bounded work and memory."""
 
-import gc
 import tracemalloc
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 import pytest
 
 import pca_core as pc
+from pca_core.comparing.step_by_step import step_results
 from pca_core.data import cache
 from pca_core.fitting import stages
 from pca_core.fitting.pipeline import FittedStep
@@ -43,6 +43,11 @@ def test_a_hundred_differences_take_two_passes_each(applied):
     assert len(applied) <= 200
 
 
+def test_the_strip_of_steps_takes_a_few_passes_for_each(applied):
+    step_results(pc.fit(table(300, 3), pc.Recipe(steps=[Difference()] * 60)))
+    assert len(applied) <= 5 * 60
+
+
 def test_steps_that_learn_do_not_each_run_the_whole_chain(applied):
     frame = table(60, 3).assign(batch=list("abc") * 20)
     pc.fit(frame, pc.Recipe(steps=[CenterWithin("batch")] * 100))
@@ -56,7 +61,6 @@ def test_many_recipes_hold_no_more_than_the_allowance(monkeypatch, traced):
     before, _ = traced()
     for k in range(16):
         pc.fit(data, pc.Recipe(exclude_rows=[k], steps=[Rank()]))
-    gc.collect()
     assert traced()[0] - before < cache.allowance(data.frame.size)
 
 
