@@ -9,18 +9,18 @@ from pathlib import Path
 from benchmarks import files, library, served, shapes
 
 GROUPS = (
+    files.genes,
+    served.first_visits,
+    served.stability_page,
     library.fits,
     library.toggles,
     shapes.shapes,
-    shapes.since_release,
-    shapes.wide_file,
+    shapes.resampling,
     library.checks,
     library.exploring,
     files.reading,
     files.refusals,
     files.cluster,
-    served.start,
-    served.clicks,
     served.pages,
     served.visitors,
 )

@@ -15,7 +15,8 @@ import pyarrow as pa
 import pyarrow.parquet
 from distributed import Client, LocalCluster
 
-from benchmarks.measure import Line, duration, ratio, seconds, table
+from benchmarks.measure import Line, duration, ratio, seconds, table, write_genes
+from benchmarks.peers import GENE_SCRIPT
 from pca_core import Recipe, fit, read_table
 from pca_core.data import limits
 
@@ -32,6 +33,13 @@ try:
 except pca_core.InputError as error:
     outcome = "refused" if re.search("limit|at most", str(error)) else str(error)
 print(time.perf_counter() - start, held("VmHWM") - before, outcome)
+"""
+# A child inherits its parent's peak, so a small process starts the one that is measured.
+_WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
@@ -58,6 +66,37 @@ def reading(folder: Path) -> Iterator[Line]:
     yield ratio("The same, detecting the encoding", detected[0], theirs[0], "pandas")
     memory = f"{ours[1] / theirs[1]:.2g}× pandas ({ours[1] / 1e6:.0f} and {theirs[1] / 1e6:.0f} MB)"
     yield Line("Its peak memory", memory, "2×", bool(ours[1] <= 2 * theirs[1]))
+
+
+def _whole_process(command: list[object], folder: Path) -> tuple[float, int]:
+    """Run a command, and return its seconds and the peak bytes of its largest process."""
+    output = subprocess.check_output(
+        [sys.executable, "-c", _WATCHER, *map(str, command)], cwd=folder, text=True
+    )
+    time, peak = output.split()
+    return float(time), 1024 * int(peak)
+
+
+def genes(folder: Path) -> Iterator[Line]:
+    path, sheet = write_genes(folder)
+    theirs = seconds(lambda: pd.read_csv(path, index_col=0))
+    for how, read in (
+        ("with its sheet", lambda: read_table(path, samples=sheet)),
+        ("transposed", lambda: read_table(path, transpose=True)),
+    ):
+        work = f"Reading 60,000 genes × 200 samples, {how}"
+        yield ratio(work, seconds(read), theirs, "`pandas.read_csv`", 6)
+    lens = Path(sys.executable).with_name("pca-lens")
+    commands = (
+        [lens, path, "--samples", sheet, "--report", "report.html"],
+        [sys.executable, "-c", GENE_SCRIPT],
+    )
+    ours, script = np.median([[_whole_process(c, folder) for c in commands] for _ in range(3)], 0)
+    yield ratio("Its report", ours[0], script[0], "the script", 2.5)
+    memory = (
+        f"{ours[1] / script[1]:.2g}× the script ({ours[1] / 1e6:.0f} and {script[1] / 1e6:.0f} MB)"
+    )
+    yield Line("The report's peak memory", memory, "1.5×", bool(ours[1] <= 1.5 * script[1]))
 
 
 def _too_large(folder: Path) -> Iterator[tuple[str, Path]]:

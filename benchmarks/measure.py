@@ -6,6 +6,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -71,3 +72,19 @@ def table(rows: int, columns: int, seed: int = 0) -> pd.DataFrame:
     values = rng.normal(size=(rows, columns))
     values += rng.normal(size=(rows, 3)) * [1, 0.7, 0.5] @ weights
     return pd.DataFrame((values + 20) * units).add_prefix("x")
+
+
+def write_genes(folder: Path) -> tuple[Path, Path]:
+    """Write counts of 60,000 genes by 200 samples, and their sample sheet."""
+    rng = np.random.default_rng(0)
+    treated = np.arange(200) % 2
+    means = rng.lognormal(3, 2.2, (60_000, 1)) * rng.uniform(0.6, 1.6, 200)
+    means[:1_500] *= np.exp(rng.normal(0, 0.7, (1_500, 1)) * treated)
+    sizes = 1 / (0.05 + 2 / means.mean(axis=1, keepdims=True))
+    genes = pd.Index([f"ENSG{k:011}" for k in range(len(means))], name="gene_id")
+    samples = pd.Index([f"S{k:03}" for k in range(200)], name="sample")
+    counts = pd.DataFrame(rng.negative_binomial(sizes, sizes / (sizes + means)), genes, samples)
+    counts.to_csv(folder / "genes.csv")
+    sheet = pd.DataFrame({"condition": np.where(treated, "treated", "control")}, samples)
+    sheet.to_csv(folder / "sheet.csv")
+    return folder / "genes.csv", folder / "sheet.csv"

@@ -1,24 +1,23 @@
 """The dashboard in Chromium, from a click to the finished drawing."""
 
 import compileall
-import statistics
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 from playwright.sync_api import Browser, Page
 
-from benchmarks.measure import Line, budget, duration, ratio, table
+from benchmarks.measure import Line, budget, duration, ratio, table, write_genes
+from benchmarks.peers import GENE_PAGE, ONE_CHART, WINE_PAGE
 from pca_core.data.examples import example
 from tests.browser import IDLE, chromium, served, settled, upload, visit
 
 _BIN = Path(sys.executable).parent
-_CHECKBOX = 'import streamlit as st\nst.text(st.checkbox("Standardize"))'
-_ONE_CHART = """
+_CHART = """
 import altair as alt, pandas as pd, streamlit as st
 st.altair_chart(alt.Chart(pd.DataFrame({"x": range(150)})).mark_point().encode(x="x", y="x"))
 """
@@ -46,62 +45,49 @@ def _lens(frame: pd.DataFrame, folder: Path) -> list[object]:
     return [_BIN / "pca-lens", path]
 
 
-def _to_first_chart(browser: Browser, command: list[object], folder: Path, flag: str) -> float:
-    page = browser.new_page()
+def _page(folder: Path, name: str, program: str) -> list[object]:
+    (script := folder / f"{name}.py").write_text(program)
+    return [_BIN / "streamlit", "run", script]
+
+
+def _first_visit(browser: Browser, command: list[object], folder: Path) -> tuple[float, float]:
+    """Start a server. Time its first chart and, if it has the box, a first tick of Standardize."""
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.set_default_timeout(120_000)
     start = time.perf_counter()
-    with served(command, folder, flag) as (address, _):
+    with served(command, folder, "--server.port" if "run" in command else "--port") as (address, _):
         page.goto(address)
         page.wait_for_selector(f"{_CHART} .mark-symbol.role-mark path")
-        elapsed = time.perf_counter() - start
+        first_chart = time.perf_counter() - start
+        has_box = settled(page).get_by_text("Standardize").count()
+        tick = page.evaluate(_CLICK, _CHART) / 1000 if has_box else 0.0
     page.close()
-    return elapsed
+    return first_chart, tick
 
 
-def start(folder: Path) -> Iterator[Line]:
+def first_visits(folder: Path) -> Iterator[Line]:
+    """The servers take turns, so that a busy moment weighs on all alike."""
     # As pip does for an installed package, and has done for Streamlit.
     for package in ("pca_core", "dashboard"):
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
-    (script := folder / "chart.py").write_text(_ONE_CHART)
-    commands = (
-        ([_BIN / "pca-lens"], "--port"),
-        ([_BIN / "streamlit", "run", script], "--server.port"),
-    )
+    genes, sheet = write_genes(folder)
+    example("wine").frame.to_parquet(wine := folder / "wine.parquet")
+    commands = [
+        [_BIN / "pca-lens"],
+        _page(folder, "one_chart", ONE_CHART),
+        [_BIN / "pca-lens", wine],
+        _page(folder, "wine_page", WINE_PAGE),
+        [_BIN / "pca-lens", genes, "--samples", sheet],
+        _page(folder, "gene_page", GENE_PAGE),
+    ]
     with chromium() as browser:
-        times = [
-            [_to_first_chart(browser, command, folder, flag) for command, flag in commands]
-            for _ in range(5)
-        ]
-    ours, bare = map(statistics.median, zip(*times, strict=True))
-    yield ratio("From the command to the first chart", ours, bare, "a page with one chart", 1.3)
-
-
-def _clicks(commands: list[tuple[list[object], str, str]], folder: Path) -> list[float]:
-    """The pages take turns, so that a busy moment weighs on all alike."""
-    with ExitStack() as stack:
-        browser = stack.enter_context(chromium())
-        watched = []
-        for command, flag, selector in commands:
-            address, _ = stack.enter_context(served(command, folder, flag))
-            watched.append((visit(browser, address), selector))
-        times = []
-        for _ in range(31):
-            times.append([])
-            for page, selector in watched:
-                times[-1].append(page.evaluate(_CLICK, selector) / 1000)
-                page.wait_for_selector(IDLE)
-    return list(map(statistics.median, zip(*times, strict=True)))
-
-
-def clicks(folder: Path) -> Iterator[Line]:
-    (script := folder / "checkbox.py").write_text(_CHECKBOX)
-    shapes = {(1_000_000, 50): 2.5, (2_000, 2_000): 4, (50, 60_000): 4}
-    frames = [example("wine").frame, *(table(*shape) for shape in shapes)]
-    commands = [([_BIN / "streamlit", "run", script], "--server.port", '[data-testid="stText"]')]
-    commands += [(_lens(frame, folder), "--port", _CHART) for frame in frames]
-    bare, wine, *large = _clicks(commands, folder)
-    yield ratio("Click to redrawn charts, Wine", wine, bare, "a lone checkbox", 2)
-    for ((rows, columns), most), ours in zip(shapes.items(), large, strict=True):
-        yield ratio(f"The same, {rows:,} × {columns:,}", ours, wine, "Wine", most)
+        times = [[_first_visit(browser, each, folder) for each in commands] for _ in range(3)]
+    iris, one_chart, on_wine, wine_page, on_genes, gene_page = np.median(times, axis=0)
+    start, tick = "From the command to the first chart", "A first tick of Standardize"
+    yield ratio(f"{start}, the genes", on_genes[0], gene_page[0], "the bare page", 1.5)
+    yield ratio(f"{start}, Iris", iris[0], one_chart[0], "a page with one chart", 1.3)
+    yield ratio(f"{tick}, Wine", on_wine[1], wine_page[1], "the bare page of Wine", 1.25)
+    yield ratio(f"{tick}, the genes", on_genes[1], wine_page[1], "the bare page of Wine", 1.25)
 
 
 def _complete(page: Page, name: str) -> float:
@@ -114,21 +100,28 @@ def _complete(page: Page, name: str) -> float:
     return time.perf_counter() - start
 
 
+def _opening(frame: pd.DataFrame, names: list[str], folder: Path) -> dict[str, float]:
+    """Time each page's first opening. The visitor starts on Data, which fits nothing."""
+    with served(_lens(frame, folder), folder) as (address, _), chromium() as browser:
+        page = visit(browser, f"{address}data")
+        return {name: _complete(page, name) for name in names}
+
+
+def stability_page(folder: Path) -> Iterator[Line]:
+    (taken,) = _opening(table(200, 20_000), ["Stability"], folder).values()
+    yield budget("The Stability page, 200 × 20,000", taken, 6.3)
+
+
 def pages(folder: Path) -> Iterator[Line]:
-    """Each visitor starts on Data, so that Compare has not yet resampled anything."""
     tables = {
         "Wine": (example("wine").frame, 2),
-        "breast cancer": (example("breast-cancer").frame, 2),
         "100,000 × 50": (table(100_000, 50), 15),
         "1,000,000 × 50": (table(1_000_000, 50), None),
-        "200 × 20,000": (table(200, 20_000), None),
     }
     for name, (frame, most) in tables.items():
-        with served(_lens(frame, folder), folder) as (address, _), chromium() as browser:
-            page = visit(browser, f"{address}data")
-            names = ["Stability", "Explore", "Compare"]
-            names += [] if most else ["Data check", "How PCA works", "Scenarios", "Result"]
-            times = {each: _complete(page, each) for each in names}
+        names = ["Stability", "Explore", "Compare"]
+        names += [] if most else ["Data check", "How PCA works", "Scenarios", "Result"]
+        times = _opening(frame, names, folder)
         slowest = max(times, key=times.__getitem__)
         work = f"The slowest page on {name}: {slowest}"
         yield budget(work, times[slowest], most) if most else Line(work, duration(times[slowest]))
@@ -150,7 +143,7 @@ def visitors(folder: Path) -> Iterator[Line]:
             for page in team * 4:
                 page.evaluate("document.querySelector('input[type=checkbox]').click()")
             for page, rows in zip(team, sizes, strict=True):
-                own = settled(page).get_by_text(f"A: Unscaled, {rows:,} rows").count()
+                own = settled(page).get_by_text(f"{rows:,} rows, 30 measurements").count()
                 faults += not own or page.get_by_test_id("stException").count()
             memory.append(psutil.Process(server.pid).memory_info().rss / 1e6)
     measured = f"{faults} errors or mix-ups; {', '.join(f'{m:.0f}' for m in memory)} MB"

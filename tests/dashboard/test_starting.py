@@ -66,3 +66,9 @@ def test_the_report_is_drafted_beside_its_target_as_an_ordinary_file(tmp_path, m
     assert folders == [tmp_path]
     assert target.stat().st_mode == ordinary.stat().st_mode
     assert set(tmp_path.iterdir()) == {ordinary, target}
+
+
+def test_the_checkouts_settings_are_those_beside_the_app():
+    root = Path(__file__).parents[2]
+    at_top, beside = (folder / ".streamlit/config.toml" for folder in (root, root / "dashboard"))
+    assert at_top.read_bytes() == beside.read_bytes()
