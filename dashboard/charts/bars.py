@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.figure import GRAY, INK, Figure, long, series_colors, source, template
-from dashboard.charts.lettering import wrapped_names
+from dashboard.charts.lettering import text_width, wrapped_names
 from pca_core.wording import number, percent
 
 Span = tuple[float, float]
@@ -16,6 +16,7 @@ MOST_BARS = 15
 _FEW_COLUMNS = 6
 _ORDER = alt.EncodingSortField("place", op="min")
 _LINE = 13
+_LABEL_FONT = 11
 _DASHES = [[1, 0], [6, 3]]
 
 
@@ -45,14 +46,20 @@ def _with_labels(rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
 
 
 @template
-def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool, span: Span | None) -> Any:
+def _bar_spec(
+    series: tuple[str, ...], unit: str, intervals: bool, span: Span | None, room: int
+) -> Any:
+    """The bars leave `room` pixels at the right for their labels."""
     axis = alt.Axis(
         format="%" if unit == "share" else ",.6~g",
         tickCount=4,
         labelOverlap=True,
         labelSeparation=8,
     )
-    scale = alt.Scale(domain=list(span)) if span else alt.Undefined
+    scale = alt.Scale(
+        domain=list(span) if span else alt.Undefined,
+        range=[0, alt.ExprRef(f"max(width - {room}, width / 3)")],
+    )
     base = source().encode(
         alt.Y(
             "label:N",
@@ -66,7 +73,9 @@ def _bar_spec(series: tuple[str, ...], unit: str, intervals: bool, span: Span | 
         tooltip=[alt.Tooltip("name:N", title="Name"), alt.Tooltip("text:N", title="Value")],
     )
     bars = base.mark_bar().encode(alt.Color("series:N", scale=series_colors(series), legend=None))
-    labels = base.mark_text(align="left", dx=4, fontSize=11).encode(x="end:Q", text="text:N")
+    labels = base.mark_text(align="left", dx=4, fontSize=_LABEL_FONT).encode(
+        alt.X("end:Q"), alt.Text("text:N")
+    )
     whiskers = (
         [base.mark_rule(color=INK, strokeWidth=1.5).encode(x="low:Q", x2="high:Q")]
         if intervals
@@ -100,7 +109,10 @@ def bars(
         for s, text in zip(rows["series"], _text(rows["value"], unit), strict=True)
     ]
     rows["end"] = np.maximum(rows["high" if intervals else "value"], 0)
-    spec = _bar_spec(tuple(table.columns), unit, bool(intervals), span)
+    widest = max((text_width(text, _LABEL_FONT) for text in rows["text"]), default=0)
+    # In steps, so that few specifications are built.
+    room = 20 * (int(widest) // 20 + 1) + 4
+    spec = _bar_spec(tuple(table.columns), unit, bool(intervals), span, room)
     rows, for_label = _with_labels(rows)
     height = len(table) * max(for_label, 7 + 17 * table.shape[1])
     return Figure(title, spec, {"rows": rows}, height, caption)
@@ -221,7 +233,8 @@ def heat_map(title: str, table: pd.DataFrame, unit: str, caption: str = "") -> F
     if wide and unit == "number":
         rows["text"] = [_compact(value) for value in rows["value"]]
     else:
-        rows["text"] = _text(rows["value"], unit)
+        texts = _text(rows["value"], unit)
+        rows["text"] = [text.replace("under ", "<").replace("over ", ">") for text in texts]
     rows["longest"] = float(rows["text"].str.len().max())
     rows, for_label = _with_labels(rows)
     rows["heading"] = rows["series"]
