@@ -304,7 +304,7 @@ def _arrow_layers(arrows: Any) -> tuple[Any, Any]:
     """The shafts from the origin, and the heads."""
     shafts = arrows.mark_rule(color=INK, opacity=0.8, strokeWidth=1.3)
     heads = arrows.mark_point(shape="triangle", filled=True, color=INK, size=45, opacity=0.9)
-    return shafts.encode(x2=alt.datum(0), y2=alt.datum(0)), heads.encode(
+    return shafts.encode(alt.X2Datum(0), alt.Y2Datum(0)), heads.encode(
         alt.Angle("angle:Q").scale(None)
     )
 
@@ -323,9 +323,9 @@ def _name_layers(names: Any) -> tuple[Any, Any, Any]:
         strokeDash=[2, 2],
         x2Offset={"expr": "datum.leader_dx"},
         y2Offset={"expr": "datum.leader_dy"},
-    ).encode(x2=names.encoding.x.shorthand, y2=names.encoding.y.shorthand)
+    ).encode(alt.X2(names.encoding.x.shorthand), alt.Y2(names.encoding.y.shorthand))
     texts = names.mark_text(tooltip={"expr": "datum.name"}, **font)
-    return halo.encode(text="text:N"), leaders, texts.encode(text="text:N")
+    return halo.encode(alt.Text("text:N")), leaders, texts.encode(alt.Text("text:N"))
 
 
 @dataclass(frozen=True)
@@ -408,8 +408,8 @@ def _responsive(dots: Any, design: _Design, side: str) -> list[Any]:
     if design.shapes:
         tooltip.append(alt.Tooltip("shape:N", title="Shape"))
     dots = dots.encode(
-        opacity=alt.when("datum.any_picked && !datum.picked").then(alt.value(0.27)),
-        size=alt.when("datum.marked").then(alt.value(80)),
+        alt.Opacity(condition={"test": "datum.any_picked && !datum.picked", "value": 0.27}),
+        alt.Size(condition={"test": "datum.marked", "value": 80}),
         tooltip=tooltip,
     )
     hovered = alt.ParameterPredicate(param="hover", empty=False)
@@ -417,7 +417,7 @@ def _responsive(dots: Any, design: _Design, side: str) -> list[Any]:
         alt.Chart()
         .transform_filter(alt.datum.side == side)
         .transform_filter(hovered | alt.FieldEqualPredicate(field="ringed", equal=True))
-        .encode(x=across, y=up)
+        .encode(alt.X(across), alt.Y(up))
         .mark_point(size=260, stroke=INK, strokeWidth=2.5, opacity=1, fill=None)
     )
     return [alt.layer(dots, name=f"dots_{side}"), ring]
@@ -427,7 +427,8 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
     """The layers of the k-th plot."""
     side = design.sides[k]
     across, up = (f"{field}:Q" for field in design.fields)
-
+    # Channels are objects throughout: Altair hashes its whole schema to convert each string.
+    at = alt.X(across), alt.Y(up)
     own = alt.datum.side == side
 
     def layer(table: str) -> Any:
@@ -446,13 +447,13 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
     zero = layer("axes").mark_rule(color=GRAY, opacity=0.4)
     outlines = layer("ellipses").mark_line(strokeWidth=1.3, opacity=0.85)
     lines = layer("lines").mark_line(color=GRAY, strokeWidth=2, opacity=0.8)
-    shafts, heads = _arrow_layers(layer("arrows").encode(x=across, y=up))
-    halo, leaders, names = _name_layers(layer("names").encode(x=across, y=up))
+    shafts, heads = _arrow_layers(layer("arrows").encode(*at))
+    halo, leaders, names = _name_layers(layer("names").encode(*at))
     plot = alt.layer(
-        outlines.encode(alt.Stroke("stroke:N").scale(None), x=across, y=up, order="corner:Q"),
-        zero.encode(x=alt.datum(0)),
-        zero.encode(y=alt.datum(0)),
-        lines.encode(x=across, y=up, detail="subject:N", order="position:Q"),
+        outlines.encode(alt.Stroke("stroke:N").scale(None), *at, alt.Order("corner:Q")),
+        zero.encode(alt.XDatum(0)),
+        zero.encode(alt.YDatum(0)),
+        lines.encode(*at, alt.Detail("subject:N"), alt.Order("position:Q")),
         halo,
         # A brush covers the marks of its own layer only, so here it leaves the dots their tooltips.
         alt.layer(shafts, name=f"arrows_{side}"),
