@@ -146,6 +146,8 @@ class CheckContext:
     def column(self, j: int) -> Array:
         """One whole column of those rows, before gaps are filled."""
         cleaned = self.rows.cleaned
+        if len(self.some) == len(cleaned.positions):
+            return self.some[:, j]
         one = np.array([j])
         columns = cleaned.columns.pick(one)
         return read_features(

@@ -53,6 +53,8 @@ def _is_small_code(code: float, times: int, rest: Array, least: int) -> bool:
 def _is_code(code: float, column: Array, least: int) -> bool:
     """Whether a value stands apart from its column in the way that a missing-value code does."""
     times = int(np.sum(column == code))
+    if 0 < code < _LARGE and times < least:
+        return False
     other_codes = _STORED[np.abs(_STORED) >= max(abs(code) / 2, 98)]
     rest = column[~np.isnan(column) & (column != code) & ~np.isin(column, other_codes)]
     if len(rest) < 4:
@@ -67,14 +69,17 @@ def _is_far(code: float, column: Array) -> bool:
     return len(rest) >= _FEWEST_LEVELS and max(code - rest[-1], rest[0] - code) > np.ptp(rest)
 
 
+def _are_counts(values: Array) -> bool:
+    return not (np.any(values < 0) or np.any(values > np.floor(values)))
+
+
 def _shared_codes(context: CheckContext) -> Iterator[tuple[float, Array]]:
     """Find any whole number that is the far end of most columns, and the columns that it ends."""
     some = context.some
-    are_counts = not np.any((some < 0) | (some % 1 > 0))
     for ends in (np.fmin.reduce(some), np.fmax.reduce(some)):
         values, times = np.unique(ends, return_counts=True)
         code, most = float(values[times.argmax()]), max(len(ends) / 2, _PILE)
-        if times.max() < most or not code.is_integer() or (code == 0 and are_counts):
+        if times.max() < most or not code.is_integer() or (code == 0 and _are_counts(some)):
             continue
         places = np.flatnonzero(ends == code)
         # One row of zeros, say, is an outlier and no code.
@@ -93,7 +98,9 @@ def _sentinels(context: CheckContext) -> dict[float, list[int]]:
     """Each code, as it is written, with the columns in which it is one."""
     moments = context.rows.moments
     found: dict[float, list[int]] = {}
-    piled = np.isin(context.some, _STORED[np.abs(_STORED) >= _LARGE]).sum(axis=0) >= _PILE
+    piled = np.maximum(-moments.low, moments.high) >= _LARGE
+    large = _STORED[np.abs(_STORED) >= _LARGE]
+    piled[piled] = np.isin(context.some[:, piled], large).sum(axis=0) >= _PILE
     at_an_end = np.isin(moments.low, _STORED) | np.isin(moments.high, _STORED)
     least = _PILE if len(moments.low) > _MANY_COLUMNS else 1
     for j in np.flatnonzero(at_an_end | piled).tolist():

@@ -44,7 +44,11 @@ def skew(context: CheckContext) -> Iterator[Finding]:
         return
     rows, some = _before_transform(context)
     low = rows.moments.low
-    ordered = np.sort(np.where(some > 0, some, np.nan), axis=0)
+    settled = unskewed(context.recipe, rows.features) | context.filtered_out
+    if settled.issuperset(rows.features):
+        return
+    ordered = np.where(some > 0, some, np.nan)
+    ordered.sort(axis=0)
     present = (ordered > 0).sum(axis=0)
     # Quantiles, so that one typo or code does not make a column look skewed.
     places = np.outer([0.01, 0.5, 0.9, 0.99], np.maximum(present - 1, 0)).astype(int)
@@ -55,7 +59,6 @@ def skew(context: CheckContext) -> Iterator[Finding]:
         & (top / _SPAN >= bottom)
         & (upper / _TAIL >= middle)
     )
-    settled = unskewed(context.recipe, rows.features) | context.filtered_out
     skewed &= [name not in settled for name in rows.features]
     if not skewed.any():
         return

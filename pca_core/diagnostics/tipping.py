@@ -8,9 +8,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features
 from pca_core.fitting.fit import Fit, checked_arguments
-from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import leading
-from pca_core.numerics.moments import column_norms
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import number
 
@@ -21,18 +19,15 @@ _SAME_SPREAD = 1e-9
 _AT_HALF = 0.01
 
 
-def _factor_at(
-    data: Dataset, recipe: Recipe, column: str, exponent: float
-) -> tuple[Array, pd.Index]:
-    """The fit's factor and its columns, with this column as read times a power of ten."""
-    fitted = Fit(data, recipe.replace(units={**recipe.units, column: 10.0**exponent}))
-    factor = fitted.factor
-    return factor / np.abs(factor).max(), pd.Index(fitted.columns)
+def _fit_at(data: Dataset, recipe: Recipe, column: str, exponent: float) -> Fit:
+    """Fit the recipe with this column as read times a power of ten."""
+    return Fit(data, recipe.replace(units={**recipe.units, column: 10.0**exponent}))
 
 
 def _shares_at(data: Dataset, recipe: Recipe, column: str, exponent: float) -> pd.Series:
-    factor, columns = _factor_at(data, recipe, column, exponent)
-    return pd.Series(leading(factor, 1)[1][:, 0] ** 2, columns)
+    fitted = _fit_at(data, recipe, column, exponent)
+    factor = fitted.factor
+    return pd.Series(leading(factor / np.abs(factor).max(), 1)[1][:, 0] ** 2, fitted.columns)
 
 
 def _present_exponent(recipe: Recipe, column: str) -> float:
@@ -46,10 +41,11 @@ def units_matter(data: Dataset, column: str, recipe: Recipe) -> bool:
     others = []
     for exponent in (start, start + 1):
         try:
-            factor, columns = _factor_at(data, recipe, column, exponent)
+            fitted = _fit_at(data, recipe, column, exponent)
         except InputError:
             return True
-        spreads = column_norms(factor)
+        spreads = fitted.column_norms / fitted.column_norms.max()
+        columns = pd.Index(fitted.columns)
         own.append(spreads[columns == column].sum())
         others.append(spreads[columns != column].sum())
     # Cross-multiplied, since the other columns may have no spread at all.

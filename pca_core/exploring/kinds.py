@@ -125,21 +125,15 @@ def zeros_stand_for_gaps(values: Array) -> bool:
 
     Counts go down to 1. Rescaled counts and rounded amounts repeat their smallest values.
     """
-    zeros, real = values == 0, values[values > 0]
-    if (
-        min(values.shape) < _FEWEST_ZEROS
-        or max(values.shape) < _MANY_ANALYTES
-        or np.any(values < 0)
-        or not len(real)
-    ):
+    if min(values.shape) < _FEWEST_ZEROS or max(values.shape) < _MANY_ANALYTES:
         return False
-    if zeros.any(axis=0).sum() < _FEWEST_ZEROS:
+    if np.any(values < 0) or np.any(values == 0, axis=0).sum() < _FEWEST_ZEROS:
+        return False
+    real = values[values > 0]
+    if not len(real) or np.quantile(real, 0.001, overwrite_input=True) < _LEAST_INTENSITY:
         return False
     smallest = real[real <= np.quantile(real, 0.1)]
-    return bool(
-        np.quantile(real, 0.001) >= _LEAST_INTENSITY
-        and 2 * len(np.unique(smallest)) > len(smallest)
-    )
+    return 2 * len(np.unique(smallest)) > len(smallest)
 
 
 def some_cells(data: Dataset) -> Array:

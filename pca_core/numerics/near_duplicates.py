@@ -25,11 +25,11 @@ def with_a_partner(vectors: Array, least: float) -> Array:
         sides *= np.where(sides[:, :1] < 0, -1, 1).astype(vectors.dtype)
         codes = (sides > 0) @ 2.0 ** np.arange(_PLANES)
         order = np.argsort(codes + sides[:, 0] / (1 + sides[:, 0]))
-        for start in range(0, len(order), _CHUNK):
-            some = order[start : start + _CHUNK + _NEIGHBORS]
-            near = vectors[some]
-            for step in range(1, _NEIGHBORS + 1):
-                close = np.abs(np.einsum("ij,ij->i", near[step:], near[:-step])) >= least
-                found[some[step:][close]] = True
-                found[some[:-step][close]] = True
+        for step in range(1, _NEIGHBORS + 1):
+            pairs = np.column_stack([order[:-step], order[step:]])
+            pairs = pairs[codes[pairs[:, 0]] == codes[pairs[:, 1]]]
+            for start in range(0, len(pairs), _CHUNK):
+                some = pairs[start : start + _CHUNK]
+                cosines = np.einsum("ij,ij->i", vectors[some[:, 0]], vectors[some[:, 1]])
+                found[some[np.abs(cosines) >= least]] = True
     return found
