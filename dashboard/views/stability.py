@@ -16,7 +16,6 @@ from pca_core.data.dataset import find_rows
 from pca_core.diagnostics.fixes import without_rows
 from pca_core.errors import InputError
 from pca_core.inference.noise_floor import noise_floor
-from pca_core.inference.resampling import FEWEST_ROWS
 from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.sampling_noise import caveats
@@ -26,7 +25,15 @@ from pca_core.teaching.scenarios.parts import MENU_ENTRIES
 Results = dict[str, tuple[Fit, Stability]]
 
 
+def _run_parallel_analysis(results: Results) -> None:
+    """Shuffle under a progress bar, for a tab that needs it. The results find it in the cache."""
+    for side, (fitted, _) in results.items():
+        with widgets.progress(f"Shuffling the columns of {side}") as report:
+            stability(fitted.data, fitted.recipe, progress=report)
+
+
 def _components(results: Results) -> None:
+    _run_parallel_analysis(results)
     for column, (side, (fitted, result)) in zip(layout.halves(), results.items(), strict=False):
         with column.container(gap="xsmall"):
             sides.heading(side, fitted)
@@ -119,6 +126,7 @@ def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
 
 
 def _unusual(session: Session, results: Results) -> None:
+    _run_parallel_analysis(results)
     sizes = {side: max(result.n_components, 1) for side, (_, result) in results.items()}
     measured = {side: distances(fitted, sizes[side]) for side, (fitted, _) in results.items()}
     st.markdown(plain(sampling_noise.unusual(measured)))
@@ -142,15 +150,12 @@ def _unusual(session: Session, results: Results) -> None:
 def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Stability", anchor=False, help=sides.TERMS)
-    results = Results()
     fits = sides.fitted_sides(session)
-    for side, fitted in fits.items():
-        if fitted.n_rows >= FEWEST_ROWS:
-            with widgets.progress(f"Resampling the rows of {side}") as report:
-                results[side] = fitted, stability(fitted.data, fitted.recipe, progress=report)
     if not fits:
         return
-    floor = noise_floor(fits, patient=True)
+    with widgets.progress("Resampling the rows") as report:
+        floor = noise_floor(fits, report, patient=True)
+    results = {side: (fits[side], result) for side, result in floor.results.items()}
     if not results:
         widgets.answer(" ".join([*caveats(floor), "So there is no yardstick for sampling noise."]))
         return

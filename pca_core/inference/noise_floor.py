@@ -67,7 +67,7 @@ class NoiseFloor:
     def patterns(self) -> dict[str, float]:
         """The split-half correlation of PC1's scores, for each side with more columns than rows."""
         return {
-            side: pattern_limit(fitted)
+            side: pattern_limit(fitted.original)
             for side, fitted in self.fits.items()
             if len(fitted.columns) > fitted.n_rows
         }
@@ -89,12 +89,12 @@ class NoiseFloor:
 def noise_floor(
     fits: Mapping[str, Fit], progress: Progress | None = None, patient: bool = False
 ) -> NoiseFloor:
-    """Resample each side. Only a `patient` caller waits for a table that takes many minutes."""
+    """Resample each side. Only a `patient` caller waits for one that is slow."""
     too_short = tuple(side for side, each in fits.items() if len(each.rows.positions) < FEWEST_ROWS)
     too_slow = tuple(side for side, each in fits.items() if is_slow(each) and not patient)
     kept = {side: each for side, each in fits.items() if side not in (*too_short, *too_slow)}
     results = {
-        side: bootstrap(each, 0, part(progress, k, len(kept)))
+        side: bootstrap(each.original, 0, part(progress, k, len(kept)))
         for k, (side, each) in enumerate(kept.items())
     }
     return NoiseFloor(kept, results, too_short, too_slow)

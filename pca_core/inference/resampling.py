@@ -35,6 +35,9 @@ _POOL_CELLS = 10_000_000
 _AFFORDABLE = 2e7
 _AFFORDABLE_TO_RELEARN = 1e8
 _OPERATIONS_PER_CELL = 50
+# The operations of matrix products that take a few seconds. Those of a step take longer each.
+_FEW_SECONDS = 1e11
+_STEPS_SLOWER = 5
 
 
 @dataclass(frozen=True)
@@ -115,11 +118,6 @@ def _cost(fitted: Fit, rows: int) -> float:
     return rows * len(fitted.columns) * (small + 150) + 12 * min(small, LANCZOS_ORDER) ** 3
 
 
-def is_slow(fitted: Fit) -> bool:
-    """Whether even the fewest resamples exceed the budget."""
-    return _cost(fitted, subsample_size(fitted)) * _LARGE_TABLE.fewest > _LARGE_TABLE.operations
-
-
 def _pool_size(fitted: Fit) -> int:
     columns = max(len(fitted.columns), len(relearning(fitted.rows).start.columns))
     return min(len(fitted.rows.positions), max(_POOL_CELLS // columns, 2 * subsample_size(fitted)))
@@ -138,15 +136,28 @@ def steps_to_redo(fitted: Fit) -> Relearning:
     return steps.holding_columns() if _is_long(fitted) else steps
 
 
-def _n_resamples(fitted: Fit) -> int:
+def _costs(fitted: Fit) -> tuple[float, float]:
+    """Estimate the operations in one resample: to decompose it, and to redo its steps."""
     rows = subsample_size(fitted) if _is_long(fitted) else fitted.n_rows
     steps = steps_to_redo(fitted)
     step_cost = sum(each.learned.cost for each in steps.learning) * rows / fitted.n_rows
     if not steps.shifts_only:
         cells = rows * len(steps.start.columns)
         step_cost += _OPERATIONS_PER_CELL * cells * len(steps.fitted_steps)
-    cost = _cost(fitted, rows)
+    return _cost(fitted, rows), step_cost
+
+
+def _n_resamples(fitted: Fit) -> int:
+    cost, step_cost = _costs(fitted)
     return min(_BOOTSTRAP.rounds(cost), _LARGE_TABLE.rounds(cost), _RELEARNING.rounds(step_cost))
+
+
+def is_slow(fitted: Fit) -> bool:
+    """Whether the fit's bootstrap has yet to run, and would take more than a few seconds."""
+    if any(key == (fitted.original.cache_key, 0) for key, _ in fitted.cache.items(bootstrap)):
+        return False
+    cost, step_cost = _costs(fitted)
+    return _n_resamples(fitted) * (cost + _STEPS_SLOWER * step_cost) > _FEW_SECONDS
 
 
 def _resamples(fitted: Fit, pool: Pool, rng: np.random.Generator, size: int) -> Iterator[Resample]:
@@ -203,6 +214,7 @@ def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> S
 
 @cached(8)
 def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
+    """Return the share that each component reaches in 5% of tables with shuffled columns."""
     size = min(fitted.dimensions, _MOST_KEPT)
     shuffles = shuffled_eigenvalues(fitted, np.random.default_rng([seed, 1]))
     rounds = _SHUFFLES.rounds(_cost(fitted, subsample_size(fitted)))

@@ -45,7 +45,8 @@ def caveats(floor: NoiseFloor) -> list[str]:
         )
     if floor.too_slow:
         sentences.append(
-            "Resampling a table this large takes minutes, so only the Stability page does it."
+            f"Resampling {listing(floor.too_slow)} takes a while, so it is left to the Stability "
+            "page."
         )
     if floor.distrusted:
         sentences.append(

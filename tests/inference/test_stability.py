@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 from pca_core import Dataset, InputError, Recipe, compare, fit, stability
 from pca_core.data.examples import example
 from pca_core.exploring.first_look import opening
+from pca_core.inference import resampling
 from pca_core.inference.bootstrap import plain_resamples, wide_resamples
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.relearning import Pool, relearning
@@ -204,3 +205,17 @@ def test_a_wide_table_gives_how_well_its_pattern_survives(shift, low, high):
     floor, *texts = floor_sentences(Dataset(pd.DataFrame(table)), Recipe(), Recipe())
     assert floor.degrees > 70 and low < floor.patterns["A"] < high
     assert all(f"at least {floor.patterns['A']:.2f} in A" in text for text in texts)
+
+
+def test_a_slow_bootstrap_is_quoted_only_once_it_has_run(monkeypatch):
+    monkeypatch.setattr(resampling, "_FEW_SECONDS", 0)
+    fitted = fit(pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3))))
+    assert noise_floor({"A": fitted}).too_slow == ("A",)
+    limits = noise_floor({"A": fitted}, patient=True).limits
+    assert noise_floor({"A": fitted.mirrored([0])}).limits == limits
+
+
+def test_a_mirror_image_shares_its_bootstrap():
+    data = Dataset(pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3))))
+    floor = noise_floor({"A": fit(data).mirrored([0])})
+    assert floor.results["A"] is stability(data)
