@@ -6,6 +6,7 @@ import platform
 import re
 import secrets
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
@@ -159,6 +160,10 @@ def html(
     progress: Callable[[str], Progress | None] = lambda _: None,
 ) -> str:
     """`progress` is called with the name of each long task, and may give a way to follow it."""
+    # Another process bundles the scripts, while this one computes.
+    bundler = ThreadPoolExecutor(1)
+    scripts = bundler.submit(_scripts)
+    bundler.shutdown(wait=False)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -221,7 +226,7 @@ def html(
             *libraries,
         ],
         today=datetime.date.today().isoformat(),
-        scripts=_scripts(),
+        scripts=scripts.result(),
     )
 
 

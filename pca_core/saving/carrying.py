@@ -98,8 +98,9 @@ def carried_over(
 
 def pin_for(pin: Pin, data: Dataset) -> tuple[Pin, list[str]]:
     """As much of a pin as fits this table, and what was left out."""
-    same_rows = pin.numbered_on == data.fingerprint
-    sides, notices = carried_over(pin.sides, data, same_rows, pin.numbered_on is not None)
+    numbered = pin.numbered_on is not None
+    same_rows = numbered and pin.numbered_on == data.fingerprint
+    sides, notices = carried_over(pin.sides, data, same_rows, numbered)
     second = data.origin.second
     if pin.against and second and pin.against != second.name:
         notices.append(f"It was made with {pin.against} as side B, which is now {second.name}.")
