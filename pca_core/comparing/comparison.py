@@ -21,11 +21,11 @@ from pca_core.data.two_tables import paired_by_number, paired_by_position
 from pca_core.errors import InputError
 from pca_core.fitting.dropped_rows import on_both_sides
 from pca_core.fitting.fit import LEADING, Fit, component_names
-from pca_core.fitting.stages import shared_rows
+from pca_core.fitting.stages import CleanedOnDask, shared_rows
 from pca_core.jupyter import card
 from pca_core.numerics.angles import angle_between_planes, angles_between
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import column_norms, unit_columns
+from pca_core.numerics.arrays import Array, block_slices
+from pca_core.numerics.moments import Moments, column_norms, summarize, unit_columns
 from pca_core.steps.changes import changes_between
 from pca_core.wording import percent
 
@@ -71,6 +71,10 @@ class Comparison:
         in_order = [name for name in self.a.data.features if name in both]
         return list(dict.fromkeys([*in_order, *both]))
 
+    @cached_property
+    def _column_index(self) -> pd.Index:
+        return pd.Index(self.columns, object)
+
     @property
     def _shares_columns(self) -> bool:
         return len(self.columns) < len(self.a.columns) + len(self.b.columns)
@@ -80,10 +84,10 @@ class Comparison:
 
         def over_both(side: Fit) -> Array:
             own = side.components(size).vectors[:, :size]
-            if self.a.columns == self.b.columns:
+            if side.columns == tuple(self.columns):
                 return own
             padded = np.zeros((len(self.columns), own.shape[1]))
-            padded[pd.Index(self.columns).get_indexer(side.columns)] = own
+            padded[self._column_index.get_indexer(side.columns)] = own
             return padded
 
         return over_both(self.a), over_both(self.b)
@@ -121,8 +125,11 @@ class Comparison:
                 "The scores of a Dask table can be compared only between two fits of that one "
                 "Dataset."
             )
-        sides = [(a.rows, a.projection(size_a)), (b.rows, b.projection(size_b))]
-        moments = a.rows.cleaned.joint_moments(sides)
+        if isinstance(cleaned := a.rows.cleaned, CleanedOnDask):
+            sides = [(a.rows, a.projection(size_a)), (b.rows, b.projection(size_b))]
+            moments = cleaned.joint_moments(sides)
+        else:
+            moments = _joint_moments(a, size_a, b, size_b)
         if moments is None:
             return 0, np.zeros((1, size_a)), np.zeros((1, size_b))
         factor = moments.factor * (moments.sd > 0)
@@ -294,6 +301,16 @@ class Comparison:
         sides = {"A": self.a, "B": self.b}
         table = pd.DataFrame({side: _overview(each) for side, each in sides.items()})
         return card(summary.headline(facts), [self._details], table)
+
+
+def _joint_moments(a: Fit, size_a: int, b: Fit, size_b: int) -> Moments | None:
+    """Summarize two fits' scores side by side, over the rows that both have."""
+    in_a, in_b = shared_rows(a.rows, b.rows)
+    blocks = [
+        np.hstack([a.score_array(size_a, in_a[some]), b.score_array(size_b, in_b[some])])
+        for some in block_slices(len(in_a), len(a.columns))
+    ]
+    return summarize(lambda: blocks, len(in_a), size_a + size_b) if blocks else None
 
 
 def _correlate(a: Array, b: Array) -> Array:

@@ -204,6 +204,14 @@ class Fit:
         """Each column's mean in its final scale, before centering."""
         return np.asarray(self.moments.mean * self.multiplier)
 
+    @property
+    def column_norms(self) -> Array:
+        """The length of each column of the preprocessed table."""
+        norms = self.column_sd * np.sqrt(self.n_rows - 1)
+        if not self.recipe.center:
+            norms = np.hypot(norms, self.column_mean * np.sqrt(self.n_rows))
+        return np.asarray(norms)
+
     @cached_property
     def _varying_multiplier(self) -> Array:
         return np.where(self.moments.sd > 0, self.multiplier, 0)
@@ -246,9 +254,7 @@ class Fit:
             own = self._original.components(wanted)
             return replace(own, vectors=own.vectors * self.signs(len(own.sd)) + 0.0)
         n, width = self.n_rows, len(self.columns)
-        norms = self.column_sd * np.sqrt(n - 1)
-        if not self.recipe.center:
-            norms = np.hypot(norms, self.column_mean * np.sqrt(n))
+        norms = self.column_norms
         noise = rounding_level(norms, self.moments.magnitude * self.multiplier, n)
         is_large = min(n, width) ** 2 * width > _SMALL_OPERATIONS
         size = min(wanted, self._most) if is_large else self._most
@@ -327,8 +333,22 @@ class Fit:
         """Center and scale prepared rows."""
         return self.scaling.scale(values)
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether the fit has more columns than rows."""
+        return len(self.columns) > self.n_rows
+
+    @cached(12)
+    def _leading_scores(self) -> Array:
+        """Score a wide table once: its scores are few, and each pass over it is long."""
+        return self.projection(LEADING)(self.rows.take(slice(None)))
+
     def score_array(self, size: int, which: slice | Array | None = None) -> Array:
         """Return the first `size` scores of all rows or of some; of a Dask table, its sample's."""
+        if self.is_wide and size <= LEADING:
+            scores = self.original._leading_scores()[:, :size]  # noqa: SLF001
+            scores = scores if which is None else scores[which]
+            return np.asarray(scores * self.signs(scores.shape[1]) + 0.0)
         project = self.projection(size)
         if which is not None:
             return project(self.rows.take(which))

@@ -216,7 +216,10 @@ class Projection:
     vectors: Array
 
     def scale(self, values: Array) -> Array:
-        return np.asarray((values - self.origin - self.offset) * self.multiplier)
+        scaled: Array = values - self.origin
+        scaled -= self.offset
+        scaled *= self.multiplier
+        return scaled
 
     def __call__(self, values: Array) -> Array:
         return np.asarray(self.scale(values) @ self.vectors + 0.0)

@@ -175,7 +175,8 @@ def shared_rows(a: Stage, b: Stage) -> tuple[Array, Array]:
 
 def _largest(values: Array) -> Array:
     """Return each column's largest magnitude, ignoring gaps."""
-    return np.asarray(np.fmax.reduce(np.abs(values), axis=0, initial=0.0))
+    high, low = (end.reduce(values, axis=0, initial=0.0) for end in (np.fmax, np.fmin))
+    return np.asarray(np.maximum(high, -low))
 
 
 class Cleaned(Stage):
@@ -253,16 +254,6 @@ class Cleaned(Stage):
         scores = np.vstack([projection(values) for values in stage.arrays()])
         return pd.DataFrame(scores, stage.index, names, copy=False)
 
-    def joint_moments(self, sides: list[tuple[Stage, Projection]]) -> Moments | None:
-        """Summarize two stages' scores side by side, over the rows that both have."""
-        (a, project_a), (b, project_b) = sides
-        in_a, in_b = shared_rows(a, b)
-        blocks = [
-            np.hstack([project_a(a.take(in_a[some])), project_b(b.take(in_b[some]))])
-            for some in block_slices(len(in_a), len(a.columns))
-        ]
-        return summarize(lambda: blocks, len(in_a), blocks[0].shape[1]) if blocks else None
-
 
 def _block_moments(block: Block) -> Moments:
     return summarize_table(block.values)
@@ -328,6 +319,7 @@ class CleanedOnDask(Cleaned):
         return dask_rows.score_partitions(self._partitions, self._plan(stage), projection, names)
 
     def joint_moments(self, sides: list[tuple[Stage, Projection]]) -> Moments | None:
+        """Summarize two stages' scores side by side, over the rows that both have."""
         plans = [(self._plan(stage), projection) for stage, projection in sides]
         return dask_rows.summarize_joint_scores(self._partitions.frame, plans)
 
@@ -428,7 +420,7 @@ def _sizes(last: Stage) -> Array:
     """Find the size of the numbers that each column was computed from, which sets its rounding."""
 
     def some_rows(stage: Stage) -> Block:
-        return stage.read(sample_rows(len(stage.positions), _SIZED_ROWS))
+        return stage.read(as_slice(sample_rows(len(stage.positions), _SIZED_ROWS)))
 
     known = [stage for stage in last.stages if stage.sizes is not None]
     if known and known[-1] is last:

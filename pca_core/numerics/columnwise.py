@@ -46,12 +46,16 @@ class Profile:
 
 def profile(block: Array) -> Profile:
     """Summarize each column of a block, ignoring gaps."""
-    present = ~np.isnan(block)
-    counts = present.sum(axis=0)
-    mean = np.where(present, block, 0).sum(axis=0) / np.maximum(counts, 1)
+    gaps = np.isnan(block)
+    counts = len(block) - gaps.sum(axis=0)
+    deviations = np.where(gaps, 0.0, block)
+    mean = np.zeros(block.shape[1])
     # A second pass makes the mean of a constant column that constant, exactly.
-    mean += np.where(present, block - mean, 0).sum(axis=0) / np.maximum(counts, 1)
-    sd = column_norms(np.where(present, block - mean, 0)) / np.sqrt(np.maximum(counts - 1, 1))
+    for _ in range(2):
+        mean += deviations.sum(axis=0) / np.maximum(counts, 1)
+        np.subtract(block, mean, out=deviations)
+        deviations[gaps] = 0
+    sd = column_norms(deviations) / np.sqrt(np.maximum(counts - 1, 1))
     return Profile(len(block), counts, mean, sd)
 
 

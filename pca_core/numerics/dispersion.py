@@ -32,7 +32,11 @@ class Trend:
     def stabilize(self, counts: Array) -> Array:
         """Integrate 1 / sd up to each normalized count, scaled to approach its log2."""
         knee = (1 + self.extra_poisson) / self.asymptote
-        return np.asarray(2 * np.arcsinh(np.sqrt(counts / knee)) / np.log(2) + np.log2(knee / 4))
+        values: Array = counts / knee
+        np.arcsinh(np.sqrt(values, out=values), out=values)
+        values *= 2 / np.log(2)
+        values += np.log2(knee / 4)
+        return values
 
 
 def well_expressed(means: Array) -> Array:

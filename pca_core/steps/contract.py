@@ -132,7 +132,8 @@ class Learned:
     order : set if each row is paired with the one before it in this sequence
     cost : about how many operations learning took, if that is far more than a pass over the rows.
         The result of such a step is kept, not computed again.
-    values : the rows that it learned from, after the step, if `apply` would give them others
+    values : the rows that it learned from, after the step, if learning has them at hand or `apply`
+        would give them others
     description : what was done, if the rows decided more than the step's own `describe` says
     notes : where the step had to depart from its usual rule
     """

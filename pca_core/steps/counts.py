@@ -24,6 +24,7 @@ from pca_core.steps.contract import (
     Code,
     Family,
     Learned,
+    Redo,
     Rows,
     Script,
     Step,
@@ -35,6 +36,8 @@ from pca_core.steps.transforms import Log
 
 _INSTEAD = (SizeFactors(), Log(1, 2))
 _DIGAMMA_COST = 300
+# Beyond this many cells, learning again for each resample would take a minute or more.
+_MOST_TO_REPEAT = 4_000_000
 _FLAT = (
     "VST could not fit its usual trend, since the dispersion does not fall as the counts rise. "
     'It took one dispersion for all columns, as DESeq2 does with fitType="mean".'
@@ -150,7 +153,9 @@ class VST(Step):
             )
         return Learned(
             partial(self._stabilize, by_size, trend),
+            values=trend.stabilize(normalized),
             size=rounding.fresh,
+            redo=Redo.AGAIN if block.values.size <= _MOST_TO_REPEAT else Redo.TOO_SLOW,
             cost=_DIGAMMA_COST * HALVINGS * counts.size,
             notes=() if trend.extra_poisson else (_FLAT,),
         )
