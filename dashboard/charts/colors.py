@@ -10,7 +10,6 @@ import pandas as pd
 from dashboard.charts.figure import GRAY, GROUP_COLORS, LEGEND_LIMIT, SHAPES, Spec
 from dashboard.charts.lettering import text_width
 from pca_core import Dataset
-from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.plotted_rows import Cloud, coloring, groups
 from pca_core.data.labels import RowLabels
 from pca_core.data.two_tables import column_of_both, places_in
@@ -99,10 +98,6 @@ class Color:
             return self.at(len(self.data.frame) + positions)
         # A scenario's table is made from the data, and keeps its row names.
         return self.at(places_in(self.data, table, positions))
-
-
-def color_for(c: Comparison, column: str | None) -> Color:
-    return Color(c.a.data, column, None if c.b.data is c.a.data else c.b.data)
 
 
 def color_in(analysis: Analysis, data: Dataset) -> Color:

@@ -298,12 +298,6 @@ class Separation:
         lower = best.grade is not None and best.grade < self.grade
         return alone if lower and fall >= _FALL else None
 
-    @property
-    def main_component(self) -> int | None:
-        """Among those looked at, the one that holds the variable most, if one does."""
-        held = [k for k in holding(self.contrast, self.r2) if k in self.components]
-        return max(held, key=lambda k: self.r2[k], default=None)
-
     @cached_property
     def elsewhere(self) -> "Separation | None":
         """A pair of axes that shows more, if a component that is not looked at holds it."""
