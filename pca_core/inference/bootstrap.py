@@ -118,10 +118,12 @@ def wide_resamples(
     while True:
         drawn = pool.design.draw(rng)
         distinct, counts = np.unique(drawn, return_counts=True)
-        rows = table.take(distinct, axis=0)
         if recipe.scale == "none":
+            # To give the other rows no weight is faster than to copy these.
+            rows, places = table, distinct
             gram = whole_gram[np.ix_(distinct, distinct)]
         else:
+            rows, places = table.take(distinct, axis=0), np.arange(len(distinct))
             spread = _spread(deviations, squares, drawn)
             factors = scale_factors(fitted, spread, units)
             # Centering must leave exactly nothing of a column that is constant in this resample.
@@ -133,5 +135,7 @@ def wide_resamples(
         roots = np.sqrt(counts)
         gram *= np.outer(roots, roots)
         values, left = largest(gram, size)
-        vectors = ((left.T * roots).astype(dtype) @ rows).T.astype(float)
+        weights = np.zeros((len(values), len(rows)), dtype)
+        weights[:, places] = left.T * roots
+        vectors = (weights @ rows).T.astype(float)
         yield Resample.of(values, unit_columns(vectors), np.trace(gram), size)
