@@ -21,7 +21,7 @@ from pca_core.reading.hints import suggestions
 from pca_core.reading.options import ReadOptions
 from pca_core.reading.pivot import pivoted
 from pca_core.reading.roles import with_guesses
-from pca_core.reading.samples import texts_in, with_samples
+from pca_core.reading.samples import names_only_columns, texts_in, with_samples
 from pca_core.reading.second_table import lined_up
 from pca_core.reading.workbook import sheet_names
 
@@ -83,12 +83,19 @@ def _read_as_written(
     sheet = _read_sample_sheet(*samples) if samples else None
     in_sheet = set() if sheet is None else texts_in(sheet)
 
+    def sheet_names_columns(head: Read) -> bool:
+        frame = with_columns(head, options, in_sheet).frame
+        return sheet is not None and names_only_columns(sheet, frame)
+
+    may_turn = sheet is not None and not (options.transpose or options.pivot)
+    turn_if = sheet_names_columns if may_turn else None
+
     def read_as(transpose: bool) -> Read:
         turned = replace(options, transpose=transpose)
-        read = read_file(_opener(source), name, turned, in_sheet=in_sheet)
+        read = read_file(_opener(source), name, turned, in_sheet=in_sheet, turn_if=turn_if)
         if options.pivot:
             read = pivoted(read, options.pivot)
-        return read if transpose else with_columns(read, options, in_sheet)
+        return read if transpose or read.turned_for_sheet else with_columns(read, options, in_sheet)
 
     read = read_as(options.transpose)
     if samples and sheet is not None:

@@ -38,6 +38,7 @@ _BAND = re.compile(r"\d[\d.,]*( ?([-–]|to) ?\d[\d.,]*|\+)( ?[^\W\d]+)?")
 _NUMBERED_NAME = re.compile(r"\d+[^\W\d]*")
 # Other gaps, such as "none" and "-", can name a group.
 _NOT_AVAILABLE = re.compile(r"(?i)n[/.]?a\.?|nan|null|<na>|\.|#[\w/]+[!?]?|\\n")
+_LONGEST_NUMBER = 60
 _MOST_DOSES = 12
 _LEAST_SHARE_OF_BANDS = 0.1
 _EXACT_INTEGERS = 2**53
@@ -52,7 +53,7 @@ def is_gap(cell: str) -> bool:
 
 def _split(cell: str) -> tuple[str, str, str, str] | None:
     """A cell's sign, digits, exponent and unit."""
-    if len(cell) > 60:
+    if len(cell) > _LONGEST_NUMBER:
         return None
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY).strip()
@@ -86,6 +87,8 @@ def parse(cell: str, decimal: str) -> tuple[float, str] | None:
 
 def value_of(cell: str) -> float | None:
     """A cell's value under whichever decimal mark it allows."""
+    if len(cell) <= _LONGEST_NUMBER and cell.isascii() and PLAIN_NUMBER.fullmatch(cell):
+        return float(cell)
     found = parse(cell, ".") or parse(cell, ",")
     return found[0] if found else None
 

@@ -5,8 +5,8 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import IO
 
@@ -50,15 +50,19 @@ class Text:
                 stream.read(2**20),
             )
 
-    def rows(self, header_row: int | None) -> Iterator[Row]:
-        line = 1
+    def lines(self, header_row: int | None) -> Generator[str, None, None]:
         with self._stream() as stream:
-            # Spaces before a line's end would trip the strict parser after a closing quote.
-            lines = (text.lstrip("\ufeff").rstrip("\r\n\x1a").rstrip(" ") + "\n" for text in stream)
-            # Above a header that the user chose, a stray quotation mark must not matter.
-            lines = (
-                t.replace('"', "") if k < (header_row or 0) else t for k, t in enumerate(lines, 1)
-            )
+            for k, text in enumerate(stream, 1):
+                # Spaces before a line's end would trip the strict parser after a closing quote.
+                line = text.lstrip("\ufeff").rstrip("\r\n\x1a").rstrip(" ") + "\n"
+                # Above a header that the user chose, a stray quotation mark must not matter.
+                yield line.replace('"', "") if k < (header_row or 0) else line
+
+    def rows(self, header_row: int | None, blanked: Collection[int] = ()) -> Iterator[Row]:
+        """Split the lines into cells. The lines with the numbers `blanked` are taken as empty."""
+        line = 1
+        with closing(self.lines(header_row)) as written:
+            lines = ("\n" if k in blanked else text for k, text in enumerate(written, 1))
             reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:
@@ -167,6 +171,13 @@ def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     )
 
 
+def _detect_separator(sample: str) -> str:
+    import clevercsv  # Slow to import, and needed only here.
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
+    return dialect.delimiter if dialect and dialect.delimiter in SEPARATORS else ","
+
+
 def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Text:
     _check_size(opener)
     with opener() as stream:
@@ -179,10 +190,7 @@ def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Te
         whole_lines = start.rpartition("\n")[0] or start
         # Comments have separators of their own.
         sample = re.sub(r"(?m)^[#!].*\n", "", whole_lines) or whole_lines
-        import clevercsv  # Slow to import, and needed only here.
-
-        dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
-        separator = dialect.delimiter if dialect and dialect.delimiter in SEPARATORS else ","
+        separator = _detect_separator(sample)
     if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():
         raise InputError(
             f"The separator must be one character, such as a comma, not {separator!r}."

@@ -27,8 +27,9 @@ from pca_core.reading.cells import (
 from pca_core.reading.columns import Selection, Selector, narrowed, select
 from pca_core.reading.delimited import Opener, Text, open_text
 from pca_core.reading.header import HEAD_ROWS, ROW_NAME_HEADINGS, Row, find_layout
+from pca_core.reading.number_block import find_block
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
-from pca_core.reading.turning import turned_cells, turned_frame
+from pca_core.reading.turning import TALLY, turned_cells, turned_frame
 from pca_core.reading.typed_files import read_typed
 from pca_core.reading.workbook import WORKBOOK_STARTS, read_sheet
 
@@ -48,6 +49,8 @@ class Read:
     plain: bool = False
     labels: tuple[str, ...] = ()
     selection: Selection | None = None
+    decimal: str = "."
+    turned_for_sheet: bool = False
 
 
 def _read_cells(
@@ -56,16 +59,11 @@ def _read_cells(
     decimal: str | None,
     options: ReadOptions,
     is_label: Callable[[str], bool],
-    selector: Selector,
     notes: list[str],
+    separator: str = "",
 ) -> Read:
-    selection = None
-    header_row = options.header_row
-    separator = text.separator if text else ""
-    if options.transpose:
-        rows, selection = turned_cells(rows, header_row, selector, notes)
-        text = None
-        header_row = None
+    """Read rows of cells. `text` is given if they are its rows as they stand."""
+    header_row = None if options.transpose else options.header_row
     head: list[Row] = []
     for row in islice(rows, HEAD_ROWS + (header_row or 0)):
         check_columns(len(row.cells))
@@ -116,7 +114,47 @@ def _read_cells(
     as_written = layout.header_is_first_line and notes == layout.notes and len(frame) == size
     plain = all(c.plain for c in columns) and all(c.name for c in columns[1:]) and decimal == "."
     plain = bool(as_written and regular and plain and text and text.is_plain())
-    return Read(frame, notes, plain, selection=selection)
+    return Read(frame, notes, plain, decimal=decimal)
+
+
+def _read_turned(
+    rows: Iterator[Row],
+    decimal: str | None,
+    options: ReadOptions,
+    is_label: Callable[[str], bool],
+    selector: Selector,
+    notes: list[str],
+    separator: str = "",
+) -> Read:
+    turned = turned_cells(rows, options.header_row, selector, notes)
+    read = _read_cells(turned.rows, None, decimal, options, is_label, notes, separator)
+    return replace(read, selection=turned.selection)
+
+
+def _read_turned_block(
+    text: Text, options: ReadOptions, is_label: Callable[[str], bool], selector: Selector
+) -> Read | None:
+    """Transpose a long text's plain numbers as an array, and only its other lines as cells.
+
+    The result is None if those lines turn out to say something about the plain ones.
+    """
+    header_row = options.header_row
+    if header_row == 0 or options.decimal == ",":
+        return None
+    block = find_block(text, header_row, lambda name: is_label(name) or bool(TALLY.fullmatch(name)))
+    if block is None or not len(block.lines):
+        return None
+    notes = text.notes()
+    rows = [row for row in text.rows(header_row, set(block.lines.tolist())) if row.filled]
+    turned = turned_cells(rows, header_row, selector, notes, block)
+    if not all(row.cells[0] for row in rows if row.line > block.lines[0]):
+        return None  # A line without a name is called by its place among all lines.
+    read = _read_cells(turned.rows, None, options.decimal, options, is_label, notes, text.separator)
+    whole = read.frame.shape == (len(turned.places), len(turned.lines))
+    if not whole or read.decimal != "." or not set(turned.places) <= set(block.span):
+        return None
+    frame = block.beside(read.frame, turned.lines, turned.places)
+    return Read(frame, notes, selection=turned.selection)
 
 
 def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) -> Read:
@@ -137,14 +175,35 @@ def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) ->
     return Read(frame, [*read.notes, *selection.notes], labels=labels, selection=selection)
 
 
+def _head_says_turn(
+    text: Text,
+    options: ReadOptions,
+    is_label: Callable[[str], bool],
+    turn_if: Callable[[Read], bool],
+) -> bool:
+    """Ask `turn_if` about the first rows of a long text, which saves reading all of it twice."""
+    head = list(islice(text.rows(options.header_row), HEAD_ROWS + 1))
+    if len(head) <= HEAD_ROWS:
+        return False
+    try:
+        read = _read_cells(iter(head), None, options.decimal, options, is_label, [], text.separator)
+        return turn_if(read)
+    except InputError:  # The whole table decides, and gives the message.
+        return False
+
+
 def read_file(
     opener: Opener,
     name: str,
     options: ReadOptions,
     only_labels: bool = False,
     in_sheet: Collection[str] = (),
+    turn_if: Callable[[Read], bool] | None = None,
 ) -> Read:
-    """Read a file into a frame. A sample sheet has `only_labels`, and its texts are `in_sheet`."""
+    """Read a file into a frame. A sample sheet has `only_labels`, and its texts are `in_sheet`.
+
+    A long text is also transposed if `turn_if` holds for its first rows.
+    """
     selector = partial(select, wanted=options.columns, turned=True, in_sheet=in_sheet)
     roles = options.labels if isinstance(options.labels, Mapping) else {}
     # A label that is declared an amount is read as a measurement is: 10 mg is 10.
@@ -169,9 +228,17 @@ def read_file(
             return Read(frame, notes, selection=selection)
         if start in WORKBOOK_STARTS:
             rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
-            return _read_cells(iter(rows), None, decimal, options, is_label, selector, notes)
+            if options.transpose:
+                return _read_turned(iter(rows), decimal, options, is_label, selector, notes)
+            return _read_cells(iter(rows), None, decimal, options, is_label, notes)
     text = open_text(opener, options.encoding, options.separator)
     notes += text.notes()
     lines = text.rows(options.header_row)
-    read = _read_cells(lines, text, options.decimal, options, is_label, selector, notes)
+    if options.transpose or (turn_if and _head_says_turn(text, options, is_label, turn_if)):
+        turned = replace(options, transpose=True)
+        read = _read_turned_block(text, turned, is_label, selector) or _read_turned(
+            lines, options.decimal, turned, is_label, selector, notes, text.separator
+        )
+        return replace(read, turned_for_sheet=not options.transpose)
+    read = _read_cells(lines, text, options.decimal, options, is_label, notes, text.separator)
     return replace(read, plain=read.plain and inner is None)

@@ -44,15 +44,16 @@ def _candidates(
     """Each list of names in the table that the sheet may be about."""
     if not (isinstance(table.index, pd.RangeIndex) and table.index.name is None):
         yield _texts(table.index), False, None
-    names = [str(name) for name in table.columns]
-    is_numeric = [is_number_type(dtype) for dtype in table.dtypes]
+    names = list(map(str, table.columns.tolist()))
+    is_numeric = [is_number_type(dtype) for dtype in table.dtypes.tolist()]
     about_rows = describing(names)
     yield (
         [n for n, ok in zip(names, is_numeric, strict=True) if ok and n not in about_rows],
         True,
         None,
     )
-    keys = [j for j, name in enumerate(names) if not is_numeric[j] or name in sheet.columns]
+    shared = set(sheet.columns)
+    keys = [j for j, name in enumerate(names) if not is_numeric[j] or name in shared]
     for j in keys[:_JUDGED_COLUMNS]:
         texts = _texts(table.iloc[:, j])
         # A label that the sheet has too, such as the group, is no key.
@@ -112,16 +113,29 @@ def _notes(key: _Key, keys: Sequence[str], sheet_name: str, only_matched: bool) 
     return notes
 
 
+def _with_names_as_column(sheet: pd.DataFrame) -> pd.DataFrame:
+    if not isinstance(sheet.index, pd.RangeIndex):
+        sheet = sheet.reset_index(names=sheet.index.name or "sample", allow_duplicates=True)
+    return sheet.set_axis(unique_names(sheet.columns)[0], axis=1).reset_index(drop=True)
+
+
+def names_only_columns(sheet: pd.DataFrame, head: pd.DataFrame) -> bool:
+    """Tell whether every sample of the sheet is a column of `head`, and none is a row."""
+    sheet = _with_names_as_column(sheet)
+    key = _find_key(head, sheet)
+    keys = _texts(sheet[key.column])
+    rows = (names for names, turned, _ in _candidates(head, sheet) if not turned)
+    in_rows = any(match(names, keys).n_matched for names in rows)
+    return key.turned and len(set(key.matching.places) - {-1}) == len(keys) and not in_rows
+
+
 def with_samples(
     read: Read, turn: Callable[[], Read], sheet: pd.DataFrame, sheet_name: str, only_matched: bool
 ) -> Read:
     """The table with the sheet's columns as labels. `turn` reads it the other way round."""
-    if not isinstance(sheet.index, pd.RangeIndex):
-        sheet = sheet.reset_index(names=sheet.index.name or "sample", allow_duplicates=True)
-    sheet = sheet.set_axis(unique_names(sheet.columns)[0], axis=1).reset_index(drop=True)
-    key = _find_key(read.frame, sheet)
-    if key.turned:
-        read = turn()
+    sheet = _with_names_as_column(sheet)
+    if read.turned_for_sheet or (key := _find_key(read.frame, sheet)).turned:
+        read = read if read.turned_for_sheet else turn()
         read.notes.append(
             f"{sheet_name} names the file's columns, so those were taken as the samples."
         )
@@ -137,7 +151,7 @@ def with_samples(
     frame = pd.concat([read.frame, labels], axis=1)
     frame = frame.set_axis(unique_names(frame.columns)[0], axis=1)
     added = [*frame.columns[width:], *filter(None, [key.own_column])]
-    if only_matched:
+    if only_matched and -1 in key.matching.places:
         frame = frame.loc[[place >= 0 for place in key.matching.places]]
     notes = [*read.notes, *_notes(key, keys, sheet_name, only_matched)]
     return replace(read, frame=frame, notes=notes, plain=False, labels=(*read.labels, *added))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from pca_core.numerics.arrays import sample_rows
 from pca_core.reading.cells import is_gap, value_of
 from pca_core.reading.columns import Selection, Selector
 from pca_core.reading.header import Row, skipped, typical
+from pca_core.reading.number_block import NumberBlock
 from pca_core.wording import listing
 
 _JUDGED_ROWS = 200
@@ -96,9 +98,24 @@ def _samples(
     return samples, selection
 
 
+class Turned(NamedTuple):
+    """The transposed `rows`. Past the headings, they were the file's columns at `places`, and
+    their cells come from its `lines`."""
+
+    rows: Iterator[Row]
+    selection: Selection | None
+    lines: list[int]
+    places: list[int]
+
+
 def turned_cells(
-    rows: Iterable[Row], header_row: int | None, select: Selector, notes: list[str]
-) -> tuple[Iterator[Row], Selection | None]:
+    rows: Iterable[Row],
+    header_row: int | None,
+    select: Selector,
+    notes: list[str],
+    block: NumberBlock | None = None,
+) -> Turned:
+    """Transpose the rows. A `block` has the file's other lines, which help to find the samples."""
     table = _table_rows(
         [row for row in rows if row.filled and row.line >= (header_row or 0)], notes
     )
@@ -113,19 +130,23 @@ def turned_cells(
             )
     notes.append(_TURNED)
     if not grid or header_row == 0:
-        return _numbered(zip_longest(*grid, fillvalue="")), None
+        return Turned(_numbered(zip_longest(*grid, fillvalue="")), None, [], [])
     tallies = [cells[0] for cells in grid[1:] if TALLY.fullmatch(cells[0])]
+    body = {row.line: row.cells for row in table[1:] if not TALLY.fullmatch(row.cells[0])}
+    lines = sorted([*body, *(block.lines.tolist() if block else ())])
+    judged = [lines[k - 1] for k in sample_rows(len(lines) + 1, _JUDGED_ROWS) if k]
+    some = [block.cells(line) if block and line not in body else body[line] for line in judged]
+    measured = [cells for cells in some if not _holds_words_only(cells)]
     # The corner names the old first column, not the samples.
-    grid = [["", *grid[0][1:]], *(cells for cells in grid[1:] if not TALLY.fullmatch(cells[0]))]
-    measured = [
-        k for k in sample_rows(len(grid), _JUDGED_ROWS) if k and not _holds_words_only(grid[k])
+    names, *columns = zip_longest(["", *grid[0][1:]], *body.values(), fillvalue="")
+    is_numeric = [
+        not _holds_words(cells[j] for cells in measured if j < len(cells))
+        for j in range(1, len(columns) + 1)
     ]
-    names, *columns = zip_longest(*grid, fillvalue="")
-    is_numeric = [not _holds_words(each[k] for k in measured) for each in columns]
     samples, selection = _samples([each[0] for each in columns], is_numeric, select, notes)
     notes += _left_out(tallies)
     turned = ((name, *columns[j][1:]) for j, name in samples.items())
-    return _numbered([names, *turned]), selection
+    return Turned(_numbered([names, *turned]), selection, list(body), [j + 1 for j in samples])
 
 
 def _numbered(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
