@@ -1,3 +1,3 @@
 """The release number."""
 
-VERSION = "1.1.0"
+VERSION = "2.0.0"
