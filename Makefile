@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench screenshots
+.PHONY: run test quick lint bench screenshots
 
 run: .venv/run-ready
 	$(BIN)/pca-lens $(ARGS)
 
 test: .venv/test-ready
 	$(BIN)/pytest -n 2
+
+# The core's arithmetic and sentences, without a browser, R scripts, Dask or simulations.
+QUICK := tests/comparing tests/test_layers.py tests/test_surface.py tests/fitting/test_fit.py \
+	tests/fitting/test_meaning.py tests/saving/test_analysis.py
+
+quick: .venv/test-ready
+	$(BIN)/pytest -n 2 $(QUICK)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ IMAGES = Path(__file__).parent / "images"
 VIEWS = {
     "compare": "?example=wine",
     "check": "check?example=wine-faults",
+    "result": "export?example=wine",
     "scenarios": "scenarios?example=iris",
 }
 

@@ -224,6 +224,9 @@ def _arrows_and_names(
     length = options.size[0] // _PIXELS_PER_CHARACTER
     short_columns = short_names([*tips, *cloud.fitted.columns[:_COMPARED_NAMES]], length)
     short_rows = short_names(cloud.names.astype(str) if rows else (), length * 3 // 4)
+    if not has_names(cloud.fitted, options.names):
+        # A lone number beside a dot would read as a value.
+        short_rows |= {name: f"row {name}" for name in rows if name.isdigit()}
     wanted = [(name, short_columns[name], tip, 13, False) for name, tip in tips.items()]
     wanted += [
         (name, short_rows[name], at, 11, name in options.marked) for name, at in rows.items()

@@ -116,7 +116,10 @@ def _as_left(
         return replace(desk, analysis=analysis), None, []
     opened = session.history.tables[key]
     if key == OWN and left.reading != opened.options:
-        with suppress(InputError), VISITORS.reading(session.history):  # The options may need the sample sheet.
+        with (
+            suppress(InputError),
+            VISITORS.reading(session.history),
+        ):  # The options may need the sample sheet.
             opened = opened.file.read(left.reading)
     intended = Intended(left, stored.fingerprint, samples=stored.samples)
     analysis = replace(analysis, against=left.against)

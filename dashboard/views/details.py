@@ -30,7 +30,7 @@ def _figures(c: Comparison, said: Verdict) -> None:
     for side, fitted in (("A", c.a), ("B", c.b)):
         about_color = shown.summary if (shown := said.sides.get(side)) else ""
         st.markdown(f"{tagged(side, side)}: {plain(fitted.summary)} {plain(about_color)}")
-    with widgets.progress("Resampling the rows") as report:
+    with widgets.progress("Resampling") as report:
         floor = noise_floor({"A": c.a, "B": c.b}, report)
     st.markdown(plain(with_limit(said.facts, floor)))
 

@@ -13,6 +13,7 @@ from dashboard.session.state import Session
 from dashboard.views import downloads
 from pca_core import Fit, InputError
 from pca_core.errors import caught
+from pca_core.inference.resampling import may_be_noise
 from pca_core.narrating.result import index_rows, methods
 from pca_core.saving.scripts.source import stem
 
@@ -105,6 +106,11 @@ def _result(session: Session, fits: dict[str, Fit]) -> None:
         figure = result_figure(session.analysis, session.data)
         with preview:
             _preview(session, figure)
+            if may_be_noise(fits[side]):
+                st.warning(
+                    "Unrelated columns could give a PC1 this strong by chance, so the axes may "
+                    "mean nothing. Stability has the figures."
+                )
         _words(session, fits[side], figure)
         _index(session, fits, side)
 

@@ -153,7 +153,7 @@ def show(session: Session) -> None:
     fits = sides.fitted_sides(session)
     if not fits:
         return
-    with widgets.progress("Resampling the rows") as report:
+    with widgets.progress("Resampling") as report:
         floor = noise_floor(fits, report, patient=True)
     results = {side: (fits[side], result) for side, result in floor.results.items()}
     if not results:

@@ -18,7 +18,6 @@ from pca_core.wording import listing
 
 MEASUREMENT, ROW_NAME = "measurement", "row name"
 GROUPS, AMOUNT, ID, TIME, GUESS = "groups", "amount", "id", "time", "guess"
-ROLES = (MEASUREMENT, ROW_NAME, GROUPS, AMOUNT, ID, TIME)
 # Any numbers are groups up to the first number of distinct values, and whole ones that repeat up
 # to the second.
 _FEW_LEVELS = 4

@@ -39,7 +39,8 @@ def _group_losses(cleaned: Cleaned) -> Iterator[Loss]:
     chosen = np.flatnonzero(cleaned.chosen)
     dropped = ~np.isin(chosen, cleaned.positions)
     for label in cleaned.data.labels[:_MOST_LABELS]:
-        if cleaned.labels.is_amount(label):
+        # One subject is no group, and naming it would hide the others that are lost.
+        if cleaned.labels.is_amount(label) or label == cleaned.data.subject:
             continue
         groups, names = cleaned.labels.groups(label, chosen)
         rows, lost = np.bincount(groups), np.bincount(groups, dropped).astype(int)

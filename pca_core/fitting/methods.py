@@ -105,6 +105,8 @@ def _data(fitted: Fitted) -> Iterator[str]:
         yield f"Values of {codes} were treated as missing."
     yield from _columns(fitted)
     yield from _rows(fitted)
+    if constant := int(np.sum(fitted.rows.moments.sd == 0)):
+        yield f"Of the variables used, {constant:,} {'was' if constant == 1 else 'were'} constant."
     if missing := _missing_share(fitted):
         yield missing
 

@@ -60,8 +60,12 @@ class NoiseFloor:
 
     @property
     def distrusted(self) -> tuple[str, ...]:
-        """The sides whose rows drift like a time series, and so are not independent."""
-        return tuple(side for side, fitted in self.fits.items() if drifting_columns(fitted))
+        """The sides whose rows drift like a time series, and yet are resampled one by one."""
+        return tuple(
+            side
+            for side, fitted in self.fits.items()
+            if drifting_columns(fitted) and not design_of(fitted.rows).has_subjects
+        )
 
     @property
     def patterns(self) -> dict[str, float]:

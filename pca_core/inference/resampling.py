@@ -223,6 +223,14 @@ def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Seri
     return pd.Series(shares, component_names(size), name="share")
 
 
+def may_be_noise(fitted: Fit) -> bool:
+    """Tell whether parallel analysis keeps no component, where it applies and is quick."""
+    is_quick = _cost(fitted, subsample_size(fitted)) * _SHUFFLES.fewest <= _SHUFFLES.operations
+    if fitted.recipe.scale != "standard" or fitted.n_rows < FEWEST_ROWS or not is_quick:
+        return False
+    return bool(fitted.shares[0] <= _chance_shares(fitted.original, 0, None).iloc[0])
+
+
 def stability(
     data: Dataset | pd.DataFrame,
     recipe: Recipe = DEFAULT,

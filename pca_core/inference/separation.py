@@ -23,7 +23,7 @@ from pca_core.inference.tracking import COMPONENTS, holding
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount, by_groups, orthonormal_basis
-from pca_core.numerics.design import Contrast, Design
+from pca_core.numerics.design import MOST_FOLDS, Contrast, Design
 from pca_core.numerics.shuffles import TIE
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import capitalized, count, groups_of, listing, number, percent
@@ -492,7 +492,11 @@ def caption(shown: Separation) -> str:
 
 def left_out(shown: Separation) -> str:
     """Name the cross-validation."""
-    return "leave-subjects-out" if shown.contrast.design.has_subjects else "leave-one-out"
+    design = shown.contrast.design
+    if not design.has_subjects:
+        return "leave-one-out"
+    many = design.n_subjects > MOST_FOLDS
+    return f"subject-wise {MOST_FOLDS}-fold" if many else "leave-one-subject-out"
 
 
 def _how_clearly(shown: Separation) -> str:
@@ -516,7 +520,7 @@ def _how_clearly(shown: Separation) -> str:
 def _where(shown: Separation) -> str:
     k = max(shown.components, key=lambda k: shown.r2[k])
     return (
-        f"Of these, PC{k + 1} shows it most: {shown.by.name} accounts for "
+        f"Of those components, PC{k + 1} shows it most: {shown.by.name} accounts for "
         f"{percent(shown.r2[k])} of that component's variance."
     )
 

@@ -17,7 +17,7 @@ from pca_core.numerics.shuffles import PERCENTILE, TIE, Labelings, labelings
 # Beyond this many units, the critical value is extrapolated.
 _MOST_SHUFFLED = 5_000
 # Beyond this many subjects, several are left out at a time.
-_MOST_FOLDS = 100
+MOST_FOLDS = 100
 # A sample takes whole subjects if this many fit in it, and else some rows of each.
 _FEWEST_SAMPLED = 100
 _FEWEST_DRAWN = 20
@@ -310,7 +310,7 @@ class Contrast:
         if subjects is None:
             return None
         ranks = np.argsort(np.argsort(self.values[_firsts(subjects)], kind="stable"))
-        return np.asarray(ranks[subjects] % _MOST_FOLDS)
+        return np.asarray(ranks[subjects] % MOST_FOLDS)
 
     def placed_groups(self, basis: Array) -> Array | None:
         """Classify each row by a discriminant that has not seen its subject."""

@@ -53,7 +53,7 @@ class ReadOptions:
         check_fields(self, "The reading option ")
 
     def with_role(self, column: str, role: str) -> "ReadOptions":
-        """These options, with one of `ROLES` for a column in place of whatever it had."""
+        """These options, with a role for a column in place of whatever it had."""
         labels = roles_of(self.labels, [name for name in self.labels if name != column])
         measurements = [name for name in self.measurements if name != column]
         names = None if self.names == column else self.names

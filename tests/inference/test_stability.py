@@ -16,6 +16,7 @@ from pca_core.inference.resampling import bootstrap
 from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.methods import methods
+from tests.pages import App
 
 STANDARD = Recipe(scale="standard")
 VARIANCES = np.array([4, 2, 1, 1, 0.5, 0.5])
@@ -219,3 +220,20 @@ def test_a_mirror_image_shares_its_bootstrap():
     data = Dataset(pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3))))
     floor = noise_floor({"A": fit(data).mirrored([0])})
     assert floor.results["A"] is stability(data)
+
+
+def test_a_result_that_may_be_noise_says_so(wine):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 6))).add_prefix("x")
+    assert "this strong by chance" in App().upload(noise).go("export").text
+    assert "this strong by chance" not in App().upload(wine).go("export").text
+
+
+def test_a_drifting_panel_is_trusted_since_whole_subjects_are_drawn(few_resamples):
+    walks = np.random.default_rng(0).normal(size=(12, 30, 4)).cumsum(axis=1).reshape(-1, 4)
+    panel = pd.DataFrame(walks).assign(
+        state=np.repeat(list("abcdefghijkl"), 30), year=np.tile(np.arange(1990, 2020), 12)
+    )
+    by_state, by_row = (
+        fit(Dataset(panel, labels={"year": "time"}, subject=each)) for each in ("state", False)
+    )
+    assert noise_floor({"A": by_state, "B": by_row}).distrusted == ("B",)

@@ -120,7 +120,7 @@ CURE_IN_WORDS = {
     Cure.COMPLETE: "Yes: with both sides standardized, the two plots are the same.",
     Cure.ENOUGH: "Here, yes: with both sides standardized, the picture holds.",
     Cure.NONE: "No: with both sides standardized, the plots still differ.",
-    Cure.HARMS: "No, the reverse: the picture changes only with both sides standardized.",
+    Cure.HARMS: "No, the reverse: harmless unscaled, it changes the picture once standardized.",
     Cure.NO_PLOT: "No: with both sides standardized, B has no plot.",
 }
 # A card's answer, on the unscaled pair and on the standardized one.
