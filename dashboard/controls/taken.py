@@ -5,7 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.controls import widgets
+from dashboard.charts.lettering import text_width
+from dashboard.controls import layout, widgets
 from dashboard.session.state import Session
 from pca_core import Fit, first_look
 from pca_core.data.dataset import RUNS, Dataset
@@ -14,6 +15,9 @@ from pca_core.exploring.first_look import notes_on
 from pca_core.exploring.kinds import TableKind, table_kind
 from pca_core.wording import count, listing
 
+_TITLE_AND_BUTTONS = 515
+# The page's font is narrower than the one that `text_width` assumes.
+_FONT = 12.5
 _COLUMNS_OF = {
     TableKind.COUNTS: "of counts",
     TableKind.INTENSITIES: "of intensities",
@@ -37,7 +41,7 @@ def _rows(data: Dataset, fitted: Fit | None) -> str:
     return f"{rows} from {least}{count(int(subjects.max()) + 1, 'subject')} ({data.subject})"
 
 
-def _line(data: Dataset, fitted: Fit | None, color: str | None) -> str:
+def _parts(data: Dataset, fitted: Fit | None, color: str | None) -> list[str]:
     """Say what side A takes, before its steps pick among the columns."""
     used = len(fitted.rows.cleaned.columns) if fitted else len(data.features)
     held = _COLUMNS_OF.get(table_kind(data))
@@ -49,19 +53,29 @@ def _line(data: Dataset, fitted: Fit | None, color: str | None) -> str:
         parts.append(f"{aside:,} set aside")
     if color is not None and color in data.frame.columns:
         parts.append(f"{'color' if data.row_labels.is_amount(color) else 'groups'} by {color}")
-    return ", ".join(parts)
+    return parts
+
+
+def _fitting(parts: list[str]) -> str:
+    """Join as many parts as have room, in their order. The Change menu has them all."""
+    room = layout.width() - (0 if layout.is_narrow() else _TITLE_AND_BUTTONS)
+    kept: list[str] = []
+    for part in parts:
+        if text_width(", ".join([*kept, part]), _FONT) <= room:
+            kept.append(part)
+    return ", ".join(kept)
 
 
 def show(session: Session, fits: Mapping[str, Fit]) -> None:
     """The line takes the room that is left, so its length moves no control."""
     data, analysis = session.data, session.analysis
-    line = _line(data, fits.get("A"), session.color)
-    st.caption(widgets.plain(line), width="stretch", text_alignment="right", wrap=False)
+    parts = _parts(data, fits.get("A"), session.color)
+    st.caption(widgets.plain(_fitting(parts)), width="stretch", text_alignment="right", wrap=False)
     with st.popover("Change", type="tertiary", key="taken"):
         notes = list(notes_on(data, analysis.a, analysis.b))
         if labels := _numeric_labels(data):
             notes.append(f"Taken as labels, and not fitted: {listing(labels, 6)}.")
-        for note in (f"{line}.", *notes):
+        for note in (f"{', '.join(parts)}.", *notes):
             st.markdown(widgets.plain(note))
         look = first_look(data)
         if analysis.b == look.b and look.b.scale != "standard":

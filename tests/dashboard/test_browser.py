@@ -318,6 +318,7 @@ def test_the_line_keeps_its_angle_through_a_toggle_and_in_a_link(browser, addres
     expect(chart).not_to_contain_text("(standardized)")
     page.set_viewport_size({"width": 1920, "height": 1080})
     page.wait_for_function("document.querySelector('svg.marks')?.height.baseVal.value > 620")
+    expect(chart).to_have_count(1)
     expect(chart).to_contain_text("At 40.0°")
     expect(visit(browser, page.url).get_by_test_id("stVegaLiteChart")).to_contain_text("At 40.0°")
 

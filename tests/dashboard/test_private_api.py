@@ -1,6 +1,7 @@
 """Each use of an undocumented API, against the installed library."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from starlette.requests import Request
@@ -23,7 +24,9 @@ def test_a_large_upload_is_parsed_without_a_temporary_file(monkeypatch):
 
     monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: pytest.fail("Spooled to disk."))
     keep_uploads_in_memory()
-    assert asyncio.run(parse()) == content
+    # A browser test may have left Playwright's event loop running in this thread.
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(asyncio.run, parse()).result() == content
 
 
 def test_taking_an_upload_frees_the_servers_copy():

@@ -37,7 +37,7 @@ def test_groups_that_the_fill_made_are_not_called_apart():
     assert ONLY in summary
     assert "are apart" not in summary
     said = verdict(compare(fit(table, FILL_FIRST.replace(max_missing=0)), fitted), "group")
-    assert f"in B, the group groups {ONLY}" in said.headline
+    assert f"in B, the groups {ONLY}" in said.headline
     assert ONLY in said.captions["B"]
     assert "no sign" in said.captions["A"]
 
@@ -75,7 +75,8 @@ def test_explore_varies_the_fill_and_tries_the_complete_columns():
     assert methods >= {"median", "minimum", "components"}
     assert any(each.max_missing == 0 for each in recipes)
     assert "only with the filled cells" in result.summary
-    assert "filled cells" not in separation(fit(table, result.suggestion), "group").summary
+    # The groups differ in their loading alone, which no recipe should be chosen for.
+    assert result.suggestion is None
 
 
 def test_zeros_among_intensities_are_gaps_and_the_fix_keeps_every_row():

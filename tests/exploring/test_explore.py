@@ -166,7 +166,7 @@ def test_groups_that_stay_mixed_get_no_suggestion_however_sure_the_difference():
     result = explore(shifted(4000, 0.25), show="group")
     assert result.chance < result.table.show[0] < 0.05
     assert result.suggestion is None
-    assert result.summary.startswith("The group groups are partly apart, but barely")
+    assert result.summary.startswith("The groups are partly apart, but barely")
 
 
 def test_groups_that_do_not_differ_show_no_sign():
@@ -174,7 +174,7 @@ def test_groups_that_do_not_differ_show_no_sign():
     twins = pd.DataFrame(np.repeat(rows, 2, axis=0)).assign(group=["a", "b"] * 100)
     result = explore(Dataset(twins), show="group")
     assert result.suggestion is None
-    assert result.summary.startswith("The group groups show no sign of being apart in any")
+    assert result.summary.startswith("The groups show no sign of being apart in any")
 
 
 def test_a_suggestion_places_as_many_rows_right_as_the_best_side():

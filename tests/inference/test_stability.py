@@ -223,7 +223,9 @@ def test_a_mirror_image_shares_its_bootstrap():
 
 
 def test_a_result_that_may_be_noise_says_so(wine):
-    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 6))).add_prefix("x")
+    # Orthogonal columns have next to no correlation, so PC1 is below that of any shuffle.
+    noise = pd.DataFrame(np.linalg.qr(np.random.default_rng(0).normal(size=(60, 6)))[0])
+    noise = noise.add_prefix("x")
     assert "this strong by chance" in App().upload(noise).go("export").text
     assert "this strong by chance" not in App().upload(wine).go("export").text
 

@@ -75,7 +75,7 @@ def test_four_pairs_are_shuffled_freely_unless_centered():
     assert separation(fit(data), "group").chance == pytest.approx(free.chance)
     centered = separation(fit(data, CENTERED), "group")
     assert not centered.beats_chance
-    assert "PC1 divides the group groups, but four pairs are too few" in centered.summary
+    assert "PC1 divides the groups, but four pairs are too few" in centered.summary
 
 
 def test_centering_away_a_difference_between_subjects_is_no_lack_of_rows():
@@ -150,6 +150,6 @@ def test_one_click_removes_the_subjects_differences_in_b_alone(few_resamples):
     app.click("Fix it")
     assert app.session.recipe("A").pipeline == ()
     assert app.session.recipe("B").pipeline == CENTERED.pipeline
-    assert "The group groups are apart" in app.text
+    assert "The groups are apart" in app.text
     for page in ("stability", "explore"):
         app.go(page).assert_presentable()
