@@ -11,7 +11,7 @@ from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import Source
 from pca_core.inference.separation import hidden_in_words, on_screen
 from pca_core.steps.effects import CenterWithin
-from pca_core.wording import capitalized, count, listing
+from pca_core.wording import capitalized, listing
 
 # Losing this share of the rows to gaps is worth a caution.
 _MANY_ROWS = 0.1
@@ -43,9 +43,8 @@ def _confounded(finding: Finding, plot: _Plot) -> str:
 
 
 def _missing(finding: Finding, plot: _Plot) -> str:
-    chosen = plot.fitted.rows.cleaned.n_chosen
-    lost = chosen - plot.fitted.rows.cleaned.count
-    return f"gaps drop {lost:,} of {count(chosen, 'row')}" if lost >= _MANY_ROWS * chosen else ""
+    losses = plot.fitted.losses
+    return f"gaps drop {losses[0].words}" if losses and losses[0].share >= _MANY_ROWS else ""
 
 
 def _gap_pattern(finding: Finding, plot: _Plot) -> str:
