@@ -2,10 +2,13 @@
 
 import argparse
 import io
+import re
+import socket
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from ipaddress import ip_address
 from pathlib import Path
 
 import pca_core
@@ -23,6 +26,13 @@ from pca_core.saving.analysis import Saved, loads
 from pca_core.wording import listing
 
 HERE = Path(__file__).resolve().parent
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+def _host_name(text: str) -> str:
+    if not re.fullmatch(r"[\w.*-]+", text):
+        raise argparse.ArgumentTypeError("give a name alone, as in pca.example.org, with no port")
+    return text
 
 
 def parser() -> argparse.ArgumentParser:
@@ -55,6 +65,14 @@ def parser() -> argparse.ArgumentParser:
         default="127.0.0.1",
         metavar="ADDRESS",
         help="where to listen; by default on this machine only",
+    )
+    p.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        type=_host_name,
+        metavar="NAME",
+        help="another host name under which FILE is served on loopback, such as a proxy's",
     )
     p.add_argument(
         "--report", type=Path, metavar="OUT.html", help="write the report and start no server"
@@ -155,12 +173,32 @@ def _connect(address: str, stack: ExitStack) -> None:
         raise InputError(f"No Dask scheduler answers at {address} ({error}).") from None
 
 
-def _serve(host: str, port: int | None) -> None:
+def _is_loopback(host: str) -> bool:
+    try:
+        found = socket.getaddrinfo(host, None)
+    except (OSError, UnicodeError):  # A Unix socket, or a mistake that Streamlit reports.
+        return False
+    return all(ip_address(address[0]).is_loopback for *_, address in found)
+
+
+def _allowed_hosts(options: argparse.Namespace) -> list[str]:
+    """Return the host names under which the server opens a session. An empty list allows any.
+
+    A web page can point its own name at 127.0.0.1 (DNS rebinding), and so read a FILE that is
+    meant for this machine only. Any other server may be behind a proxy, whose name is unknown.
+    """
+    if options.file and _is_loopback(options.host):
+        return list(dict.fromkeys([*_LOOPBACK_NAMES, options.host, *options.allow_host]))
+    return []
+
+
+def _serve(host: str, port: int | None, allowed_hosts: Sequence[str]) -> None:
     from dashboard.private_api import run_streamlit
 
     flags = ["--server.address", host, "--browser.gatherUsageStats", "false"]
     if port is not None:
         flags += ["--server.port", str(port)]
+    flags += [f"--server.allowedHosts={name}" for name in allowed_hosts]
     if host in ("0.0.0.0", "::"):
         # To print this message, Streamlit would ask a web service for the public address.
         flags += ["--logger.hideWelcomeMessage", "true"]
@@ -197,7 +235,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 STARTUP.opened = opened
             for name in (MEMORY, HOURS):
                 setting(name)
-            _serve(options.host, options.port)
+            _serve(options.host, options.port, _allowed_hosts(options))
     except InputError as error:
         sys.exit(f"pca-lens: {error}")
     except MemoryError:

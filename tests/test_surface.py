@@ -91,7 +91,8 @@ def test_attributes():
 
 
 def test_flags():
-    flags = re.findall(r"--\w+", cli.parser().format_usage())
+    flags = re.findall(r"--[\w-]+", cli.parser().format_usage())
+    assert "--allow-host" in flags
     assert set(flags) >= {"--port", "--host", "--report", "--analysis", "--scheduler", "--version"}
     assert cli.parser().parse_args([]).host == "127.0.0.1"
 

@@ -4,12 +4,16 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 from dashboard import cli
 from dashboard.export import report
+from tests.browser import served
 
 # Streamlit resolves its settings as usual, and they are printed where it would start a server.
 WITHOUT_A_SERVER = """
@@ -33,6 +37,7 @@ SETTINGS = {
     "client.showErrorDetails": "none",
     "client.disableDataExport": True,
     "runner.fastReruns": False,
+    "server.allowedHosts": [],
 }
 
 
@@ -54,6 +59,56 @@ def test_every_way_of_starting_is_private_from_any_folder(arguments, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout.splitlines()[-1]) == SETTINGS
+
+
+def opens_a_session(port, name):
+    """Ask the test's own server for its WebSocket, as a browser does that knows it by `name`."""
+    headers = {
+        "Host": f"{name}:{port}",
+        "Origin": f"http://{name}:{port}",
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "A" * 22 + "==",
+    }
+    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", "/_stcore/stream", headers=headers)
+        return {101: True, 403: False}[connection.getresponse().status]
+
+
+def test_a_file_on_loopback_is_served_only_under_loopback_names_and_allowed_ones(tmp_path):
+    (tmp_path / "table.csv").write_text("a,b,c\n1,2,4\n2,1,7\n4,5,1\n3,9,2\n")
+    command = [sys.executable, "-c", "from dashboard.cli import main; main()", "table.csv"]
+    command += ["--allow-host", "proxy.test", "--allow-host", "*.lab.test"]
+    allowed = ["localhost", "127.0.0.1", "[::1]", "proxy.test", "pca.lab.test"]
+    others = ["other.test", "localhost.other.test", "pca.proxy.test"]
+    with served(command, tmp_path, PYTHONPATH=str(cli.HERE.parent)) as (address, _):
+        port = urlsplit(address).port
+        assert [name for name in allowed + others if opens_a_session(port, name)] == allowed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "limited"),
+    [
+        ("table.csv --host localhost", True),
+        ("table.csv --host ::1", True),
+        ("table.csv --host 127.0.0.2", True),
+        ("table.csv --host 0.0.0.0", False),
+        ("table.csv --host 10.0.0.5 --allow-host proxy.test", False),
+        ("--allow-host proxy.test", False),
+    ],
+)
+def test_host_names_are_limited_only_for_a_file_on_loopback(arguments, limited):
+    options = cli.parser().parse_args(arguments.split())
+    expected = {"localhost", "127.0.0.1", "::1", options.host} if limited else set()
+    assert set(cli._allowed_hosts(options)) == expected
+
+
+@pytest.mark.parametrize("name", ["proxy.test:8501", "https://proxy.test", ""])
+def test_a_host_name_that_could_never_match_is_refused(name, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        cli.parser().parse_args(["table.csv", "--allow-host", name])
+    assert "a name alone" in capsys.readouterr().err
 
 
 def test_the_report_is_drafted_beside_its_target_as_an_ordinary_file(tmp_path, monkeypatch):
