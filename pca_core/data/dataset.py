@@ -63,6 +63,7 @@ class Origin:
     version of the table that was processed elsewhere, and `matched` says of that one what it shares
     with the first. `paired_by` is the column that showed which of its rows is which.
     `families` are the file's measures of the same samples, as patterns, and `family` was taken.
+    `sheet` is the sheet of a workbook that was read, whether it was asked for or guessed.
 
     Reading `guessed` the roles of some columns. Where it found names for rows that the file only
     numbers, `named_by` has the labels that gave them, and `row_numbers` the numbers. With a
@@ -74,6 +75,7 @@ class Origin:
     drawn_from: int | None = None
     plain_file: bool = False
     numbered_by_reader: bool = False
+    sheet: str | None = None
     sample_sheet: str | None = None
     families: tuple[str, ...] = ()
     family: str | None = None

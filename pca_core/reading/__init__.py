@@ -116,6 +116,7 @@ def _read_as_written(
         and list(data.notes) == read.notes
         and not (options.labels or options.names),
         numbered_by_reader=isinstance(read.frame.index, pd.RangeIndex) and rows_are_numbered(data),
+        sheet=read.sheet,
         sample_sheet=samples[1] if samples else None,
         families=read.selection.families if read.selection else (),
         family=read.selection.family if read.selection else None,

@@ -41,7 +41,8 @@ _SHARES_OF_LIMIT = {"half": 0.5, "limit": 1.0}
 class Read:
     """A file is `plain` if any CSV reader would find the same frame in it.
 
-    `labels` are numeric columns that came from elsewhere to describe the rows.
+    `labels` are numeric columns that came from elsewhere to describe the rows. `sheet` is the
+    sheet of a workbook that was read.
     """
 
     frame: pd.DataFrame
@@ -51,6 +52,7 @@ class Read:
     selection: Selection | None = None
     decimal: str = "."
     turned_for_sheet: bool = False
+    sheet: str | None = None
 
 
 def _read_cells(
@@ -172,7 +174,8 @@ def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) ->
     frame, others = narrowed(frame, selection)
     others = tuple(name for name in others if name not in options.measurements)
     labels = tuple(dict.fromkeys([*read.labels, *others]))
-    return Read(frame, [*read.notes, *selection.notes], labels=labels, selection=selection)
+    notes = [*read.notes, *selection.notes]
+    return Read(frame, notes, labels=labels, selection=selection, sheet=read.sheet)
 
 
 def _head_says_turn(
@@ -227,10 +230,12 @@ def read_file(
             frame, selection = turned_frame(frame, selector, notes)
             return Read(frame, notes, selection=selection)
         if start in WORKBOOK_STARTS:
-            rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
+            sheet, rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
             if options.transpose:
-                return _read_turned(iter(rows), decimal, options, is_label, selector, notes)
-            return _read_cells(iter(rows), None, decimal, options, is_label, notes)
+                read = _read_turned(iter(rows), decimal, options, is_label, selector, notes)
+            else:
+                read = _read_cells(iter(rows), None, decimal, options, is_label, notes)
+            return replace(read, sheet=sheet)
     text = open_text(opener, options.encoding, options.separator)
     notes += text.notes()
     lines = text.rows(options.header_row)

@@ -78,7 +78,7 @@ def pivoted(read: Read, names: Sequence[str]) -> Read:
         notes.append(f"Left out, since they vary within a {row}: {listing(steady.index[~steady])}.")
     wide = pd.concat([pd.DataFrame(values, index, column_names), labels], axis=1)
     wide = wide.set_axis(unique_names(wide.columns)[0], axis=1)
-    return Read(wide, notes, labels=tuple(wide.columns[len(column_names) :]))
+    return Read(wide, notes, labels=tuple(wide.columns[len(column_names) :]), sheet=read.sheet)
 
 
 def likely_pivot(data: Dataset) -> tuple[str, str, str] | None:

@@ -196,8 +196,8 @@ def _numbers_in(sheet: calamine.CalamineSheet) -> int:
 
 def read_sheet(
     stream: IO[bytes], sheet: str | None, decimal: str | None
-) -> tuple[list[Row], str, list[str]]:
-    """The rows, their decimal mark and notes. By default, the visible sheet with most numbers."""
+) -> tuple[str, list[Row], str, list[str]]:
+    """A sheet's name, rows, decimal mark and notes. By default, the one with most numbers."""
     file_size = stream.seek(0, io.SEEK_END)
     try:
         if _is_zipped(stream):
@@ -245,6 +245,7 @@ def read_sheet(
         )
         notes += guess
     return (
+        sheet,
         [Row(i, [_text(v, decimal) for v in row]) for i, row in enumerate(cells, 1)],
         decimal,
         notes,
