@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.controls import notices, sidebar, sides
-from dashboard.controls.widgets import confirm_sent, plain, stop_if_unwanted
+from dashboard.controls.widgets import plain, stop_if_unwanted
 from dashboard.private_api import keep_uploads_in_memory
 from dashboard.session import tab
 from dashboard.session.state import Session
@@ -74,7 +74,6 @@ def main() -> None:
         with interruptible(stop_if_unwanted):
             page.run()
     tab.write_address(session, key)
-    confirm_sent()
 
 
 main()

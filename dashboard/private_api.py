@@ -5,6 +5,7 @@ Run `tests/dashboard/test_private_api.py` before raising the cap.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from starlette.formparsers import MultiPartParser
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
@@ -29,6 +30,16 @@ def take_upload(value: object) -> tuple[str, bytes] | None:
     if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
         context.uploaded_file_mgr.remove_file(context.session_id, value.file_id)
     return value.name, value.getvalue()
+
+
+def read_state(key: str) -> Any:
+    """Return an entry of the session state, even if another click is waiting.
+
+    Reading `st.session_state` would then end the callback, and the user's edit would be lost.
+    """
+    context = get_script_run_ctx()
+    assert context
+    return context.session_state._state[key]  # noqa: SLF001
 
 
 def run_streamlit(arguments: Sequence[str]) -> None:

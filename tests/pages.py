@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.element_tree import Widget, WidgetList
 from streamlit.util import calc_hash
 
 from dashboard.controls.column_roles import give_role
+from dashboard.controls.widgets import NOTHING
 from pca_core.teaching.scenarios import SCENARIOS
 
 APP = Path(__file__).parents[1] / "dashboard" / "app.py"
@@ -23,7 +25,19 @@ PAGES = [
     "scenarios",
     *SCENARIOS,
 ]
-TAB_KEYS = {"compare": "details", "stability": "stability", "how": "how", "export": "export"}
+
+
+def name_of(control):
+    """A control's name: its key, without the part that changes."""
+    return re.sub(r" #[0-9a-f]{8}$", "", control.key or "")
+
+
+class Controls(list):
+    """A list of controls. Calling it finds one by its name."""
+
+    def __call__(self, name):
+        (found,) = [each for each in self if name_of(each) == name]
+        return found
 
 
 class App:
@@ -33,7 +47,11 @@ class App:
         self.go(page)
 
     def __getattr__(self, name):
-        return getattr(self.test, name)
+        found = getattr(self.test, name)
+        return Controls(found) if isinstance(found, WidgetList) else found
+
+    def control(self, name):
+        return Controls(each for each in self.test._tree if isinstance(each, Widget))(name)
 
     @property
     def session(self):
@@ -50,7 +68,10 @@ class App:
         return self.run()
 
     def set(self, key, value):
-        self.test.get_by_key(key).set_value(value)
+        control = self.control(key)
+        if control.type == "text_input":
+            value = "" if value is None else str(value)
+        control.set_value(NOTHING if value is None and control.type == "selectbox" else value)
         return self.run()
 
     def click(self, label):
@@ -66,12 +87,10 @@ class App:
         self.test.session_state[key] = value
         return self.run()
 
-    def edit(self, side, section, **values):
-        """Set controls in a section of the editor. AppTest forgets after each run that it is
-        open."""
-        self.click(f"{side} edit").open(f"{side} section {section}")
+    def edit(self, side, **values):
+        """Open a side's editor, and set controls in it."""
+        self.click(f"{side} edit")
         for name, value in values.items():
-            self.test.session_state[f"{side} section {section}"] = True
             self.set(f"{side} {name}", value)
         return self
 
@@ -92,7 +111,11 @@ class App:
         for number, label in enumerate([tab.label for tab in self.test.tabs][1:], 2):
             if page == "how":  # AppTest calls no tab's callback.
                 self.session.view.adjust("how", picture=number)
-            yield self.details(label) if page == "compare" else self.open(TAB_KEYS[page], label)
+                yield self.run()
+            elif page == "compare":
+                yield self.details(label)
+            else:
+                yield self.open(page, label)
 
     def details(self, tab="Figures"):
         """A tab of Compare's Details, which AppTest closes again after each run."""

@@ -453,7 +453,9 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
     shafts, heads = _arrow_layers(layer("arrows").encode(*at))
     halo, leaders, names = _name_layers(layer("names").encode(*at))
     plot = alt.layer(
-        outlines.encode(alt.Stroke("stroke:N").scale(None), *at, alt.Order("corner:Q")),
+        outlines.encode(
+            alt.Stroke("stroke:N").scale(None), *at, alt.Detail("group:N"), alt.Order("corner:Q")
+        ),
         zero.encode(alt.XDatum(0)),
         zero.encode(alt.YDatum(0)),
         lines.encode(*at, alt.Detail("subject:N"), alt.Order("position:Q")),

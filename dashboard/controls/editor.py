@@ -97,7 +97,7 @@ def _add(side: Editable) -> None:
             (*side.data.labels, *side.data.features),
             None,
             partial(add, name),
-            "Choose a column",
+            placeholder="Choose a column",
         )
     titles = {name: kind.title for name, kind in REGISTRY.items()}
     widgets.pick("Add a step", side.key("add"), titles, chosen)

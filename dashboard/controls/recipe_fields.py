@@ -96,19 +96,13 @@ def _columns(e: Editable) -> None:
         ends = list(map(float, recipe.column_range or whole))
 
         def move(end: int, value: float | None) -> None:
-            value = whole[end] if value is None else value
+            value = whole[end] if value is None else float(value)
             chosen = (value, ends[1]) if end == 0 else (ends[0], value)
             e.set(column_range=None if chosen == whole else chosen)
 
         with st.container(horizontal=True):
             for end, label in enumerate(("Keep columns from", "to")):
-                st.number_input(
-                    label,
-                    value=None,
-                    step=1.0,
-                    format="%g",
-                    **bound(e.key(f"range {end}"), ends[end], partial(move, end)),
-                )
+                widgets.optional_number(label, e.key(f"range {end}"), ends[end], partial(move, end))
     st.text_input(
         "Keep names like",
         placeholder="gene_*",
@@ -123,19 +117,14 @@ def _columns(e: Editable) -> None:
             on_click=widgets.action(e.set, most_variable=None),
         )
     most = None if recipe.max_missing is None else round(100.0 * recipe.max_missing, 10)
-    change = bound(
-        e.key("max_missing"), most, lambda share: e.set(max_missing=share and share / 100)
-    )
-    st.number_input(
-        "Keep columns at most this % empty",
-        0.0,
-        100.0,
-        None,
-        5.0,
-        "%g",
-        placeholder="All",
-        **change,
-    )
+
+    def limit(percent: float | None) -> None:
+        if percent is not None and not 0 <= percent <= 100:
+            raise InputError(f"The share of empty cells must be from 0 to 100%, not {percent:g}.")
+        e.set(max_missing=None if percent is None else percent / 100)
+
+    label = "Keep columns at most this % empty"
+    widgets.optional_number(label, e.key("max_missing"), most, limit, placeholder="All")
 
 
 def _codes(e: Editable) -> None:
@@ -186,10 +175,9 @@ def cleaning_controls(side: Editable) -> None:
     for title, (parts, controls) in sections.items():
         used = any(part.differs(side.recipe, DEFAULT) for part in parts)
         icon = ":material/check:" if used else None
-        section = st.expander(title, icon=icon, key=side.key(f"section {title}"), on_change="rerun")
-        if section.open:
-            with section:
-                controls(side)
+        # With `on_change`, another icon would make another expander, and that one starts closed.
+        with st.expander(title, icon=icon, key=side.key(f"section {title}")):
+            controls(side)
 
 
 def scaling_controls(side: Editable) -> None:

@@ -33,6 +33,7 @@ def _number(kind: Number | Whole, key: str, value: float, change: Change) -> Non
         options = {"min_value": kind.low, "max_value": kind.high, "step": kind.step}
     elif kind.high <= 1:
         options["step"] = 0.01
+    value = value if isinstance(kind, Whole) else float(value)
     st.number_input(kind.label, help=kind.help or None, **options, **bound(key, value, change))
 
 

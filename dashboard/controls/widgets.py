@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+import secrets
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,7 +15,7 @@ import streamlit as st
 
 from dashboard.charts.figure import Figure
 from dashboard.controls import layout
-from dashboard.private_api import take_upload
+from dashboard.private_api import read_state, take_upload
 from pca_core import InputError
 from pca_core.data.units import conversion
 from pca_core.progress import Progress
@@ -21,6 +23,8 @@ from pca_core.teaching.scenarios.parts import MENU_ENTRIES
 
 Change = Callable[[Any], object]
 SIDE_COLORS = {"A": "blue", "B": "orange"}
+# A menu's entry for None. Streamlit lets the user clear only a control whose default is empty.
+NOTHING = ""
 _HEADLINE_LINE = 26
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 # Streamlit turns these into emoji, icons, arrows and links even when they are escaped.
@@ -37,46 +41,122 @@ def action(function: Callable[..., object], *args: Any, **kwargs: Any) -> Callab
     """A callback whose InputError becomes a notice."""
 
     def run() -> None:
-        # Fetched first: once another click is waiting, reading the state ends the callback.
-        session = st.session_state["session"]
         try:
             function(*args, **kwargs)
         except InputError as error:
-            session.notify(str(error))
+            read_state("session").notify(str(error))
 
     return run
 
 
-def bound(key: str, value: Any, change: Change, look: object = None) -> dict[str, Any]:
-    """Arguments for a control that shows `value` and reports edits, so it holds no state itself.
+@dataclass
+class _Control:
+    """A control in the browser: its key, the value it was created with, and what it shows now."""
 
-    The browser keeps a value by its label, and per kind of menu. `look` stands for those: when it
-    changes, the value is sent again.
+    key: str
+    first: Any
+    shown: object
+
+
+def _as_is(value: Any) -> Any:
+    return value
+
+
+def _control(
+    name: str, value: Any, change: Change, look: Change = _as_is
+) -> tuple[_Control, Callable[[], None]]:
+    """Return the control that shows `value`, and the callback that reports its edits to `change`.
+
+    A value that is written to a control's state is sent only once. A closed popover or an
+    interrupted run misses it, and the browser then reports its old value as if it were an edit.
+    So that state is never written. The value is the control's default, which every run sends, and
+    a value that did not come from the control gets a new control, under a new key.
+
+    `look` turns a value into what the browser holds for it, such as a menu's label.
     """
-    state = st.session_state
-    known = f"{key} known"
-    in_transit = state.setdefault("in transit", set())
-    if key not in state or state[key] != value or state.get(known) != (value, look):
-        in_transit.add(key)
-    if key in in_transit:
-        state[key] = value
-        state[known] = (value, look)
+    controls: dict[str, _Control] = st.session_state.setdefault("controls", {})
+    old = controls.get(name)
+    if old and old.shown == look(value) and old.key in st.session_state:
+        control = old
+    else:
+        # Random, because a browser keeps its controls when the server restarts.
+        control = controls[name] = _Control(f"{name} #{secrets.token_hex(4)}", value, look(value))
 
     def edited() -> None:
-        # After a button changes the page, Streamlit reports controls as edited that were not.
-        if state[key] != state[known][0]:
-            state[known] = state[key], look
-            change(state[key])
+        new = read_state(control.key)
+        if look(new) != control.shown:
+            control.shown = look(new)
+            change(new)
 
-    return {"key": key, "on_change": action(edited)}
+    return control, action(edited)
 
 
-def confirm_sent() -> None:
-    """End a run. Until one ends, `bound` sends its values again.
+def bound(
+    name: str, value: Any, change: Change, look: Change = _as_is, default: str = "value"
+) -> dict[str, Any]:
+    """Return the arguments for a control that shows `value` and reports edits to `change`.
 
-    Streamlit discards the messages of an interrupted run that the browser has not yet received.
+    `default` names the control's parameter for its default value.
     """
-    st.session_state["in transit"] = set()
+    control, edited = _control(name, value, change, look)
+    return {default: value, "key": control.key, "on_change": edited}
+
+
+def _one_of(name: str, labels: Mapping[Any, str], chosen: Any, change: Change) -> dict[str, Any]:
+    """Return the arguments for a menu or for radio buttons, whose default is a position."""
+    control, edited = _control(name, chosen, change, lambda value: (value, labels.get(value)))
+    entries = list(labels)
+    return {
+        "options": entries,
+        "index": entries.index(chosen) if chosen in labels else None,
+        "format_func": lambda value: labels.get(value, value),
+        "key": control.key,
+        "on_change": edited,
+    }
+
+
+def radio(
+    label: str, key: str, labels: Mapping[Any, str], chosen: Any, change: Change, **options: Any
+) -> None:
+    st.radio(label, **options, **_one_of(key, labels, chosen, change))
+
+
+def menu(
+    label: str,
+    key: str,
+    labels: Mapping[Any, str],
+    chosen: Any,
+    change: Change,
+    none: str = "",
+    **options: Any,
+) -> None:
+    """Draw a menu. With `none`, its first entry has that text and stands for None."""
+    if none:
+        # The browser reports a label, so an invisible character sets this one apart from any name.
+        labels = {NOTHING: f"{none}\u2060", **labels}
+        chosen = NOTHING if chosen is None else chosen
+
+    def choose(new: Any) -> None:
+        # The user can still click an entry that has just left the menu.
+        if new in labels or options.get("accept_new_options"):
+            change(None if new == NOTHING else new)
+
+    st.selectbox(label, **options, **_one_of(key, labels, chosen, choose))
+
+
+def optional_number(
+    label: str, key: str, value: float | None, change: Change, **options: Any
+) -> None:
+    """Draw a field for a number that can be emptied, as a number input with a default cannot."""
+
+    def typed(text: str) -> None:
+        try:
+            number = float(text) if text.strip() else None
+        except ValueError:
+            raise InputError(f"“{label}” needs a number, not {text}.") from None
+        change(int(number) if number is not None and number.is_integer() else number)
+
+    st.text_input(label, **options, **bound(key, "" if value is None else f"{value:.12g}", typed))
 
 
 def _entries(names: Iterable[Any], chosen: Collection[Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -96,10 +176,9 @@ def choose_one(
     none: str = "",
     **options: Any,
 ) -> None:
-    """Draw a menu of the user's names. With `none`, it can be cleared and then shows that text."""
+    """Draw a menu of the user's names. With `none`, an entry with that text stands for None."""
     entries, more = _entries(names, [] if chosen is None else [chosen])
-    more |= {"index": None, "placeholder": none} if none else {}
-    st.selectbox(label, entries, **more, **options, **bound(key, chosen, change, more))
+    menu(label, key, {name: name for name in entries}, chosen, change, none, **more | options)
 
 
 def choose_some(
@@ -120,28 +199,12 @@ def choose_some(
     # By default, Enter would take every name that resembles the typed one.
     exact: dict[str, Any] = {"select_all": False, "filter_mode": "contains"}
     options = {"placeholder": "None"} | exact | more | options
-    st.multiselect(label, entries, **options, **bound(key, texts, change, more))
-
-
-def menu(
-    label: str, key: str, labels: Mapping[Any, str], chosen: Any, change: Change, **options: Any
-) -> None:
-    # A label that has just left the menu can still come back from the browser.
-    state = bound(key, chosen, lambda new: new in labels and change(new), labels.get(chosen))
-    st.selectbox(label, list(labels), format_func=labels.__getitem__, **options, **state)
+    st.multiselect(label, entries, **options, **bound(key, texts, change, set, "default"))
 
 
 def pick(label: str, key: str, labels: Mapping[Any, str], act: Change) -> None:
     """A menu of things to do. It shows its label, and is empty again after each choice."""
-    st.selectbox(
-        label,
-        list(labels),
-        index=None,
-        format_func=labels.__getitem__,
-        placeholder=label,
-        label_visibility="collapsed",
-        **bound(key, None, act),
-    )
+    menu(label, key, labels, None, act, placeholder=label, label_visibility="collapsed")
 
 
 _PRESETS = (10, 100, 1000, 2.54, 0.1, 0.01, 0.001)
@@ -175,12 +238,14 @@ def unit_menus(key: str, factors: Mapping[str, float], change: Change) -> None:
         return f"×{factor:.12g}" + (f" ({known.old} to {known.new})" if known else "")
 
     for name, factor in islice(factors.items(), 20):
-        st.selectbox(
+        choose_one(
             plain(name),
-            [entry(name, each) for each in dict.fromkeys([*_PRESETS, factor])],
+            f"{key} of {name}",
+            [entry(name, each) for each in _PRESETS],
+            entry(name, factor),
+            partial(set_factor, name),
             accept_new_options=True,
             help="The column is multiplied by this. Pick a preset, or type any positive number.",
-            **bound(f"{key} of {name}", entry(name, factor), partial(set_factor, name)),
         )
 
 
@@ -232,13 +297,39 @@ def upload(label: str, key: str, use: Callable[[str, bytes], object], **options:
     st.file_uploader(label, key=widget, on_change=action(received), **options)
 
 
-def tabs(key: str, views: Mapping[str, Callable[[], object]], /, **options: Any) -> None:
-    """Draw tabs, and compute only the open one."""
-    options = {"key": key, "on_change": "rerun"} | options
+def tabs(
+    key: str,
+    views: Mapping[str, Callable[[], object]],
+    chosen: str | None = None,
+    change: Change | None = None,
+) -> None:
+    """Draw tabs, and compute only the open one. With `change`, the open one is `chosen`."""
+    options: dict[str, Any] = {"key": key, "on_change": "rerun"}
+    if change:
+        control, edited = _control(key, chosen, change)
+        # Another default would rebuild the tabs, and take the keyboard's focus from them.
+        options = {"key": control.key, "on_change": edited, "default": control.first}
     for tab, view in zip(st.tabs(list(views), **options), views.values(), strict=True):
         if tab.open:
             with tab:
                 view()
+
+
+def ticked_rows(name: str, rows: list[int], change: Change) -> dict[str, Any]:
+    """Return the arguments for a table in which the rows at these positions are ticked."""
+    ticks = {"selection": {"rows": rows}}
+    control, edited = _control(
+        name,
+        ticks,
+        lambda new: change(new["selection"]["rows"]),
+        lambda value: set(value["selection"]["rows"]),
+    )
+    return {
+        "key": control.key,
+        "on_select": edited,
+        "selection_mode": "multi-row",
+        "selection_default": ticks,
+    }
 
 
 def stop_if_unwanted() -> None:

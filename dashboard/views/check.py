@@ -58,13 +58,15 @@ def _card(session: Session, side: str, finding: Finding) -> None:
 def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Data check", anchor=False, help=sides.TERMS)
-        side = st.radio(
+        side = session.view.checked
+        widgets.radio(
             "Side to check",
-            ["A", "B"],
-            format_func=lambda s: f"Side {s}",
+            "checked",
+            {each: f"Side {each}" for each in "AB"},
+            side,
+            session.view.check,
             horizontal=True,
             label_visibility="collapsed",
-            **widgets.bound("checked", session.view.checked, session.view.check),
         )
     result = fit_sides(session.analysis, session.data)["AB".index(side)]
     if isinstance(result, InputError):

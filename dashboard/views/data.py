@@ -30,15 +30,7 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
     def menu(label: str, field: str, labels: dict[Any, str], **more: Any) -> None:
         value = getattr(options, field)
         labels = labels if value is None else {value: str(value)} | labels
-        st.selectbox(
-            label,
-            list(labels),
-            None,
-            lambda key: labels.get(key, key),
-            placeholder=_AUTOMATIC,
-            **more,
-            **bound(f"read {field}", value, setter(field)),
-        )
+        widgets.menu(label, f"read {field}", labels, value, setter(field), _AUTOMATIC, **more)
 
     st.markdown(f"**Reading options for {plain(file.name)}**")
     if session.refused:
@@ -46,13 +38,13 @@ def _options(session: Session, file: File, options: ReadOptions) -> None:
         st.button(plain(f"Discard {file.name}"), on_click=session.dismiss_refused)
     with st.container(horizontal=True):
         about = "The line with the column names. 0 means that there is none."
-        st.number_input(
+        widgets.optional_number(
             "Header row",
-            0,
-            value=None,
+            "read header_row",
+            options.header_row,
+            setter("header_row"),
             placeholder=_AUTOMATIC,
             help=about,
-            **bound("read header_row", options.header_row, setter("header_row")),
         )
         menu("Decimal mark", "decimal", {".": "point", ",": "comma"})
         if file.sheets:

@@ -107,18 +107,15 @@ def _moved(session: Session, c: Comparison, component: str) -> None:
         return
     names = table.index.astype(str)
 
-    # The browser keeps ticks by position, so other rows need another table.
-    key = widgets.once("moved", list(names))
-
-    def ticked() -> None:
+    def ticked(rows: list[int]) -> None:
         others = [name for name in session.view.marked if name not in names]
-        session.view.mark([*others, *names[st.session_state[key]["selection"]["rows"]]])
+        session.view.mark([*others, *names[rows]])
 
     marked = [k for k, name in enumerate(names) if name in session.view.marked]
-    if key not in st.session_state or sorted(st.session_state[key]["selection"]["rows"]) != marked:
-        st.session_state[key] = {"selection": {"rows": marked}}
     st.caption(f"Rank 1 is the highest score on {component}. Tick a row to mark it in both plots.")
-    tables.grid(table, width="content", key=key, on_select=ticked, selection_mode="multi-row")
+    # The browser keeps ticks by position, so other rows need another table.
+    key = widgets.once("moved", list(names))
+    tables.grid(table, width="content", **widgets.ticked_rows(key, marked, ticked))
 
 
 def _weights(session: Session, c: Comparison) -> str:

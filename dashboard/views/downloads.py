@@ -46,7 +46,8 @@ def _report(session: Session) -> None:
         "One HTML file with the verdict, the charts, the findings, your pins and a methods "
         "paragraph. It opens with no network and prints to PDF. **It contains row-level scores.**"
     )
-    st.text_area(
+    # tab.js finds the note by this key.
+    st.container(key="note").text_area(
         "What was decided, and why",
         placeholder="We standardize, because…",
         **bound("note", analysis.note, lambda note: session.update(note=note)),

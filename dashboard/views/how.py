@@ -107,11 +107,9 @@ def _solve(session: Session, plane: Plane) -> None:
             "a factor λ. Turn w onto a dashed line to see it."
         )
         textbook = _setting(session, "textbook") is True
-        st.radio(
-            "Matrix M",
-            [False, True],
-            format_func=lambda on: plain("[[2, -4], [-1, -1]]") if on else "The covariance matrix",
-            **bound("how textbook", textbook, partial(_adjust, session, "textbook")),
+        matrices = {False: "The covariance matrix", True: plain("[[2, -4], [-1, -1]]")}
+        widgets.radio(
+            "Matrix M", "how textbook", matrices, textbook, partial(_adjust, session, "textbook")
         )
         if textbook:
             sent = (
@@ -166,7 +164,7 @@ def _reduce(session: Session, plane: Plane, whole: Fit) -> None:
             "Components kept, of the whole table",
             0,
             most,
-            **bound("how kept", kept, partial(_adjust, session, "kept"), most),
+            **bound("how kept", kept, partial(_adjust, session, "kept")),
         )
         errors = (
             geometry.variance_lost(whole)
@@ -261,7 +259,7 @@ def show(session: Session) -> None:
     def turn_to(title: str) -> None:
         session.view.adjust("how", picture=titles.index(title) + 1)
 
-    widgets.tabs("how", views, **bound("how", titles[place], turn_to))
+    widgets.tabs("how", views, titles[place], turn_to)
     if table == "data" and cleaning(recipe).changes():
         st.caption("These pictures use the rows, codes and fills of side A.")
     if table == "five":

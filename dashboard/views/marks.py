@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from dashboard.controls import tables
-from dashboard.controls.widgets import action, plain
+from dashboard.controls.widgets import action, bound, plain
 from dashboard.session.state import Session
 from pca_core import Fit, InputError
 from pca_core.comparing import evidence, marked_rows
@@ -16,8 +16,8 @@ _MOST_FOUND = 200
 
 
 def _search(session: Session) -> None:
-    def find() -> None:
-        text = st.session_state["find"].strip()
+    def find(typed: str) -> None:
+        text = typed.strip()
         if not text:
             return
         tables_of_sides = dict.fromkeys(map(session.table, "AB"))
@@ -27,7 +27,6 @@ def _search(session: Session) -> None:
         if not found:
             raise InputError(f"No row's name contains “{text}”.")
         session.view.mark_too(found)
-        st.session_state["find"] = ""
 
     st.text_input(
         "Find a row",
@@ -35,8 +34,7 @@ def _search(session: Session) -> None:
         icon=":material/search:",
         label_visibility="collapsed",
         width=340,
-        key="find",
-        on_change=action(find),
+        **bound("find", "", find),
     )
 
 

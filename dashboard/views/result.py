@@ -46,7 +46,14 @@ def _preview(session: Session, figure: Figure) -> None:
 
 def _controls(session: Session, fits: dict[str, Fit]) -> None:
     drawn = session.analysis.aesthetics
-    st.radio("Side", ["A", "B"], horizontal=True, **style(session, "side", drawn.side))
+    widgets.radio(
+        "Side",
+        "side",
+        {side: side for side in "AB"},
+        drawn.side,
+        lambda side: session.restyle(side=side),
+        horizontal=True,
+    )
     if drawn.side in fits:
         sides.heading(drawn.side, fits[drawn.side])
     st.text_input(

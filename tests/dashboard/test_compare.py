@@ -18,7 +18,7 @@ from pca_core.data.examples import example
 from pca_core.inference import noise_floor, resampling
 from pca_core.saving.analysis import dumps
 from pca_core.steps import SNV, CenterWithin, RegressOut
-from tests.pages import App
+from tests.pages import App, name_of
 
 
 def test_ticks_follow_their_rows_to_another_component():
@@ -62,7 +62,7 @@ def test_a_new_step_asks_for_its_column_if_the_color_is_the_only_label():
     assert app.set("B new column", "species").session.recipe("B").steps == (
         CenterWithin("species"),
     )
-    assert "B new column" not in [each.key for each in app.selectbox]
+    assert "B new column" not in map(name_of, app.selectbox)
 
 
 def test_the_bootstrap_waits_until_details_is_opened(monkeypatch):

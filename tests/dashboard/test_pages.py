@@ -11,7 +11,7 @@ from pca_core import Recipe
 from pca_core.saving.analysis import dumps
 from pca_core.steps import Log, Sqrt, Total
 from tests.conftest import ODD_TEXT
-from tests.pages import PAGES, App
+from tests.pages import PAGES, App, name_of
 
 STANDARD = Recipe(scale="standard")
 
@@ -56,14 +56,14 @@ def test_an_upload_and_both_recipes_survive_a_change_of_page(app, wine):
 
 
 def test_a_links_limit_to_the_most_variable_columns_is_shown_until_removed():
-    app = App(example="wine", a=json.dumps({"most_variable": 5})).edit("A", "Columns")
+    app = App(example="wine", a=json.dumps({"most_variable": 5})).edit("A")
     remove = app.button("A most_variable")
     assert remove.label == "Remove the limit of 5 most variable columns"
     remove.click()
-    app.open("A section Columns")
+    app.run()
     assert recipes(app)[0] == Recipe()
-    assert app.open("A section Columns").number_input("A max_missing").value is None
-    assert "A most_variable" not in [each.key for each in (*app.button, *app.number_input)]
+    assert app.text_input("A max_missing").value == ""
+    assert "A most_variable" not in map(name_of, (*app.button, *app.number_input))
 
 
 def test_the_sidebar_keeps_its_controls_across_pages(app):
@@ -190,12 +190,12 @@ def link_of(app):
 
 
 def test_a_link_shows_the_same_comparison(app):
-    app.set("table", "wine").edit("A", "Columns", exclude_columns=["proline"])
+    app.set("table", "wine").edit("A", exclude_columns=["proline"])
     assert App(**link_of(app)).text == app.click("Done").text
 
 
 def test_a_link_to_an_upload_asks_for_the_file_and_keeps_the_recipes(app, wine):
-    app.upload(wine).edit("A", "Rows", exclude_rows=["3"])
+    app.upload(wine).edit("A", exclude_rows=["3"])
     other = App(**link_of(app), axes="1-3")
     assert "Upload it again" in other.text and not other.charts
     assert recipes(other.upload(wine)) == recipes(app) and other.session.view.components == (0, 2)
@@ -228,7 +228,7 @@ def test_names_reach_sentences_and_charts_as_typed(app, odd):
 
 
 def test_trying_a_reading_option_loses_no_work(app, wine, few_resamples):
-    app.upload(wine[:20]).edit("B", "Columns", exclude_columns=["hue"]).session.pin("Kept")
+    app.upload(wine[:20]).edit("B", exclude_columns=["hue"]).session.pin("Kept")
     before = app.session.analysis
     app.go("data").set("read transpose", True).set("read transpose", False)
     assert app.session.analysis == before
@@ -244,9 +244,7 @@ def test_a_refused_file_shows_why_until_it_is_removed(app, wine):
 
 def test_a_cleared_end_of_a_range_is_the_last_column():
     app = App(example="spectra", a='{"column_range":[1300,1500]}')
-    assert recipes(app.edit("A", "Columns", **{"range 1": None}))[0] == Recipe(
-        column_range=(1300, 1896)
-    )
+    assert recipes(app.edit("A", **{"range 1": None}))[0] == Recipe(column_range=(1300, 1896))
 
 
 def test_choosing_the_other_axis_swaps_them(app):
@@ -254,7 +252,7 @@ def test_choosing_the_other_axis_swaps_them(app):
 
 
 def test_other_tools_names_the_recipe_as_typed(app, iris):
-    app.upload(iris.assign(pH=range(150))).edit("A", "Columns", exclude_columns=["pH"])
+    app.upload(iris.assign(pH=range(150))).edit("A", exclude_columns=["pH"])
     app.session.view.adjust("how", picture=6)
     assert "without pH" in app.go("how").text
 

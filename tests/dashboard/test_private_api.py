@@ -58,3 +58,24 @@ def test_the_streamlit_command_runs_in_this_process(capsys):
         run_streamlit(["run", "--help"])
     assert stopped.value.code == 0
     assert "--server.address" in capsys.readouterr().out
+
+
+def page_with_a_waiting_click():
+    import streamlit as st
+    from streamlit.runtime.scriptrunner import RerunData, get_script_run_ctx
+
+    from dashboard.private_api import read_state
+
+    seen = st.session_state.setdefault("seen", [])
+
+    def edited():
+        get_script_run_ctx().script_requests.request_rerun(RerunData())
+        seen.append(read_state("box"))
+        seen.append(st.session_state["box"])
+
+    st.checkbox("Box", key="box", on_change=edited)
+
+
+def test_only_read_state_gets_an_edit_while_another_click_waits():
+    app = AppTest.from_function(page_with_a_waiting_click, default_timeout=120).run()
+    assert app.checkbox[0].check().run().session_state["seen"] == [True]

@@ -166,4 +166,4 @@ def test_the_editor_adds_it_with_a_control_for_each_field(name, few_resamples):
         step.assumes in each.value for each in app.sidebar.caption
     )
     for field_name in kinds_of(type(step)):
-        assert app.get_by_key(f"A step 0 {name} {field_name}").label
+        assert app.control(f"A step 0 {name} {field_name}").label
