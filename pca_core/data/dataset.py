@@ -190,17 +190,9 @@ class Dataset:
         vars(self).pop("subject", None)
         if subject is None and not self.on_dask:
             length = replicate_run(self.row_labels, self.numbers)
-            if length is None or RUNS in self.frame.columns:
-                return
-            runs = pd.Series(np.arange(self.n_rows) // length + 1, self.frame.index, name=RUNS)
-            self.frame = pd.concat([self.frame, runs], axis=1)
-            self.labels = (*self.labels, RUNS)
-            self.origin = replace(self.origin, run_length=length)
-            self._note(
-                f"Each run of {length} rows is nearly identical, so they count as replicates of "
-                f"one subject. The label {RUNS} numbers them."
-            )
-            subject = RUNS
+            if length is not None and RUNS not in self.frame.columns:
+                self.set_runs(length)
+            return
         if subject:
             if subject not in self.labels:
                 raise InputError(
@@ -209,6 +201,18 @@ class Dataset:
                 )
             self.row_labels = self.row_labels.with_frame(self.frame, {subject: GROUPS})
         self.subject = subject or None
+
+    def set_runs(self, length: int) -> None:
+        """Finish a new table: take each run of so many rows as one subject."""
+        runs = pd.Series(np.arange(self.n_rows) // length + 1, self.frame.index, name=RUNS)
+        self.frame = pd.concat([self.frame, runs], axis=1)
+        self.labels = (*self.labels, RUNS)
+        self.origin = replace(self.origin, run_length=length)
+        self._note(
+            f"Each run of {length} rows is nearly identical, so they count as replicates of "
+            f"one subject. The label {RUNS} numbers them."
+        )
+        self.set_subject(RUNS)
 
     @cached_property
     def subject(self) -> str | None:

@@ -1,5 +1,6 @@
 """A file as people save it -> Dataset."""
 
+import hashlib
 import io
 import os
 from collections.abc import Collection, Sequence
@@ -15,12 +16,13 @@ from pca_core.data.labels import roles_of
 from pca_core.data.partitions import open_parquet
 from pca_core.errors import InputError
 from pca_core.reading.columns import EVERY
+from pca_core.reading.decisions import outline_of
 from pca_core.reading.delimited import Opener
 from pca_core.reading.frames import Read, read_file, with_columns
 from pca_core.reading.hints import suggestions
 from pca_core.reading.options import ReadOptions
 from pca_core.reading.pivot import pivoted
-from pca_core.reading.roles import with_guesses
+from pca_core.reading.roles import with_decisions, with_guesses
 from pca_core.reading.samples import names_only_columns, texts_in, with_samples
 from pca_core.reading.second_table import lined_up
 from pca_core.reading.workbook import sheet_names
@@ -134,6 +136,8 @@ def read_source(
 ) -> Dataset:
     """Read a file or a folder into a `Dataset`. `samples` is a sample sheet and its name."""
     data = _read_as_written(source, name, options, samples)
+    if options.decided and options.decided.outline == outline_of(data):
+        return with_decisions(data, options, options.decided)
     if not data.on_dask:
         # The subject is sought among the labels, so their roles come first.
         data = with_guesses(data, options)
@@ -250,3 +254,16 @@ def sheets_of(source: Source) -> list[str]:
         return []
     with _opener(source)() as stream:
         return sheet_names(stream)
+
+
+def digest_of(source: Source) -> str | None:
+    """Return the SHA-256 digest of a file's bytes; None for a folder or a pattern."""
+    if isinstance(source, bytes):
+        return hashlib.sha256(source).hexdigest()
+    if not source.is_file():
+        return None
+    digest = hashlib.sha256()
+    with _opener(source)() as stream:
+        while block := stream.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()

@@ -8,6 +8,7 @@ from pca_core.arguments import Choice, Flag, Kind, Names, Text, Whole, check_fie
 from pca_core.data.labels import GROUPS, ID, MEASUREMENT, ROW_NAME, LabelRoles, roles_of
 from pca_core.data.subjects import SubjectChoice
 from pca_core.reading.cells import MARKS
+from pca_core.reading.decisions import Decisions, RecordedDecisions
 
 _LAST_HEADER_ROW = 999_999
 BELOW_LIMIT = {"gap": "a gap", "half": "half the limit", "limit": "the limit"}
@@ -32,7 +33,11 @@ class _NamesOrPattern(Kind):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The keyword arguments of `read_table` that can be saved, which a path cannot."""
+    """The keyword arguments of `read_table` that can be saved, which a path cannot.
+
+    `decided` is no such argument. A saved analysis sets it, in place of today's guesses, where
+    those would give another table than the one that it was saved on.
+    """
 
     sheet: Annotated[str | None, Text()] = None
     header_row: Annotated[int | None, Whole(0, _LAST_HEADER_ROW)] = None
@@ -48,6 +53,7 @@ class ReadOptions:
     ordered: Annotated[bool | None, Flag()] = None
     pivot: Annotated[Sequence[str] | None, _ThreeNames()] = None
     below_limit: Annotated[str, Choice(BELOW_LIMIT)] = "gap"
+    decided: Annotated[Decisions | None, RecordedDecisions()] = None
 
     def __post_init__(self) -> None:
         check_fields(self, "The reading option ")

@@ -5,6 +5,7 @@ values agree with it, and values alone count only where no measurement would loo
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,15 +13,16 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import cached
-from pca_core.data.dataset import NAME_GROUPS, Dataset, rows_are_numbered
+from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset, rows_are_numbered
 from pca_core.data.dates import date_readings
 from pca_core.data.features import looks_ordered
-from pca_core.data.labels import AMOUNT, GROUPS, ID, TIME, roles_of
+from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, roles_of
 from pca_core.data.names import in_words
 from pca_core.numerics.arrays import Array
 from pca_core.reading.columns import EVERY
+from pca_core.reading.decisions import Decisions
 from pca_core.reading.options import ReadOptions
-from pca_core.reading.row_names import best_names, groups_in
+from pca_core.reading.row_names import best_names, group_pattern, names_from
 from pca_core.wording import listing
 
 # The patterns match a whole name, as lowercase words with a space between them.
@@ -237,36 +239,83 @@ def _note(roles: dict[str, str]) -> str:
     return f"Read as labels, and not fitted: {'; '.join(parts)}."
 
 
-def with_guesses(data: Dataset, options: ReadOptions) -> Dataset:
-    """The table with the roles, row names and groups that its names and values suggest."""
-    if options.columns == EVERY:
-        return data
-    frame, origin, notes = data.frame, data.origin, list(data.notes)
-    if roles := guess_roles(data, options) if options.columns is None else {}:
-        origin = replace(origin, guessed=tuple(roles))
-        notes.append(_note(roles))
-    if rows_are_numbered(data) and (found := best_names(data, options.labels)):
-        columns, names = found
-        origin = replace(origin, named_by=columns, row_numbers=frame.index)
-        frame = frame.set_axis(names)
-        repeats = f", with {columns[1]} where a name repeats" if columns[1:] else ""
-        notes.append(f"The rows are named by {columns[0]}{repeats}.")
-    unlabeled = set(data.labels) <= set(origin.named_by[:1]) and GROUPS not in roles.values()
-    if unlabeled and NAME_GROUPS not in frame.columns and (cut := groups_in(frame.index)):
-        pattern, groups = cut
-        origin = replace(origin, name_pattern=pattern)
+def _with_roles(
+    data: Dataset,
+    options: ReadOptions,
+    aside: dict[str, str],
+    notes: list[str],
+    named_by: Sequence[str],
+    name_pattern: str | None,
+) -> Dataset:
+    """Return the table with some features set `aside`, and with row names and their groups."""
+    frame, origin = data.frame, replace(data.origin, guessed=tuple(aside))
+    notes = [*data.notes, *notes]
+    if named_by:
+        origin = replace(origin, named_by=tuple(named_by), row_numbers=frame.index)
+        frame = frame.set_axis(names_from(frame, named_by))
+        repeats = f", with {named_by[1]} where a name repeats" if named_by[1:] else ""
+        notes.append(f"The rows are named by {named_by[0]}{repeats}.")
+    if name_pattern and NAME_GROUPS not in frame.columns:
+        groups = frame.index.astype("str").str.replace(name_pattern, "", regex=True)
+        origin = replace(origin, name_pattern=name_pattern)
         frame = pd.concat([frame, pd.Series(groups, frame.index, name=NAME_GROUPS)], axis=1)
         notes.append(
             f"The label {NAME_GROUPS} comes from the row names: {listing(groups.unique())}."
         )
-    if origin is data.origin:
-        return data
-    given = roles_of(options.labels, data.labels)
-    guessed = Dataset(
-        frame, name=data.name, labels=given | roles, ordered=options.ordered, subject=False
-    )
-    guessed.notes = tuple(notes)
-    guessed.origin = origin
+    labels = roles_of(options.labels, data.labels) | aside
+    table = Dataset(frame, name=data.name, labels=labels, ordered=options.ordered, subject=False)
+    table.notes = tuple(notes)
+    table.origin = origin
     # Links, pins and saved analyses must know the table again, whatever is guessed about it.
-    guessed.fingerprint = data.fingerprint
-    return guessed
+    table.fingerprint = data.fingerprint
+    return table
+
+
+def with_guesses(data: Dataset, options: ReadOptions) -> Dataset:
+    """The table with the roles, row names and groups that its names and values suggest."""
+    if options.columns == EVERY:
+        return data
+    aside = guess_roles(data, options) if options.columns is None else {}
+    named_by = best_names(data, options.labels) if rows_are_numbered(data) else ()
+    pattern = None
+    if set(data.labels) <= set(named_by[:1]) and GROUPS not in aside.values():
+        pattern = group_pattern(names_from(data.frame, named_by) if named_by else data.frame.index)
+    if not (aside or named_by or pattern):
+        return data
+    return _with_roles(data, options, aside, [_note(aside)] if aside else [], named_by, pattern)
+
+
+def with_decisions(data: Dataset, options: ReadOptions, decided: Decisions) -> Dataset:
+    """Return the table with recorded decisions in place of guesses. What `options` say wins."""
+    chosen = {name for name, role in roles_of(options.labels).items() if role != GUESS}
+    chosen.update(options.measurements)
+    roles = {name: role for name, role in decided.roles.items() if name not in chosen}
+    if not data.on_dask:
+        aside = {name: role for name, role in roles.items() if name in data.numbers.place}
+        note = f"Read as labels, as when the analysis was saved: {listing(aside, 6)}."
+        may_name = rows_are_numbered(data) and set(decided.named_by) <= set(data.labels)
+        may_name = may_name and set(decided.named_by[:1]).isdisjoint(options.labels)
+        if options.ordered is None:
+            options = replace(options, ordered=decided.ordered)
+        named_by = decided.named_by if may_name else ()
+        notes = [note] if aside else []
+        data = _with_roles(data, options, aside, notes, named_by, decided.name_pattern)
+
+    labels = data.row_labels
+    roles = {name: role for name, role in roles.items() if name in data.labels}
+    labels = labels.with_frame(data.frame, {n: r for n, r in roles.items() if labels.role(n) != r})
+    kinds = {
+        name: AMOUNT if name in decided.amounts else GROUPS
+        for name in roles
+        if labels.is_amount(name) != (name in decided.amounts)
+    }
+    data.row_labels = labels.with_frame(data.frame, kinds)
+
+    if options.subject is not None:
+        data.set_subject(options.subject)
+    elif decided.run_length and RUNS not in data.frame.columns:
+        data.set_runs(decided.run_length)
+    else:
+        # A subject that was found, unlike one that is named, may be a fitted column.
+        data.subject = decided.subject if decided.subject in data.frame.columns else None
+    return data
