@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import Flag, Text
+from pca_core.arguments import Flag, FrozenMap, Text
 from pca_core.data.cache import Cache
 from pca_core.data.features import (
     FeatureValues,
@@ -64,6 +64,7 @@ class Origin:
     with the first. `paired_by` is the column that showed which of its rows is which.
     `families` are the file's measures of the same samples, as patterns, and `family` was taken.
     `sheet` is the sheet of a workbook that was read, whether it was asked for or guessed.
+    `layout` has other reading options that were in effect, such as the header row, likewise.
 
     Reading `guessed` the roles of some columns. Where it found names for rows that the file only
     numbers, `named_by` has the labels that gave them, and `row_numbers` the numbers. With a
@@ -76,6 +77,7 @@ class Origin:
     plain_file: bool = False
     numbered_by_reader: bool = False
     sheet: str | None = None
+    layout: Mapping[str, Any] = FrozenMap()
     sample_sheet: str | None = None
     families: tuple[str, ...] = ()
     family: str | None = None

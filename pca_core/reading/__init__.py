@@ -74,6 +74,19 @@ def _read_in_parts(path: Path, name: str, options: ReadOptions, with_sheet: bool
     )
 
 
+def _layout(read: Read) -> dict[str, Any]:
+    """Return the options that spell out how the cells were found, as far as any can."""
+    found = {
+        "header_row": read.header_row,
+        "separator": read.separator,
+        "encoding": read.encoding,
+        # Only cells under a known header have been searched for their decimal mark.
+        "decimal": None if read.header_row is None else read.decimal,
+        "columns": read.selection.family if read.selection else None,
+    }
+    return {name: value for name, value in found.items() if value is not None}
+
+
 def _read_as_written(
     source: Source, name: str, options: ReadOptions, samples: tuple[Source, str] | None = None
 ) -> Dataset:
@@ -119,6 +132,7 @@ def _read_as_written(
         and not (options.labels or options.names),
         numbered_by_reader=isinstance(read.frame.index, pd.RangeIndex) and rows_are_numbered(data),
         sheet=read.sheet,
+        layout=_layout(read),
         sample_sheet=samples[1] if samples else None,
         families=read.selection.families if read.selection else (),
         family=read.selection.family if read.selection else None,

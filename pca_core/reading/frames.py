@@ -53,6 +53,9 @@ class Read:
     decimal: str = "."
     turned_for_sheet: bool = False
     sheet: str | None = None
+    header_row: int | None = None
+    separator: str | None = None
+    encoding: str | None = None
 
 
 def _read_cells(
@@ -116,7 +119,7 @@ def _read_cells(
     as_written = layout.header_is_first_line and notes == layout.notes and len(frame) == size
     plain = all(c.plain for c in columns) and all(c.name for c in columns[1:]) and decimal == "."
     plain = bool(as_written and regular and plain and text and text.is_plain())
-    return Read(frame, notes, plain, decimal=decimal)
+    return Read(frame, notes, plain, decimal=decimal, header_row=layout.header_row)
 
 
 def _read_turned(
@@ -130,7 +133,7 @@ def _read_turned(
 ) -> Read:
     turned = turned_cells(rows, options.header_row, selector, notes)
     read = _read_cells(turned.rows, None, decimal, options, is_label, notes, separator)
-    return replace(read, selection=turned.selection)
+    return replace(read, selection=turned.selection, header_row=None)
 
 
 def _read_turned_block(
@@ -175,7 +178,7 @@ def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) ->
     others = tuple(name for name in others if name not in options.measurements)
     labels = tuple(dict.fromkeys([*read.labels, *others]))
     notes = [*read.notes, *selection.notes]
-    return Read(frame, notes, labels=labels, selection=selection, sheet=read.sheet)
+    return replace(read, frame=frame, notes=notes, plain=False, labels=labels, selection=selection)
 
 
 def _head_says_turn(
@@ -246,4 +249,5 @@ def read_file(
         )
         return replace(read, turned_for_sheet=not options.transpose)
     read = _read_cells(lines, text, options.decimal, options, is_label, notes, text.separator)
-    return replace(read, plain=read.plain and inner is None)
+    plain = read.plain and inner is None
+    return replace(read, plain=plain, separator=text.separator, encoding=text.encoding)

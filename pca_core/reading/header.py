@@ -75,6 +75,7 @@ class Layout:
     """Where a sheet's header and data are.
 
     `names` is None without a header. The data starts at `first_line` and has `width` fields.
+    `header_row` is the reading option that gives these names; None if two rows were joined.
     """
 
     names: list[str] | None
@@ -82,6 +83,7 @@ class Layout:
     width: int
     notes: list[str]
     header_is_first_line: bool = False
+    header_row: int | None = None
 
 
 def typical(values: Sequence[int]) -> int:
@@ -309,7 +311,7 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
         notes = skipped(rows[:first], "above the data")
         if header_row is None:
             notes.append("No header row was found, so the columns are numbered.")
-        return Layout(None, rows[first].line, width, notes)
+        return Layout(None, rows[first].line, width, notes, header_row=0)
 
     names = rows[header].cells
     above = rows[:header]
@@ -319,6 +321,7 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
     if header_row is None and numbered:
         notes.append(f"The numbers in row {rows[header].line} were taken as the header.")
     over_numbers = judge.cells(rows[header])
+    line: int | None = rows[header].line
     unclear = len(set(over_numbers)) < len(over_numbers) or "" in over_numbers[1:]
     if (
         header_row is None
@@ -328,6 +331,7 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
         and not above[-1].is_remark
     ):
         names = _join_groups(above.pop().cells, names)
+        line = None
         notes.append("The header has two rows, which were joined into one name for each column.")
     notes += skipped(above, "above the header") + skipped(
         below, "of units or text below the header"
@@ -348,4 +352,4 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
     while names and not names[-1] and len(names) > width:
         names = names[:-1]
     usual = rows[first].line == 2 and names == rows[header].cells
-    return Layout(names, rows[first].line, len(names), notes, usual)
+    return Layout(names, rows[first].line, len(names), notes, usual, line)
