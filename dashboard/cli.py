@@ -111,7 +111,7 @@ def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
         desk, opened = _open_first(file, options)
     finally:
         _status("")
-    if file.second and not desk.analysis.against:
+    if file.second and not desk.analysis.choices.against:
         desk, notices = against_second(desk, opened)
         desk = replace(desk, remarks=(*desk.remarks, *notices))
     return desk, opened
@@ -122,16 +122,14 @@ def _open_first(file: File, options: argparse.Namespace) -> tuple[Desk, Opened]:
         opened = file.read(ReadOptions(sheet=options.sheet))
         return first_desk(opened), opened
     saved = _saved(options.analysis)
-    reading = saved.analysis.reading
-    if options.sheet is not None:
-        reading = replace(reading, sheet=options.sheet)
-    elif reading.sheet is not None and file.sheets and reading.sheet not in file.sheets:
+    sheet = saved.provenance.sheet or saved.analysis.reading.sheet
+    sheets = file.sheets if options.sheet is None else [options.sheet]
+    if options.sheet is None and sheets and sheet not in (None, *sheets):
         raise InputError(
-            f"The analysis was saved on the sheet {reading.sheet}, and {file.name} has "
+            f"The analysis was saved on the sheet {sheet}, and {file.name} has "
             f"{listing(file.sheets, 12)}. Choose one with --sheet NAME."
         )
-    opened = file.read(reading)
-    return restored(saved, opened)[0], opened
+    return restored(saved, file, sheets, options.sheet, File.read)
 
 
 def _status(text: str) -> None:
@@ -151,7 +149,7 @@ def _report(path: Path, desk: Desk, data: Dataset) -> None:
     report.check_destination(path)
     try:
         _status("Fitting both sides")
-        for result in fit_sides(desk.analysis, data):
+        for result in fit_sides(desk.analysis.choices, data):
             if isinstance(result, InputError):
                 raise result
         html = report.html(data, desk.analysis, notices=desk.remarks, progress=_following)

@@ -20,8 +20,8 @@ from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import same_table
 from pca_core.data.given_labels import LabelLike, with_label
 from pca_core.data.two_tables import with_second
-from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
+from pca_core.saving.choices import Choices
 
 # The width of a chart of one plot, and the height inside its axes, in pixels.
 _ONE_PLOT = 600, 400
@@ -68,7 +68,7 @@ def plot(
         instance(result, Comparison, "result", "a Fit or a Comparison")
         fits = {"A": result.a, "B": facing(result.b, result.a)}
         options = exported_options(result)
-    options = options.styled(Aesthetics(arrows=arrows, names=names, lines=lines))
+    options = options.styled(Choices(arrows=arrows, names=names, lines=lines))
     fits, color_name = _labeled(fits, color, "color")
     fits, shape_name = _labeled(fits, shape, "shape")
     data = fits["A"].data
@@ -105,7 +105,5 @@ def report(
     if not same_table(a.data, b.data):
         data = with_second(data, b.data)
         against = b.data.name
-    analysis = Analysis(
-        a.recipe, b.recipe, aesthetics=Aesthetics(name or default_color(data)), against=against
-    )
+    analysis = Analysis(Choices(a.recipe, b.recipe, against, color=name or default_color(data)))
     write(Path(path), html(data, analysis))

@@ -110,7 +110,7 @@ class App:
             yield self.open("details open")
         for number, label in enumerate([tab.label for tab in self.test.tabs][1:], 2):
             if page == "how":  # AppTest calls no tab's callback.
-                self.session.view.adjust("how", picture=number)
+                self.session.adjust("how", picture=number)
                 yield self.run()
             elif page == "compare":
                 yield self.details(label)

@@ -127,9 +127,9 @@ def test_a_link_written_by_hand():
     app = App(
         example="wine", a='{"scale":"pareto"}', b='{"transform":"log"}', color="hue", axes="1-3"
     )
-    analysis = app.session.analysis
-    assert (analysis.a, analysis.b) == (pc.Recipe(scale="pareto"), pc.Recipe(transform="log"))
-    assert (app.session.data.name, analysis.aesthetics.color, app.session.view.components) == (
+    choices = app.session.choices
+    assert (choices.a, choices.b) == (pc.Recipe(scale="pareto"), pc.Recipe(transform="log"))
+    assert (app.session.data.name, choices.color, app.session.choices.axes) == (
         "Wine",
         "hue",
         (0, 2),

@@ -14,7 +14,7 @@ from pca_core.comparing.plotted_rows import Cloud, coloring, groups
 from pca_core.data.labels import RowLabels
 from pca_core.data.two_tables import column_of_both, places_in
 from pca_core.numerics.arrays import Array
-from pca_core.saving.analysis import Analysis
+from pca_core.saving.choices import Choices
 
 # What a legend's entry needs beside its text, in pixels.
 _SYMBOL = 30
@@ -100,10 +100,9 @@ class Color:
         return self.at(places_in(self.data, table, positions))
 
 
-def color_in(analysis: Analysis, data: Dataset) -> Color:
-    """The colors and shapes that an analysis asks for."""
-    drawn = analysis.aesthetics
-    second = data.origin.second if analysis.against else None
+def color_in(drawn: Choices, data: Dataset) -> Color:
+    """The colors and shapes that the choices ask for."""
+    second = data.origin.second if drawn.against else None
     return Color(data, drawn.color, second, drawn.shape, drawn.colors)
 
 

@@ -11,7 +11,7 @@ from dashboard.charts.score_plots import MARGIN, PlotOptions, score_plots
 from dashboard.results import fit_sides
 from pca_core import Dataset, Fit, InputError
 from pca_core.narrating.result import figure_caption
-from pca_core.saving.analysis import Analysis
+from pca_core.saving.choices import Choices
 
 # What surrounds a plot, in pixels: the x axis with its titles, and a line of each kind of text.
 _AXIS_HEIGHT = 66
@@ -66,26 +66,24 @@ def _place_legends(color: Color, pixels: int, beside: bool) -> tuple[Spec, int, 
     return one_line | layout, 0, 10 + lines * _LEGEND_LINE
 
 
-def _drawn_fits(analysis: Analysis, data: Dataset) -> dict[str, Fit]:
-    drawn = analysis.aesthetics
-    results = dict(zip("AB", fit_sides(analysis, data), strict=True))
-    chosen = results[drawn.side]
+def _drawn_fits(choices: Choices, data: Dataset) -> dict[str, Fit]:
+    results = dict(zip("AB", fit_sides(choices, data), strict=True))
+    chosen = results[choices.side]
     if isinstance(chosen, InputError):
         raise chosen
     fits = {side: each for side, each in results.items() if isinstance(each, Fit)}
-    return fits if drawn.both else {drawn.side: chosen}
+    return fits if choices.both else {choices.side: chosen}
 
 
-def result_figure(analysis: Analysis, data: Dataset) -> Figure:
-    """Draw the result as the analysis's aesthetics say. Raises if the chosen side has no fit."""
-    drawn = analysis.aesthetics
-    size = SIZES[drawn.size]
-    fits = _drawn_fits(analysis, data)
-    color = color_in(analysis, data)
+def result_figure(choices: Choices, data: Dataset) -> Figure:
+    """Draw the result as the choices say. Raises if the chosen side has no fit."""
+    size = SIZES[choices.size]
+    fits = _drawn_fits(choices, data)
+    color = color_in(choices, data)
     narrow = size.pixels < _NARROW
     across = 1 if narrow else len(fits)
     legends, beside, below = _place_legends(color, size.pixels, across == 1 and not narrow)
-    title = lines_of(drawn.title, size.pixels * 2 // (_TITLE_FONT + 2)) if drawn.title else []
+    title = lines_of(choices.title, size.pixels * 2 // (_TITLE_FONT + 2)) if choices.title else []
     titles = tuple(side_title(*each) for each in fits.items()) if len(fits) == 2 else ()
     # A lone plot needs no space between itself and the next.
     share = (size.pixels - beside) // across + (8 if across == 1 else 0)
@@ -98,22 +96,22 @@ def result_figure(analysis: Analysis, data: Dataset) -> Figure:
     else:
         height = int((share - MARGIN) * (0.7 if share > _NARROW else 0.9))
     options = PlotOptions(
-        share * len(fits), height, analysis.components, "".join(fits), titles, static=True
+        share * len(fits), height, choices.axes, "".join(fits), titles, static=True
     )
-    figure = score_plots(fits, color, options.styled(drawn))
+    figure = score_plots(fits, color, options.styled(choices))
     frame: dict[str, Spec] = {"view": {"stroke": GRAY}, "axis": {"grid": False}}
     spec = configured(figure.spec, frame | {"legend": legends})
     if narrow:
         spec["vconcat"] = spec.pop("hconcat")
     if title:
         spec["title"] = {"text": title, "fontSize": _TITLE_FONT, "anchor": "middle"}
-    return replace(figure, title=drawn.title or "Scores", spec=spec)
+    return replace(figure, title=choices.title or "Scores", spec=spec)
 
 
-def result_caption(analysis: Analysis, data: Dataset, figure: Figure) -> str:
+def result_caption(choices: Choices, data: Dataset, figure: Figure) -> str:
     """Describe what the result's figure has drawn, which may be less than was asked for."""
-    color = color_in(analysis, data)
-    fits = _drawn_fits(analysis, data)
+    color = color_in(choices, data)
+    fits = _drawn_fits(choices, data)
     captions = []
     for side, fitted in fits.items():
         drawn = {
@@ -123,7 +121,7 @@ def result_caption(analysis: Analysis, data: Dataset, figure: Figure) -> str:
         caption = figure_caption(
             fitted,
             color.column,
-            analysis.components,
+            choices.axes,
             shape=color.shape if color.shapes else None,
             ellipses=drawn["ellipses"] > 0,
             lines=drawn["lines"] > 0,

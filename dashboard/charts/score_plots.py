@@ -28,7 +28,7 @@ from pca_core.fitting.meaning import MANY_COLUMNS, Meaning, Source
 from pca_core.inference.ellipses import ellipses
 from pca_core.inference.separation import on_screen
 from pca_core.numerics.arrays import Array
-from pca_core.saving.aesthetics import Aesthetics
+from pca_core.saving.choices import Choices
 from pca_core.wording import percent
 
 SMALL_POINTS = 300
@@ -72,7 +72,7 @@ class PlotOptions:
 
     `width` is that of the whole chart, and `height` that of one plot inside its axes. `titles` are
     A's and B's. `ringed` rows stand out without dimming the others, as `marked` ones do. `small`
-    plots have no arrows, names or legend. `lines`, `arrows` and `names` are as in `Aesthetics`.
+    plots have no arrows, names or legend. `lines`, `arrows` and `names` are as in `Choices`.
     `static` plots respond to no gesture.
     """
 
@@ -91,7 +91,7 @@ class PlotOptions:
     names: bool | None = None
     static: bool = False
 
-    def styled(self, drawn: Aesthetics) -> "PlotOptions":
+    def styled(self, drawn: Choices) -> "PlotOptions":
         """Take the user's choice of what is drawn beside the dots."""
         return replace(
             self, ellipses=drawn.ellipses, lines=drawn.lines, arrows=drawn.arrows, names=drawn.names

@@ -55,7 +55,7 @@ def give_role(session: Session, name: str, role: str) -> None:
     file = session.work.desk.file
     assert file
     try:
-        session.open(file, session.analysis.reading.with_role(name, role))
+        session.reread(file, session.analysis.reading.with_role(name, role))
     except InputError:
         reason = session.refused.reason if session.refused else ""
         # The file itself is fine, so there is nothing to rescue.

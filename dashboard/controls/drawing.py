@@ -12,17 +12,16 @@ from dashboard.controls import widgets
 from dashboard.controls.widgets import action, bound, plain
 from dashboard.session.state import Session
 from pca_core import Fit
-
-_MOST_COMPONENTS = 99
+from pca_core.saving.choices import MOST_COMPONENTS
 
 
 def n_components(fits: Mapping[str, Fit]) -> int:
     """How many components the menus offer."""
-    return min(max((each.most_components for each in fits.values()), default=0), _MOST_COMPONENTS)
+    return min(max((each.most_components for each in fits.values()), default=0), MOST_COMPONENTS)
 
 
 def style(session: Session, name: str, shown: Any) -> dict[str, Any]:
-    """Arguments for a control that sets one field of the aesthetics."""
+    """Arguments for a control that sets one field of the choices."""
     return bound(name, shown, lambda value: session.restyle(**{name: value}))
 
 
@@ -30,9 +29,9 @@ def axes(session: Session, fits: Mapping[str, Fit], side: str) -> None:
     """Draw each axis's menu, and a button that flips it on `side`."""
     names = {k: f"PC{k + 1}" for k in range(max(n_components(fits), 2))}
     for i, label in enumerate(("Across", "Up")):
-        component = session.view.components[i]
+        component = session.choices.axes[i]
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-            widgets.menu(label, f"axis {i}", names, component, partial(session.view.set_axis, i))
+            widgets.menu(label, f"axis {i}", names, component, partial(session.set_axis, i))
             st.button(
                 "Flip",
                 key=f"flip {i}",
@@ -45,7 +44,7 @@ def axes(session: Session, fits: Mapping[str, Fit], side: str) -> None:
 
 def switches(session: Session, fits: Mapping[str, Fit]) -> None:
     """Draw the switches for what stands beside the dots of these fits."""
-    drawn = session.analysis.aesthetics
+    drawn = session.choices
     st.toggle(
         "Arrows",
         help="The loadings of up to six columns.",
@@ -73,13 +72,13 @@ def group_colors(session: Session, legend: Legend) -> None:
     """Draw a color picker for each group."""
 
     def recolor(group: str, color: str) -> None:
-        session.restyle(colors={**session.analysis.aesthetics.colors, group: color})
+        session.restyle(colors={**session.choices.colors, group: color})
 
     for k, (group, color) in enumerate(legend.colors.items()):
         st.color_picker(plain(group), **bound(f"group color {k}", color, partial(recolor, group)))
     st.button(
         "Use the default colors",
         help="Readers with red-green color blindness can tell them apart.",
-        disabled=not session.analysis.aesthetics.colors,
+        disabled=not session.choices.colors,
         on_click=action(session.restyle, colors={}),
     )

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from dashboard.controls.reshaping import remedy_buttons
-from dashboard.controls.widgets import plain
+from dashboard.controls.reshaping import remedy_buttons, sample_sheet
+from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from pca_core.wording import count, listing
 
@@ -23,7 +23,7 @@ def _offer_other_reading(session: Session) -> None:
 def needs_file(session: Session, page: str) -> bool:
     """Whether the page has nothing to show until the awaited file is uploaded."""
     rescuing = page == "data" and session.refused is not None
-    return session.awaited and not rescuing and not session.view.stands_alone(page)
+    return session.awaited and not rescuing and not session.stands_alone(page)
 
 
 def _ask_for_file(session: Session) -> None:
@@ -34,6 +34,13 @@ def _ask_for_file(session: Session) -> None:
     if analysis.note:
         kept.append("the note")
     desk = session.work.desk
+    if desk.file and desk.awaits_samples:
+        st.info(plain(f"This work on {desk.name} needs the sample sheet {desk.samples}. Add it."))
+        with st.container(width=400):
+            sample_sheet(session, desk.file, analysis.reading)
+        without = action(session.reread, desk.file, analysis.reading)
+        st.button("Go on without it", on_click=without)
+        return
     sheet = f" Then add the sample sheet {plain(desk.samples)}." if desk.samples else ""
     st.info(
         f"{plain(desk.name)} is not open in this tab. Upload it again in the sidebar: "
@@ -52,8 +59,8 @@ def show(session: Session, page: str) -> None:
     elif page in ("data", "check"):
         _offer_other_reading(session)
     data = session.data
-    alone = page not in _PAGES_OF_BOTH_SIDES and not session.view.stands_alone(page)
-    if session.analysis.against and alone and not session.awaited:
+    alone = page not in _PAGES_OF_BOTH_SIDES and not session.stands_alone(page)
+    if session.choices.against and alone and not session.awaited:
         st.caption(plain(f"This page uses side A's table, {data.name}."))
     if data.on_dask and page not in ("compare", "export"):
         st.caption(

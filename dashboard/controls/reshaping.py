@@ -1,6 +1,7 @@
 """Controls that read the open file in another shape."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -16,29 +17,25 @@ from pca_core.wording import listing
 
 def reread(session: Session, file: File, options: ReadOptions, **changes: Any) -> None:
     """Read with other options. They can give other columns, which the roles may not fit."""
-    if "sheet" in changes:
-        changes["header_row"] = None
     changed = replace(options, **changes)
     try:
-        session.open(file, changed)
+        session.reread(file, changed)
     except InputError:
         named = [
             *options.labels,
             *options.measurements,
             *filter(None, [options.names, options.subject or None]),
         ]
-        columns = None if "sheet" in changes else changed.columns
         fresh = replace(
             changed,
             labels=(),
             measurements=(),
             names=None,
             subject=changed.subject and None,
-            columns=columns,
         )
         if fresh == changed:
             raise
-        session.open(file, fresh)
+        session.reread(file, fresh)
         if named:
             session.notify(f"The roles chosen for {listing(named)} no longer apply.")
 
@@ -80,7 +77,7 @@ def remedy_buttons(session: Session, file: File, options: ReadOptions) -> None:
 
 def awaits_shape(session: Session) -> bool:
     """Whether the table looks turned or long, and the visitor has not chosen to keep it so."""
-    kept = session.view.settings.get("compare", {}).get("as_is")
+    kept = session.settings("compare").get("as_is")
     return bool(session.data.origin.suggestions and session.work.desk.file and not kept)
 
 
@@ -94,7 +91,7 @@ def ask_for_shape(session: Session) -> None:
         st.markdown(plain(each.note))
     with st.container(horizontal=True):
         remedy_buttons(session, file, options)
-        st.button("Keep it as it is", on_click=session.view.keep_shape)
+        st.button("Keep it as it is", on_click=partial(session.adjust, "compare", as_is=True))
     family_menu(session, file, options)
     with st.container(width=400):
         sample_sheet(session, file, options)

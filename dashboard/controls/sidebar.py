@@ -7,8 +7,9 @@ import streamlit as st
 from dashboard.controls import widgets
 from dashboard.controls.editor import editor
 from dashboard.controls.widgets import action, plain
+from dashboard.session import stored
 from dashboard.session.state import Session
-from dashboard.session.work import SERVED, File
+from dashboard.session.work import File
 from pca_core import InputError
 from pca_core.data import labels
 from pca_core.data.examples import EXAMPLES
@@ -37,7 +38,8 @@ def _data(session: Session) -> None:
 
     data = session.data
     current = session.work.current
-    titles = {key: desk.name for key, desk in session.work.desks.items() if key not in EXAMPLES}
+    desks = session.work.open_desks() | {current: session.work.desk}
+    titles = {key: desks[key].name for key in sorted(desks) if key not in EXAMPLES}
     titles |= {key: each.title for key, each in EXAMPLES.items()}
     about = EXAMPLES[current].about if current in EXAMPLES else None
     widgets.menu("Data", "table", titles, current, session.choose, help=about)
@@ -46,15 +48,30 @@ def _data(session: Session) -> None:
         "dashboard on the file: `pca-lens FILE`. A saved analysis (.json) is applied to the table."
     )
     widgets.upload("Your own table", "upload", upload, help=larger)
+    _offer(session)
     if not session.awaited:
         names = chain(data.labels, data.features)
         widgets.choose_one("Color by", "color", names, session.color, color, "Nothing")
         _shape(session)
 
 
+def _offer(session: Session) -> None:
+    """Offer work that was done on another table. None of it comes along unasked."""
+    if offer := session.view.offer:
+        name = plain(offer.desk.name)
+        st.button(
+            f"Use the work stored for an earlier {name}"
+            if offer.whole
+            else f"Use the recipes of {name}",
+            key="offer",
+            size="small",
+            on_click=action(stored.accept, session, offer),
+        )
+
+
 def _shape(session: Session) -> None:
     """Offer a second label with groups, if the table has one."""
-    data, chosen = session.data, session.analysis.aesthetics.shape
+    data, chosen = session.data, session.choices.shape
 
     def shape(name: str | None) -> None:
         if name is not None and data.row_labels.is_amount(name):
@@ -94,7 +111,8 @@ def _close(session: Session) -> None:
     menu = st.popover("Close this table", type="tertiary", key="close menu", on_change="rerun")
     if menu.open:
         stays = "stays, since the server was started on it"
-        table = stays if session.work.current == SERVED else "leaves this session"
+        file = session.work.desk.file
+        table = "leaves this session" if file and file.is_upload else stays
         menu.markdown(
             f"{plain(session.work.desk.name)} {table}. Its recipes, pins and note are removed from "
             "this browser, and Undo's history is emptied. This cannot be undone."

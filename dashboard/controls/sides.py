@@ -62,7 +62,7 @@ def remedy(session: Session, side: str, error: InputError, key: str = "") -> Non
 def fitted_sides(session: Session) -> dict[str, Fit]:
     """The sides that have a fit. Each of the others says why not."""
     fits = {}
-    for side, result in zip("AB", fit_sides(session.analysis, session.data), strict=True):
+    for side, result in zip("AB", fit_sides(session.choices, session.data), strict=True):
         if isinstance(result, Fit):
             fits[side] = result
         else:
@@ -72,7 +72,7 @@ def fitted_sides(session: Session) -> dict[str, Fit]:
 
 
 def color_of(session: Session) -> Color:
-    return color_in(session.analysis, session.data)
+    return color_in(session.choices, session.data)
 
 
 def side_by_side(

@@ -23,7 +23,7 @@ def choose(session: Session) -> None:
     if not menu.open:
         return
     second = session.data.origin.second
-    against = session.analysis.against
+    against = session.choices.against
     name = against or (second.name if second else None)
     with menu:
         widgets.upload("A second table, processed elsewhere", "second", upload)

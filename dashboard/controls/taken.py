@@ -68,17 +68,17 @@ def _fitting(parts: list[str]) -> str:
 
 def show(session: Session, fits: Mapping[str, Fit]) -> None:
     """The line takes the room that is left, so its length moves no control."""
-    data, analysis = session.data, session.analysis
+    data, choices = session.data, session.choices
     parts = _parts(data, fits.get("A"), session.color)
     st.caption(widgets.plain(_fitting(parts)), width="stretch", text_alignment="right", wrap=False)
     with st.popover("Change", type="tertiary", key="taken"):
-        notes = list(notes_on(data, analysis.a, analysis.b))
+        notes = list(notes_on(data, choices.a, choices.b))
         if labels := _numeric_labels(data):
             notes.append(f"Taken as labels, and not fitted: {listing(labels, 6)}.")
         for note in (f"{', '.join(parts)}.", *notes):
             st.markdown(widgets.plain(note))
         look = first_look(data)
-        if analysis.b == look.b and look.b.scale != "standard":
+        if choices.b == look.b and look.b.scale != "standard":
             standardized = look.a.replace(scale="standard")
             st.button("Just standardize", on_click=partial(session.use, "B", standardized))
         st.button("Change the columns on the Data page", on_click=partial(session.go, "data"))

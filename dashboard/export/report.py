@@ -22,7 +22,7 @@ from dashboard.charts.result_figure import result_caption, result_figure
 from dashboard.charts.scenario_figures import exhibit_figure, plot_options, scenario_data
 from dashboard.charts.score_plots import score_plots
 from dashboard.export.rendering import render
-from dashboard.results import fit_sides
+from dashboard.results import drawable, fit_sides
 from pca_core import Dataset, Fit, InputError, compare, diagnose
 from pca_core.comparing.summary import in_detail
 from pca_core.data.dataset import rows_are_numbered
@@ -63,36 +63,37 @@ class Section:
 
 
 def _comparison(data: Dataset, pin: Pin) -> Section:
-    a, b = fit_sides(pin.sides, data)
+    choices = drawable(pin.choices, data)
+    a, b = fit_sides(choices, data)
     if isinstance(a, InputError):
         raise a
     if isinstance(b, InputError):
         raise b
     c = compare(a, b)
-    said = verdict(c, pin.aesthetics.color, pin.components)
+    said = verdict(c, choices.color, choices.axes)
     fits = {"A": c.a, "B": c.b}
     findings = {side: find(fitted.data, fitted.recipe) for side, fitted in fits.items()}
-    found = caution(fits, findings, pin.aesthetics.color, pin.components)
+    found = caution(fits, findings, choices.color, choices.axes)
     lines = [f"Caution: {found.sentence}"] if found else []
     for side, fitted in fits.items():
         elsewhere = further(said.sides[side]) if side in said.sides else ""
         words = said.captions[side] * (side in said.sides), fitted.summary, elsewhere, *fitted.notes
         lines.append(f"{side}: {' '.join(filter(None, words))}")
     lines += c.b.data.origin.matched[:1]
-    color = color_in(pin.sides, data)
-    options = exported_options(c, pin.components).styled(pin.aesthetics)
+    color = color_in(choices, data)
+    options = exported_options(c, choices.axes).styled(choices)
     return Section(
         pin.name,
         said.headline,
         lines,
         figures=[score_plots(fits, color, options)],
         details=[in_detail(said.facts)],
-        more_figures=list(supporting_figures(c, color, pin.components)),
+        more_figures=list(supporting_figures(c, color, choices.axes)),
     )
 
 
 def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
-    on = scenario_data(data, pin.a, pin.aesthetics.color, pin.settings.get("classic") is True)
+    on = scenario_data(data, pin.choices.a, pin.choices.color, pin.settings.get("classic") is True)
     outcome = run(key, on.table, pin.settings)
     lines = [f"{SCENARIOS[key].question} A what-if on {on.table.name}. {on.note}".strip()]
     lines += [" ".join(line) for line in outcome.lines]
@@ -119,8 +120,9 @@ def _section(data: Dataset, pin: Pin) -> Section:
     if left_out:
         section.lines.insert(0, " ".join(["This pin does not fit the table.", *left_out]))
     if not pin.scenario:
-        table = f" (on the second table, {pin.against})" if pin.against else ""
-        section.recipes = [pin.a.describe(), pin.b.describe() + table]
+        choices = pin.choices
+        table = f" (on the second table, {choices.against})" if choices.against else ""
+        section.recipes = [choices.a.describe(), choices.b.describe() + table]
     return section
 
 
@@ -136,13 +138,13 @@ class Result:
 
 
 def _result(data: Dataset, analysis: Analysis, chosen: Fit, progress: Progress | None) -> Result:
-    analysis = replace(analysis, aesthetics=analysis.aesthetics.for_table(data))
-    figure = result_figure(analysis, data)
+    choices = drawable(analysis.choices.without_absent_labels(data), data)
+    figure = result_figure(choices, data)
     return Result(
         figure,
-        result_caption(analysis, data, figure),
+        result_caption(choices, data, figure),
         chosen.describe(),
-        result.methods(chosen, analysis.aesthetics.color, analysis.components, analysis.n_examined),
+        result.methods(chosen, choices.color, choices.axes, analysis.n_examined),
         diagnose(chosen.data, chosen.recipe, progress=progress),
     )
 
@@ -171,19 +173,10 @@ def html(
         trim_blocks=True,
     )
     table = data.fingerprint if rows_are_numbered(data) else None
-    on_screen = Pin(
-        "The comparison",
-        analysis.a,
-        analysis.b,
-        None,
-        {},
-        analysis.components,
-        analysis.aesthetics,
-        table,
-        analysis.against,
-    )
+    choices = drawable(analysis.choices, data)
+    on_screen = Pin("The comparison", choices, numbered_on=table)
 
-    results = zip("AB", fit_sides(analysis, data), strict=True)
+    results = zip("AB", fit_sides(choices, data), strict=True)
     fits = {side: each for side, each in results if isinstance(each, Fit)}
     comparison = _section(data, on_screen)
     if len(fits) == 2 and comparison.figures:
@@ -191,7 +184,7 @@ def html(
         c = compare(fits["A"], fits["B"])
         floor = noise_floor(fits, progress(f"Resampling: {on_screen.name}"))
         comparison.details = [
-            with_limit(c.facts_on(analysis.components), floor),
+            with_limit(c.facts_on(choices.axes), floor),
             methods(c, analysis.tried),
         ]
     pins = [
@@ -200,7 +193,7 @@ def html(
         else _section(data, pin)
         for pin in analysis.pins
     ]
-    side = analysis.aesthetics.side
+    side = choices.side
     chosen = fits.get(side)
     libraries = [
         f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn", "altair")
@@ -209,7 +202,7 @@ def html(
         data=data,
         sampled=len(data.frame) < data.n_rows,
         reading_notes=reading_notes(data),
-        first_look=notes_on(data, analysis.a, analysis.b),
+        first_look=notes_on(data, choices.a, choices.b),
         note=analysis.note,
         notices=notices,
         result=chosen and _result(data, analysis, chosen, progress(f"Checking side {side}")),

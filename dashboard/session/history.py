@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from dashboard.session.visitors import VISITORS, holdings
 from dashboard.session.work import (
     FIRST_EXAMPLE,
-    SERVED,
     Desk,
     File,
     Opened,
     Work,
+    closed_files,
     example_desk,
     losses,
     replaced_recipes,
@@ -52,7 +52,7 @@ def _recent(past: list[Work]) -> list[Work]:
 class History:
     """A visitor's current work, with its undo and redo stacks.
 
-    `tables` has the table of each desk with a file. `notices` stand above the page until the next
+    `tables` has the table of each open desk. `notices` stand above the page until the next
     click, and `asides` pass by themselves.
     """
 
@@ -77,28 +77,32 @@ class History:
         """Go on to `work`. A change that was `typed` into its own control needs no words."""
         before = self.work
         if work == before:
+            self.work = work  # It may differ in what is no step for Undo.
             return
         self._move(work, _recent([*self.past, before, work])[:-1], [], opened)
         if typed:
             return
-        if lost := losses(before, work):
-            self.notices.append(f"Removed: {listing(lost, 8)}. Undo reverses this.")
-        elif replaced := replaced_recipes(before, work):
+        self._report(before, "Undo")
+        if not losses(before, work) and (replaced := replaced_recipes(before, work)):
             self.asides.append(" ".join([*replaced, "Undo reverses this."]))
+
+    def _report(self, before: Work, way_back: str) -> None:
+        if lost := losses(before, self.work):
+            self.notices.append(f"Removed: {listing(lost, 8)}. {way_back} reverses this.")
+        for name in closed_files(before, self.work):
+            self.asides.append(f"{name} is closed. {way_back} opens it again.")
 
     def undo(self) -> None:
         if self.past:
             before = self.work
             self._move(self.past[-1], self.past[:-1], [*self.undone, before])
-            if lost := losses(before, self.work):
-                self.notices.append(f"Removed: {listing(lost, 8)}. Redo reverses this.")
+            self._report(before, "Redo")
 
     def redo(self) -> None:
         if self.undone:
             before = self.work
             self._move(self.undone[-1], [*self.past, before], self.undone[:-1])
-            if lost := losses(before, self.work):
-                self.notices.append(f"Removed: {listing(lost, 8)}. Undo reverses this.")
+            self._report(before, "Undo")
 
     @contextmanager
     def one_step(self) -> Iterator[None]:
@@ -106,8 +110,15 @@ class History:
         before = self.work
         past = self.past
         yield
-        if self.work is not before:
+        if self.work != before:
             self.past = [*past, before]
+
+    @contextmanager
+    def as_part_of_last_step(self) -> Iterator[None]:
+        """Undo takes back the changes that are made within together with the one before them."""
+        past = self.past
+        yield
+        self.past = past
 
     def start_at(self, work: Work) -> None:
         """Begin with this work, and nothing to undo."""
@@ -117,7 +128,8 @@ class History:
         self.tables = other.tables
         self._move(other.work, other.past, other.undone)
 
-    def _table_for(self, file: File, options: ReadOptions, opened: Opened | None) -> Opened:
+    def read(self, file: File, options: ReadOptions, opened: Opened | None = None) -> Opened:
+        """Read a file, unless it is open with these options, or has just been `opened` so."""
         for each in (opened, STARTUP.opened, *self.tables.values()):
             if each and (each.file, each.options) == (file, options):
                 return each
@@ -129,9 +141,9 @@ class History:
     ) -> None:
         """Switch to `work`, or change nothing if a file cannot be read or the server is full."""
         tables = {
-            key: self._table_for(desk.file, desk.analysis.reading, opened)
-            for key, desk in work.desks.items()
-            if desk.file
+            key: self.read(desk.file, desk.analysis.reading, opened)
+            for key, desk in work.open_desks().items()
+            if desk.file and not desk.awaited
         }
         files = {file for each in (work, *past, *undone) for file in each.files()}
         own = [table for table in tables.values() if table is not STARTUP.opened]
@@ -148,7 +160,7 @@ class History:
 def first_work() -> Work:
     work = Work({FIRST_EXAMPLE: example_desk(FIRST_EXAMPLE)}, FIRST_EXAMPLE)
     if STARTUP.desk:
-        work = work.at(SERVED, replace(STARTUP.desk, opening=secrets.token_hex()))
+        work = work.with_table(replace(STARTUP.desk, opening=secrets.token_hex()))
     return work
 
 

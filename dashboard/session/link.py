@@ -1,24 +1,21 @@
 """The address bar. A link holds names and numbers only: never a path, and never code."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
-from typing import Any
 from urllib.parse import quote
 
-from dashboard.session.history import STARTUP
+from dashboard.session.history import STARTUP, first_work
 from dashboard.session.state import Session
-from dashboard.session.work import FIRST_EXAMPLE, OWN, SERVED, awaiting, example_desk
-from pca_core.arguments import Choice, Text, changed_fields, kinds_of
+from dashboard.session.work import Desk, TableId, example_desk
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.limits import MAX_LINK_VALUE
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
-from pca_core.saving.carrying import adapt
-from pca_core.saving.plain_data import from_json, parsed, reading_from, recipe_from, to_json
+from pca_core.saving.carrying import adapted_choices
+from pca_core.saving.choices import LINK_PARAMETERS, Choices
+from pca_core.saving.plain_data import from_json, reading_from, to_json
 
 TOO_LONG = "too-long"
 # Proxies commonly refuse an address of over 8,000 bytes.
@@ -27,29 +24,23 @@ _FINGERPRINT_DIGITS = 16
 
 
 def _of_work(session: Session) -> dict[str, str]:
-    analysis = session.analysis
-    if session.work.current in EXAMPLES:
+    desk = session.work.desk
+    if desk.table is None:
         link = {"example": session.work.current}
     else:
-        link = {"data": session.work.desk.fingerprint[:_FINGERPRINT_DIGITS]}
-        if samples := session.work.desk.samples:
-            link["samples"] = samples
-    if analysis.reading != ReadOptions():
-        link["reading"] = to_json(analysis.reading)
-    link |= {"a": to_json(analysis.a), "b": to_json(analysis.b)}
-    # An absent color means the table's usual one, so none has to be said.
-    for name, value in ({"color": ""} | changed_fields(analysis.aesthetics)).items():
-        link[name] = value if isinstance(value, str) else to_json(value)
-    if analysis.against or session.data.origin.second:
-        link["against"] = analysis.against or ""
-    if session.view.components != (0, 1):
-        link["axes"] = "-".join(str(k + 1) for k in session.view.components)
-    return link
+        link = {"data": desk.table.fingerprint[:_FINGERPRINT_DIGITS]}
+        if desk.samples:
+            link["samples"] = desk.samples
+    if desk.analysis.reading != ReadOptions():
+        link["reading"] = to_json(desk.analysis.reading)
+    if session.data.origin.second:
+        link["against"] = ""
+    return link | desk.analysis.choices.link()
 
 
 def write(session: Session, page: str) -> dict[str, str]:
-    link = {} if session.view.stands_alone(page) else _of_work(session)
-    if settings := session.view.of_page(page):
+    link = {} if session.stands_alone(page) else _of_work(session)
+    if settings := session.settings(page):
         link["settings"] = to_json(settings)
     return {
         key: value if len(quote(value)) <= _LONGEST_VALUE else TOO_LONG
@@ -64,75 +55,57 @@ def _open_table(session: Session, link: Mapping[str, str]) -> None:
         else:
             session.notify(f"The link names an example, {wanted[:40]}, that does not exist.")
     elif fingerprint := link.get("data"):
-        desks = session.work.desks
-        for key in (session.work.current, *desks):
-            if desks[key].fingerprint.startswith(fingerprint):
+        for key, desk in reversed(list(session.work.desks.items())):
+            if desk.table and desk.table.fingerprint.startswith(fingerprint):
                 session.choose(key)
                 return
-        analysis = desks[OWN].analysis if OWN in desks else Analysis()
-        analysis = replace(analysis, reading=ReadOptions())
-        desk = awaiting("The link's file", analysis, fingerprint, link.get("samples"))
-        session.history.change(session.work.at(OWN, desk))
+        table = TableId(fingerprint)
+        desk = Desk("The link's file", Analysis(), table, samples=link.get("samples"))
+        with session.changing_table():
+            session.history.change(session.work.at(table.key, desk))
     else:
-        session.choose(SERVED if STARTUP.desk else FIRST_EXAMPLE)
+        session.choose(first_work().current)
 
 
-def _defaults(key: str) -> dict[str, Any]:
+def _unsaid(session: Session) -> Choices:
     """What a link means where it is silent."""
-    analysis = Analysis()
+    key = session.work.current
     if key in EXAMPLES:
-        analysis = example_desk(key).analysis
-    elif key == SERVED and STARTUP.desk:
-        analysis = STARTUP.desk.analysis
-    return {name: getattr(analysis, name) for name in ("a", "b", "aesthetics", "against")}
+        return example_desk(key).analysis.choices
+    if STARTUP.desk and key == first_work().current:
+        return STARTUP.desk.analysis.choices
+    return Choices()
 
 
-def _apply(session: Session, link: Mapping[str, str], page: str) -> None:
-    changes = {}
-    if link.keys() - {"settings"}:
-        _open_table(session, link)
-        session.view.show_axes((0, 1))
-        changes = _defaults(session.work.current)
+@contextmanager
+def _ignoring_if_bad(session: Session, key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        session.notify(f"The link's value for “{key}” was ignored. {error}")
 
-    def take(key: str, use: Callable[[str], object]) -> None:
-        try:
-            if link.get(key) == TOO_LONG:
-                raise InputError("It was too long for a link; a saved analysis can hold it.")
-            if key in link:
-                use(link[key])
-        except InputError as error:
-            session.notify(f"The link's value for “{key}” was ignored. {error}")
 
-    def recipe(key: str, text: str) -> None:
-        changes[key] = recipe_from(from_json(text, "It"))
-        table = session.data.origin.second if key == "b" and changes["against"] else session.data
-        if table and not session.awaited:
-            changes[key], dropped = adapt(changes[key], table, True)
-            session.notify(*dropped)
+def _value(link: Mapping[str, str], key: str) -> str:
+    if link[key] == TOO_LONG:
+        raise InputError("It was too long for a link; a saved analysis can hold it.")
+    return link[key]
 
-    def aesthetic(key: str, text: str) -> None:
-        is_text = isinstance(kinds_of(Aesthetics)[key], Text | Choice)
-        value = (text or None) if is_text else parsed(text, "It")
-        drawn = replace(changes["aesthetics"], **{key: value})
-        if not session.awaited and drawn.for_table(session.data) != drawn:
-            raise InputError(f"There is no column {text[:40]}.")
-        changes["aesthetics"] = drawn
 
-    def axes(text: str) -> None:
-        if not (match := re.fullmatch(r"([1-9][0-9]?)-([1-9][0-9]?)", text)):
-            raise InputError("It should name two components, as in 1-3.")
-        session.view.show_axes((int(match[1]) - 1, int(match[2]) - 1))
-
-    take("against", lambda name: changes.update(against=name or None))
-    take("a", lambda text: recipe("a", text))
-    take("b", lambda text: recipe("b", text))
-    for name in kinds_of(Aesthetics):
-        take(name, partial(aesthetic, name))
-    take("axes", axes)
-    take("settings", lambda text: session.view.set_page(page, from_json(text, "It")))
-    if session.awaited:
-        take("reading", lambda text: changes.update(reading=reading_from(from_json(text, "It"))))
-    session.update(False, **changes)
+def _take_choices(session: Session, link: Mapping[str, str]) -> None:
+    choices = _unsaid(session)
+    for key in filter(link.__contains__, LINK_PARAMETERS):
+        with _ignoring_if_bad(session, key):
+            changed = choices.with_parameter(key, _value(link, key))
+            if not session.awaited and changed.without_absent_labels(session.data) != changed:
+                raise InputError(f"There is no column {link[key][:40]}.")
+            choices = changed
+    if not session.awaited:
+        choices, left_out = adapted_choices(choices, session.data, same_rows=True)
+        session.notify(*left_out)
+    elif "reading" in link:
+        with _ignoring_if_bad(session, "reading"):
+            session.update(reading=reading_from(from_json(_value(link, "reading"), "It")))
+    session.update(False, choices=choices)
 
 
 def follow(session: Session, link: Mapping[str, str], page: str) -> None:
@@ -140,15 +113,20 @@ def follow(session: Session, link: Mapping[str, str], page: str) -> None:
     link = {key: text if len(text) <= MAX_LINK_VALUE else TOO_LONG for key, text in link.items()}
     if link != write(session, page):
         with session.history.one_step():
-            _apply(session, link, page)
+            if link.keys() - {"settings"}:
+                _open_table(session, link)
+                _take_choices(session, link)
+            if "settings" in link:
+                with _ignoring_if_bad(session, "settings"):
+                    session.set_page(page, from_json(_value(link, "settings"), "It"))
     if link.keys() & {"a", "b"}:
-        session.keep_recipes()
+        work = session.work
+        session.history.change(work.at(work.current, replace(work.desk, keeps_choices=True)))
 
 
 def read(link: Mapping[str, str], page: str) -> Session:
     """A new visitor's session."""
     session = Session()
-    session.view.show_axes(session.work.desk.analysis.components)
     follow(session, link, page)
     session.history.start_at(session.work)
     session.history.asides.clear()

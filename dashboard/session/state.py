@@ -1,46 +1,42 @@
 """What one visitor can do. Pages read the session, and change it only through its methods."""
 
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dashboard.results import OTHER_SIDE, flipping, keeping_signs
+from dashboard.results import OTHER_SIDE, drawable, flipping, keeping_signs
+from dashboard.session import opening
 from dashboard.session.history import History, first_history, first_work
-from dashboard.session.opening import (
-    against_second,
-    carried_to,
-    intended_at,
-    read_for,
-    read_like,
-    restored,
-)
-from dashboard.session.view import View
-from dashboard.session.visitors import VISITORS
+from dashboard.session.view import Offer, View
 from dashboard.session.work import (
     FIRST_EXAMPLE,
-    OWN,
-    SERVED,
+    Desk,
     File,
-    Intended,
+    Opened,
+    TableId,
     Work,
-    awaiting,
     example_desk,
-    reading_in_words,
+    first_choices,
+    first_desk,
 )
 from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.data.examples import EXAMPLES, example
+from pca_core.data.limits import MAX_PINS
 from pca_core.diagnostics.finding import Finding
 from pca_core.errors import InputError
-from pca_core.exploring.first_look import first_look, opening
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.analysis import Analysis, Pin, loads
-from pca_core.saving.carrying import adapt, apply, carried_over, pin_for
+from pca_core.saving.analysis import Analysis, Pin, Settings, dumps, loads
+from pca_core.saving.carrying import adapt, adapted_choices, apply, pin_for
+from pca_core.saving.choices import Choices
 from pca_core.steps.contract import Step
 from pca_core.steps.order import with_added, with_fill_placed
 from pca_core.steps.recipe import Recipe, with_pipeline
-from pca_core.wording import listing
+from pca_core.teaching.scenarios import SCENARIOS
+
+# The pages that one switch puts on the Iris petals. The overview's settings hold that switch.
+_SCENARIO_PAGES = ("scenarios", *SCENARIOS)
 
 
 @dataclass(frozen=True)
@@ -56,8 +52,7 @@ class Refused:
 class Session:
     """`tried` is the most recipes that Explore has tried on each desk, which no Undo takes back.
 
-    `decided` has the openings whose recipes win over those that the browser has stored. `closed`
-    has the fingerprints of each closed opening, for the browser to forget.
+    `closed` has the desks that were closed, for the browser to forget.
     """
 
     history: History = field(default_factory=first_history)
@@ -65,8 +60,7 @@ class Session:
     token: str = field(default_factory=secrets.token_urlsafe)
     refused: Refused | None = None
     tried: dict[str, int] = field(default_factory=dict)
-    decided: set[str] = field(default_factory=set)
-    closed: dict[str, list[str]] = field(default_factory=dict)
+    closed: list[Desk] = field(default_factory=list)
     destination: str | None = None
     pages: dict[str, Any] = field(default_factory=dict)
 
@@ -76,7 +70,7 @@ class Session:
 
     @property
     def awaited(self) -> bool:
-        return self.work.desk.awaits_file
+        return self.work.desk.awaited
 
     @property
     def data(self) -> Dataset:
@@ -88,48 +82,58 @@ class Session:
 
     @property
     def analysis(self) -> Analysis:
-        return replace(
-            self.work.desk.analysis,
-            tried=self.most_tried(self.work.current),
-            components=self.view.components,
-        )
+        return replace(self.work.desk.analysis, tried=self.most_tried(self.work.current))
+
+    @property
+    def choices(self) -> Choices:
+        """The choices as they are drawn."""
+        choices = self.work.desk.analysis.choices
+        return choices if self.awaited else drawable(choices, self.data)
 
     def most_tried(self, key: str) -> int:
         return max(self.work.desks[key].analysis.tried, self.tried.get(key, 0))
 
     @property
     def color(self) -> str | None:
-        return self.work.desk.analysis.aesthetics.color
+        return self.work.desk.analysis.choices.color
 
     def recipe(self, side: str) -> Recipe:
-        return self.analysis.a if side == "A" else self.analysis.b
+        return self.work.desk.analysis.choices.recipe(side)
 
     def table(self, side: str) -> Dataset:
         """While B's second table is not open, the first stands in for it."""
-        table = self.data if side == "A" else self.analysis.table_of_b(self.data)
-        return table or self.data
+        return self.work.desk.analysis.choices.table(side, self.data) or self.data
 
     def notify(self, *notices: str) -> None:
         self.history.notices += notices
 
+    def go(self, page: str) -> None:
+        self.destination = page
+
+    # The analysis
+
     def update(self, typed: bool = True, **changes: Any) -> None:
-        desk = self.work.desk
-        analysis = replace(desk.analysis, **changes)
-        if analysis == desk.analysis:
-            return
-        intended = desk.intended
-        if desk.awaits_file:
-            intended = Intended(analysis, desk.fingerprint, samples=desk.samples)
-        elif changes.keys() & {"a", "b", "aesthetics"}:
-            intended = None
-        desk = replace(desk, analysis=analysis, intended=intended)
+        """Change fields of the analysis. A change `typed` into its own control gets no notice."""
+        desk = replace(self.work.desk, analysis=replace(self.work.desk.analysis, **changes))
         self.history.change(self.work.at(self.work.current, desk), typed=typed)
 
     def restyle(self, **changes: Any) -> None:
-        self.update(aesthetics=replace(self.analysis.aesthetics, **changes))
+        self.update(choices=replace(self.analysis.choices, **changes))
+
+    def show_axes(self, axes: Sequence[int]) -> None:
+        """Draw these components, counted from 0."""
+        self.restyle(components=[k + 1 for k in axes])
+
+    def set_axis(self, axis: int, component: int) -> None:
+        """Put a component across (0) or up (1). If the other axis has it, the two swap."""
+        axes = list(self.choices.axes)
+        if component == axes[1 - axis]:
+            axes[1 - axis] = axes[axis]
+        axes[axis] = component
+        self.show_axes(axes)
 
     def flip(self, side: str, component: int) -> None:
-        self.update(aesthetics=flipping(self.analysis, self.data, side, component))
+        self.update(choices=flipping(self.analysis.choices, self.data, side, component))
 
     def _set_side(self, side: str, recipe: Recipe, typed: bool = True) -> None:
         """Change one side's recipe. Only that side may be mirrored by it."""
@@ -137,8 +141,9 @@ class Session:
         if recipe.scale == "standard" != before.scale:
             self.view.replaced_scaling[side] = before.scale
         if recipe != before:
-            drawn = keeping_signs(self.analysis, self.data, OTHER_SIDE[side])
-            self.update(typed, aesthetics=drawn, **{side.lower(): recipe})
+            now = keeping_signs(self.analysis.choices, self.data, OTHER_SIDE[side])
+            changed = replace(now, a=recipe) if side == "A" else replace(now, b=recipe)
+            self.update(typed, choices=changed)
 
     def use(self, side: str, recipe: Recipe, page: str | None = None) -> None:
         """Replace a side as a whole."""
@@ -154,7 +159,8 @@ class Session:
 
     def use_second_table(self, name: str | None) -> None:
         """Give side B the second table or, with None, the first. A keeps its signs."""
-        self.update(against=name, aesthetics=keeping_signs(self.analysis, self.data, "A"))
+        now = keeping_signs(self.analysis.choices, self.data, "A")
+        self.update(choices=replace(now, against=name))
 
     def use_steps(self, side: str, steps: Iterable[Step], opened: int | None = None) -> None:
         self._set_side(side, with_pipeline(self.recipe(side), steps))
@@ -180,29 +186,28 @@ class Session:
         self.use_steps(side, steps)
 
     def swap(self) -> None:
-        now = self.analysis
-        flips = {side: now.aesthetics.flips(other) for side, other in OTHER_SIDE.items()}
-        drawn = now.aesthetics.with_flips(OTHER_SIDE[now.aesthetics.lead], flips)
-        self.update(a=now.b, b=now.a, aesthetics=drawn)
+        now = self.analysis.choices
+        flips = {side: now.flips(other) for side, other in OTHER_SIDE.items()}
+        self.update(choices=replace(now.with_flips(OTHER_SIDE[now.lead], flips), a=now.b, b=now.a))
         replaced = self.view.replaced_scaling
         self.view.replaced_scaling = {OTHER_SIDE[side]: replaced[side] for side in replaced}
 
     def reset(self) -> None:
-        key, look = self.work.current, first_look(self.data)
-        a, b = opening(key) if key in EXAMPLES else (look.a, look.b)
-        drawn = self.analysis.aesthetics.with_flips("A", {})
-        against = self.analysis.against if self.data.origin.second else None
-        if against:
-            b = adapt(a, self.table("B"), same_rows=True)[0]
-        self.update(False, a=a, b=b, aesthetics=drawn, against=against)
-        self.view.show_axes((0, 1))
+        """Return to the recipes, axes and signs that the table opens with."""
+        key = self.work.current
+        look = example_desk(key).analysis.choices if key in EXAMPLES else first_choices(self.data)
+        now = self.analysis.choices.with_flips("A", {})
+        against = now.against if self.data.origin.second else None
+        b = adapt(look.a, self.table("B"), same_rows=True)[0] if against else look.b
+        self.update(False, choices=replace(now, a=look.a, b=b, against=against, components=(1, 2)))
         self.view.replaced_scaling.clear()
 
     def fix_both(self, fix: Callable[[Recipe], Recipe], **more: Any) -> None:
-        fixed = replace(self.analysis, a=fix(self.analysis.a), b=fix(self.analysis.b))
+        now = self.analysis.choices
+        fixed = replace(now, a=fix(now.a), b=fix(now.b), **more)
         if fixed.against:
-            fixed, _ = carried_over(fixed, self.data, same_rows=True)
-        self.update(a=fixed.a, b=fixed.b, **more)
+            fixed, _ = adapted_choices(fixed, self.data, same_rows=True)
+        self.update(choices=fixed)
 
     def apply_finding(self, side: str, finding: Finding) -> None:
         """What is found in one table says nothing of a second one.
@@ -210,34 +215,67 @@ class Session:
         The subjects' differences go on one side only, so that the other still shows them.
         """
         color = finding.columns[0] if finding.code == "outcome" else self.color
-        if self.analysis.against or finding.code == "paired":
+        if self.analysis.choices.against or finding.code == "paired":
             self._set_side(side, finding.fix(self.recipe(side)))
         else:
-            self.fix_both(finding.fix, aesthetics=replace(self.analysis.aesthetics, color=color))
+            self.fix_both(finding.fix, color=color)
 
     def count_tried(self, recipes: int) -> None:
         self.tried[self.work.current] = max(self.analysis.tried, recipes)
 
-    def go(self, page: str) -> None:
-        self.destination = page
+    # The pages' own controls
 
-    def pin(
-        self, name: str, scenario: str | None = None, settings: dict[str, Any] | None = None
-    ) -> None:
-        now = self.analysis
+    @property
+    def classic(self) -> bool:
+        """Whether the scenarios run on the Iris petals."""
+        return self.work.desk.analysis.settings.get("scenarios", {}).get("classic") is True
+
+    def settings(self, page: str) -> dict[str, Any]:
+        """Return a page's settings, as a link or a pin holds them."""
+        own = dict(self.work.desk.analysis.settings.get(page, {}))
+        return own | {"classic": True} if page in _SCENARIO_PAGES and self.classic else own
+
+    def set_page(self, page: str, settings: Settings) -> None:
+        """Replace a page's settings."""
+        pages = dict(self.analysis.settings)
+        if page in _SCENARIO_PAGES:
+            classic = settings.get("classic") is True
+            if classic != self.classic:
+                # The other scenarios' settings name columns of the table that is being left.
+                pages = {key: each for key, each in pages.items() if key not in SCENARIOS}
+            overview = {**pages.get("scenarios", {}), "classic": classic}
+            pages["scenarios"] = {key: value for key, value in overview.items() if value}
+        self.update(
+            settings={key: each for key, each in (pages | {page: settings}).items() if each}
+        )
+
+    def adjust(self, page: str, **settings: Any) -> None:
+        self.set_page(page, self.settings(page) | settings)
+
+    def show_classic(self, classic: bool) -> None:
+        self.adjust("scenarios", classic=classic)
+
+    def stands_alone(self, page: str) -> bool:
+        """Whether the page shows a built-in table, whatever data is open."""
+        if page == "how":
+            return self.settings(page).get("table") in ("petals", "five")
+        return page in _SCENARIO_PAGES and self.classic
+
+    # Pins
+
+    def pin(self, name: str, scenario: str | None = None, settings: Settings | None = None) -> None:
+        pins = self.analysis.pins
+        if len(pins) >= MAX_PINS:
+            raise InputError(f"The limit is {MAX_PINS:,} pins. Remove some on Result.")
         pin = Pin(
-            name.strip() or f"Pin {len(now.pins) + 1}",
-            now.a,
-            now.b,
+            name.strip() or f"Pin {len(pins) + 1}",
+            replace(self.choices, against=None) if scenario else self.choices,
             scenario,
             settings or {},
-            self.view.components,
-            now.aesthetics,
             self.data.fingerprint if rows_are_numbered(self.data) else None,
-            None if scenario else now.against,
         )
-        if pin not in now.pins:
-            self.update(pins=(*now.pins, pin))
+        if pin not in pins:
+            self.update(pins=(*pins, pin))
 
     def unpin(self, pin: Pin) -> None:
         self.update(False, pins=tuple(each for each in self.analysis.pins if each is not pin))
@@ -253,103 +291,35 @@ class Session:
         pin, left_out = pin_for(pin, self.data)
         if left_out:
             self.notify(" ".join([f"The pin “{pin.name}” does not fit this table.", *left_out]))
-        self.update(False, a=pin.a, b=pin.b, aesthetics=pin.aesthetics, against=pin.against)
-        if pin.scenario:
-            self.view.set_page(pin.scenario, pin.settings)
-        else:
-            self.view.show_axes(pin.components)
+        with self.history.one_step():
+            self.update(False, choices=pin.choices)
+            if pin.scenario:
+                self.set_page(pin.scenario, pin.settings)
         self.go(pin.scenario or "compare")
 
+    # Tables
+
     @contextmanager
-    def _changing_data(self) -> Iterator[None]:
-        """What the view marks and sets belongs to one table."""
-        before = self.work.current, self.work.desk.fingerprint
-        was_awaited = self.awaited
+    def changing_table(self) -> Iterator[None]:
+        """End the view, with its marked rows, if another table comes on screen within."""
+        before = self.work.current, self.work.desk.table
         yield
         self.refused = None
-        if before != (self.work.current, self.work.desk.fingerprint) and not was_awaited:
-            self.view = self.view.for_other_data()
+        if before != (self.work.current, self.work.desk.table):
+            self.view = View(editing=self.view.editing)
 
     def undo(self) -> None:
-        with self._changing_data():
+        with self.changing_table():
             self.history.undo()
 
     def redo(self) -> None:
-        with self._changing_data():
+        with self.changing_table():
             self.history.redo()
 
     def choose(self, key: str) -> None:
         """Open an example with its own recipes, or return to a table as it was left."""
-        with self._changing_data():
+        with self.changing_table():
             self.history.change(self.work.at(key, self.work.desks.get(key) or example_desk(key)))
-
-    def open(self, file: File, options: ReadOptions | None = None) -> None:
-        """Read a new file or, with `options`, one differently. If that fails, nothing changes."""
-        key = OWN if isinstance(file.source, bytes) else SERVED
-        analysis, intended = intended_at(self.history, key)
-        present = self.work.desks.get(key)
-        same_file = bool(present and present.file and present.file.source is file.source)
-        awaited = bool(present and present.awaits_file)
-        if not (same_file or awaited):
-            intended = replace(intended, samples=None)
-        elif intended.samples and file.samples:
-            options = None  # The awaited sheet brings back the reading options that went with it.
-        try:
-            with VISITORS.reading(self.history):
-                opened = read_like(file, intended) if options is None else file.read(options)
-        except InputError as error:
-            self.refused = Refused(file, options or ReadOptions(), str(error))
-            raise InputError(
-                f"{file.name} was not opened. {error} Reading options are on the Data page."
-            ) from None
-        desk, notices = carried_to(opened, analysis, intended, by_hand=options is not None)
-        if options is None and (carried := reading_in_words(opened.options)):
-            notices.insert(0, f"Read as before, with {listing(carried, 8)}.")
-        asks_for_sheet = desk.samples and not opened.file.samples
-        expected = desk.fingerprint.startswith(intended.fingerprint)
-        if (awaited or intended.samples) and not expected and not asks_for_sheet:
-            notices.insert(0, "This is not the data on which the link was made.")
-        if present and same_file:
-            desk = desk.continuing(present)
-        with self._changing_data():
-            self.history.change(self.work.at(key, desk), opened, typed=same_file)
-        if same_file or (awaited and (expected or asks_for_sheet)):
-            self.keep_recipes()
-        self.notify(*notices)
-
-    def keep_recipes(self) -> None:
-        """Let the recipes on screen win over those that the browser has stored for their table."""
-        self.decided.add(self.work.desk.opening)
-
-    def close(self) -> None:
-        """Remove the table on screen with its stored work. Nothing is left to undo or redo."""
-        desk, first = self.work.desk, first_work()
-        desks = {key: each for key, each in self.work.desks.items() if each is not desk}
-        self.tried.pop(self.work.current, None)
-        self.closed[secrets.token_hex()] = sorted(desk.fingerprints)
-        self.history.start_at(Work({**first.desks, **desks}, first.current))
-        self.refused = None
-        self.view = self.view.for_other_data()
-        self.notify(f"The work on {desk.name} is removed, here and from this browser.")
-
-    def open_second(self, file: File) -> None:
-        """Make another version of the open table side B. If that fails, nothing changes."""
-        desk = self.work.desk
-        if desk.file is None:
-            raise InputError("A second table needs a first one. Upload that in the sidebar.")
-        try:
-            with VISITORS.reading(self.history):
-                opened = replace(desk.file, second=file).read(desk.analysis.reading)
-        except InputError as error:
-            raise InputError(f"{file.name} was not opened. {error}") from None
-        drawn = keeping_signs(desk.analysis, self.data, "A")
-        desk = replace(desk, analysis=replace(desk.analysis, aesthetics=drawn))
-        desk, notices = against_second(desk, opened)
-        self.history.change(self.work.at(self.work.current, desk), opened)
-        self.notify(*notices)
-
-    def dismiss_refused(self) -> None:
-        self.refused = None
 
     @property
     def reading(self) -> tuple[File, ReadOptions] | None:
@@ -359,30 +329,176 @@ class Session:
         file = self.work.desk.file
         return (file, self.analysis.reading) if file else None
 
+    def dismiss_refused(self) -> None:
+        self.refused = None
+
+    def _read(self, file: File, options: ReadOptions) -> Opened:
+        try:
+            return self.history.read(file, options)
+        except InputError as error:
+            self.refused = Refused(file, options, str(error))
+            raise InputError(
+                f"{file.name} was not opened. {error} Reading options are on the Data page."
+            ) from None
+
+    def _show(self, desk: Desk, opened: Opened | None, typed: bool = False) -> None:
+        """Put a file's desk on screen. A link's desk, which waited for that file, goes."""
+        work, waiting = self.work, self.work.desk
+        if waiting.awaited and not (waiting.analysis.pins or waiting.analysis.note):
+            work = work.without(work.current)
+        with self.changing_table():
+            self.history.change(work.with_table(desk), opened, typed)
+
+    def _resume(self, desk: Desk, file: File) -> None:
+        """Open a file with work that was done on it, once its sample sheet is there too."""
+        assert desk.table
+        if desk.samples and not file.samples:
+            self._show(replace(desk, file=file, name=file.name), None)
+            return
+        resumed, opened, notices = opening.resumed(desk, file, self._read)
+        table = TableId.of(opened)
+        if desk.table.digest is None and not desk.table.served:
+            # A link gives the choices. Any pins and note are those of the file's own desk.
+            if not table.fingerprint.startswith(desk.table.fingerprint):
+                notices.insert(0, "This is not the data on which the link was made.")
+                resumed = replace(resumed, analysis=replace(resumed.analysis, pins=(), note=""))
+            if own := self.work.desks.get(table.key):
+                kept = replace(resumed.analysis, pins=own.analysis.pins, note=own.analysis.note)
+                resumed = replace(resumed, analysis=kept)
+        self._show(resumed, opened)
+        self.notify(*notices)
+
+    def _desk_of(self, file: File, sheet: str | None = None) -> Desk | None:
+        """Find the work on a file: on that sheet, or else on the one that was used last."""
+        for desk in reversed(list(self.work.desks.values())):
+            table = desk.table
+            if (
+                table
+                and (table.digest, table.served) == (file.digest, not file.is_upload)
+                and sheet in (None, table.sheet)
+            ):
+                return desk
+        return None
+
+    def _start(self, opened: Opened) -> None:
+        """Open a table with its first look, and offer the recipes that were on screen."""
+        previous, made_on = self.work.desk, None if self.awaited else self.data
+        self._show(first_desk(opened), opened)
+        if made_on and opening.suit(previous.analysis.choices, made_on, opened.data):
+            self.view.offer = Offer(replace(previous, file=None))
+
+    def open(self, file: File) -> None:
+        """Open a file with its own work, or else its first look. If that fails, nothing changes."""
+        waiting = self.work.desk
+        for_link = self.awaited and waiting.table and not waiting.table.digest
+        if desk := waiting if for_link else self._desk_of(file):
+            is_open = desk.file and desk.file.source == file.source
+            self._resume(
+                desk, replace(desk.file, name=file.name) if desk.file and is_open else file
+            )
+        else:
+            self._start(self._read(file, ReadOptions()))
+
+    def open_sheet(self, file: File, sheet: str | None) -> None:
+        """Open one sheet of a workbook or, with None, its usual one. Each is a table of its own."""
+        alone = replace(file, samples=None, second=None)
+        opened = None if sheet else self._read(alone, ReadOptions())
+        if desk := self._desk_of(file, opened.data.origin.sheet if opened else sheet):
+            named = replace(desk.analysis.reading, sheet=sheet)
+            desk = replace(desk, analysis=replace(desk.analysis, reading=named))
+            self._resume(desk, desk.file or alone)
+        else:
+            self._start(opened or self._read(alone, ReadOptions(sheet=sheet)))
+
+    def reread(self, file: File, options: ReadOptions) -> None:
+        """Read the open or the refused file with other options, or with another sample sheet."""
+        if self.work.desk.awaits_samples and not self.refused:
+            self._resume(replace(self.work.desk, samples=None), file)
+            return
+        opened = self._read(file, options)
+        key = TableId.of(opened).key
+        if key in self.history.tables:
+            desk, notices = opening.reread(
+                self.work.desks[key], self.history.tables[key].data, opened
+            )
+        elif earlier := self.work.desks.get(key):
+            earlier = replace(earlier, analysis=replace(earlier.analysis, reading=options))
+            desk, _, notices = opening.resumed(earlier, file, lambda *_: opened)
+        else:
+            self._start(opened)
+            return
+        self._show(desk, opened, typed=True)
+        self.notify(*notices)
+
+    def open_second(self, file: File) -> None:
+        """Make another version of the open table side B. If that fails, nothing changes."""
+        desk = self.work.desk
+        if desk.file is None:
+            raise InputError("A second table needs a first one. Upload that in the sidebar.")
+        try:
+            opened = self.history.read(replace(desk.file, second=file), desk.analysis.reading)
+        except InputError as error:
+            raise InputError(f"{file.name} was not opened. {error}") from None
+        choices = keeping_signs(desk.analysis.choices, self.data, "A")
+        desk = replace(desk, analysis=replace(desk.analysis, choices=choices))
+        desk, notices = opening.against_second(desk, opened)
+        self.history.change(self.work.with_table(desk), opened)
+        self.notify(*notices)
+
+    def use_recipes_of(self, other: Desk) -> None:
+        """Give both sides the recipes of another table's desk."""
+        theirs = other.analysis.choices
+        now = replace(self.analysis.choices, a=theirs.a, b=theirs.b, against=None)
+        choices, notices = adapted_choices(now.with_flips("A", {}), self.data, same_rows=False)
+        self.update(False, choices=choices)
+        self.notify(*notices)
+
+    def close(self) -> None:
+        """Remove the file on screen with all stored work on it. Nothing is left to undo or redo."""
+        desk, first = self.work.desk, first_work()
+        assert desk.table
+        gone = {
+            key: each
+            for key, each in self.work.desks.items()
+            if each.table and each.table.digest == desk.table.digest
+        }
+        self.closed += [replace(each, file=None, analysis=Analysis()) for each in gone.values()]
+        self.tried = {key: most for key, most in self.tried.items() if key not in gone}
+        self.history.start_at(
+            Work({**first.desks, **self.work.without(*gone).desks}, first.current)
+        )
+        self.refused = None
+        self.view = View()
+        self.notify(f"The work on {desk.name} is removed, here and from this browser.")
+
+    # The saved analysis
+
+    def saved(self) -> str:
+        file = self.work.desk.file
+        analysis = replace(self.analysis, choices=self.choices)
+        return dumps(analysis, self.data, file.digest if file else None)
+
     def restore(self, text: bytes) -> None:
-        """Apply a saved analysis to the data on screen. If that fails, nothing changes."""
+        """Apply a saved analysis to the file on screen. If that fails, nothing changes."""
         saved = loads(text)
-        key = self.work.current
-        opened = None
         if self.reading:
             file, options = self.reading
-            key = OWN if isinstance(file.source, bytes) else SERVED
-            with VISITORS.reading(self.history):
-                opened = read_for(saved, file, options.sheet, self.history.tables.get(key))
-            desk, notices = restored(saved, opened)
-            if (present := self.work.desks.get(key)) and not self.refused:
-                desk = desk.continuing(present)
+            sheet = options.sheet if self.refused or self.awaited else self.data.origin.sheet
+            desk, opened = opening.restored(saved, file, file.sheets, sheet, self.history.read)
+            if earlier := self.work.desks.get(TableId.of(opened).key):
+                read_as = desk.read_as | earlier.read_as
+                desk = replace(desk, read_as=read_as, opening=earlier.opening)
+            self._show(desk, opened)
         elif self.awaited:
-            desk = awaiting(saved.name, saved.analysis, saved.fingerprint, saved.sample_sheet)
-            notices = []
+            raise InputError(
+                f"A saved analysis holds no data. Upload {saved.provenance.name} first, and then "
+                "the analysis."
+            )
         else:
-            analysis, notices = apply(saved, self.data)
-            desk = replace(self.work.desk, analysis=analysis, remarks=tuple(notices))
-        with self._changing_data():
-            self.history.change(self.work.at(key, desk), opened)
-        self.keep_recipes()
-        self.view.show_axes(saved.analysis.components)
-        if self.data.origin.suggestions:
-            self.view.keep_shape()
-        self.notify(*notices)
+            analysis, remarks = apply(saved, self.data)
+            desk = replace(
+                self.work.desk, analysis=analysis, remarks=tuple(remarks), keeps_choices=True
+            )
+            self.history.change(self.work.at(self.work.current, desk))
+        self.notify(*desk.remarks)
         self.go("compare")

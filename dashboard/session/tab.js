@@ -65,10 +65,25 @@ function forget(closed) {
   }
 }
 
+// Finds a record that a release before format 4 stored for a file of this name.
+function namesake(file) {
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith(TABLE));
+  return keys
+    .map((key) => read(localStorage, key))
+    .find(({ work }) => {
+      const { name, format, fingerprint } = JSON.parse(work);
+      return name === file && fingerprint && format < 4;
+    });
+}
+
 // Stores the table's work, or returns a record that the server has to merge first.
 // sessionStorage has the record that this tab saw last, under the same key.
-function store({ names, opening, blank, work }, merged) {
+function store({ names, file, opening, blank, work }, merged) {
   const keys = names.map((name) => TABLE + name);
+  if (file && merged?.[0] !== opening && !keys.some((key) => read(localStorage, key))) {
+    const earlier = namesake(file);
+    if (earlier) return { ...earlier, opening, namesake: true };
+  }
   for (const key of keys) {
     const stored = read(localStorage, key);
     const last = read(sessionStorage, key);

@@ -8,7 +8,6 @@ from typing import cast
 import streamlit as st
 
 from dashboard.session import link, stored
-from dashboard.session.returning import resumed, snapshot
 from dashboard.session.state import Session
 from dashboard.session.visitors import VISITORS
 from pca_core.errors import InputError
@@ -52,7 +51,7 @@ def _resume(page: str) -> None:
         return
     st.session_state["resumed"] = token = str(kept.get("token"))
     try:
-        session = resumed(token, str(kept.get("work")))
+        session = stored.resumed(token, str(kept.get("work")))
     except InputError as error:
         st.session_state["session"].notify(f"Your earlier work did not come back. {error}")
         return
@@ -67,9 +66,12 @@ def _merge_stored() -> None:
     if not isinstance(found, dict) or found.get("opening") != session.work.desk.opening:
         return
     st.session_state["merged"] = [found["opening"], found.get("stamp")]
-    seen = found.get("seen")
+    work, seen = str(found.get("work")), found.get("seen")
     try:
-        stored.merge(session, str(found.get("work")), str(seen) if seen else None)
+        if found.get("namesake"):
+            stored.offer_namesake(session, work)
+        else:
+            stored.merge(session, work, str(seen) if seen else None)
     except InputError as error:
         session.notify(f"Your earlier work did not come back. {error}")
 
@@ -90,8 +92,8 @@ def keep(session: Session, page: str) -> None:
         "resumed": st.session_state.get("resumed"),
         "table": stored.to_store(session),
         "merged": st.session_state.get("merged"),
-        "closed": session.closed,
-        "work": snapshot(session),
+        "closed": {desk.opening: stored.storage_names("", desk) for desk in session.closed},
+        "work": stored.snapshot(session),
         "screen": astuple(screen()),
     }
     mount = st.components.v2.component("pca_lens_tab", js=_SCRIPT)

@@ -1,4 +1,8 @@
-"""What a visitor has built, as values that never change. Undo goes back to an earlier one."""
+"""What a visitor has built, as values that never change. Undo goes back to an earlier one.
+
+Work belongs to one table: an example, or one sheet of one file. Each table that the visitor has
+opened has a desk. The desk stays when its file is replaced, and is found again by the file's bytes.
+"""
 
 import secrets
 from collections.abc import Iterator, Mapping
@@ -6,27 +10,22 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-import pandas as pd
-
 from pca_core.arguments import changed_fields
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.data.dataset import Dataset
 from pca_core.data.examples import EXAMPLES, example
 from pca_core.exploring.first_look import first_look, opening
-from pca_core.reading import read_second, read_source, sheets_of
+from pca_core.reading import digest_of, read_second, read_source, sheets_of
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
+from pca_core.saving.choices import Choices
 
-# The keys of the visitor's own file, and of the one on the command line. An example has its name.
-OWN = "own"
-SERVED = "served"
 FIRST_EXAMPLE = "iris"
 
 
 @dataclass(frozen=True, eq=False)
 class File:
-    """Only the command line makes one with a path."""
+    """A table's file, with its sample sheet and second table. Only the command gives a path."""
 
     name: str
     source: Path | bytes = field(repr=False)
@@ -44,6 +43,15 @@ class File:
     def parts(self) -> list["File"]:
         return [each for each in (self, self.samples, self.second) if each]
 
+    @property
+    def is_upload(self) -> bool:
+        return isinstance(self.source, bytes)
+
+    @cached_property
+    def digest(self) -> str | None:
+        """The hash of the file's bytes. A folder has none."""
+        return digest_of(self.source)
+
     @cached_property
     def sheets(self) -> list[str]:
         return sheets_of(self.source)
@@ -56,68 +64,83 @@ class Opened:
     data: Dataset
 
 
-@dataclass(frozen=True, eq=False)
-class Intended:
-    """Recipes, color and reading options as the user set them, and the table they were set on.
+@dataclass(frozen=True)
+class TableId:
+    """What tells one table from another.
 
-    A file that lacks some columns gets what fits it, and the next file starts from these again.
-    Of a link's table, only the start of the fingerprint is known. Recipes that are `untouched` are
-    those that their table opened with, and give way to the next table's own.
-    `samples` names a sample sheet that the table had, and that has to be uploaded again.
+    Of a link's table, only the start of the `fingerprint` is known. `served` marks the file on the
+    command line.
     """
 
-    analysis: Analysis
     fingerprint: str
-    file: File | None = None
-    rows: pd.Index | None = None
-    features: tuple[str, ...] = ()
-    untouched: bool = False
-    samples: str | None = None
+    digest: str | None = None
+    sheet: str | None = None
+    served: bool = False
+
+    @classmethod
+    def of(cls, opened: Opened) -> "TableId":
+        data, file = opened.data, opened.file
+        return cls(data.fingerprint, file.digest, data.origin.sheet, not file.is_upload)
+
+    @property
+    def key(self) -> str:
+        """The key of the table's desk. Reading the file with other options does not change it."""
+        source = "served" if self.served else self.digest or self.fingerprint
+        return f"file {source} {self.sheet or ''}"
 
 
 @dataclass(frozen=True)
 class Desk:
     """The work on one table. It holds the file and not the table, which can be read again.
 
-    `remarks` say how the table differs from the one that a restored analysis was saved on.
-    `opening` tells one opening of a table from the next. `read_as` has the fingerprints that other
-    reading options gave its file.
+    Attributes
+    ----------
+    table : None for an example
+    file : None for an example, and for a file that is not open
+    samples : the name of the sample sheet that the work needs
+    remarks : how the table or the result differs from those of a restored analysis
+    read_as : the fingerprints that other reading options gave the table
+    keeps_choices : whether its choices win over those in the browser's storage, as a link's do
+    opening : tells one opening of a table from the next, for the browser's storage
     """
 
     name: str
     analysis: Analysis
-    fingerprint: str = ""
+    table: TableId | None = None
     file: File | None = None
-    intended: Intended | None = None
+    samples: str | None = None
     remarks: tuple[str, ...] = ()
+    read_as: frozenset[str] = field(default=frozenset(), compare=False)
+    keeps_choices: bool = field(default=False, compare=False)
     opening: str = field(default_factory=secrets.token_hex, compare=False)
-    read_as: frozenset[str] = frozenset()
 
     @property
-    def fingerprints(self) -> frozenset[str]:
-        return self.read_as | {self.fingerprint}
+    def awaits_samples(self) -> bool:
+        return bool(self.file and self.samples and not self.file.samples)
 
     @property
-    def samples(self) -> str | None:
-        """The name of the table's sample sheet, open or awaited."""
-        if self.file and self.file.samples:
-            return self.file.samples.name
-        return self.intended.samples if self.intended else None
+    def awaited(self) -> bool:
+        """Whether the table cannot be read until its file or its sample sheet is uploaded."""
+        return self.table is not None and (self.file is None or self.awaits_samples)
 
-    def also_read_as(self, fingerprints: frozenset[str]) -> "Desk":
-        return replace(self, read_as=(self.read_as | fingerprints) - {self.fingerprint})
-
-    def continuing(self, earlier: "Desk") -> "Desk":
-        """This desk as another reading of the earlier one's file."""
-        return replace(self.also_read_as(earlier.fingerprints), opening=earlier.opening)
-
-    @property
-    def awaits_file(self) -> bool:
-        return self.file is None and self.intended is not None
+    def on(self, opened: Opened, analysis: Analysis) -> "Desk":
+        """Return this desk with a reading of its file, and the work as it fits that."""
+        file = opened.file
+        return replace(
+            self,
+            name=file.name,
+            analysis=replace(analysis, reading=opened.options),
+            table=TableId.of(opened),
+            file=file,
+            samples=file.samples.name if file.samples else None,
+            read_as=self.read_as | {opened.data.fingerprint},
+        )
 
 
 @dataclass(frozen=True)
 class Work:
+    """The desks by their keys, the most recently used last, and the key of the one on screen."""
+
     desks: Mapping[str, Desk]
     current: str
 
@@ -126,30 +149,45 @@ class Work:
         return self.desks[self.current]
 
     def at(self, key: str, desk: Desk) -> "Work":
-        return Work({**self.desks, key: desk}, key)
+        return Work({**self.without(key).desks, key: desk}, key)
+
+    def without(self, *keys: str) -> "Work":
+        return Work(
+            {key: desk for key, desk in self.desks.items() if key not in keys}, self.current
+        )
+
+    def with_table(self, desk: Desk) -> "Work":
+        """Put a file's desk on screen. An upload takes the place of the one before it."""
+        assert desk.table and desk.file
+        desks = dict(self.desks)
+        for key, other in self.desks.items():
+            uploads = other.file and other.file.is_upload and desk.file.is_upload
+            if uploads and other.file and other.file.source != desk.file.source:
+                desks[key] = replace(other, file=None)
+        return Work(desks, self.current).at(desk.table.key, desk)
+
+    def open_desks(self) -> dict[str, Desk]:
+        """The desks whose tables are held in memory: that of the latest sheet of each file."""
+        latest = {desk.file.is_upload: (key, desk) for key, desk in self.desks.items() if desk.file}
+        return dict(latest.values())
 
     def files(self) -> Iterator[File]:
-        for desk in self.desks.values():
-            if desk.file:
-                yield desk.file
-            if desk.intended and desk.intended.file:
-                yield desk.intended.file
+        return (desk.file for desk in self.desks.values() if desk.file)
 
 
 def example_desk(key: str) -> Desk:
-    analysis = Analysis(*opening(key), aesthetics=Aesthetics(default_color(example(key))))
-    return Desk(EXAMPLES[key].title, analysis)
+    choices = Choices(*opening(key), color=default_color(example(key)))
+    return Desk(EXAMPLES[key].title, Analysis(choices))
+
+
+def first_choices(data: Dataset) -> Choices:
+    look = first_look(data)
+    return Choices(look.a, look.b, color=look.color)
 
 
 def first_desk(opened: Opened) -> Desk:
-    look = first_look(opened.data)
-    analysis = Analysis(look.a, look.b, aesthetics=Aesthetics(look.color), reading=opened.options)
-    return Desk(opened.file.name, analysis, opened.data.fingerprint, opened.file)
-
-
-def awaiting(name: str, analysis: Analysis, fingerprint: str, samples: str | None = None) -> Desk:
-    intended = Intended(analysis, fingerprint, samples=samples)
-    return Desk(name, analysis, fingerprint, intended=intended)
+    analysis = Analysis(first_choices(opened.data))
+    return Desk(opened.file.name, analysis).on(opened, analysis)
 
 
 def reading_in_words(options: ReadOptions) -> list[str]:
@@ -161,19 +199,17 @@ def reading_in_words(options: ReadOptions) -> list[str]:
             words.append("independent rows")
         elif isinstance(value, bool):
             words.append(name if value else f"not {name}")
-        else:
+        elif name not in ("sheet", "decided"):
             shown = ", ".join(value) if isinstance(value, tuple) else value
             words.append(f"{name.replace('_', ' ')} “{shown}”")
     return words
 
 
 def _lost_from(before: Desk, after: Desk) -> Iterator[str]:
-    if before.file:
-        if not after.file or after.file.source is not before.file.source:
-            yield f"the table {before.name}"
-        if before.file.samples and not (after.file and after.file.samples is before.file.samples):
+    if before.file and after.file:
+        if before.file.samples and after.file.samples is not before.file.samples:
             yield f"the sample sheet {before.file.samples.name}"
-        if before.file.second and not (after.file and after.file.second is before.file.second):
+        if before.file.second and after.file.second is not before.file.second:
             yield f"the second table {before.file.second.name}"
     kept = reading_in_words(after.analysis.reading)
     for option in reading_in_words(before.analysis.reading):
@@ -187,22 +223,28 @@ def _lost_from(before: Desk, after: Desk) -> Iterator[str]:
 
 
 def losses(before: Work, after: Work) -> list[str]:
-    """The tables, reading options, pins and notes that a change removes."""
-    nothing = Desk("", Analysis())
+    """List the sample sheets, second tables, reading options, pins and notes that go."""
     lost: list[str] = []
     for key, desk in before.desks.items():
-        lost += _lost_from(desk, after.desks.get(key, nothing))
+        # A desk that waited for its file moves to that file's key.
+        successor = after.desk if desk.awaited else Desk("", Analysis())
+        lost += _lost_from(desk, after.desks.get(key, successor))
     return lost
+
+
+def closed_files(before: Work, after: Work) -> list[str]:
+    """Name the files that a change closes."""
+    staying = {id(file.source) for file in after.files()}
+    return list(dict.fromkeys(f.name for f in before.files() if id(f.source) not in staying))
 
 
 def replaced_recipes(before: Work, after: Work) -> list[str]:
     """The recipes that a change takes off the screen, as sentences."""
     if before.current != after.current:
         return []
-    old = before.desk.analysis
-    new = after.desk.analysis
+    old, new = before.desk.analysis.choices, after.desk.analysis.choices
     return [
-        f"{side} was: {recipe.describe()}."
-        for side, recipe in (("A", old.a), ("B", old.b))
-        if recipe not in (new.a, new.b)
+        f"{side} was: {old.recipe(side).describe()}."
+        for side in "AB"
+        if old.recipe(side) not in (new.a, new.b)
     ]

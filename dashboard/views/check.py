@@ -13,14 +13,14 @@ from dashboard.session.view import Preview
 from pca_core import Finding, InputError, diagnose
 from pca_core.diagnostics import CHECKS, headline, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words, why_no_fix
-from pca_core.saving.analysis import Analysis
+from pca_core.saving.choices import Choices
 from pca_core.wording import listing
 
 _AROUND_PIXELS = 420
 
 
 def _reach(session: Session, side: str) -> str:
-    return f"Fix side {side}" if session.analysis.against else "Fix both sides"
+    return f"Fix side {side}" if session.choices.against else "Fix both sides"
 
 
 def _card(session: Session, side: str, finding: Finding) -> None:
@@ -68,7 +68,7 @@ def show(session: Session) -> None:
             horizontal=True,
             label_visibility="collapsed",
         )
-    result = fit_sides(session.analysis, session.data)["AB".index(side)]
+    result = fit_sides(session.choices, session.data)["AB".index(side)]
     if isinstance(result, InputError):
         sides.heading(side, result)
         sides.remedy(session, side, result)
@@ -101,7 +101,7 @@ def show_preview(session: Session) -> None:
         session.go("check")
 
     recipes = session.recipe(side), finding.fix(session.recipe(side))
-    results = fit_sides(Analysis(*recipes), session.table(side))
+    results = fit_sides(Choices(*recipes), session.table(side))
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("Preview of a fix", anchor=False, help=sides.TERMS)
@@ -119,6 +119,6 @@ def show_preview(session: Session) -> None:
         options = PlotOptions(
             layout.width(),
             layout.plot_height(_AROUND_PIXELS),
-            lines=session.analysis.aesthetics.lines,
+            lines=session.choices.lines,
         )
         sides.side_by_side(results, sides.color_of(session), options, above)

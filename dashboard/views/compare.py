@@ -36,29 +36,29 @@ def _other_axes(session: Session, side: str, shown: Separation | None) -> None:
             icon=":material/lightbulb:",
             key=f"{side} other axes",
             type="tertiary",
-            on_click=partial(session.view.show_axes, other.components),
+            on_click=partial(session.show_axes, other.components),
         )
 
 
 def _toolbar(session: Session, fits: dict[str, Fit]) -> None:
-    a, b = session.analysis.a, session.analysis.b
+    a, b = session.choices.a, session.choices.b
     axes = st.popover(
         "Axes", icon=":material/open_with:", type="tertiary", key="axes", on_change="rerun"
     )
     if axes.open:
         with axes:
-            drawing.axes(session, fits, session.analysis.aesthetics.side)
+            drawing.axes(session, fits, session.choices.side)
             drawing.switches(session, fits)
     st.button(
         "Swap",
         icon=":material/swap_horiz:",
         type="tertiary",
         on_click=session.swap,
-        disabled=session.analysis.against is not None,
+        disabled=session.choices.against is not None,
     )
     st.button("Reset", icon=":material/restart_alt:", type="tertiary", on_click=session.reset)
     titles = [change.title for change in changes_between(a, b)]
-    differing = listing(dict.fromkeys(filter(None, [session.analysis.against, *titles])))
+    differing = listing(dict.fromkeys(filter(None, [session.choices.against, *titles])))
     sides.pin_button(differing or "No difference", session.pin)
 
 
@@ -95,7 +95,7 @@ def _caution(session: Session, fits: dict[str, Fit], said: Verdict | None) -> No
             findings[side] = find(fitted.data, fitted.recipe, report)
     if said and (unpaired := pairing(said.facts)):
         st.markdown(f":orange[:material/warning:] {widgets.plain(unpaired[0])}")
-    elif found := caution(fits, findings, session.color, session.view.components):
+    elif found := caution(fits, findings, session.color, session.choices.axes):
         st.markdown(f":orange[:material/warning:] {widgets.plain(found.sentence)}", width="content")
         if found.finding.action:
             st.button(
@@ -122,12 +122,11 @@ def show(session: Session) -> None:
     if reshaping.awaits_shape(session):
         reshaping.ask_for_shape(session)
         return
-    view = session.view
-    results = a, b = fit_sides(session.analysis, session.data)
+    view, axes = session.view, session.choices.axes
+    results = a, b = fit_sides(session.choices, session.data)
     fits = {side: each for side, each in zip("AB", results, strict=True) if isinstance(each, Fit)}
     comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
-    view.limit_axes(drawing.n_components(fits))
-    said = verdict(comparison, session.color, view.components) if comparison else None
+    said = verdict(comparison, session.color, axes) if comparison else None
     color = sides.color_of(session)
 
     def above(side: str, result: Result) -> None:
@@ -141,7 +140,7 @@ def show(session: Session) -> None:
 
     def below(side: str, fitted: Fit) -> None:
         with layout.steady_row(_TWO_LINES, gap=None), st.container():
-            st.markdown(widgets.plain(caption(fitted, session.color, view.components)))
+            st.markdown(widgets.plain(caption(fitted, session.color, axes)))
         for note in fitted.notes_beside_title:
             st.caption(widgets.plain(note))
 
@@ -158,9 +157,9 @@ def show(session: Session) -> None:
         options = PlotOptions(
             layout.width(),
             layout.plot_height(_AROUND_PIXELS),
-            view.components,
+            axes,
             marked=view.marked,
-        ).styled(session.analysis.aesthetics)
+        ).styled(session.choices)
         sides.side_by_side(results, color, options, above, view, below)
         if fits:
             marks.show(session, fits)

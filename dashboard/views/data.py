@@ -25,6 +25,8 @@ _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shi
 
 def _options(session: Session, file: File, options: ReadOptions) -> None:
     def setter(field: str) -> Change:
+        if field == "sheet":
+            return lambda name: session.open_sheet(file, name)
         return lambda value: reread(session, file, options, **{field: value})
 
     def menu(label: str, field: str, labels: dict[Any, str], **more: Any) -> None:
@@ -123,7 +125,7 @@ def _preview(session: Session) -> None:
         about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
         st.markdown("\n".join(f"- {plain(note)}" for note in said) or "Nothing.")
         st.caption(plain(" ".join(about)))
-        if data.numbers.gaps.any() and not session.analysis.a.fills_gaps:
+        if data.numbers.gaps.any() and not session.choices.a.fills_gaps:
             fills = {key: capitalized(text) for key, text in MISSING.items() if key != "drop"}
             widgets.pick(
                 "Fill the gaps on both sides",

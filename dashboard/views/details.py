@@ -125,7 +125,7 @@ def _weights(session: Session, c: Comparison) -> str:
         draw(charts.variance(c))
     with right:
         slot = st.container()
-        offered = dict.fromkeys([*range(5), *session.view.components])
+        offered = dict.fromkeys([*range(5), *session.choices.axes])
         names = [f"PC{k + 1}" for k in offered if k < max(c.a.most_components, c.b.most_components)]
         chosen = st.radio("Component", names, horizontal=True, label_visibility="collapsed")
         with slot:

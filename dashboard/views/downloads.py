@@ -12,7 +12,6 @@ from dashboard.controls.widgets import action, bound, plain
 from dashboard.export import images, report, spreadsheets
 from dashboard.session.state import Session
 from pca_core import Comparison, Fit, InputError, compare
-from pca_core.saving.analysis import dumps
 from pca_core.saving.scripts.python import python_script
 from pca_core.saving.scripts.r import r_script
 from pca_core.saving.scripts.source import cleaned_csv, file_name, stem
@@ -108,8 +107,8 @@ def _slide(figure: Figure, save: Callable[[images.Image], str | bytes]) -> str |
 def _charts(session: Session, c: Comparison | None) -> None:
     if c is None:
         return
-    lines = session.analysis.aesthetics.lines
-    figures = all_figures(c, sides.color_of(session), session.view.components, lines)
+    lines = session.choices.lines
+    figures = all_figures(c, sides.color_of(session), session.choices.axes, lines)
     for i, figure in enumerate(figures, 1):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(figure.title), width=320)
@@ -126,7 +125,7 @@ def _charts(session: Session, c: Comparison | None) -> None:
 
 
 def _code(session: Session, fits: dict[str, Fit]) -> None:
-    side = session.analysis.aesthetics.side
+    side = session.choices.side
     if side not in fits:
         st.markdown(f"There is no script until side {side} can be fitted.")
         return
@@ -169,7 +168,7 @@ def _saved(session: Session) -> None:
     )
     download(
         "Save the analysis",
-        lambda: dumps(session.analysis, data),
+        session.saved,
         f"{stem(data)}-analysis.json",
         primary=True,
     )

@@ -24,7 +24,7 @@ _PER_ROW = 4
 def _question(session: Session) -> tuple[str | None, str | None, int]:
     """The columns to show and to hide, and the number of components."""
     data = session.data
-    given = session.view.settings.get(PAGE, {})
+    given = session.settings(PAGE)
     color = session.color
     names = []
     for key, label, default in (("show", "Should show", color), ("hide", "Should not show", None)):
@@ -50,12 +50,12 @@ def _question(session: Session) -> tuple[str | None, str | None, int]:
 def _adjust(session: Session, key: str, value: object) -> None:
     if isinstance(value, str):
         session.data.row_labels.column(value)
-    session.view.adjust(PAGE, **{key: value, "chosen": None})
+    session.adjust(PAGE, **{key: value, "chosen": None})
 
 
 def _sides(session: Session) -> str:
     """The sides that fit the table which is explored."""
-    return "A" if session.analysis.against else "AB"
+    return "A" if session.choices.against else "AB"
 
 
 def _use_buttons(session: Session, found: Search, k: int, key: str) -> None:
@@ -68,12 +68,12 @@ def _use_buttons(session: Session, found: Search, k: int, key: str) -> None:
             session.use(side, candidate.recipe, "compare")
             if found.shown:
                 session.restyle(color=found.shown[0].by.name)
-        session.view.show_axes(axes)
+            session.show_axes(axes)
 
     with st.container(horizontal=True, gap="xsmall"):
         for side in _sides(session):
             chosen = not changes_between(session.recipe(side), candidate.recipe)
-            chosen &= session.view.components == axes
+            chosen &= session.choices.axes == axes
             st.button(
                 f"Is {side}" if chosen else f"Use as {side}",
                 key=f"use {key} as {side}",
@@ -85,13 +85,13 @@ def _use_buttons(session: Session, found: Search, k: int, key: str) -> None:
 
 def _curve(session: Session, found: Search) -> None:
     def choose(place: int) -> None:
-        session.view.adjust(PAGE, chosen=place)
+        session.adjust(PAGE, chosen=place)
 
     def clicked() -> None:
         for point in st.session_state["explore curve"]["selection"]["recipe"]:
             choose(point["place"])
 
-    chosen = session.view.settings.get(PAGE, {}).get("chosen")
+    chosen = session.settings(PAGE).get("chosen")
     if type(chosen) is not int or chosen not in found.order:
         chosen = found.order[0] if found.suggested is None else found.suggested
     curve, one = layout.halves() if layout.is_narrow() else st.columns([3, 1], gap="medium")
@@ -147,7 +147,7 @@ def show(session: Session) -> None:
     own = tuple(session.recipe(side) for side in _sides(session))
     with widgets.progress("Fitting every recipe") as report:
         found = search(
-            session.data, own[0], wanted, unwanted, size, 0, own, report, session.view.components
+            session.data, own[0], wanted, unwanted, size, 0, own, report, session.choices.axes
         )
     session.count_tried(len(found.candidates))
     with st.container(gap="xsmall"):

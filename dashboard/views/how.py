@@ -29,11 +29,11 @@ def _formulas(*lines: str) -> None:
 
 
 def _setting(session: Session, name: str) -> Any:
-    return session.view.settings.get("how", {}).get(name)
+    return session.settings("how").get(name)
 
 
 def _adjust(session: Session, name: str, value: object) -> None:
-    session.view.adjust("how", **{name: value})
+    session.adjust("how", **{name: value})
 
 
 def _side() -> int:
@@ -218,7 +218,7 @@ def _columns(session: Session, data: Dataset, recipe: Recipe) -> list[str]:
 
 
 def show(session: Session) -> None:
-    settings = session.view.settings.get("how", {})
+    settings = session.settings("how")
     sources = {"data": session.data, "petals": example("iris-petals"), "five": five_points()}
     table = settings["table"] if settings.get("table") in list(sources) else "data"
     data = sources[table]
@@ -231,9 +231,9 @@ def show(session: Session) -> None:
             "how table",
             labels,
             table,
-            lambda key: session.view.adjust("how", table=key, x=None, y=None),
+            lambda key: session.adjust("how", table=key, x=None, y=None),
         )
-        recipe = (session.analysis.a if table == "data" else Recipe()).replace(
+        recipe = (session.choices.a if table == "data" else Recipe()).replace(
             scale="standard" if standardize else "none"
         )
         x, y = _columns(session, data, recipe)
@@ -257,7 +257,7 @@ def show(session: Session) -> None:
     place = picture - 1 if type(picture) is int and 0 < picture <= len(titles) else 0
 
     def turn_to(title: str) -> None:
-        session.view.adjust("how", picture=titles.index(title) + 1)
+        session.adjust("how", picture=titles.index(title) + 1)
 
     widgets.tabs("how", views, titles[place], turn_to)
     if table == "data" and cleaning(recipe).changes():

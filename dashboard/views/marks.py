@@ -61,5 +61,5 @@ def show(session: Session, fits: Mapping[str, Fit]) -> None:
     st.markdown(
         f"**Marked: {count(len(marked), 'row')}.**{some} {plain(marked_rows.in_words(facts))}"
     )
-    table = evidence.scores_of(fits, marked, session.view.components)
+    table = evidence.scores_of(fits, marked, session.choices.axes)
     tables.grid(table, height=min(len(table), 10) * 33 + 36)

@@ -30,7 +30,7 @@ def _image(figure: Figure, size: Size) -> Image:
 
 
 def _preview(session: Session, figure: Figure) -> None:
-    drawn = session.analysis.aesthetics
+    drawn = session.choices
     size = SIZES[drawn.size]
     saved = caught(_image, figure, size)
     if isinstance(saved, InputError):
@@ -45,7 +45,7 @@ def _preview(session: Session, figure: Figure) -> None:
 
 
 def _controls(session: Session, fits: dict[str, Fit]) -> None:
-    drawn = session.analysis.aesthetics
+    drawn = session.choices
     widgets.radio(
         "Side",
         "side",
@@ -75,10 +75,10 @@ def _controls(session: Session, fits: dict[str, Fit]) -> None:
 
 
 def _words(session: Session, fitted: Fit, figure: Figure) -> None:
-    analysis = session.analysis
+    choices = session.choices
     texts = {
-        "Caption": result_caption(analysis, session.data, figure),
-        "Methods": methods(fitted, session.color, analysis.components, analysis.n_examined),
+        "Caption": result_caption(choices, session.data, figure),
+        "Methods": methods(fitted, session.color, choices.axes, session.analysis.n_examined),
     }
     for heading, text in texts.items():
         st.markdown(f"**{heading}**")
@@ -91,7 +91,7 @@ def _index(session: Session, fits: dict[str, Fit], side: str) -> None:
     if not ends.open:
         return
     with ends:
-        for component, place in zip(session.view.components, layout.halves(), strict=True):
+        for component, place in zip(session.choices.axes, layout.halves(), strict=True):
             table = index_rows(fits[side], fits.get(other), component)
             headings = [f"PC{component + 1}", "Rank", f"Rank in {other}"]
             if len(table):
@@ -103,14 +103,13 @@ def _index(session: Session, fits: dict[str, Fit], side: str) -> None:
 
 
 def _result(session: Session, fits: dict[str, Fit]) -> None:
-    session.view.limit_axes(drawing.n_components(fits))
-    side = session.analysis.aesthetics.side
+    side = session.choices.side
     with st.container(horizontal=True, gap="medium"):
         preview = st.container(gap="xsmall")
         with st.container(width=_CONTROLS_PIXELS, gap="xsmall"):
             _controls(session, fits)
     if side in fits:
-        figure = result_figure(session.analysis, session.data)
+        figure = result_figure(session.choices, session.data)
         with preview:
             _preview(session, figure)
             if may_be_noise(fits[side]):

@@ -39,16 +39,16 @@ _MATRIX_COLUMNS = 6
 
 
 def _chosen_data(session: Session, page: str) -> ScenarioData:
-    classic = session.view.classic
-    st.toggle("Classic Iris petals", **bound(f"{page} classic", classic, session.view.show_classic))
-    return scenario_data(session.data, session.analysis.a, session.color, classic)
+    classic = session.classic
+    st.toggle("Classic Iris petals", **bound(f"{page} classic", classic, session.show_classic))
+    return scenario_data(session.data, session.choices.a, session.color, classic)
 
 
 def _control(
     session: Session, page: str, on: ScenarioData, parameter: Parameter, value: Any
 ) -> None:
     def change(new: Any) -> None:
-        session.view.adjust(
+        session.adjust(
             page, **{parameter.key: dict(Recipe(units=new).units) if isinstance(new, dict) else new}
         )
 
@@ -93,11 +93,11 @@ def _exhibits(exhibits: Sequence[Exhibit]) -> None:
 
 
 def _switch(session: Session, page: str, name: str, on: bool) -> dict[str, Any]:
-    return bound(f"{page} {name}", on, lambda new: session.view.adjust(page, **{name: new}))
+    return bound(f"{page} {name}", on, lambda new: session.adjust(page, **{name: new}))
 
 
 def _is_on(session: Session, page: str, name: str) -> bool:
-    return session.view.settings.get(page, {}).get(name) is True
+    return session.settings(page).get(name) is True
 
 
 def _controls(session: Session, page: str, on: ScenarioData, settings: Settings) -> None:
@@ -153,7 +153,7 @@ def show(page: str, session: Session) -> None:
             with layout.title_row():
                 st.subheader(scenario.question, anchor=False, help=sides.TERMS)
                 on = _chosen_data(session, page)
-                given = session.view.settings.get(page, {})
+                given = session.settings(page)
                 settings, refused = complete_settings(scenario, on.table, given)
                 kept = settings | {"classic": on.classic}
                 sides.pin_button(scenario.title, lambda name: session.pin(name, page, kept))

@@ -6,11 +6,10 @@ from typing import Any
 
 from pca_core.arguments import Label, kinds_of
 from pca_core.data.dataset import Dataset, find_rows, rows_are_numbered
-from pca_core.errors import InputError
-from pca_core.reading.turning import TALLY
 from pca_core.saving.analysis import Analysis, Pin, Saved
+from pca_core.saving.choices import Choices
 from pca_core.steps.contract import features_named, labels_named, without_columns
-from pca_core.steps.recipe import Recipe
+from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import listing
 
 
@@ -81,71 +80,62 @@ def adapt(
     return recipe.replace(**changes), dropped
 
 
+def adapted_choices(
+    choices: Choices, data: Dataset, same_rows: bool, numbered: bool = False
+) -> tuple[Choices, list[str]]:
+    """Return the choices with each side adapted to this table, and what was left out."""
+    recipes, notices = [], []
+    for side in "AB":
+        recipe, table = choices.recipe(side), choices.table(side, data)
+        if table:
+            recipe, left_out = adapt(recipe, table, same_rows, numbered)
+            notices += left_out
+        recipes.append(recipe)
+    adapted = replace(choices, a=recipes[0], b=recipes[1]).without_absent_labels(data)
+    return adapted, list(dict.fromkeys(notices))
+
+
 def carried_over(
     analysis: Analysis, data: Dataset, same_rows: bool, numbered: bool = False
 ) -> tuple[Analysis, list[str]]:
-    """The analysis with both sides adapted to another table. Its pins stay as they are."""
-    a, cut_from_a = adapt(analysis.a, data, same_rows, numbered)
-    b = analysis.b
-    cut_from_b: list[str] = []
-    if table := analysis.table_of_b(data):
-        b, cut_from_b = adapt(b, table, same_rows, numbered)
-    notices = list(dict.fromkeys([*cut_from_a, *cut_from_b]))
+    """Return the analysis with its choices adapted to this table. Its pins stay as they are."""
+    choices, notices = adapted_choices(analysis.choices, data, same_rows, numbered)
     if misfits := [pin.name for pin in analysis.pins if pin_for(pin, data)[1]]:
         notices.append(f"These pins are kept, but do not fit this table: {listing(misfits)}.")
-    return replace(analysis, a=a, b=b, aesthetics=analysis.aesthetics.for_table(data)), notices
+    return replace(analysis, choices=choices), notices
 
 
 def pin_for(pin: Pin, data: Dataset) -> tuple[Pin, list[str]]:
     """As much of a pin as fits this table, and what was left out."""
     numbered = pin.numbered_on is not None
     same_rows = numbered and pin.numbered_on == data.fingerprint
-    sides, notices = carried_over(pin.sides, data, same_rows, numbered)
-    second = data.origin.second
-    if pin.against and second and pin.against != second.name:
-        notices.append(f"It was made with {pin.against} as side B, which is now {second.name}.")
-    return replace(pin, a=sides.a, b=sides.b, aesthetics=sides.aesthetics), notices
+    choices, notices = adapted_choices(pin.choices, data, same_rows, numbered)
+    second, against = data.origin.second, choices.against
+    if against and second and against != second.name:
+        notices.append(f"It was made with {against} as side B, which is now {second.name}.")
+    return replace(pin, choices=choices), notices
 
 
-def apply(saved: Saved, data: Dataset) -> tuple[Analysis, list[str]]:
-    """The saved analysis for this table, with notices. The table must have all of its columns."""
-    analysis = saved.analysis
-    recipes = [analysis.a] if analysis.against else [analysis.a, analysis.b]
-    # Earlier releases fitted a read counter's tallies, which reading now leaves out.
-    absent = [n for n in saved.features if n not in data.frame.columns and not TALLY.fullmatch(n)]
-    absent += [
-        name for recipe in recipes for name in labels_of(recipe) if name not in data.frame.columns
-    ]
-    if (
-        saved.sample_sheet
-        and not data.origin.sample_sheet
-        and (absent or saved.fingerprint != data.fingerprint)
-    ):
-        raise InputError(
-            f"The saved analysis was made with the sample sheet {saved.sample_sheet}. Add that "
-            "first: on the Data page, or with --samples."
-        )
-    if absent:
-        raise InputError(
-            f"The saved analysis needs {listing(dict.fromkeys(absent))}, which {data.name} lacks. "
-            f"It was made on {saved.name}: open that file, or one with the same columns, first."
-        )
-    same = saved.fingerprint == data.fingerprint
-    analysis, notices = carried_over(analysis, data, same, saved.numbered_rows)
-    if not same:
-        known = set(saved.features)
-        new = [name for name in data.features if name not in known]
-        added = f" It adds {listing(new)}, which the recipes include." if new else ""
-        differs = f"The data differs from {saved.name}, on which the analysis was saved.{added}"
-        if empty := [name for name in saved.features if name in data.empty_columns]:
-            differs += f" Empty here, and so left out of the fit: {listing(empty)}."
-        notices.insert(0, differs)
-    if aside := [name for name in saved.features if name in data.origin.guessed]:
-        notices.append(f"Fitted when it was saved, but read as labels here: {listing(aside)}.")
-    if analysis.against and (second := data.origin.second):
-        if second.fingerprint != saved.second_fingerprint:
-            notices.append(
-                f"The second table differs from {analysis.against}, with which this was saved."
-            )
-        analysis = replace(analysis, against=second.name)
-    return analysis, notices
+def apply(saved: Saved, data: Dataset, digest: str | None = None) -> tuple[Analysis, list[str]]:
+    """Return the saved analysis for this table, with notices.
+
+    `digest` is that of the table's file. The table must have the columns that were fitted. A side
+    that reads a label which the table lacks keeps its recipe, and fails alone.
+    """
+    made_on = saved.provenance
+    made_on.check(data, digest=digest)
+    same_rows = made_on.has_same_rows(data)
+    whole = {
+        side.lower(): recipe
+        for side in "AB"
+        if set(labels_of(recipe := saved.analysis.choices.recipe(side))) - set(data.frame.columns)
+    }
+    others = saved.analysis.choosing(**dict.fromkeys(whole, DEFAULT))
+    analysis, notices = carried_over(others, data, same_rows, made_on.numbered_rows)
+    analysis = analysis.choosing(**whole)
+    choices = analysis.choices
+    fits = [choices.fit(side, data) for side in "AB"]
+    remarks = made_on.remarks(data, analysis.recipes, fits, digest=digest)
+    if choices.against and (second := data.origin.second):
+        analysis = analysis.choosing(against=second.name)
+    return analysis, [*remarks, *notices, *saved.unopened]

@@ -2,21 +2,54 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pca_core.arguments import changed_fields, from_fields, refusal
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
-from pca_core.steps.contract import Step
-from pca_core.steps.recipe import Recipe, as_plain
+from pca_core.steps.contract import Code, Family, Learned, Rows, Script, Step
+from pca_core.steps.recipe import Recipe, TooManySteps, as_plain
 
 T = TypeVar("T")
 _JSON_TYPES = {dict: "an object", list: "a list", str: "text", bool: "true or false"}
 
 
+@dataclass(frozen=True, repr=False)
+class _UnopenedSteps(Step):
+    """Stands for a saved list of steps that is past the limit, and is saved again as that list.
+
+    Its side cannot be fitted, and the rest of the analysis opens.
+    """
+
+    written: str
+    reason: str
+
+    title = "Too many steps"
+    family = Family.OWN
+    assumes = "the recipe has fewer steps"
+
+    def describe(self) -> str:
+        return "too many steps to open"
+
+    def learn(self, rows: Rows) -> Learned:
+        raise InputError(self.reason)
+
+    def python(self, script: Script) -> Code:
+        raise InputError(self.reason)
+
+    def r(self, script: Script) -> str:
+        raise InputError(self.reason)
+
+
+def _plain_steps(step: Step) -> list[object]:
+    return list(json.loads(step.written)) if isinstance(step, _UnopenedSteps) else [as_plain(step)]
+
+
 def _plain(value: object) -> object:
-    if isinstance(value, Step):
-        return as_plain(value)
+    if isinstance(value, Recipe) and value.steps:
+        steps = [plain for step in value.steps for plain in _plain_steps(step)]
+        return changed_fields(value) | {"steps": steps}
     if isinstance(value, Recipe | ReadOptions):
         return changed_fields(value)
     return dict(value) if isinstance(value, Mapping) else str(value)
@@ -49,7 +82,12 @@ def from_json(text: str | bytes, what: str) -> dict[str, Any]:
 
 
 def recipe_from(value: object) -> Recipe:
-    return from_fields(Recipe, typed(value, dict, "The recipe"), "The recipe")
+    fields = typed(value, dict, "The recipe")
+    try:
+        return from_fields(Recipe, fields, "The recipe")
+    except TooManySteps as error:
+        unopened = _UnopenedSteps(to_json(fields.get("steps", [])), str(error))
+        return from_fields(Recipe, fields | {"steps": [unopened]}, "The recipe")
 
 
 def reading_from(value: object) -> ReadOptions:

@@ -136,9 +136,13 @@ def abbreviate(steps: Sequence[Step], blank: Mapping[str, Any]) -> dict[str, Any
     return fields if expand({**blank, **fields}) == list(steps) else None
 
 
+class TooManySteps(InputError):
+    """A recipe is longer than `MAX_STEPS`."""
+
+
 def _check_length(steps: Sequence[object]) -> None:
     if len(steps) > MAX_STEPS:
-        raise InputError(
+        raise TooManySteps(
             f"The recipe has {len(steps):,} steps and the limit is {MAX_STEPS}. Remove some."
         )
 

@@ -1,7 +1,6 @@
 """Compare's marks, signs, spectra and Details."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,7 +15,6 @@ from pca_core import Dataset, Recipe, compare, fit
 from pca_core.comparing.evidence import scores_of
 from pca_core.data.examples import example
 from pca_core.inference import noise_floor, resampling
-from pca_core.saving.analysis import dumps
 from pca_core.steps import SNV, CenterWithin, RegressOut
 from tests.pages import App, name_of
 
@@ -108,7 +106,7 @@ def opposed(wine):
 
 
 def pc1(session):
-    return [each.scores()["PC1"].to_numpy() for each in fit_sides(session.analysis, session.data)]
+    return [each.scores()["PC1"].to_numpy() for each in fit_sides(session.choices, session.data)]
 
 
 def drawn(app, side):
@@ -131,14 +129,14 @@ def test_links_pins_and_saved_analyses_keep_the_signs(opposed):
     session = opposed.set("A standardize", True).session
     kept = pc1(session)
     address = link.write(session, "compare")
-    saved = dumps(session.analysis, session.data).encode()
+    saved = session.saved().encode()
     session.pin("Mirrored")
     for come_back in (
         lambda: session.return_to(session.analysis.pins[0]),
         lambda: link.follow(session, address, "compare"),
         lambda: session.restore(saved),
     ):
-        session.update(aesthetics=replace(session.analysis.aesthetics, lead="A", flip_b=()))
+        session.restyle(lead="A", flip_b=())
         assert_allclose(pc1(session), np.negative(kept))
         come_back()
         assert_allclose(pc1(session), kept)

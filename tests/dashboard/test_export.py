@@ -23,8 +23,8 @@ from pca_core import Dataset, Recipe, compare, fit
 from pca_core.data.examples import example
 from pca_core.errors import InputError
 from pca_core.inference import noise_floor
-from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis, Pin, dumps
+from pca_core.saving.choices import Choices
 from pca_core.teaching.scenarios import SCENARIOS
 from tests.conftest import ODD_TEXT
 
@@ -68,7 +68,7 @@ def test_the_report_holds_the_whole_decision():
 
 def test_the_report_opens_with_the_chosen_side_and_checks_that_alone():
     def text(side):
-        analysis = Analysis(note="We chose.", aesthetics=Aesthetics(side=side))
+        analysis = Analysis(Choices(side=side), note="We chose.")
         return Page(report.html(example("wine"), analysis)).text
 
     order = r"PC1 \(99.8%.*We chose\..*The comparison.*One column dominates.*Methods"
@@ -85,23 +85,23 @@ def test_a_pin_shows_its_plots_folds_the_rest_and_is_not_resampled(monkeypatch):
     )
     logged = Recipe(transform="log")
     html = report.html(
-        Dataset(example("iris").frame), Analysis(pins=(Pin("Log", STANDARD, logged),))
+        Dataset(example("iris").frame), Analysis(pins=(Pin("Log", Choices(STANDARD, logged)),))
     )
     assert len(Page(re.sub(r"(?s)<details>.*?</details>", "", html)).charts) == 3
     assert set(resampled) == {Recipe(), STANDARD}
 
 
 def test_pins_appear_in_order():
-    pins = [Pin(f"Item {key}", Recipe(), STANDARD, key) for key in SCENARIOS]
-    pins.append(Pin("Item broken", Recipe(column_pattern="none"), STANDARD))
+    pins = [Pin(f"Item {key}", Choices(), key) for key in SCENARIOS]
+    pins.append(Pin("Item broken", Choices(Recipe(column_pattern="none"))))
     text = Page(report.html(example("iris"), Analysis(pins=tuple(pins)))).text
     assert re.findall(r"Pin \d: Item (\w+)", text) == [*SCENARIOS, "broken"]
     assert text.count("cannot be made") == 1
 
 
 def test_text_is_inert_in_the_report(odd):
-    pins = (Pin(ODD_TEXT[0], Recipe(), STANDARD, "constants"),)
-    analysis = Analysis(note=" ".join(ODD_TEXT), aesthetics=Aesthetics("@label"), pins=pins)
+    pins = (Pin(ODD_TEXT[0], Choices(), "constants"),)
+    analysis = Analysis(Choices(color="@label"), pins, " ".join(ODD_TEXT))
     page = Page(report.html(Dataset(odd, name=ODD_TEXT[0]), analysis))
     assert "b" not in [tag for tag, _ in page.tags]
     assert " ".join(ODD_TEXT) in page.text
@@ -145,7 +145,7 @@ def test_charts_save_at_slide_size_with_names_as_typed(odd):
 def test_the_command_writes_a_report_from_a_saved_analysis(wine, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     wine.iloc[:100].to_csv("june.csv", index=False)
-    saved = dumps(Analysis(b=Recipe(scale="pareto")), Dataset(wine, name="may.csv"))
+    saved = dumps(Analysis(Choices(b=Recipe(scale="pareto"))), Dataset(wine, name="may.csv"))
     (tmp_path / "saved.json").write_text(saved)
     main(["june.csv", "--analysis", "saved.json", "--report", "out.html"])
     assert "differs from may.csv" in capsys.readouterr().err

@@ -22,7 +22,7 @@ def app():
 
 
 def recipes(app):
-    return app.session.analysis.a, app.session.analysis.b
+    return app.session.choices.a, app.session.choices.b
 
 
 def test_it_opens_on_iris_unscaled_against_standardized(app):
@@ -198,7 +198,7 @@ def test_a_link_to_an_upload_asks_for_the_file_and_keeps_the_recipes(app, wine):
     app.upload(wine).edit("A", exclude_rows=["3"])
     other = App(**link_of(app), axes="1-3")
     assert "Upload it again" in other.text and not other.charts
-    assert recipes(other.upload(wine)) == recipes(app) and other.session.view.components == (0, 2)
+    assert recipes(other.upload(wine)) == recipes(app) and other.session.choices.axes == (0, 2)
 
 
 @pytest.mark.parametrize(
@@ -248,12 +248,12 @@ def test_a_cleared_end_of_a_range_is_the_last_column():
 
 
 def test_choosing_the_other_axis_swaps_them(app):
-    assert app.open("axes").set("axis 0", 1).session.view.components == (1, 0)
+    assert app.open("axes").set("axis 0", 1).session.choices.axes == (1, 0)
 
 
 def test_other_tools_names_the_recipe_as_typed(app, iris):
     app.upload(iris.assign(pH=range(150))).edit("A", exclude_columns=["pH"])
-    app.session.view.adjust("how", picture=6)
+    app.session.adjust("how", picture=6)
     assert "without pH" in app.go("how").text
 
 
@@ -299,17 +299,17 @@ def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
     app.go(page)
     if "Fill the gaps" in app.text:
         app.click(next(each.label for each in app.button if "filled" in each.label))
-        assert app.session.analysis.a.missing == "median"
+        assert app.session.choices.a.missing == "median"
     elif page == "recipes":
         assert "Median fill › Standardized" in app.text
     else:
-        assert page == "data" and app.set("fill", "mean").session.analysis.b.missing == "mean"
+        assert page == "data" and app.set("fill", "mean").session.choices.b.missing == "mean"
 
 
 def test_a_recipe_from_explore_takes_its_axes_along(groups_on_pc3):
     app = App().upload(groups_on_pc3).go("recipes").click("explore further")
     app.click("use chosen as B")
-    assert 2 in app.session.view.components
+    assert 2 in app.session.choices.axes
     assert "The kind groups are apart" in app.go("compare").text
 
 

@@ -15,8 +15,8 @@ from dashboard.charts.result_figure import SIZES, result_caption, result_figure
 from dashboard.export import images, spreadsheets
 from dashboard.results import fit_sides
 from dashboard.session import link
-from pca_core.saving.aesthetics import Aesthetics
-from pca_core.saving.analysis import Analysis, dumps, loads
+from pca_core.saving.analysis import loads
+from pca_core.saving.choices import Choices
 from pca_core.saving.scripts.python import python_script
 from pca_core.saving.scripts.source import cleaned_csv, file_name
 from tests.pages import App
@@ -42,14 +42,14 @@ def table():
     return frame.assign(kind=[f"kind {k}" for k in range(3)] * 16, batch=["early", "late"] * 24)
 
 
-def drawn(data, **aesthetics):
-    analysis = Analysis(aesthetics=Aesthetics("kind", **aesthetics))
-    figure = result_figure(analysis, data)
-    return figure, result_caption(analysis, data, figure)
+def drawn(data, **more):
+    choices = Choices(color="kind", **more)
+    figure = result_figure(choices, data)
+    return figure, result_caption(choices, data, figure)
 
 
-def saved(data, size, **aesthetics):
-    figure, _ = drawn(data, size=size, **aesthetics)
+def saved(data, size, **more):
+    figure, _ = drawn(data, size=size, **more)
     return images.image(figure.standalone(SIZES[size].pixels), SIZES[size])
 
 
@@ -99,7 +99,7 @@ def test_a_chosen_color_is_that_of_the_dots_and_the_ellipse(table):
 @pytest.mark.parametrize("colors", [{"a": "red"}, {"a": "#12345"}, {"a": "#123456\n"}, ["#123456"]])
 def test_a_color_must_be_hexadecimal(colors):
     with pytest.raises(pc.InputError, match="colors"):
-        Aesthetics(colors=colors)
+        Choices(colors=colors)
 
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
@@ -127,22 +127,21 @@ def test_color_blind_readers_can_tell_the_default_colors_apart(vision):
 def test_pins_links_and_the_saved_analysis_keep_the_figure(table):
     session = App().upload(table).session
     session.restyle(**CHOSEN)
-    session.view.show_axes((2, 0))
+    session.show_axes((2, 0))
     session.flip("A", 2)
     session.pin("Mine")
-    wanted, text = session.analysis, dumps(session.analysis, session.data)
-    assert loads(text).analysis.pins[0].aesthetics == wanted.aesthetics
+    wanted, text = session.analysis, session.saved()
+    assert loads(text).analysis.pins[0].choices == wanted.choices
     address = link.write(session, "export")
     for bring_back in (
         lambda: session.return_to(wanted.pins[0]),
         lambda: link.follow(session, address, "export"),
         lambda: session.restore(text.encode()),
     ):
-        session.update(aesthetics=Aesthetics())
-        session.view.show_axes((0, 1))
+        session.update(choices=Choices())
         bring_back()
-        assert session.analysis.aesthetics == wanted.aesthetics
-        assert session.view.components == (2, 0)
+        assert session.choices == wanted.choices
+        assert session.choices.axes == (2, 0)
 
 
 def test_every_download_has_the_signs_on_the_screen_after_a_flip(table, tmp_path, monkeypatch):
@@ -158,14 +157,14 @@ def test_every_download_has_the_signs_on_the_screen_after_a_flip(table, tmp_path
     np.testing.assert_allclose(shown, before * [-1, 1])
 
     data, analysis = app.session.data, app.session.analysis
-    fitted = fit_sides(analysis, data)[1]
+    fitted = fit_sides(choices, data)[1]
     monkeypatch.chdir(tmp_path)
     (tmp_path / file_name(data)).write_bytes(cleaned_csv(data))
     script = {"__name__": "__main__"}
     exec(python_script(fitted), script)
     book = io.BytesIO(spreadsheets.workbook({"B": fitted}))
     for scores in (
-        result_figure(analysis, data).data["scores"],
+        result_figure(choices, data).data["scores"],
         pd.read_csv(io.BytesIO(spreadsheets.scores_csv(fitted))),
         pd.read_excel(book, "Scores B", engine="calamine"),
         script["scores"],
@@ -189,7 +188,7 @@ def test_one_fit_is_plotted_with_labels_given_as_values(table):
 def test_the_controls_change_the_figure_and_list_the_ends(table):
     app = App("export").upload(table).go("export")
     app.set("side", "A").set("group color 0", "#123456").set("shape", "batch")
-    assert app.session.analysis.aesthetics.colors == {"kind 0": "#123456"}
+    assert app.session.choices.colors == {"kind 0": "#123456"}
     ends = app.open("index").dataframe[0].value
     assert list(ends.columns) == ["PC1", "Rank", "Rank in B"]
     assert list(ends["Rank"]) == [*range(1, 11), *range(39, 49)]

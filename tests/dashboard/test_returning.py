@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import IDLE, served, settled, upload, visit
+from tests.dashboard.test_earlier_work import SAVED, record_of_version_2
 
 pytestmark = pytest.mark.xdist_group("browser")
 COMMAND = [Path(sys.executable).with_name("pca-lens")]
@@ -146,8 +147,7 @@ def test_tabs_share_the_work_on_a_served_file(browser, file, tmp_path):
 
 
 def test_a_new_tab_needs_the_file_and_closing_removes_the_work(browser, address):
-    saved = Path(__file__).parents[1] / "saved"
-    earlier = json.loads((saved / "format-2-counties.json").read_text("utf-8"))
+    earlier = json.loads((SAVED / "format-2-counties.json").read_text("utf-8"))
     fingerprint = earlier["data"]["fingerprint"]
     analysis = earlier | {"note": "From version 1"}
     desks = {"own": {"name": "counties.csv", "fingerprint": fingerprint, "analysis": analysis}}
@@ -161,7 +161,7 @@ def test_a_new_tab_needs_the_file_and_closing_removes_the_work(browser, address)
     for _ in range(2):
         page = tab(context, link)
         expect(page.get_by_text("Upload it again")).to_be_visible()
-        upload(page, saved / "counties.csv")
+        upload(page, SAVED / "counties.csv")
         expect(page.get_by_label("What was decided")).to_have_value("From version 1")
         assert "token" not in storage(page)
     page.get_by_role("button", name="Close this table").click()
@@ -170,3 +170,38 @@ def test_a_new_tab_needs_the_file_and_closing_removes_the_work(browser, address)
     page.wait_for_function(
         "!JSON.stringify([localStorage, sessionStorage]).includes('counties.csv')"
     )
+
+
+def test_work_stays_with_its_table_and_returns_in_a_new_tab(browser, address, file, iris):
+    iris.to_csv(other := file.with_name("other.csv"), index=False)
+    context = browser.new_context()
+    page = work_on(tab(context, address), file)
+    upload(page, other)
+    expect(page.get_by_role("combobox").first).to_have_value("other.csv")
+    expect(page.get_by_label("What was decided")).to_have_value("")
+    expect(page.get_by_role("button", name="My pin")).to_have_count(0)
+    page.close()
+    page = upload(tab(context, f"{address}export"), file)
+    expect_the_work(page)
+
+
+def test_links_that_follow_each_other_in_one_tab_keep_its_session(browser, address, file):
+    page = work_on(visit(browser, address), file)
+    for example in ("wine", "digits", "iris"):
+        page.goto(f"{address}?example={example}")
+        page.wait_for_url("**/*b=*")
+        expect(settled(page).get_by_role("button", name="Undo")).to_be_enabled()
+        expect(page.get_by_text("The server was restarted")).to_have_count(0)
+
+
+def test_work_that_version_2_stored_for_a_file_of_the_same_name_is_offered(browser, address):
+    record = record_of_version_2(fingerprint="0" * 64)
+    entry = {"stamp": "1", "work": json.dumps(record)}
+    origin = {
+        "origin": address.rstrip("/"),
+        "localStorage": [{"name": f"pca-lens table {'0' * 64}", "value": json.dumps(entry)}],
+    }
+    context = browser.new_context(storage_state={"cookies": [], "origins": [origin]})
+    page = upload(tab(context, f"{address}export"), SAVED / "counties.csv")
+    page.get_by_role("button", name="Use the work stored").click()
+    expect(page.get_by_label("What was decided")).to_have_value("Mine")

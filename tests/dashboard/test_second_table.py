@@ -14,7 +14,8 @@ from dashboard.results import fit_sides
 from dashboard.session.state import Session
 from dashboard.session.work import File
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.analysis import Analysis, dumps
+from pca_core.saving.analysis import Analysis
+from pca_core.saving.choices import Choices
 from pca_core.teaching.scenarios import SCENARIOS, run
 from tests.pages import App
 
@@ -115,7 +116,7 @@ def compared(first, second):
     session = Session()
     session.open(files[0])
     session.open_second(files[1])
-    return pc.compare(*fit_sides(session.analysis, session.data))
+    return pc.compare(*fit_sides(session.choices, session.data))
 
 
 def with_first(frame, name, values):
@@ -193,7 +194,7 @@ def test_a_pin_keeps_its_excluded_row_when_the_key_becomes_a_label(patients):
     other = shuffled(standardized(patients).assign(Patient=SERIAL))
     session.open_second(File("other.csv", csv(other, index=False)))
     session.return_to(session.analysis.pins[0])
-    assert fit_sides(session.analysis, session.data)[0].n_rows == 29
+    assert fit_sides(session.choices, session.data)[0].n_rows == 29
 
 
 def test_a_saved_pair_with_a_key_returns_whole_before_its_second_table_is_open(patients):
@@ -206,7 +207,7 @@ def test_a_saved_pair_with_a_key_returns_whole_before_its_second_table_is_open(p
     for side in "AB":
         session.edit(side, exclude_rows=[3])
     later.open(first)
-    later.restore(dumps(session.analysis, session.data).encode())
+    later.restore(session.saved().encode())
     later.open_second(second)
     assert later.analysis == session.analysis
 
@@ -236,7 +237,7 @@ def test_compare_and_the_report_say_that_rows_are_paired_by_position(patients, f
     app.upload(second, "other.csv", "second")
     assert "paired by position" in app.text
     data = File("raw.csv", first, second=File("other.csv", second)).read(ReadOptions()).data
-    assert "paired by position" in report.html(data, Analysis(against="other.csv"))
+    assert "paired by position" in report.html(data, Analysis(Choices(against="other.csv")))
 
 
 def test_rows_without_names_are_refused_if_they_were_dropped_or_sorted(raw, logged):
@@ -249,7 +250,7 @@ def test_rows_without_names_are_refused_if_they_were_dropped_or_sorted(raw, logg
 
 def test_the_pair_gives_what_the_same_step_gives_on_one_table(raw, logged):
     session = paired(raw, logged.iloc[::-1])
-    c = pc.compare(*fit_sides(session.analysis, session.data))
+    c = pc.compare(*fit_sides(session.choices, session.data))
     expected = pc.compare(pc.fit(raw), pc.fit(raw, pc.Recipe(transform="log")))
     np.testing.assert_allclose(c.angles, expected.angles)
     np.testing.assert_allclose(c.score_correlations, expected.score_correlations, atol=1e-9)
@@ -272,11 +273,11 @@ def test_a_pin_keeps_its_table_and_undo_takes_the_second_away(raw, logged):
 def test_a_saved_pair_asks_for_its_second_table_and_then_returns_whole(raw, logged):
     session = paired(raw, logged)
     session.edit("B", scale="pareto")
-    saved = dumps(session.analysis, session.data)
+    saved = session.saved()
     later = Session()
     later.open(File("raw.csv", csv(raw)))
     later.restore(saved.encode())
-    assert "needs the second table other.csv" in str(fit_sides(later.analysis, later.data)[1])
+    assert "needs the second table other.csv" in str(fit_sides(later.choices, later.data)[1])
     later.open_second(File("other.csv", csv(logged)))
     assert later.analysis == session.analysis
 
@@ -302,7 +303,7 @@ def test_the_command_reports_on_a_pair_and_on_its_saved_analysis(raw, logged, tm
     assert f"weights turn by {turn:.0f}°" in out.read_text("utf-8")
     assert "shares 45 rows and 13 columns" in capsys.readouterr().err
     session = paired(raw, logged)
-    (saved := tmp_path / "saved.json").write_text(dumps(session.analysis, session.data))
+    (saved := tmp_path / "saved.json").write_text(session.saved())
     assert json.loads(saved.read_text())["against"] == "other.csv"
     with pytest.raises(SystemExit, match="--against"):
         cli.main([str(first), "--analysis", str(saved), "--report", str(out)])

@@ -13,14 +13,15 @@ import pytest
 from dashboard import cli
 from dashboard.export import report
 from dashboard.session import link, stored, visitors
-from dashboard.session.returning import resumed, snapshot
 from dashboard.session.state import Session
+from dashboard.session.stored import resumed, snapshot
 from dashboard.session.visitors import VISITORS
 from dashboard.session.work import File
+from pca_core.arguments import changed_fields, kinds_of
 from pca_core.errors import InputError
 from pca_core.fitting.fit import fit
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.analysis import dumps
+from pca_core.saving.choices import Choices
 from pca_core.steps.recipe import Recipe
 from tests.pages import App
 
@@ -45,7 +46,7 @@ def said(session):
 
 
 def saved(session):
-    return dumps(session.analysis, session.data).encode()
+    return session.saved().encode()
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ def month(wine):
 def session(month):
     session = Session()
     session.open(csv(month, "jan.csv"))
-    session.open(session.reading[0], ReadOptions(labels=["batch"]))
+    session.reread(session.reading[0], ReadOptions(labels=["batch"]))
     session.edit("A", exclude_columns=["ash"], exclude_rows=[3], units={"alcohol": 10})
     session.edit("B", center_within="batch")
     session.pin("Kept")
@@ -70,14 +71,12 @@ def built(session):
     """Everything that must not go without a word, by the word that names it."""
     things = set()
     for key, desk in session.work.desks.items():
-        things |= {
-            (key, pin.name, pin.a, pin.b, pin.aesthetics.color) for pin in desk.analysis.pins
-        }
+        things |= {(key, pin.name, pin.choices) for pin in desk.analysis.pins}
         things |= {(key, label) for label in desk.analysis.reading.labels}
         if desk.analysis.note:
             things.add((key, "note", desk.analysis.note))
         if desk.file:
-            things.add((key, desk.name, id(desk.file.source)))
+            things.add((key, desk.file.name, desk.file.source))
     return things
 
 
@@ -86,6 +85,7 @@ def test_a_random_walk_loses_nothing_without_a_word_and_undo_restores_it(seed, m
     rng = random.Random(seed)
     session = Session()
     frames = month, month[5:], iris, month.drop(columns="ash"), month.assign(ash=None)
+    files = [csv(frame, f"{k}.csv") for k, frame in enumerate(frames)]
     saves = [saved(session)]
 
     def with_pin(act):
@@ -95,7 +95,7 @@ def test_a_random_walk_loses_nothing_without_a_word_and_undo_restores_it(seed, m
     def relabel():
         if session.reading:
             file, options = session.reading
-            session.open(
+            session.reread(
                 file, replace(options, labels=[*options.labels, session.data.features[-1]])
             )
 
@@ -104,7 +104,7 @@ def test_a_random_walk_loses_nothing_without_a_word_and_undo_restores_it(seed, m
             session.update(note=f"Note {rng.random()}")
 
     actions = [
-        lambda: session.open(csv(rng.choice(frames), f"{rng.random()}.csv")),
+        lambda: session.open(rng.choice(files)),
         lambda: session.open(File("bad.csv", b"a,b\n1,2\n3,4,5\n")),
         lambda: session.choose(rng.choice([*session.work.desks, "wine"])),
         lambda: session.edit("A", exclude_columns=[rng.choice(session.data.features)]),
@@ -116,6 +116,8 @@ def test_a_random_walk_loses_nothing_without_a_word_and_undo_restores_it(seed, m
         lambda: saves.append(saved(session)),
         lambda: session.restore(rng.choice(saves)),
         lambda: link.follow(session, {"example": "wine", "a": '{"center":false}'}, "compare"),
+        lambda: session.adjust("copies", count=rng.randrange(1, 4)),
+        lambda: session.set_axis(1, rng.randrange(3)),
         session.swap,
         session.reset,
         session.undo,
@@ -145,34 +147,111 @@ def test_a_random_walk_loses_nothing_without_a_word_and_undo_restores_it(seed, m
             said(session)
 
 
-def test_reading_options_carry_over_where_they_fit(session, month):
+def test_nothing_comes_along_to_another_table_and_all_returns_with_its_own(session, month):
+    session.restyle(title="January")
+    january = session.analysis
     session.open(csv(month[10:], "feb.csv"))
-    assert session.data.labels == ("batch",)
-    assert "Read as before, with batch as a label" in said(session)
+    alone = Session()
+    alone.open(csv(month[10:], "feb.csv"))
+    assert session.analysis == alone.analysis
+    assert "Why" not in report.html(session.data, session.analysis)
+    session.update(note="February")
+    session.open(csv(month, "jan.csv"))
+    assert session.analysis == january
+    session.open(csv(month[10:], "feb.csv"))
+    assert session.analysis == replace(alone.analysis, note="February")
 
 
-def test_a_transpose_does_not_carry_over_to_an_unrelated_file(month, iris):
+def test_edited_recipes_that_fit_are_offered_and_bring_nothing_else(month, iris):
+    app = App().upload(month, "jan.csv")
+    app.session.edit("B", exclude_columns=["ash"], exclude_rows=[3])
+    app.session.update(note="Why")
+    app.upload(month[10:], "feb.csv")
+    assert not app.session.recipe("B").exclude_columns
+    app.click("offer")
+    assert app.session.recipe("B") == Recipe(exclude_columns=["ash"], scale="standard")
+    assert app.session.analysis.note == ""
+    assert app.upload(iris, "iris.csv").session.view.offer is None
+    assert app.upload(iris[5:], "untouched.csv").session.view.offer is None
+
+
+def test_each_sheet_has_its_own_work(month):
+    readme = pd.DataFrame({"About": ["Soil samples", "Two months"]})
+    book = workbook(README=readme, February=month[:20], March=month)
     session = Session()
-    session.open(csv(month.set_axis([f"g{k}" for k in range(40)]).reset_index()))
-    session.open(session.reading[0], ReadOptions(transpose=True))
-    session.open(csv(iris))
-    assert session.data.n_rows == 150 and "reading with transpose" in said(session)
+    session.open(book)
+    session.reread(book, ReadOptions(labels={"ash": "amount"}))
+    session.update(note="March")
+    with pytest.raises(InputError):
+        session.open_sheet(book, "README")
+    session.open_sheet(book, "February")
+    assert (session.data.n_rows, session.data.role("ash")) == (20, "measurement")
+    assert session.analysis.note == ""
+    session.open_sheet(book, "March")
+    assert (session.data.role("ash"), session.analysis.note) == ("amount", "March")
 
 
-def test_a_wrong_file_and_then_the_right_one_loses_nothing(session, month, iris):
-    before = session.analysis
-    session.open(csv(iris))
-    assert "do not fit this table: Kept" in said(session)
-    assert session.analysis.pins == before.pins
-    assert "This pin does not fit the table." in report.html(session.data, session.analysis)
-    session.open(csv(month))
-    assert session.analysis == before and "Kept" not in said(session)
+def test_a_workbook_returns_on_the_sheet_that_was_used_last(month):
+    book = workbook(February=month[:20], March=month)
+    first, later, named = Session(), Session(), Session()
+    first.open_sheet(book, "February")
+    first.update(note="February")
+    later.open(book)
+    assert stored.to_store(later)["names"][0] == stored.to_store(first)["names"][0]
+    stored.merge(later, stored_work(first), None)
+    assert later.analysis == first.analysis
+    named.open_sheet(book, "March")
+    stored.merge(named, stored_work(first), None)
+    assert (named.data.n_rows, named.analysis.note) == (40, "")
 
 
 def test_a_pin_does_not_exclude_another_tables_row_by_its_number(session, month):
+    january = saved(session)
     session.open(csv(month[10:]))
+    session.restore(january)
     session.return_to(session.analysis.pins[0])
     assert session.recipe("A") == Recipe(exclude_columns=["ash"], units={"alcohol": 10})
+
+
+def test_undo_covers_a_scenarios_settings_and_the_axes_of_a_suggested_recipe():
+    app = App("copies", example="wine").set("copies standardize_b", True)
+    assert not app.click("Undo").session.settings("copies")
+    before = app.session.analysis.choices
+    app.go("recipes").set("explore show", "ash").set("explore components", 3)
+    app.click("use chosen as B")
+    assert app.session.choices.components != (1, 2)
+    assert app.click("Undo").session.choices == before
+
+
+def test_a_link_a_pin_a_saved_file_and_the_browser_hold_the_same_choices(session, month):
+    session.restyle(
+        components=(3, 1),
+        color="batch",
+        shape="batch",
+        colors={"1": "#010203"},
+        lead="B",
+        flip_a=[1],
+        flip_b=[2],
+        lines=False,
+        arrows=False,
+        names=True,
+        ellipses=False,
+        side="A",
+        both=True,
+        title="A title",
+        size="one-column",
+    )
+    chosen = session.choices
+    assert set(kinds_of(Choices)) - set(changed_fields(chosen)) == {"against"}
+    session.pin("All")
+    linked = link.read(link.write(session, "compare"), "compare")
+    restored, recalled = Session(), Session()
+    for each in (linked, restored, recalled):
+        each.open(csv(month))
+    restored.restore(saved(session))
+    stored.merge(recalled, stored_work(session), None)
+    for each in (linked, restored, restored.analysis.pins[-1], recalled):
+        assert each.choices == chosen
 
 
 def test_removing_a_pin_twice_removes_one(session):
@@ -188,7 +267,7 @@ def test_a_pin_keeps_its_color_in_a_saved_file_and_in_the_report(session):
     session.pin("Acid")
     session.restyle(color="magnesium")
     session.restore(saved(session))
-    assert session.analysis.pins[-1].aesthetics.color == "malic_acid"
+    assert session.analysis.pins[-1].choices.color == "malic_acid"
     last_pin = report.html(session.data, session.analysis).rpartition("Pin 2: Acid")[2]
     assert '"title": "malic_acid"' in last_pin and '"title": "magnesium"' not in last_pin
 
@@ -204,14 +283,15 @@ def test_a_column_that_is_empty_this_month_is_named_and_all_returns(session, mon
 
 
 @pytest.mark.parametrize("has_january", [False, True])
-def test_the_open_sheet_stays_when_an_analysis_is_restored(month, has_january, tmp_path):
+def test_an_analysis_opens_on_its_own_sheet_or_else_the_open_one(month, has_january, tmp_path):
     first = Session()
-    first.open(workbook(Jan=month[:20]), ReadOptions(sheet="Jan"))
+    first.open_sheet(workbook(Jan=month[:20]), "Jan")
     book = workbook(Feb=month[10:], **({"Jan": month[:20]} if has_january else {}))
     later = Session()
     later.open(book)
     later.restore(saved(first))
-    assert later.data.n_rows == 30 and "saved on the sheet Jan" in said(later)
+    assert later.data.n_rows == (20 if has_january else 30)
+    assert ("saved on the sheet Jan" in said(later)) != has_january
 
     (tmp_path / "book.xlsx").write_bytes(book.source)
     (tmp_path / "saved.json").write_bytes(saved(first))
@@ -306,7 +386,7 @@ def test_stored_work_returns_with_its_reading_options_unless_a_link_has_recipes(
     assert stored.to_store(linked) is None
     linked.open(csv(month))
     stored.merge(linked, stored_work(session), None)
-    assert linked.analysis == replace(session.analysis, a=Recipe(center=False))
+    assert linked.analysis == session.analysis.choosing(a=Recipe(center=False))
 
 
 def test_two_tabs_keep_each_others_pins_and_notes(session):
@@ -328,7 +408,7 @@ def test_closing_leaves_no_table_in_the_history(session, month):
     fingerprints = stored.to_store(session)["names"]
     session.undo()
     session.close()
-    assert list(session.closed.values()) == [fingerprints]
+    assert [stored.storage_names("", desk) for desk in session.closed] == [fingerprints]
     assert not session.history.past
     assert not session.history.undone
     assert not session.history.tables
@@ -342,7 +422,7 @@ def test_a_table_that_comes_back_asks_for_its_sample_sheet(month, way):
     sheet = csv(pd.DataFrame({"sample": ids, "site": ["x", "y"] * 20}), "sheet.csv")
     first = Session()
     first.open(counts)
-    first.open(replace(counts, samples=sheet), ReadOptions())
+    first.reread(replace(counts, samples=sheet), ReadOptions())
     first.edit("B", center_within="site")
     later = Session()
     if way == "restart":
@@ -352,10 +432,9 @@ def test_a_table_that_comes_back_asks_for_its_sample_sheet(month, way):
     later.open(counts)
     if way == "new tab":
         stored.merge(later, stored_work(first), None)
-    words = said(later)
-    assert "sample sheet sheet.csv" in words
-    assert "not the data" not in words
-    later.open(replace(counts, samples=sheet), later.analysis.reading)
+    assert later.work.desk.awaits_samples and later.work.desk.samples == "sheet.csv"
+    later.reread(replace(counts, samples=sheet), later.analysis.reading)
+    assert "not the data" not in said(later)
     assert later.analysis == first.analysis
 
 
@@ -364,11 +443,10 @@ def test_another_main_file_leaves_the_second_table_behind(month, iris):
     session.open(csv(month))
     session.open_second(csv(month * 2, "second.csv"))
     session.open(csv(iris))
-    assert session.analysis.against is None
-    assert "the second table second.csv" in said(session)
-    session.update(against="second.csv")
+    assert session.choices.against is None
+    session.restyle(against="second.csv")
     session.reset()
-    assert session.analysis.against is None
+    assert session.choices.against is None
 
 
 def test_undo_ends_the_preview_of_a_fix_that_was_measured_on_another_recipe():

@@ -12,12 +12,12 @@ from numpy.testing import assert_allclose
 from dashboard.cli import main
 from dashboard.export import report
 from dashboard.session.history import STARTUP
-from dashboard.session.work import Desk, File, Opened
+from dashboard.session.work import File, Opened, first_desk
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
 from pca_core.data import partitions
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis
+from pca_core.saving.choices import Choices
 from tests.pages import PAGES, App
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -107,10 +107,10 @@ def test_without_the_extra_the_message_gives_the_command(tmp_path, monkeypatch):
 
 def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatch, few_resamples):
     file = File("parts", Path("parts"))
-    monkeypatch.setattr(
-        STARTUP, "desk", Desk("parts", Analysis(aesthetics=Aesthetics("batch")), "f", file)
-    )
-    monkeypatch.setattr(STARTUP, "opened", Opened(file, ReadOptions(), parts))
+    opened = Opened(file, ReadOptions(), parts)
+    desk = first_desk(opened).on(opened, Analysis(Choices(color="batch")))
+    monkeypatch.setattr(STARTUP, "desk", desk)
+    monkeypatch.setattr(STARTUP, "opened", opened)
     app = App()
     for page in PAGES:
         for tab in app.each_tab(page):
@@ -131,4 +131,4 @@ def test_findings_name_the_sample_and_survive_a_group_with_one_sampled_row(frame
     findings = diagnose(data, recipe)
     assert "constant" in {finding.code for finding in findings}
     assert all("in a sample of 2,000 of the 5,000 rows" in f.message for f in findings)
-    assert "in a sample of 2,000" in report.html(data, Analysis(recipe))
+    assert "in a sample of 2,000" in report.html(data, Analysis(Choices(recipe)))

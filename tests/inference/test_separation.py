@@ -116,7 +116,7 @@ def test_it_looks_past_pc2(hidden):
     assert "group lies in PC3" in sampling_noise.components(fitted, stability(fitted.data))[0]
     app = App().upload(hidden)
     assert "groups show no sign of being apart" in app.text
-    assert app.click("A other axes").session.view.components[1] == 2
+    assert app.click("A other axes").session.choices.axes[1] == 2
     assert "groups are apart: 100% placed in the right group" in app.text
 
 

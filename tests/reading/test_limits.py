@@ -22,6 +22,8 @@ from dashboard.session.state import Session
 from dashboard.session.work import File
 from pca_core.data import limits
 from pca_core.saving.analysis import Analysis, Pin, dumps, loads
+from pca_core.saving.carrying import apply
+from pca_core.saving.choices import Choices
 from pca_core.steps import CenterRows
 
 # Reads each file of a folder with 20 MB of room, unless its name says "free". It may take 300 MB
@@ -163,13 +165,16 @@ def test_the_longest_recipe_is_fitted_and_a_longer_one_is_refused():
         pc.Recipe(steps=steps, transform="log")
 
 
-def test_a_saved_analysis_is_held_to_the_limits():
+def test_a_part_of_a_saved_analysis_that_is_past_a_limit_fails_alone():
     data = pc.Dataset(pd.DataFrame({"a": [1.0, 2, 4], "b": [2.0, 1, 5]}))
-    saved = json.loads(dumps(Analysis(pins=(Pin("p", pc.Recipe(), pc.Recipe()),)), data))
-    with pytest.raises(pc.InputError, match="1,001 pins and the limit is 1,000"):
-        loads(json.dumps(saved | {"pins": saved["pins"] * 1_001}))
-    with pytest.raises(pc.InputError, match="1,000 steps and the limit is 100"):
-        loads(json.dumps(saved | {"a": {"steps": [{"step": "Difference"}] * 1_000}}))
+    saved = json.loads(dumps(Analysis(pins=(Pin("p", Choices()),), note="Kept"), data))
+    analysis, notices = apply(loads(json.dumps(saved | {"pins": saved["pins"] * 1_001})), data)
+    assert len(analysis.pins) == 1_000 and "last 1 pin. The limit is 1,000" in notices[0]
+    too_long = {"steps": [{"step": "Difference"}] * 1_000}
+    analysis, _ = apply(loads(json.dumps(saved | {"a": too_long})), data)
+    assert "1,000 steps and the limit is 100" in str(analysis.choices.fit("A", data))
+    assert (analysis.choices.fit("B", data).n_rows, analysis.note) == (3, "Kept")
+    assert json.loads(dumps(analysis, data))["a"] == too_long
 
 
 def test_an_upload_is_judged_against_the_servers_room_before_it_is_parsed(monkeypatch):
@@ -182,6 +187,6 @@ def test_an_upload_is_judged_against_the_servers_room_before_it_is_parsed(monkey
 def test_a_links_value_past_the_limit_is_ignored():
     padded = '{"scale": "pareto"}'.ljust(limits.MAX_LINK_VALUE)
     session = link.read({"example": "wine", "a": padded, "b": padded + " "}, "compare")
-    assert session.analysis.a.scale == "pareto"
-    assert session.analysis.b.scale == "standard"
+    assert session.choices.a.scale == "pareto"
+    assert session.choices.b.scale == "standard"
     assert any("too long" in notice for notice in session.history.notices)

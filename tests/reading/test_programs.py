@@ -15,9 +15,9 @@ import pca_core as pc
 from dashboard.cli import main
 from pca_core.data.examples import example
 from pca_core.reading.matching import match
-from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis, dumps, loads
 from pca_core.saving.carrying import apply
+from pca_core.saving.choices import Choices
 from pca_core.saving.scripts.python import python_script
 from tests.pages import App
 from tests.reading.test_reading import numbers, read, said
@@ -178,7 +178,7 @@ def test_saved_analyses_scripts_and_the_command_know_the_sheet(tmp_path):
     (tmp_path / "genes.tsv").write_text(tsv(GENES))
     (tmp_path / "sheet.csv").write_text(SHEET)
     data = pc.read_table(tmp_path / "genes.tsv", samples=tmp_path / "sheet.csv")
-    saved = dumps(Analysis(aesthetics=Aesthetics("group")), data)
+    saved = dumps(Analysis(Choices(color="group")), data)
     for text in (saved, python_script(pc.fit(data))):
         assert "sheet.csv" in text and str(tmp_path) not in text
     with pytest.raises(pc.InputError, match=r"sample sheet sheet\.csv"):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from pca_core import Dataset, InputError, Recipe, fit
 from pca_core.reading import read_source
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.aesthetics import Aesthetics
 from pca_core.saving.analysis import Analysis, Pin, dumps, loads
 from pca_core.saving.carrying import adapt, apply
+from pca_core.saving.choices import Choices
 from pca_core.steps import CenterWithin, Difference, Log, MostVariable, Smooth, Total, Units
 from pca_core.teaching.scenarios import run
 from tests.conftest import ODD_TEXT
@@ -56,18 +56,12 @@ def test_a_format_1_file_opens_whole():
     )
     copy = {"column": "1200", "factor": 2, "standardize_b": True}
     pins = (
-        Pin(
-            "Scaling",
-            Recipe(),
-            Recipe(scale="standard"),
-            components=(0, 2),
-            aesthetics=Aesthetics("batch"),
-        ),
-        Pin("A copy", Recipe(), Recipe(), "copies", copy, aesthetics=Aesthetics("batch")),
+        Pin("Scaling", Choices(Recipe(), Recipe(scale="standard"), None, (1, 3), "batch")),
+        Pin("A copy", Choices(Recipe(), Recipe(), color="batch"), "copies", copy),
     )
     a = Recipe(center=False, missing_codes=[9999], transform="sqrt")
     note = "We standardize.\nGröße stays in."
-    expected = Analysis(a, every_step, pins, note, Aesthetics("batch"), READING)
+    expected = Analysis(Choices(a, every_step, color="batch"), pins, note, READING)
     # No notice, so the table still has the fingerprint that was saved.
     assert apply(loads(FORMAT_1), TABLE) == (expected, [])
 
@@ -77,9 +71,7 @@ def test_a_format_2_file_opens_whole():
     saved = (SAVED / "format-2.json").read_text("utf-8")
     steps = [Total(100), Log(1, 2), Smooth(3), CenterWithin("batch"), MostVariable(4)]
     b = Recipe(missing_codes=[-999], missing="mean", steps=steps)
-    expected = Analysis(
-        Recipe(transform="sqrt"), b, aesthetics=Aesthetics("batch"), reading=READING
-    )
+    expected = Analysis(Choices(Recipe(transform="sqrt"), b, color="batch"), reading=READING)
     assert apply(loads(saved), TABLE) == (expected, [])
 
 
@@ -97,7 +89,7 @@ def test_steps_lose_the_columns_that_another_table_lacks(wine):
 def test_any_text_survives_and_no_cell_is_saved(odd):
     data = Dataset(odd, name=ODD_TEXT[0])
     recipe = Recipe(exclude_columns=ODD_TEXT[:4], exclude_rows=odd.index[:4].tolist())
-    analysis = Analysis(recipe, note="".join(ODD_TEXT))
+    analysis = Analysis(Choices(recipe), note="".join(ODD_TEXT))
     text = dumps(analysis, data)
     assert apply(loads(text), data) == (analysis, [])
     assert "14.23" not in text and len(text) < 2_000
@@ -105,18 +97,18 @@ def test_any_text_survives_and_no_cell_is_saved(odd):
 
 def test_next_months_rows_are_matched_by_name(wine):
     named = wine.set_axis([f"w{i}" for i in wine.index])
-    saved = loads(dumps(Analysis(Recipe(exclude_rows=["w3", "w170"])), Dataset(named)))
+    saved = loads(dumps(Analysis(Choices(Recipe(exclude_rows=["w3", "w170"]))), Dataset(named)))
     analysis, notices = apply(saved, Dataset(named.iloc[100::-1]))
-    assert list(analysis.a.exclude_rows) == ["w3"]
+    assert list(analysis.choices.a.exclude_rows) == ["w3"]
     assert "The data differs" in notices[0] and "w170" in notices[1]
 
 
 def test_numbered_rows_are_never_matched_in_other_data(wine):
-    saved = loads(dumps(Analysis(Recipe(exclude_rows=[3])), Dataset(wine)))
-    assert list(apply(saved, Dataset(wine))[0].a.exclude_rows) == [3]
+    saved = loads(dumps(Analysis(Choices(Recipe(exclude_rows=[3]))), Dataset(wine)))
+    assert list(apply(saved, Dataset(wine))[0].choices.a.exclude_rows) == [3]
     for other in (wine * 2, wine[::-1].rename_axis("barrel")):
         analysis, notices = apply(saved, Dataset(other))
-        assert not analysis.a.exclude_rows and "only numbered" in notices[1]
+        assert not analysis.choices.a.exclude_rows and "only numbered" in notices[1]
 
 
 def test_a_missing_column_is_named(wine):
@@ -127,7 +119,7 @@ def test_a_missing_column_is_named(wine):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (FORMAT_1.replace('"format": 1', '"format": 4'), "format 4"),
+        (FORMAT_1.replace('"format": 1', '"format": 5'), "format 5"),
         (FORMAT_1[:300], "damaged"),
         ("[" * 100_000, "damaged"),
         ('{"a": 1}', "not a saved analysis"),
@@ -167,7 +159,7 @@ def test_any_edit_gives_a_result_or_an_input_error(path, value):
         saved = loads(json.dumps(document))
         data = read_source(SAVED / "table.csv", "table.csv", saved.analysis.reading)
         analysis, _ = apply(saved, data)
-        assert fit(data, analysis.a).rank and fit(data, analysis.b).rank
+        assert fit(data, analysis.choices.a).rank and fit(data, analysis.choices.b).rank
         assert all(
             run(pin.scenario, data, pin.settings).fits for pin in analysis.pins if pin.scenario
         )
@@ -190,4 +182,4 @@ def test_an_analysis_opens_with_the_columns_that_it_was_saved_with(file, columns
     assert notices == []
     without_cook = pd.read_csv(SAVED / "counties.csv").drop(index=2)[columns]
     expected = np.linalg.eigvalsh(without_cook.corr())[::-1]
-    assert fit(data, analysis.b).eigenvalues.to_numpy() == pytest.approx(expected)
+    assert fit(data, analysis.choices.b).eigenvalues.to_numpy() == pytest.approx(expected)

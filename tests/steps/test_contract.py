@@ -161,7 +161,7 @@ def test_it_is_described_saved_and_pickled(step, data):
 @pytest.mark.parametrize("name", REGISTRY)
 def test_the_editor_adds_it_with_a_control_for_each_field(name, few_resamples):
     app = App(example="iris", color="").click("A edit").set("A add", name)
-    (step,) = app.session.analysis.a.pipeline
+    (step,) = app.session.choices.a.pipeline
     assert type(step) is REGISTRY[name] and any(
         step.assumes in each.value for each in app.sidebar.caption
     )

@@ -168,9 +168,9 @@ def test_everything_that_adds_a_step_places_the_fill(table):
 def test_the_editor_places_the_fill(few_resamples):
     app = App(example="iris", color="").click("A edit")
     app = app.set("A add", "Fill").set("A add", "Total").set("A add", "Log")
-    assert app.session.analysis.a.pipeline == (Total(), Log(), Fill())
+    assert app.session.choices.a.pipeline == (Total(), Log(), Fill())
     app = app.click("A Open 2").set("A step 2 Fill method", "half-minimum")
-    assert app.session.analysis.a.pipeline == (Total(), HALF, Log())
+    assert app.session.choices.a.pipeline == (Total(), HALF, Log())
 
 
 def test_the_values_as_read_are_not_those_of_the_first_step(table):

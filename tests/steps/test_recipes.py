@@ -20,6 +20,7 @@ from pca_core.data.examples import example
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.narrating.sampling_noise import caveats
 from pca_core.saving.analysis import Analysis
+from pca_core.saving.choices import Choices
 from pca_core.saving.plain_data import to_json
 from pca_core.saving.scripts.python import python_script
 from pca_core.steps import CLR, SNV, CenterWithin, Difference, Log, MostVariable, Sqrt, Total, Units
@@ -128,7 +129,7 @@ def test_a_transformer_may_change_the_columns(few_resamples):
     assert_allclose(fitted.project(frame[:5]), fitted.scores()[:5], atol=1e-6)
     assert "no column in common" in compare(fit(data), fitted).summary
     assert "pca1 holds" in str(diagnose(data, recipe))
-    assert "pca1" in report.html(data, Analysis(recipe, Recipe()))
+    assert "pca1" in report.html(data, Analysis(Choices(recipe, Recipe())))
 
 
 def test_a_transformer_that_gives_no_names_gets_neutral_ones(wine):
