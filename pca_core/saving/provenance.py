@@ -213,7 +213,7 @@ class Provenance:
             absent = []
         for recipe in recipes:
             labels = [*recipe.keep_rows, *(n for s in recipe.pipeline for n in labels_named(s))]
-            absent += [name for name in labels if name not in data.frame.columns]
+            absent += [name for name in labels if name not in data.roles]
         lacks_sheet = self.sample_sheet and not data.origin.sample_sheet
         if lacks_sheet and (absent or self.fingerprint != data.fingerprint):
             raise InputError(
@@ -324,6 +324,12 @@ class Provenance:
             layout = changed_fields(self.layout).items()
             readable.sort(key=lambda options: not layout <= read(options).origin.layout.items())
         fitting = [options for options in readable if not self._absent(read(options))]
+        if not fitting and self.format < _RECORDING:
+            # An earlier version may have taken the header for data. Only the fingerprint can tell.
+            headless = replace(sheets[0], header_row=0)
+            with suppress(InputError):
+                if read(headless).fingerprint == self.fingerprint:
+                    return headless
         return [*fitting, *readable, *sheets][0]
 
     def _with_listed_columns(self, options: ReadOptions, read: Reader) -> ReadOptions:
@@ -359,7 +365,7 @@ class Provenance:
     ) -> list[str]:
         """Return the notices on how the fits of sides A and B differ from those that were saved.
 
-        `recipes` are those of the sides and the pins, and `digest` is the file's.
+        `recipes` are those of A and B and then of any pins, and `digest` is the file's.
         """
         same_cells = self.has_same_rows(data)
         same_file = self._is_same_sheet(data, digest)
@@ -379,8 +385,7 @@ class Provenance:
                 comparable = fits[:1]
         if same_cells or same_file:
             notices += self._changed_eigenvalues(comparable)
-        fitted = [fit for fit in fits if isinstance(fit, Fit)]
-        return notices + corrected_steps(self.format, data, recipes, fitted)
+        return notices + corrected_steps(self.format, data, recipes, fits)
 
     def _difference(self, data: Dataset, same_file: bool) -> str:
         if self.format < _RECORDING:

@@ -153,7 +153,23 @@ def test_yeo_johnson_names_only_the_columns_that_lost_digits(version, expected):
     fever = 36.4 + np.random.default_rng(0).exponential(0.5, 48).round(2)
     source, recipes = csv(numbers().assign(fever=fever)), [Recipe(steps=[YeoJohnson()])]
     notices = reopen(save(source, version=version)[0], source, recipes=recipes)[2]
-    assert ["digits of fever." in notice for notice in notices] == [True] * expected
+    assert ["powers, as of fever." in notice for notice in notices] == [True] * expected
+
+
+def test_a_regression_that_is_now_refused_says_that_it_was_not():
+    source = csv(numbers().assign(site=["north"] * 24 + ["south"] * 23 + ["east"]))
+    recipes = [Recipe(steps=[RegressOut("site")])]
+    (notice,) = reopen(save(source, version=2)[0], source, recipes=recipes)[2]
+    assert notice.startswith("site has a group of one row. The version that saved the analysis")
+
+
+def test_an_old_analysis_whose_header_was_taken_for_data_opens(monkeypatch):
+    source = numbers().to_csv(index=False, header=False).encode()
+    saved, _ = save(source, version=3)
+    monkeypatch.setattr(header, "_find_header", always((0, 1)))
+    options, data, notices = reopen(saved, source)
+    assert (options.header_row, notices) == (0, [])
+    assert fit(data).eigenvalues.to_numpy() == pytest.approx(spectrum(numbers()))
 
 
 def replicates():
