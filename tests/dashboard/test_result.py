@@ -156,7 +156,7 @@ def test_every_download_has_the_signs_on_the_screen_after_a_flip(table, tmp_path
     shown = on_screen()
     np.testing.assert_allclose(shown, before * [-1, 1])
 
-    data, analysis = app.session.data, app.session.analysis
+    data, choices = app.session.data, app.session.choices
     fitted = fit_sides(choices, data)[1]
     monkeypatch.chdir(tmp_path)
     (tmp_path / file_name(data)).write_bytes(cleaned_csv(data))
