@@ -1,8 +1,10 @@
-"""The largest inputs that are accepted. Each is checked before the memory is allocated."""
+"""The largest inputs that are accepted. Each is checked before it can exhaust the memory."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+
+import psutil
 
 from pca_core.errors import InputError
 
@@ -12,8 +14,14 @@ MAX_SHORT_SIDE = 3_000
 MAX_WEIGHTS = 150_000_000
 MAX_CELLS = 250_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
-MAX_WORKBOOK_BYTES = 300_000_000
-MAX_WORKBOOK_CELLS = 20_000_000
+# What the process that expands a file may take: so much for any file, and more for a larger one.
+# A workbook full of small counts takes about 60 times its size. Parquet, which packs zeros far
+# more tightly, declares its cells.
+READER_BYTES = 400_000_000
+READER_BYTES_PER_BYTE = 250
+READER_BYTES_PER_CELL = 32
+READER_SECONDS = 30
+READER_SECONDS_PER_MB = 10
 # Past these sizes, a table may be only so many times larger than what it is made from.
 MAX_EXPANSION = 1_000
 SMALL_PIVOT_CELLS = 1_000_000
@@ -28,13 +36,15 @@ SAMPLE_CELLS = 1_000_000
 FEWEST_SAMPLED = 2_000
 # A table is held about three times over, as it is read and as it is fitted.
 _COPIES = 3
+# Python and its libraries take up to this much before they have read anything.
+_INTERPRETER_BYTES = 200_000_000
 
 _room_check = ContextVar[Callable[[int], None]]("room_check", default=lambda needed: None)
 
 
 @contextmanager
 def within_room(check: Callable[[int], None]) -> Iterator[None]:
-    """Have `check` told the bytes that a file needs, before it is expanded. It raises to refuse."""
+    """Have `check` told the bytes that a file needs, as they become known. It raises to refuse."""
     token = _room_check.set(check)
     try:
         yield
@@ -45,6 +55,31 @@ def within_room(check: Callable[[int], None]) -> Iterator[None]:
 def check_room(size: int) -> None:
     """Refuse contents of `size` bytes if the caller of `within_room` has no room for them."""
     _room_check.get()(_COPIES * size)
+
+
+def check_reader(memory: int, seconds: float, file_size: int, cells: int) -> None:
+    """Judge the bytes and the processor time that expanding a file has taken so far."""
+    allowed = READER_BYTES + READER_BYTES_PER_BYTE * file_size + READER_BYTES_PER_CELL * cells
+    if memory > allowed:
+        raise InputError(
+            f"The file expands to over {allowed / 1e6:,.0f} MB, which is the limit for a file of "
+            "its size. Delete stray cells far from the table and long texts that repeat, or save "
+            "the table as CSV."
+        )
+    # The caller needs room for a copy.
+    if memory > (half := psutil.virtual_memory().total / 2):
+        raise InputError(
+            f"The file expands to over {half / 1e6:,.0f} MB, half of this machine's memory. Put "
+            "the table in a folder as Parquet and give pca-lens that folder, which Dask reads in "
+            "parts."
+        )
+    if seconds > READER_SECONDS + READER_SECONDS_PER_MB * (file_size + cells) / 1e6:
+        raise InputError(
+            f"The file was still not read after {seconds:,.0f} seconds, which is the limit for a "
+            "file of its size. Save the table as CSV."
+        )
+    if memory > _INTERPRETER_BYTES:
+        _room_check.get()(memory - _INTERPRETER_BYTES)
 
 
 def check_text(size: int, file_size: int) -> None:

@@ -1,6 +1,5 @@
 """Stata and SPSS files, whose numbers may stand for dates, ratings or groups."""
 
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -13,6 +12,8 @@ from pca_core.data.features import is_number_type
 from pca_core.data.limits import check_cells, check_text
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
+from pca_core.reading import native
+from pca_core.reading.guard import Unreadable, guarded
 from pca_core.wording import listing
 
 _STATA_DATE = re.compile(r"%-?(?:t([cCdwmqhy])|d)")
@@ -115,24 +116,16 @@ def read_statistical(
     notes: list[str],
 ) -> pd.DataFrame:
     """Read a file of the `kind` Stata or SPSS. Its declared missing values are gaps."""
-    import pyreadstat
-
-    read = pyreadstat.read_dta if kind == "Stata" else pyreadstat.read_sav
     content = stream.read()
     try:
-        _, about = read(io.BytesIO(content), metadataonly=True, encoding=encoding)
-        check_cells(about.number_rows or 0, about.number_columns or 0)
-        frame, about = read(io.BytesIO(content), dates_as_pandas_datetime=True, encoding=encoding)
-    except (
-        pyreadstat.ReadstatError,
-        pyreadstat.PyreadstatError,
-        UnicodeError,
-        OverflowError,
-    ) as error:
+        frame: pd.DataFrame
+        frame, about = guarded(native.statistical, content, kind, encoding)
+    except Unreadable as error:
         raise InputError(
             f"The {kind} file is damaged, or in another encoding ({error}). Save it again, or set "
             "the encoding."
         ) from None
+    check_cells(*frame.shape)
     notes += _apply_value_labels(frame, about, is_label, len(content))
     frame = frame.infer_objects()
     # pyreadstat converts only the formats that it knows letter for letter.

@@ -7,11 +7,13 @@ from typing import IO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as arrow
 import pyarrow.parquet
 
-from pca_core.data.limits import MANY_COLUMNS
+from pca_core.data.limits import MANY_COLUMNS, check_cells, check_room, check_text
 from pca_core.errors import InputError
-from pca_core.reading.parquet_size import check_parquet
+from pca_core.reading import native
+from pca_core.reading.guard import Unreadable, guarded
 from pca_core.reading.statistical_files import read_statistical
 from pca_core.reading.table import are_names
 
@@ -38,16 +40,34 @@ def _with_json_as_text(table: pa.Table) -> pa.Table:
     return table
 
 
+def _category_bytes(cells: pa.Array) -> int:
+    """Return the bytes that categories take once their text stands in every cell that uses it."""
+    if isinstance(cells, pa.ExtensionArray):
+        return _category_bytes(cells.storage)
+    if isinstance(cells, pa.DictionaryArray):
+        lengths = arrow.binary_length(cells.dictionary).take(cells.indices)
+        return int(arrow.sum(lengths, min_count=0).as_py())
+    if isinstance(cells, pa.StructArray):
+        return sum(map(_category_bytes, cells.flatten()))
+    return _category_bytes(cells.values) if pa.types.is_nested(cells.type) else 0
+
+
 def _read_parquet(stream: IO[bytes], is_label: Callable[[str], bool]) -> pd.DataFrame:
     try:
-        file = pyarrow.parquet.ParquetFile(stream)
-        check_parquet(stream, file.metadata)
-        return _with_distinct_labels(_with_json_as_text(file.read()), is_label).to_pandas(
+        declared = pyarrow.parquet.read_metadata(stream)
+        check_cells(declared.num_rows, declared.num_columns)
+        stream.seek(0)
+        cells = declared.num_rows * declared.num_columns
+        table = pa.ipc.open_stream(guarded(native.parquet, stream.read(), cells=cells)).read_all()
+        check_room(table.get_total_buffer_size())
+        chunks = (chunk for column in table.columns for chunk in column.chunks)
+        check_text(sum(map(_category_bytes, chunks)), stream.tell())
+        return _with_distinct_labels(_with_json_as_text(table), is_label).to_pandas(
             split_blocks=True, self_destruct=True
         )
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+    except (Unreadable, pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The Parquet file is damaged ({error}). Export it again.") from None
 
 

@@ -9,11 +9,14 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from dashboard import cli
 from dashboard.export import report
-from tests.browser import served
+from tests.browser import served, upload, visit
+from tests.reading.packed_workbooks import ods
 
 # Streamlit resolves its settings as usual, and they are printed where it would start a server.
 WITHOUT_A_SERVER = """
@@ -109,6 +112,22 @@ def test_a_host_name_that_could_never_match_is_refused(name, capsys):
     with pytest.raises(SystemExit, match="2"):
         cli.parser().parse_args(["table.csv", "--allow-host", name])
     assert "a name alone" in capsys.readouterr().err
+
+
+@pytest.mark.xdist_group("browser")
+def test_the_server_refuses_an_upload_that_expands_hugely_and_opens_the_next(browser, tmp_path):
+    (tmp_path / "huge.ods").write_bytes(ods("x" * 30_000, 5_000, 10))
+    values = np.random.default_rng(0).normal(size=(12, 3))
+    pd.DataFrame(values, columns=list("abc")).to_excel(tmp_path / "small.xlsx", engine="xlsxwriter")
+    command = [sys.executable, "-c", "from dashboard.cli import main; main()"]
+    environment = {"PCA_LENS_MEMORY_MB": "500", "PYTHONPATH": str(cli.HERE.parent)}
+    with served(command, tmp_path, **environment) as (address, server):
+        with visit(browser, address) as page:
+            uploader = page.locator('[data-testid="stSidebar"] input[type="file"]')
+            uploader.set_input_files(tmp_path / "huge.ods")
+            page.get_by_text("expands to over 400 MB").wait_for()
+            upload(page, tmp_path / "small.xlsx")
+        assert server.poll() is None
 
 
 def test_the_report_is_drafted_beside_its_target_as_an_ordinary_file(tmp_path, monkeypatch):

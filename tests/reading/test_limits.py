@@ -1,4 +1,4 @@
-"""Small files that would expand past the memory are refused first."""
+"""Small files that would expand past the memory are refused, and the process lives on."""
 
 import gzip
 import io
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
@@ -21,29 +22,34 @@ from dashboard.session import link, visitors
 from dashboard.session.state import Session
 from dashboard.session.work import File
 from pca_core.data import limits
+from pca_core.reading import sheets_of
 from pca_core.saving.analysis import Analysis, Pin, dumps, loads
 from pca_core.saving.carrying import apply
 from pca_core.saving.choices import Choices
 from pca_core.steps import CenterRows
+from tests.reading.packed_workbooks import ods, xls, xlsb
 
-# Reads each file of a folder with 20 MB of room, unless its name says "free". It may take 300 MB
-# beyond what a first reading took, and 60 seconds of processor time.
+# Reads each file of a folder with 20 MB of room, unless its name says "free". This script has no
+# __main__ guard, as a user's may not. The system's caps, which children inherit, protect the
+# machine if the guard fails.
 CAPPED = r"""
 import io, json, re, resource, sys
 from contextlib import nullcontext
 from pathlib import Path
-import pyreadstat
 import pca_core as pc
 from pca_core.data.limits import within_room
+
+def taken(kind):
+    return 1024 * int(re.search(kind + r":\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 def check(needed):
     if needed > 20e6:
         raise pc.InputError("no room")
 
 pc.read_table(Path(sys.argv[1], "small.parquet"))
-held = 1024 * int(re.search(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-resource.setrlimit(resource.RLIMIT_DATA, (held + 300_000_000,) * 2)
+resource.setrlimit(resource.RLIMIT_DATA, (taken("VmData") + 2_000_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+before = taken("VmHWM")
 outcomes = {}
 for path in Path(sys.argv[1]).iterdir():
     with nullcontext() if "free" in path.name else within_room(check):
@@ -52,15 +58,22 @@ for path in Path(sys.argv[1]).iterdir():
             outcomes[path.name] = "read"
         except pc.InputError as error:
             outcomes[path.name] = str(error)
-print(json.dumps(outcomes))
+print(json.dumps(outcomes | {"growth": taken("VmHWM") - before}))
 """
 EXPECTED = {
     "small.parquet": "read",
-    "free-dictionary.parquet": "text would take 800 MB",
+    "free-dictionary.parquet": "expands to over 403 MB",
     "free-nested.parquet": "text would take 800 MB",
-    "free-prefixes.parquet": "text would take 120 MB",
+    "free-prefixes.parquet": "expands to over 402 MB",
     "free-pivot.csv": "10,000 rows and 10,000 columns",
-    "free-shared.xlsx": "text would take 60",
+    "free-shared.xlsx": "expands to over",
+    "free-numbers.ods": "stray cells",
+    "free-text.ods": "expands to over 400 MB",
+    "free-shared.xls": "expands to over 755 MB",
+    "free-far.xls": "expands to over 401 MB",
+    "free-shared.xlsb": "expands to over",
+    "free-far.xlsb": "stray cells",
+    "free-long-strings.dta": "expands to over",
     "free-merged.xlsx": "text would take 600 MB",
     "free-labels.dta": "text would take 600 MB",
     "dictionary.parquet": "no room",
@@ -86,7 +99,7 @@ def write_parquet(folder):
     write("free-nested.parquet", pa.ListArray.from_arrays([0, 80_000], repeated(10_000, 80_000)))
     write(
         "free-prefixes.parquet",
-        pa.chunked_array([pa.array(["x" * 10_000] * 100)] * 120),
+        pa.chunked_array([pa.array(["x" * 10_000] * 100)] * 600),
         use_dictionary=False,
         column_encoding="DELTA_BYTE_ARRAY",
     )
@@ -105,6 +118,13 @@ def write_workbooks(folder):
         sheet = book.add_worksheet()
         sheet.write(0, 0, 1)
         sheet.write(999_999, 18, 1)
+    block = [divmod(k, 10) for k in range(100_000)]
+    (folder / "free-numbers.ods").write_bytes(ods(1.5, 100_000, 900))
+    (folder / "free-text.ods").write_bytes(ods("x" * 30_000, 10_000, 10))
+    (folder / "free-shared.xls").write_bytes(xls("x" * 8_000, block))
+    (folder / "free-far.xls").write_bytes(xls("x", [(0, 0), (65_535, 255)]))
+    (folder / "free-shared.xlsb").write_bytes(xlsb("x" * 30_000, block))
+    (folder / "free-far.xlsb").write_bytes(xlsb("x", [(0, 0), (999_999, 16_000)]))
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +140,9 @@ def outcomes(tmp_path_factory):
         archive.writestr("zeros.csv", zeros)
     pd.DataFrame({"g": np.ones(20_000, "int8")}).to_stata(
         folder / "free-labels.dta", write_index=False, value_labels={"g": {1: "x" * 30_000}}
+    )
+    pd.DataFrame({"t": ["x" * 30_000] * 30_000}, dtype=object).to_stata(
+        folder / "free-long-strings.dta", write_index=False, version=117, convert_strl=["t"]
     )
     pyreadstat.write_sav(
         pd.DataFrame({"g": np.ones(80_000)}),
@@ -140,19 +163,49 @@ def outcomes(tmp_path_factory):
 @pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's.")
 @pytest.mark.xdist_group("limits")
 @pytest.mark.parametrize("name", EXPECTED)
-def test_a_file_is_judged_before_it_is_expanded(name, outcomes):
+def test_a_file_that_expands_too_far_is_refused(name, outcomes):
     assert EXPECTED[name] in outcomes[name]
+    assert outcomes["growth"] < 300e6
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view(), pa.json_()])
-def test_parquet_text_is_counted_in_every_cell(kind, monkeypatch):
+def test_parquet_categories_are_counted_in_every_cell_and_other_text_is_read(kind, monkeypatch):
     sizes = []
-    monkeypatch.setattr("pca_core.reading.parquet_size.check_text", lambda n, _: sizes.append(n))
-    texts = pa.array(["111", "22222", None] * 100, kind)
-    table = pa.table({"v": np.arange(300) ** 0.5, "t": texts, "a.b": ["xy"] * 300})
+    monkeypatch.setattr("pca_core.reading.typed_files.check_text", lambda n, _: sizes.append(n))
+    texts = ["111", "22222", None] * 100
+    columns = {"t": pa.array(texts, kind), "c": pa.array(texts).dictionary_encode()}
+    table = pa.table({"v": np.arange(300) ** 0.5, **columns})
     pq.write_table(table, file := io.BytesIO(), row_group_size=70)
     assert pc.read_table(io.BytesIO(file.getvalue())).n_rows == 300
-    assert sizes == [100 * (3 + 5) + 300 * 2]
+    assert sizes == [100 * (3 + 5)]
+
+
+def test_sheets_are_listed_under_the_same_guard_and_no_process_is_left():
+    before = set(psutil.Process().children())
+    assert sheets_of(ods("x", 10, 10)) == sheets_of(xls("x", [(0, 0)])) == ["Run"]
+    assert sheets_of(ods("x" * 30_000, 5_000, 10)) == []
+    assert set(psutil.Process().children()) <= before
+
+
+def test_a_reader_is_stopped_when_its_time_is_up(monkeypatch):
+    monkeypatch.setattr(limits, "READER_SECONDS", 0)
+    monkeypatch.setattr(limits, "READER_SECONDS_PER_MB", 0)
+    with pytest.raises(pc.InputError, match="still not read"):
+        pc.read_table(io.BytesIO(ods(1.5, 30_000, 100)))
+
+
+def test_no_file_may_take_over_half_of_the_machines_memory():
+    total = psutil.virtual_memory().total
+    limits.check_reader(total // 2, 0, file_size=total, cells=0)
+    with pytest.raises(pc.InputError, match="half of this machine's memory"):
+        limits.check_reader(total // 2 + 1, 0, file_size=total, cells=0)
+
+
+def test_a_reader_that_crashes_is_a_refusal(monkeypatch, tmp_path):
+    (tmp_path / "python_calamine.py").write_text("import os; os.abort()")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(pc.InputError, match="ran out of memory, or crashed"):
+        pc.read_table(io.BytesIO(ods(1.5, 10, 10)))
 
 
 def test_the_longest_recipe_is_fitted_and_a_longer_one_is_refused():

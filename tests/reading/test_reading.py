@@ -1,7 +1,6 @@
 import csv
 import datetime
 import io
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pca_core as pc
-from pca_core.reading import sheets_of
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 EXPECTED = list(csv.reader((INPUTS / "expected.csv").read_text().splitlines()))[1:]
@@ -214,7 +212,7 @@ def test_damaged_files_are_refused(content):
         read(content)
 
 
-def test_limits_are_named_before_anything_is_unpacked(monkeypatch):
+def test_limits_are_named():
     with xlsxwriter.Workbook(stray := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         sheet.write(0, 0, 1)
@@ -223,20 +221,6 @@ def test_limits_are_named_before_anything_is_unpacked(monkeypatch):
         read(stray.getvalue())
     with pytest.raises(pc.InputError, match="1,000,000"):
         read(("1," * 1_000_000 + "1\n") * 3, separator=",")
-    monkeypatch.setattr("pca_core.reading.workbook.MAX_WORKBOOK_BYTES", 1e6)
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", b" " * 2_000_000)
-    with pytest.raises(pc.InputError, match="unpacks to 2 MB"):
-        read(packed.getvalue())
-
-
-def test_a_workbook_over_the_limit_is_not_unpacked_for_its_sheet_names(monkeypatch):
-    pd.DataFrame({"a": [1, 2]}).to_excel(
-        book := io.BytesIO(), sheet_name="Run", engine="xlsxwriter"
-    )
-    assert sheets_of(book.getvalue()) == ["Run"]
-    monkeypatch.setattr("pca_core.reading.workbook.MAX_WORKBOOK_BYTES", 100)
-    assert sheets_of(book.getvalue()) == []
 
 
 CELLS = st.sampled_from(
