@@ -107,7 +107,7 @@ def resumed(token: str, text: str) -> Session:
     """Return a session of its own with the work that a tab had. A duplicated tab gets a copy."""
     session = Session()
     session.history.notices.clear()
-    if earlier := VISITORS.take(token):
+    if earlier := VISITORS.hand_over(token, session):
         session.history.take_over(earlier.history)
         session.view = replace(earlier.view)
         session.tried = dict(earlier.tried)

@@ -1,12 +1,16 @@
-"""Ties a session to its browser tab. tab.js has the browser's part."""
+"""Ties a session to its browser tab. tab.js has the browser's part.
 
-from dataclasses import astuple, dataclass
+The callbacks here use `read_state`, so that a click which arrives meanwhile cannot cut them short.
+"""
+
+from dataclasses import astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import cast
 
 import streamlit as st
 
+from dashboard.private_api import read_state
 from dashboard.session import link, stored
 from dashboard.session.state import Session
 from dashboard.session.visitors import VISITORS
@@ -25,47 +29,67 @@ class Screen:
     height: int = 768
 
 
+@dataclass
+class _Tab:
+    """What the server knows of its browser tab.
+
+    `resumed` is the token that the tab came back with. `merged` has the opening and the stamp of
+    the stored record that was taken in last.
+    """
+
+    session: Session
+    first_link: dict[str, str]
+    screen: Screen = field(default_factory=Screen)
+    resumed: str | None = None
+    merged: tuple[str, object] | None = None
+    runs: int = 0
+
+
+def _tab() -> _Tab:
+    return cast(_Tab, read_state("browser"))
+
+
 def screen() -> Screen:
-    return cast(Screen, st.session_state.get("screen", Screen()))
+    return _tab().screen
 
 
 def _resized() -> None:
-    size = st.session_state["tab"].get("screen")
+    size, tab = read_state("tab").get("screen"), _tab()
     low, high = _PIXELS
     if isinstance(size, list) and len(size) == 2 and all(type(each) is int for each in size):
-        st.session_state["screen"] = Screen(*(min(max(each, low), high) for each in size))
+        tab.screen = Screen(*(min(max(each, low), high) for each in size))
     # This is no click, so the notices stay.
-    st.session_state["session"].history.keep_notices()
+    tab.session.history.keep_notices()
 
 
 @st.fragment(run_every=_HEARTBEAT_SECONDS)
 def _heartbeat() -> None:
     """Counts an open tab as present. With a timer, Streamlit also reruns after a reconnection."""
-    session = st.session_state["session"]
+    session = _tab().session
     VISITORS.keep(session.token, session)
 
 
 def _resume(page: str) -> None:
-    kept = st.session_state["tab"].get("kept")
-    if not isinstance(kept, dict) or "resumed" in st.session_state:
+    kept, tab = read_state("tab").get("kept"), _tab()
+    if not isinstance(kept, dict) or tab.resumed:
         return
-    st.session_state["resumed"] = token = str(kept.get("token"))
+    tab.resumed = str(kept.get("token"))
     try:
-        session = stored.resumed(token, str(kept.get("work")))
+        session = stored.resumed(tab.resumed, str(kept.get("work")))
     except InputError as error:
-        st.session_state["session"].notify(f"Your earlier work did not come back. {error}")
+        tab.session.notify(f"Your earlier work did not come back. {error}")
         return
-    link.follow(session, st.session_state["first link"], page)
-    st.session_state["session"] = session
+    link.follow(session, tab.first_link, page)
+    tab.session = session
 
 
 def _merge_stored() -> None:
-    found = st.session_state["tab"].get("stored")
-    session: Session = st.session_state["session"]
+    found, tab = read_state("tab").get("stored"), _tab()
+    session = tab.session
     session.history.keep_notices()
     if not isinstance(found, dict) or found.get("opening") != session.work.desk.opening:
         return
-    st.session_state["merged"] = [found["opening"], found.get("stamp")]
+    tab.merged = found["opening"], found.get("stamp")
     work, seen = str(found.get("work")), found.get("seen")
     try:
         if found.get("namesake"):
@@ -78,20 +102,23 @@ def _merge_stored() -> None:
 
 def session_of_tab(page: str) -> Session:
     """Return the tab's session: first from its address, then from a returning tab's token."""
-    if "session" not in st.session_state:
-        st.session_state["first link"] = st.query_params.to_dict()
-        st.session_state["session"] = link.read(st.session_state["first link"], page)
-    st.session_state["runs"] = st.session_state.get("runs", 0) + 1
-    session: Session = st.session_state["session"]
-    return session
+    if "browser" not in st.session_state:
+        address = st.query_params.to_dict()
+        st.session_state["browser"] = _Tab(link.read(address, page), address)
+    tab = _tab()
+    tab.runs += 1
+    # The token is known here before the browser can store it.
+    VISITORS.keep(tab.session.token, tab.session)
+    st.session_state["session"] = tab.session
+    return tab.session
 
 
 def keep(session: Session, page: str) -> None:
     data = {
         "token": session.token,
-        "resumed": st.session_state.get("resumed"),
+        "resumed": _tab().resumed,
         "table": stored.to_store(session),
-        "merged": st.session_state.get("merged"),
+        "merged": _tab().merged,
         "closed": {desk.opening: stored.storage_names("", desk) for desk in session.closed},
         "work": stored.snapshot(session),
         "screen": astuple(screen()),
@@ -110,5 +137,5 @@ def keep(session: Session, page: str) -> None:
 def write_address(session: Session, page: str) -> None:
     """The first address stays until tab.js is there, or Back would return to it."""
     address = link.write(session, page)
-    if st.session_state["runs"] > 1 and address != st.query_params.to_dict():
+    if _tab().runs > 1 and address != st.query_params.to_dict():
         st.query_params.from_dict(address)

@@ -71,12 +71,16 @@ class Visitors:
             self._kept[token] = session, time.time()
             self._forget(setting(HOURS) * 3_600)
 
-    def take(self, token: str) -> Any:
-        """The session with this token, or None. From now on only its own tab keeps it alive."""
+    def hand_over(self, token: str, successor: object) -> Any:
+        """Return the session with this token, or None. Only its own tab keeps it alive from now on.
+
+        Once it is gone, the token finds `successor`: a tab that follows one link after another may
+        leave before it has stored its new token.
+        """
         with self._lock:
-            session = self._alive.get(token)
-            self._kept.pop(token, None)
-            return session
+            kept, _ = self._kept.get(token, (None, 0))
+            self._kept[token] = successor, time.time()
+            return self._alive.get(token, kept)
 
     def _forget(self, seconds: float) -> None:
         gone = [token for token, (_, seen) in self._kept.items() if time.time() - seen > seconds]

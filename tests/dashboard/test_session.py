@@ -328,6 +328,16 @@ def test_a_tab_gets_its_session_back_or_else_its_work(session, month):
     assert forgotten.analysis == session.analysis
 
 
+def test_a_tab_that_leaves_before_it_stores_its_new_token_still_finds_its_work(month):
+    first = Session()
+    first.open(csv(month))
+    VISITORS.keep(token := first.token, first)
+    resumed(token, "")
+    del first
+    gc.collect()
+    assert resumed(token, "").data.n_rows == 40
+
+
 def test_one_of_ten_visitors_is_past_the_cap_and_the_others_go_on(wine, monkeypatch):
     monkeypatch.setattr(VISITORS, "_held", type(VISITORS._held)())
     monkeypatch.setattr("pca_core.data.cache.BASE_BYTES", 0)
