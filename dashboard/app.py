@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.controls import notices, sidebar, sides
+from dashboard.controls import notices, scripts, sidebar, sides
 from dashboard.controls.widgets import plain, stop_if_unwanted
 from dashboard.private_api import keep_uploads_in_memory
 from dashboard.session import tab
@@ -65,6 +65,7 @@ def main() -> None:
     sidebar.show(session, key)
     with st.container(gap=None):
         tab.keep(session, key)
+        last = st.container(gap=None)
         with st.container(gap="xsmall"):
             notices.show(session, key)
     # A new address makes the browser render again, so after a click it waits for the charts.
@@ -73,6 +74,8 @@ def main() -> None:
     if not notices.needs_file(session, key):
         with interruptible(stop_if_unwanted):
             page.run()
+    with last:
+        scripts.after_run()
     tab.write_address(session, key)
 
 

@@ -57,8 +57,9 @@ def chromium():
 
 
 def visit(browser, address, size=(1366, 768), **options):
-    """A new visitor, by default on a projector's screen."""
-    page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
+    """A new visitor, by default on a projector's screen. In a browser's context, a new tab."""
+    page = browser.new_page(**options)
+    page.set_viewport_size({"width": size[0], "height": size[1]})
     page.set_default_timeout(120_000)
     page.goto(address)
     page.wait_for_selector('[data-testid="stElementContainer"]')

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.charts.figure import Figure
 from dashboard.charts.result_figure import SIZES, Size, result_caption, result_figure
-from dashboard.controls import drawing, layout, reshaping, sides, tables, widgets
+from dashboard.controls import drawing, layout, reshaping, scripts, sides, tables, widgets
 from dashboard.controls.drawing import style
 from dashboard.controls.widgets import bound, plain
 from dashboard.export.images import Image, image
@@ -81,8 +81,7 @@ def _words(session: Session, fitted: Fit, figure: Figure) -> None:
         "Methods": methods(fitted, session.color, choices.axes, session.analysis.n_examined),
     }
     for heading, text in texts.items():
-        st.markdown(f"**{heading}**")
-        st.code(text, None, wrap_lines=True)
+        scripts.copyable(heading, text)
 
 
 def _index(session: Session, fits: dict[str, Fit], side: str) -> None:
