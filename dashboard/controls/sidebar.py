@@ -39,7 +39,7 @@ def _data(session: Session) -> None:
     data = session.data
     current = session.work.current
     desks = session.work.open_desks() | {current: session.work.desk}
-    titles = {key: desks[key].name for key in sorted(desks) if key not in EXAMPLES}
+    titles = {key: desks[key].title for key in sorted(desks) if key not in EXAMPLES}
     titles |= {key: each.title for key, each in EXAMPLES.items()}
     about = EXAMPLES[current].about if current in EXAMPLES else None
     widgets.menu("Data", "table", titles, current, session.choose, help=about)
@@ -58,7 +58,7 @@ def _data(session: Session) -> None:
 def _offer(session: Session) -> None:
     """Offer work that was done on another table. None of it comes along unasked."""
     if offer := session.view.offer:
-        name = plain(offer.desk.name)
+        name = plain(offer.desk.title)
         st.button(
             f"Use the work stored for an earlier {name}"
             if offer.whole

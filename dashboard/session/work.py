@@ -115,6 +115,12 @@ class Desk:
     opening: str = field(default_factory=secrets.token_hex, compare=False)
 
     @property
+    def title(self) -> str:
+        """The table's name, with its sheet if the user has chosen one."""
+        sheet = self.analysis.reading.sheet
+        return f"{self.name}: {sheet}" if sheet else self.name
+
+    @property
     def awaits_samples(self) -> bool:
         return bool(self.file and self.samples and not self.file.samples)
 
