@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pca_core.arguments import instance
 from pca_core.data.dataset import Dataset, as_frame
+from pca_core.data.features import floats, is_number_type
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
-from pca_core.steps.contract import Family
+from pca_core.steps.contract import Family, labels_named
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count, listing
 
@@ -37,10 +39,18 @@ def _check_all_rows(frame: pd.DataFrame, positions: Array) -> None:
         )
 
 
+def _with_indicators(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    """Turn columns of True and False into 1 and 0, unless a step names them as labels."""
+    labels = {name for step in recipe.pipeline for name in labels_named(step)}
+    booleans = [name for name, dtype in frame.dtypes.items() if dtype.kind == "b"]
+    return frame.astype({name: float for name in booleans if str(name) not in labels})
+
+
 class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Preprocess a table by a recipe, as `Fit.preprocessed` does, learning from training rows.
 
-    A frame's columns of text are labels: steps can use them, and they are not returned. An array's
+    A frame's columns of text are labels: steps can use them, and they are not returned. Columns of
+    True and False are numbers, unless a step names them as labels. Infinity is refused. An array's
     columns are named "0", "1" and so on in the recipe.
 
     Parameters
@@ -59,7 +69,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         if hasattr(X, "columns"):
-            return as_frame(validate_data(self, X, reset=reset, skip_check_array=True), "X")
+            frame = as_frame(validate_data(self, X, reset=reset, skip_check_array=True), "X")
+            typed = frame.infer_objects()
+            numbers = typed.loc[:, [is_number_type(dtype) for dtype in typed.dtypes]]
+            assert_all_finite(floats(numbers), allow_nan=True, input_name="X")
+            return frame
         fewest = 2 if reset else 1
         values = validate_data(
             self,
@@ -74,7 +88,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _learn(self, X: Any) -> Fit:
         recipe = DEFAULT if self.recipe is None else instance(self.recipe, Recipe, "recipe")
         _check_keeps_rows(recipe)
-        frame = self._frame(X, reset=True)
+        frame = _with_indicators(self._frame(X, reset=True), recipe)
         fitted = Fit(Dataset(frame, subject=False), recipe)
         _check_all_rows(frame, fitted.rows.positions)
         # A step may keep its result for the training rows, which a model has no use for.
@@ -101,7 +115,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Preprocess rows with what was learned."""
         check_is_fitted(self)
         frame = self._frame(X, reset=False)
-        block = self.fitted_recipe_.prepare(frame.set_axis(self._input_names, axis=1))
+        fitted = self.fitted_recipe_
+        block = fitted.apply(fitted.read(frame.set_axis(self._input_names, axis=1)))
         _check_all_rows(frame, block.positions if block else np.empty(0, int))
         return (
             self.scaling_.scale(block.values) if block else np.empty((0, len(self._output_names)))

@@ -3,6 +3,7 @@ import os
 import shutil
 import sys
 
+from pca_core.data import limits
 from pca_core.data.cache import cached
 
 # Two test workers with a thread pool each would only fight over the cores.
@@ -50,8 +51,8 @@ def few_resamples(monkeypatch):
     monkeypatch.setattr(
         resampling, "_chance_shares", cached(8)(resampling._chance_shares.__wrapped__)
     )
-    for name in ("_BOOTSTRAP", "_SHUFFLES"):
-        monkeypatch.setattr(resampling, name, resampling._Budget(0, 40, 40))
+    for name in ("MAX_RESAMPLES", "MAX_SHUFFLES"):
+        monkeypatch.setattr(limits, name, 40)
 
 
 @pytest.fixture

@@ -84,3 +84,20 @@ def test_it_refuses_by_name_to_drop_rows(recipe, named):
 def test_it_refuses_to_drop_a_new_row():
     with pytest.raises(InputError, match=r"1 row with NaN \(1\)"):
         Preprocessor().fit(X).transform(X.head(3).replace(13.2, np.nan))
+
+
+def test_indicator_columns_are_numbers_unless_a_step_names_them():
+    frame = X[["ash", "hue"]].join(pd.get_dummies(Y, prefix="is"))
+    expected = StandardScaler(with_std=False).fit_transform(frame)
+    assert_allclose(Preprocessor().fit_transform(frame), expected, atol=1e-12)
+    assert_allclose(Preprocessor().fit(frame).transform(frame), expected, atol=1e-12)
+    model = Preprocessor(Recipe(steps=[steps.CenterWithin("is_0")])).fit(frame)
+    assert list(model.get_feature_names_out()) == ["ash", "hue", "is_1", "is_2"]
+
+
+@pytest.mark.parametrize("given", [pd.DataFrame, np.asarray])
+def test_infinity_is_refused(given):
+    model, infinite = Preprocessor(LOGGED).fit(given(X)), given(X.replace(13.2, np.inf))
+    for method in (model.transform, model.fit):
+        with pytest.raises(ValueError, match="infinity"):
+            method(infinite)

@@ -1,4 +1,4 @@
-"""The largest inputs that are accepted. Each is checked before it can exhaust the memory."""
+"""Limits on inputs, each checked before it can exhaust the memory, and limits on work."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -38,6 +38,28 @@ FEWEST_SAMPLED = 2_000
 _COPIES = 3
 # Python and its libraries take up to this much before they have read anything.
 _INTERPRETER_BYTES = 200_000_000
+
+# Resampling. Work is counted in operations, which are estimated from shapes and never timed.
+FEWEST_ROUNDS = 40
+MAX_RESAMPLES = 2_000
+MAX_SHUFFLES = 500
+SHUFFLING_WORK = 1e9
+# The bootstrap spends this much, or what enough resamples take, up to the two limits below.
+BOOTSTRAP_WORK = 4e9
+ENOUGH_RESAMPLES = 200
+MAX_DECOMPOSING_WORK = 2e12
+MAX_PREPROCESSING_WORK = 1e10
+# A step that takes more than this to learn once, about half a second, is held fixed.
+MAX_STEP_WORK = 1e9
+# A bootstrap of more than this, a few seconds, runs only when it is asked for.
+UNASKED_WORK = 1e11
+# Up to this much for each resample, all rows are drawn. The long-table bootstrap only approximates
+# a step that learns more than a shift, so such a step is worth more.
+FULL_RESAMPLE_WORK = 2e7
+FULL_RELEARNING_WORK = 1e8
+# Beyond that, a resample draws this many rows or more, from a pool of about this many cells.
+SUBSAMPLE_ROWS = 2_000
+POOL_CELLS = 10_000_000
 
 _room_check = ContextVar[Callable[[int], None]]("room_check", default=lambda needed: None)
 

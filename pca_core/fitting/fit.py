@@ -1,6 +1,7 @@
 """A PCA of one table under one recipe: centering, scaling and the decomposition."""
 
 import functools
+import warnings
 from collections.abc import Collection, Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -411,16 +412,29 @@ class Fit:
             self.recipe, self.rows.cleaned.columns, self.rows.fitted_steps, self.data.subject
         )
 
+    def _new_rows(self, frame: pd.DataFrame) -> Block | None:
+        """Run new rows through the steps, and warn of those that a missing value leaves out."""
+        block = self.fitted_recipe.read(frame)
+        if len(lost := frame.index.delete(block.positions)):
+            warnings.warn(
+                f"The result is NaN for {count(len(lost), 'row')} with a missing value "
+                f"({listing(lost)}). To score such rows, fit with a Fill step, ahead of any step "
+                "that needs complete rows.",
+                stacklevel=3,
+            )
+        return self.fitted_recipe.apply(block)
+
     def project(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The scores of new rows, preprocessed with this fit's means, spreads and fills.
 
-        No row is filtered out. One that cannot be scored gets NaN: an incomplete row when the
-        recipe drops those, and the first row under differences, which follow the frame's order.
+        No row is filtered out. One that cannot be scored gets NaN: the first row under
+        differences, which follow the frame's order, and a row with a missing value that no step
+        fills. A warning counts the latter.
         """
         frame = as_frame(frame, "frame")
         names = self._names()
         scores = np.full((len(frame), len(names)), np.nan)
-        if block := self.fitted_recipe.prepare(frame):
+        if block := self._new_rows(frame):
             scores[block.positions] = self.projection(len(names))(block.values)
         return pd.DataFrame(scores, frame.index, names)
 
@@ -460,7 +474,7 @@ class Fit:
             frame = as_frame(frame, "frame")
             index, t2_limit = frame.index, hotelling.new_t2_limit(n, size)
             t2, q = np.full((2, len(frame)), np.nan)
-            if block := self.fitted_recipe.prepare(frame):
+            if block := self._new_rows(frame):
                 t2[block.positions], q[block.positions] = t2_and_q(block.values)
             hotelling.warn_if_wide(n, len(self.columns))
         return pd.DataFrame({"t2": t2, "t2_limit": t2_limit, "q": q, "q_limit": q_limit}, index)

@@ -22,8 +22,8 @@ class FittedRecipe:
     fitted_steps: tuple[FittedStep, ...]
     subject: str | None
 
-    def prepare(self, frame: pd.DataFrame) -> Block | None:
-        """Run the rows that can be scored through every step; None if there are none."""
+    def read(self, frame: pd.DataFrame) -> Block:
+        """Read the fit's columns of new rows, less the rows with a missing value and no fill."""
         frame = frame.rename(columns=str)
         needed = list(self.columns.names)
         for fitted_step in self.fitted_steps:
@@ -36,8 +36,11 @@ class FittedRecipe:
         fillable = self.recipe.fills_gaps and blocked_by_gaps(self.recipe.pipeline) is None
         chosen = choosing(self.recipe, keeps_gaps=fillable).replace(keep_rows={})
         try:
-            block = read_frame(chosen, self.columns, frame)
+            return read_frame(chosen, self.columns, frame)
         except (TypeError, ValueError) as error:
             raise InputError(f"The new rows hold something that is not a number: {error}") from None
+
+    def apply(self, block: Block) -> Block | None:
+        """Run the rows that `read` gave through every step; None if none is left."""
         with explaining(self.recipe):
             return run(self.fitted_steps, block, self.subject)

@@ -344,7 +344,7 @@ class AfterStep(Stage):
         self.sizes: Array | None = None
         # What is slow to compute stays with the stage. Other values are cached, and may go.
         self.values = self.fitted_step.learned.values
-        if self.values is None and self.fitted_step.learned.cost:
+        if self.values is None and step.operations(before.count, len(before.columns)):
             self.values = self.compute(slice(None)).values
         self.is_cached = self.values is None and (
             len(self.positions) * len(self.columns) <= STORED_CELLS

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pca_core.data.limits import SUBSAMPLE_ROWS
 from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, unit_factors
 from pca_core.inference.bootstrap import Resample, scale_factors
@@ -21,7 +22,6 @@ from pca_core.numerics.design import Design
 from pca_core.numerics.leading import largest
 from pca_core.steps.scalings import Spread
 
-_SUBSAMPLE = 2_000
 _INFLUENTIAL_ROWS = 500
 # Large subjects are thinned, so that a draw has at most this many times the subsample's rows.
 _MOST_SUBSAMPLES = 10
@@ -29,35 +29,34 @@ _MOST_SUBSAMPLES = 10
 _VANISHED = 1e-24
 
 
-def subsample_size(fitted: Fit) -> int:
-    """Return how many rows stand in for a long table; of a short one, all."""
-    return min(len(fitted.rows.positions), max(_SUBSAMPLE, 4 * len(fitted.columns)))
-
-
 class LongResamples:
     """An endless iterator over the first `size` components of a long table's resamples."""
 
-    def __init__(self, fitted: Fit, pool: Pool, rng: np.random.Generator, size: int) -> None:
+    def __init__(
+        self, fitted: Fit, pool: Pool, rng: np.random.Generator, size: int, subsample: int
+    ) -> None:
         self._fitted, self._pool, self._rng, self._size = fitted, pool, rng, size
         self._unit = fitted.multiplier / fitted.sd[0]
         self._units = unit_factors(fitted.recipe, fitted.columns) / self._unit
         pooled = pool.prepared.values
-        yardstick = Yardstick.of(pooled[sample_rows(len(pooled), _SUBSAMPLE)], fitted.moments.sd)
-        most = min(_INFLUENTIAL_ROWS, subsample_size(fitted) // 4)
+        yardstick = Yardstick.of(
+            pooled[sample_rows(len(pooled), SUBSAMPLE_ROWS)], fitted.moments.sd
+        )
+        most = min(_INFLUENTIAL_ROWS, subsample // 4)
         self._far = influential(fitted.rows.arrays(), yardstick, most)
         self._far_rows = self._scaled(self._far.rows)
         self._bulk = np.flatnonzero(self._far.in_bulk(pooled))
         self._n_bulk = fitted.n_rows - len(self._far_rows)
         design = design_of(fitted.rows)
         if design.has_subjects:
-            most = _MOST_SUBSAMPLES * subsample_size(fitted)
+            most = _MOST_SUBSAMPLES * subsample
             self._bulk = self._bulk[pool.design.take(self._bulk).sample(most)]
         self._bulk_design = pool.design.take(self._bulk)
         # Beyond its sample, the subjects of a Dask table's rows are unknown.
         places = self._far.places
         self._far_design = Design(len(places)) if fitted.data.on_dask else design.take(places)
         self._n_replicates = max(design.replicates(fitted.n_rows), self._far_design.n_subjects)
-        self._n_drawn = self._bulk_design.subjects_for(subsample_size(fitted) - len(places))
+        self._n_drawn = self._bulk_design.subjects_for(subsample - len(places))
         self._shrink = np.sqrt(self._n_drawn / design.replicates(self._n_bulk))
         factor = fitted.centered_factor / fitted.sd[0]
         self._bulk_sums = -self._far_rows.sum(axis=0)

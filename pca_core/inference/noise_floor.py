@@ -7,7 +7,8 @@ from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.inference.drift import drifting_columns
 from pca_core.inference.pattern import pattern_limit
-from pca_core.inference.resampling import FEWEST_ROWS, Stability, bootstrap, is_slow, steps_to_redo
+from pca_core.inference.plan import plan
+from pca_core.inference.resampling import FEWEST_ROWS, Stability, bootstrap
 from pca_core.numerics.design import Design
 from pca_core.progress import Progress, part
 from pca_core.steps.contract import Family
@@ -20,7 +21,7 @@ def _held_fixed(fitted: Fit) -> tuple[str, ...]:
     fixed = []
     if fitted.recipe.most_variable or fitted.recipe.max_missing is not None:
         fixed.append("the choice of columns")
-    for fitted_step in steps_to_redo(fitted).held:
+    for fitted_step in plan(fitted).steps.held:
         if fitted_step.step.family is Family.GAPS:
             fixed.append("the filled values")
         else:
@@ -95,7 +96,9 @@ def noise_floor(
 ) -> NoiseFloor:
     """Resample each side. Only a `patient` caller waits for one that is slow."""
     too_short = tuple(side for side, each in fits.items() if len(each.rows.positions) < FEWEST_ROWS)
-    too_slow = tuple(side for side, each in fits.items() if is_slow(each) and not patient)
+    too_slow = tuple(
+        side for side, each in fits.items() if not (patient or plan(each).quick_bootstrap)
+    )
     kept = {side: each for side, each in fits.items() if side not in (*too_short, *too_slow)}
     results = {
         side: bootstrap(each.original, 0, part(progress, k, len(kept)))

@@ -9,26 +9,26 @@ from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.pipeline import learn
 from pca_core.inference.bootstrap import precision
-from pca_core.inference.long_bootstrap import subsample_size
-from pca_core.inference.relearning import DrawnRows, relearning
+from pca_core.inference.plan import Plan
+from pca_core.inference.relearning import DrawnRows
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import eigenvalues, row_products
 from pca_core.numerics.moments import unit_columns
 from pca_core.steps.contract import Family
 
 
-def shuffled_eigenvalues(fitted: Fit, rng: np.random.Generator) -> Iterator[Array]:
+def shuffled_eigenvalues(fitted: Fit, planned: Plan, rng: np.random.Generator) -> Iterator[Array]:
     """Yield the eigenvalues of one shuffled table after another, relative to PC1's."""
     n = fitted.n_rows
     whole = design_of(fitted.rows)
-    some = whole.sample(subsample_size(fitted))
+    some = whole.sample(planned.subsample)
     design, block = whole.take(some), fitted.rows.read(some)
     sd = fitted.column_sd / fitted.sd[0]
     mean = fitted.column_mean / fitted.sd[0] * np.sqrt(n / (n - 1))
     centered = block.values - block.values[0]
     centered -= centered.mean(axis=0)
     is_whole = len(centered) == n
-    learning = relearning(fitted.rows).learning
+    learning = planned.steps.learning
     effects = [each for each in learning if is_whole and each.step.family is Family.EFFECTS]
     scaled = (unit_columns(centered) * sd).astype(precision(fitted), order="C")
     for table in design.shuffled_tables(scaled, rng):

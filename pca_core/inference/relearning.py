@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pca_core.data.labels import RowLabels
+from pca_core.data.limits import MAX_STEP_WORK
 from pca_core.errors import InputError
 from pca_core.fitting.design import design_of
 from pca_core.fitting.pipeline import FittedStep, learn
@@ -90,12 +91,18 @@ class Relearning:
         return block
 
 
-def relearning(rows: Stage) -> Relearning:
-    """Find the steps that a resample can redo: those after any that pairs rows or is too slow."""
+def relearning(rows: Stage, drawn: int) -> Relearning:
+    """Find the steps that a resample of `drawn` rows can redo.
+
+    They are those after the last step that pairs rows, or that is too much work to learn again.
+    """
     stages = rows.stages
     first = 0
     for k, stage in enumerate(stages):
-        if stage.pairs is not None or stage.fitted_step.learned.redo is Redo.TOO_SLOW:
+        each = stage.fitted_step
+        learns = each.learned.redo is Redo.AGAIN
+        is_costly = learns and each.step.operations(drawn, len(each.given)) > MAX_STEP_WORK
+        if stage.pairs is not None or is_costly:
             first = k + 1
     held = tuple(
         fitted_step

@@ -15,11 +15,11 @@ from pca_core.errors import InputError
 from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, checked_arguments, component_names
 from pca_core.inference.bootstrap import Resample, plain_resamples, wide_resamples
-from pca_core.inference.long_bootstrap import LongResamples, subsample_size
+from pca_core.inference.long_bootstrap import LongResamples
 from pca_core.inference.parallel_analysis import shuffled_eigenvalues
-from pca_core.inference.relearning import Pool, Relearning, relearning
+from pca_core.inference.plan import Plan, plan
+from pca_core.inference.relearning import Pool
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.leading import LANCZOS_ORDER
 from pca_core.numerics.tails import Tails
 from pca_core.progress import Progress, check_progress, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
@@ -29,33 +29,6 @@ FEWEST_ROWS = 10
 COMPONENTS = 5
 _MOST_KEPT = 60
 _TAIL = 0.025
-_POOL_CELLS = 10_000_000
-# Up to this many operations for each resample, all rows are drawn. The long-table bootstrap only
-# approximates a step that learns more than a shift, so such a step is worth more.
-_AFFORDABLE = 2e7
-_AFFORDABLE_TO_RELEARN = 1e8
-_OPERATIONS_PER_CELL = 50
-# The operations of matrix products that take a few seconds. Those of a step take longer each.
-_FEW_SECONDS = 1e11
-_STEPS_SLOWER = 5
-
-
-@dataclass(frozen=True)
-class _Budget:
-    """How many operations to spend, within a fewest and a most number of rounds."""
-
-    operations: float
-    fewest: int
-    most: int
-
-    def rounds(self, cost: float) -> int:
-        return int(np.clip(self.operations / max(cost, 1), self.fewest, self.most))
-
-
-_BOOTSTRAP = _Budget(4e9, 200, 2_000)
-_LARGE_TABLE = _Budget(2e12, 40, 2_000)
-_RELEARNING = _Budget(1e10, 40, 2_000)
-_SHUFFLES = _Budget(1e9, 40, 500)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,58 +85,12 @@ class Stability:
         )
 
 
-def _cost(fitted: Fit, rows: int) -> float:
-    """Estimate the operations that it takes to decompose this many of the fit's rows."""
-    small = min(rows, len(fitted.columns))
-    return rows * len(fitted.columns) * (small + 150) + 12 * min(small, LANCZOS_ORDER) ** 3
-
-
-def _pool_size(fitted: Fit) -> int:
-    columns = max(len(fitted.columns), len(relearning(fitted.rows).start.columns))
-    return min(len(fitted.rows.positions), max(_POOL_CELLS // columns, 2 * subsample_size(fitted)))
-
-
-def _is_long(fitted: Fit) -> bool:
-    """Whether the fit has too many rows for every resample to draw them all."""
-    n = fitted.n_rows
-    affordable = _AFFORDABLE if relearning(fitted.rows).shifts_only else _AFFORDABLE_TO_RELEARN
-    return n > _pool_size(fitted) or (n > subsample_size(fitted) and _cost(fitted, n) > affordable)
-
-
-def steps_to_redo(fitted: Fit) -> Relearning:
-    """Return the steps of each resample. A long table's must keep the fit's columns."""
-    steps = relearning(fitted.rows)
-    return steps.holding_columns() if _is_long(fitted) else steps
-
-
-def _costs(fitted: Fit) -> tuple[float, float]:
-    """Estimate the operations in one resample: to decompose it, and to redo its steps."""
-    rows = subsample_size(fitted) if _is_long(fitted) else fitted.n_rows
-    steps = steps_to_redo(fitted)
-    step_cost = sum(each.learned.cost for each in steps.learning) * rows / fitted.n_rows
-    if not steps.shifts_only:
-        cells = rows * len(steps.start.columns)
-        step_cost += _OPERATIONS_PER_CELL * cells * len(steps.fitted_steps)
-    return _cost(fitted, rows), step_cost
-
-
-def _n_resamples(fitted: Fit) -> int:
-    cost, step_cost = _costs(fitted)
-    return min(_BOOTSTRAP.rounds(cost), _LARGE_TABLE.rounds(cost), _RELEARNING.rounds(step_cost))
-
-
-def is_slow(fitted: Fit) -> bool:
-    """Whether the fit's bootstrap has yet to run, and would take more than a few seconds."""
-    if any(key == (fitted.original.cache_key, 0) for key, _ in fitted.cache.items(bootstrap)):
-        return False
-    cost, step_cost = _costs(fitted)
-    return _n_resamples(fitted) * (cost + _STEPS_SLOWER * step_cost) > _FEW_SECONDS
-
-
-def _resamples(fitted: Fit, pool: Pool, rng: np.random.Generator, size: int) -> Iterator[Resample]:
-    if _is_long(fitted):
-        return LongResamples(fitted, pool, rng, size)
-    if len(fitted.columns) > fitted.n_rows and not steps_to_redo(fitted).learning:
+def _resamples(
+    fitted: Fit, planned: Plan, pool: Pool, rng: np.random.Generator, size: int
+) -> Iterator[Resample]:
+    if planned.is_long:
+        return LongResamples(fitted, pool, rng, size, planned.subsample)
+    if fitted.is_wide and not planned.steps.learning:
         return wide_resamples(fitted, pool, rng, size)
     return plain_resamples(fitted, pool, rng, size)
 
@@ -178,11 +105,11 @@ def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> S
     # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
     size = int(np.sum(fitted.sd[:COMPONENTS] > 1e-6 * fitted.sd[0]))
     reference = fitted.vectors[:, :size]
-    pooled = design_of(fitted.rows).sample(_pool_size(fitted))
-    pool = Pool(fitted.rows, steps_to_redo(fitted), pooled)
+    planned = plan(fitted)
+    pool = Pool(fitted.rows, planned.steps, design_of(fitted.rows).sample(planned.pool))
     rng = np.random.default_rng([seed, 0])
-    resamples = _resamples(fitted, pool, rng, min(size + 2, fitted.dimensions))
-    rounds = _n_resamples(fitted)
+    resamples = _resamples(fitted, planned, pool, rng, min(size + 2, fitted.dimensions))
+    rounds = planned.resamples
     cosines = np.empty((rounds, size, size))
     shares = np.empty((rounds, size))
     weights = Tails(reference.shape, rounds, _TAIL)
@@ -216,16 +143,16 @@ def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> S
 def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
     """Return the share that each component reaches in 5% of tables with shuffled columns."""
     size = min(fitted.dimensions, _MOST_KEPT)
-    shuffles = shuffled_eigenvalues(fitted, np.random.default_rng([seed, 1]))
-    rounds = _SHUFFLES.rounds(_cost(fitted, subsample_size(fitted)))
-    values = [next(shuffles)[:size] for _ in tracked(range(rounds), progress)]
+    planned = plan(fitted)
+    shuffles = shuffled_eigenvalues(fitted, planned, np.random.default_rng([seed, 1]))
+    values = [next(shuffles)[:size] for _ in tracked(range(planned.shuffles), progress)]
     shares = np.quantile(values, 0.95, axis=0) * fitted.shares[0]
     return pd.Series(shares, component_names(size), name="share")
 
 
 def may_be_noise(fitted: Fit) -> bool:
     """Tell whether parallel analysis keeps no component, where it applies and is quick."""
-    is_quick = _cost(fitted, subsample_size(fitted)) * _SHUFFLES.fewest <= _SHUFFLES.operations
+    is_quick = plan(fitted).quick_shuffles
     if fitted.recipe.scale != "standard" or fitted.n_rows < FEWEST_ROWS or not is_quick:
         return False
     return bool(fitted.shares[0] <= _chance_shares(fitted.original, 0, None).iloc[0])

@@ -110,12 +110,11 @@ class Redo(Enum):
     """What a bootstrap resample does with a step.
 
     By default it learns the step `AGAIN`, which is never wrong. That is `NEEDLESS` for a step that
-    learns nothing from the rows. One that is `TOO_SLOW` is held fixed, and the result says so.
+    learns nothing from the rows.
     """
 
     AGAIN = auto()
     NEEDLESS = auto()
-    TOO_SLOW = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,8 +129,6 @@ class Learned:
     size : the rule from `rounding` by which the step propagates rounding error
     redo : what a resample does with the step
     order : set if each row is paired with the one before it in this sequence
-    cost : about how many operations learning took, if that is far more than a pass over the rows.
-        The result of such a step is kept, not computed again.
     values : the rows that it learned from, after the step, if learning has them at hand or `apply`
         would give them others
     description : what was done, if the rows decided more than the step's own `describe` says
@@ -145,7 +142,6 @@ class Learned:
     size: Callable[[Array, Array, Array], Array] = rounding.scaled
     redo: Redo = Redo.AGAIN
     order: Array | None = None
-    cost: float = 0.0
     values: Array | None = None
     description: str = ""
     notes: tuple[str, ...] = ()
@@ -262,6 +258,14 @@ class Step(ABC):
     @abstractmethod
     def r(self, script: Script) -> str:
         """Write the step as base R code that works on a matrix."""
+
+    def operations(self, rows: int, columns: int) -> float:
+        """Estimate the work of learning from a table of this shape, if far more than one pass.
+
+        The result of such a step is kept, not computed again. Resampling is planned by this
+        figure: a costly step gets fewer resamples, or is held fixed.
+        """
+        return 0
 
     @property
     def short_name(self) -> str:

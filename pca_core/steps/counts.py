@@ -24,7 +24,6 @@ from pca_core.steps.contract import (
     Code,
     Family,
     Learned,
-    Redo,
     Rows,
     Script,
     Step,
@@ -36,8 +35,6 @@ from pca_core.steps.transforms import Log
 
 _INSTEAD = (SizeFactors(), Log(1, 2))
 _DIGAMMA_COST = 300
-# Beyond this many cells, learning again for each resample would take a minute or more.
-_MOST_TO_REPEAT = 4_000_000
 _FLAT = (
     "VST could not fit its usual trend, since the dispersion does not fall as the counts rise. "
     'It took one dispersion for all columns, as DESeq2 does with fitType="mean".'
@@ -134,6 +131,9 @@ class VST(Step):
             "the design (Anders and Huber, 2010)"
         )
 
+    def operations(self, rows: int, columns: int) -> float:
+        return _DIGAMMA_COST * HALVINGS * rows * min(columns, COLUMNS)
+
     def learn(self, rows: Rows) -> Learned:
         block = rows.whole()
         _refuse_other_than_counts(block)
@@ -155,8 +155,6 @@ class VST(Step):
             partial(self._stabilize, by_size, trend),
             values=trend.stabilize(normalized),
             size=rounding.fresh,
-            redo=Redo.AGAIN if block.values.size <= _MOST_TO_REPEAT else Redo.TOO_SLOW,
-            cost=_DIGAMMA_COST * HALVINGS * counts.size,
             notes=() if trend.extra_poisson else (_FLAT,),
         )
 

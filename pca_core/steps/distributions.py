@@ -12,21 +12,12 @@ from pca_core.numerics.arrays import Array
 from pca_core.numerics.columnwise import mean_ranks
 from pca_core.numerics.yeo_johnson import LOG_LARGEST, NEAR_ASYMPTOTE, most_likely_power
 from pca_core.steps import rounding
-from pca_core.steps.contract import Block, Code, Family, Learned, Redo, Rows, Script, Step, Unfit
+from pca_core.steps.contract import Block, Code, Family, Learned, Rows, Script, Step, Unfit
 from pca_core.steps.transforms import Log
 from pca_core.wording import count
 
-# Operations for each column, and for each cell.
-_RANK_COST = (2e4, 400)
-_SEARCH_COST = (2e7, 3e3)
-# About a minute, and about half a second.
+# About a minute.
 _MOST_OPERATIONS = 1.2e11
-_MOST_TO_REPEAT = 1e9
-
-
-def _cost(rates: tuple[float, float], block: Block) -> float:
-    return rates[0] * len(block.columns) + rates[1] * block.values.size
-
 
 _YEO_JOHNSON_LEARN = f"""\
 # PowerTransformer would lose the digits of a column that lies close to its asymptote.
@@ -96,10 +87,12 @@ class YeoJohnson(Step):
     def usual_name(self) -> str:
         return "Yeo-Johnson transformation (Yeo and Johnson, 2000)"
 
+    def operations(self, rows: int, columns: int) -> float:
+        return columns * (2e7 + 3e3 * rows)
+
     def learn(self, rows: Rows) -> Learned:
         block = rows.whole()
-        cost = _cost(_SEARCH_COST, block)
-        if cost > _MOST_OPERATIONS:
+        if self.operations(*block.values.shape) > _MOST_OPERATIONS:
             raise Unfit(
                 "Yeo-Johnson searches for a power in each of "
                 f"{count(len(block.columns), 'column')} of {count(rows.count, 'row')}, which "
@@ -112,8 +105,6 @@ class YeoJohnson(Step):
             partial(_by_column, [power.apply for power in powers]),
             invert=partial(_by_column, [power.invert for power in powers]),
             size=rounding.fresh,
-            redo=Redo.AGAIN if cost <= _MOST_TO_REPEAT else Redo.TOO_SLOW,
-            cost=cost,
         )
 
     def python(self, script: Script) -> Code:
@@ -152,6 +143,9 @@ class Rank(Step):
     def usual_name(self) -> str:
         return "rank transformation of each variable"
 
+    def operations(self, rows: int, columns: int) -> float:
+        return columns * (2e4 + 400 * rows)
+
     def learn(self, rows: Rows) -> Learned:
         block = rows.whole()
         ordered = np.sort(block.values, axis=0)
@@ -161,7 +155,6 @@ class Rank(Step):
             partial(_interpolate, values, ranks),
             invert=partial(_interpolate, ranks, values),
             size=rounding.fresh,
-            cost=_cost(_RANK_COST, block),
         )
 
     def python(self, script: Script) -> Code:

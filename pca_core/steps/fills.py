@@ -43,9 +43,10 @@ _COLUMNS_PER_COMPARISON = 100
 _FILLED_AT_ONCE = 1_000
 # A round of the iterative PCA takes this many operations at least, and for each cell.
 _ROUND_COST = (3e5, 50)
-# About a second for one round, and about half a second for all.
+# The rounds that resampling plans for, since only the values decide how many it takes.
+_USUAL_ROUNDS = 100
+# About a second for one round.
 _MOST_PER_ROUND = 5e9
-_MOST_TO_REPEAT = 1e9
 # About a minute for all rounds.
 _MOST_IN_ALL = 3e11
 
@@ -73,6 +74,9 @@ class _Method(ABC):
     source: ClassVar[str]
     # Completes "imputation of missing values", for a paper.
     usual_name: ClassVar[str]
+
+    def operations(self, rows: int, columns: int) -> float:
+        return 0
 
     @abstractmethod
     def learn(self, step: "Fill", rows: Rows) -> Learned: ...
@@ -209,6 +213,10 @@ class _Neighbors(_Method):
     source = "from similar rows"
     usual_name = f"from the {NEIGHBORS} nearest neighbors"
 
+    def operations(self, rows: int, columns: int) -> float:
+        # The work depends on how many cells are missing, so no resample is planned to repeat it.
+        return np.inf
+
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         from sklearn.impute import KNNImputer
         from sklearn.preprocessing import StandardScaler
@@ -231,8 +239,7 @@ class _Neighbors(_Method):
             partial(self._fill, scaler, imputer),
             invert=_unchanged,
             size=rounding.fresh,
-            redo=Redo.TOO_SLOW if comparisons else Redo.NEEDLESS,
-            cost=comparisons,
+            redo=Redo.AGAIN if comparisons else Redo.NEEDLESS,
         )
 
     def _fill(self, scaler: Any, imputer: Any, block: Block) -> Array:
@@ -312,6 +319,12 @@ class _Components(_Method):
     source = "from {components}"
     usual_name = "by iterative PCA with {components}"
 
+    def _per_round(self, rows: int, columns: int) -> float:
+        return _ROUND_COST[0] + rows * columns * (_ROUND_COST[1] + min(rows, columns))
+
+    def operations(self, rows: int, columns: int) -> float:
+        return _USUAL_ROUNDS * self._per_round(rows, columns)
+
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         values = _whole(step, rows).values
         varying = int(np.count_nonzero(profile(values).sd))
@@ -323,7 +336,7 @@ class _Components(_Method):
                 f"and there are {rows.count:,} and {varying:,}. Use fewer, or the median.",
                 [replace(step, n_components=most) if most > 0 else Fill()],
             )
-        per_round = _ROUND_COST[0] + values.size * (_ROUND_COST[1] + min(values.shape))
+        per_round = self._per_round(*values.shape)
         too_slow = Unfit(
             "Filling from components repeats a PCA many times, which would take minutes on "
             "this table. Keep fewer columns first, or fill with the median.",
@@ -335,15 +348,12 @@ class _Components(_Method):
         model, rounds = iterate(values, step.n_components, min(affordable + 1, MOST_ROUNDS))
         if rounds > affordable:
             raise too_slow
-        cost = rounds * per_round
-        redo = Redo.AGAIN if cost <= _MOST_TO_REPEAT else Redo.TOO_SLOW
         unsettled = f"The filled values were still moving after {MOST_ROUNDS:,} rounds."
         return Learned(
             partial(self._fill, model),
             invert=_unchanged,
             size=rounding.fresh,
-            redo=redo if np.isnan(values).any() else Redo.NEEDLESS,
-            cost=cost,
+            redo=Redo.AGAIN if np.isnan(values).any() else Redo.NEEDLESS,
             notes=(unsettled,) if rounds == MOST_ROUNDS else (),
         )
 
@@ -404,6 +414,9 @@ class Fill(Step):
         components = count(self.n_components, "component")
         how = _METHODS[self.method].usual_name.format(components=components)
         return f"imputation of missing values {how}"
+
+    def operations(self, rows: int, columns: int) -> float:
+        return _METHODS[self.method].operations(rows, columns)
 
     def learn(self, rows: Rows) -> Learned:
         return _METHODS[self.method].learn(self, rows)

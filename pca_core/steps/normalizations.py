@@ -289,11 +289,13 @@ class Quantile(Step):
     def usual_name(self) -> str:
         return "quantile normalization (Bolstad et al., 2003)"
 
+    def operations(self, rows: int, columns: int) -> float:
+        return _SORTING_COST * rows * columns
+
     def learn(self, rows: Rows) -> Learned:
         sums = rows.reduce(_sorted_sums, add_up)
         target = sums[:-1] / sums[-1]
-        cost = _SORTING_COST * rows.count * len(target)
-        return Learned(partial(self._match, target), size=rounding.fresh, cost=cost)
+        return Learned(partial(self._match, target), size=rounding.fresh)
 
     def _match(self, target: Array, block: Block) -> Array:
         ranks = mean_ranks(block.values.T).T

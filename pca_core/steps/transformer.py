@@ -10,14 +10,12 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, partial
 from numbers import Real
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pca_core.data.labels import RowLabels
 from pca_core.data.names import unique_names
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
@@ -25,9 +23,7 @@ from pca_core.steps import rounding
 from pca_core.steps.contract import Block, Code, Columns, Family, Learned, Rows, Script, Step, Unfit
 from pca_core.wording import count, listing
 
-_OPERATIONS_PER_SECOND = 2e9
 _LONGEST_NAME = 60
-_TRIAL_SHAPE = (30, 6)
 
 
 def is_transformer(value: object) -> bool:
@@ -66,33 +62,27 @@ class _OnGaps(Enum):
     FILLS = auto()
 
 
-def _tried_on_gaps(estimator: Any) -> _OnGaps:
-    """Run a copy on a small made-up table that has one gap in each column."""
-    values = np.random.default_rng(0).uniform(1, 2, _TRIAL_SHAPE)
-    np.fill_diagonal(values, np.nan)
-    names = tuple(f"x{j}" for j in range(values.shape[1]))
-    columns, rows = Columns(names, np.arange(len(names))), np.arange(len(values))
-    block = Block(values, columns, rows, RowLabels(pd.DataFrame(values)))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            gaps = np.isnan(_dense(_fit_transform(_cloned(estimator), block)))
-        spreads = gaps[len(names) :].any()
-    except Exception:  # The user's code may raise anything.
-        return _OnGaps.FAILS
-    return _OnGaps.FAILS if spreads else _OnGaps.PASSES if gaps.any() else _OnGaps.FILLS
-
-
 def _on_gaps(estimator: Any) -> _OnGaps:
-    """Find what an estimator does with gaps.
+    """Find what an estimator does with missing values, from what its parts declare.
 
-    scikit-learn's tag `allow_nan` is the same for a scaler, which passes gaps on, and an imputer,
-    so each part is tried. A part is tried alone, since the whole may ask for columns by name.
+    scikit-learn's tag `allow_nan` says that a part takes them. Such a part passes them on if it
+    maps each column to itself, as a scaler does, or selects columns. Any other is an imputer.
     """
+    from sklearn.base import BaseEstimator, OneToOneFeatureMixin
     from sklearn.compose import ColumnTransformer
-    from sklearn.pipeline import Pipeline
+    from sklearn.feature_selection import SelectorMixin
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.pipeline import FeatureUnion, Pipeline
+    from sklearn.utils import get_tags
 
-    if estimator is None or isinstance(estimator, str):
+    if not isinstance(estimator, BaseEstimator):
         return _OnGaps.PASSES
+    if isinstance(estimator, FrozenEstimator):
+        return _on_gaps(estimator.estimator)
+    if isinstance(estimator, FeatureUnion):
+        # Every part gets every column.
+        found = {_on_gaps(part) for _, part in estimator.transformer_list if part != "drop"}
+        return next((each for each in _OnGaps if each in found), _OnGaps.PASSES)
     if isinstance(estimator, Pipeline):
         in_turn = (_on_gaps(part) for _, part in estimator.steps)
         return next((each for each in in_turn if each is not _OnGaps.PASSES), _OnGaps.PASSES)
@@ -103,7 +93,11 @@ def _on_gaps(estimator: Any) -> _OnGaps:
         return next(
             each for each in (_OnGaps.FILLS, _OnGaps.FAILS, _OnGaps.PASSES) if each in found
         )
-    return _tried_on_gaps(estimator)
+    tags = get_tags(estimator)
+    if not tags.input_tags.allow_nan:
+        return _OnGaps.PASSES if tags.no_validation else _OnGaps.FAILS
+    passes = isinstance(estimator, OneToOneFeatureMixin | SelectorMixin)
+    return _OnGaps.PASSES if passes else _OnGaps.FILLS
 
 
 def _dense(result: Any) -> Array:
@@ -169,13 +163,15 @@ class Transformer(Step):
                 f"raised {type(error).__name__}: {error}"
             ) from error
 
+    def operations(self, rows: int, columns: int) -> float:
+        # An estimator does not say. This allows a small table about 200 resamples.
+        return 4e7 + 200 * rows * columns
+
     def learn(self, rows: Rows) -> Learned:
         block = rows.whole()
         fitted = _cloned(self.estimator)
-        start = perf_counter()
         with self._blamed("fitted"):
             result = _fit_transform(fitted, block)
-        seconds = perf_counter() - start
         values = self._numbers(result, block)
         columns = _columns_of(fitted, result, values.shape[1], block.columns)
         return Learned(
@@ -184,8 +180,6 @@ class Transformer(Step):
             invert=partial(self._invert, fitted) if hasattr(fitted, "inverse_transform") else None,
             size=rounding.fresh,
             values=values,
-            # Rounded to a power of two, so that two runs mostly get the same number of resamples.
-            cost=2 ** np.ceil(np.log2(1 + seconds * _OPERATIONS_PER_SECOND)),
         )
 
     def _transform(self, fitted: Any, block: Block) -> Array:

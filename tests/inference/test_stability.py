@@ -8,7 +8,6 @@ from sklearn.decomposition import PCA
 from pca_core import Dataset, InputError, Recipe, compare, fit, stability
 from pca_core.data.examples import example
 from pca_core.exploring.first_look import opening
-from pca_core.inference import resampling
 from pca_core.inference.bootstrap import plain_resamples, wide_resamples
 from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.relearning import Pool, relearning
@@ -85,7 +84,7 @@ def test_a_resample_is_the_svd_of_the_drawn_rows(resamples, center, scale):
     table[0, 0] = 1e9
     table[:, 1] = np.where(np.arange(12) == 1, 7, 2)
     fitted = fit(pd.DataFrame(table), Recipe(scale=scale, center=center))
-    pool = Pool(fitted.rows, relearning(fitted.rows), np.arange(12))
+    pool = Pool(fitted.rows, relearning(fitted.rows, 12), np.arange(12))
     for seed in range(8):
         x = table[np.random.default_rng(seed).integers(12, size=12)]
         divisors = np.where(np.ptp(x, axis=0) > 0, DIVISORS[scale](x), 1)
@@ -208,12 +207,12 @@ def test_a_wide_table_gives_how_well_its_pattern_survives(shift, low, high):
     assert all(f"at least {floor.patterns['A']:.2f} in A" in text for text in texts)
 
 
-def test_a_slow_bootstrap_is_quoted_only_once_it_has_run(monkeypatch):
-    monkeypatch.setattr(resampling, "_FEW_SECONDS", 0)
+def test_a_slow_bootstrap_waits_to_be_asked_for_whatever_has_run(monkeypatch):
+    monkeypatch.setattr("pca_core.data.limits.UNASKED_WORK", 0)
     fitted = fit(pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3))))
     assert noise_floor({"A": fitted}).too_slow == ("A",)
-    limits = noise_floor({"A": fitted}, patient=True).limits
-    assert noise_floor({"A": fitted.mirrored([0])}).limits == limits
+    assert noise_floor({"A": fitted}, patient=True).degrees > 0
+    assert noise_floor({"A": fitted}).too_slow == ("A",)
 
 
 def test_a_mirror_image_shares_its_bootstrap():

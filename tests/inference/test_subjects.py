@@ -1,5 +1,6 @@
 """Chance, accuracy and resampling where rows share a subject."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from pca_core import Dataset, Recipe, compare, explore, fit, separation, stability
 from pca_core.inference import resampling
+from pca_core.inference.plan import plan
 from pca_core.narrating.caution import caution
 from pca_core.narrating.methods import methods
 from pca_core.numerics import design as designs
@@ -123,11 +125,11 @@ def test_copies_of_rows_do_not_narrow_the_limits():
 @pytest.mark.parametrize("sizes", [[10] * 400, [200] * 20])
 def test_the_long_bootstrap_agrees_with_the_plain_one(sizes, monkeypatch):
     table = replicates(0, sizes).assign(m0=lambda frame: 3 * frame["m0"])
-    monkeypatch.setattr(resampling, "_n_resamples", lambda _: 300)
     limits = []
     for is_long in (False, True):
-        monkeypatch.setattr(resampling, "_is_long", lambda _, answer=is_long: answer)
         fitted = fit(Dataset(table, subject="subject"))
+        planned = replace(plan(fitted), is_long=is_long, resamples=300)
+        monkeypatch.setattr(resampling, "plan", lambda _, planned=planned: planned)
         limits.append(resampling.bootstrap(fitted).angle_limits["PC1"])
     assert limits[1] == pytest.approx(limits[0], rel=0.25)
 

@@ -116,7 +116,7 @@ def test_a_resample_is_a_new_fit_of_the_drawn_rows(step, data):
             again = fit(Dataset(pairs.iloc[which]), Recipe(scale="pareto"))
         else:
             again = fit(like(data, data.frame.iloc[which]), recipe)
-        pool = Pool(fitted.rows, relearning(fitted.rows), np.arange(fitted.n_rows))
+        pool = Pool(fitted.rows, relearning(fitted.rows, fitted.n_rows), np.arange(fitted.n_rows))
         drawn = next(plain_resamples(fitted, pool, np.random.default_rng(seed), 2))
         assert_allclose(drawn.shares, again.explained_variance_ratio[:2], rtol=1e-7)
         weights = again.eigenvectors["PC1"].reindex(list(fitted.columns), fill_value=0)

@@ -3,6 +3,7 @@
 import json
 import runpy
 import subprocess
+import warnings
 from pathlib import Path
 
 import dask
@@ -13,8 +14,10 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.impute import KNNImputer, SimpleImputer
-from sklearn.pipeline import make_pipeline
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
 
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
@@ -111,7 +114,7 @@ def test_new_rows_resamples_and_saved_recipes_follow(method, table, tmp_path, mo
     assert_allclose(fitted.project(table[20:]).iloc[:, :2], expected[:, :2], atol=1e-6)
     if method != "neighbors":
         drawn = np.random.default_rng(0).integers(20, size=20)
-        resample = Pool(fitted.rows, relearning(fitted.rows), np.arange(20)).redo_steps(drawn)
+        resample = Pool(fitted.rows, relearning(fitted.rows, 20), np.arange(20)).redo_steps(drawn)
         assert_allclose(resample.values, after(table.iloc[drawn], *recipe.pipeline), atol=1e-7)
 
 
@@ -185,12 +188,35 @@ def test_the_values_as_read_are_not_those_of_the_first_step(table):
         make_pipeline(SimpleImputer(), RobustScaler()),
         make_pipeline(StandardScaler(), KNNImputer()),
         make_column_transformer((SimpleImputer(), ["1100", "1120"])),
-        FunctionTransformer(lambda x: x.fillna(0)),
+        make_pipeline(FunctionTransformer(np.negative), SimpleImputer()),
+        make_union(SimpleImputer(), KNNImputer()),
     ],
 )
 def test_a_transformer_that_leaves_no_gap_is_a_fill(transformer, table):
     expected = transformer.fit_transform(np.log(table))
     assert_allclose(after(table, Log(), transformer), expected)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_an_imputer_that_is_made_for_the_tables_columns_fills(table):
+    bounded = IterativeImputer(min_value=np.zeros(table.shape[1]), max_iter=2)
+    for imputer in (bounded, FrozenEstimator(SimpleImputer().fit(table[:10]))):
+        assert_allclose(after(table, imputer), imputer.fit(table).transform(table))
+
+
+def test_a_function_ahead_of_a_fill_gets_the_missing_values(table):
+    assert_allclose(
+        after(table, FunctionTransformer(lambda x: x.fillna(0)), Fill()), table.fillna(0)
+    )
+
+
+def test_new_rows_with_a_missing_value_and_no_fill_are_counted(table):
+    incomplete = table.isna().any(axis=1)
+    with pytest.warns(UserWarning, match=f"NaN for {incomplete.sum()} rows with a missing value"):
+        scores = fit(table).project(table)
+    assert scores["PC1"].isna().equals(incomplete)
+    with warnings.catch_warnings(action="error"):
+        assert fit(table, Recipe(missing="mean")).project(table).notna().all(axis=None)
 
 
 def test_other_transformers_are_no_fill(table):

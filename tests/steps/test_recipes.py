@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import NMF, PCA
-from sklearn.feature_selection import VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PowerTransformer, StandardScaler
@@ -166,10 +165,17 @@ def test_a_transformer_is_learned_again_in_each_resample(wine):
     assert own.weights_high["PC1"].max() < fixed.weights_high["PC1"].max() and not own.n_reused
 
 
-def test_a_slow_step_gets_fewer_resamples(iris, monkeypatch):
-    ticks = iter(range(10**6))
-    monkeypatch.setattr("pca_core.steps.transformer.perf_counter", lambda: next(ticks))
-    assert stability(Dataset(iris), Recipe(steps=[VarianceThreshold()])).n_resamples == 40
+def test_a_seed_gives_the_same_resamples_however_long_a_step_takes(iris):
+    def result(rounds):
+        def double(x):
+            sum(range(rounds if x.index.is_unique and x.equals(iris) else 0))
+            return 2 * x
+
+        return stability(Dataset(iris), Recipe(steps=[FunctionTransformer(double)]), seed=0)
+
+    quick, slow = result(0), result(5_000_000)
+    assert quick.n_resamples == slow.n_resamples >= 200
+    assert quick.angle_limits.equals(slow.angle_limits)
 
 
 def test_a_step_that_fails_in_resamples_is_reported(iris, few_resamples):
