@@ -60,7 +60,8 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
 
     def about(fitted: Fit) -> dict[str, object]:
         rows = min(len(fitted.rows.positions), MOST_ROWS)
-        cut = rows < fitted.n_rows or fitted.most_components > MOST_COMPONENTS
+        rank = fitted.rank if fitted.components().is_complete else None
+        cut = rows < fitted.n_rows or (rank or fitted.dimensions) > MOST_COMPONENTS
         limits = (
             f"Scores of {rows:,} rows, and at most {MOST_COMPONENTS} components. The CSV files "
             "hold more."
@@ -80,7 +81,7 @@ def _sheets(fits: Mapping[str, Fit]) -> Iterator[tuple[str, pd.DataFrame]]:
             "Settings": to_json(fitted.recipe),
             "Rows": fitted.n_rows,
             "Columns": len(fitted.columns),
-            "Rank": fitted.known_rank or "Not computed",
+            "Rank": rank or "Not computed",
             "Notes": " ".join(notes),
         }
 

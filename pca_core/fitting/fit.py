@@ -64,6 +64,13 @@ class Components:
     rank: int
     is_complete: bool
 
+    def first(self, size: int) -> "Components":
+        """Return the set as it would be if no more than `size` had been computed."""
+        if size >= len(self.sd):
+            return self
+        vectors, sd, shares = self.vectors[:, :size], self.sd[:size], self.shares[:size]
+        return Components(vectors, sd, shares, min(self.rank, size), self.rank < size)
+
 
 def unit_factors(recipe: Recipe, columns: Sequence[str]) -> Array:
     """Return each column's factor from the steps that only rescale the moments."""
@@ -239,28 +246,34 @@ class Fit:
     # The decomposition.
 
     def components(self, size: int | None = None) -> Components:
-        """Return at least the first `size` components, computing more of them if need be.
+        """Return the first `size` components, at least the leading ones; of a small table, all.
 
-        By default that is all of them or, on a table past that limit, the leading ones.
+        By default that is all of them or, on a table past that limit, those that were asked for.
         """
-        if size is None:
-            size = self._most if allows_all_components(self.n_rows, len(self.columns)) else LEADING
-        known = self._computed
-        if known is None or len(known.sd) < min(size, self._most):
-            known = self._computed = self._decompose(max(size, LEADING))
-        return known
+        allows_all = allows_all_components(self.n_rows, len(self.columns))
+        needed = (self._most if allows_all else LEADING) if size is None else size
+        wanted, known = max(needed, LEADING), self._computed
+        if known is None or len(known.sd) < min(needed, self._most):
+            known = self._computed = self._decompose(wanted)
+        # What an earlier call computed beyond these must not change what is said of the fit.
+        return known.first(wanted) if self._is_large and size is not None else known
+
+    @property
+    def _is_large(self) -> bool:
+        """Whether the leading components are quicker to compute than all."""
+        width = len(self.columns)
+        return min(self.n_rows, width) ** 2 * width > _SMALL_OPERATIONS
 
     def _decompose(self, wanted: int) -> Components:
         if self._original:
             own = self._original.components(wanted)
             return replace(own, vectors=own.vectors * self.signs(len(own.sd)) + 0.0)
-        n, width = self.n_rows, len(self.columns)
+        n = self.n_rows
         norms = self.column_norms
         noise = rounding_level(norms, self.moments.magnitude * self.multiplier, n)
-        is_large = min(n, width) ** 2 * width > _SMALL_OPERATIONS
-        size = min(wanted, self._most) if is_large else self._most
+        size = min(wanted, self._most) if self._is_large else self._most
         found = None
-        if is_large and size < self.dimensions:
+        if self._is_large and size < self.dimensions:
             found = leading_components(*self._factor_and_scale, noise, size)
         singular, vectors = found or decompose(self.factor, noise, size)
         vectors *= signs(vectors)
@@ -446,7 +459,8 @@ class Fit:
         of the fitted rows over. Of a Dask table, its own rows are its sample.
         """
         size = Whole(1).checked(n_components, "n_components")
-        known, n = self.components(size), self.n_rows
+        # One more component shows whether these leave anything over.
+        known, n = self.components(size + 1), self.n_rows
         if size > known.rank:
             raise InputError(
                 f"This fit has {count(known.rank, 'component')} with any variance, not {size}."
@@ -458,7 +472,8 @@ class Fit:
             residuals = project.scale(values) - scores @ known.vectors[:, :size].T
             return np.array([np.sum((scores / known.sd[:size]) ** 2, 1), np.sum(residuals**2, 1)])
 
-        if size == self.most_components:
+        leaves_nothing = known.is_complete and size == known.rank
+        if leaves_nothing:
             q_limit = np.nan
         elif known.is_complete:
             q_limit = hotelling.q_limit(known.sd[size:])
@@ -469,7 +484,7 @@ class Fit:
         if frame is None:
             index, t2_limit = self.rows.index, hotelling.fitted_t2_limit(n, size)
             t2, q = np.hstack([t2_and_q(values) for values in self.rows.arrays()])
-            q *= size < self.most_components  # Otherwise only rounding is left.
+            q *= not leaves_nothing  # Otherwise only rounding is left.
         else:
             frame = as_frame(frame, "frame")
             index, t2_limit = frame.index, hotelling.new_t2_limit(n, size)
@@ -572,7 +587,7 @@ class Fit:
         return count(total, "row") if self.n_rows == total else f"{self.n_rows:,} of {total:,} rows"
 
     def _title(self) -> str:
-        known = self.components(LEADING)
+        known = self.components()
         extent = f"the first {count(known.rank, 'component')}"
         sizes = f"{count(self.n_rows, 'row')}, {count(len(self.columns), 'column')}"
         sizes += f", rank {known.rank}" if known.is_complete else f", {extent}"

@@ -248,7 +248,7 @@ class Cleaned(Stage):
         return join([each(block) for block in stage.blocks()])
 
     def summarize_stage(self, stage: Stage) -> Moments:
-        return _narrowed(stage) or summarize(stage.arrays, stage.count, len(stage.columns))
+        return summarize(stage.arrays, stage.count, len(stage.columns))
 
     def score_frame(self, stage: Stage, projection: Projection, names: list[str]) -> Any:
         scores = np.vstack([projection(values) for values in stage.arrays()])
@@ -445,28 +445,6 @@ def _moments(stage: Stage) -> Moments:
     if not stage.fitted_steps:
         return moments
     return moments.computed_from(_sizes(stage))
-
-
-def _narrowed(stage: Stage) -> Moments | None:
-    """Take the moments from a known stage that differs only in having more columns."""
-    cleaned = stage.cleaned
-    steps = [fitted_step.step for fitted_step in stage.fitted_steps]
-    if not all(step.linear for step in steps):
-        return None
-    recipe = cleaned.recipe.replace(exclude_columns=())
-    for (wider,), moments in stage.cache.items(_moments):
-        if (
-            [fitted_step.step for fitted_step in wider.fitted_steps] == steps
-            and wider.cleaned.recipe.replace(exclude_columns=()) == recipe
-            and np.isin(cleaned.places, wider.cleaned.places).all()
-            and np.array_equal(cleaned.positions, wider.cleaned.positions)
-            and np.isfinite(moments.factor).all()
-        ):
-            kept: Moments = moments.of_columns(
-                np.searchsorted(wider.cleaned.places, cleaned.places)
-            )
-            return kept
-    return None
 
 
 @cached(24)

@@ -60,11 +60,6 @@ class Moments:
         sd = column_norms(self.factor) / np.sqrt(max(self.count - 1, 1))
         return np.where(sd > ROUNDING * self.magnitude, sd, 0.0)
 
-    def of_columns(self, which: Array) -> "Moments":
-        parts = self.origin, self.offset, self.low, self.high, self.magnitude, self.factor
-        origin, offset, low, high, magnitude, factor = (part[..., which] for part in parts)
-        return Moments(self.count, origin, offset, low, high, magnitude, factor, self.source)
-
     def computed_from(self, magnitude: Array) -> "Moments":
         return replace(self, magnitude=np.maximum(self.magnitude, magnitude))
 

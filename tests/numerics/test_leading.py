@@ -8,6 +8,7 @@ from scipy import linalg, stats
 
 import pca_core as pc
 from pca_core.data.examples import example
+from pca_core.fitting.fit import Fit
 from pca_core.inference import bootstrap
 from pca_core.inference.unusual_rows import distances
 from pca_core.numerics import svd, tails
@@ -122,6 +123,15 @@ def test_past_the_limit_only_the_leading_components_are_computed(monkeypatch):
         pc.fit(data)
     assert pc.fit(data, n_components=2).scores().shape == (24, 2)
     assert pc.diagnose(data)[0].effect.angles["PC1"] < 1e-3
+
+
+def test_what_is_known_of_a_fit_does_not_depend_on_earlier_calls():
+    rng = np.random.default_rng(0)
+    fitted = Fit(pc.Dataset(rng.normal(size=(400, 20)) @ rng.normal(size=(20, 300))), pc.Recipe())
+    before = fitted.most_components, fitted.components(3).sd.shape
+    assert fitted.rank == 20
+    assert (fitted.most_components, fitted.components(3).sd.shape) == before
+    assert fitted.distances(n_components=20)["q_limit"].isna().all()
 
 
 def test_a_findings_effect_still_has_every_component():

@@ -69,6 +69,7 @@ def test_units_before_differences_or_groups_read_no_row(counts, monkeypatch):
     assert_table(after, before.assign(g0=7 * before.g0))
 
 
+@pytest.mark.filterwarnings("ignore:The result is NaN")
 def test_new_rows_under_differences_groups_and_neighbors(counts):
     frame = counts.assign(batch=list("ab") * 20).astype({"g1": float})
     new = frame[30:].copy()
