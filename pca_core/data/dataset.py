@@ -63,6 +63,7 @@ class Origin:
     version of the table that was processed elsewhere, and `matched` says of that one what it shares
     with the first. `paired_by` is the column that showed which of its rows is which.
     `families` are the file's measures of the same samples, as patterns, and `family` was taken.
+    Transposing `left_out` these rows of the file, of which so many were `flagged` in it.
     `sheet` is the sheet of a workbook that was read, whether it was asked for or guessed.
     `layout` has other reading options that were in effect, such as the header row, likewise.
 
@@ -81,6 +82,8 @@ class Origin:
     sample_sheet: str | None = None
     families: tuple[str, ...] = ()
     family: str | None = None
+    left_out: tuple[str, ...] = ()
+    flagged: int = 0
     suggestions: tuple[Suggestion, ...] = ()
     second: "Dataset | None" = None
     matched: tuple[str, ...] = ()

@@ -97,9 +97,13 @@ def _data(fitted: Fitted) -> Iterator[str]:
     data = fitted.data
     width = len(data.features) + len(data.empty_columns)
     measure = f" ({data.origin.family.strip('* ')})" if data.origin.family else ""
+    flagged = (
+        f", after removing {data.origin.flagged:,} flagged as contaminant, reverse or only "
+        "identified by site"
+    )
     yield (
         f"The data comprised {count(data.n_rows, 'observation')} of "
-        f"{count(width, 'variable')}{measure}."
+        f"{count(width, 'variable')}{measure}{flagged if data.origin.flagged else ''}."
     )
     if codes := codes_phrase(fitted.recipe).removesuffix(" read as missing"):
         yield f"Values of {codes} were treated as missing."

@@ -5,7 +5,7 @@ A family is one measure of every sample, such as `LFQ intensity A`, `LFQ intensi
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -34,6 +34,7 @@ _MEASURES = [
 _NORMALIZED = re.compile(r"(?i)(?<![a-z])(norm(ali[sz]ed)?|corrected)(?![a-z])")
 _QUALIFIER = re.compile(r"(?i)unique|razor|total|peak|raw|scaled|expected|log2|pg|\W*")
 _SUMMARY = re.compile(r"(?i)combined|total|sum|mean|average")
+_SILAC = re.compile("([LMH]) (.+)")
 GENE_HEADING = re.compile(
     r"(?i)#?(gene|probe|transcript|protein|otu|asv|feature)[ _.]?(ids?|names?|symbol|group)?"
     r"|id_ref|symbol"
@@ -88,6 +89,11 @@ def find_families(names: Sequence[str]) -> dict[str, list[str]]:
     shared = {sample for sample, times in measures.items() if times > 1}
     families = {}
     for pattern in sorted(found, key=lambda p: (-_rank(p), not _NORMALIZED.search(p), len(p))):
+        # With SILAC, `L` and `Exp_1` are sums of columns such as `L Exp_1`.
+        finest = [match for match in map(_SILAC.fullmatch, found[pattern]) if match]
+        if len(finest) > 1 and all(set(m.groups()) <= found[pattern].keys() for m in finest):
+            families[pattern] = [found[pattern][match[0]] for match in finest]
+            continue
         # `A Top3 Intensity` is one more measure of A, and no sample called `A Top3`.
         own = {
             sample: name
@@ -185,7 +191,3 @@ def narrowed(frame: pd.DataFrame, selection: Selection) -> tuple[pd.DataFrame, t
         if is_number_type(dtype) and name not in selection.names
     )
     return frame.rename(columns=selection.names), others
-
-
-# `select`, once it knows what is wanted: it takes the numeric columns and the others.
-Selector = Callable[[Sequence[str], Sequence[str]], Selection | None]

@@ -58,11 +58,10 @@ class Text:
                 # Above a header that the user chose, a stray quotation mark must not matter.
                 yield line.replace('"', "") if k < (header_row or 0) else line
 
-    def rows(self, header_row: int | None, blanked: Collection[int] = ()) -> Iterator[Row]:
-        """Split the lines into cells. The lines with the numbers `blanked` are taken as empty."""
+    def rows(self, header_row: int | None) -> Iterator[Row]:
+        """Split the lines into cells."""
         line = 1
-        with closing(self.lines(header_row)) as written:
-            lines = ("\n" if k in blanked else text for k, text in enumerate(written, 1))
+        with closing(self.lines(header_row)) as lines:
             reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:

@@ -1,19 +1,21 @@
 """A file of any kind -> a frame, with notes on what was skipped or changed."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as arrow
 
 from pca_core.data.features import is_number_type
 from pca_core.data.labels import AMOUNT
 from pca_core.data.limits import MANY_COLUMNS, check_cells, check_columns
 from pca_core.data.names import unique_names
 from pca_core.errors import InputError
+from pca_core.numerics.arrays import Array
 from pca_core.reading import table
 from pca_core.reading.archives import unpacked
 from pca_core.reading.cells import (
@@ -24,16 +26,24 @@ from pca_core.reading.cells import (
     read_label,
     read_with_limits,
 )
-from pca_core.reading.columns import Selection, Selector, narrowed, select
+from pca_core.reading.columns import Selection, narrowed, select
 from pca_core.reading.delimited import Opener, Text, open_text
-from pca_core.reading.header import HEAD_ROWS, ROW_NAME_HEADINGS, Row, find_layout
-from pca_core.reading.number_block import find_block
+from pca_core.reading.header import HEAD_ROWS, ROW_NAME_HEADINGS, Layout, Row, find_layout
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
-from pca_core.reading.turning import TALLY, turned_cells, turned_frame
+from pca_core.reading.turning import (
+    TURNED,
+    plain_numbers,
+    plan_turning,
+    table_rows,
+    texts_at,
+    turned_frame,
+)
 from pca_core.reading.typed_files import read_typed
 from pca_core.reading.workbook import WORKBOOK_STARTS, read_sheet
 
 _MOST_AT_ONCE = 20_000_000
+# A transposed table's header, decimal mark and summary rows are judged by its first features.
+_JUDGED_FEATURES = MANY_COLUMNS + 100
 _SHARES_OF_LIMIT = {"half": 0.5, "limit": 1.0}
 
 
@@ -42,7 +52,7 @@ class Read:
     """A file is `plain` if any CSV reader would find the same frame in it.
 
     `labels` are numeric columns that came from elsewhere to describe the rows. `sheet` is the
-    sheet of a workbook that was read.
+    sheet of a workbook that was read. `left_out` and `flagged` are as in `Origin`.
     """
 
     frame: pd.DataFrame
@@ -56,6 +66,8 @@ class Read:
     header_row: int | None = None
     separator: str | None = None
     encoding: str | None = None
+    left_out: tuple[str, ...] = ()
+    flagged: int = 0
 
 
 def _read_cells(
@@ -124,42 +136,74 @@ def _read_cells(
 
 def _read_turned(
     rows: Iterator[Row],
+    text: Text | None,
     decimal: str | None,
     options: ReadOptions,
     is_label: Callable[[str], bool],
-    selector: Selector,
+    in_sheet: Collection[str],
     notes: list[str],
-    separator: str = "",
 ) -> Read:
-    turned = turned_cells(rows, options.header_row, selector, notes)
-    read = _read_cells(turned.rows, None, decimal, options, is_label, notes, separator)
-    return replace(read, selection=turned.selection, header_row=None)
+    """Split rows of cells into columns, as for an upright table, and read those as the rows.
 
-
-def _read_turned_block(
-    text: Text, options: ReadOptions, is_label: Callable[[str], bool], selector: Selector
-) -> Read | None:
-    """Transpose a long text's plain numbers as an array, and only its other lines as cells.
-
-    The result is None if those lines turn out to say something about the plain ones.
+    Rows of plain numbers need no judgment, so in a long table they are transposed as an array.
     """
-    header_row = options.header_row
-    if header_row == 0 or options.decimal == ",":
-        return None
-    block = find_block(text, header_row, lambda name: is_label(name) or bool(TALLY.fullmatch(name)))
-    if block is None or not len(block.lines):
-        return None
-    notes = text.notes()
-    rows = [row for row in text.rows(header_row, set(block.lines.tolist())) if row.filled]
-    turned = turned_cells(rows, header_row, selector, notes, block)
-    if not all(row.cells[0] for row in rows if row.line > block.lines[0]):
-        return None  # A line without a name is called by its place among all lines.
-    read = _read_cells(turned.rows, None, options.decimal, options, is_label, notes, text.separator)
-    whole = read.frame.shape == (len(turned.places), len(turned.lines))
-    if not whole or read.decimal != "." or not set(turned.places) <= set(block.span):
-        return None
-    frame = block.beside(read.frame, turned.lines, turned.places)
-    return Read(frame, notes, selection=turned.selection)
+    separator = text.separator if text else ""
+
+    def read(turned: Iterable[Sequence[str]], decimal: str | None) -> Read:
+        numbered = (Row(i, list(cells)) for i, cells in enumerate(turned, 1))
+        found = _read_cells(numbered, None, decimal, options, is_label, [*notes], separator)
+        return replace(found, header_row=None)
+
+    rows = (row for row in rows if row.filled and row.line >= (options.header_row or 0))
+    head = list(islice(rows, None if options.header_row == 0 else _JUDGED_FEATURES))
+    top = table_rows(head, notes)
+    notes.append(TURNED)
+    body = [row for row in top if row.line > top[0].line]
+    if not body or options.header_row == 0:
+        return read(zip_longest(*(row.cells for row in top), fillvalue=""), decimal)
+    heading = [""] * (len(top[0].cells) == len(top[1].cells) - 1) + top[0].cells
+    layout = Layout(heading, body[0].line, len(heading), [])
+    long = len(head) == _JUDGED_FEATURES
+    cells = text.columns(layout, head, decimal, {0}) if text and long else None
+    cells = cells or table.gather(chain(body, rows), layout)[0]
+    filled = np.any([table.is_filled(column) for column in cells[1:]], axis=0)
+    keep = filled | arrow.match_substring_regex(cells[0], "^[^!#]").to_numpy()
+    features, *columns = cells if keep.all() else (column.filter(keep) for column in cells)
+    if any(column.type == pa.float64() for column in columns):
+        decimal = "."
+    first = np.arange(min(len(features), _JUDGED_FEATURES))
+    mark = decimal or choose_decimal((texts_at(c, first) for c in columns), separator)[0]
+    plan = plan_turning(features, heading[1:], columns, mark, options.columns, in_sheet, notes)
+    about = [row.cells + [""] * len(heading) for row in top if row.line < top[0].line]
+
+    def read_rows(chosen: Array) -> Read:
+        at = np.flatnonzero(chosen)
+        # The corner names the old first column, not the samples.
+        header = ["", *(each[0] for each in about), *texts_at(features, at)]
+        samples = (
+            [name, *(each[j + 1] for each in about), *texts_at(columns[j], at)]
+            for j, name in plan.samples.items()
+        )
+        found = read([header, *samples], decimal)
+        return replace(
+            found, selection=plan.selection, left_out=plan.left_out, flagged=plan.flagged
+        )
+
+    names = np.array(features.to_pylist(), object)
+    if long and mark == "." and plan.samples and all(names):
+        values, plain = plain_numbers([columns[j] for j in plan.samples])
+        plain &= plan.rows & ~np.array([is_label(name) for name in names])
+        plain[first] = False
+        others = plan.rows & ~plain
+        part = read_rows(others)
+        # Otherwise a sample was skipped as a summary, say, and the two parts do not line up.
+        if part.frame.shape == (len(values), len(about) + others.sum()):
+            block = pd.DataFrame(values[:, plain], part.frame.index, list(names[plain]), copy=False)
+            order = np.argsort(
+                np.r_[-len(about) : 0, np.flatnonzero(others), np.flatnonzero(plain)]
+            )
+            return replace(part, frame=pd.concat([part.frame, block], axis=1).iloc[:, order])
+    return read_rows(plan.rows)
 
 
 def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) -> Read:
@@ -210,7 +254,6 @@ def read_file(
 
     A long text is also transposed if `turn_if` holds for its first rows.
     """
-    selector = partial(select, wanted=options.columns, turned=True, in_sheet=in_sheet)
     roles = options.labels if isinstance(options.labels, Mapping) else {}
     # A label that is declared an amount is read as a measurement is: 10 mg is 10.
     named = {name for name in options.labels if roles.get(name) != AMOUNT}
@@ -230,12 +273,14 @@ def read_file(
         if (frame := read_typed(stream, is_label, options.encoding, notes)) is not None:
             if not options.transpose:
                 return Read(frame, notes)
-            frame, selection = turned_frame(frame, selector, notes)
-            return Read(frame, notes, selection=selection)
+            frame, plan = turned_frame(frame, options.columns, in_sheet, notes)
+            return Read(
+                frame, notes, selection=plan.selection, left_out=plan.left_out, flagged=plan.flagged
+            )
         if start in WORKBOOK_STARTS:
             sheet, rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
             if options.transpose:
-                read = _read_turned(iter(rows), decimal, options, is_label, selector, notes)
+                read = _read_turned(iter(rows), None, decimal, options, is_label, in_sheet, notes)
             else:
                 read = _read_cells(iter(rows), None, decimal, options, is_label, notes)
             return replace(read, sheet=sheet)
@@ -244,9 +289,7 @@ def read_file(
     lines = text.rows(options.header_row)
     if options.transpose or (turn_if and _head_says_turn(text, options, is_label, turn_if)):
         turned = replace(options, transpose=True)
-        read = _read_turned_block(text, turned, is_label, selector) or _read_turned(
-            lines, options.decimal, turned, is_label, selector, notes, text.separator
-        )
+        read = _read_turned(lines, text, options.decimal, turned, is_label, in_sheet, notes)
         return replace(read, turned_for_sheet=not options.transpose)
     read = _read_cells(lines, text, options.decimal, options, is_label, notes, text.separator)
     plain = read.plain and inner is None

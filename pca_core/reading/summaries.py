@@ -12,6 +12,7 @@ from pca_core.numerics.arrays import Array
 from pca_core.reading.cells import Column, is_gap
 from pca_core.wording import count, listing
 
+JUDGED_COLUMNS = 30
 _STATISTICS: dict[str, Callable[[Array], float]] = {
     r"(sub|grand ?)?totals?|sum(me|a)?|gesamt\w*|somme|totale": np.sum,
     r"means?|averages?|avg|mittelwert|moyenne|media|promedio": np.mean,
@@ -79,7 +80,7 @@ def _have_own_names(columns: list[Column], rows: list[int]) -> set[int]:
 
 def summary_rows(columns: list[Column], notes: list[str]) -> Array:
     """A mask of the rows of totals and means. The name alone is not enough: SD is also a state."""
-    numbers = [column.numbers for column in columns if column.numbers is not None][:30]
+    numbers = [column.numbers for column in columns if column.numbers is not None][:JUDGED_COLUMNS]
     size = len(columns[0].cells)
     named: dict[int, str] = {}
     for column in columns[:4]:

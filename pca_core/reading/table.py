@@ -78,7 +78,7 @@ def has_quotation_marks(columns: list[pa.ChunkedArray], layout: Layout) -> bool:
     return in_cells or any('"' in name for name in layout.names or ())
 
 
-def _is_filled(cells: pa.ChunkedArray) -> Array:
+def is_filled(cells: pa.ChunkedArray) -> Array:
     mask = arrow.not_equal(cells, "") if cells.type == pa.string() else cells.is_valid()
     return np.asarray(mask.to_numpy())
 
@@ -105,11 +105,11 @@ def drop_other_rows(
     """Drop empty rows, remarks in a row of their own, and repeats of the header."""
     filled = np.zeros(len(columns[0]), np.int32)
     for cells in columns:
-        filled += _is_filled(cells)
+        filled += is_filled(cells)
     keep = filled > 0
-    first = next((cells for cells in columns if _is_filled(cells).any()), columns[0])
+    first = next((cells for cells in columns if is_filled(cells).any()), columns[0])
     if first.type == pa.string() and keep.any() and np.median(filled[keep]) >= 2:
-        alone = np.flatnonzero((filled == 1) & _is_filled(first))
+        alone = np.flatnonzero((filled == 1) & is_filled(first))
         texts = first.take(alone).to_pylist()
         footnotes = _footnotes(columns, filled)
         last_data = np.setdiff1d(np.flatnonzero(filled > 1), list(footnotes))[-1]
@@ -184,15 +184,15 @@ def to_frame(
     for j, column in enumerate(columns):
         if not column.name and not (headed and j == 0 and len(columns) > 1):
             column.name = f"column {j + 1}"
-            if headed and _is_filled(column.cells).any():
+            if headed and is_filled(column.cells).any():
                 unnamed.append(column.name)
-            elif not _is_filled(column.cells).any():
+            elif not is_filled(column.cells).any():
                 column.name = ""
     if unnamed:
         notes.append(
             f"{count(len(unnamed), 'column')} with no name, now called {listing(unnamed)}."
         )
-    columns = [column for column in columns if column.name or _is_filled(column.cells).any()]
+    columns = [column for column in columns if column.name or is_filled(column.cells).any()]
     if not columns or not len(columns[0].cells):
         raise InputError("The file has a header but no rows of data below it.")
     keep = ~summary_rows(columns, notes)

@@ -1,23 +1,26 @@
-"""A table whose samples are in columns, and what in it is no sample."""
+"""A table whose samples are in columns, and what in it is no sample or no feature."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, zip_longest
+from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as arrow
 
 from pca_core.data.features import is_number_type
 from pca_core.data.limits import check_columns
 from pca_core.errors import InputError
-from pca_core.numerics.arrays import sample_rows
-from pca_core.reading.cells import is_gap, value_of
-from pca_core.reading.columns import Selection, Selector
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.reading.cells import PLAIN_GAPS, PLAIN_NUMBER, Column, is_gap, read_column, value_of
+from pca_core.reading.columns import EVERY, Selection, select
 from pca_core.reading.header import Row, skipped, typical
-from pca_core.reading.number_block import NumberBlock
-from pca_core.wording import listing
+from pca_core.reading.summaries import JUDGED_COLUMNS, summary_rows
+from pca_core.wording import count, listing
 
+TURNED = "The table was transposed: its columns are now the rows."
 _JUDGED_ROWS = 200
 _DESCRIPTION = re.compile(
     r"(?i)description|taxonomy|chr(om(osome)?)?|strand|(gene|transcript|eff(ective)?)?[ _.]?length"
@@ -27,7 +30,12 @@ _DESCRIPTION = re.compile(
 _COORDINATE = re.compile(r"(?i)start|end|stop|pos(ition)?|width")
 _CHROMOSOME = re.compile(r"(?i)chr(om(osome)?)?|strand|seqnames?")
 # What a read counter could not assign.
-TALLY = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)")
+_TALLY = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)")
+# MaxQuant writes + in these columns. FragPipe begins the name with contam_.
+_FLAG = re.compile(r"(?i)reverse|(potential[ .])?contaminant|only[ .]identified[ .]by[ .]site")
+_EVIDENCE = ("NumberPSM", "MaxPepProb", "ReferenceIntensity")
+# The median count of peptides lies below this, and the median intensity far above.
+_SMALL = 100
 
 
 def describing(names: Sequence[str]) -> set[str]:
@@ -43,7 +51,7 @@ def _holds_words(cells: Iterable[str]) -> bool:
     return 2 * sum(are_words) > len(are_words)
 
 
-def _table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
+def table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
     """Return the header and the rows below it, without comments.
 
     Comments that describe the columns are kept, and placed after the header.
@@ -67,26 +75,55 @@ def _table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
     return [*rows[start : start + 1], *about, *body]
 
 
-def _left_out(tallies: Sequence[str]) -> list[str]:
-    note = f"Left out, since they count what was not assigned: {listing(tallies, 6)}."
-    return [note] if tallies else []
+def texts_at(cells: pa.ChunkedArray, rows: Array) -> list[str]:
+    return list(cells.take(rows).cast(pa.string()).fill_null("").to_pylist())
 
 
-_TURNED = "The table was transposed: its columns are now the rows."
+def _peptide_counts(columns: dict[str, list[str]]) -> list[str]:
+    """Find the first columns, if they hold varying small whole numbers and the rest intensities.
+
+    A low level alone is not enough, since a blank sample has that too.
+    """
+    values = pd.DataFrame(columns).apply(pd.to_numeric, errors="coerce")
+    whole, level = (values % 1 == 0).all(), values[values > 0].median()
+    counts = (whole & (level < _SMALL) & (values.median() > 0) & (values.nunique() > 2)).cummin()
+    intensities = (values % 1 > 0).any() & (level > 10 * _SMALL)
+    return list(values.columns[counts]) if 2 * intensities.sum() > len(columns) else []
+
+
+class Turning(NamedTuple):
+    """What transposing keeps: the `samples`' names by their column, and a mask of the `rows`.
+
+    `left_out` names the other rows, of which the program that wrote the file `flagged` so many.
+    """
+
+    samples: dict[int, str]
+    rows: Array
+    selection: Selection | None = None
+    left_out: tuple[str, ...] = ()
+    flagged: int = 0
 
 
 def _samples(
-    names: Sequence[str], is_numeric: Sequence[bool], select: Selector, notes: list[str]
+    judged: dict[int, list[str]],
+    names: Sequence[str],
+    wanted: str | Sequence[str] | None,
+    in_sheet: Collection[str],
+    notes: list[str],
 ) -> tuple[dict[int, str], Selection | None]:
-    """Map the position of each column that is a sample to its name."""
-    texts = [name for name, ok in zip(names, is_numeric, strict=True) if not ok]
-    selection = select(list(compress(names, is_numeric)), texts)
+    """Map the position of each sample to its name. `judged` has cells of the numeric columns."""
+    numeric = {j: names[j] for j in judged}
+    texts = [name for j, name in enumerate(names) if j not in numeric]
+    selection = select(list(numeric.values()), texts, wanted, True, in_sheet)
     if selection:
         notes += selection.notes
-        samples = {j: selection.names[n] for j, n in enumerate(names) if n in selection.names}
+        samples = {j: selection.names[n] for j, n in numeric.items() if n in selection.names}
     else:
-        by_name = describing(names)
-        samples = {j: n for j, n in enumerate(names) if is_numeric[j] and n not in by_name}
+        about = describing(names)
+        if wanted != EVERY:
+            rest = {n: judged[j] for j, n in numeric.items() if n not in about}
+            about |= {*_EVIDENCE, *_peptide_counts(rest)}.difference(in_sheet)
+        samples = {j: name for j, name in numeric.items() if name not in about}
     if not samples:
         return dict(enumerate(names)), selection
     rivals = selection.rivals if selection else ()
@@ -98,76 +135,86 @@ def _samples(
     return samples, selection
 
 
-class Turned(NamedTuple):
-    """The transposed `rows`. Past the headings, they were the file's columns at `places`, and
-    their cells come from its `lines`."""
-
-    rows: Iterator[Row]
-    selection: Selection | None
-    lines: list[int]
-    places: list[int]
-
-
-def turned_cells(
-    rows: Iterable[Row],
-    header_row: int | None,
-    select: Selector,
+def plan_turning(
+    features: pa.ChunkedArray,
+    names: Sequence[str],
+    columns: Sequence[pa.ChunkedArray],
+    decimal: str,
+    wanted: str | Sequence[str] | None,
+    in_sheet: Collection[str],
     notes: list[str],
-    block: NumberBlock | None = None,
-) -> Turned:
-    """Transpose the rows. A `block` has the file's other lines, which help to find the samples."""
-    table = _table_rows(
-        [row for row in rows if row.filled and row.line >= (header_row or 0)], notes
-    )
-    grid = [row.cells for row in table]
-    if len(grid) > 1 and len(grid[0]) == len(grid[1]) - 1:
-        grid[0] = ["", *grid[0]]
-    for row, cells in zip(table, grid, strict=True):
-        if row.filled > 1 and len(cells) != len(grid[0]):
-            raise InputError(
-                f"There are {len(cells)} fields in line {row.line}, where the table has "
-                f"{len(grid[0])}."
-            )
-    notes.append(_TURNED)
-    if not grid or header_row == 0:
-        return Turned(_numbered(zip_longest(*grid, fillvalue="")), None, [], [])
-    tallies = [cells[0] for cells in grid[1:] if TALLY.fullmatch(cells[0])]
-    body = {row.line: row.cells for row in table[1:] if not TALLY.fullmatch(row.cells[0])}
-    lines = sorted([*body, *(block.lines.tolist() if block else ())])
-    judged = [lines[k - 1] for k in sample_rows(len(lines) + 1, _JUDGED_ROWS) if k]
-    some = [block.cells(line) if block and line not in body else body[line] for line in judged]
-    measured = [cells for cells in some if not _holds_words_only(cells)]
-    # The corner names the old first column, not the samples.
-    names, *columns = zip_longest(["", *grid[0][1:]], *body.values(), fillvalue="")
-    is_numeric = [
-        not _holds_words(cells[j] for cells in measured if j < len(cells))
-        for j in range(1, len(columns) + 1)
-    ]
-    samples, selection = _samples([each[0] for each in columns], is_numeric, select, notes)
-    notes += _left_out(tallies)
-    turned = ((name, *columns[j][1:]) for j, name in samples.items())
-    return Turned(_numbered([names, *turned]), selection, list(body), [j + 1 for j in samples])
+) -> Turning:
+    """Choose the samples among the `columns`, and the rows among those that `features` names."""
+    flags = {
+        j: marks
+        for j, name in enumerate(names)
+        if _FLAG.fullmatch(name)
+        and (marks := np.array(columns[j].cast(pa.string()).to_pylist()) == "+").any()
+    }
+    some = np.arange(len(features))[sample_rows(len(features), _JUDGED_ROWS)]
+    judged = [texts_at(cells, some) for cells in columns]
+    # A row of words, such as the samples' groups, becomes a label.
+    measured = [any(value_of(c) is not None for c in row) for row in zip(*judged, strict=True)]
+    numeric = {
+        j: cells
+        for j, cells in enumerate(list(compress(each, measured)) for each in judged)
+        if j not in flags and not _holds_words(cells)
+    }
+    samples, selection = _samples(numeric, names, wanted, in_sheet, notes)
+
+    row_names = features.to_pandas()
+    tallies = row_names.str.fullmatch(_TALLY.pattern).to_numpy(bool)
+    if tallies.any():
+        notes.append(
+            f"Left out, since they count what was not assigned: {listing(row_names[tallies], 6)}."
+        )
+    flagged = np.any([row_names.str.startswith("contam_"), *flags.values()], axis=0)
+    flagged &= wanted != EVERY
+    if flagged.any():
+        notes.append(
+            f"Left out {count(int(flagged.sum()), 'row')} that the file flags as contaminant, "
+            f"reverse or only identified by site: {listing(row_names[flagged])}."
+        )
+    first = [read_column(names[j], columns[j], decimal) for j in list(samples)[:JUDGED_COLUMNS]]
+    out = tallies | flagged | summary_rows([Column("", features), *first], notes)
+    return Turning(samples, ~out, selection, tuple(row_names[out]), int(flagged.sum()))
 
 
-def _numbered(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
-    return (Row(i, list(cells)) for i, cells in enumerate(rows, 1))
-
-
-def _holds_words_only(cells: Sequence[str]) -> bool:
-    """Tell whether a row has no number after its name, and so becomes a label."""
-    return all(value_of(cell) is None for cell in cells[1:])
+def plain_numbers(columns: Sequence[pa.ChunkedArray]) -> tuple[Array, Array]:
+    """Return the columns as the rows of an array, and a mask of where all are plain numbers."""
+    values = np.empty((len(columns), len(columns[0])))
+    plain = np.ones(len(columns[0]), bool)
+    for row, cells in zip(values, columns, strict=True):
+        if cells.type == pa.string():
+            is_number = arrow.match_substring_regex(cells, f"^(?:{PLAIN_NUMBER.pattern})$")
+            plain &= arrow.or_(is_number, arrow.is_in(cells, pa.array(PLAIN_GAPS))).to_numpy()
+            row[:] = arrow.if_else(is_number, cells, None).cast(pa.float64()).to_numpy()
+        else:
+            row[:] = cells.to_numpy()
+    return values, plain & ~np.isinf(values).any(axis=0)
 
 
 def turned_frame(
-    frame: pd.DataFrame, select: Selector, notes: list[str]
-) -> tuple[pd.DataFrame, Selection | None]:
+    frame: pd.DataFrame,
+    wanted: str | Sequence[str] | None,
+    in_sheet: Collection[str],
+    notes: list[str],
+) -> tuple[pd.DataFrame, Turning]:
+    """Transpose a table whose columns have types, as those of Parquet do."""
     check_columns(len(frame))
-    is_tally = np.array([bool(TALLY.fullmatch(str(name))) for name in frame.index], bool)
     is_numeric = [is_number_type(dtype) for dtype in frame.dtypes]
     if not any(is_numeric):
         raise InputError("The table has no numeric column, and a PCA needs numbers.")
-    notes.append(_TURNED)
-    samples, selection = _samples([str(name) for name in frame.columns], is_numeric, select, notes)
-    notes += _left_out(list(frame.index[is_tally]))
-    turned = frame.iloc[~is_tally, [j for j in samples if is_numeric[j]]].astype(float).T
-    return (turned.rename(index=selection.names) if selection else turned), selection
+    notes.append(TURNED)
+    # Text stays text here, even if it looks like numbers.
+    columns = [
+        pa.chunked_array([pa.array(cells.astype(float), pa.float64())])
+        if ok
+        else pa.chunked_array([np.where(cells.isin(["+"]), "+", "text")], pa.string())
+        for ok, (_, cells) in zip(is_numeric, frame.items(), strict=True)
+    ]
+    features = pa.chunked_array([list(map(str, frame.index))], pa.string())
+    names = list(map(str, frame.columns))
+    plan = plan_turning(features, names, columns, ".", wanted, in_sheet, notes)
+    turned = frame.iloc[plan.rows, [j for j in plan.samples if is_numeric[j]]].astype(float).T
+    return (turned.rename(index=plan.selection.names) if plan.selection else turned), plan

@@ -22,7 +22,6 @@ from pca_core.fitting.fit import Fit
 from pca_core.reading.columns import EVERY
 from pca_core.reading.decisions import Decisions
 from pca_core.reading.options import ReadOptions
-from pca_core.reading.turning import TALLY
 from pca_core.saving.corrections import corrected_steps
 from pca_core.steps import Difference
 from pca_core.steps.contract import labels_named
@@ -179,6 +178,11 @@ class Provenance:
     def _absent(self, data: Dataset) -> list[str]:
         return [name for name in self.features if name not in data.roles]
 
+    def _lacking(self, data: Dataset) -> list[str]:
+        """Return the fitted columns that the file lacks, not those that reading leaves out."""
+        left_out = set(data.origin.left_out)
+        return [name for name in self._absent(data) if name not in left_out]
+
     def _now_labels(self, data: Dataset) -> list[str]:
         return [name for name in self.features if name in data.roles and not data.is_numeric(name)]
 
@@ -205,12 +209,9 @@ class Provenance:
     ) -> None:
         """Refuse a table that lacks its sample sheet, a fitted column, or a label of `recipes`.
 
-        The very file is not refused for a column that reading now leaves out.
+        A file is not refused for a column that it has, and that reading now leaves out.
         """
-        # Earlier releases fitted a read counter's tallies.
-        absent = [name for name in self._absent(data) if not TALLY.fullmatch(name)]
-        if self._is_same_sheet(data, digest):
-            absent = []
+        absent = [] if self._is_same_sheet(data, digest) else self._lacking(data)
         for recipe in recipes:
             labels = [*recipe.keep_rows, *(n for s in recipe.pipeline for n in labels_named(s))]
             absent += [name for name in labels if name not in data.roles]
@@ -323,13 +324,15 @@ class Provenance:
             # A misread was corrected. Keep at least the header row and the like.
             layout = changed_fields(self.layout).items()
             readable.sort(key=lambda options: not layout <= read(options).origin.layout.items())
-        fitting = [options for options in readable if not self._absent(read(options))]
-        if not fitting and self.format < _RECORDING:
-            # An earlier version may have taken the header for data. Only the fingerprint can tell.
-            headless = replace(sheets[0], header_row=0)
-            with suppress(InputError):
-                if read(headless).fingerprint == self.fingerprint:
-                    return headless
+        fitting = [options for options in readable if not self._lacking(read(options))]
+        if self.format < _RECORDING:
+            # An earlier version may have taken annotations for samples, or the header for data.
+            # Only the fingerprint can tell.
+            every, headless = replace(sheets[0], columns=EVERY), replace(sheets[0], header_row=0)
+            for options in [every] if fitting else [headless]:
+                with suppress(InputError):
+                    if read(options).fingerprint == self.fingerprint:
+                        return options
         return [*fitting, *readable, *sheets][0]
 
     def _with_listed_columns(self, options: ReadOptions, read: Reader) -> ReadOptions:
