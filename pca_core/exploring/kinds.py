@@ -19,6 +19,7 @@ from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount
 from pca_core.numerics.moments import ROUNDING, unit_columns
 from pca_core.steps.contract import Step
+from pca_core.steps.counts import mostly_fractional
 from pca_core.steps.order import log_before_totals
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 
@@ -34,6 +35,8 @@ _VERY_WIDE = 200
 _NAMED_ALIKE = 0.8
 # In counts, a tenth of the columns reach this. Ratings do not.
 _LARGE_COUNT = 30
+# Of estimated counts, at least this share is whole, among the small and among the large.
+_OFTEN_WHOLE = 1 / 3
 # Among amounts, the 99th percentile is this many times the median. Among pixels it is not.
 _LONG_TAIL = 5
 # On a log scale: the most that the levels of columns in one unit spread, and the most that their
@@ -170,8 +173,20 @@ def _are_amounts(values: Array) -> bool:
     return bool(high >= _LONG_TAIL * median and at_ceiling <= 2)
 
 
+def _are_often_whole(positive: Array) -> bool:
+    """Whether both small and large values are often whole, as estimated counts are.
+
+    Measurements with a few significant digits are whole only where large, and a mixed table's
+    ratings only where small. Values up to 2 are no evidence: they may be a floor or an offset.
+    """
+    bands = positive[(positive > 2) & (positive < 10)], positive[positive >= _LARGE_COUNT]
+    return not mostly_fractional(positive) and all(
+        np.sum(band == np.rint(band)) > _OFTEN_WHOLE * len(band) for band in bands
+    )
+
+
 def _are_counts(values: Array, names: Sequence[str]) -> bool:
-    """Whether whole amounts count many things of one sort.
+    """Whether amounts count many things of one sort.
 
     A sparse table may count words or potsherds, so it needs names in a pattern, or more columns.
     """
@@ -220,8 +235,12 @@ def table_kind(data: Dataset) -> TableKind:
     if len(data.features) < _DOZENS or not _are_amounts(values := some_cells(data)):
         return TableKind.MIXED
     positive = values[values > 0]
-    if positive.min() <= 2 and np.all(positive == np.rint(positive)):
-        return TableKind.COUNTS if _are_counts(values, data.features) else TableKind.MIXED
+    if positive.min() <= 2:
+        whole = np.all(positive == np.rint(positive))
+        if (whole or _are_often_whole(positive)) and _are_counts(values, data.features):
+            return TableKind.COUNTS
+        if whole:
+            return TableKind.MIXED
     return TableKind.INTENSITIES if _are_intensities(values, data.features) else TableKind.MIXED
 
 

@@ -47,12 +47,19 @@ def well_expressed(means: Array) -> Array:
     return np.asarray(ranked[np.rint(places).astype(int)])
 
 
-def dispersions(counts: Array, expected: Array) -> Array:
+def dispersions(counts: Array, factors: Array) -> Array:
     """Maximize each column's Cox-Reid adjusted likelihood, by bisection on its slope.
 
-    A column that varies no more than Poisson counts do gets NaN.
+    `factors` are the rows' size factors. A column that varies no more than Poisson counts do gets
+    NaN, whether the likelihood says so or the moments. DESeq2 starts its search from the lesser of
+    two moment estimates, and from 0 it does not move, since the likelihood is flat there in the
+    log of the dispersion. With few rows and low counts, that leaves many columns out of its trend.
     """
-    expected = np.maximum(expected, 0.5)
+    normalized = counts / factors[:, None]
+    means = normalized.mean(axis=0)
+    poisson = means * max(len(counts) / max(len(counts) - 1, 1), np.mean(1 / factors))
+    overdispersed = np.sum((normalized - means) ** 2, axis=0) > (len(counts) - 1) * poisson
+    expected = np.maximum(np.outer(factors, means), 0.5)
     low = np.full(counts.shape[1], np.log(LEAST_DISPERSION))
     width = np.log(max(10, len(counts)) / LEAST_DISPERSION)
     for _ in range(HALVINGS):
@@ -63,7 +70,7 @@ def dispersions(counts: Array, expected: Array) -> Array:
         weights = expected / (1 + expected / size)
         adjustment = (weights**2).sum(axis=0) / weights.sum(axis=0) / 2
         low += width * (adjustment > size**2 * score.sum(axis=0))
-    return np.where(low > np.log(LEAST_DISPERSION), np.exp(low), np.nan)
+    return np.where(overdispersed & (low > np.log(LEAST_DISPERSION)), np.exp(low), np.nan)
 
 
 def fit_trend(means: Array, dispersion: Array) -> Trend | None:

@@ -13,7 +13,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.features import is_number_type
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
-from pca_core.steps import RegressOut, YeoJohnson
+from pca_core.steps import VST, RegressOut, YeoJohnson
 from pca_core.steps.contract import Block, labels_named
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import listing
@@ -79,11 +79,20 @@ def _extreme_powers(data: Dataset, _: Sequence[Recipe], fits: Results) -> Iterat
                 )
 
 
+def _dispersion_trend(_: Dataset, recipes: Sequence[Recipe], __: Results) -> Iterator[str]:
+    if any(isinstance(step, VST) for recipe in recipes for step in recipe.pipeline):
+        yield (
+            "This version corrects the trend of VST, to follow DESeq2 on few samples with low "
+            "counts. The numbers may differ from those that were saved."
+        )
+
+
 # Each correction, with the last format that was saved without it.
 _CORRECTIONS: tuple[tuple[int, Correction], ...] = (
     (2, _regressed_labels),
     (2, _lone_rows),
     (2, _extreme_powers),
+    (3, _dispersion_trend),
 )
 
 

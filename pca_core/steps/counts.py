@@ -1,6 +1,6 @@
 """The variance-stabilizing transformation of sequencing counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -32,9 +32,12 @@ from pca_core.steps.contract import (
 )
 from pca_core.steps.normalizations import SizeFactors
 from pca_core.steps.transforms import Log
+from pca_core.wording import count
 
 _INSTEAD = (SizeFactors(), Log(1, 2))
 _DIGAMMA_COST = 300
+# Twice the share of whole numbers among values that are written with one decimal.
+_LEAST_WHOLE = 0.2
 _FLAT = (
     "VST could not fit its usual trend, since the dispersion does not fall as the counts rise. "
     'It took one dispersion for all columns, as DESeq2 does with fitType="mean".'
@@ -57,6 +60,8 @@ for _ in range({HALVINGS}):
     score += (mu - counts) / (mu + size)
     w = mu / (1 + mu / size)
     low += width * ((w**2).sum(axis=0) / w.sum(axis=0) / 2 > size**2 * score.sum(axis=0))
+poisson = means[some] * max(len(x) / (len(x) - 1), np.mean(1 / factors))
+low[(counts / factors[:, None]).var(axis=0, ddof=1) <= poisson] = least
 # Their trend, a + b / mean: a gamma regression without the columns far from it.
 design, trend = np.column_stack([np.ones(len(some)), 1 / means[some]]), np.array([0.1, 1])
 for _ in range({MOST_ROUNDS}):
@@ -73,6 +78,7 @@ means <- colMeans(x)
 ranked <- order(means)[sort(means) > {LEAST_MEAN}]
 some <- ranked[1 + round(seq(0, length(ranked) - 1, length.out = min({COLUMNS}, length(ranked))))]
 mu <- pmax(outer(means[some], rowSums(counts) / rowSums(x)), 0.5)
+poisson <- means[some] * max(nrow(x) / (nrow(x) - 1), mean(rowSums(x) / rowSums(counts)))
 counts <- t(counts[, some])
 # Each column's dispersion: bisect the slope of its Cox-Reid adjusted likelihood.
 least <- log({LEAST_DISPERSION})
@@ -84,6 +90,7 @@ for (width in (log(max(10, nrow(x))) - least) / 2^(1:{HALVINGS})) {{
   low <- low + width * (rowSums(w^2) / rowSums(w) / 2 > size^2 * rowSums(score))
 }}
 # Their trend, a + b / mean: a gamma regression without the columns far from it.
+low[apply(x[, some], 2, var) <= poisson] <- least
 design <- cbind(1, 1 / means[some])
 trend <- c(0.1, 1)
 for (pass in 1:{MOST_ROUNDS}) {{
@@ -98,15 +105,31 @@ knee <- (1 + trend[2]) / trend[1]
 x <- 2 * asinh(sqrt(x / knee)) / log(2) + log2(knee / 4)"""
 
 
-def _refuse_other_than_counts(block: Block) -> None:
-    bad = (block.values < 0) | (block.values != np.rint(block.values))
-    if bad.any():
+def mostly_fractional(values: Array) -> bool:
+    """Return whether too few of the values above 0 are whole for them to be estimated counts.
+
+    Salmon, kallisto and RSEM share out only the reads that fit several genes, so many of their
+    counts stay whole. Normalized or logged values are whole only by chance.
+    """
+    fractional = np.count_nonzero(values > np.floor(values))
+    return bool(fractional > (1 - _LEAST_WHOLE) * np.count_nonzero(values > 0))
+
+
+def _as_counts(block: Block, estimated: bool = False) -> Block:
+    """Round estimated counts, and refuse what are not counts.
+
+    Rows of a table that is known to be `estimated` may have any share of fractions.
+    """
+    whole, negative = np.rint(block.values), block.values < 0
+    if negative.any() or (not estimated and mostly_fractional(block.values)):
+        bad = negative | (block.values != whole)
         raise Unfit(
-            "VST takes raw counts, and some values are negative or not whole: "
+            "VST takes raw or estimated counts, and these values are negative or not whole: "
             f"{cells_by_column(bad, block.columns)}. Put it ahead of the steps that change the "
             "counts, or use size factors and a log.",
-            _INSTEAD if block.values.min() >= 0 else [],
+            [] if negative.any() else _INSTEAD,
         )
+    return replace(block, values=whole)
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,7 +138,7 @@ class VST(Step):
 
     title = "VST"
     family = Family.TRANSFORM
-    assumes = "the cells are raw counts, and most columns differ only by each row's depth and noise"
+    assumes = "the cells are counts, and most columns differ only by each row's depth and noise"
     needs_amounts = True
     takes_logs = True
     reduces_skew = True
@@ -135,15 +158,16 @@ class VST(Step):
         return _DIGAMMA_COST * HALVINGS * rows * min(columns, COLUMNS)
 
     def learn(self, rows: Rows) -> Learned:
-        block = rows.whole()
-        _refuse_other_than_counts(block)
-        by_size = SizeFactors().learn(rows)
+        given = rows.whole()
+        block = _as_counts(given)
+        rounded = int(np.count_nonzero(block.values != given.values))
+        by_size = SizeFactors().learn_block(block)
         normalized = by_size.apply(block)
         factors = block.values.sum(axis=1) / normalized.sum(axis=1)
         means = normalized.mean(axis=0)
         some = well_expressed(means)
         counts = block.values[:, some]
-        trend = fit_trend(means[some], dispersions(counts, np.outer(factors, means[some])))
+        trend = fit_trend(means[some], dispersions(counts, factors))
         if trend is None:
             raise Unfit(
                 f"VST cannot fit a trend to the columns with a mean above {LEAST_MEAN} "
@@ -151,25 +175,30 @@ class VST(Step):
                 "which vary more than counting noise does. Use size factors and a log.",
                 _INSTEAD,
             )
+        notes = [] if trend.extra_poisson else [_FLAT]
+        if rounded:
+            notes.append(
+                f"VST rounded {count(rounded, 'fractional count')} to the nearest whole number, "
+                "as DESeq2 does with estimated counts."
+            )
         return Learned(
-            partial(self._stabilize, by_size, trend),
+            partial(self._stabilize, by_size, trend, bool(rounded)),
             values=trend.stabilize(normalized),
             size=rounding.fresh,
-            notes=() if trend.extra_poisson else (_FLAT,),
+            notes=tuple(notes),
         )
 
-    def _stabilize(self, by_size: Learned, trend: Trend, block: Block) -> Array:
-        _refuse_other_than_counts(block)
-        return trend.stabilize(by_size.apply(block))
+    def _stabilize(self, by_size: Learned, trend: Trend, estimated: bool, block: Block) -> Array:
+        return trend.stabilize(by_size.apply(_as_counts(block, estimated)))
 
     def python(self, script: Script) -> Code:
         by_size = SizeFactors().python(script)
         return Code(
-            f"{by_size.apply}\n"
+            f"x = x.round()\n{by_size.apply}\n"
             "x = 2 * np.arcsinh(np.sqrt(x / self.knee_)) / np.log(2) + np.log2(self.knee_ / 4)",
-            learn=f"{by_size.learn}\n{_PYTHON_LEARN}",
+            learn=f"x = x.round()\n{by_size.learn}\n{_PYTHON_LEARN}",
             imports=("from scipy.special import digamma",),
         )
 
     def r(self, script: Script) -> str:
-        return f"counts <- x\n{SizeFactors().r(script)}\n{_R}"
+        return f"counts <- x <- round(x)\n{SizeFactors().r(script)}\n{_R}"

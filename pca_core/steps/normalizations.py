@@ -179,7 +179,13 @@ class SizeFactors(Step):
             return np.asarray(np.log(block.values).sum(axis=0))
 
     def learn(self, rows: Rows) -> Learned:
-        mean_logs = rows.reduce(self._log_sums, add_up) / rows.count
+        return self._against(rows.reduce(self._log_sums, add_up) / rows.count)
+
+    def learn_block(self, block: Block) -> Learned:
+        """Learn from rows that are all in one block."""
+        return self._against(self._log_sums(block) / len(block.values))
+
+    def _against(self, mean_logs: Array) -> Learned:
         usable = np.flatnonzero(np.isfinite(mean_logs))
         if not len(usable):
             raise Unfit(

@@ -22,7 +22,24 @@ def worded(values):
     return pd.DataFrame(values, columns=names)
 
 
+def estimated(rng):
+    counts = rng.poisson(amounts(rng, 4))
+    return counts * np.where(rng.random(counts.shape) < 0.3, rng.uniform(0.9, 1.1, counts.shape), 1)
+
+
 TABLES = {
+    "estimated counts": (TableKind.COUNTS, lambda r: numbered(estimated(r))),
+    "logged counts": (TableKind.MIXED, lambda r: numbered(np.log2(1 + estimated(r)))),
+    "TPM": (TableKind.INTENSITIES, lambda r: numbered(amounts(r, 3).round(1))),
+    "a floor of 1": (TableKind.INTENSITIES, lambda r: numbered(amounts(r, 2).clip(1))),
+    "two significant digits": (
+        TableKind.INTENSITIES,
+        lambda r: numbered(np.char.mod("%.2g", amounts(r, 4)).astype(float)),
+    ),
+    "ratings beside amounts": (
+        TableKind.MIXED,
+        lambda r: numbered(np.hstack([r.integers(1, 8, (24, 300)), amounts(r, 4)])),
+    ),
     "genes": (TableKind.COUNTS, lambda r: numbered(r.poisson(amounts(r, 4)))),
     "gene symbols": (TableKind.COUNTS, lambda r: worded(r.poisson(amounts(r, 4)))),
     "whole intensities": (TableKind.INTENSITIES, lambda r: numbered(amounts(r, 15).round())),

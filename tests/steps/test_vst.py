@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pca_core import InputError, Recipe, fit, read_table
+from pca_core.saving.corrections import corrected_steps
 from pca_core.steps import VST, Log, SizeFactors
 from tests.scripts import assert_reproduced, languages
 
@@ -37,14 +38,49 @@ def test_its_scripts_fit_the_same_trend(run, data, tmp_path, monkeypatch):
     assert_reproduced(run, data, RECIPE, tmp_path)
 
 
-@pytest.mark.parametrize("value", [0.5, -1])
-def test_it_refuses_what_are_not_counts(data, value):
+def low_counts(samples):
+    rng = np.random.default_rng(0)
+    means = rng.lognormal(2.5, 1.5, 1500)
+    dispersion = 0.05 + 2 / means
+    depths = np.geomspace(np.exp(-0.5), np.exp(0.5), samples)[:, None]
+    counts = rng.negative_binomial(1 / dispersion, 1 / (1 + dispersion * means * depths))
+    return pd.DataFrame(counts).add_prefix("g")
+
+
+@pytest.mark.parametrize(
+    ("samples", "expected"),
+    [(4, [36.3569, 33.8082]), (6, [28.7013, 24.8697]), (8, [18.9092, 18.0315])],
+)
+def test_it_agrees_with_deseq2_on_few_samples_with_low_counts(samples, expected):
+    # prcomp(t(DESeq2::vst(t(x), nsub = k)))$sdev[1:2]^2, where k is the number of columns with a
+    # mean above 5, at most 1,000. DESeq2 1.38.3 stops a few searches short of the maximum.
+    assert_allclose(fit(low_counts(samples), RECIPE).eigenvalues[:2], expected, rtol=5e-3)
+
+
+def test_it_rounds_estimated_counts(data):
     frame = data.frame.astype(float)
-    frame.loc["s3", "g2"] = value
-    with pytest.raises(InputError, match="not whole: 1 in g2"):
+    frame.loc["s3", data.features] += 0.3
+    estimated, whole = fit(frame, RECIPE), fit(data, RECIPE)
+    assert_allclose(estimated.eigenvalues, whole.eigenvalues, atol=1e-12)
+    assert f"rounded {len(data.features)} fractional counts" in " ".join(estimated.notes)
+    assert_allclose(estimated.project(frame.loc[["s3"]]), whole.project(data.frame.loc[["s3"]]))
+
+
+@pytest.mark.parametrize("change", [np.log1p, np.negative, lambda x: (x / 1.37).round(1)])
+def test_it_refuses_what_are_not_counts(data, change):
+    frame = change(data.frame[list(data.features)])
+    with pytest.raises(InputError, match="negative or not whole"):
         fit(frame, RECIPE)
-    with pytest.raises(InputError, match="not whole: 1 in g2"):
+    with pytest.raises(InputError, match="negative or not whole"):
         fit(data, RECIPE).project(frame)
+
+
+def test_an_analysis_saved_with_the_earlier_trend_says_so(data):
+    fits = [fit(data, RECIPE)]
+    (notice,) = corrected_steps(3, data, [RECIPE], fits)
+    assert "corrects the trend of VST" in notice
+    assert not corrected_steps(4, data, [RECIPE], fits)
+    assert not corrected_steps(3, data, [Recipe()], [fit(data)])
 
 
 def test_it_says_when_the_trend_is_flat():
