@@ -83,7 +83,7 @@ def test_empty_columns_do_not_hide_the_color():
     assert pc.first_look(frame).color == "site"
 
 
-def test_a_file_opens_with_its_own_first_look_until_a_recipe_is_edited():
+def test_a_file_opens_with_its_own_first_look_whatever_was_edited_on_another():
     wide, plain = (File("t.csv", f.to_csv(index=False).encode()) for f in (proteins(1), mixed()))
     session = Session()
     session.open(wide)
@@ -92,6 +92,4 @@ def test_a_file_opens_with_its_own_first_look_until_a_recipe_is_edited():
     assert session.recipe("B") == pc.Recipe(scale="standard")
     session.edit("B", scale="pareto")
     session.open(wide)
-    assert session.recipe("B") == pc.Recipe(scale="pareto")
-    session.reset()
     assert PQN() in session.recipe("B").pipeline
