@@ -71,6 +71,7 @@ class Origin:
     numbers, `named_by` has the labels that gave them, and `row_numbers` the numbers. With a
     `name_pattern`, the label `NAME_GROUPS` is not in the file: it is the row names without that.
     Nor is `RUNS` in it if there is a `run_length`: that label numbers the runs of so many rows.
+    In the labels `na_as_missing`, the file's text NA was read as a missing value.
     """
 
     partitions: Partitions | None = None
@@ -93,6 +94,7 @@ class Origin:
     row_numbers: pd.Index | None = None
     name_pattern: str | None = None
     run_length: int | None = None
+    na_as_missing: tuple[str, ...] = ()
 
 
 class Dataset:

@@ -11,7 +11,7 @@ from pca_core.arguments import ByColumn, Choice, Kind, Names
 from pca_core.data.cache import Cache, cached
 from pca_core.data.dates import ambiguous_dates, date_readings
 from pca_core.data.features import is_number_type
-from pca_core.data.names import as_text
+from pca_core.data.names import BLANK, NA, as_text
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.wording import listing
@@ -84,6 +84,11 @@ class RowLabels:
     def text(self, name: str) -> pd.Series:
         """A column in the form in which recipes name its values."""
         return as_text(self.column(name))
+
+    def values_named(self, name: str, wanted: Collection[str]) -> list[str]:
+        """Return the texts that a recipe means. NA is the missing values, unless it is a group."""
+        is_missing = NA in wanted and not (self.text(name) == NA).any()
+        return [BLANK if is_missing and text == NA else text for text in wanted]
 
     @cached(8)
     def _factorized(self, name: str) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#%/]")
 BLANK = "(blank)"
+NA = "NA"
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|serial|unnamed: 0)$|^(index|key|row|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
 )

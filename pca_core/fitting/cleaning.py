@@ -34,7 +34,7 @@ def choose_rows(data: Dataset, recipe: Recipe) -> Array:
     keep = np.ones(len(data.frame), bool)
     for label, wanted in recipe.keep_rows.items():
         text = data.row_labels.text(label)
-        keep &= text.isin(wanted).to_numpy()
+        keep &= text.isin(data.row_labels.values_named(label, wanted)).to_numpy()
         if not keep.any():
             raise InputError(
                 f"No row is left with {label} = {listing(wanted) or 'nothing'}. "

@@ -53,6 +53,7 @@ class Decisions(Mapping[str, Any]):
     amounts: Annotated[Collection[str], Names()] = ()
     named_by: Annotated[Sequence[str], Names()] = ()
     name_pattern: Annotated[str | None, Choice(REPLICATE_PATTERNS)] = None
+    na_as_missing: Annotated[Collection[str], Names()] = ()
     subject: Annotated[str | None, Text()] = None
     run_length: Annotated[int | None, Whole(2)] = None
     ordered: Annotated[bool | None, Flag()] = None
@@ -69,6 +70,7 @@ class Decisions(Mapping[str, Any]):
             amounts=[name for name in labels if data.row_labels.is_amount(name)],
             named_by=data.origin.named_by,
             name_pattern=data.origin.name_pattern,
+            na_as_missing=data.origin.na_as_missing,
             subject=data.subject,
             run_length=data.origin.run_length,
             # None stands for an axis along only some of the features.

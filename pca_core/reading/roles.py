@@ -5,7 +5,8 @@ values agree with it, and values alone count only where no measurement would loo
 """
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,13 +18,14 @@ from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset, rows_are_numbered
 from pca_core.data.dates import date_readings
 from pca_core.data.features import looks_ordered
 from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, roles_of
-from pca_core.data.names import in_words
+from pca_core.data.names import NA, in_words
 from pca_core.numerics.arrays import Array
 from pca_core.reading.columns import EVERY
 from pca_core.reading.decisions import Decisions
+from pca_core.reading.missing_labels import labels_with_na
 from pca_core.reading.options import ReadOptions
 from pca_core.reading.row_names import best_names, group_pattern, names_from
-from pca_core.wording import listing
+from pca_core.wording import count, listing
 
 # The patterns match a whole name, as lowercase words with a space between them.
 _NUMBER = r"(no|nr|num|number|#)"
@@ -39,16 +41,19 @@ _UNIT = (
 )
 _KEY = re.compile(
     rf"{_UNIT}( ?({_NUMBER}|code))?|index|key|row|serial|code|no|nr|#|.* (no|nr)|.*seq"
-    # ptid and SUBJID, but not acid, lipid, solid or paid.
-    r"|(.* )?\w*(?<![aeiou])(?<!ac|ip|ol|al|um|br|ap|rb|ph|ov|gr)(?<!\b[kmlb])id"
+    # A unit or an abbreviation before id, as in SUBJID and ptid. Chlorid and lipid are words.
+    rf"|(.* )?({_UNIT}|usubj|user|cust(omer)?|student|emp|fam|pat|resp|pt|hh|[cfpsu]"
+    r"|[^\Waeiouy]{3,})id"
 )
 _CATEGORY = re.compile(
     r".*(type|kind|category)|(.* )?(code|group|grp|class|cluster|race|ethnicity|sex|gender|region"
     r"|religion|occupation|industry|sector|marital( status)?|treatment|trt|treat|arm|variety"
     rf"|cultivar|breed)|(batch|plate|block|rep|replicate|label|condition|diet)( ?{_NUMBER})?"
 )
-_YEAR = re.compile(r".*(year|yr|season|cohort).*")
-_DATE = re.compile(r"(.* )?(date|datetime|timestamp|dob|day|time|month|week|dt)( .*)?|.*date")
+_YEAR = re.compile(r"(.* )?((birth)?(year|yr)s?|season|cohort)( .*)?")
+_DATE = re.compile(
+    r"(.* )?((birth|start|end|visit)?date|datetime|timestamp|dob|day|time|month|week|dt)( .*)?"
+)
 _CALENDAR = re.compile(
     rf"(year|yr|quarter|qtr|month|week|day|weekday|hour|wave|visit) ?{_NUMBER}?"
     r"|(.* )?(day|week|month) of (the )?(week|month|year)|.*date (year|month|week|day).*"
@@ -58,8 +63,20 @@ _QUANTITY = re.compile(
     r"(.* )?(rank\w*|place|position|age|count|n|total|score|dose|per|/|%|mean|avg|(num|number) of)"
     r"( .*)?|(num|number|no|nr|#) .*"
 )
+# A physical unit ends a name as it is written. One letter counts only in brackets: id_m may be the
+# mother's ID. Units of time are left out, since "time (s)" is a time.
+_MEASURE = (
+    r"([nµμumcdk]m|[pnµμumk]g|[µμumd]l|[nµμum]?mol|ft|lbs?|oz|ha|pp[mb]|[hkm]pa|k?hz|kcal|kj|mv"
+    r"|kwh?|mmhg|masl)"
+)
+_PHYSICAL_UNIT = re.compile(
+    rf"(?i)([(\[]({_MEASURE}|[mglvwjk%]|in|pa|iu?|u|°[cf]?)[23²³]?([/ ].*)?[)\]]"
+    rf"|[_. ]{_MEASURE}[23²³]?([/_.][a-z]{{1,2}})?)$"
+)
 
 _FEWEST_FITTED = 2
+# Columns such as ID_0, ID_1 and ID_2 are a series. A long one is the table's measurements.
+_SHORTEST_SERIES, _LONGEST_LABEL_SERIES = 3, 20
 # Fewer values fall into a pattern by chance.
 _FEWEST_IN_PATTERN = 10
 _MOST_CODES = 30
@@ -137,7 +154,7 @@ class _Column:
 
 
 def _is_time(column: _Column) -> bool:
-    if column.named(_YEAR) and column.within(1500, 2100):
+    if column.named(_YEAR) and column.is_whole and column.within(1500, 2100):
         return True
     if column.named(_QUANTITY):
         return False
@@ -191,6 +208,8 @@ def suggested_role(
     name: str, values: Array, is_first: bool = False, among_ranks: bool = False
 ) -> str | None:
     """The role that a numeric column's name and values suggest; None for a measurement."""
+    if _PHYSICAL_UNIT.search(name):
+        return None
     return _role_of(_Column(in_words(name), values[~np.isnan(values)], is_first, among_ranks))
 
 
@@ -199,6 +218,16 @@ def _ranks_rows(values: Array) -> bool:
     if values.min() != 1 or values.max() != len(values) or np.all(np.diff(values) > 0):
         return False
     return len(np.unique(values)) == len(values)
+
+
+def _series(names: Sequence[str]) -> list[list[str]]:
+    """Return the sets of columns whose names differ only in a number."""
+    by_stem = defaultdict(list)
+    for name in names:
+        by_stem[re.sub(r"\d+", "0", name)].append(name)
+    # Reading gives these names to columns that have none.
+    by_stem.pop("column 0", None)
+    return [alike for alike in by_stem.values() if len(alike) >= _SHORTEST_SERIES]
 
 
 @cached(1)
@@ -217,6 +246,13 @@ def suggested_roles(data: Dataset) -> dict[str, str]:
     for name, values in columns.items():
         if role := suggested_role(name, values, name == data.frame.columns[0], among_ranks):
             roles[name] = role
+    # A first column that counts the rows does so under any name, such as V1 or X1.
+    first = data.frame.columns[0]
+    counts = first in roles and bool(np.all(np.diff(columns[first]) == 1))
+    for alike in _series([n for n in data.features if not (counts and n == first)]):
+        if len(alike) > _LONGEST_LABEL_SERIES or len({roles.get(name) for name in alike}) > 1:
+            for name in alike:
+                roles.pop(name, None)
     return roles
 
 
@@ -246,13 +282,19 @@ def _with_roles(
     notes: list[str],
     named_by: Sequence[str],
     name_pattern: str | None,
+    with_na: Collection[str],
 ) -> Dataset:
-    """Return the table with some features set `aside`, and with row names and their groups."""
+    """Return the table with some features set `aside`, and with row names and their groups.
+
+    In the labels `with_na`, the text NA becomes a missing value.
+    """
     frame, origin = data.frame, replace(data.origin, guessed=tuple(aside))
     notes = [*data.notes, *notes]
     if named_by:
         origin = replace(origin, named_by=tuple(named_by), row_numbers=frame.index)
         frame = frame.set_axis(names_from(frame, named_by))
+        if frame[named_by[0]].dtype != "str" or frame[named_by[0]].str.isdigit().any():
+            origin = replace(origin, plain_file=False)
         repeats = f", with {named_by[1]} where a name repeats" if named_by[1:] else ""
         notes.append(f"The rows are named by {named_by[0]}{repeats}.")
     if name_pattern and NAME_GROUPS not in frame.columns:
@@ -262,6 +304,17 @@ def _with_roles(
         notes.append(
             f"The label {NAME_GROUPS} comes from the row names: {listing(groups.unique())}."
         )
+    if with_na:
+        origin = replace(origin, na_as_missing=tuple(with_na), plain_file=False)
+        frame, counts = frame.copy(deep=False), []
+        for name in with_na:
+            is_na = frame[name] == NA
+            frame[name] = frame[name].mask(is_na)
+            counts.append(f"{name} ({count(int(is_na.sum()), 'row')})")
+        notes.append(
+            f"NA was read as missing in {listing(counts, 6)}. If it names a group, give that "
+            "column the role groups."
+        )
     labels = roles_of(options.labels, data.labels) | aside
     table = Dataset(frame, name=data.name, labels=labels, ordered=options.ordered, subject=False)
     table.notes = tuple(notes)
@@ -269,6 +322,10 @@ def _with_roles(
     # Links, pins and saved analyses must know the table again, whatever is guessed about it.
     table.fingerprint = data.fingerprint
     return table
+
+
+def _declared_groups(options: ReadOptions) -> list[str]:
+    return [name for name, role in roles_of(options.labels).items() if role == GROUPS]
 
 
 def with_guesses(data: Dataset, options: ReadOptions) -> Dataset:
@@ -280,9 +337,11 @@ def with_guesses(data: Dataset, options: ReadOptions) -> Dataset:
     pattern = None
     if set(data.labels) <= set(named_by[:1]) and GROUPS not in aside.values():
         pattern = group_pattern(names_from(data.frame, named_by) if named_by else data.frame.index)
-    if not (aside or named_by or pattern):
+    with_na = labels_with_na(data, [*named_by[:1], *_declared_groups(options)])
+    if not (aside or named_by or pattern or with_na):
         return data
-    return _with_roles(data, options, aside, [_note(aside)] if aside else [], named_by, pattern)
+    notes = [_note(aside)] if aside else []
+    return _with_roles(data, options, aside, notes, named_by, pattern, with_na)
 
 
 def with_decisions(data: Dataset, options: ReadOptions, decided: Decisions) -> Dataset:
@@ -293,13 +352,15 @@ def with_decisions(data: Dataset, options: ReadOptions, decided: Decisions) -> D
     if not data.on_dask:
         aside = {name: role for name, role in roles.items() if name in data.numbers.place}
         note = f"Read as labels, as when the analysis was saved: {listing(aside, 6)}."
-        may_name = rows_are_numbered(data) and set(decided.named_by) <= set(data.labels)
+        may_name = rows_are_numbered(data) and set(decided.named_by) <= {*data.labels, *aside}
         may_name = may_name and set(decided.named_by[:1]).isdisjoint(options.labels)
         if options.ordered is None:
             options = replace(options, ordered=decided.ordered)
         named_by = decided.named_by if may_name else ()
         notes = [note] if aside else []
-        data = _with_roles(data, options, aside, notes, named_by, decided.name_pattern)
+        found = labels_with_na(data, _declared_groups(options))
+        with_na = [name for name in found if name in decided.na_as_missing]
+        data = _with_roles(data, options, aside, notes, named_by, decided.name_pattern, with_na)
 
     labels = data.row_labels
     roles = {name: role for name, role in roles.items() if name in data.labels}

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.dataset import Dataset, Origin, as_numbered, rows_are_numbered
-from pca_core.data.names import unique_names
+from pca_core.data.names import BLANK, NA, unique_names
 from pca_core.data.sampling import with_subject_of
 from pca_core.data.two_tables import places_in, with_second
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.reading.matching import Matching, match
 from pca_core.reading.row_keys import row_keys
+from pca_core.reading.row_names import names_from
 from pca_core.wording import count, listing
 
 _JUDGED_NAMES = 200
@@ -61,8 +62,8 @@ def _by_number(first: Dataset, second: Dataset, counters: Sequence[str] = ()) ->
         )
     places = places_in(first, second, np.arange(second.n_rows))
     for name in second.frame.columns.intersection(first.labels).difference(counters):
-        own = second.row_labels.text(name).to_numpy()[places >= 0]
-        theirs = first.row_labels.text(name).to_numpy()[places[places >= 0]]
+        own = second.row_labels.text(name).replace(NA, BLANK).to_numpy()[places >= 0]
+        theirs = first.row_labels.text(name).replace(NA, BLANK).to_numpy()[places[places >= 0]]
         if (own != theirs).any() and set(own) <= set(theirs):
             raise InputError(
                 f"The rows have no names, and the column {name} shows that {second.name} has them "
@@ -112,20 +113,34 @@ def _pairing(first: Dataset, second: Dataset) -> _Pairing:
     return _Pairing(np.full(second.n_rows, -1), "")
 
 
-def _with_labels(data: Dataset, names: Sequence[str]) -> Dataset:
-    """The table with these columns as labels too."""
-    added = [name for name in names if name not in data.labels]
-    if not added:
+def _with_identifiers(data: Dataset, pairing: _Pairing) -> Dataset:
+    """Return the table with the identifiers as labels. The key names rows that have no names."""
+    added = [name for name in pairing.identifiers if name not in data.labels]
+    frame, origin, notes = data.frame, replace(data.origin, plain_file=False), list(data.notes)
+    if added:
+        notes.append(f"Not fitted, for identifying the rows: {listing(added)}.")
+    if pairing.key and pairing.key in pairing.identifiers and rows_are_numbered(data):
+        origin = replace(origin, named_by=(pairing.key,), row_numbers=frame.index)
+        frame = frame.set_axis(names_from(frame, [pairing.key]))
+        notes.append(f"The rows are named by {pairing.key}.")
+    elif not added:
         return data
     labels = data.row_labels.roles([*data.labels, *added])
     labeled = with_subject_of(
-        data, data.frame, name=data.name, labels=labels, ordered=data.ordered or None
+        data, frame, name=data.name, labels=labels, ordered=data.ordered or None
     )
-    labeled.notes = (*data.notes, f"Not fitted, for identifying the rows: {listing(added)}.")
-    labeled.origin = replace(data.origin, plain_file=False)
+    labeled.notes, labeled.origin = tuple(notes), origin
     # Pins and saved analyses must know the table again, with or without its second one.
     labeled.fingerprint = data.fingerprint
     return labeled
+
+
+def _with_column_names(data: Dataset, names: list[str]) -> Dataset:
+    if names == list(data.frame.columns):
+        return data
+    renamed = Dataset(data.frame.set_axis(names, axis=1), name=data.name, subject=False)
+    renamed.notes, renamed.origin = data.notes, data.origin
+    return renamed
 
 
 def _rows_in_words(data: Dataset) -> str:
@@ -169,6 +184,10 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
         raise InputError("A second table cannot be compared with a Parquet folder. Use two files.")
     if _is_turned(first, second):
         second = read(True)
+    own = second.frame.columns
+    columns = match(list(own), list(first.frame.columns))
+    names = _renamed(own, np.array(columns.places), first.frame.columns, second.name)
+    second = _with_column_names(second, unique_names(names)[0])
     pairing = _pairing(first, second)
     rows = pairing.places
     if (rows < 0).all():
@@ -176,12 +195,14 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
             f"The tables have no row in common. {_rows_in_words(first)} {_rows_in_words(second)} "
             "Use the same names in both."
         )
-    first = _with_labels(first, pairing.identifiers)
-    own = second.frame.columns
-    columns = match(list(own), list(first.frame.columns))
-    names = _renamed(own, np.array(columns.places), first.frame.columns, second.name)
-    index = _renamed(second.frame.index, rows, first.frame.index, second.name)
-    frame = second.frame.set_axis(index).set_axis(unique_names(names)[0], axis=1)
+    first = _with_identifiers(first, pairing)
+    index, numbers = second.frame.index, first.origin.row_numbers
+    if numbers is not None:
+        numbers = _renamed(index, rows, numbers, second.name)
+    if pairing.key and first.origin.named_by == (pairing.key,):
+        index = names_from(second.frame, [pairing.key])
+    index = _renamed(index, rows, first.frame.index, second.name)
+    frame = second.frame.set_axis(index)
     lacking = pd.Index(first.features).difference(frame.columns, sort=False)
     labels = [*first.labels, *(lacking if len(lacking) <= _MOST_DESCRIBING else ())]
     taken = first.frame[labels].reset_index(drop=True).reindex(rows).set_axis(index)
@@ -207,5 +228,5 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
         *([] if pairing.key else [how]),
         *([f"Columns are matched by name{_ignoring(columns)}."] if columns.ignored else []),
     )
-    data.origin = Origin(matched=matched, paired_by=pairing.key)
+    data.origin = Origin(matched=matched, paired_by=pairing.key, row_numbers=numbers)
     return with_second(first, data)

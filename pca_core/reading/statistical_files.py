@@ -25,7 +25,14 @@ _RATING = re.compile(
     r"(?i)\b((dis)?agree|(dis|un)?satisfied|(un)?likely|(un)?important|strongly|somewhat"
     r"|not at all|never|rarely|sometimes|often|always|poor|good|excellent)\b"
 )
-_NO_ANSWER = re.compile(r"(?i)(don.?t|do not) know|refus|no answer|not applicable|missing|^n/?a$")
+# This must be a whole value label, or a whole part of one, as in "8. Refused (volunteered)".
+_NO_ANSWER = re.compile(
+    r"(?i)(^|[/,;:(]| or | - )[\W\d]*"
+    r"((i )?(don.?t|do not|does not|doesn.?t) know.*|no answer.*|not applicable.*|dk|n/?a"
+    r"|refus(e[ds]?|al)( to (answer|say|respond))?|(answer|respondent) refused"
+    r"|((system|user).)?missing( (data|values?|by design))?)"
+    r"\W*($|[/,;:(]| or | - )"
+)
 
 
 def _dates(values: Array, display_format: str) -> Array | None:
@@ -75,7 +82,10 @@ def _is_rating(answers: Mapping[float, str], measure: str, n_questions: int) -> 
 def _apply_value_labels(
     frame: pd.DataFrame, about: Any, is_label: Callable[[str], bool], file_size: int
 ) -> list[str]:
-    """Leave ratings as codes, give other fully labeled columns their words, and return notes."""
+    """Give fully labeled columns their words, unless they are ratings, and return notes.
+
+    In the columns that keep their codes, an answer such as Don't know becomes a missing value.
+    """
     answers = {name: _answers(words) for name, words in about.variable_value_labels.items()}
     uses = Counter(tuple(each.items()) for each in answers.values())
     ratings, worded = [], []
@@ -83,16 +93,18 @@ def _apply_value_labels(
     unanswered: dict[str, None] = {}
     for name, words in about.variable_value_labels.items():
         column = frame[name]
-        if column.isna().all() or not column.dropna().isin(list(words)).all():
+        if column.isna().all():
             continue
         scale = answers[name]
-        if not is_label(name) and _is_rating(
-            scale, about.variable_measure[name], uses[tuple(scale.items())]
-        ):
-            frame[name] = column.where(column.isin(list(scale)))
-            others = column[frame[name].isna()].dropna().unique()
-            unanswered |= {f"“{words[code]}”": None for code in others}
-            ratings.append(name)
+        all_labeled = column.dropna().isin(list(words)).all()
+        measure, n_questions = about.variable_measure[name], uses[tuple(scale.items())]
+        is_rating = not is_label(name) and _is_rating(scale, measure, n_questions)
+        if is_rating or not all_labeled:
+            skipped = column.isin([code for code in words if _NO_ANSWER.search(words[code])])
+            frame[name] = column.mask(skipped)
+            unanswered |= {f"“{words[code]}”": None for code in column[skipped].unique()}
+            if all_labeled:
+                ratings.append(name)
         else:
             text_size += sum(len(words[code]) * n for code, n in column.value_counts().items())
             check_text(text_size, file_size)

@@ -16,7 +16,7 @@ import pandas as pd
 
 from pca_core.arguments import Flag, Number, Text, changed_fields, from_fields, instance
 from pca_core.data.dataset import Dataset, as_numbered, rows_are_numbered
-from pca_core.data.labels import AMOUNT, roles_of
+from pca_core.data.labels import AMOUNT, GROUPS, roles_of
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.reading.columns import EVERY
@@ -259,6 +259,12 @@ class Provenance:
             options = _deciding(self.decisions, options, read)
         else:
             options = self._with_listed_columns(options, read)
+        if self.format < _RECORDING:
+            # NA was a group then, so it stays one in the labels that the recipes read.
+            for recipe in recipes or ():
+                used = {*recipe.keep_rows, *(n for s in recipe.pipeline for n in labels_named(s))}
+                for name in sorted(used.intersection(read(options).origin.na_as_missing)):
+                    options = options.with_role(name, GROUPS)
         if self.format < _GUESSING and options.subject is None and read(options).subject:
             steps = (step for recipe in recipes or () for step in recipe.pipeline)
             if recipes is None or any(isinstance(step, Difference) for step in steps):

@@ -138,7 +138,7 @@ class Source:
 
     def kept(self, column: str) -> list[object]:
         """The values of a column whose rows are kept."""
-        wanted = self.fitted.recipe.keep_rows[column]
+        wanted = self.data.row_labels.values_named(column, self.fitted.recipe.keep_rows[column])
         if not self.is_numeric(column):
             return [self._text(text) for text in wanted]
         values = self.data.frame[column][self.data.row_labels.text(column).isin(wanted)]
