@@ -41,6 +41,8 @@ class MarkedRows:
 
 def rows_named(data: Dataset, text: str, most: int) -> list[str]:
     """The row with this name, or else those whose name contains it."""
+    if (key := data.origin.key) and text.isdigit():
+        text = f"{key} {text}"
     if find_rows(data, [text])[0] >= 0:
         return [text]
     names = data.frame.index.astype(str)

@@ -72,6 +72,7 @@ class Origin:
     `name_pattern`, the label `NAME_GROUPS` is not in the file: it is the row names without that.
     Nor is `RUNS` in it if there is a `run_length`: that label numbers the runs of so many rows.
     In the labels `na_as_missing`, the file's text NA was read as a missing value.
+    A `key` pairs the rows with those of the second table, and names them; see `names_by_key`.
     """
 
     partitions: Partitions | None = None
@@ -95,6 +96,7 @@ class Origin:
     name_pattern: str | None = None
     run_length: int | None = None
     na_as_missing: tuple[str, ...] = ()
+    key: str | None = None
 
 
 class Dataset:
@@ -411,9 +413,21 @@ def columns_in_words(data: Dataset, columns: Collection[str], most: int = 3) -> 
     return listing(column_ranges(data, columns), most)
 
 
+def names_by_key(data: Dataset, key: str) -> pd.Index:
+    """Name the rows by a column, as in "sample 96". The number alone is the file's 96th row."""
+    return pd.Index(f"{key} " + data.row_labels.text(key)).rename(None)
+
+
 def find_rows(data: Dataset, names: Collection[Hashable]) -> Array:
-    """The positions of named rows, or -1. A row that reading has named keeps its number too."""
+    """The positions of named rows, or -1. A row that reading has named keeps its number too.
+
+    A numbered row also answers to its name by a key, which it has while a second table is open.
+    """
     found = _positions(data.frame.index, names)
+    if rows_are_numbered(data):
+        for key in {str(name).rpartition(" ")[0] for name in names}:
+            if key in data.frame.columns and (keyed := names_by_key(data, key)).is_unique:
+                found = np.where(found < 0, _positions(keyed, names), found)
     if data.origin.row_numbers is None:
         return found
     return np.where(found < 0, _positions(data.origin.row_numbers, names), found)
@@ -444,7 +458,7 @@ def as_numbered(data: Dataset) -> Dataset:
         return data
     numbered = copy(data)
     numbered.frame = data.frame.set_axis(data.origin.row_numbers)
-    numbered.origin = replace(data.origin, named_by=(), row_numbers=None)
+    numbered.origin = replace(data.origin, named_by=(), key=None, row_numbers=None)
     numbered.cache = Cache(numbered)
     return numbered
 

@@ -293,8 +293,6 @@ def _with_roles(
     if named_by:
         origin = replace(origin, named_by=tuple(named_by), row_numbers=frame.index)
         frame = frame.set_axis(names_from(frame, named_by))
-        if frame[named_by[0]].dtype != "str" or frame[named_by[0]].str.isdigit().any():
-            origin = replace(origin, plain_file=False)
         repeats = f", with {named_by[1]} where a name repeats" if named_by[1:] else ""
         notes.append(f"The rows are named by {named_by[0]}{repeats}.")
     if name_pattern and NAME_GROUPS not in frame.columns:
@@ -352,7 +350,7 @@ def with_decisions(data: Dataset, options: ReadOptions, decided: Decisions) -> D
     if not data.on_dask:
         aside = {name: role for name, role in roles.items() if name in data.numbers.place}
         note = f"Read as labels, as when the analysis was saved: {listing(aside, 6)}."
-        may_name = rows_are_numbered(data) and set(decided.named_by) <= {*data.labels, *aside}
+        may_name = rows_are_numbered(data) and set(decided.named_by) <= set(data.labels)
         may_name = may_name and set(decided.named_by[:1]).isdisjoint(options.labels)
         if options.ordered is None:
             options = replace(options, ordered=decided.ordered)

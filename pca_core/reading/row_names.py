@@ -5,8 +5,6 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from pca_core.data.dataset import Dataset
-from pca_core.data.features import is_number_type
-from pca_core.data.names import as_text
 from pca_core.reading.table import are_names
 
 # A column with a smaller share of distinct values holds groups or subjects.
@@ -51,13 +49,8 @@ def best_names(data: Dataset, declared: Collection[str]) -> tuple[str, ...]:
 
 
 def names_from(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Index:
-    """Name the rows by the first column: Cook. The second tells repeats apart: Adams (IL).
-
-    A number follows its column's name, as in "sample 96", since 96 alone is the file's 96th row.
-    """
-    texts = as_text(frame[columns[0]])
-    if is_number_type(frame[columns[0]].dtype) or texts.str.isdigit().any():
-        texts = f"{columns[0]} " + texts
+    """Name the rows by the first column: Cook. The second tells repeats apart: Adams (IL)."""
+    texts = frame[columns[0]].astype("str")
     for other in columns[1:]:
         longer = texts + " (" + frame[other].astype("str") + ")"
         texts = texts.mask(texts.duplicated(keep=False), longer)

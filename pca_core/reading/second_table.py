@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, Origin, as_numbered, rows_are_numbered
+from pca_core.data.dataset import Dataset, Origin, as_numbered, names_by_key, rows_are_numbered
 from pca_core.data.names import BLANK, NA, unique_names
 from pca_core.data.sampling import with_subject_of
 from pca_core.data.two_tables import places_in, with_second
@@ -14,7 +14,6 @@ from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.reading.matching import Matching, match
 from pca_core.reading.row_keys import row_keys
-from pca_core.reading.row_names import names_from
 from pca_core.wording import count, listing
 
 _JUDGED_NAMES = 200
@@ -120,8 +119,8 @@ def _with_identifiers(data: Dataset, pairing: _Pairing) -> Dataset:
     if added:
         notes.append(f"Not fitted, for identifying the rows: {listing(added)}.")
     if pairing.key and pairing.key in pairing.identifiers and rows_are_numbered(data):
-        origin = replace(origin, named_by=(pairing.key,), row_numbers=frame.index)
-        frame = frame.set_axis(names_from(frame, [pairing.key]))
+        origin = replace(origin, key=pairing.key, row_numbers=frame.index)
+        frame = frame.set_axis(names_by_key(data, pairing.key))
         notes.append(f"The rows are named by {pairing.key}.")
     elif not added:
         return data
@@ -199,8 +198,8 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     index, numbers = second.frame.index, first.origin.row_numbers
     if numbers is not None:
         numbers = _renamed(index, rows, numbers, second.name)
-    if pairing.key and first.origin.named_by == (pairing.key,):
-        index = names_from(second.frame, [pairing.key])
+    if key := first.origin.key:
+        index = names_by_key(second, key)
     index = _renamed(index, rows, first.frame.index, second.name)
     frame = second.frame.set_axis(index)
     lacking = pd.Index(first.features).difference(frame.columns, sort=False)
@@ -228,5 +227,5 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
         *([] if pairing.key else [how]),
         *([f"Columns are matched by name{_ignoring(columns)}."] if columns.ignored else []),
     )
-    data.origin = Origin(matched=matched, paired_by=pairing.key, row_numbers=numbers)
+    data.origin = Origin(matched=matched, paired_by=pairing.key, row_numbers=numbers, key=key)
     return with_second(first, data)

@@ -94,7 +94,7 @@ def test_an_id_column_matches_rows_that_were_sorted(raw, logged):
     ids = np.arange(45) * 7
     other = logged.assign(id=ids).sort_values("ash")
     second = second_of(csv(raw.assign(id=ids), index=False), csv(other, index=False))
-    np.testing.assert_allclose(second.frame.sort_index()["ash"], logged["ash"])
+    np.testing.assert_allclose(second.frame.loc[[f"id {k}" for k in ids], "ash"], logged["ash"])
 
 
 @pytest.fixture

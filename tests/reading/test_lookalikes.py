@@ -8,6 +8,7 @@ import pyreadstat
 import pytest
 
 import pca_core as pc
+from pca_core.comparing.marked_rows import rows_named
 from pca_core.reading import read_second, read_source
 from pca_core.reading.decisions import Decisions
 from pca_core.reading.options import ReadOptions
@@ -93,7 +94,7 @@ def test_a_key_is_matched_as_columns_are_and_names_the_rows():
     second, names = first.origin.second, [f"sample {k + 1}" for k in SHUFFLED]
     assert list(first.frame.index) == names
     np.testing.assert_allclose(second.frame.loc[names, "u"], 2 * BASE["u"])
-    alone = read_source(csv(frame), "t.csv", ReadOptions(decided=Decisions.of(first)))
-    for data in (first, second, alone):
+    assert rows_named(first, "2", 10) == rows_named(second, "2", 10) == ["sample 2"]
+    for data in (first, second, read(frame)):
         kept = pc.fit(data, pc.Recipe(exclude_rows=[1, names[5]])).scores(1).index
-        assert set(names) - set(kept) == {names[0], names[5]}
+        assert set(SHUFFLED + 1) - set(data.frame.loc[kept, "sample"]) == set(SHUFFLED[[0, 5]] + 1)
