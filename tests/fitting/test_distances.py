@@ -63,6 +63,7 @@ def test_few_rows_of_many_columns_warn_about_new_rows_only():
         fitted.distances(n_components=2)
 
 
+@pytest.mark.filterwarnings("ignore:The result is NaN")
 def test_a_row_that_cannot_be_scored_and_a_limit_that_does_not_exist_are_nan(iris):
     new = iris.head(3).copy()
     new.iloc[1, 0] = np.nan

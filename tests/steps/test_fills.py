@@ -201,7 +201,7 @@ def test_a_transformer_that_leaves_no_gap_is_a_fill(transformer, table):
 def test_an_imputer_that_is_made_for_the_tables_columns_fills(table):
     bounded = IterativeImputer(min_value=np.zeros(table.shape[1]), max_iter=2)
     for imputer in (bounded, FrozenEstimator(SimpleImputer().fit(table[:10]))):
-        assert_allclose(after(table, imputer), imputer.fit(table).transform(table))
+        assert_allclose(after(table, imputer), imputer.fit(table, None).transform(table))
 
 
 def test_a_function_ahead_of_a_fill_gets_the_missing_values(table):
