@@ -180,6 +180,13 @@ class Comparison:
             a, b = self.weights(self.rank_within(size))
         return np.diag(_correlate(a, b))
 
+    def direction(self, component: int) -> int:
+        """Return -1 if one side's component, counted from 0, must be mirrored to face the other's.
+
+        Otherwise return 1. Components that are not alike keep their own signs.
+        """
+        return -1 if self.likeness(component + 1)[component] <= -ALIKE else 1
+
     def ranks(self, component: str = "PC1") -> pd.DataFrame:
         """Each shared row's rank in `A` and in `B`, 1 for the highest score.
 
@@ -191,10 +198,9 @@ class Comparison:
             names = component_names(min(self.a.rank, self.b.rank))
         k = names.index(Choice(names).checked(component, "component"))
         in_a, in_b = shared_rows(self.a.rows, self.b.rows)
-        opposed = self.likeness(k + 1)[k] <= -ALIKE
         scores = {
             "A": self.a.score_array(k + 1)[in_a, k],
-            "B": self.b.score_array(k + 1)[in_b, k] * (-1 if opposed else 1),
+            "B": self.b.score_array(k + 1)[in_b, k] * self.direction(k),
         }
         table = pd.DataFrame(scores, self.a.rows.index[in_a])
         return table.rank(ascending=False, method="min").astype(int)
@@ -349,8 +355,16 @@ def compare(a: Fit, b: Fit) -> Comparison:
     """Compare two fits, usually of one table under two recipes."""
     instance(a, Fit, "a", "a Fit, as fit(data, recipe) returns it")
     instance(b, Fit, "b", "a Fit, as fit(data, recipe) returns it")
+    a, b = _with_second_component(a), _with_second_component(b)
     # A cached comparison would keep the other table alive.
     return _compared(a, b) if a.data is b.data else Comparison(a, b)
+
+
+def _with_second_component(fitted: Fit) -> Fit:
+    """Extend a fit that was asked for one component, since pictures are compared on two."""
+    if len(fitted.sd) >= min(2, fitted.dimensions):
+        return fitted
+    return Fit.of(fitted.data, fitted.recipe, 2).mirrored(fitted.flipped)
 
 
 @cached(12)

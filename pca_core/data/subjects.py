@@ -152,7 +152,8 @@ class _Grouping:
         return sizes[sizes > 0]
 
     @cached_property
-    def is_time(self) -> bool:
+    def is_occasion(self) -> bool:
+        """Whether it tells a subject's rows apart: a time, or a visit that need have no order."""
         return self.named(_TIME) or self.labels.role(self.name) == TIME
 
     @property
@@ -165,7 +166,7 @@ class _Grouping:
 
     @property
     def may_be_subject(self) -> bool:
-        if self.named(_COUNTER) or self.named(_FACTOR) or not self.repeats or self.is_time:
+        if self.named(_COUNTER) or self.named(_FACTOR) or not self.repeats or self.is_occasion:
             return False
         column = self.labels.column(self.name)
         if is_number_type(column.dtype):
@@ -216,7 +217,7 @@ def _is_subject(label: _Grouping, others: list[_Grouping], numbers: FeatureValue
     k, n = len(label.sizes), len(label.codes)
     if label.named(_INDIVIDUAL) and not label.is_fitted and k >= _FEWEST_PAIRED:
         return True
-    if any(other.is_time and _is_panel(label, other) for other in others):
+    if any(other.is_occasion and _is_panel(label, other) for other in others):
         return True
     if k < max(min(np.sqrt(n), _MANY_GROUPS), _FEWEST_PAIRED):
         return False

@@ -17,13 +17,14 @@ from pca_core.data.variables import variable
 from pca_core.errors import InputError, caught
 from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, group_by_picture
 from pca_core.exploring.kinds import table_facts
-from pca_core.exploring.starting_points import clock_of, recipes_to_try
+from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try
 from pca_core.fitting.cleaning import TooFewCompleteRows
 from pca_core.fitting.design import design_at
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
 from pca_core.inference.circularity import circular_through
 from pca_core.inference.confounding import Confounding, confounding
+from pca_core.inference.drift import find_clock
 from pca_core.inference.separation import (
     CLEARER,
     Grade,
@@ -315,17 +316,22 @@ def search(
     for name in asked:
         question(data, name, prepare(data, base).positions)
     facts = table_facts(data, base)
-    clock = clock_of(data)
     rows = prepare(data, base)
     paired_by = _paired_by(data, show, rows.positions)
-    recipes = recipes_to_try(
-        base, facts, None if clock == show else clock, hide, rows.cleaned.had_gaps, paired_by
+    order_by = None
+    if clock := find_clock(data, np.flatnonzero(rows.cleaned.chosen)):
+        # A recipe that names the column to show is no evidence about it, so name it only if need be.
+        order_by = clock.order_by if clock.column == show else clock.column
+    recipes, left_off = recipes_to_try(
+        base, facts, order_by, hide, rows.cleaned.had_gaps, paired_by
     )
     fair = [r for r in own if not any(show in labels_named(step) for step in r.pipeline)]
     fair = [_without(recipe, data, asked) for recipe in fair]
     recipes += fair
     some = _sampled(data, recipes, facts.drifts)
     candidates, skipped = _fit_all(some, recipes, max(n_components, max(axes) + 1), progress)
+    if left_off:
+        skipped.append(f"{left_off} less usual recipes, since at most {MOST_RECIPES} are tried.")
     if len(fair) < len(own):
         skipped.append(f"A recipe of yours uses {show}, so it is no evidence about {show}.")
     shown = _separations(some, candidates, show, n_components)

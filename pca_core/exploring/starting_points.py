@@ -4,9 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
+
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.exploring.kinds import TableFacts, TableKind, table_facts, table_kind
+from pca_core.fitting.cleaning import choose_rows
+from pca_core.inference.drift import find_clock
 from pca_core.steps.contract import Step
 from pca_core.steps.counts import VST
 from pca_core.steps.distributions import Clip, Rank, YeoJohnson
@@ -79,22 +83,17 @@ def _points(facts: TableFacts, clock: str | None) -> list[StartingPoint]:
     ]
 
 
-def clock_of(data: Dataset) -> str | None:
-    """The first column of dates that orders the rows without doubt."""
-    for label in data.labels:
-        column = data.frame[label]
-        if column.dtype.kind == "M" and column.is_unique and not column.hasnans:
-            return str(label)
-    return None
-
-
 def starting_points(data: Dataset, recipe: Recipe) -> list[StartingPoint]:
     """List the usual recipes, starting with those that suit the table."""
     try:
         facts = table_facts(data, recipe)
+        positions = np.flatnonzero(choose_rows(data, recipe))
     except InputError:
         facts = TableFacts(table_kind(data), False, 0, data.n_rows, len(data.features))
-    return sorted(_points(facts, clock_of(data)), key=lambda point: point.kind is not facts.kind)
+        positions = np.arange(len(data.frame))
+    clock = find_clock(data, positions)
+    points = _points(facts, clock.column if clock else None)
+    return sorted(points, key=lambda point: point.kind is not facts.kind)
 
 
 def _crossed(pipelines: Iterable[Steps], scalings: Iterable[str]) -> list[Option]:
@@ -195,11 +194,12 @@ def recipes_to_try(
     hide: str | None,
     has_gaps: bool,
     paired_by: str | None = None,
-) -> list[Recipe]:
-    """List recipes on the rows and columns of `base`.
+) -> tuple[list[Recipe], int]:
+    """List at most `MOST_RECIPES` on the rows and columns of `base`, and count those left off.
 
     With `hide`, each is also tried with that removed. With gaps, some try other ways to treat them.
-    With `paired_by`, some center within those subjects.
+    With `paired_by`, some center within those subjects. The usual recipes of the table's kind get
+    their places first, and rare scalings last.
     """
     by_kind = {
         TableKind.COUNTS: _counts,
@@ -209,11 +209,17 @@ def recipes_to_try(
     choices = by_kind[facts.kind](facts) if facts.kind in by_kind else _general(facts)
     if facts.drifts:
         choices = [choices[0], *_series(facts, clock), *choices[1:]]
+    usual = {(), *(point.steps for point in _points(facts, clock) if point.kind is facts.kind)}
+    ranked = sorted(choices, key=lambda each: (each[0] not in usual, each[1] not in _PLAIN))
     paired = []
     if paired_by is not None and paired_by != hide:
-        paired = [_removing(CenterWithin(paired_by), each) for each in choices[:_MOST_PAIRED]]
-    if hide is not None:
-        choices += [_removing(RegressOut(hide), choice) for choice in choices]
+        paired = [_removing(CenterWithin(paired_by), each) for each in ranked[:_MOST_PAIRED]]
     fills = _other_fills(base, facts) if has_gaps else []
-    choices = choices[: MOST_RECIPES - len(fills) - len(paired)] + paired
-    return [with_steps(base, steps).replace(scale=scale) for steps, scale in choices] + fills
+    versions = 1 if hide is None else 2
+    room = (MOST_RECIPES - len(fills) - len(paired)) // versions
+    kept = [choice for choice in choices if choice in ranked[:room]]
+    left_off = versions * (len(choices) - len(kept))
+    if hide is not None:
+        kept += [_removing(RegressOut(hide), choice) for choice in kept]
+    recipes = [with_steps(base, steps).replace(scale=scale) for steps, scale in kept + paired]
+    return recipes + fills, left_off

@@ -37,10 +37,12 @@ class Clock:
 
     `runs` numbers their series, of which each subject has its own. Where a time `repeats` within
     a subject, or in a table without any, the rows stay in the file's order.
-    `order_by` names the column to sort by, if the file's order is not the clock's.
+    `column` is None where the rows' names are the times. `order_by` names the column to sort by,
+    if the file's order is not the clock's.
     """
 
     name: str
+    column: str | None
     order: Array
     runs: Array
     repeats: bool
@@ -94,11 +96,16 @@ def _clocks(data: Dataset, positions: Array) -> Iterator[Clock]:
             rising, falling = np.all(steps[same] > 0), np.all(steps[same] < 0)
             order_by = None if rising else column
             if order_by or rising or falling:
-                yield Clock(name, order, series[order], False, order_by)
+                yield Clock(name, column, order, series[order], False, order_by)
             continue
         for restarts in (~same | (steps <= 0), ~same | (steps >= 0)):
             if (restarts.sum() + 1) * _SHORTEST_RUN <= n:
-                yield Clock(name, grouped, np.cumsum(np.append(0, restarts)), True)
+                yield Clock(name, column, grouped, np.cumsum(np.append(0, restarts)), True)
+
+
+def find_clock(data: Dataset, positions: Array) -> Clock | None:
+    """Return the first clock that puts these rows in order, within each subject if there are any."""
+    return next((clock for clock in _clocks(data, positions) if not clock.repeats), None)
 
 
 def has_clock(data: Dataset, positions: Array) -> bool:

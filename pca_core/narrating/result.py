@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from pca_core.comparing.comparison import compare
 from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.methods import fit_methods, with_variance
@@ -206,17 +207,14 @@ def index_rows(fitted: Fit, other: Fit | None, component: int = 0, n: int = 10) 
     """List the `n` rows at each end of a component, counted from 0, from the highest score down.
 
     The columns are `score`, `rank` and `other rank`, which is missing where the other fit lacks
-    the row or the component. A sign is arbitrary, so the other ranks run in the direction that
-    agrees with these. Of a Dask table, the rows are its sample.
+    the row or the component. The other fit is mirrored only where `Comparison.ranks` mirrors
+    it. Of a Dask table, the rows are its sample.
     """
     has_it = fitted.rank_within(component + 1) > component
     scores = _scores(fitted, component) if has_it else pd.Series(dtype=float)
     theirs = pd.Series(dtype=float)
-    if other and other.rank_within(component + 1) > component:
-        theirs = _scores(other, component)
-        shared = theirs.reindex(scores.index)
-        if ((scores - scores.mean()) * (shared - shared.mean())).sum() < 0:
-            theirs = -theirs
+    if has_it and other and other.rank_within(component + 1) > component:
+        theirs = _scores(other, component) * compare(fitted, other).direction(component)
     table = scores.sort_values(ascending=False, kind="stable").to_frame("score")
     for heading, values in (("rank", scores), ("other rank", theirs)):
         ranks = values.rank(method="min", ascending=False)

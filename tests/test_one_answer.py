@@ -1,0 +1,48 @@
+"""The same question gets the same answer, whichever part of the library is asked."""
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_breast_cancer
+
+import pca_core as pc
+from pca_core.exploring.kinds import TableFacts, TableKind
+from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try, starting_points
+from pca_core.narrating.result import index_rows
+from pca_core.steps import PQN, Log, RegressOut
+
+
+def test_log_returns_follow_dates_that_are_text_and_shuffled(tmp_path):
+    rng = np.random.default_rng(0)
+    returns = rng.normal(0, 0.02, (120, 4))
+    frame = pd.DataFrame(100 * np.exp(returns.cumsum(axis=0)), columns=list("abcd"))
+    frame.insert(0, "date", pd.date_range("2024-01-01", periods=120))
+    frame.sample(frac=1, random_state=0).to_csv(tmp_path / "prices.csv", index=False)
+    data = pc.read_table(tmp_path / "prices.csv")
+    recipe = starting_points(data, pc.Recipe())[0].onto(pc.Recipe())
+    assert_allclose(pc.fit(data, recipe).sd ** 2, np.linalg.eigvalsh(np.cov(returns[1:].T))[::-1])
+
+
+def test_a_full_list_keeps_the_usual_recipe_with_and_without_the_hidden_column():
+    facts = TableFacts(TableKind.INTENSITIES, False, 1.0, 40, 250)
+    recipes, left_off = recipes_to_try(pc.Recipe(), facts, None, "batch", True, "mouse")
+    tried = {(recipe.pipeline, recipe.scale) for recipe in recipes}
+    assert {((PQN(), Log()), "pareto"), ((PQN(), Log(), RegressOut("batch")), "pareto")} <= tried
+    assert len(recipes) <= MOST_RECIPES < len(recipes) + left_off
+
+
+def test_a_row_has_one_rank_in_the_index_and_in_the_comparison():
+    data = pc.Dataset(load_breast_cancer(as_frame=True).data)
+    a, b = pc.fit(data), pc.fit(data, pc.Recipe(scale="standard"))
+    ranks = pc.compare(a, b).ranks("PC2")
+    assert ranks["A"].tolist() == a.scores()["PC2"].rank(ascending=False).tolist()
+    for own, other, side in ((a, b, "B"), (b, a, "A")):
+        table = index_rows(own, other, 1)
+        assert table["other rank"].tolist() == ranks[side][table.index].tolist()
+
+
+def test_asking_for_one_component_changes_nothing():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4)) * [4, 3, 2, 1])
+    comparison = pc.compare(pc.fit(frame, n_components=1), pc.fit(frame))
+    assert comparison.same_picture
+    assert comparison.facts.identical
