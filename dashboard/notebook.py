@@ -75,7 +75,8 @@ def plot(
     if shape_name is not None and data.row_labels.is_amount(shape_name):
         raise InputError(f"{shape_name} is an amount, and shapes need groups.")
     second = next((each.data for each in fits.values() if each.data is not data), None)
-    coloring = Color(data, color_name, second, shape_name)
+    recipes = tuple(each.recipe for each in fits.values())
+    coloring = Color(data, color_name, second, shape_name, recipes=recipes)
     figure = score_plots(fits, coloring, options)
     chart: alt.HConcatChart = altair_chart(
         figure, coloring, options, partial(each_text, change=_inert)

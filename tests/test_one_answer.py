@@ -2,14 +2,17 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_breast_cancer
 
 import pca_core as pc
+from dashboard.charts.colors import Color
 from pca_core.exploring.kinds import TableFacts, TableKind
+from pca_core.exploring.search import search
 from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try, starting_points
 from pca_core.narrating.result import index_rows
-from pca_core.steps import PQN, Log, RegressOut
+from pca_core.steps import PQN, Difference, Log, RegressOut
 
 
 def test_log_returns_follow_dates_that_are_text_and_shuffled(tmp_path):
@@ -46,3 +49,41 @@ def test_asking_for_one_component_changes_nothing():
     comparison = pc.compare(pc.fit(frame, n_components=1), pc.fit(frame))
     assert comparison.same_picture
     assert comparison.facts.identical
+
+
+@pytest.fixture
+def aged():
+    rng = np.random.default_rng(0)
+    age = rng.uniform(20, 80, 40)
+    frame = pd.DataFrame(age[:, None] + rng.normal(size=(40, 3)), columns=list("abc"))
+    return frame.assign(age=[-999, *age[1:]], arm=[0, 1] * 20)
+
+
+CODED = pc.Recipe(missing_codes=[-999, 0], exclude_columns=["age"])
+
+
+@pytest.mark.parametrize("labels", [["arm"], ["arm", "age"]])
+def test_a_missing_code_is_no_value_in_any_use_of_its_column(aged, labels):
+    data = pc.Dataset(aged, labels=labels)
+    fitted = pc.fit(data, CODED)
+    shown = pc.separation(fitted, "age", n_components=1)
+    assert shown.n_missing == 1
+    assert shown.share == pytest.approx(fitted.scores()["PC1"][1:].corr(aged["age"][1:]) ** 2)
+    assert pc.separation(fitted, "arm").n_missing == 0
+    assert search(data, CODED, "age", None).shown[0].n_missing == 1
+    assert pd.isna(Color(data, "age", recipes=(CODED,)).at(np.arange(2))["color"].iloc[0])
+    assert pc.fit(data, CODED.replace(keep_rows={"arm": ["0"]})).n_rows == 20
+    for change in (
+        {"steps": [RegressOut("age")]},
+        {"steps": [Difference(order_by="age")]},
+        {"keep_rows": {"age": ["-999"]}},
+    ):
+        with pytest.raises(pc.InputError, match=r"age (has no number|is empty|= -999)"):
+            pc.fit(data, CODED.replace(**change))
+
+
+def test_a_missing_code_is_no_covariate_of_new_rows(aged):
+    data = pc.Dataset(aged[1:], labels=["arm"])
+    fitted = pc.fit(data, CODED.replace(steps=[RegressOut("age")]))
+    with pytest.raises(pc.InputError, match="age has no number in"):
+        fitted.project(aged)

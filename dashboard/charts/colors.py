@@ -13,8 +13,10 @@ from pca_core import Dataset
 from pca_core.comparing.plotted_rows import Cloud, coloring, groups
 from pca_core.data.labels import RowLabels
 from pca_core.data.two_tables import column_of_both, places_in
+from pca_core.fitting.cleaning import labels_under
 from pca_core.numerics.arrays import Array
 from pca_core.saving.choices import Choices
+from pca_core.steps.recipe import Recipe
 
 # What a legend's entry needs beside its text, in pixels.
 _SYMBOL = 30
@@ -45,7 +47,8 @@ class Legend:
 class Color:
     """The column that colors the rows. `second` is side B's table, if that is another one.
 
-    `shape` is the column that shapes them, and `chosen` has the user's colors by group.
+    `shape` is the column that shapes them, and `chosen` has the user's colors by group. What
+    any of the `recipes` reads as missing gets no color.
     """
 
     data: Dataset
@@ -53,11 +56,15 @@ class Color:
     second: Dataset | None = None
     shape: str | None = None
     chosen: Mapping[str, str] = field(default_factory=dict)
+    recipes: tuple[Recipe, ...] = ()
 
     def _labels(self, column: str) -> RowLabels:
-        if self.second is None:
-            return self.data.row_labels
-        return column_of_both(self.data, self.second, column)
+        labels = self.data.row_labels
+        if self.second is not None:
+            labels = column_of_both(self.data, self.second, column)
+        sides = (labels_under(self.data, recipe).codes for recipe in self.recipes)
+        codes = [code for side in sides for code in side.get(column, ())]
+        return labels.with_codes({column: codes}) if codes else labels
 
     @property
     def legend(self) -> Legend | None:
@@ -103,7 +110,7 @@ class Color:
 def color_in(drawn: Choices, data: Dataset) -> Color:
     """The colors and shapes that the choices ask for."""
     second = data.origin.second if drawn.against else None
-    return Color(data, drawn.color, second, drawn.shape, drawn.colors)
+    return Color(data, drawn.color, second, drawn.shape, drawn.colors, (drawn.a, drawn.b))
 
 
 def entry_widths(legend: Legend) -> list[float]:

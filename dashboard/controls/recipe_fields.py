@@ -12,6 +12,7 @@ from dashboard.controls.widgets import Change, bound, plain
 from dashboard.session.state import Session
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
+from pca_core.fitting.cleaning import labels_under
 from pca_core.steps.changes import CODES, COLUMNS, ROWS
 from pca_core.steps.fills import MISSING, Fill, fill_for
 from pca_core.steps.recipe import DEFAULT, Recipe, fill_of, with_fill
@@ -63,7 +64,7 @@ def _rows(e: Editable) -> None:
         e.set(keep_rows={k: v for k, v in {**kept, label: values}.items() if v})
 
     for label in dict.fromkeys([*kept, *e.data.labels[:_LABELS_OFFERED]]):
-        values = e.data.row_labels.text(label).unique()
+        values = labels_under(e.data, e.recipe).text(label).unique()
         widgets.choose_some(
             f"Keep only these of {plain(label)}",
             e.key(f"keep {label}"),

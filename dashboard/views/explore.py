@@ -106,7 +106,7 @@ def _curve(session: Session, found: Search) -> None:
         )
         shown = found.shown[chosen]
         candidate = found.candidates[chosen]
-        color = Color(found.data, shown.by.name)
+        color = Color(found.data, shown.by.name, recipes=(found.candidates[0].recipe,))
         draw(thumbnail(candidate, color, found.axes(chosen)), titled=False)
         about = exploration.about_candidate(found, chosen)
         st.markdown(widgets.small(f"{candidate.recipe.describe()}. {about}"))
@@ -115,7 +115,8 @@ def _curve(session: Session, found: Search) -> None:
 
 def _pictures(session: Session, found: Search) -> None:
     """One plot for each picture, from its simplest recipe."""
-    color = Color(found.data, found.shown[0].by.name if found.shown else session.color)
+    column = found.shown[0].by.name if found.shown else session.color
+    color = Color(found.data, column, recipes=(found.candidates[0].recipe,))
     groups = [sorted(group, key=lambda k: found.candidates[k].n_steps) for group in found.pictures]
     st.markdown("**One plot for each picture**")
     if legend := shared_legend(color, layout.width()):

@@ -25,6 +25,9 @@ _MOST_LEVELS = 20
 # Groups that count 1, 2, 3 use at least this share of the numbers up to their last.
 _COUNTED = 0.8
 
+# The missing-value codes of each column that has any.
+Codes = Mapping[str, Collection[float]]
+
 
 @dataclass(frozen=True)
 class LabelRoles(Kind):
@@ -58,7 +61,8 @@ def _are_codes(numbers: pd.Series) -> bool:
 class RowLabels:
     """The columns of a table, of one partition, or of new rows.
 
-    `roles` says of some labels whether they are groups, an amount, an ID or a time.
+    `roles` says of some labels whether they are groups, an amount, an ID or a time. `codes` has
+    the numbers that stand for a missing value in some columns, which `column` then leaves empty.
     """
 
     def __init__(
@@ -66,11 +70,13 @@ class RowLabels:
         frame: pd.DataFrame,
         features: Collection[str] = (),
         roles: Mapping[str, str] | None = None,
+        codes: Codes | None = None,
     ) -> None:
         self.frame = frame
         self.cache = Cache(self)
         self._features = features
         self._roles = roles or {}
+        self.codes = codes or {}
 
     def column(self, name: str) -> pd.Series:
         if name not in self.frame.columns:
@@ -78,7 +84,12 @@ class RowLabels:
             raise InputError(
                 f"There is no column {name}. The labels are: {listing(labels, 6) or 'none'}."
             )
-        return self.frame[name]
+        column = self.frame[name]
+        return column.mask(column.isin(self.codes[name])) if name in self.codes else column
+
+    def with_codes(self, codes: Codes) -> "RowLabels":
+        """Return these labels with the missing-value codes read as missing."""
+        return RowLabels(self.frame, self._features, self._roles, codes) if codes else self
 
     @cached(16)
     def text(self, name: str) -> pd.Series:

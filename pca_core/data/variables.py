@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_core.data.dataset import Dataset
+from pca_core.data.labels import RowLabels
 from pca_core.data.names import BLANK
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount, by_groups
@@ -41,8 +41,7 @@ class Variable:
         return by_groups(columns[self.known], self.values)
 
 
-def variable(data: Dataset, name: str, positions: Array) -> Variable:
-    labels = data.row_labels
+def variable(labels: RowLabels, name: str, positions: Array) -> Variable:
     if labels.is_amount(name):
         amounts = labels.amounts(name, positions)
         known = ~np.isnan(amounts)

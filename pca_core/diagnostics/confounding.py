@@ -39,7 +39,7 @@ def _keeping(label: str, kept: str, recipe: Recipe) -> Recipe:
 
 
 def _on_pc1(fitted: Fit, label: str) -> float:
-    by = variable(fitted.data, label, fitted.rows.positions)
+    by = variable(fitted.rows.labels, label, fitted.rows.positions)
     return float(by.explains(fitted.score_array(1))[0])
 
 
@@ -80,5 +80,5 @@ def confounded(context: CheckContext) -> Iterator[Finding]:
     others = [label for label in context.data.labels[:_MOST_LABELS] if label not in named]
     for removed in dict.fromkeys(label for step in effects for label in labels_needed(step)):
         for lost in others:
-            if found := confounding(context.data, removed, lost, positions):
+            if found := confounding(context.fitted.rows.labels, removed, lost, positions):
                 yield _finding(context, found)

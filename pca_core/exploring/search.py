@@ -11,6 +11,7 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.labels import RowLabels
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.data.sampling import in_memory, of_rows
 from pca_core.data.variables import variable
@@ -18,7 +19,7 @@ from pca_core.errors import InputError, caught
 from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, group_by_picture
 from pca_core.exploring.kinds import table_facts
 from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try
-from pca_core.fitting.cleaning import TooFewCompleteRows
+from pca_core.fitting.cleaning import TooFewCompleteRows, labels_under
 from pca_core.fitting.design import design_at
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
@@ -226,7 +227,7 @@ def _fit_all(
 
 
 def _separations(
-    data: Dataset, candidates: Sequence[Candidate], name: str | None, size: int
+    data: Dataset, labels: RowLabels, candidates: Sequence[Candidate], name: str | None, size: int
 ) -> list[Separation]:
     if name is None:
         return []
@@ -234,16 +235,16 @@ def _separations(
     for each in candidates:
         given = circular_through(each.cleaned, each.recipe, name)
         components = tuple(range(min(size, each.scores.shape[1])))
-        by = question(data, name, each.positions)
+        by = question(labels, name, each.positions)
         design = design_at(data, each.positions, each.recipe.pipeline)
         alone = complete_scores(data, each.recipe, each.filled, by, design, each.scores.shape[1])
         found.append(Separation(by, each.scores, components, design, given, complete_scores=alone))
     return found
 
 
-def _strata(data: Dataset, hide: str, positions: Array) -> Array:
+def _strata(labels: RowLabels, hide: str, positions: Array) -> Array:
     """Rows that are alike in the column to hide. Those without a value form one stratum."""
-    by = variable(data, hide, positions)
+    by = variable(labels, hide, positions)
     strata = np.full(len(positions), -1)
     if by.levels is None:
         strata[by.known] = (pd.Series(by.values).rank(method="min").to_numpy(int) - 1) // _STRATUM
@@ -254,6 +255,7 @@ def _strata(data: Dataset, hide: str, positions: Array) -> Array:
 
 def _best_by_chance(
     data: Dataset,
+    labels: RowLabels,
     candidates: Sequence[Candidate],
     shown: Sequence[Separation],
     hide: str | None,
@@ -264,10 +266,10 @@ def _best_by_chance(
     positions = np.unique(
         np.concatenate([candidates[group[0]].positions for group in by_rows(candidates)])
     )
-    by = variable(data, shown[0].by.name, positions)
+    by = variable(labels, shown[0].by.name, positions)
     contrast = by.on(design_at(data, positions))
     positions = positions[by.known]
-    strata = None if hide is None else _strata(data, hide, positions)
+    strata = None if hide is None else _strata(labels, hide, positions)
     crosses = contrast.n_varying > 0 and not contrast.shuffles_within(strata)
     untested = frozenset(k for k, each in enumerate(shown) if crosses and each.design.removed)
     drawn = contrast.labelings(seed, strata)
@@ -284,11 +286,11 @@ def _best_by_chance(
     return min(drawn.limit(best), 1.0), drawn.leave_no_room(best), untested, words
 
 
-def _paired_by(data: Dataset, show: str | None, positions: Array) -> str | None:
+def _paired_by(data: Dataset, labels: RowLabels, show: str | None, positions: Array) -> str | None:
     """Name the subjects, if the column to show varies within enough of them."""
     if show is None:
         return None
-    contrast = variable(data, show, positions).on(design_at(data, positions))
+    contrast = variable(labels, show, positions).on(design_at(data, positions))
     return data.subject if contrast.shuffles_within() else None
 
 
@@ -314,13 +316,13 @@ def search(
     base = _without(with_steps(base, ()), data, asked)
     base = _keeping_rows(data, base)
     for name in asked:
-        question(data, name, prepare(data, base).positions)
+        question(labels_under(data, base), name, prepare(data, base).positions)
     facts = table_facts(data, base)
     rows = prepare(data, base)
-    paired_by = _paired_by(data, show, rows.positions)
+    paired_by = _paired_by(data, rows.labels, show, rows.positions)
     order_by = None
     if clock := find_clock(data, np.flatnonzero(rows.cleaned.chosen)):
-        # A recipe that names the column to show is no evidence about it, so name it only if need be.
+        # A recipe that names the column to show is no evidence about it, so avoid that.
         order_by = clock.order_by if clock.column == show else clock.column
     recipes, left_off = recipes_to_try(
         base, facts, order_by, hide, rows.cleaned.had_gaps, paired_by
@@ -334,10 +336,11 @@ def search(
         skipped.append(f"{left_off} less usual recipes, since at most {MOST_RECIPES} are tried.")
     if len(fair) < len(own):
         skipped.append(f"A recipe of yours uses {show}, so it is no evidence about {show}.")
-    shown = _separations(some, candidates, show, n_components)
-    hidden = _separations(some, candidates, hide, n_components)
+    labels = labels_under(some, base)
+    shown = _separations(some, labels, candidates, show, n_components)
+    hidden = _separations(some, labels, candidates, hide, n_components)
     chance, too_few, untested, shuffles = (
-        _best_by_chance(some, candidates, shown, hide, seed)
+        _best_by_chance(some, labels, candidates, shown, hide, seed)
         if shown
         else (None, False, frozenset[int](), "")
     )
@@ -346,7 +349,7 @@ def search(
         for candidate, separation in zip(candidates, shown, strict=False)
         if candidate.recipe in fair and min(axes) < candidate.scores.shape[1]
     ]
-    tie = confounding(some, hide, show, candidates[0].positions) if show and hide else None
+    tie = confounding(labels, hide, show, candidates[0].positions) if show and hide else None
     return Search(
         some,
         data.n_rows,

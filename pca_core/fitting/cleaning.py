@@ -1,15 +1,16 @@
 """Cleaning: which rows and columns a recipe keeps, and its gaps as NaN."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
+from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.dates import date_ranks
-from pca_core.data.features import single_precision
-from pca_core.data.labels import RowLabels
+from pca_core.data.features import is_number_type, single_precision
+from pca_core.data.labels import ID, Codes, RowLabels
 from pca_core.data.subjects import within_subjects
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, as_slice
@@ -29,12 +30,37 @@ def check_features(data: Dataset, names: Iterable[str], others: Collection[str] 
         )
 
 
+def labels_under(data: Dataset, recipe: Recipe) -> RowLabels:
+    """Return the table's columns as labels, with the recipe's missing-value codes left empty.
+
+    A list of codes covers every numeric column but the IDs and the subject. In a label it spares
+    0, which there is a group, a dose or a day, and never a reading below the detection limit.
+    """
+    if not recipe.missing_codes:
+        return data.row_labels
+    return _coded_labels(data, Recipe(missing_codes=recipe.missing_codes))
+
+
+@cached(4)
+def _coded_labels(data: Dataset, recipe: Recipe) -> RowLabels:
+    labels = data.row_labels
+    numeric = [name for name in data.labels if is_number_type(data.frame[name].dtype)]
+    single = data.numbers.single
+    codes = {name: stored_codes(recipe, name, single) for name in (*data.features, *numeric)}
+    if not isinstance(recipe.missing_codes, Mapping):
+        for name in numeric:
+            identifies = name == data.subject or labels.is_given(name, ID)
+            codes[name] = [] if identifies else [code for code in codes[name] if code != 0]
+    return labels.with_codes({name: each for name, each in codes.items() if each})
+
+
 def choose_rows(data: Dataset, recipe: Recipe) -> Array:
     """A mask of the rows that the recipe keeps by label and by name."""
     keep = np.ones(len(data.frame), bool)
     for label, wanted in recipe.keep_rows.items():
-        text = data.row_labels.text(label)
-        keep &= text.isin(data.row_labels.values_named(label, wanted)).to_numpy()
+        labels = labels_under(data, recipe)
+        text = labels.text(label)
+        keep &= text.isin(labels.values_named(label, wanted)).to_numpy()
         if not keep.any():
             raise InputError(
                 f"No row is left with {label} = {listing(wanted) or 'nothing'}. "
@@ -93,7 +119,7 @@ def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]
     return np.flatnonzero(keep)
 
 
-def row_order(data: Dataset, name: str | None, chosen: Array) -> Array:
+def row_order(data: Dataset, labels: RowLabels, name: str | None, chosen: Array) -> Array:
     """The positions of the rows, dropped ones included, sorted by the named column.
 
     Each subject's rows are a sequence of their own, and -1 stands between two.
@@ -101,7 +127,7 @@ def row_order(data: Dataset, name: str | None, chosen: Array) -> Array:
     subjects = data.subjects()
     if name is None:
         return within_subjects(np.arange(len(data.frame)), subjects)
-    column = data.row_labels.column(name)
+    column = labels.column(name)
     dated = column.notna().to_numpy()
     if (undated := chosen & ~dated).any():
         raise InputError(
@@ -156,9 +182,12 @@ def read_features(
     return blank_codes(values, recipe, columns.names, data.numbers.single)
 
 
-def read_frame(recipe: Recipe, columns: Columns, frame: pd.DataFrame) -> Block:
-    """The rows of a partition, or new rows, that the recipe keeps by label and for their gaps."""
-    labels = RowLabels(frame)
+def read_frame(recipe: Recipe, columns: Columns, codes: Codes, frame: pd.DataFrame) -> Block:
+    """The rows of a partition, or new rows, that the recipe keeps by label and for their gaps.
+
+    `codes` are those of the fitted table's labels.
+    """
+    labels = RowLabels(frame, codes=codes)
     keep = np.ones(len(frame), bool)
     for label, wanted in recipe.keep_rows.items():
         keep &= labels.text(label).isin(wanted).to_numpy()

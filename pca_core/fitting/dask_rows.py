@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from pca_core.data.labels import Codes
 from pca_core.data.partitions import Partitions, tree_reduce
 from pca_core.fitting.cleaning import read_frame
 from pca_core.fitting.pipeline import FittedStep, Projection, StepFailed, run
@@ -26,11 +27,12 @@ class Plan:
 
     cleaning: Recipe
     columns: Columns
+    codes: Codes
     fitted_steps: tuple[FittedStep, ...]
 
     def rows(self, part: pd.DataFrame) -> Block | None:
         try:
-            return run(self.fitted_steps, read_frame(self.cleaning, self.columns, part))
+            return run(self.fitted_steps, read_frame(self.cleaning, self.columns, self.codes, part))
         except StepFailed as error:
             message = f"{error} The counts are from one partition."
             raise StepFailed(message, error.number, error.instead) from None
@@ -56,13 +58,13 @@ def reduce_partitions(
     return joined[0]
 
 
-def _profile_part(recipe: Recipe, columns: Columns, part: pd.DataFrame) -> Profile:
-    return profile(read_frame(recipe, columns, part).values)
+def _profile_part(recipe: Recipe, columns: Columns, codes: Codes, part: pd.DataFrame) -> Profile:
+    return profile(read_frame(recipe, columns, codes, part).values)
 
 
-def profile_partitions(frame: Any, recipe: Recipe, columns: Columns) -> Profile:
+def profile_partitions(frame: Any, recipe: Recipe, columns: Columns, codes: Codes) -> Profile:
     """Profile the columns, over the rows that the recipe keeps."""
-    return tree_reduce(frame, partial(_profile_part, recipe, columns), join_profiles)
+    return tree_reduce(frame, partial(_profile_part, recipe, columns, codes), join_profiles)
 
 
 def _scores(plan: Plan, projection: Projection, part: pd.DataFrame) -> tuple[Array, Array]:

@@ -19,7 +19,7 @@ def design_at(data: Dataset, positions: Array, steps: Iterable[Step] = ()) -> De
     design = Design.of(subjects, data.subject)
     effects = (step for step in steps if step.family is Family.EFFECTS)
     for name in (name for step in effects for name in labels_needed(step)):
-        by = variable(data, name, positions)
+        by = variable(data.row_labels, name, positions)
         if by.levels is not None and design.take(by.known).names_subjects(by.values):
             return replace(design, removed=True)
     return design

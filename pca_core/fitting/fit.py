@@ -422,7 +422,11 @@ class Fit:
     @property
     def fitted_recipe(self) -> FittedRecipe:
         return FittedRecipe(
-            self.recipe, self.rows.cleaned.columns, self.rows.fitted_steps, self.data.subject
+            self.recipe,
+            self.rows.cleaned.columns,
+            self.rows.fitted_steps,
+            self.data.subject,
+            self.rows.labels.codes,
         )
 
     def _new_rows(self, frame: pd.DataFrame) -> Block | None:

@@ -100,7 +100,7 @@ def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
     data = stage.cleaned.data
     labels = data.labels[:_MOST_LABELS]
     for name in labels:
-        by = variable(data, name, stage.positions)
+        by = variable(stage.labels, name, stage.positions)
         if not 0 < by.freedom < len(by.values) / 2:
             continue
         r2 = float(by.explains(scores[:, None])[0])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from pca_core.data.labels import Codes
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import read_frame
 from pca_core.fitting.pipeline import FittedStep, explaining, run
@@ -15,12 +16,14 @@ from pca_core.wording import listing
 
 @dataclass(frozen=True, eq=False)
 class FittedRecipe:
-    """A recipe, the columns that it chose, what its steps learned, and the subject's label."""
+    """A recipe, the columns that it chose, what its steps learned, the subject's label, and the
+    missing-value codes of the columns that steps read as labels."""
 
     recipe: Recipe
     columns: Columns
     fitted_steps: tuple[FittedStep, ...]
     subject: str | None
+    codes: Codes
 
     def read(self, frame: pd.DataFrame) -> Block:
         """Read the fit's columns of new rows, less the rows with a missing value and no fill."""
@@ -36,7 +39,7 @@ class FittedRecipe:
         fillable = self.recipe.fills_gaps and blocked_by_gaps(self.recipe.pipeline) is None
         chosen = choosing(self.recipe, keeps_gaps=fillable).replace(keep_rows={})
         try:
-            return read_frame(chosen, self.columns, frame)
+            return read_frame(chosen, self.columns, self.codes, frame)
         except (TypeError, ValueError) as error:
             raise InputError(f"The new rows hold something that is not a number: {error}") from None
 

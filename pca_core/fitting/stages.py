@@ -24,6 +24,7 @@ from pca_core.fitting.cleaning import (
     check_features,
     choose_columns,
     choose_rows,
+    labels_under,
     read_features,
     read_frame,
     row_order,
@@ -90,7 +91,7 @@ class Stage(ABC):
 
     @property
     def labels(self) -> RowLabels:
-        return self.cleaned.data.row_labels
+        return labels_under(self.cleaned.data, self.cleaned.recipe)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -148,7 +149,7 @@ class Stage(ABC):
 
     def order(self, by: str | None) -> Array:
         self.cleaned.require_all_rows()
-        return row_order(self.cleaned.data, by, self.cleaned.chosen)
+        return row_order(self.cleaned.data, self.labels, by, self.cleaned.chosen)
 
     @property
     def moments(self) -> Moments:
@@ -194,7 +195,7 @@ class Cleaned(Stage):
     def __init__(self, data: Dataset, recipe: Recipe) -> None:
         check_features(data, recipe.exclude_columns, data.labels)
         if isinstance(recipe.missing_codes, Mapping):
-            check_features(data, recipe.missing_codes)
+            check_features(data, recipe.missing_codes, data.labels)
         self.data = data
         self.recipe = recipe
         self.columns = Columns(data.features, data.numbers.along(data.ordered))
@@ -276,7 +277,7 @@ class CleanedOnDask(Cleaned):
         @cache
         def profile_all() -> Profile:
             return dask_rows.profile_partitions(
-                frame, choosing(recipe, keeps_gaps=True), self.columns
+                frame, choosing(recipe, keeps_gaps=True), self.columns, self.labels.codes
             )
 
         self.n_chosen = data.n_rows
@@ -288,9 +289,11 @@ class CleanedOnDask(Cleaned):
         self.had_gaps = bool(gaps[self.places].any())
         self.count = self.n_chosen
         if self.had_gaps and not recipe.fills_gaps:
-            self.count = dask_rows.profile_partitions(frame, recipe, self.columns).rows
+            self.count = dask_rows.profile_partitions(
+                frame, recipe, self.columns, self.labels.codes
+            ).rows
         check_enough_rows(self.count, self.n_chosen, self.columns, gaps[self.places])
-        self.positions = read_frame(recipe, self.columns, data.frame).positions
+        self.positions = read_frame(recipe, self.columns, self.labels.codes, data.frame).positions
         if len(self.positions) < 2:
             raise InputError(
                 "The recipe keeps so few rows that the sample of this Dask table misses them. "
@@ -300,7 +303,9 @@ class CleanedOnDask(Cleaned):
 
     @staticmethod
     def _plan(stage: Stage) -> dask_rows.Plan:
-        return dask_rows.Plan(stage.cleaned.recipe, stage.cleaned.columns, stage.fitted_steps)
+        return dask_rows.Plan(
+            stage.cleaned.recipe, stage.cleaned.columns, stage.labels.codes, stage.fitted_steps
+        )
 
     def require_all_rows(self) -> None:
         raise NeedsAllRows

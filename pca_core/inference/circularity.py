@@ -40,7 +40,7 @@ def _recoding_groups(values: Array, groups: Array) -> Array:
 def _recoding(rows: Cleaned, name: str) -> tuple[str, ...]:
     most = max(_SAMPLE_CELLS // len(rows.features), _FEWEST_SAMPLED)
     positions = rows.positions[sample_rows(len(rows.positions), most)]
-    by = variable(rows.data, name, positions)
+    by = variable(rows.labels, name, positions)
     if len(by.values) < _FEWEST_ROWS or not by.freedom:
         return ()
     values = rows.raw(positions[by.known])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pca_core.data.dataset import Dataset
+from pca_core.data.labels import RowLabels
 from pca_core.data.variables import variable
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import orthonormal_basis
@@ -31,11 +31,11 @@ class Confounding:
     keepable: bool
 
 
-def confounding(data: Dataset, removed: str, lost: str, positions: Array) -> Confounding | None:
+def confounding(labels: RowLabels, removed: str, lost: str, positions: Array) -> Confounding | None:
     """Measure the tie on these rows; None if it is weak, or no more than chance would give."""
-    positions = positions[variable(data, removed, positions).known]
-    other = variable(data, lost, positions)
-    cause = variable(data, removed, positions[other.known])
+    positions = positions[variable(labels, removed, positions).known]
+    other = variable(labels, lost, positions)
+    cause = variable(labels, removed, positions[other.known])
     n = len(other.values)
     if not 0 < other.freedom < min(_MOST_LEVELS, n / 2) or not 0 < cause.freedom < n - 1:
         return None

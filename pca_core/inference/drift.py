@@ -104,7 +104,7 @@ def _clocks(data: Dataset, positions: Array) -> Iterator[Clock]:
 
 
 def find_clock(data: Dataset, positions: Array) -> Clock | None:
-    """Return the first clock that puts these rows in order, within each subject if there are any."""
+    """Return the first clock that puts these rows in order, within any subjects."""
     return next((clock for clock in _clocks(data, positions) if not clock.repeats), None)
 
 

@@ -13,6 +13,7 @@ from pca_core.arguments import SEED, Whole, instance
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.given_labels import LabelLike
+from pca_core.data.labels import RowLabels
 from pca_core.data.variables import Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.design import design_of
@@ -59,9 +60,9 @@ class Grade(IntEnum):
     APART = 2
 
 
-def question(data: Dataset, name: str, positions: Array) -> Variable:
+def question(labels: RowLabels, name: str, positions: Array) -> Variable:
     """The variable, if it is one that a plot could show."""
-    by = variable(data, name, positions)
+    by = variable(labels, name, positions)
     n = len(by.values)
     if n < _FEWEST_ROWS:
         raise InputError(
@@ -352,12 +353,12 @@ def separation_on(
     design = design_of(rows)
     some: slice | Array = slice(None)
     if most_rows is None or len(rows.positions) <= most_rows:
-        by = question(fitted.data, name, rows.positions)
+        by = question(rows.labels, name, rows.positions)
         scores = fitted.score_array(size)
     else:
         some = design.sample(most_rows)
         design = design.take(some)
-        by = question(fitted.data, name, rows.positions[some])
+        by = question(rows.labels, name, rows.positions[some])
         scores = fitted.score_array(size, some)
     within = tuple(k for k in dict.fromkeys(components) if k < size)
     sampled_from = fitted.n_rows if len(scores) < fitted.n_rows else None

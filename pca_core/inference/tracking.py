@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import cached
-from pca_core.data.dataset import Dataset
+from pca_core.data.labels import RowLabels
 from pca_core.data.variables import variable
 from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, component_names
@@ -21,12 +21,12 @@ _MUCH = 0.35
 _BY_CHANCE = 0.05
 
 
-def explained(data: Dataset, column: str, positions: Array, scores: Array) -> Array | None:
+def explained(labels: RowLabels, column: str, positions: Array, scores: Array) -> Array | None:
     """R² of each score on the column: by a line for amounts, by group means for labels.
 
     None where the figure would mislead: for one group, or groups of under two rows on average.
     """
-    by = variable(data, column, positions)
+    by = variable(labels, column, positions)
     fewest = _FEWEST_ROWS if by.levels is None else _ROWS_PER_GROUP * len(by.levels)
     return by.explains(scores) if by.freedom and len(by.values) >= fewest else None
 
@@ -39,7 +39,7 @@ def tracking(fitted: Fit) -> pd.DataFrame:
     scores = fitted.score_array(size) if outside else np.empty(0)
     shares = {}
     for name in outside:
-        found = explained(fitted.data, name, fitted.rows.positions, scores)
+        found = explained(fitted.rows.labels, name, fitted.rows.positions, scores)
         if found is not None:
             shares[name] = found
     return pd.DataFrame(shares, component_names(size)).T
@@ -72,7 +72,7 @@ def beyond(fitted: Fit, kept: int) -> dict[str, int]:
     design = design_of(fitted.rows)
     for name, r2 in tracking(fitted).iterrows():
         strongest = int(r2.argmax())
-        by = variable(fitted.data, name, fitted.rows.positions)
+        by = variable(fitted.rows.labels, name, fitted.rows.positions)
         if strongest >= kept and strongest in holding(by.on(design), r2.to_numpy()):
             found[name] = strongest
     return found

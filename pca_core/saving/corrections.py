@@ -12,6 +12,7 @@ import pandas as pd
 from pca_core.data.dataset import Dataset
 from pca_core.data.features import is_number_type
 from pca_core.errors import InputError
+from pca_core.fitting.cleaning import labels_under
 from pca_core.fitting.fit import Fit
 from pca_core.steps import VST, RegressOut, YeoJohnson
 from pca_core.steps.contract import Block, labels_named
@@ -87,12 +88,25 @@ def _dispersion_trend(_: Dataset, recipes: Sequence[Recipe], __: Results) -> Ite
         )
 
 
+def _coded_labels(data: Dataset, recipes: Sequence[Recipe], _: Results) -> Iterator[str]:
+    for recipe in recipes:
+        codes = labels_under(data, recipe).codes
+        named = (name for step in recipe.pipeline for name in labels_named(step))
+        for name in (*recipe.keep_rows, *named):
+            if name in codes and data.frame[name].isin(codes[name]).any():
+                yield (
+                    f"This version reads the missing-value codes in {name} as missing. The version "
+                    "that saved the analysis used them as values, so the result may have changed."
+                )
+
+
 # Each correction, with the last format that was saved without it.
 _CORRECTIONS: tuple[tuple[int, Correction], ...] = (
     (2, _regressed_labels),
     (2, _lone_rows),
     (2, _extreme_powers),
     (3, _dispersion_trend),
+    (3, _coded_labels),
 )
 
 

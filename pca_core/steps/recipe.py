@@ -209,7 +209,8 @@ class Recipe:
     most_variable : int
         Only this many columns, by the variance of their values as read.
     missing_codes : list of numbers, or dict of column to list
-        Values that stand for a gap.
+        Values that stand for a gap, in every use of a column. A list spares IDs, the subject,
+        and 0 in a label.
     missing : "drop", or a method of `Fill`
         A fill ahead of all other steps. To fill after a normalization or a log, use `steps`.
     units : dict of column to positive factor

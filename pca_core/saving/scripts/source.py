@@ -141,7 +141,8 @@ class Source:
         wanted = self.data.row_labels.values_named(column, self.fitted.recipe.keep_rows[column])
         if not self.is_numeric(column):
             return [self._text(text) for text in wanted]
-        values = self.data.frame[column][self.data.row_labels.text(column).isin(wanted)]
+        labels = self.cleaned.labels
+        values = labels.column(column)[labels.text(column).isin(wanted)]
         return list(np.unique(values.to_numpy(float, na_value=np.nan)).tolist())
 
     def date_format(self, column: str) -> str | None:
@@ -246,7 +247,7 @@ class Writer(ABC):
 
     @property
     def labels(self) -> RowLabels:
-        return self.source.data.row_labels
+        return self.source.cleaned.labels
 
     @abstractmethod
     def literal(self, value: object) -> str: ...
