@@ -115,8 +115,8 @@ def _curve(session: Session, found: Search) -> None:
 
 def _pictures(session: Session, found: Search) -> None:
     """One plot for each picture, from its simplest recipe."""
-    column = found.shown[0].by.name if found.shown else session.color
-    color = Color(found.data, column, recipes=(found.candidates[0].recipe,))
+    colored = found.shown[0].by.name if found.shown else session.color
+    color = Color(found.data, colored, recipes=(found.candidates[0].recipe,))
     groups = [sorted(group, key=lambda k: found.candidates[k].n_steps) for group in found.pictures]
     st.markdown("**One plot for each picture**")
     if legend := shared_legend(color, layout.width()):

@@ -106,9 +106,10 @@ def test_meaningless_labels_cry_wolf_about_once_in_twenty(hide):
     candidates = search(data, Recipe(), None, hide).candidates
     wolves = 0
     for name in labels:
-        shown = _separations(data, candidates, name, 2)
+        shown = _separations(data, data.row_labels, candidates, name, 2)
         wolves += (
-            max(each.share for each in shown) > _best_by_chance(data, candidates, shown, hide, 0)[0]
+            max(each.share for each in shown)
+            > _best_by_chance(data, data.row_labels, candidates, shown, hide, 0)[0]
         )
     assert 0.02 <= wolves / len(labels) <= 0.08
 

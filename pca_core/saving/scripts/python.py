@@ -39,7 +39,7 @@ def _function(name: str, lines: list[str], argument: str = "x") -> str:
 def _column(source: Source, name: str) -> str:
     text = f"table[{source.names[name]!r}]"
     if codes := source.cleaned.labels.codes.get(name):
-        return f"numbers({text}).mask(lambda column: column.isin({list(codes)!r}))"
+        text = f"{text}.mask(numbers({text}).isin({list(codes)!r}), '')"
     return f"numbers({text})" if source.is_numeric(name) else text
 
 

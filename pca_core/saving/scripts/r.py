@@ -34,7 +34,7 @@ def _vector(values: Iterable[object]) -> str:
 def _column(source: Source, name: str) -> str:
     text = f"table[[{_literal(source.names[name])}]]"
     if codes := source.cleaned.labels.codes.get(name):
-        return f"replace(numbers({text}), numbers({text}) %in% {_vector(codes)}, NA)"
+        text = f'replace({text}, numbers({text}) %in% {_vector(codes)}, "")'
     return f"numbers({text})" if source.is_numeric(name) else text
 
 
