@@ -2,8 +2,8 @@
 
 import inspect
 import re
-from operator import attrgetter
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
@@ -18,6 +18,7 @@ from pca_core.teaching.scenarios import SCENARIOS
 from tests.pages import App
 
 ROOT = Path(__file__).parents[1]
+# Each release adds its own entries, so that a name can stand twice.
 SIGNATURES = {
     "Dataset": "(frame, *, name='table', labels=(), ordered=None, notes=())",
     "read_table": "(path, *, sheet=None, header_row=None, separator=None, decimal=None, "
@@ -37,17 +38,72 @@ SIGNATURES = {
     "Fit.preprocessed": "(self)",
     "Finding.fix": "(self, recipe)",
     "Recipe.replace": "(self, **changes)",
+    "pca_core.Dataset": "(frame, *, name='table', labels=(), names=None, subject=None, "
+    "ordered=None, notes=())",
+    "pca_core.read_table": "(path, *, sheet=None, header_row=None, separator=None, "
+    "decimal=None, encoding=None, labels=(), columns=None, "
+    "names=None, subject=None, measurements=(), transpose=False, "
+    "ordered=None, samples=None, pivot=None, below_limit='gap')",
+    "pca_core.Recipe": "(*, keep_rows={}, exclude_rows=(), exclude_columns=(), "
+    "column_range=None, column_pattern='', max_missing=None, "
+    "most_variable=None, missing_codes=(), missing='drop', units={}, "
+    "transform='none', normalize='none', smooth_window=0, "
+    "smooth_order=2, derivative=0, difference='none', order_by=None, "
+    "center_within=None, steps=(), center=True, scale='none')",
+    "pca_core.fit": "(data, recipe=Recipe(), *, n_components=None)",
+    "pca_core.explore": "(data, base=Recipe(), *, show=None, hide=None, n_components=2, seed=0)",
+    "pca_core.separation": "(fit, by, *, n_components=2, seed=0)",
+    "pca_core.first_look": "(data)",
+    "pca_core.Fit.distances": "(self, frame=None, *, n_components)",
+    "pca_core.Fit.describe": "(self)",
+    "pca_core.Comparison.ranks": "(self, component='PC1')",
+    "pca_core.Recipe.changes": "(self)",
+    "pca_core.Recipe.describe": "(self)",
+    "pca_core.steps.Total": "(to=1.0)",
+    "pca_core.steps.SizeFactors": "()",
+    "pca_core.steps.PQN": "()",
+    "pca_core.steps.Quantile": "()",
+    "pca_core.steps.CenterRows": "(by='mean')",
+    "pca_core.steps.SNV": "()",
+    "pca_core.steps.MSC": "()",
+    "pca_core.steps.Detrend": "(order=2)",
+    "pca_core.steps.Log": "(offset=0.0, base=2.718281828459045, columns=None)",
+    "pca_core.steps.Sqrt": "(columns=None)",
+    "pca_core.steps.CLR": "(offset=0.0, columns=None)",
+    "pca_core.steps.VST": "()",
+    "pca_core.steps.YeoJohnson": "()",
+    "pca_core.steps.Rank": "()",
+    "pca_core.steps.Clip": "(share=0.01)",
+    "pca_core.steps.Fill": "(method='median', n_components=2)",
+    "pca_core.steps.Smooth": "(window, order=2, derivative=0)",
+    "pca_core.steps.Difference": "(log=False, order_by=None)",
+    "pca_core.steps.CenterWithin": "(label)",
+    "pca_core.steps.RegressOut": "(column, keep=())",
+    "pca_core.steps.Detected": "(at_least, rows)",
+    "pca_core.steps.MostVariable": "(n)",
+    "pca_core.steps.Units": "(factors)",
+    "dashboard.plot": "(result, color=None, *, shape=None, arrows=None, names=None, lines=None)",
+    "dashboard.report": "(comparison, path, *, color=None)",
+    "pca_core.estimator.Preprocessor": "(recipe=None)",
 }
 ATTRIBUTES = {
-    "Dataset": "features fingerprint frame labels n_rows name notes ordered",
+    "Dataset": "features fingerprint frame labels n_rows name notes ordered roles subject",
     "Fit": "columns data eigenvalues eigenvectors explained_variance_ratio loadings n_rows notes "
-    "preprocessed project rank recipe reconstruct scores",
+    "preprocessed project rank recipe reconstruct scores summary methods describe distances",
     "Comparison": "a angles b change n_shared_rows plane_angle rv same_picture score_correlations "
-    "summary",
+    "summary ranks",
     "Finding": "action code columns effect fix message rows",
     "Stability": "angle_limits chance_shares n_components n_resamples plane_limit share_intervals "
     "weights_high weights_low",
+    "FirstLook": "a b color notes",
+    "Separation": "accuracy apart by_component chance circular correct error n_missing n_rows "
+    "share summary",
+    "Exploration": "chance suggestion summary table",
 }
+
+
+def resolve(name):
+    return resolve_name(name if name.startswith(("pca_core", "dashboard")) else f"pca_core.{name}")
 
 
 def options(field):
@@ -60,7 +116,7 @@ def options(field):
 
 def test_the_public_names_have_docstrings():
     assert set(pc.__all__) >= {
-        name.split(".")[0] for name in (*SIGNATURES, *ATTRIBUTES, "InputError")
+        name for name in (*SIGNATURES, *ATTRIBUTES, "InputError") if "." not in name
     }
     assert all(getattr(pc, name).__doc__ for name in pc.__all__)
     assert issubclass(pc.InputError, ValueError) and re.fullmatch(r"\d+\.\d+\.\d+", pc.__version__)
@@ -70,7 +126,7 @@ def test_the_public_names_have_docstrings():
 def test_signatures(name):
     """A later release may add only arguments that have a default and are given by keyword."""
     released = re.findall(r"[( *](\w+)(?=[=,)])", SIGNATURES[name])
-    parameters = inspect.signature(attrgetter(name)(pc)).parameters.values()
+    parameters = inspect.signature(resolve(name)).parameters.values()
     added = [p for p in parameters if p.name not in released]
     assert all(p.kind is p.KEYWORD_ONLY and p.default is not p.empty for p in added)
     bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters if p not in added])
@@ -86,6 +142,9 @@ def test_attributes():
         pc.compare(fitted, fitted),
         pc.diagnose(data)[0],
         pc.stability(data),
+        pc.first_look(data),
+        pc.separation(fitted, "species"),
+        pc.explore(data, show="species"),
     ):
         assert set(dir(result)) >= set(ATTRIBUTES[type(result).__name__].split())
 
