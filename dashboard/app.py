@@ -13,7 +13,7 @@ from dashboard.session.state import Session
 from dashboard.views import check, compare, data, explore, how, result, scenario, stability
 from pca_core import InputError
 from pca_core.progress import interruptible
-from pca_core.teaching.scenarios import SCENARIOS
+from pca_core.scenarios import SCENARIOS
 
 keep_uploads_in_memory()
 

@@ -64,7 +64,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = isinstance(self.recipe, Recipe) and self.recipe.fills_gaps
+        tags.input_tags.allow_nan = isinstance(self.recipe, Recipe) and self.recipe.fills_missing
         return tags
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:

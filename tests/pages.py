@@ -11,7 +11,7 @@ from streamlit.util import calc_hash
 
 from dashboard.controls.column_roles import give_role
 from dashboard.controls.widgets import NOTHING
-from pca_core.teaching.scenarios import SCENARIOS
+from pca_core.scenarios import SCENARIOS
 
 APP = Path(__file__).parents[1] / "dashboard" / "app.py"
 PAGES = [

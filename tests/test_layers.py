@@ -24,7 +24,7 @@ ORDER = [
     "exploring",
     "diagnostics",
     "narrating",
-    "teaching",
+    "scenarios",
     "saving",
     "estimator",
     "__init__",

@@ -12,9 +12,9 @@ from dashboard import cli
 from pca_core.arguments import kinds_of
 from pca_core.data.examples import EXAMPLES, example
 from pca_core.diagnostics import CHECKS
+from pca_core.scenarios import SCENARIOS
 from pca_core.steps.fills import MISSING
 from pca_core.steps.scalings import SCALINGS
-from pca_core.teaching.scenarios import SCENARIOS
 from tests.pages import App
 
 ROOT = Path(__file__).parents[1]

@@ -12,7 +12,7 @@ from dashboard.charts.lettering import text_width
 from pca_core import Dataset
 from pca_core.comparing.plotted_rows import Cloud, coloring, groups
 from pca_core.data.labels import RowLabels
-from pca_core.data.two_tables import column_of_both, places_in
+from pca_core.data.two_tables import column_of_both, positions_in
 from pca_core.fitting.cleaning import labels_under
 from pca_core.numerics.arrays import Array
 from pca_core.saving.choices import Choices
@@ -104,7 +104,7 @@ class Color:
         if table is self.second:
             return self.at(len(self.data.frame) + positions)
         # A scenario's table is made from the data, and keeps its row names.
-        return self.at(places_in(self.data, table, positions))
+        return self.at(positions_in(self.data, table, positions))
 
 
 def color_in(drawn: Choices, data: Dataset) -> Color:

@@ -35,7 +35,7 @@ def steps_title(fitted: Fit) -> str:
     steps = [step.short_name for step in recipe.pipeline]
     steps += ["Not centered"] * (not recipe.center)
     steps += [capitalized(SCALINGS[recipe.scale].label)] * (recipe.scale != "none")
-    chosen = phrases_of(choosing(recipe, keeps_gaps=False))
+    chosen = phrases_of(choosing(recipe, keeps_missing=False))
     rows = [fitted.rows_in_words] * (fitted.n_rows < fitted.data.n_rows)
     return ", ".join([" › ".join(steps) or "As measured", *chosen, *rows])
 

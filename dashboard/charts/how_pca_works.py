@@ -23,7 +23,7 @@ from dashboard.charts.figure import (
 )
 from dashboard.charts.lettering import lines_of, short_names
 from pca_core.numerics.arrays import Array
-from pca_core.teaching.geometry import WRITTEN_IN_FULL, Plane, direction, eigen_lines, in_full
+from pca_core.scenarios.geometry import WRITTEN_IN_FULL, Plane, direction, eigen_lines, in_full
 
 _TITLE_LENGTH = 48
 _KEPT, _LOST = GROUP_COLORS[:2]

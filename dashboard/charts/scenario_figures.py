@@ -8,9 +8,9 @@ from dashboard.charts.figure import Figure
 from dashboard.charts.score_plots import PlotOptions
 from pca_core import Dataset, Recipe
 from pca_core.data.examples import example
-from pca_core.teaching.scenarios import starting_table
-from pca_core.teaching.scenarios.outcome import Outcome
-from pca_core.teaching.scenarios.parts import Exhibit
+from pca_core.scenarios import starting_table
+from pca_core.scenarios.outcome import Outcome
+from pca_core.scenarios.parts import Exhibit
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from pca_core.data import labels
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.two_tables import reading_notes
 from pca_core.saving.carrying import pin_for
-from pca_core.teaching.scenarios import SCENARIOS
+from pca_core.scenarios import SCENARIOS
 from pca_core.wording import count
 
 GROUPS = {
@@ -74,7 +74,7 @@ def _shape(session: Session) -> None:
     data, chosen = session.data, session.choices.shape
 
     def shape(name: str | None) -> None:
-        if name is not None and data.row_labels.is_amount(name):
+        if name is not None and data.row_labels.is_continuous(name):
             raise InputError(f"{name} is an amount, and shapes need groups.")
         session.restyle(shape=name)
 

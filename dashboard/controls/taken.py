@@ -52,7 +52,7 @@ def _parts(data: Dataset, fitted: Fit | None, color: str | None) -> list[str]:
     if aside := len(data.features) - used + len(_numeric_labels(data)) + len(data.empty_columns):
         parts.append(f"{aside:,} set aside")
     if color is not None and color in data.frame.columns:
-        parts.append(f"{'color' if data.row_labels.is_amount(color) else 'groups'} by {color}")
+        parts.append(f"{'color' if data.row_labels.is_continuous(color) else 'groups'} by {color}")
     return parts
 
 

@@ -19,7 +19,7 @@ from dashboard.private_api import read_state, take_upload
 from pca_core import InputError
 from pca_core.data.units import conversion
 from pca_core.progress import Progress
-from pca_core.teaching.scenarios.parts import MENU_ENTRIES
+from pca_core.scenarios.parts import MENU_ENTRIES
 
 Change = Callable[[Any], object]
 SIDE_COLORS = {"A": "blue", "B": "orange"}

@@ -40,8 +40,8 @@ from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.carrying import pin_for
-from pca_core.teaching.scenarios import SCENARIOS, run
-from pca_core.teaching.scenarios.parts import Exhibit
+from pca_core.scenarios import SCENARIOS, run
+from pca_core.scenarios.parts import Exhibit
 
 # How every report begins, those of earlier releases too.
 _HEAD = re.compile(rb"<!doctype html>.*default-src 'none'.*<title>PCA of ", re.DOTALL)

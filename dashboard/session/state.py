@@ -30,10 +30,10 @@ from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, Settings, dumps, loads
 from pca_core.saving.carrying import adapt, adapted_choices, apply, pin_for
 from pca_core.saving.choices import Choices
+from pca_core.scenarios import SCENARIOS
 from pca_core.steps.contract import Step
 from pca_core.steps.order import with_added, with_fill_placed
 from pca_core.steps.recipe import Recipe, with_pipeline
-from pca_core.teaching.scenarios import SCENARIOS
 
 # The pages that one switch puts on the Iris petals. The overview's settings hold that switch.
 _SCENARIO_PAGES = ("scenarios", *SCENARIOS)

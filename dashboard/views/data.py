@@ -125,7 +125,7 @@ def _preview(session: Session) -> None:
         about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
         st.markdown("\n".join(f"- {plain(note)}" for note in said) or "Nothing.")
         st.caption(plain(" ".join(about)))
-        if data.numbers.gaps.any() and not session.choices.a.fills_gaps:
+        if data.numbers.n_missing.any() and not session.choices.a.fills_missing:
             fills = {key: capitalized(text) for key, text in MISSING.items() if key != "drop"}
             widgets.pick(
                 "Fill the gaps on both sides",

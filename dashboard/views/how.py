@@ -14,9 +14,9 @@ from dashboard.controls.widgets import bound, draw, plain
 from dashboard.session.state import Session
 from pca_core import Dataset, Fit, Recipe
 from pca_core.data.examples import example, five_points
+from pca_core.scenarios import geometry
+from pca_core.scenarios.geometry import TEXTBOOK_MATRIX, Plane, in_full
 from pca_core.steps.recipe import cleaning
-from pca_core.teaching import geometry
-from pca_core.teaching.geometry import TEXTBOOK_MATRIX, Plane, in_full
 from pca_core.wording import count, listing, percent
 
 # The pixels of the first screen that are not a plot's, down and across.

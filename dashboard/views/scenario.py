@@ -22,10 +22,10 @@ from dashboard.session.state import Session
 from dashboard.session.tab import screen
 from pca_core import Fit, InputError, Recipe
 from pca_core.comparing.summary import in_detail
-from pca_core.teaching.scenarios import SCENARIOS, complete_settings, overview, run
-from pca_core.teaching.scenarios.outcome import STANDARDIZE, Outcome
-from pca_core.teaching.scenarios.parts import Exhibit, Parameter, Settings
-from pca_core.teaching.scenarios.scales import matrix_of
+from pca_core.scenarios import SCENARIOS, complete_settings, overview, run
+from pca_core.scenarios.outcome import STANDARDIZE, Outcome
+from pca_core.scenarios.parts import Exhibit, Parameter, Settings
+from pca_core.scenarios.scales import matrix_of
 
 # What the first screen holds beside a scenario's plots, and beside the overview's two rows of them.
 _AROUND_PLOTS = 500

@@ -20,7 +20,7 @@ from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.sampling_noise import caveats
 from pca_core.numerics.hotelling import LEVEL
-from pca_core.teaching.scenarios.parts import MENU_ENTRIES
+from pca_core.scenarios.parts import MENU_ENTRIES
 
 Results = dict[str, tuple[Fit, Stability]]
 

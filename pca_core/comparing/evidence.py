@@ -140,7 +140,7 @@ def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
         trail.append((capitalized(MISSING["drop"]), cleaned.count, width))
     for stage in rows.stages:
         size = stage.count, len(stage.columns)
-        if size != trail[-1][1:] or (cleaned.had_gaps and stage.fitted_step.step.fills_gaps):
+        if size != trail[-1][1:] or (cleaned.had_missing and stage.fitted_step.step.fills_missing):
             trail.append((capitalized(stage.fitted_step.step.describe()), *size))
     return trail
 

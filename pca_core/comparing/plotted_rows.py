@@ -11,7 +11,7 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.labels import GROUPS, RowLabels
 from pca_core.data.names import BLANK, as_text
-from pca_core.data.two_tables import places_in
+from pca_core.data.two_tables import positions_in
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array, sample_rows
 
@@ -72,7 +72,9 @@ def _drawn_rows(
         own = np.concatenate(some)
         wanted.append((fitted.data, own[own >= 0]))
     return [
-        _find(np.unique(np.concatenate([places_in(fitted.data, *each) for each in wanted])), fitted)
+        _find(
+            np.unique(np.concatenate([positions_in(fitted.data, *each) for each in wanted])), fitted
+        )
         for fitted in fits
     ]
 
@@ -123,7 +125,7 @@ def _padded(digits: re.Match[str]) -> str:
 @cached(8)
 def groups(labels: RowLabels, column: str) -> tuple[str, ...]:
     """List the groups that get a color of their own; none for an amount."""
-    if labels.is_amount(column):
+    if labels.is_continuous(column):
         return ()
     sizes = labels.text(column).value_counts(sort=False)
     if len(sizes) <= MOST_GROUPS + 2:

@@ -10,7 +10,7 @@ from pca_core.comparing.comparison import Comparison, compare, mirrored_where_op
 from pca_core.comparing.facts import Facts
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
-from pca_core.steps.order import fill_place
+from pca_core.steps.order import fill_index
 from pca_core.steps.recipe import Recipe, cleaning, with_pipeline
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, correlation
@@ -44,7 +44,7 @@ def _recipes(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     for k, step in enumerate(pipeline, 1):
         # No beginning can be fitted with gaps, so each ends with the cleaning's fill if need be.
         if step not in start.pipeline:
-            fill = start.pipeline if fill_place(pipeline[:k]) is None else ()
+            fill = start.pipeline if fill_index(pipeline[:k]) is None else ()
             yield step.short_name, with_pipeline(start, [*pipeline[:k], *fill])
     if recipe.scale != "none":
         yield capitalized(SCALINGS[recipe.scale].label), recipe.replace(center=True)

@@ -333,7 +333,7 @@ class Dataset:
 
     def is_numeric(self, name: str) -> bool:
         """Whether this is a feature, or would be one if it had any values."""
-        return name in self.numbers.place or name in self.empty_columns
+        return name in self.numbers.position or name in self.empty_columns
 
     def role(self, name: str) -> str:
         """A column's role: "measurement", "row name", "groups", "amount", "id" or "time"."""
@@ -357,7 +357,7 @@ class Dataset:
         """Where the ordered features lie: all of them, or the wavelengths beside an outcome."""
         numbered = self.numbers.numbered
         if self.ordered and len(numbered) < len(self.features):
-            return {name: place + 1.0 for name, place in self.numbers.place.items()}
+            return {name: place + 1.0 for name, place in self.numbers.position.items()}
         if self.ordered:
             return numbered
         is_axis = self._may_have_axis and looks_ordered(np.array(list(numbered.values())))

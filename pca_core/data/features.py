@@ -77,12 +77,12 @@ def _rows_of(frame: pd.DataFrame, rows: slice | Array) -> Array:
 class FeatureValues:
     """The features of a table.
 
-    `gaps` counts each one's missing values, and `single` names those stored as 32-bit floats.
+    `n_missing` counts each one's missing values, and `single` names those stored as 32-bit floats.
     `among_numeric` is each one's position among the numeric columns, empty ones included.
     """
 
     frame: pd.DataFrame
-    gaps: Array
+    n_missing: Array
     among_numeric: Array
     single: frozenset[str]
 
@@ -91,7 +91,7 @@ class FeatureValues:
         return tuple(self.frame.columns.tolist())
 
     @cached_property
-    def place(self) -> dict[str, int]:
+    def position(self) -> dict[str, int]:
         return {name: j for j, name in enumerate(self.names)}
 
     def read(self, rows: slice | Array, columns: Array | None = None) -> Array:

@@ -138,7 +138,7 @@ class RowLabels:
         return is_number_type(self.column(name).dtype) or bool(self._date_readings(name))
 
     @cached(64)
-    def is_amount(self, name: str) -> bool:
+    def is_continuous(self, name: str) -> bool:
         """Tell whether a column is quantitative.
 
         Features and dates are amounts. So is a numeric label, unless it looks like codes.
@@ -159,13 +159,13 @@ class RowLabels:
             return given
         if self._date_readings(name):
             return TIME
-        if self.is_amount(name):
+        if self.is_continuous(name):
             return AMOUNT
         return ID if self.text(name).is_unique else GROUPS
 
     def roles(self, names: Collection[str]) -> dict[str, str]:
         """The labels' roles for a table made from this one, whose rows could suggest others."""
-        roles = {name: AMOUNT if self.is_amount(name) else GROUPS for name in names}
+        roles = {name: AMOUNT if self.is_continuous(name) else GROUPS for name in names}
         return roles | {n: self._roles[n] for n in names if self._roles.get(n) in (ID, TIME)}
 
     def amounts(self, name: str, positions: Array) -> Array:

@@ -39,7 +39,7 @@ def _named_alike(a: Dataset, b: Dataset) -> tuple[Dataset, Dataset]:
     return a, b
 
 
-def places_in(target: Dataset, data: Dataset, positions: Array) -> Array:
+def positions_in(target: Dataset, data: Dataset, positions: Array) -> Array:
     """Where some rows of `data` are in `target`, by name, with -1 for one that it lacks."""
     if target is data:
         return positions
@@ -62,7 +62,7 @@ def paired_by_position(a: Dataset, b: Dataset) -> bool:
     if not paired_by_number(a, b):
         return False
     rows = np.arange(min(len(a.frame), len(b.frame)))
-    return np.array_equal(places_in(a, b, rows), rows)
+    return np.array_equal(positions_in(a, b, rows), rows)
 
 
 @cached(4)
@@ -72,9 +72,9 @@ def column_of_both(first: Dataset, second: Dataset, name: str) -> RowLabels:
     n = len(first.frame)
     both = pd.concat([first.row_labels.column(name), second.frame.get(name)], ignore_index=True)
     own = np.arange(len(second.frame))
-    places = places_in(first, second, own)
+    places = positions_in(first, second, own)
     rows = np.concatenate([np.arange(n), np.where(places < 0, n + own, places)])
-    amounts = [name] if first.row_labels.is_amount(name) else []
+    amounts = [name] if first.row_labels.is_continuous(name) else []
     return RowLabels(both.reindex(rows).reset_index(drop=True).to_frame(name), amounts)
 
 

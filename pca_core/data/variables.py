@@ -42,7 +42,7 @@ class Variable:
 
 
 def variable(labels: RowLabels, name: str, positions: Array) -> Variable:
-    if labels.is_amount(name):
+    if labels.is_continuous(name):
         amounts = labels.amounts(name, positions)
         known = ~np.isnan(amounts)
         return Variable(name, known, amounts[known], None)

@@ -76,7 +76,7 @@ def outcomes(context: CheckContext) -> list[str]:
     off = [
         name
         for name in context.fitted.columns
-        if name not in axis and name in context.data.numbers.place
+        if name not in axis and name in context.data.numbers.position
     ]
     few_enough = len(off) * _AXIS_PER_OUTCOME <= len(context.rows.features) - len(off)
     return off if axis and few_enough else []

@@ -64,7 +64,7 @@ def _cause(fitted: Fit, column: str) -> Cause:
         return Cause.RANGE
     if fitted.recipe.scale == "robust":
         return Cause.QUARTILES
-    if column not in fitted.data.numbers.place:
+    if column not in fitted.data.numbers.position:
         return Cause.MADE
     return Cause.UNITS if units_matter(fitted.data, column, fitted.recipe) else Cause.STEPS
 
@@ -146,7 +146,7 @@ def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
         needs_amounts = any(each.needs_amounts for each in pipeline)
         step = Total() if needs_amounts else SNV()
     ahead = list(
-        takewhile(lambda each: each.reads_raw_values or each.family is Family.GAPS, pipeline)
+        takewhile(lambda each: each.reads_raw_values or each.family is Family.MISSING, pipeline)
     )
     return with_pipeline(recipe, with_fill_placed([*ahead, step, *pipeline[len(ahead) :]]))
 

@@ -74,7 +74,7 @@ def unskewed(recipe: Recipe, columns: Collection[str]) -> set[str]:
 def place_for_transform(pipeline: Sequence[Step]) -> int:
     """Return the index for a new transform: right after the steps that make rows comparable."""
     place = 0
-    amounts = takewhile(lambda step: step.keeps_amounts or step.family is Family.GAPS, pipeline)
+    amounts = takewhile(lambda step: step.keeps_amounts or step.family is Family.MISSING, pipeline)
     for k, step in enumerate(amounts):
         if step.family in (Family.UNITS, Family.NORMALIZE):
             place = k + 1
@@ -100,7 +100,7 @@ def transformed(features: Sequence[str], columns: Collection[str], step: Log | S
 
 
 def filled(recipe: Recipe) -> Recipe:
-    return recipe if recipe.fills_gaps else with_fill(recipe, Fill())
+    return recipe if recipe.fills_missing else with_fill(recipe, Fill())
 
 
 def differenced(recipe: Recipe, order_by: str | None = None) -> Recipe:

@@ -24,7 +24,7 @@ def _r2(fitted: Fit, share: Array) -> Array:
     return by_amount(fitted.score_array(fitted.rank_within(_LEADING)), share)
 
 
-def following_gaps(fitted: Fit) -> tuple[int, float] | None:
+def following_missing(fitted: Fit) -> tuple[int, float] | None:
     """Find the leading component that follows the rows' share of filled cells, and its R²."""
     share = filled_share(fitted)
     if share is None:
@@ -41,7 +41,7 @@ def following_gaps(fitted: Fit) -> tuple[int, float] | None:
 
 
 def gap_pattern(context: CheckContext) -> Iterator[Finding]:
-    if found := following_gaps(context.fitted):
+    if found := following_missing(context.fitted):
         k, r2 = found
         cleaned = context.fitted.rows.cleaned
         has_gap = np.any([np.isnan(values).any(axis=0) for values in cleaned.arrays()], axis=0)

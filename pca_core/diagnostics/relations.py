@@ -94,7 +94,7 @@ class _Table:
     def _read(self, j: int) -> tuple[Array, Array]:
         """A column's values, and how far each may be off through rounding."""
         rows = self.rows
-        if rows.cleaned.recipe.fills_gaps:
+        if rows.cleaned.recipe.fills_missing:
             column = rows.column(j)
         else:
             column = rows.cleaned.data.numbers.read(rows.positions, rows.cleaned.places[[j]])[:, 0]

@@ -8,7 +8,7 @@ import numpy as np
 from pca_core.data.cache import cached
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import all_of, as_missing, filled
-from pca_core.exploring.kinds import zeros_stand_for_gaps
+from pca_core.exploring.kinds import zeros_stand_for_missing
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import count, listing, number, percent
@@ -90,7 +90,7 @@ def _shared_codes(context: CheckContext) -> Iterator[tuple[float, Array]]:
 
 @cached(8)
 def _has_zeros_for_gaps(context: CheckContext) -> bool:
-    return zeros_stand_for_gaps(context.some)
+    return zeros_stand_for_missing(context.some)
 
 
 @cached(8)

@@ -26,7 +26,7 @@ def _before_transform(context: CheckContext) -> tuple[Stage, Array]:
     """The rows at the place where the fix would put its step, and a sample of them."""
     recipe = context.recipe
     pipeline = recipe.pipeline
-    ahead = [step for step in pipeline[: place_for_transform(pipeline)] if not step.fills_gaps]
+    ahead = [step for step in pipeline[: place_for_transform(pipeline)] if not step.fills_missing]
     if not ahead:
         return context.rows, context.some
     rows = prepare(context.data, with_steps(cleaning(recipe), ahead))

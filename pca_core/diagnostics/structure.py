@@ -20,7 +20,7 @@ _MOST_TERMS = 12
 def _measured_rows(context: CheckContext) -> Stage:
     """A filled gap breaks an exact relation, so use the complete rows if there are enough."""
     try:
-        complete = prepare(context.data, choosing(context.recipe, keeps_gaps=False))
+        complete = prepare(context.data, choosing(context.recipe, keeps_missing=False))
     except InputError:
         return context.rows
     enough = len(complete.positions) >= min(
@@ -79,9 +79,9 @@ def _scope(context: CheckContext) -> str:
     """The rows in which the relations were found, as words to follow a claim."""
     rows = _measured_rows(context)
     n = len(rows.positions)
-    if rows.cleaned.recipe.fills_gaps and rows.cleaned.had_gaps:
+    if rows.cleaned.recipe.fills_missing and rows.cleaned.had_missing:
         return f"in all {n:,} rows once their gaps are filled"
-    if rows.cleaned.had_gaps:
+    if rows.cleaned.had_missing:
         return f"in the {n:,} rows without gaps"
     return "in every row" if n == context.data.n_rows else f"in the {n:,} rows that are kept"
 

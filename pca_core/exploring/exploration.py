@@ -36,7 +36,7 @@ from pca_core.steps.recipe import DEFAULT, Recipe, choosing
 from pca_core.wording import capitalized, count, listing
 
 _CHOICES = {
-    Family.GAPS: "the fill",
+    Family.MISSING: "the fill",
     Family.FILTER: "the filter",
     Family.UNITS: "the units",
     Family.NORMALIZE: "how to normalize the rows",
@@ -68,7 +68,7 @@ def _decisive(found: Search) -> str | None:
             differing = [
                 "whether to scale" if "none" in (a.scale, b.scale) else "which scaling to use"
             ]
-        alike = choosing(a, keeps_gaps=False) == choosing(b, keeps_gaps=False)
+        alike = choosing(a, keeps_missing=False) == choosing(b, keeps_missing=False)
         if len(differing) == 1 and a.center == b.center and alike:
             outcomes.setdefault(differing[0], []).append(not found.same_picture[i, j])
     rates = {key: np.mean(changed) for key, changed in outcomes.items() if any(changed)}

@@ -11,7 +11,7 @@ from pca_core.data.dataset import Dataset, as_dataset
 from pca_core.data.examples import example
 from pca_core.data.labels import AMOUNT
 from pca_core.errors import InputError
-from pca_core.exploring.kinds import TableKind, some_cells, table_kind, zeros_stand_for_gaps
+from pca_core.exploring.kinds import TableKind, some_cells, table_kind, zeros_stand_for_missing
 from pca_core.exploring.starting_points import TOP_COLUMNS, window_for
 from pca_core.fitting.stages import prepare
 from pca_core.numerics.arrays import Array, sample_rows
@@ -96,7 +96,7 @@ def _limit_and_fill(gaps: Array, shares: Array) -> tuple[float, bool]:
 def _treating_gaps(data: Dataset, recipe: Recipe) -> tuple[Recipe, list[str]]:
     """Give the recipe a way with gaps that invents as little as it can."""
     used = np.flatnonzero([name not in recipe.exclude_columns for name in data.features])
-    shares = data.numbers.gaps[used] / data.n_rows
+    shares = data.numbers.n_missing[used] / data.n_rows
     if not (shares.any() or recipe.missing_codes):
         return recipe, []
     rows = sample_rows(len(data.frame), max(_CELLS_SEEN // len(used), _FEWEST_SEEN))
@@ -164,14 +164,14 @@ def _first_look(data: Dataset) -> FirstLook:
         color = color or next(iter(outcomes + beside), None)
         if beside:
             notes.append(f"Both sides leave out what is no part of a spectrum: {listing(beside)}.")
-    if kind is TableKind.INTENSITIES and zeros_stand_for_gaps(some_cells(data)):
+    if kind is TableKind.INTENSITIES and zeros_stand_for_missing(some_cells(data)):
         a = a.replace(missing_codes=[0])
         notes.append("The zeros lie far below all other values, so both sides read them as gaps.")
     a, on_gaps = _treating_gaps(data, a)
     usual = (with_steps(a, steps) for steps in _usual_steps(data))
     b = next((recipe for recipe in usual if _can_fit(data, recipe)), a.replace(scale="standard"))
     if kind is not TableKind.MIXED:
-        steps = [step.describe() for step in b.pipeline if not step.fills_gaps]
+        steps = [step.describe() for step in b.pipeline if not step.fills_missing]
         does = f"takes these steps: {', then '.join(steps)}" if steps else "is standardized"
         notes.insert(0, f"The table looks like {kind.value}. B {does}.")
     return FirstLook(a, b, color, (*notes, *on_gaps))

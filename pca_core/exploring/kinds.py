@@ -123,7 +123,7 @@ class TableFacts:
     n_columns: int
 
 
-def zeros_stand_for_gaps(values: Array) -> bool:
+def zeros_stand_for_missing(values: Array) -> bool:
     """Whether these are intensities, in which 0 lies orders of magnitude below any real value.
 
     Counts go down to 1. Rescaled counts and rounded amounts repeat their smallest values.
@@ -150,7 +150,7 @@ def _are_spectra(data: Dataset) -> bool:
     axis = data.axis
     if len(axis) < _DOZENS or _YEARS[0] <= min(axis.values()) <= max(axis.values()) <= _YEARS[1]:
         return False
-    places = np.array([data.numbers.place[name] for name in axis])
+    places = np.array([data.numbers.position[name] for name in axis])
     values = data.numbers.read(sample_rows(len(data.frame), _CELLS_SEEN // len(axis) + 20), places)
     values = values[:, ~np.isnan(values).all(axis=0)]
     z = unit_columns(np.nan_to_num(values - np.nanmean(values, axis=0)))

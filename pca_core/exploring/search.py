@@ -174,7 +174,7 @@ def _merit(shown: Separation) -> float:
 
 
 def _without(recipe: Recipe, data: Dataset, names: Iterable[str]) -> Recipe:
-    fitted = [name for name in names if name in data.numbers.place]
+    fitted = [name for name in names if name in data.numbers.position]
     return recipe.replace(exclude_columns=[*recipe.exclude_columns, *fitted])
 
 
@@ -325,7 +325,7 @@ def search(
         # A recipe that names the column to show is no evidence about it, so avoid that.
         order_by = clock.order_by if clock.column == show else clock.column
     recipes, left_off = recipes_to_try(
-        base, facts, order_by, hide, rows.cleaned.had_gaps, paired_by
+        base, facts, order_by, hide, rows.cleaned.had_missing, paired_by
     )
     fair = [r for r in own if not any(show in labels_named(step) for step in r.pipeline)]
     fair = [_without(recipe, data, asked) for recipe in fair]

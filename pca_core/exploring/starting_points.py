@@ -192,7 +192,7 @@ def recipes_to_try(
     facts: TableFacts,
     clock: str | None,
     hide: str | None,
-    has_gaps: bool,
+    has_missing: bool,
     paired_by: str | None = None,
 ) -> tuple[list[Recipe], int]:
     """List at most `MOST_RECIPES` on the rows and columns of `base`, and count those left off.
@@ -214,7 +214,7 @@ def recipes_to_try(
     paired = []
     if paired_by is not None and paired_by != hide:
         paired = [_removing(CenterWithin(paired_by), each) for each in ranked[:_MOST_PAIRED]]
-    fills = _other_fills(base, facts) if has_gaps else []
+    fills = _other_fills(base, facts) if has_missing else []
     versions = 1 if hide is None else 2
     room = (MOST_RECIPES - len(fills) - len(paired)) // versions
     kept = [choice for choice in choices if choice in ranked[:room]]

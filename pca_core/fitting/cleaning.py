@@ -81,7 +81,11 @@ def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]
     """The positions of the features that the recipe keeps. `profile` is of the chosen rows."""
     keep = np.ones(len(data.features), bool)
     keep[
-        [data.numbers.place[name] for name in recipe.exclude_columns if name in data.numbers.place]
+        [
+            data.numbers.position[name]
+            for name in recipe.exclude_columns
+            if name in data.numbers.position
+        ]
     ] = False
 
     def narrow(mask: Array | list[bool] | bool, why: str) -> None:
@@ -196,7 +200,7 @@ def read_frame(recipe: Recipe, columns: Columns, codes: Codes, frame: pd.DataFra
     if infinite.any():
         values = np.where(infinite, np.nan, values)
     values = blank_codes(values, recipe, columns.names, single_precision(frame))
-    if not recipe.fills_gaps:
+    if not recipe.fills_missing:
         keep &= ~np.isnan(values).any(axis=1)
     block = Block(values, columns, np.arange(len(frame)), labels)
     return block if keep.all() else block.pick(keep)

@@ -40,7 +40,7 @@ def _group_losses(cleaned: Cleaned) -> Iterator[Loss]:
     dropped = ~np.isin(chosen, cleaned.positions)
     for label in cleaned.data.labels[:_MOST_LABELS]:
         # One subject is no group, and naming it would hide the others that are lost.
-        if cleaned.labels.is_amount(label) or label == cleaned.data.subject:
+        if cleaned.labels.is_continuous(label) or label == cleaned.data.subject:
             continue
         groups, names = cleaned.labels.groups(label, chosen)
         rows, lost = np.bincount(groups), np.bincount(groups, dropped).astype(int)

@@ -63,7 +63,7 @@ def _columns(fitted: Fitted) -> Iterator[str]:
     if data.empty_columns:
         yield f"Of the variables, {len(data.empty_columns):,} had no values and could not be used."
     rules = []
-    if excluded := [name for name in recipe.exclude_columns if name in data.numbers.place]:
+    if excluded := [name for name in recipe.exclude_columns if name in data.numbers.position]:
         rules.append(f"other than {listing(excluded, _MOST_NAMED)}")
     if recipe.column_range:
         rules.append("in the range from {:g} to {:g}".format(*recipe.column_range))
@@ -86,7 +86,7 @@ def _columns(fitted: Fitted) -> Iterator[str]:
 def _missing_share(fitted: Fitted) -> str:
     """Say how much the fill had to do, of the values that the steps start from."""
     cleaned = fitted.rows.cleaned
-    if not (cleaned.had_gaps and fitted.recipe.fills_gaps) or fitted.data.on_dask:
+    if not (cleaned.had_missing and fitted.recipe.fills_missing) or fitted.data.on_dask:
         return ""
     gaps = sum(int(np.isnan(values).sum()) for values in cleaned.arrays())
     share = percent(gaps / (cleaned.count * len(fitted.rows.cleaned.features)))
@@ -118,8 +118,8 @@ def _data(fitted: Fitted) -> Iterator[str]:
 def preprocessing(fitted: Fitted) -> str:
     """List the steps in order under their usual names, down to centering and scaling."""
     recipe = fitted.recipe
-    has_gaps = fitted.rows.cleaned.had_gaps
-    names = [step.usual_name() for step in recipe.pipeline if has_gaps or not step.fills_gaps]
+    has_missing = fitted.rows.cleaned.had_missing
+    names = [step.usual_name() for step in recipe.pipeline if has_missing or not step.fills_missing]
     last = ["mean centering"] * recipe.center + [SCALINGS[recipe.scale].usual_name]
     names += filter(None, last)
     if not names:

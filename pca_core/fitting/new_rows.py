@@ -9,7 +9,7 @@ from pca_core.errors import InputError
 from pca_core.fitting.cleaning import read_frame
 from pca_core.fitting.pipeline import FittedStep, explaining, run
 from pca_core.steps.contract import Block, Columns, labels_needed
-from pca_core.steps.order import blocked_by_gaps
+from pca_core.steps.order import blocked_by_missing
 from pca_core.steps.recipe import Recipe, choosing
 from pca_core.wording import listing
 
@@ -36,8 +36,8 @@ class FittedRecipe:
             raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
         if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
             raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
-        fillable = self.recipe.fills_gaps and blocked_by_gaps(self.recipe.pipeline) is None
-        chosen = choosing(self.recipe, keeps_gaps=fillable).replace(keep_rows={})
+        fillable = self.recipe.fills_missing and blocked_by_missing(self.recipe.pipeline) is None
+        chosen = choosing(self.recipe, keeps_missing=fillable).replace(keep_rows={})
         try:
             return read_frame(chosen, self.columns, self.codes, frame)
         except (TypeError, ValueError) as error:

@@ -82,7 +82,7 @@ class FittedStep:
 
     def _passed_gaps(self, block: Block, values: Array) -> Array:
         """Mark the result's gaps that the step was given, and leaves for a later fill."""
-        given = np.isnan(block.values) & (not self.step.fills_gaps)
+        given = np.isnan(block.values) & (not self.step.fills_missing)
         if self.learned.columns is not None:
             given = np.any(given, axis=1, keepdims=True)
         return np.asarray(given & np.isnan(values))
@@ -169,9 +169,9 @@ def folded_steps(pipeline: Sequence[Step]) -> list[int]:
     return folded
 
 
-def check_order(recipe: Recipe, has_gaps: bool) -> None:
+def check_order(recipe: Recipe, has_missing: bool) -> None:
     """Refuse a fill that cannot run where it is."""
-    if mistake := misplaced_fill(recipe.pipeline, has_gaps):
+    if mistake := misplaced_fill(recipe.pipeline, has_missing):
         raise InputError(mistake.message, changes_for(recipe, mistake.mended))
 
 
@@ -182,7 +182,7 @@ def _explained(error: StepFailed, recipe: Recipe, place: int) -> InputError:
     if error.instead is None:
         return InputError(message)
     mended = [*pipeline[:place], *error.instead, *pipeline[place + 1 :]]
-    if misplaced_fill(mended, has_gaps=True) or pipeline[place].halves_amounts:
+    if misplaced_fill(mended, has_missing=True) or pipeline[place].halves_amounts:
         mended = list(with_fill_placed(mended))
     return InputError(message, changes_for(recipe, mended))
 

@@ -15,7 +15,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.labels import RowLabels
 from pca_core.data.limits import check_cells
 from pca_core.data.partitions import NOT_ON_DASK, Partitions
-from pca_core.data.two_tables import places_in
+from pca_core.data.two_tables import positions_in
 from pca_core.errors import InputError
 from pca_core.fitting import dask_rows
 from pca_core.fitting.cleaning import (
@@ -132,7 +132,7 @@ class Stage(ABC):
         cleaned = self.cleaned
         steps = [fitted_step.step for fitted_step in self.fitted_steps]
         fill = plain_fill(steps)
-        if not (fill and cleaned.had_gaps):
+        if not (fill and cleaned.had_missing):
             return cleaned.raw(positions)
         filled = _stage(cleaned.data, fillable(cleaned.recipe, steps), fill)
         return filled.take(np.searchsorted(cleaned.positions, positions))
@@ -170,7 +170,7 @@ def shared_rows(a: Stage, b: Stage) -> tuple[Array, Array]:
     # The last entry is for the place -1.
     place = np.full(len(b.cleaned.data.frame) + 1, -1)
     place[b.positions] = np.arange(len(b.positions))
-    in_b = place[places_in(b.cleaned.data, a.cleaned.data, a.positions)]
+    in_b = place[positions_in(b.cleaned.data, a.cleaned.data, a.positions)]
     return np.flatnonzero(in_b >= 0), in_b[in_b >= 0]
 
 
@@ -190,7 +190,7 @@ class Cleaned(Stage):
 
     places: Array
     n_chosen: int
-    had_gaps: bool
+    had_missing: bool
 
     def __init__(self, data: Dataset, recipe: Recipe) -> None:
         check_features(data, recipe.exclude_columns, data.labels)
@@ -216,19 +216,19 @@ class Cleaned(Stage):
         self.chosen = choose_rows(self.data, self.recipe)
         self.positions = np.flatnonzero(self.chosen)
         self.n_chosen = len(self.positions)
-        check_enough_rows(self.n_chosen, self.n_chosen, self.columns, self.data.numbers.gaps)
+        check_enough_rows(self.n_chosen, self.n_chosen, self.columns, self.data.numbers.n_missing)
         self._keep_columns(lambda: join_profiles([profile(each) for each in self.arrays()]))
         gaps = np.zeros(len(self.places), int)
-        if self.recipe.missing_codes or self.data.numbers.gaps[self.places].any():
+        if self.recipe.missing_codes or self.data.numbers.n_missing[self.places].any():
             complete = []
             for values in self.arrays():
                 empty = np.isnan(values)
                 gaps += empty.sum(axis=0)
                 complete.append(~empty.any(axis=1))
-            if not self.recipe.fills_gaps:
+            if not self.recipe.fills_missing:
                 self.positions = self.positions[np.concatenate(complete)]
         self.count = len(self.positions)
-        self.had_gaps = bool(gaps.any())
+        self.had_missing = bool(gaps.any())
         check_enough_rows(self.count, self.n_chosen, self.columns, gaps)
 
     def raw(self, positions: Array) -> Array:
@@ -277,18 +277,18 @@ class CleanedOnDask(Cleaned):
         @cache
         def profile_all() -> Profile:
             return dask_rows.profile_partitions(
-                frame, choosing(recipe, keeps_gaps=True), self.columns, self.labels.codes
+                frame, choosing(recipe, keeps_missing=True), self.columns, self.labels.codes
             )
 
         self.n_chosen = data.n_rows
-        gaps = data.numbers.gaps
+        gaps = data.numbers.n_missing
         if recipe.keep_rows or recipe.missing_codes:
             self.n_chosen = profile_all().rows
             gaps = self.n_chosen - profile_all().counts
         self._keep_columns(profile_all)
-        self.had_gaps = bool(gaps[self.places].any())
+        self.had_missing = bool(gaps[self.places].any())
         self.count = self.n_chosen
-        if self.had_gaps and not recipe.fills_gaps:
+        if self.had_missing and not recipe.fills_missing:
             self.count = dask_rows.profile_partitions(
                 frame, recipe, self.columns, self.labels.codes
             ).rows
@@ -477,12 +477,12 @@ def _stage(data: Dataset, chosen: Recipe, steps: tuple[Step, ...]) -> Stage:
 
 def prepare(data: Dataset, recipe: Recipe) -> Stage:
     """Clean the table and fit the recipe's steps, up to where centering and scaling begin."""
-    chosen = choosing(recipe, recipe.fills_gaps)
+    chosen = choosing(recipe, recipe.fills_missing)
     try:
         cleaned = _cleaned(data, chosen)
     except TooFewCompleteRows as error:
         filling = with_fill(recipe, Fill()).pipeline
         raise TooFewCompleteRows(str(error), changes_for(recipe, filling)) from None
-    check_order(recipe, cleaned.had_gaps)
+    check_order(recipe, cleaned.had_missing)
     with explaining(recipe):
         return _stage(data, chosen, tuple(step for _, step in running_steps(recipe)))

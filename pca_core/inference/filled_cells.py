@@ -16,7 +16,7 @@ _FEWEST_COMPLETE = 2
 def filled_share(fitted: Fit) -> Array | None:
     """Return each row's share of filled cells; None if the rows do not differ in it."""
     cleaned, positions = fitted.rows.cleaned, fitted.rows.positions
-    if not (cleaned.had_gaps and fitted.recipe.fills_gaps):
+    if not (cleaned.had_missing and fitted.recipe.fills_missing):
         return None
     blocks = block_slices(len(positions), len(cleaned.columns))
     share = np.concatenate([np.isnan(cleaned.raw(positions[some])).mean(axis=1) for some in blocks])

@@ -22,7 +22,7 @@ def _held_fixed(fitted: Fit) -> tuple[str, ...]:
     if fitted.recipe.most_variable or fitted.recipe.max_missing is not None:
         fixed.append("the choice of columns")
     for fitted_step in plan(fitted).steps.held:
-        if fitted_step.step.family is Family.GAPS:
+        if fitted_step.step.family is Family.MISSING:
             fixed.append("the filled values")
         else:
             fixed.append(f"the step “{fitted_step.step.describe()}”")

@@ -55,7 +55,7 @@ def _outcomes(fitted: Fit) -> list[str]:
     names = [
         name
         for name in dict.fromkeys(aside)
-        if name in data.numbers.place and name not in data.axis
+        if name in data.numbers.position and name not in data.axis
     ]
     return names if len(names) <= _MOST_OUTCOMES else []
 

@@ -14,7 +14,7 @@ from pca_core.wording import at_most, count, degrees, listing, percent
 
 def _analysis(fitted: Fit) -> str:
     recipe = fitted.recipe
-    steps = phrases_of(recipe, fitted.rows.cleaned.had_gaps, fitted.step_descriptions)
+    steps = phrases_of(recipe, fitted.rows.cleaned.had_missing, fitted.step_descriptions)
     steps += [part.words(recipe) for part in AFTER_STEPS]
     shares = fitted.shares[: fitted.rank_within(2)]
     components = "the first two components" if len(shares) == 2 else "the only component"

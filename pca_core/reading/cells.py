@@ -16,7 +16,7 @@ from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.wording import count, listing
 
 # These mean a gap to everyone, and get no note.
-PLAIN_GAPS = ("", "NA", "NaN", "nan")
+MISSING_MARKERS = ("", "NA", "NaN", "nan")
 # A number that can be neither a code with leading zeros nor a date of eight digits.
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,6}|[1-9]\d{8,}|\d*\.\d+)([eE][-+]?\d+)?")
 _GAP = re.compile(r"(?i)|n[/.]?[ad]\.?|nan|null|none|missing|<na>|[-–—?.*]+|#[\w/]+[!?]?|\\n")
@@ -47,7 +47,7 @@ _EXAMPLES = 3
 BELOW_A_LIMIT = "for being below a detection limit"
 
 
-def is_gap(cell: str) -> bool:
+def is_missing(cell: str) -> bool:
     return bool(_GAP.fullmatch(cell))
 
 
@@ -202,7 +202,7 @@ def read_with_limits(
 def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
     if cells.type == pa.float64():
         return Column(name, cells, cells.to_numpy())
-    present = arrow.if_else(arrow.is_in(cells, pa.array(PLAIN_GAPS)), None, cells)
+    present = arrow.if_else(arrow.is_in(cells, pa.array(MISSING_MARKERS)), None, cells)
     filled = present.drop_null()
     some = filled.take(sample_rows(len(filled), 300)).to_pylist()
     if why := _is_code(name, some):
@@ -213,7 +213,7 @@ def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
             return Column(name, cells, pointed.cast(pa.float64()).to_numpy())
         except pa.ArrowInvalid:
             pass
-    some = [cell for cell in some if not is_gap(cell)]
+    some = [cell for cell in some if not is_missing(cell)]
     if some and sum(value_of(cell) is not None for cell in some) < 0.2 * len(some):
         return Column(name, cells)
     return _read_cell_by_cell(Column(name, cells, plain=False), present, decimal)
@@ -223,7 +223,7 @@ def merges(column: Column) -> bool:
     """Whether cells that differ as text, such as 1.1 and 1.10, are the same as numbers."""
     if column.numbers is None or column.cells.type != pa.string():
         return False
-    texts = {"" if is_gap(text) else text for text in column.cells.unique().to_pylist()}
+    texts = {"" if is_missing(text) else text for text in column.cells.unique().to_pylist()}
     return len(texts) > len(np.unique(column.numbers))
 
 
@@ -249,7 +249,7 @@ def _why_groups(numbers: Counter[str], others: Counter[str], with_unit: bool) ->
     # Without a unit, a rare word among a few numbers is more likely an answer that was refused.
     fewest = 2 if with_unit else max(2, 0.75 * float(np.median(list(numbers.values()))))
     for text, n in others.most_common():
-        is_word = not is_gap(text) or (with_unit and text.lower() == "none")
+        is_word = not is_missing(text) or (with_unit and text.lower() == "none")
         if n >= fewest and is_word and not BELOW.fullmatch(text) and value_of(text) is None:
             return f"it names groups, such as “{text}” and “{next(iter(numbers))}”"
     return ""
@@ -270,7 +270,7 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
             quantities[text] = n
         elif text:
             others[text] = n
-    words = Counter({text: n for text, n in others.items() if not is_gap(text)})
+    words = Counter({text: n for text, n in others.items() if not is_missing(text)})
     mostly_words = words.total() > units.total()
     if not mostly_words and (why := _why_groups(quantities, others, any(units))):
         return replace(column, why=why, why_kind="groups")

@@ -67,7 +67,7 @@ class Decisions(Mapping[str, Any]):
         return cls(
             outline=outline_of(data),
             roles={name: data.row_labels.role(name) for name in labels},
-            amounts=[name for name in labels if data.row_labels.is_amount(name)],
+            amounts=[name for name in labels if data.row_labels.is_continuous(name)],
             named_by=data.origin.named_by,
             name_pattern=data.origin.name_pattern,
             na_as_missing=data.origin.na_as_missing,

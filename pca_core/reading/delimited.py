@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from pca_core.data.limits import check_cells
 from pca_core.errors import InputError
-from pca_core.reading.cells import PLAIN_GAPS, PLAIN_NUMBER, decimal_votes
+from pca_core.reading.cells import MISSING_MARKERS, PLAIN_NUMBER, decimal_votes
 from pca_core.reading.header import Layout, Row
 
 Opener = Callable[[], IO[bytes]]
@@ -100,7 +100,7 @@ class Text:
             for name, cells in zip(names, zip(*sample, strict=True), strict=True)
             if pointed
             and int(name) not in as_text
-            and all(cell in PLAIN_GAPS or PLAIN_NUMBER.fullmatch(cell) for cell in cells)
+            and all(cell in MISSING_MARKERS or PLAIN_NUMBER.fullmatch(cell) for cell in cells)
         }
         for types in (strings | floats, strings):
             try:
@@ -129,7 +129,9 @@ class Text:
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self.separator),
                 pyarrow.csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), null_values=list(PLAIN_GAPS)
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=list(MISSING_MARKERS),
                 ),
             )
 

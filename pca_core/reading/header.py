@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pca_core.errors import InputError
-from pca_core.reading.cells import is_currency, is_gap, unit_of, value_of
+from pca_core.reading.cells import is_currency, is_missing, unit_of, value_of
 from pca_core.wording import count
 
 HEAD_ROWS = 200
@@ -104,7 +104,7 @@ class _Judge:
         self.units = defaultdict[int, set[str]](set)
         for row in lower:
             for j, cell in enumerate(row.cells[:_JUDGED_COLUMNS]):
-                if not is_gap(cell):
+                if not is_missing(cell):
                     (words if value_of(cell) is None else numbers)[j] += 1
                     self.units[j].add(unit_of(cell))
         self.numeric = sorted(j for j in numbers if numbers[j] >= words[j])
@@ -119,7 +119,7 @@ class _Judge:
             if _MULTIPLE_OF_UNIT.fullmatch(cell) and unit_of(cell) not in self.units[j]
             else value_of(cell)
             for j, cell in zip(self.numeric, self.cells(row), strict=False)
-            if not is_gap(cell)
+            if not is_missing(cell)
         ]
 
     def values(self, row: Row) -> list[float]:
@@ -166,7 +166,7 @@ class _Judge:
         words = [
             (j, cell)
             for j, cell in zip(self.numeric, self.cells(row), strict=False)
-            if not is_gap(cell) and value_of(cell) is None
+            if not is_missing(cell) and value_of(cell) is None
         ]
         return bool(words) and all(
             (named and j in self.labels)

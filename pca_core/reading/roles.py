@@ -348,7 +348,7 @@ def with_decisions(data: Dataset, options: ReadOptions, decided: Decisions) -> D
     chosen.update(options.measurements)
     roles = {name: role for name, role in decided.roles.items() if name not in chosen}
     if not data.on_dask:
-        aside = {name: role for name, role in roles.items() if name in data.numbers.place}
+        aside = {name: role for name, role in roles.items() if name in data.numbers.position}
         note = f"Read as labels, as when the analysis was saved: {listing(aside, 6)}."
         may_name = rows_are_numbered(data) and set(decided.named_by) <= set(data.labels)
         may_name = may_name and set(decided.named_by[:1]).isdisjoint(options.labels)
@@ -366,7 +366,7 @@ def with_decisions(data: Dataset, options: ReadOptions, decided: Decisions) -> D
     kinds = {
         name: AMOUNT if name in decided.amounts else GROUPS
         for name in roles
-        if labels.is_amount(name) != (name in decided.amounts)
+        if labels.is_continuous(name) != (name in decided.amounts)
     }
     data.row_labels = labels.with_frame(data.frame, kinds)
 

@@ -77,7 +77,7 @@ def _numeric_keys(first: Dataset, second: Dataset) -> list[Key]:
     An untouched measurement shows the rows' order as well as an identifier does, so it takes more
     to be one: serial numbers, or whole numbers in a first column that alone was left untouched.
     """
-    columns = [name for name in first.features if name in second.numbers.place][:_JUDGED_COLUMNS]
+    columns = [name for name in first.features if name in second.numbers.position][:_JUDGED_COLUMNS]
     shorter = min(first.n_rows, second.n_rows)
     found = {}
     serial = []

@@ -9,7 +9,7 @@ import pandas as pd
 from pca_core.data.dataset import Dataset, Origin, as_numbered, names_by_key, rows_are_numbered
 from pca_core.data.names import BLANK, NA, unique_names
 from pca_core.data.sampling import with_subject_of
-from pca_core.data.two_tables import places_in, with_second
+from pca_core.data.two_tables import positions_in, with_second
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.reading.matching import Matching, match
@@ -59,7 +59,7 @@ def _by_number(first: Dataset, second: Dataset, counters: Sequence[str] = ()) ->
             f"{second.name} has {count(second.n_rows, 'row')} without names, and {first.name} has "
             f"{first.n_rows:,}, so they cannot be matched. {remedy}"
         )
-    places = places_in(first, second, np.arange(second.n_rows))
+    places = positions_in(first, second, np.arange(second.n_rows))
     for name in second.frame.columns.intersection(first.labels).difference(counters):
         own = second.row_labels.text(name).replace(NA, BLANK).to_numpy()[places >= 0]
         theirs = first.row_labels.text(name).replace(NA, BLANK).to_numpy()[places[places >= 0]]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as arrow
 
 from pca_core.numerics.arrays import Array
-from pca_core.reading.cells import Column, is_gap
+from pca_core.reading.cells import Column, is_missing
 from pca_core.wording import count, listing
 
 JUDGED_COLUMNS = 30
@@ -73,7 +73,7 @@ def _have_own_names(columns: list[Column], rows: list[int]) -> set[int]:
             found |= {
                 at
                 for at, text in zip(rows, texts, strict=True)
-                if texts.count(text) == 1 and not is_gap(text) and not re.search(_SUMMARY, text)
+                if texts.count(text) == 1 and not is_missing(text) and not re.search(_SUMMARY, text)
             }
     return found
 

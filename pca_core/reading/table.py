@@ -13,7 +13,7 @@ import pyarrow.compute as arrow
 from pca_core.data.limits import MANY_COLUMNS, check_cells
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.reading.cells import Column, cell_notes, is_gap, merges, read_label, value_of
+from pca_core.reading.cells import Column, cell_notes, is_missing, merges, read_label, value_of
 from pca_core.reading.header import ROW_NAME_HEADINGS, Layout, Row, is_footnote
 from pca_core.reading.summaries import summary_rows
 from pca_core.wording import count, listing
@@ -118,7 +118,7 @@ def drop_other_rows(
             int(i): text
             for i, text in zip(alone, texts, strict=True)
             if value_of(text) is None
-            and not is_gap(text)
+            and not is_missing(text)
             and (i > last_data or " " in text or text[0] == "#")
         }
         remarks |= footnotes

@@ -14,7 +14,14 @@ from pca_core.data.features import is_number_type
 from pca_core.data.limits import check_columns
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.reading.cells import PLAIN_GAPS, PLAIN_NUMBER, Column, is_gap, read_column, value_of
+from pca_core.reading.cells import (
+    MISSING_MARKERS,
+    PLAIN_NUMBER,
+    Column,
+    is_missing,
+    read_column,
+    value_of,
+)
 from pca_core.reading.columns import EVERY, Selection, select
 from pca_core.reading.header import Row, skipped, typical
 from pca_core.reading.summaries import JUDGED_COLUMNS, summary_rows
@@ -47,7 +54,7 @@ def describing(names: Sequence[str]) -> set[str]:
 
 
 def _holds_words(cells: Iterable[str]) -> bool:
-    are_words = [value_of(cell) is None for cell in cells if not is_gap(cell)]
+    are_words = [value_of(cell) is None for cell in cells if not is_missing(cell)]
     return 2 * sum(are_words) > len(are_words)
 
 
@@ -187,7 +194,7 @@ def plain_numbers(columns: Sequence[pa.ChunkedArray]) -> tuple[Array, Array]:
     for row, cells in zip(values, columns, strict=True):
         if cells.type == pa.string():
             is_number = arrow.match_substring_regex(cells, f"^(?:{PLAIN_NUMBER.pattern})$")
-            plain &= arrow.or_(is_number, arrow.is_in(cells, pa.array(PLAIN_GAPS))).to_numpy()
+            plain &= arrow.or_(is_number, arrow.is_in(cells, pa.array(MISSING_MARKERS))).to_numpy()
             row[:] = arrow.if_else(is_number, cells, None).cast(pa.float64()).to_numpy()
         else:
             row[:] = cells.to_numpy()

@@ -13,8 +13,8 @@ from pca_core.reading.options import ReadOptions
 from pca_core.saving.choices import Choices
 from pca_core.saving.plain_data import from_json, reading_from, to_json, typed
 from pca_core.saving.provenance import FORMAT, Provenance
+from pca_core.scenarios import SCENARIOS
 from pca_core.steps.recipe import Recipe
-from pca_core.teaching.scenarios import SCENARIOS
 from pca_core.wording import count
 
 T = TypeVar("T")

@@ -41,7 +41,7 @@ def _regressed_labels(data: Dataset, recipes: Sequence[Recipe], _: Results) -> I
     steps = [step for recipe in recipes for step in _regressions(recipe)]
     for name in (name for step in steps for name in labels_named(step) if name in data.labels):
         column = data.frame[name].dropna()
-        now, then = data.row_labels.is_amount(name), _was_amount(column)
+        now, then = data.row_labels.is_continuous(name), _was_amount(column)
         # A slope through two values is their means, and a group for each row gave no numbers.
         matters = column.nunique() > 2 and (then or not column.is_unique)
         if now != then and matters and data.row_labels.is_guessed(name):
@@ -55,7 +55,7 @@ def _regressed_labels(data: Dataset, recipes: Sequence[Recipe], _: Results) -> I
 def _lone_rows(data: Dataset, recipes: Sequence[Recipe], fits: Results) -> Iterator[str]:
     for recipe, fit in zip(recipes, fits, strict=False):
         for name in (step.column for step in _regressions(recipe) if step.column in data.labels):
-            if isinstance(fit, InputError) and not data.row_labels.is_amount(name):
+            if isinstance(fit, InputError) and not data.row_labels.is_continuous(name):
                 sizes = data.row_labels.text(name).value_counts()
                 if sizes.min() == 1 < sizes.max():
                     yield (

@@ -84,11 +84,13 @@ def _lacking(step: Step, recipe: Recipe) -> str:
 
 
 def _named(step: Step) -> str:
-    return "the treatment of gaps" if step.family is Family.GAPS else f"the {step.short_name} step"
+    return (
+        "the treatment of gaps" if step.family is Family.MISSING else f"the {step.short_name} step"
+    )
 
 
 def _replacing(old: Step, new: Step) -> str:
-    if new.family is Family.GAPS:
+    if new.family is Family.MISSING:
         return _named(new)
     if old.short_name == new.short_name:
         return f"the setting of {_named(new)}"

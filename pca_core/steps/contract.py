@@ -183,7 +183,7 @@ class Code:
 class Family(Enum):
     """Steps that are alternatives to each other, with the words for a recipe that has none."""
 
-    GAPS = ("Gaps", "incomplete rows dropped")
+    MISSING = ("Missing values", "incomplete rows dropped")
     FILTER = ("Filter columns", "unfiltered")
     UNITS = ("Units", "in the original units")
     NORMALIZE = ("Normalize each row", "not normalized")
@@ -215,8 +215,8 @@ class Step(ABC):
     takes_compositions : it is meant for parts of a whole, so their constant sum is no fault
     ranks_by_variance : it picks columns by their variance, so it belongs last
     centers_columns : every column has a mean of 0 after it
-    takes_gaps : it works on the observed cells, so it may come ahead of a fill
-    fills_gaps : it takes gaps and leaves none, so no row is dropped for one
+    accepts_missing : it works on the observed cells, so it may come ahead of a fill
+    fills_missing : it takes gaps and leaves none, so no row is dropped for one
     halves_amounts : it takes half of a value, which means something else after a log
     """
 
@@ -233,8 +233,8 @@ class Step(ABC):
     takes_compositions: ClassVar[bool] = False
     ranks_by_variance: ClassVar[bool] = False
     centers_columns: ClassVar[bool] = False
-    takes_gaps: ClassVar[bool] = False
-    fills_gaps: ClassVar[bool] = False
+    accepts_missing: ClassVar[bool] = False
+    fills_missing: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         check_fields(self, f"{type(self).__name__}'s ")

@@ -79,7 +79,7 @@ class YeoJohnson(Step):
     family = Family.TRANSFORM
     assumes = "each column is one bell curve once it is unbent, not several groups"
     reduces_skew = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         return "Yeo-Johnson transform"
@@ -178,7 +178,7 @@ class Clip(Step):
     family = Family.TRANSFORM
     assumes = "the most extreme values of a column are faults, not findings"
     keeps_amounts = True
-    takes_gaps = True
+    accepts_missing = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -192,7 +192,7 @@ def _add_counts(parts: list[Counter[str]]) -> Counter[str]:
 def _term(column: str, rows: Rows) -> _Term:
     if rows.labels.is_guessed(column):
         rows.labels.dates(column)  # Dates that read two ways must not pass for groups.
-    if rows.labels.is_amount(column):
+    if rows.labels.is_continuous(column):
         amounts = rows.reduce(partial(_amount_profile, column), join_profiles)
         return _Term(column, mean=float(amounts.mean[0]), spread=float(amounts.sd[0]) or 1.0)
     sizes = rows.reduce(partial(_group_sizes, column), _add_counts)
@@ -326,11 +326,11 @@ class RegressOut(Step):
 
     def python(self, script: Script) -> Code:
         def design(column: str) -> str:
-            if script.labels.is_amount(column):
+            if script.labels.is_continuous(column):
                 return f"{script.amounts(column)}.to_numpy()[:, None]"
             return f"pd.get_dummies({script.groups(column)}).to_numpy(float)"
 
-        if script.labels.is_amount(self.column):
+        if script.labels.is_continuous(self.column):
             amounts = script.amounts(self.column)
             first = f"self.mean_ = np.mean({amounts})"
             removed = f"removed = ({amounts} - self.mean_).to_numpy()[:, None]"
@@ -351,7 +351,7 @@ class RegressOut(Step):
 
     def r(self, script: Script) -> str:
         def design(column: str) -> str:
-            if script.labels.is_amount(column):
+            if script.labels.is_continuous(column):
                 return f"scale({script.amounts(column)}, scale = FALSE)"
             return f"contrasts_of({script.groups(column)})"
 

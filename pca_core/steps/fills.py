@@ -95,12 +95,12 @@ class _ByColumn(_Method):
     def formula(self) -> tuple[str, str]:
         """The values for the DataFrame `x` in Python, and the value for the column `v` in R."""
 
-    def _filling(self, fills: Array, has_gaps: bool, notes: tuple[str, ...] = ()) -> Learned:
+    def _filling(self, fills: Array, has_missing: bool, notes: tuple[str, ...] = ()) -> Learned:
         return Learned(
             partial(_fill_with, fills),
             invert=_unchanged,
             size=rounding.fresh,
-            redo=Redo.AGAIN if has_gaps else Redo.NEEDLESS,
+            redo=Redo.AGAIN if has_missing else Redo.NEEDLESS,
             notes=notes,
         )
 
@@ -137,11 +137,11 @@ class _Median(_ByColumn):
     def learn(self, step: "Fill", rows: Rows) -> Learned:
         some = rows.sample()
         _check_fillable(rows.columns, _count_values(some))
-        has_gaps = bool((rows.reduce(_count_values, add_up) < rows.count).any())
+        has_missing = bool((rows.reduce(_count_values, add_up) < rows.count).any())
         notes: tuple[str, ...] = ()
-        if has_gaps and len(some.values) < rows.count:
+        if has_missing and len(some.values) < rows.count:
             notes = (f"Medians are estimated from a sample of {len(some.values):,} rows.",)
-        return self._filling(medians(some.values), has_gaps, notes)
+        return self._filling(medians(some.values), has_missing, notes)
 
     def formula(self) -> tuple[str, str]:
         return "x.median()", "median(v, na.rm = TRUE)"
@@ -389,10 +389,10 @@ class Fill(Step):
     n_components: Annotated[int, _SIZE] = 2
 
     title = "Fill"
-    family = Family.GAPS
+    family = Family.MISSING
     assumes = "a gap hides an ordinary value or, for the two minimums, one too small to detect"
-    takes_gaps = True
-    fills_gaps = True
+    accepts_missing = True
+    fills_missing = True
 
     @property
     def halves_amounts(self) -> bool:
@@ -428,7 +428,7 @@ class Fill(Step):
         return _METHODS[self.method].r(self)
 
 
-MISSING = {"drop": Family.GAPS.absent} | {method: Fill(method).describe() for method in _METHODS}
+MISSING = {"drop": Family.MISSING.absent} | {method: Fill(method).describe() for method in _METHODS}
 
 
 def fill_for(missing: str) -> Fill | None:

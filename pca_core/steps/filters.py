@@ -59,7 +59,7 @@ class MostVariable(Step):
     assumes = "the signal is in the columns that vary most at this point"
     keeps_amounts = True
     ranks_by_variance = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         return f"the {count(self.n, 'most variable column')}"
@@ -95,7 +95,7 @@ class Detected(Step):
     assumes = "a column that is nearly always low holds only noise"
     keeps_amounts = True
     reads_raw_values = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         return f"columns that reach {self.at_least:g} in {count(self.rows, 'row')}"

@@ -50,7 +50,7 @@ class Total(Step):
     normalizes_rows = True
     divides_rows = True
     takes_compositions = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         if self.to == 1:
@@ -87,7 +87,7 @@ class CenterRows(Step):
     family = Family.NORMALIZE
     assumes = "a row's overall level is an accident, such as a rater's generosity"
     normalizes_rows = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         return f"row {self.by}s subtracted"
@@ -118,7 +118,7 @@ class SNV(Step):
     family = Family.NORMALIZE
     assumes = "a row's level and spread are accidents, such as light scatter"
     normalizes_rows = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         return "standard normal variate"
@@ -164,7 +164,7 @@ class SizeFactors(Step):
     keeps_amounts = True
     normalizes_rows = True
     divides_rows = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         return "rows divided by size factors"
@@ -227,7 +227,7 @@ class PQN(Step):
     keeps_amounts = True
     normalizes_rows = True
     divides_rows = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         return "probabilistic quotient normalization"
@@ -287,7 +287,7 @@ class Quantile(Step):
     assumes = "all rows truly have one distribution of values, in whatever order"
     keeps_amounts = True
     normalizes_rows = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         return "quantile normalization"

@@ -21,9 +21,9 @@ def _moved(pipeline: Sequence[Step], place: int, to: int) -> tuple[Step, ...]:
     return tuple(steps)
 
 
-def fill_place(pipeline: Sequence[Step]) -> int | None:
+def fill_index(pipeline: Sequence[Step]) -> int | None:
     """Return the place of the first step that fills gaps, if there is one."""
-    return next((k for k, step in enumerate(pipeline) if step.fills_gaps), None)
+    return next((k for k, step in enumerate(pipeline) if step.fills_missing), None)
 
 
 def with_fill_placed(pipeline: Sequence[Step]) -> tuple[Step, ...]:
@@ -32,13 +32,13 @@ def with_fill_placed(pipeline: Sequence[Step]) -> tuple[Step, ...]:
     A fill that halves an amount goes between them, and any fill goes ahead of a step that needs
     complete rows. A user's own transformer may do more than fill, so it is never moved later.
     """
-    at = fill_place(pipeline)
+    at = fill_index(pipeline)
     if at is None:
         return tuple(pipeline)
     fill, place = pipeline[at], 0
-    others = [*pipeline[:at], *(pipeline[at + 1 :] if fill.family is Family.GAPS else ())]
+    others = [*pipeline[:at], *(pipeline[at + 1 :] if fill.family is Family.MISSING else ())]
     for k, step in enumerate(others, 1):
-        if not step.takes_gaps or (fill.halves_amounts and not step.keeps_amounts):
+        if not step.accepts_missing or (fill.halves_amounts and not step.keeps_amounts):
             break
         if k <= at or not step.ranks_by_variance:
             place = k
@@ -48,18 +48,18 @@ def with_fill_placed(pipeline: Sequence[Step]) -> tuple[Step, ...]:
 def with_added(pipeline: Sequence[Step], step: Step) -> tuple[Step, ...]:
     """Add a step at the end. A fill, or a step that belongs ahead of one, also places the fill."""
     steps = (*pipeline, step)
-    return with_fill_placed(steps) if step.takes_gaps and not step.ranks_by_variance else steps
+    return with_fill_placed(steps) if step.accepts_missing and not step.ranks_by_variance else steps
 
 
-def blocked_by_gaps(pipeline: Sequence[Step]) -> int | None:
+def blocked_by_missing(pipeline: Sequence[Step]) -> int | None:
     """Return the place of the first step that needs complete rows and comes ahead of the fill."""
-    ahead = pipeline[: fill_place(pipeline) or 0]
-    return next((k for k, step in enumerate(ahead) if not step.takes_gaps), None)
+    ahead = pipeline[: fill_index(pipeline) or 0]
+    return next((k for k, step in enumerate(ahead) if not step.accepts_missing), None)
 
 
-def misplaced_fill(pipeline: Sequence[Step], has_gaps: bool) -> Caution | None:
+def misplaced_fill(pipeline: Sequence[Step], has_missing: bool) -> Caution | None:
     """Find a fill that cannot run where it is."""
-    at = fill_place(pipeline)
+    at = fill_index(pipeline)
     if at is None:
         return None
     logs = [step for step in pipeline[:at] if step.takes_logs]
@@ -68,7 +68,7 @@ def misplaced_fill(pipeline: Sequence[Step], has_gaps: bool) -> Caution | None:
             f"Half the minimum is half of an amount, and after {logs[0].title} the values are "
             f"logarithms. Move the fill ahead of {logs[0].title}, or fill with the minimum."
         )
-    elif has_gaps and (k := blocked_by_gaps(pipeline)) is not None:
+    elif has_missing and (k := blocked_by_missing(pipeline)) is not None:
         name = pipeline[k].short_name
         message = (
             f"{name} needs complete rows, and the gaps are filled only after it. Move the fill "
@@ -104,9 +104,9 @@ def caution(pipeline: Sequence[Step]) -> Caution | None:
                 "the very differences between rows that are then removed."
             )
             return Caution(message, _moved(pipeline, i, later[-1]))
-    if (at := fill_place(pipeline)) is not None:
+    if (at := fill_index(pipeline)) is not None:
         mended = with_fill_placed(pipeline)
-        if passed := [step for step in mended[at : fill_place(mended)] if step.normalizes_rows]:
+        if passed := [step for step in mended[at : fill_index(mended)] if step.normalizes_rows]:
             message = (
                 f"The gaps are filled before {passed[0].title}, so a filled cell ignores its "
                 "row's size. That can set rows apart that differ in nothing else."

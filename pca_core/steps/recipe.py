@@ -32,7 +32,7 @@ from pca_core.steps.contract import Family, Step, features_named
 from pca_core.steps.effects import CenterWithin
 from pca_core.steps.fills import MISSING, Fill, fill_for
 from pca_core.steps.normalizations import SNV, CenterRows, Total
-from pca_core.steps.order import fill_place, with_fill_placed
+from pca_core.steps.order import fill_index, with_fill_placed
 from pca_core.steps.scalings import SCALINGS
 from pca_core.steps.series import Difference
 from pca_core.steps.spectra import Smooth
@@ -268,9 +268,9 @@ class Recipe:
         return steps
 
     @property
-    def fills_gaps(self) -> bool:
+    def fills_missing(self) -> bool:
         """Whether a step fills gaps. If none does, incomplete rows are dropped."""
-        return fill_place(self.pipeline) is not None
+        return fill_index(self.pipeline) is not None
 
     def replace(self, **changes: Any) -> "Recipe":
         """A copy with these fields changed."""
@@ -330,14 +330,14 @@ def codes_phrase(recipe: Recipe) -> str:
 
 
 def phrases_of(
-    recipe: Recipe, dropped_gaps: bool = False, learned: Mapping[Step, str] | None = None
+    recipe: Recipe, dropped_incomplete: bool = False, learned: Mapping[Step, str] | None = None
 ) -> list[str]:
     """What the recipe does before centering and scaling, in order.
 
     `learned` has a fit's own words for some of the steps.
     """
     phrases = [rows_phrase(recipe), columns_phrase(recipe), codes_phrase(recipe)]
-    if dropped_gaps and not recipe.fills_gaps:
+    if dropped_incomplete and not recipe.fills_missing:
         phrases.append(MISSING["drop"])
     phrases += [(learned or {}).get(step) or step.describe() for step in recipe.pipeline]
     return [phrase for phrase in phrases if phrase]
@@ -351,15 +351,15 @@ def recipe_in_words(recipe: Recipe, learned: Mapping[Step, str] | None = None) -
     return capitalized(", ".join(phrases))
 
 
-def choosing(recipe: Recipe, keeps_gaps: bool) -> Recipe:
+def choosing(recipe: Recipe, keeps_missing: bool) -> Recipe:
     """Return the part that chooses rows and columns. It says whether to fill gaps, not how."""
     chosen = {name: getattr(recipe, name) for name in _CHOOSING}
-    return Recipe(**chosen, missing="median" if keeps_gaps else "drop")
+    return Recipe(**chosen, missing="median" if keeps_missing else "drop")
 
 
 def fill_of(recipe: Recipe) -> Step | None:
     """Return the step that fills the recipe's gaps, if there is one."""
-    at = fill_place(recipe.pipeline)
+    at = fill_index(recipe.pipeline)
     return None if at is None else recipe.pipeline[at]
 
 
@@ -368,7 +368,7 @@ def plain_fill(pipeline: Sequence[Step]) -> tuple[Step, ...]:
 
     The median stands in for a user's transformer, and for a model of values that steps changed.
     """
-    at = fill_place(pipeline)
+    at = fill_index(pipeline)
     if at is None:
         return ()
     fill = pipeline[at]
@@ -377,7 +377,7 @@ def plain_fill(pipeline: Sequence[Step]) -> tuple[Step, ...]:
 
 def fillable(chosen: Recipe, pipeline: Sequence[Step]) -> Recipe:
     """Leave out the columns without any value, if a filter may spare the pipeline's fill those."""
-    ahead = pipeline[: fill_place(pipeline) or 0]
+    ahead = pipeline[: fill_index(pipeline) or 0]
     if any(step.family is Family.FILTER for step in ahead) and chosen.max_missing in (None, 1):
         return chosen.replace(max_missing=1 - 1e-9)
     return chosen
@@ -385,16 +385,16 @@ def fillable(chosen: Recipe, pipeline: Sequence[Step]) -> Recipe:
 
 def cleaning(recipe: Recipe) -> Recipe:
     """Return the recipe for the values as read: the same rows and columns, and no gaps."""
-    chosen = fillable(choosing(recipe, keeps_gaps=False), recipe.pipeline)
+    chosen = fillable(choosing(recipe, keeps_missing=False), recipe.pipeline)
     return revised(chosen, plain_fill(recipe.pipeline))
 
 
 def with_steps(recipe: Recipe, steps: Iterable[Step]) -> Recipe:
     """Keep the recipe's rows, columns and fill, and give it these steps and no scaling."""
     steps = list(steps)
-    if (fill := fill_of(recipe)) and fill_place(steps) is None:
+    if (fill := fill_of(recipe)) and fill_index(steps) is None:
         steps.insert(0, fill if isinstance(fill, Fill) else Fill())
-    return choosing(recipe, keeps_gaps=False).replace(steps=with_fill_placed(steps))
+    return choosing(recipe, keeps_missing=False).replace(steps=with_fill_placed(steps))
 
 
 def with_fill(recipe: Recipe, fill: Step | None) -> Recipe:

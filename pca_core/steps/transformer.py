@@ -127,11 +127,11 @@ class Transformer(Step):
         return _on_gaps(self.estimator)
 
     @property
-    def takes_gaps(self) -> bool:  # type: ignore[override]
+    def accepts_missing(self) -> bool:  # type: ignore[override]
         return self._with_gaps is not _OnGaps.FAILS
 
     @property
-    def fills_gaps(self) -> bool:  # type: ignore[override]
+    def fills_missing(self) -> bool:  # type: ignore[override]
         return self._with_gaps is _OnGaps.FILLS
 
     @property
@@ -208,7 +208,7 @@ class Transformer(Step):
             )
         if isinstance(result, pd.DataFrame) and _reorders(result.index, block.names):
             raise Unfit(f"{name} changed the order of the rows. A step must keep it.")
-        passed = np.isnan(block.values).any(axis=1) & (not self.fills_gaps)
+        passed = np.isnan(block.values).any(axis=1) & (not self.fills_missing)
         bad = np.isinf(values).any(axis=1) | (np.isnan(values).any(axis=1) & ~passed)
         if bad.any():
             raise Unfit(

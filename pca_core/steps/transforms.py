@@ -41,7 +41,7 @@ class Formula(Step):
     family = Family.TRANSFORM
     needs_amounts = True
     reduces_skew = True
-    takes_gaps = True
+    accepts_missing = True
 
     @property
     @abstractmethod
@@ -298,7 +298,7 @@ class Units(Step):
     assumes = "the new units suit the question better than the old ones"
     keeps_amounts = True
     reads_raw_values = True
-    takes_gaps = True
+    accepts_missing = True
 
     def describe(self) -> str:
         if not 0 < len(self.factors) <= _NAMED_UNITS:

@@ -25,7 +25,7 @@ from pca_core.errors import InputError
 from pca_core.inference import noise_floor
 from pca_core.saving.analysis import Analysis, Pin, dumps
 from pca_core.saving.choices import Choices
-from pca_core.teaching.scenarios import SCENARIOS
+from pca_core.scenarios import SCENARIOS
 from tests.conftest import ODD_TEXT
 
 STANDARD = Recipe(scale="standard")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from pca_core.teaching.scenarios import SCENARIOS
+from pca_core.scenarios import SCENARIOS
 from tests.browser import settled, visit
 from tests.pages import App
 

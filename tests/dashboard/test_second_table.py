@@ -16,7 +16,7 @@ from dashboard.session.work import File
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.choices import Choices
-from pca_core.teaching.scenarios import SCENARIOS, run
+from pca_core.scenarios import SCENARIOS, run
 from tests.pages import App
 
 
@@ -182,8 +182,8 @@ def test_pairing_by_a_key_keeps_the_roles_of_labels_on_both_sides(patients):
     first = csv(patients.assign(Patient=SERIAL, dose=[1, 2, 3] * 10), index=False)
     second = File("other.csv", csv(standardized(patients).assign(Patient=SERIAL), index=False))
     data = File("raw.csv", first, second=second).read(ReadOptions(labels={"dose": "amount"})).data
-    assert data.row_labels.is_amount("dose")
-    assert data.origin.second.row_labels.is_amount("dose")
+    assert data.row_labels.is_continuous("dose")
+    assert data.origin.second.row_labels.is_continuous("dose")
 
 
 def test_a_pin_keeps_its_excluded_row_when_the_key_becomes_a_label(patients):

@@ -6,8 +6,8 @@ import pytest
 
 from pca_core import Recipe, compare, diagnose, explore, fit, separation
 from pca_core.data.examples import example
-from pca_core.diagnostics.gap_pattern import following_gaps
-from pca_core.exploring.kinds import zeros_stand_for_gaps
+from pca_core.diagnostics.gap_pattern import following_missing
+from pca_core.exploring.kinds import zeros_stand_for_missing
 from pca_core.narrating.caution import caution
 from pca_core.narrating.verdict import verdict
 from pca_core.steps import PQN, Fill, Log
@@ -47,7 +47,7 @@ def test_the_finding_has_the_r2_of_the_gaps_and_its_fix_removes_the_groups():
     fitted = fit(table, FILL_FIRST)
     (finding,) = found(table, FILL_FIRST, "gap-pattern")
     gaps = table[list(fitted.columns)].isna().mean(axis=1)
-    assert following_gaps(fitted) == pytest.approx((0, gaps.corr(fitted.scores()["PC1"]) ** 2))
+    assert following_missing(fitted) == pytest.approx((0, gaps.corr(fitted.scores()["PC1"]) ** 2))
     assert not separation(fit(table, finding.fix(FILL_FIRST)), "group").apart
     warning = caution({"B": fitted}, {"B": [finding]}, "group", (0, 1))
     assert warning.sentence.startswith("In B, PC1 mostly follows how many")
@@ -92,7 +92,7 @@ def test_zeros_among_intensities_are_gaps_and_the_fix_keeps_every_row():
 def test_true_zeros_in_counts_are_no_gaps_in_any_unit(factor):
     rng = np.random.default_rng(0)
     counts = rng.poisson(rng.lognormal(2, 3, 500), (12, 500)) * float(factor)
-    assert not zeros_stand_for_gaps(counts)
+    assert not zeros_stand_for_missing(counts)
     assert not found(pd.DataFrame(counts), Recipe(), "sentinel")
 
 

@@ -11,8 +11,8 @@ from pca_core.data.sampling import of_rows
 from pca_core.inference.drift import drift
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.plain_data import reading_from, to_json
+from pca_core.scenarios import parts
 from pca_core.steps import CenterWithin, Difference
-from pca_core.teaching.scenarios import parts
 from tests.scripts import assert_reproduced, run_python, run_r
 
 

@@ -13,8 +13,8 @@ from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, dumps, loads
 from pca_core.saving.carrying import adapt, apply
 from pca_core.saving.choices import Choices
+from pca_core.scenarios import run
 from pca_core.steps import CenterWithin, Difference, Log, MostVariable, Smooth, Total, Units
-from pca_core.teaching.scenarios import run
 from tests.conftest import ODD_TEXT
 
 SAVED = Path(__file__).parents[1] / "saved"

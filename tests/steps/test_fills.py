@@ -35,7 +35,9 @@ from tests.scripts import assert_reproduced, languages
 from tests.steps.references import REFERENCES, TABLE
 
 HALF = Fill("half-minimum")
-OBSERVING = [each.step for each in REFERENCES if each.step.takes_gaps and not each.step.fills_gaps]
+OBSERVING = [
+    each.step for each in REFERENCES if each.step.accepts_missing and not each.step.fills_missing
+]
 METHODS = ["mean", "median", "minimum", "half-minimum", "neighbors", "components"]
 
 

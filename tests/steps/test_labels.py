@@ -65,7 +65,7 @@ def test_a_role_is_saved_and_outlasts_sampling():
     options = ReadOptions(labels={"plate": "groups", "age": "guess"})
     assert reading_from(from_json(to_json(options), "The options")) == options
     data = Dataset(table(np.repeat(range(1, 41), 2)), labels=["plate"])
-    assert not of_rows(data, np.arange(0, 80, 2)).row_labels.is_amount("plate")
+    assert not of_rows(data, np.arange(0, 80, 2)).row_labels.is_continuous("plate")
 
 
 def test_a_role_must_suit_the_column():
@@ -98,7 +98,7 @@ def test_dates_are_amounts_in_every_format(plate):
 
 @pytest.mark.parametrize("texts", [["22-23", "24-25"], ["May", "June"], ["2022", "2023"]])
 def test_texts_that_only_resemble_dates_are_groups(texts):
-    assert not Dataset(table(texts * 3)).row_labels.is_amount("plate")
+    assert not Dataset(table(texts * 3)).row_labels.is_continuous("plate")
 
 
 def test_dates_that_read_two_ways_are_refused():

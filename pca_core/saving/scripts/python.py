@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pca_core.data.dataset import NAME_GROUPS, RUNS
 from pca_core.fitting.fit import Fit
-from pca_core.reading.cells import PLAIN_GAPS
+from pca_core.reading.cells import MISSING_MARKERS
 from pca_core.saving.scripts.source import Source, Writer, file_name
 from pca_core.steps.contract import Code
 from pca_core.steps.scalings import SCALINGS
@@ -124,7 +124,7 @@ def _load(source: Source, levels: Mapping[str, str]) -> Iterator[str]:
         tests.append(f"~table.index.isin({_literal(source.excluded_rows)})")
     if tests:
         yield f"x = x[np.asarray({' & '.join(tests)})]"
-    yield "return x" if recipe.fills_gaps else "return x.dropna()"
+    yield "return x" if recipe.fills_missing else "return x.dropna()"
 
 
 @dataclass(frozen=True)
@@ -213,7 +213,7 @@ def python_script(fitted: Fit) -> str:
     # Paired rows are fewer, so the scores' names come from the preprocessed table.
     index = "x.index" if fitted.rows.previous is None else "pipeline[:-1].transform(x).index"
     columns = _literal(source.named(source.cleaned.features))
-    gaps = sorted(PLAIN_GAPS)
+    gaps = sorted(MISSING_MARKERS)
     flipped = source.flipped
     mirror = f"pca.components_[{flipped}] *= -1  # As on the screen.\n" if flipped else ""
     parts = [

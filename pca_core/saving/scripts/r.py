@@ -75,7 +75,7 @@ def _rows(source: Source) -> Iterator[str]:
             f"!({'numbers(rows)' if source.rows_are_numbers else 'rows'} %in% "
             f"{_vector(source.excluded_rows)})"
         )
-    if not recipe.fills_gaps:
+    if not recipe.fills_missing:
         tests.append("complete.cases(x)")
     yield f"keep <- which({' & '.join(tests)})" if tests else "keep <- seq_len(nrow(x))"
     yield "x <- x[keep, , drop = FALSE]"

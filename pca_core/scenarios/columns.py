@@ -14,9 +14,8 @@ from pca_core.fitting.fit import Fit, component_names
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import leading
 from pca_core.numerics.moments import unit_columns
-from pca_core.steps.recipe import DEFAULT, STANDARDIZED
-from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import (
+from pca_core.scenarios import parts
+from pca_core.scenarios.parts import (
     CARD_LINE,
     LINE,
     Exhibit,
@@ -31,6 +30,7 @@ from pca_core.teaching.scenarios.parts import (
     variance_bars,
     variance_shares,
 )
+from pca_core.steps.recipe import DEFAULT, STANDARDIZED
 from pca_core.wording import count, listing, percent, spelled, weighted_sum
 
 _CONSTANTS = {
@@ -112,7 +112,7 @@ def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
     name, factor, n, noise = (settings[key] for key in ("column", "factor", "count", "noise"))
     rng = np.random.default_rng(0)
     copy = parts.table_of(data)[name] * factor
-    spread = Fit.of(data).moments.sd[data.numbers.place[name]] * abs(factor)
+    spread = Fit.of(data).moments.sd[data.numbers.position[name]] * abs(factor)
     added = {
         f"copy{f' {k + 1}' * (n > 1)}": copy + noise * spread * rng.normal(size=len(copy))
         for k in range(n)

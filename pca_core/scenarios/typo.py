@@ -7,10 +7,8 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import SAME_PICTURE
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit
-from pca_core.steps.recipe import Recipe
-from pca_core.steps.scalings import SCALINGS
-from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import (
+from pca_core.scenarios import parts
+from pca_core.scenarios.parts import (
     Exhibit,
     Experiment,
     Parameter,
@@ -19,6 +17,8 @@ from pca_core.teaching.scenarios.parts import (
     Shift,
     Side,
 )
+from pca_core.steps.recipe import Recipe
+from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, correlation, number, percent
 
 _FACTOR = 10
@@ -29,7 +29,7 @@ def _experiment(data: Dataset, settings: Settings) -> Experiment:
     table = parts.table_of(data).copy()
     old = float(table[name].iloc[row])
     new = old * settings["factor"]
-    table.iloc[row, data.numbers.place[name]] = new
+    table.iloc[row, data.numbers.position[name]] = new
     ringed = str(data.frame.index[row])
     change = f"reads {number(new, 6)} instead of {number(old, 6)}"
     if new == old:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from scipy.spatial import procrustes
 
 from pca_core import Dataset
-from pca_core.teaching.scenarios import SCENARIOS, run
+from pca_core.scenarios import SCENARIOS, run
 from pca_core.wording import percent
 from tests.comparing.test_claims import Plain, check_clause, tables
 

@@ -12,10 +12,10 @@ from pca_core.data.sampling import sample, with_subject_of
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import sample_rows
+from pca_core.scenarios import columns, gaps, logarithm, origin, scales, typo
+from pca_core.scenarios.outcome import STANDARDIZE, Outcome, Trials
+from pca_core.scenarios.parts import Parameter, Scenario, Settings
 from pca_core.steps.recipe import Recipe, cleaning
-from pca_core.teaching.scenarios import columns, gaps, logarithm, origin, scales, typo
-from pca_core.teaching.scenarios.outcome import STANDARDIZE, Outcome, Trials
-from pca_core.teaching.scenarios.parts import Parameter, Scenario, Settings
 from pca_core.wording import count
 
 SCENARIOS: dict[str, Scenario] = {
@@ -41,7 +41,7 @@ def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
 @cached(4)
 def _starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
     rows = Fit.of(data, recipe).rows
-    if not recipe.changes() and not data.numbers.gaps.any() and sample(data) is data:
+    if not recipe.changes() and not data.numbers.n_missing.any() and sample(data) is data:
         return data, ""
     some = sample_rows(len(rows.positions), max(SAMPLE_CELLS // len(rows.features), 2_000))
     table = pd.DataFrame(rows.take(some), rows.index[some], list(rows.features))

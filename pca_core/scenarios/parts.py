@@ -136,7 +136,7 @@ def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT)
 
 
 def column_options(data: Dataset) -> dict[str, str]:
-    return {name: name for name in sorted(by_spread(data), key=data.numbers.place.__getitem__)}
+    return {name: name for name in sorted(by_spread(data), key=data.numbers.position.__getitem__)}
 
 
 def column(

@@ -10,7 +10,7 @@ from pca_core import Dataset, Recipe, fit, tipping_point
 from pca_core.data.examples import example
 from pca_core.data.units import Conversion, conversion
 from pca_core.diagnostics.tipping import tipping_words
-from pca_core.teaching.scenarios import SCENARIOS, overview, run
+from pca_core.scenarios import SCENARIOS, overview, run
 
 BOTH = {"standardize_a": True, "standardize_b": True}
 BASELINE, STANDARDIZED = [3.6612380456, 0.0360460707], [1.9628654314, 0.0371345686]

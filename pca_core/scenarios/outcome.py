@@ -8,9 +8,9 @@ from pca_core.comparing.comparison import Comparison, facing
 from pca_core.comparing.facts import Facts
 from pca_core.errors import InputError, caught
 from pca_core.fitting.fit import Fit
-from pca_core.teaching.scenarios import effects
-from pca_core.teaching.scenarios.effects import Cure, Effect
-from pca_core.teaching.scenarios.parts import (
+from pca_core.scenarios import effects
+from pca_core.scenarios.effects import Cure, Effect
+from pca_core.scenarios.parts import (
     Exhibit,
     Experiment,
     Scenario,

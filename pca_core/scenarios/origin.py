@@ -9,9 +9,9 @@ from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms, unit_columns
+from pca_core.scenarios import parts
+from pca_core.scenarios.parts import Exhibit, Experiment, Scenario, Settings, Side
 from pca_core.steps.recipe import Recipe
-from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import Exhibit, Experiment, Scenario, Settings, Side
 from pca_core.wording import percent
 
 _CAUSE = "skipping the centering"

@@ -7,7 +7,7 @@ from sklearn.preprocessing import StandardScaler
 
 from pca_core import Dataset, InputError, Recipe, fit
 from pca_core.data.examples import five_points
-from pca_core.teaching import geometry
+from pca_core.scenarios import geometry
 
 
 def test_the_five_points_by_hand():

@@ -10,10 +10,8 @@ from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError, caught
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.moments import unit_columns
-from pca_core.steps.fills import MISSING
-from pca_core.steps.recipe import Recipe
-from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import (
+from pca_core.scenarios import parts
+from pca_core.scenarios.parts import (
     Exhibit,
     Experiment,
     Parameter,
@@ -22,6 +20,8 @@ from pca_core.teaching.scenarios.parts import (
     Shift,
     Side,
 )
+from pca_core.steps.fills import MISSING
+from pca_core.steps.recipe import Recipe
 from pca_core.wording import capitalized, count, listing
 
 _CORRELATED_COLUMNS = 50
@@ -72,7 +72,7 @@ def _mean_correlation(fitted: Fit, complete: Fit) -> float:
 
 
 def _explain(c: Comparison, settings: Settings) -> str:
-    if not c.b.data.numbers.gaps.any():
+    if not c.b.data.numbers.n_missing.any():
         return "Both tables are the same, because no cell is blanked."
     if settings["method"] == "drop":
         lost = c.a.n_rows - c.b.n_rows

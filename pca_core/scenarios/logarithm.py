@@ -7,9 +7,8 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
-from pca_core.steps.recipe import TRANSFORMS, Recipe
-from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import (
+from pca_core.scenarios import parts
+from pca_core.scenarios.parts import (
     LINE,
     Exhibit,
     Experiment,
@@ -19,6 +18,7 @@ from pca_core.teaching.scenarios.parts import (
     Shift,
     Side,
 )
+from pca_core.steps.recipe import TRANSFORMS, Recipe
 from pca_core.wording import count, listing
 
 _BINS = 24

@@ -11,9 +11,8 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.units import conversion
 from pca_core.diagnostics.tipping import tipping_point, tipping_words, unit_sweep
 from pca_core.fitting.fit import Fit
-from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
-from pca_core.teaching.scenarios import parts
-from pca_core.teaching.scenarios.parts import (
+from pca_core.scenarios import parts
+from pca_core.scenarios.parts import (
     CARD_LINE,
     LINE,
     Exhibit,
@@ -29,6 +28,7 @@ from pca_core.teaching.scenarios.parts import (
     variance_bars,
     variance_shares,
 )
+from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.wording import count, listing, number, percent
 
 
@@ -42,7 +42,7 @@ def _default_factors(data: Dataset) -> dict[str, float]:
     return {
         name: 10.0
         ** min(
-            np.ceil(np.log10(2 * Fit.of(data).sd[0]) - np.log10(sd[data.numbers.place[name]])),
+            np.ceil(np.log10(2 * Fit.of(data).sd[0]) - np.log10(sd[data.numbers.position[name]])),
             100,
         )
     }
@@ -172,7 +172,7 @@ def _explain_matrices(c: Comparison, settings: Settings) -> str:
 def matrix_of(fitted: Fit, most: int) -> Exhibit:
     """Show the matrix that a fit decomposes, for the `most` widest columns of its table."""
     data = fitted.data
-    names = sorted(parts.by_spread(data, most), key=data.numbers.place.__getitem__)
+    names = sorted(parts.by_spread(data, most), key=data.numbers.position.__getitem__)
     some = ""
     if len(names) < len(data.features):
         some = f"Shown are the {len(names)} widest of {len(data.features):,} columns."

@@ -1,1 +1,0 @@
-"""The scenarios, and the geometry behind How PCA works."""
