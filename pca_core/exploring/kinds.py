@@ -12,8 +12,8 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.sampling import of_rows
 from pca_core.errors import InputError
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
+from pca_core.fitting.stages import design_of
 from pca_core.inference.drift import drifting_columns, has_clock
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount

@@ -20,9 +20,8 @@ from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, grou
 from pca_core.exploring.kinds import table_facts
 from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try
 from pca_core.fitting.cleaning import TooFewCompleteRows, labels_under
-from pca_core.fitting.design import design_at
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.stages import prepare
+from pca_core.fitting.stages import design_at, prepare
 from pca_core.inference.circularity import circular_through
 from pca_core.inference.confounding import Confounding, confounding
 from pca_core.inference.drift import find_clock

@@ -1,6 +1,7 @@
 """Cleaning: which rows and columns a recipe keeps, and its gaps as NaN."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -18,6 +19,11 @@ from pca_core.numerics.columnwise import Profile
 from pca_core.steps.contract import Block, Columns
 from pca_core.steps.recipe import Recipe, codes_of
 from pca_core.wording import count, listing
+
+# Only this many labels are searched for a group that loses its rows.
+_MOST_LABELS = 30
+# A convention: the loss of one or two rows says nothing about their group.
+_SMALLEST_GROUP = 3
 
 
 def check_features(data: Dataset, names: Iterable[str], others: Collection[str] = ()) -> None:
@@ -223,3 +229,56 @@ def check_enough_rows(left: int, before: int, columns: Columns, gaps: Array) -> 
         f"A PCA needs at least two complete rows, and {'only one' if left else 'none'} of the "
         f"{before:,} is. The most gaps are in {listing(worst)}. Fill the gaps, or exclude columns."
     )
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Gaps drop `lost` of `rows` rows: of all the chosen ones, or of a label's `group`."""
+
+    lost: int
+    rows: int
+    label: str = ""
+    group: str = ""
+
+    @property
+    def share(self) -> float:
+        return self.lost / self.rows
+
+    @property
+    def words(self) -> str:
+        if not self.label:
+            return f"{self.lost:,} of {count(self.rows, 'row')}"
+        some = "all" if self.lost == self.rows else f"{self.lost:,} of the"
+        return f"{some} {self.rows:,} rows with {self.label} = {self.group}"
+
+
+def worst_group_loss(
+    data: Dataset, labels: RowLabels, chosen: Array, kept: Array, total: Loss
+) -> Loss | None:
+    """Among the groups that lose most of their rows to missing values, find the one hit hardest.
+
+    `chosen` and `kept` are the rows' positions before and after the loss. A group's excess over
+    the `total` rate decides, so that a tiny group hides no large one.
+    """
+    dropped = ~np.isin(chosen, kept)
+    found = []
+    for label in data.labels[:_MOST_LABELS]:
+        # One subject is no group, and naming it would hide the others that are lost.
+        if labels.is_continuous(label) or label == data.subject:
+            continue
+        groups, names = labels.groups(label, chosen)
+        rows, lost = np.bincount(groups), np.bincount(groups, dropped).astype(int)
+        mostly_lost = (2 * lost > rows) & (rows >= _SMALLEST_GROUP) & (rows < len(chosen))
+        for k in np.flatnonzero(mostly_lost):
+            found.append(Loss(int(lost[k]), int(rows[k]), label, str(names[k])))
+    return max(found, key=lambda each: each.lost - total.share * each.rows, default=None)
+
+
+def on_both_sides(a: tuple[Loss, ...], b: tuple[Loss, ...]) -> list[str]:
+    """Say what gaps drop from the two sides of a comparison."""
+    sides = {"On both sides": a} if a == b else {"In A": a, "In B": b}
+    return [
+        f"{where}, gaps drop {', including '.join(loss.words for loss in side)}."
+        for where, side in sides.items()
+        if side
+    ]

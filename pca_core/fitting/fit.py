@@ -17,11 +17,9 @@ from pca_core.data.given_labels import LabelLike, with_label
 from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features
-from pca_core.fitting.dropped_rows import losses
 from pca_core.fitting.meaning import Meaning, Source, as_curve, meaning_of, sentence
 from pca_core.fitting.methods import fit_methods
-from pca_core.fitting.new_rows import FittedRecipe
-from pca_core.fitting.pipeline import Projection, explaining, folded_steps, undo
+from pca_core.fitting.pipeline import FittedRecipe, Projection, explaining, folded_steps, undo
 from pca_core.fitting.stages import prepare
 from pca_core.jupyter import card
 from pca_core.numerics import hotelling
@@ -105,7 +103,7 @@ class Fit:
         self.input_columns = self.rows.cleaned.features
         self.columns = self.rows.features
         self.n_rows = self.moments.count
-        self.losses = losses(self.rows.cleaned)
+        self.losses = self.rows.cleaned.losses
         self.notes = (
             *(f"Gaps drop {loss.words}." for loss in self.losses),
             *(note for fitted_step in self.rows.fitted_steps for note in fitted_step.learned.notes),

@@ -7,8 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from pca_core.data.variables import variable
-from pca_core.fitting.design import design_of
-from pca_core.fitting.stages import Stage
+from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount
 from pca_core.numerics.horseshoe import horseshoe

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.dropped_rows import Loss
+from pca_core.fitting.cleaning import Loss
 from pca_core.fitting.meaning import Meaning, Source
 from pca_core.fitting.stages import Stage
 from pca_core.steps.recipe import Recipe, codes_phrase

@@ -5,9 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
+from pca_core.data.labels import Codes
 from pca_core.data.subjects import subject_numbers, within_subjects
 from pca_core.errors import InputError
+from pca_core.fitting.cleaning import read_frame
 from pca_core.numerics.arrays import Array
 from pca_core.steps.contract import (
     Block,
@@ -18,10 +21,11 @@ from pca_core.steps.contract import (
     Step,
     Unfit,
     cells_by_column,
+    labels_needed,
     refused_on_dask,
 )
-from pca_core.steps.order import misplaced_fill, with_fill_placed
-from pca_core.steps.recipe import Recipe, changes_for
+from pca_core.steps.order import blocked_by_missing, misplaced_fill, with_fill_placed
+from pca_core.steps.recipe import Recipe, changes_for, choosing
 from pca_core.wording import capitalized, count, listing
 
 
@@ -223,3 +227,38 @@ class Projection:
 
     def __call__(self, values: Array) -> Array:
         return np.asarray(self.scale(values) @ self.vectors + 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedRecipe:
+    """A recipe, the columns that it chose, what its steps learned, the subject's label, and the
+    missing-value codes of the columns that steps read as labels."""
+
+    recipe: Recipe
+    columns: Columns
+    fitted_steps: tuple[FittedStep, ...]
+    subject: str | None
+    codes: Codes
+
+    def read(self, frame: pd.DataFrame) -> Block:
+        """Read the fit's columns of new rows, less the rows with a missing value and no fill."""
+        frame = frame.rename(columns=str)
+        needed = list(self.columns.names)
+        for fitted_step in self.fitted_steps:
+            if fitted_step.learned.order is None:
+                needed += labels_needed(fitted_step.step)
+        if absent := [name for name in needed if name not in frame.columns]:
+            raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
+        if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
+            raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
+        fillable = self.recipe.fills_missing and blocked_by_missing(self.recipe.pipeline) is None
+        chosen = choosing(self.recipe, keeps_missing=fillable).replace(keep_rows={})
+        try:
+            return read_frame(chosen, self.columns, self.codes, frame)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The new rows hold something that is not a number: {error}") from None
+
+    def apply(self, block: Block) -> Block | None:
+        """Run the rows that `read` gave through every step; None if none is left."""
+        with explaining(self.recipe):
+            return run(self.fitted_steps, block, self.subject)

@@ -1,7 +1,7 @@
 """A table's rows at each stage of a recipe. They are computed on demand, a block at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import takewhile
@@ -16,9 +16,11 @@ from pca_core.data.labels import RowLabels
 from pca_core.data.limits import check_cells
 from pca_core.data.partitions import NOT_ON_DASK, Partitions
 from pca_core.data.two_tables import positions_in
+from pca_core.data.variables import variable
 from pca_core.errors import InputError
 from pca_core.fitting import dask_rows
 from pca_core.fitting.cleaning import (
+    Loss,
     TooFewCompleteRows,
     check_enough_rows,
     check_features,
@@ -28,6 +30,7 @@ from pca_core.fitting.cleaning import (
     read_features,
     read_frame,
     row_order,
+    worst_group_loss,
 )
 from pca_core.fitting.pipeline import (
     FittedStep,
@@ -41,9 +44,18 @@ from pca_core.fitting.pipeline import (
 )
 from pca_core.numerics.arrays import Array, as_slice, block_slices, sample_rows
 from pca_core.numerics.columnwise import Profile, interquartile_range, join_profiles, profile
+from pca_core.numerics.design import Design
 from pca_core.numerics.moments import Moments, merge, summarize, summarize_table
 from pca_core.progress import checkpoint
-from pca_core.steps.contract import Block, Columns, NeedsAllRows, Step, features_named
+from pca_core.steps.contract import (
+    Block,
+    Columns,
+    Family,
+    NeedsAllRows,
+    Step,
+    features_named,
+    labels_needed,
+)
 from pca_core.steps.fills import Fill
 from pca_core.steps.recipe import Recipe, changes_for, choosing, fillable, plain_fill, with_fill
 from pca_core.wording import capitalized, count
@@ -230,6 +242,21 @@ class Cleaned(Stage):
         self.count = len(self.positions)
         self.had_missing = bool(gaps.any())
         check_enough_rows(self.count, self.n_chosen, self.columns, gaps)
+
+    @cached_property
+    def losses(self) -> tuple[Loss, ...]:
+        """The rows that missing values drop, if any: in all, then in the group hit hardest.
+
+        Of a Dask table only the total is known.
+        """
+        total = Loss(self.n_chosen - self.count, self.n_chosen)
+        if not total.lost:
+            return ()
+        if self.data.on_dask:
+            return (total,)
+        chosen = np.flatnonzero(self.chosen)
+        worst = worst_group_loss(self.data, self.labels, chosen, self.positions, total)
+        return (total, worst) if worst else (total,)
 
     def raw(self, positions: Array) -> Array:
         """Read any rows of the table in the chosen columns, with gaps as NaN."""
@@ -486,3 +513,21 @@ def prepare(data: Dataset, recipe: Recipe) -> Stage:
     check_order(recipe, cleaned.had_missing)
     with explaining(recipe):
         return _stage(data, chosen, tuple(step for _, step in running_steps(recipe)))
+
+
+def design_at(data: Dataset, positions: Array, steps: Iterable[Step] = ()) -> Design:
+    """Return the design of some of a table's rows, after these steps."""
+    subjects = data.subjects(positions)
+    if subjects is None:
+        return Design(len(positions))
+    design = Design.of(subjects, data.subject)
+    effects = (step for step in steps if step.family is Family.EFFECTS)
+    for name in (name for step in effects for name in labels_needed(step)):
+        by = variable(data.row_labels, name, positions)
+        if by.levels is not None and design.take(by.known).names_subjects(by.values):
+            return replace(design, removed=True)
+    return design
+
+
+def design_of(rows: Stage) -> Design:
+    return design_at(rows.cleaned.data, rows.positions, (each.step for each in rows.fitted_steps))

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from pca_core.data.limits import SUBSAMPLE_ROWS
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, unit_factors
+from pca_core.fitting.stages import design_of
 from pca_core.inference.bootstrap import Resample, scale_factors
 from pca_core.inference.extreme_rows import Yardstick, bulk_ends, influential
 from pca_core.inference.relearning import Pool

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
+from pca_core.fitting.stages import design_of
 from pca_core.inference.drift import drifting_columns
 from pca_core.inference.pattern import pattern_limit
 from pca_core.inference.plan import plan

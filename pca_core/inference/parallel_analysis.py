@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.pipeline import learn
+from pca_core.fitting.stages import design_of
 from pca_core.inference.bootstrap import precision
 from pca_core.inference.plan import Plan
 from pca_core.inference.relearning import DrawnRows

@@ -7,8 +7,8 @@ times looks like a cluster. The rows' scores can be firm all the same.
 import numpy as np
 
 from pca_core.data.cache import cached
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
+from pca_core.fitting.stages import design_of
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.leading import largest
 from pca_core.numerics.moments import unit_columns

@@ -4,8 +4,8 @@ import numpy as np
 
 from pca_core.comparing.facts import Facts, canonical_correlations
 from pca_core.data.cache import cached
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import LEADING, Fit
+from pca_core.fitting.stages import design_of
 from pca_core.inference.resampling import FEWEST_ROWS
 from pca_core.numerics.arrays import Array
 

@@ -7,9 +7,8 @@ from typing import TypeVar
 from pca_core.data.labels import RowLabels
 from pca_core.data.limits import MAX_STEP_WORK
 from pca_core.errors import InputError
-from pca_core.fitting.design import design_of
 from pca_core.fitting.pipeline import FittedStep, learn
-from pca_core.fitting.stages import Stage
+from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array
 from pca_core.steps.contract import Block, Columns, Redo
 

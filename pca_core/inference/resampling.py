@@ -12,8 +12,8 @@ from pca_core.arguments import SEED
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, checked_arguments, component_names
+from pca_core.fitting.stages import design_of
 from pca_core.inference.bootstrap import Resample, plain_resamples, wide_resamples
 from pca_core.inference.long_bootstrap import LongResamples
 from pca_core.inference.parallel_analysis import shuffled_eigenvalues

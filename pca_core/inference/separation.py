@@ -16,8 +16,8 @@ from pca_core.data.given_labels import LabelLike
 from pca_core.data.labels import RowLabels
 from pca_core.data.variables import Variable, variable
 from pca_core.errors import InputError
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, component_names
+from pca_core.fitting.stages import design_of
 from pca_core.inference.circularity import circular_through
 from pca_core.inference.filled_cells import filled_share, on_complete_columns
 from pca_core.inference.tracking import COMPONENTS, holding

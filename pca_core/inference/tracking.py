@@ -6,8 +6,8 @@ import pandas as pd
 from pca_core.data.cache import cached
 from pca_core.data.labels import RowLabels
 from pca_core.data.variables import variable
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit, component_names
+from pca_core.fitting.stages import design_of
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.design import Contrast
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import without_effect, without_rows
 from pca_core.diagnostics.gap_pattern import following_missing
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import Source
+from pca_core.fitting.stages import design_of
 from pca_core.inference.separation import hidden_in_words, on_screen
 from pca_core.steps.effects import CenterWithin
 from pca_core.wording import capitalized, listing

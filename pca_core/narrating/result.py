@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import compare
-from pca_core.fitting.design import design_of
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.methods import fit_methods, with_variance
+from pca_core.fitting.stages import design_of
 from pca_core.inference.separation import (
     Grade,
     Separation,
