@@ -15,17 +15,15 @@ from pca_core.data.dataset import Dataset, Origin, rows_are_numbered
 from pca_core.data.labels import roles_of
 from pca_core.data.partitions import open_parquet
 from pca_core.errors import InputError
+from pca_core.reading.binary_files import sheet_names
 from pca_core.reading.columns import EVERY
-from pca_core.reading.decisions import outline_of
 from pca_core.reading.delimited import Opener
 from pca_core.reading.frames import Read, read_file, with_columns
-from pca_core.reading.hints import suggestions
-from pca_core.reading.options import ReadOptions
-from pca_core.reading.pivot import pivoted
+from pca_core.reading.options import ReadOptions, outline_of
 from pca_core.reading.roles import with_decisions, with_guesses
 from pca_core.reading.samples import names_only_columns, texts_in, with_samples
 from pca_core.reading.second_table import lined_up
-from pca_core.reading.workbook import sheet_names
+from pca_core.reading.shape import pivoted, suggestions
 
 Source = Path | bytes
 

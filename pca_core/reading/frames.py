@@ -17,7 +17,7 @@ from pca_core.data.names import unique_names
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.reading import table
-from pca_core.reading.archives import unpacked
+from pca_core.reading.binary_files import WORKBOOK_STARTS, read_sheet, read_typed
 from pca_core.reading.cells import (
     Column,
     choose_decimal,
@@ -27,7 +27,7 @@ from pca_core.reading.cells import (
     read_with_limits,
 )
 from pca_core.reading.columns import Selection, narrowed, select
-from pca_core.reading.delimited import Opener, Text, open_text
+from pca_core.reading.delimited import Opener, Text, open_text, unpacked
 from pca_core.reading.header import HEAD_ROWS, ROW_NAME_HEADINGS, Layout, Row, find_layout
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.reading.turning import (
@@ -38,8 +38,6 @@ from pca_core.reading.turning import (
     texts_at,
     turned_frame,
 )
-from pca_core.reading.typed_files import read_typed
-from pca_core.reading.workbook import WORKBOOK_STARTS, read_sheet
 
 _MOST_AT_ONCE = 20_000_000
 # A transposed table's header, decimal mark and summary rows are judged by its first features.

@@ -21,11 +21,42 @@ from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, roles_of
 from pca_core.data.names import NA, in_words
 from pca_core.numerics.arrays import Array
 from pca_core.reading.columns import EVERY
-from pca_core.reading.decisions import Decisions
-from pca_core.reading.missing_labels import labels_with_na
-from pca_core.reading.options import ReadOptions
-from pca_core.reading.row_names import best_names, group_pattern, names_from
+from pca_core.reading.options import Decisions, ReadOptions
+from pca_core.reading.table import best_names, group_pattern, names_from
 from pca_core.wording import count, listing
+
+# Tells where NA in a text label is a missing value, as R writes one, and where it is a place.
+
+_REGIONS = frozenset({"EU", "EMEA", "APAC", "LATAM"})
+# The two-letter codes of ISO 3166, as each first letter with its second letters, and UK.
+_SECOND_LETTERS = (
+    "A:DEFGILMOQRSTUWXZ B:ABDEFGHIJLMNOQRSTVWYZ C:ACDFGHIKLMNORUVWXYZ D:EJKMOZ E:CEGHRST F:IJKMOR "
+    "G:ABDEFGHILMNPQRSTUWY H:KMNRTU I:DELMNOQRST J:EMOP K:EGHIMNPRWYZ L:ABCIKRSTUVY "
+    "M:ACDEFGHKLMNOPQRSTUVWXYZ N:CEFGILOPRUZ O:M P:AEFGHKLMNRSTWY Q:A R:EOSUW "
+    "S:ABCDEGHIJKLMNORSTVXYZ T:CDFGHJKLMNORTVWZ U:AGKMSYZ V:ACEGINU W:FS Y:ET Z:AMW"
+)
+_COUNTRIES = frozenset(each[0] + last for each in _SECOND_LETTERS.split() for last in each[2:])
+_LEAST_SHARE_OF_COUNTRIES = 0.9
+
+
+def _holds_places(column: pd.Series) -> bool:
+    """Return whether the other values are codes beside which NA is North America or Namibia."""
+    others = set(column.dropna().unique()) - {NA}
+    countries = len(others & _COUNTRIES)
+    return bool(others & _REGIONS) or countries >= max(2, _LEAST_SHARE_OF_COUNTRIES * len(others))
+
+
+def labels_with_na(data: Dataset, spared: Collection[str]) -> list[str]:
+    """Return the text labels in which NA is a missing value, apart from the `spared`."""
+    columns = ((name, data.frame[name]) for name in data.labels if name not in spared)
+    return [
+        name
+        for name, column in columns
+        if column.dtype == "str" and (column == NA).any() and not _holds_places(column)
+    ]
+
+
+# Guesses which numeric columns describe the rows, and are no measurements.
 
 # The patterns match a whole name, as lowercase words with a space between them.
 _NUMBER = r"(no|nr|num|number|#)"

@@ -24,7 +24,7 @@ from pca_core.reading.cells import (
 )
 from pca_core.reading.columns import EVERY, Selection, select
 from pca_core.reading.header import Row, skipped, typical
-from pca_core.reading.summaries import JUDGED_COLUMNS, summary_rows
+from pca_core.reading.table import JUDGED_COLUMNS, summary_rows
 from pca_core.wording import count, listing
 
 TURNED = "The table was transposed: its columns are now the rows."

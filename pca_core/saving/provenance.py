@@ -20,8 +20,7 @@ from pca_core.data.labels import AMOUNT, GROUPS, roles_of
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.reading.columns import EVERY
-from pca_core.reading.decisions import Decisions
-from pca_core.reading.options import ReadOptions
+from pca_core.reading.options import Decisions, ReadOptions
 from pca_core.saving.corrections import corrected_steps
 from pca_core.steps import Difference
 from pca_core.steps.contract import labels_named

@@ -171,7 +171,7 @@ def test_a_file_that_expands_too_far_is_refused(name, outcomes):
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view(), pa.json_()])
 def test_parquet_categories_are_counted_in_every_cell_and_other_text_is_read(kind, monkeypatch):
     sizes = []
-    monkeypatch.setattr("pca_core.reading.typed_files.check_text", lambda n, _: sizes.append(n))
+    monkeypatch.setattr("pca_core.reading.binary_files.check_text", lambda n, _: sizes.append(n))
     texts = ["111", "22222", None] * 100
     columns = {"t": pa.array(texts, kind), "c": pa.array(texts).dictionary_encode()}
     table = pa.table({"v": np.arange(300) ** 0.5, **columns})

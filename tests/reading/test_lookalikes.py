@@ -10,8 +10,7 @@ import pytest
 import pca_core as pc
 from pca_core.comparing.marked_rows import rows_named
 from pca_core.reading import read_second, read_source
-from pca_core.reading.decisions import Decisions
-from pca_core.reading.options import ReadOptions
+from pca_core.reading.options import Decisions, ReadOptions
 
 N = 24
 RNG = np.random.default_rng(0)

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 import pca_core as pc
 from dashboard.cli import main
 from pca_core.data.examples import example
-from pca_core.reading.matching import match
+from pca_core.reading.samples import match
 from pca_core.saving.analysis import Analysis, dumps, loads
 from pca_core.saving.carrying import apply
 from pca_core.saving.choices import Choices
@@ -86,7 +86,7 @@ def test_a_named_row_of_gaps_stays_a_sample():
     ids=range(6),
 )
 def test_what_cannot_be_read_says_why(content, message, monkeypatch):
-    monkeypatch.setattr("pca_core.reading.archives.MAX_UNPACKED_BYTES", 1_000)
+    monkeypatch.setattr("pca_core.reading.delimited.MAX_UNPACKED_BYTES", 1_000)
     with pytest.raises(pc.InputError, match=message):
         read(content)
 

@@ -1,4 +1,4 @@
-"""A long table, with one value in each row, spread into columns."""
+"""Tables of another shape than a PCA takes: pivoting a long one, and suggesting a remedy."""
 
 import re
 from collections.abc import Sequence
@@ -7,13 +7,19 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset
+from pca_core.data.dataset import Dataset, Suggestion
 from pca_core.data.features import is_number_type
 from pca_core.data.limits import MAX_EXPANSION, SMALL_PIVOT_CELLS, check_cells
 from pca_core.data.names import as_text, unique_names
 from pca_core.errors import InputError
+from pca_core.numerics.arrays import sample_rows
+from pca_core.numerics.moments import unit_columns
+from pca_core.reading.columns import GENE_HEADING
 from pca_core.reading.frames import Read
+from pca_core.reading.options import ReadOptions
 from pca_core.wording import count, listing
+
+# A long table, with one value in each row, spread into columns.
 
 _FEWEST_ROWS = 6
 _JUDGED_ROWS = 200_000
@@ -103,3 +109,59 @@ def likely_pivot(data: Dataset) -> tuple[str, str, str] | None:
             )
             return row, column, value
     return None
+
+
+# Signs that a table, though it can be read, has another shape than a PCA takes.
+
+_FEWEST_GENES = 200
+_ROWS_PER_COLUMN = 10
+_FEWEST_SAMPLES = 3
+_ROWS_CORRELATED = 2_000
+# Samples of one experiment correlate at least this well, and their counts span this factor.
+_ALIKE = 0.7
+_SPAN = 100
+_GENE_NAME = re.compile(
+    r"ENS[A-Z]*[GT]\d+(\.\d+)?|FBgn\d+|AT\dG\d+|(OTU|ASV)_?\d+|\d+_(\w_)?at|cg\d{8}|ILMN_\d+"
+)
+
+
+def looks_turned(data: Dataset) -> bool:
+    """Whether the rows seem to be genes, and the columns samples."""
+    width = len(data.features)
+    tall = data.n_rows >= max(_FEWEST_GENES, _ROWS_PER_COLUMN * width)
+    if not tall or width < _FEWEST_SAMPLES or data.frame.index.dtype.kind in "iufM" or data.on_dask:
+        return False
+    some = sample_rows(data.n_rows, _ROWS_CORRELATED)
+    names = data.frame.index[some].astype(str)
+    if (
+        GENE_HEADING.fullmatch(str(names.name))
+        or np.mean(names.str.fullmatch(_GENE_NAME.pattern)) > 0.5
+    ):
+        return True
+    counts = data.numbers.read(some)
+    if not np.all((counts >= 0) & (counts == np.rint(counts))):
+        return False
+    logs = np.log1p(counts)
+    z = unit_columns(logs - logs.mean(axis=0))
+    spans = np.median(np.ptp(logs, axis=0)) >= np.log(_SPAN)
+    return bool(spans and np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _ALIKE)
+
+
+def suggestions(data: Dataset, options: ReadOptions) -> list[Suggestion]:
+    found = []
+    if not options.pivot and (names := likely_pivot(data)):
+        row, column, value = names
+        note = (
+            f"This looks like a long table, with one {value} for each {row} and {column}. For a "
+            f"PCA, pivot it: pivot={names!r}."
+        )
+        found.append(Suggestion(note, "Pivot", {"pivot": names}))
+    as_saved = not options.transpose and not data.origin.sample_sheet
+    if as_saved and (data.origin.family or looks_turned(data)):
+        note = (
+            f"The {data.n_rows:,} rows look like genes, proteins or taxa, and the "
+            f"{len(data.features):,} columns like samples. If so, transpose the table, or add "
+            "its sample sheet."
+        )
+        found.append(Suggestion(note, "Transpose", {"transpose": True}))
+    return found
