@@ -9,8 +9,8 @@ from pca_core.errors import InputError
 from pca_core.exploring.exploration import Exploration, explore
 from pca_core.exploring.first_look import FirstLook, first_look
 from pca_core.fitting.fit import Fit, fit
-from pca_core.inference.resampling import Stability, stability
 from pca_core.inference.separation import Separation, separation
+from pca_core.inference.stability import Stability, stability
 from pca_core.reading import read_table
 from pca_core.steps.recipe import Recipe
 from pca_core.version import VERSION

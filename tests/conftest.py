@@ -15,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sklearn import datasets
 
-from pca_core.inference import noise_floor, resampling
+from pca_core.inference import stability
 
 settings.register_profile(
     "seeded",
@@ -45,11 +45,10 @@ def own_main_module(monkeypatch):
 def few_resamples(monkeypatch):
     """For tests that read no figure of the bootstrap."""
     # The example tables are shared between tests, and would keep these rough results.
-    rough = cached(12)(resampling.bootstrap.__wrapped__)
-    for module in (resampling, noise_floor):
-        monkeypatch.setattr(module, "bootstrap", rough)
+    rough = cached(12)(stability.bootstrap.__wrapped__)
+    monkeypatch.setattr(stability, "bootstrap", rough)
     monkeypatch.setattr(
-        resampling, "_chance_shares", cached(8)(resampling._chance_shares.__wrapped__)
+        stability, "_chance_shares", cached(8)(stability._chance_shares.__wrapped__)
     )
     for name in ("MAX_RESAMPLES", "MAX_SHUFFLES"):
         monkeypatch.setattr(limits, name, 40)

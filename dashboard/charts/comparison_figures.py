@@ -11,7 +11,7 @@ from dashboard.charts.small_multiples import strips
 from pca_core import Comparison, Dataset, Fit, Recipe
 from pca_core.comparing import evidence
 from pca_core.comparing.step_by_step import step_results
-from pca_core.inference.tracking import tracking
+from pca_core.inference.covariates import tracking
 from pca_core.steps.recipe import choosing, phrases_of
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized

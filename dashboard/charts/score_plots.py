@@ -25,8 +25,7 @@ from pca_core import Dataset, Fit
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
 from pca_core.data.subjects import are_pairs
 from pca_core.fitting.meaning import MANY_COLUMNS, Meaning, Source
-from pca_core.inference.ellipses import ellipses
-from pca_core.inference.separation import on_screen
+from pca_core.inference.separation import ellipses, on_screen
 from pca_core.numerics.arrays import Array
 from pca_core.saving.choices import Choices
 from pca_core.wording import percent

@@ -30,8 +30,8 @@ from pca_core.data.two_tables import reading_notes
 from pca_core.diagnostics import CHECKS, find, passed_checks, worth_showing
 from pca_core.diagnostics.finding import Finding, effect_in_words
 from pca_core.exploring.first_look import notes_on
-from pca_core.inference.noise_floor import noise_floor
 from pca_core.inference.separation import further
+from pca_core.inference.stability import noise_floor
 from pca_core.narrating import result
 from pca_core.narrating.caution import caution
 from pca_core.narrating.methods import methods

@@ -14,7 +14,7 @@ from dashboard.session.state import Session
 from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
 from pca_core.fitting.fit import LEADING
-from pca_core.inference.noise_floor import noise_floor
+from pca_core.inference.stability import noise_floor
 from pca_core.narrating.sampling_noise import with_limit
 from pca_core.narrating.verdict import Verdict
 from pca_core.wording import correlation

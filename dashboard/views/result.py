@@ -13,7 +13,7 @@ from dashboard.session.state import Session
 from dashboard.views import downloads
 from pca_core import Fit, InputError
 from pca_core.errors import caught
-from pca_core.inference.resampling import may_be_noise
+from pca_core.inference.stability import may_be_noise
 from pca_core.narrating.result import index_rows, methods
 from pca_core.saving.scripts.source import stem
 

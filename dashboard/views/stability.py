@@ -15,11 +15,11 @@ from pca_core.comparing import evidence
 from pca_core.data.dataset import find_rows
 from pca_core.diagnostics.fixes import without_rows
 from pca_core.errors import InputError
-from pca_core.inference.noise_floor import noise_floor
+from pca_core.inference.stability import noise_floor
 from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.sampling_noise import caveats
-from pca_core.numerics.hotelling import LEVEL
+from pca_core.numerics.geometry import LEVEL
 from pca_core.scenarios.parts import MENU_ENTRIES
 
 Results = dict[str, tuple[Fit, Stability]]

@@ -23,8 +23,8 @@ from pca_core.fitting.cleaning import on_both_sides
 from pca_core.fitting.fit import LEADING, Fit, component_names
 from pca_core.fitting.stages import CleanedOnDask, shared_rows
 from pca_core.jupyter import card
-from pca_core.numerics.angles import angle_between_planes, angles_between
 from pca_core.numerics.arrays import Array, block_slices
+from pca_core.numerics.geometry import angle_between_planes, angles_between
 from pca_core.numerics.moments import Moments, column_norms, summarize, unit_columns
 from pca_core.steps.changes import changes_between
 from pca_core.wording import percent

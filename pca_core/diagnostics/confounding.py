@@ -7,7 +7,7 @@ from pca_core.data.variables import variable
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
-from pca_core.inference.confounding import Confounding, confounding
+from pca_core.inference.covariates import Confounding, confounding
 from pca_core.numerics.arrays import sample_rows
 from pca_core.steps.contract import Family, Step, labels_named, labels_needed
 from pca_core.steps.effects import RegressOut

@@ -8,7 +8,7 @@ from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import setting
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import design_of
-from pca_core.inference.filled_cells import filled_share, on_complete_columns
+from pca_core.inference.covariates import filled_share, on_complete_columns
 from pca_core.inference.separation import FOLLOWS, whole_percent
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount

@@ -11,8 +11,8 @@ from scipy.special import betainc
 
 from pca_core.fitting.stages import Stage
 from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.geometry import with_a_partner
 from pca_core.numerics.moments import ROUNDING, column_norms, compress
-from pca_core.numerics.near_duplicates import with_a_partner
 from pca_core.numerics.svd import rounding_level
 
 _MOST_DIGITS = 10

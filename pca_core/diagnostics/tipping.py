@@ -8,7 +8,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features
 from pca_core.fitting.fit import Fit, checked_arguments
-from pca_core.numerics.leading import leading
+from pca_core.numerics.svd import leading
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import number
 

@@ -14,8 +14,7 @@ from pca_core.comparing.facts import agreement
 from pca_core.exploring.kinds import row_total_artifact
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import Cleaned
-from pca_core.inference.filled_cells import filled_share
-from pca_core.inference.tracking import COMPONENTS
+from pca_core.inference.covariates import COMPONENTS, filled_share
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe
 from pca_core.steps.scalings import SCALINGS

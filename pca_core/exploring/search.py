@@ -22,8 +22,7 @@ from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try
 from pca_core.fitting.cleaning import TooFewCompleteRows, labels_under
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import design_at, prepare
-from pca_core.inference.circularity import circular_through
-from pca_core.inference.confounding import Confounding, confounding
+from pca_core.inference.covariates import Confounding, circular_through, confounding
 from pca_core.inference.drift import find_clock
 from pca_core.inference.separation import (
     CLEARER,
@@ -34,7 +33,7 @@ from pca_core.inference.separation import (
     shuffles_in_words,
 )
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.shuffles import TIE
+from pca_core.numerics.permutation import TIE
 from pca_core.progress import Progress, tracked
 from pca_core.steps.contract import Family, labels_named
 from pca_core.steps.fills import Fill

@@ -15,7 +15,7 @@ from pca_core.data.labels import ID, Codes, RowLabels
 from pca_core.data.subjects import within_subjects
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, as_slice
-from pca_core.numerics.columnwise import Profile
+from pca_core.numerics.moments import Profile
 from pca_core.steps.contract import Block, Columns
 from pca_core.steps.recipe import Recipe, codes_of
 from pca_core.wording import count, listing

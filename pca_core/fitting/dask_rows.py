@@ -13,8 +13,14 @@ from pca_core.data.partitions import Partitions, tree_reduce
 from pca_core.fitting.cleaning import read_frame
 from pca_core.fitting.pipeline import FittedStep, Projection, StepFailed, run
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import Profile, join_profiles, profile
-from pca_core.numerics.moments import Moments, merge, summarize_table
+from pca_core.numerics.moments import (
+    Moments,
+    Profile,
+    join_profiles,
+    merge,
+    profile,
+    summarize_table,
+)
 from pca_core.steps.contract import Block, Columns
 from pca_core.steps.recipe import Recipe
 

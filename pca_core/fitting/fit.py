@@ -22,12 +22,18 @@ from pca_core.fitting.methods import fit_methods
 from pca_core.fitting.pipeline import FittedRecipe, Projection, explaining, folded_steps, undo
 from pca_core.fitting.stages import prepare
 from pca_core.jupyter import card
-from pca_core.numerics import hotelling
+from pca_core.numerics import geometry
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.horseshoe import ROWS_SEEN
-from pca_core.numerics.leading import eigenvalues, leading_components, short_products
+from pca_core.numerics.geometry import ROWS_SEEN
 from pca_core.numerics.moments import ROUNDING, column_norms, unit_columns
-from pca_core.numerics.svd import decompose, rounding_level, signs
+from pca_core.numerics.svd import (
+    decompose,
+    eigenvalues,
+    leading_components,
+    rounding_level,
+    short_products,
+    signs,
+)
 from pca_core.steps.contract import Block, Step, features_named
 from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
 from pca_core.steps.scalings import SCALINGS, Spread
@@ -478,22 +484,20 @@ class Fit:
         if leaves_nothing:
             q_limit = np.nan
         elif known.is_complete:
-            q_limit = hotelling.q_limit(known.sd[size:])
+            q_limit = geometry.q_limit(known.sd[size:])
         else:
-            q_limit = hotelling.q_limit_beyond(
-                self.factor / np.sqrt(n - 1), known.vectors[:, :size]
-            )
+            q_limit = geometry.q_limit_beyond(self.factor / np.sqrt(n - 1), known.vectors[:, :size])
         if frame is None:
-            index, t2_limit = self.rows.index, hotelling.fitted_t2_limit(n, size)
+            index, t2_limit = self.rows.index, geometry.fitted_t2_limit(n, size)
             t2, q = np.hstack([t2_and_q(values) for values in self.rows.arrays()])
             q *= not leaves_nothing  # Otherwise only rounding is left.
         else:
             frame = as_frame(frame, "frame")
-            index, t2_limit = frame.index, hotelling.new_t2_limit(n, size)
+            index, t2_limit = frame.index, geometry.new_t2_limit(n, size)
             t2, q = np.full((2, len(frame)), np.nan)
             if block := self._new_rows(frame):
                 t2[block.positions], q[block.positions] = t2_and_q(block.values)
-            hotelling.warn_if_wide(n, len(self.columns))
+            geometry.warn_if_wide(n, len(self.columns))
         return pd.DataFrame({"t2": t2, "t2_limit": t2_limit, "q": q, "q_limit": q_limit}, index)
 
     def reconstruct(self, n_components: int | None = None) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from pca_core.data.variables import variable
 from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount
-from pca_core.numerics.horseshoe import horseshoe
+from pca_core.numerics.geometry import horseshoe
 from pca_core.wording import listing, percent, ranges
 
 # From this many columns on, a few of their names say little about a component.

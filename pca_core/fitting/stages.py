@@ -43,9 +43,17 @@ from pca_core.fitting.pipeline import (
     running_steps,
 )
 from pca_core.numerics.arrays import Array, as_slice, block_slices, sample_rows
-from pca_core.numerics.columnwise import Profile, interquartile_range, join_profiles, profile
 from pca_core.numerics.design import Design
-from pca_core.numerics.moments import Moments, merge, summarize, summarize_table
+from pca_core.numerics.moments import (
+    Moments,
+    Profile,
+    interquartile_range,
+    join_profiles,
+    merge,
+    profile,
+    summarize,
+    summarize_table,
+)
 from pca_core.progress import checkpoint
 from pca_core.steps.contract import (
     Block,

@@ -1,17 +1,20 @@
 """The bootstrap of a PCA: draw row numbers, redo the steps, scale, and decompose."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from pca_core.data.limits import SUBSAMPLE_ROWS
 from pca_core.fitting.fit import Fit, unit_factors
-from pca_core.inference.relearning import Pool
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import interquartile_range, medians
-from pca_core.numerics.leading import largest, leading
-from pca_core.numerics.moments import column_norms, unit_columns
+from pca_core.fitting.stages import design_of
+from pca_core.inference.resampling import Pool
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.design import Design
+from pca_core.numerics.moments import column_norms, interquartile_range, medians, unit_columns
+from pca_core.numerics.svd import largest, leading
 from pca_core.steps.contract import Block
 from pca_core.steps.scalings import SCALINGS, Spread
 
@@ -139,3 +142,217 @@ def wide_resamples(
         weights[:, places] = left.T * roots
         vectors = (weights @ rows).T.astype(float)
         yield Resample.of(values, unit_columns(vectors), np.trace(gram), size)
+
+
+# The rows of a long table that matter most, which no subsample can stand in for.
+
+# A resample lacks all of a column's eight largest values about once in 3,000 times.
+ENDS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Yardstick:
+    """Each column's middle and width, by quartiles, so that one outlier cannot hide another."""
+
+    middle: Array
+    width: Array
+
+    @classmethod
+    def of(cls, some: Array, sd: Array) -> "Yardstick":
+        width = interquartile_range(some.T.copy())
+        fallback = np.where(sd > 0, sd, np.inf)
+        return cls(np.median(some, axis=0), np.where((width > 0) & (sd > 0), width, fallback))
+
+    def distances(self, block: Array) -> Array:
+        """Each row's squared distance from the middle."""
+        with np.errstate(over="ignore"):
+            z = (block - self.middle) / self.width
+            return np.asarray(np.einsum("ij,ij->i", z, z))
+
+
+@dataclass(frozen=True, eq=False)
+class Influential:
+    """The extreme `rows`, whose distance exceeds `cutoff`. `places` has their row numbers.
+
+    The other rows are the bulk.
+    """
+
+    yardstick: Yardstick
+    cutoff: float
+    rows: Array
+    places: Array
+
+    def in_bulk(self, block: Array) -> Array:
+        return np.asarray(self.yardstick.distances(block) <= self.cutoff)
+
+
+def influential(blocks: Iterable[Array], yardstick: Yardstick, most: int) -> Influential:
+    """Find the rows farthest from the column medians, up to `most` of them."""
+    rows = np.empty((0, len(yardstick.middle)))
+    distances = np.empty(0)
+    places = np.empty(0, int)
+    cutoff, start = -np.inf, 0
+    for block in blocks:
+        found = yardstick.distances(block)
+        rows = np.vstack([rows, block[found > cutoff]])
+        distances = np.concatenate([distances, found[found > cutoff]])
+        places = np.concatenate([places, start + np.flatnonzero(found > cutoff)])
+        start += len(block)
+        if len(distances) > most:
+            cutoff = float(np.sort(distances)[-most - 1])
+            rows, places = rows[distances > cutoff], places[distances > cutoff]
+            distances = distances[distances > cutoff]
+    return Influential(yardstick, cutoff, rows, places)
+
+
+def bulk_ends(blocks: Iterable[Array], far: Influential) -> tuple[Array, Array]:
+    """Each column's smallest and largest values in the bulk, the most extreme first."""
+    low = high = np.empty((0, far.rows.shape[1]))
+    for block in blocks:
+        ordered = np.sort(block[far.in_bulk(block)], axis=0)
+        low = np.sort(np.vstack([low, ordered[:ENDS]]), axis=0)[:ENDS]
+        high = np.sort(np.vstack([high, ordered[-ENDS:]]), axis=0)[-ENDS:]
+    return low, high[::-1]
+
+
+# The bootstrap of a long table, at the cost of a short one.
+#
+# The influential rows are drawn as in the plain bootstrap. The n others, the bulk, follow the
+# central limit theorem: m of them are drawn, and sqrt(m / n) times the deviation of their moments
+# is added to the moments of all. Rescaling the angle instead would fail near a tie. With subjects,
+# m and n count those, and each of the two draws takes them whole.
+
+_INFLUENTIAL_ROWS = 500
+# Large subjects are thinned, so that a draw has at most this many times the subsample's rows.
+_MOST_SUBSAMPLES = 10
+# A variance below this share of the column's variance in the fit is only rounding.
+_VANISHED = 1e-24
+
+
+class LongResamples:
+    """An endless iterator over the first `size` components of a long table's resamples."""
+
+    def __init__(
+        self, fitted: Fit, pool: Pool, rng: np.random.Generator, size: int, subsample: int
+    ) -> None:
+        self._fitted, self._pool, self._rng, self._size = fitted, pool, rng, size
+        self._unit = fitted.multiplier / fitted.sd[0]
+        self._units = unit_factors(fitted.recipe, fitted.columns) / self._unit
+        pooled = pool.prepared.values
+        yardstick = Yardstick.of(
+            pooled[sample_rows(len(pooled), SUBSAMPLE_ROWS)], fitted.moments.sd
+        )
+        most = min(_INFLUENTIAL_ROWS, subsample // 4)
+        self._far = influential(fitted.rows.arrays(), yardstick, most)
+        self._far_rows = self._scaled(self._far.rows)
+        self._bulk = np.flatnonzero(self._far.in_bulk(pooled))
+        self._n_bulk = fitted.n_rows - len(self._far_rows)
+        design = design_of(fitted.rows)
+        if design.has_subjects:
+            most = _MOST_SUBSAMPLES * subsample
+            self._bulk = self._bulk[pool.design.take(self._bulk).sample(most)]
+        self._bulk_design = pool.design.take(self._bulk)
+        # Beyond its sample, the subjects of a Dask table's rows are unknown.
+        places = self._far.places
+        self._far_design = Design(len(places)) if fitted.data.on_dask else design.take(places)
+        self._n_replicates = max(design.replicates(fitted.n_rows), self._far_design.n_subjects)
+        self._n_drawn = self._bulk_design.subjects_for(subsample - len(places))
+        self._shrink = np.sqrt(self._n_drawn / design.replicates(self._n_bulk))
+        factor = fitted.centered_factor / fitted.sd[0]
+        self._bulk_sums = -self._far_rows.sum(axis=0)
+        self._bulk_products = factor.T @ factor - self._far_rows.T @ self._far_rows
+        # A draw deviates from the pooled part of the bulk, which is what it is drawn from.
+        self._typical = self._scaled(pool.redo_steps(self._bulk).values)
+        self._typical_mean = self._typical.mean(axis=0)
+        self._typical_products = self._typical.T @ self._typical / len(self._typical)
+
+    def _scaled(self, values: Array) -> Array:
+        """Center and scale rows as in the fit, so that no sum of squares cancels or overflows."""
+        moments = self._fitted.moments
+        shifted = values - moments.origin - moments.offset
+        return np.asarray(shifted * (self._unit * (moments.sd > 0)))
+
+    @cached_property
+    def _typical_iqr(self) -> Array:
+        return interquartile_range(self._typical.T.copy())
+
+    def _iqr(self, bulk: Array) -> Array:
+        moved = interquartile_range(bulk.T.copy()) - self._typical_iqr
+        return np.asarray(self._fitted.rows.iqr * self._unit + self._shrink * moved)
+
+    @cached_property
+    def _ends(self) -> list[Array]:
+        return [self._scaled(ends) for ends in bulk_ends(self._fitted.rows.arrays(), self._far)]
+
+    def _range(self, far: Array) -> Array:
+        """Draw each column's range: a resample has each of its ends with a chance of 1 - 1/e."""
+        columns = np.arange(far.shape[1])
+        extremes = [far]
+        for ends in self._ends:
+            skipped = self._rng.geometric(1 - 1 / np.e, len(columns)) - 1
+            extremes.append(ends[np.minimum(skipped, len(ends) - 1), columns])
+        return np.asarray(np.ptp(np.vstack(extremes), axis=0))
+
+    def __iter__(self) -> "LongResamples":
+        return self
+
+    def __next__(self) -> Resample:
+        fitted, rng = self._fitted, self._rng
+        drawn = self._bulk[self._bulk_design.draw(rng, self._n_drawn)]
+        bulk = self._scaled(self._pool.redo_steps(drawn).values)
+        n_far = rng.binomial(self._n_replicates, self._far_design.n_subjects / self._n_replicates)
+        far = self._far_rows[self._far_design.draw(rng, n_far)]
+
+        weight = self._shrink * self._n_bulk
+        sums = self._bulk_sums + weight * (bulk.mean(axis=0) - self._typical_mean) + far.sum(axis=0)
+        deviation = bulk.T @ bulk / len(bulk) - self._typical_products
+        products = self._bulk_products + weight * deviation + far.T @ far
+        n = self._n_bulk + len(far)
+        covariance = (products - np.outer(sums, sums) / n) / (n - 1)
+
+        variance = np.diag(covariance)
+        varies = variance > _VANISHED * (fitted.moments.sd * self._unit) ** 2
+        spread = Spread(
+            np.sqrt(variance * varies), lambda: self._range(far), lambda: self._iqr(bulk)
+        )
+        factors = scale_factors(fitted, spread, self._units)
+        matrix = covariance * np.outer(factors, factors)
+        if not fitted.recipe.center:
+            mean = (fitted.moments.mean * self._unit + sums / n) * factors
+            matrix += np.outer(mean, mean) * n / (n - 1)
+        return Resample.of(*largest(matrix, self._size), np.trace(matrix), self._size)
+
+
+# Intervals from many large draws, without holding them all.
+
+_BUFFER_CELLS = 20_000_000
+_FEWEST_WAITING = 8
+
+
+class Tails:
+    """Keeps each cell's smallest and largest values, which is all that outer quantiles need."""
+
+    def __init__(self, shape: tuple[int, ...], rounds: int, share: float) -> None:
+        self._place = share * (rounds - 1)
+        self._depth = int(self._place) + 2
+        waiting = max(_BUFFER_CELLS // int(np.prod(shape)), _FEWEST_WAITING)
+        self._held = np.empty((min(2 * self._depth + waiting, rounds), *shape), np.float32)
+        self._count = 0
+
+    def add(self, draw: Array) -> None:
+        if self._count == len(self._held):
+            self._held.sort(axis=0)
+            self._held[self._depth : 2 * self._depth] = self._held[-self._depth :]
+            self._count = 2 * self._depth
+        self._held[self._count] = draw
+        self._count += 1
+
+    def interval(self) -> tuple[Array, Array]:
+        """Return the quantiles at `share` and 1 - `share`, as NumPy interpolates them."""
+        held = self._held[: self._count]
+        held.sort(axis=0)
+        k = int(self._place)
+        part = self._place - k
+        low = (1 - part) * held[k].astype(float) + part * held[k + 1]
+        high = (1 - part) * held[-1 - k].astype(float) + part * held[-2 - k]
+        return low, high

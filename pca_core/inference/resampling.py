@@ -1,185 +1,227 @@
-"""How much of a PCA is sampling noise: the bootstrap, and parallel analysis."""
+"""The plan for resampling a fit, and the steps that each resample goes through."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
-import pandas as pd
-import scipy
 
-from pca_core.arguments import SEED
-from pca_core.data.cache import cached
-from pca_core.data.dataset import Dataset
+from pca_core.data import limits
+from pca_core.data.labels import RowLabels
+from pca_core.data.limits import MAX_STEP_WORK
 from pca_core.errors import InputError
-from pca_core.fitting.fit import Fit, checked_arguments, component_names
-from pca_core.fitting.stages import design_of
-from pca_core.inference.bootstrap import Resample, plain_resamples, wide_resamples
-from pca_core.inference.long_bootstrap import LongResamples
-from pca_core.inference.parallel_analysis import shuffled_eigenvalues
-from pca_core.inference.plan import Plan, plan
-from pca_core.inference.relearning import Pool
+from pca_core.fitting.fit import Fit
+from pca_core.fitting.pipeline import FittedStep, learn
+from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.tails import Tails
-from pca_core.progress import Progress, check_progress, tracked
-from pca_core.steps.recipe import DEFAULT, Recipe
-from pca_core.wording import count
+from pca_core.numerics.svd import LANCZOS_ORDER
+from pca_core.steps.contract import Block, Columns, Redo
 
-FEWEST_ROWS = 10
-COMPONENTS = 5
-_MOST_KEPT = 60
-_TAIL = 0.025
+# Takes resampled rows through the steps again, so that each step learns from the resample.
+
+T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Stability:
-    """What resampling the rows does to a PCA, as `stability` returns it.
+@dataclass(frozen=True, eq=False)
+class DrawnRows:
+    """A resample, as a step learns from it."""
+
+    block: Block
+    drawn: bool = True
+
+    @property
+    def columns(self) -> Columns:
+        return self.block.columns
+
+    @property
+    def labels(self) -> RowLabels:
+        return self.block.labels
+
+    @property
+    def count(self) -> int:
+        return len(self.block.values)
+
+    def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:
+        return join([each(self.block)])
+
+    def sample(self) -> Block:
+        return self.block
+
+    def whole(self) -> Block:
+        return self.block
+
+    def order(self, by: str | None) -> Array:
+        raise NotImplementedError("Rows are resampled only after they were paired.")
+
+
+@dataclass(frozen=True, eq=False)
+class Relearning:
+    """The steps that a resample goes through, and the stage `start` whose rows it is drawn from.
+
+    The steps in `held` keep what they learned from the whole table.
+    """
+
+    start: Stage
+    fitted_steps: tuple[FittedStep, ...]
+    held: tuple[FittedStep, ...]
+
+    @property
+    def learning(self) -> list[FittedStep]:
+        """The steps that learn from each resample."""
+        return [
+            each
+            for each in self.fitted_steps
+            if each.learned.redo is Redo.AGAIN and each not in self.held
+        ]
+
+    @property
+    def shifts_only(self) -> bool:
+        """Whether no step learns more from a resample than a shift of the columns."""
+        return all(each.step.linear for each in self.learning)
+
+    def holding_columns(self) -> "Relearning":
+        """Hold the steps that choose columns too, so that every resample has the fit's columns."""
+        choosing = [
+            fitted_step for fitted_step in self.learning if fitted_step.learned.columns is not None
+        ]
+        return replace(self, held=(*self.held, *choosing))
+
+    def __call__(self, block: Block) -> Block:
+        for fitted_step in self.fitted_steps:
+            if fitted_step in self.held:
+                block = fitted_step.apply(block)
+            else:
+                block = learn(
+                    fitted_step.step, DrawnRows(block), fitted_step.number
+                ).apply_to_learned(block)
+        return block
+
+
+def relearning(rows: Stage, drawn: int) -> Relearning:
+    """Find the steps that a resample of `drawn` rows can redo.
+
+    They are those after the last step that pairs rows, or that is too much work to learn again.
+    """
+    stages = rows.stages
+    first = 0
+    for k, stage in enumerate(stages):
+        each = stage.fitted_step
+        learns = each.learned.redo is Redo.AGAIN
+        is_costly = learns and each.step.operations(drawn, len(each.given)) > MAX_STEP_WORK
+        if stage.pairs is not None or is_costly:
+            first = k + 1
+    held = tuple(
+        fitted_step
+        for fitted_step in rows.fitted_steps[:first]
+        if fitted_step.learned.redo is not Redo.NEEDLESS
+    )
+    for stage in stages[first:]:
+        if stage.fitted_step.learned.redo is Redo.AGAIN:
+            return Relearning(stage.before, rows.fitted_steps[stage.fitted_step.number :], held)
+    return Relearning(rows, (), held)
+
+
+class Pool:
+    """The rows that resamples are drawn from: all of a fit's, or a sample of a long table's.
+
+    `n_reused` counts the resamples in which a step could not learn, and kept what it had learned.
+    """
+
+    def __init__(self, rows: Stage, steps: Relearning, which: Array) -> None:
+        self.prepared = rows.read(which)
+        self.design = design_of(rows).take(which)
+        self.n_reused = 0
+        self._steps = steps
+        self._before_steps = steps.start.read(which) if steps.learning else None
+
+    def redo_steps(self, drawn: Array) -> Block:
+        """Take the drawn rows through the steps, as if they were the whole table."""
+        if self._before_steps is not None:
+            try:
+                return self._steps(self._before_steps.pick(drawn))
+            except InputError:
+                self.n_reused += 1
+        return self.prepared.pick(drawn)
+
+
+# How much resampling a fit gets.
+#
+# The plan follows from the table's shape and from the work that each step declares. It reads no
+# clock and no cache, so a seed gives the same resamples on a busy machine as on an idle one.
+
+# Any step takes about this many operations for each cell, besides those that it declares.
+_OPERATIONS_PER_CELL = 50
+# An operation of a step takes about as long as this many in a matrix product.
+_STEPS_SLOWER = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The work that the bootstrap and parallel analysis of one fit will do.
 
     Attributes
     ----------
-    angle_limits : Series
-        The degrees within which each leading component stays in 95% of resamples.
-    plane_limit : float or None
-        The same for the PC1-PC2 plane.
-    share_intervals : DataFrame
-        95% intervals, `low` and `high`, on each component's share of the variance.
-    weights_low, weights_high : DataFrame
-        95% intervals on the weights, features by components.
-    chance_shares : Series
-        The 95th percentile of each component's share when the columns are shuffled independently.
-    n_components : int
-        How many leading components exceed that (parallel analysis).
-    n_resamples : int
-    n_reused : int
-        In how many of them a step could not learn again, and kept what it had learned.
+    steps : what each resample goes through, and which steps are held fixed
+    is_long : whether the table has too many rows for every resample to draw them all
+    subsample : how many rows stand in for a long table; of a short one, all
+    pool : how many rows are held in memory to draw from
+    resamples, shuffles : the rounds of the bootstrap, and of parallel analysis
+    quick_bootstrap, quick_shuffles : whether each is little enough work to run unasked
     """
 
-    data: Dataset
-    recipe: Recipe
-    seed: int
-    n_resamples: int
-    n_reused: int
-    angle_limits: pd.Series
-    plane_limit: float | None
-    share_intervals: pd.DataFrame
-    weights_low: pd.DataFrame
-    weights_high: pd.DataFrame
-
-    # Compare quotes only the bootstrap, so parallel analysis waits until it is asked for.
-
-    @cached_property
-    def chance_shares(self) -> pd.Series:
-        return _chance_shares(Fit.of(self.data, self.recipe), self.seed, None)
-
-    @cached_property
-    def n_components(self) -> int:
-        chance = self.chance_shares.to_numpy()
-        above = Fit.of(self.data, self.recipe).all_shares[: len(chance)] > chance * (1 + 1e-9)
-        return int(np.cumprod(above).sum())
-
-    def __repr__(self) -> str:
-        limits = ", ".join(f"{name} {angle:.1f}°" for name, angle in self.angle_limits.items())
-        return (
-            f"Stability: 95% of resamples stay within {limits}; keep "
-            f"{count(self.n_components, 'component')}"
-        )
+    steps: Relearning
+    is_long: bool
+    subsample: int
+    pool: int
+    resamples: int
+    shuffles: int
+    quick_bootstrap: bool
+    quick_shuffles: bool
 
 
-def _resamples(
-    fitted: Fit, planned: Plan, pool: Pool, rng: np.random.Generator, size: int
-) -> Iterator[Resample]:
-    if planned.is_long:
-        return LongResamples(fitted, pool, rng, size, planned.subsample)
-    if fitted.is_wide and not planned.steps.learning:
-        return wide_resamples(fitted, pool, rng, size)
-    return plain_resamples(fitted, pool, rng, size)
+def _decomposing(rows: int, columns: int) -> float:
+    """Estimate the operations that it takes to decompose a table of this shape."""
+    small = min(rows, columns)
+    return rows * columns * (small + 150) + 12 * min(small, LANCZOS_ORDER) ** 3
 
 
-def _degrees(cosines: Array) -> Array:
-    return np.asarray(np.degrees(np.arccos(np.minimum(np.abs(cosines), 1))))
+def _preprocessing(steps: Relearning, rows: int) -> float:
+    """Estimate the operations that it takes to redo the steps on so many rows."""
+    operations = sum(each.step.operations(rows, len(each.given)) for each in steps.learning)
+    if not steps.shifts_only:
+        cells = rows * len(steps.start.columns)
+        operations += _OPERATIONS_PER_CELL * cells * len(steps.fitted_steps)
+    return max(operations, 1)
 
 
-@cached(12)
-def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> Stability:
-    """Resample a fit's rows, and summarize how far its leading components move."""
-    # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
-    size = int(np.sum(fitted.sd[:COMPONENTS] > 1e-6 * fitted.sd[0]))
-    reference = fitted.vectors[:, :size]
-    planned = plan(fitted)
-    pool = Pool(fitted.rows, planned.steps, design_of(fitted.rows).sample(planned.pool))
-    rng = np.random.default_rng([seed, 0])
-    resamples = _resamples(fitted, planned, pool, rng, min(size + 2, fitted.dimensions))
-    rounds = planned.resamples
-    cosines = np.empty((rounds, size, size))
-    shares = np.empty((rounds, size))
-    weights = Tails(reference.shape, rounds, _TAIL)
-    for i in tracked(range(rounds), progress):
-        resample = next(resamples)
-        overlap = reference.T @ resample.vectors
-        cosines[i] = overlap[:, :size]
-        # For the intervals, follow each component through swaps and mirror images.
-        own, match = scipy.optimize.linear_sum_assignment(np.abs(overlap), maximize=True)
-        weights.add(resample.vectors[:, match] * np.where(overlap[own, match] < 0, -1, 1))
-        shares[i] = resample.shares[match]
-    angles = _degrees(np.diagonal(cosines, axis1=1, axis2=2))
-    planes = _degrees(np.linalg.svd(cosines[:, :2, :2], compute_uv=False)[:, -1])
-    names = component_names(size)
-    low, high = weights.interval()
-    return Stability(
-        fitted.data,
-        fitted.recipe,
-        seed,
-        rounds,
-        pool.n_reused,
-        pd.Series(np.quantile(angles, 0.95, axis=0), names, name="degrees"),
-        float(np.quantile(planes, 0.95)) if size > 1 else None,
-        pd.DataFrame(np.quantile(shares, [_TAIL, 1 - _TAIL], axis=0).T, names, ["low", "high"]),
-        pd.DataFrame(low, list(fitted.columns), names),
-        pd.DataFrame(high, list(fitted.columns), names),
+def plan(fitted: Fit) -> Plan:
+    """Plan the resampling of a fit, within the limits on work in `data.limits`."""
+    n, at_hand, width = fitted.n_rows, len(fitted.rows.positions), len(fitted.columns)
+    subsample = min(at_hand, max(limits.SUBSAMPLE_ROWS, 4 * width))
+    steps = relearning(fitted.rows, subsample)
+    widest = max(width, len(steps.start.columns))
+    pool = min(at_hand, max(limits.POOL_CELLS // widest, 2 * subsample))
+    affordable = limits.FULL_RESAMPLE_WORK if steps.shifts_only else limits.FULL_RELEARNING_WORK
+    is_long = n > pool or (n > subsample and _decomposing(n, width) > affordable)
+    if is_long:
+        steps = steps.holding_columns()
+
+    drawn = subsample if is_long else n
+    decomposing, preprocessing = _decomposing(drawn, width), _preprocessing(steps, drawn)
+    wanted = max(limits.BOOTSTRAP_WORK / decomposing, limits.ENOUGH_RESAMPLES)
+    allowed = min(
+        limits.MAX_DECOMPOSING_WORK / decomposing, limits.MAX_PREPROCESSING_WORK / preprocessing
     )
-
-
-@cached(8)
-def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
-    """Return the share that each component reaches in 5% of tables with shuffled columns."""
-    size = min(fitted.dimensions, _MOST_KEPT)
-    planned = plan(fitted)
-    shuffles = shuffled_eigenvalues(fitted, planned, np.random.default_rng([seed, 1]))
-    values = [next(shuffles)[:size] for _ in tracked(range(planned.shuffles), progress)]
-    shares = np.quantile(values, 0.95, axis=0) * fitted.shares[0]
-    return pd.Series(shares, component_names(size), name="share")
-
-
-def may_be_noise(fitted: Fit) -> bool:
-    """Tell whether parallel analysis keeps no component, where it applies and is quick."""
-    is_quick = plan(fitted).quick_shuffles
-    if fitted.recipe.scale != "standard" or fitted.n_rows < FEWEST_ROWS or not is_quick:
-        return False
-    return bool(fitted.shares[0] <= _chance_shares(fitted.original, 0, None).iloc[0])
-
-
-def stability(
-    data: Dataset | pd.DataFrame,
-    recipe: Recipe = DEFAULT,
-    seed: int = 0,
-    *,
-    progress: Progress | None = None,
-) -> Stability:
-    """Resample the rows, redoing the preprocessing each time, to see how far the PCA moves.
-
-    It is a yardstick, not a significance test. Rows that share a subject are drawn together.
-    `progress`, if given, is called with the share of the work that is done.
-    """
-    data = checked_arguments(data, recipe)
-    seed = SEED.checked(seed, "seed")
-    check_progress(progress)
-    fitted = Fit.of(data, recipe)
-    if len(fitted.rows.positions) < FEWEST_ROWS:
-        raise InputError(
-            f"{count(len(fitted.rows.positions), 'row')} are too few to resample, so there "
-            f"is no yardstick for sampling noise. It takes at least {FEWEST_ROWS}."
-        )
-    result = bootstrap(fitted, seed, progress and (lambda done: progress(0.7 * done)))
-    # Shuffle now, while progress is reported. `result` finds the shares in the cache.
-    _chance_shares(fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done)))
-    return result
+    resamples = int(np.clip(min(wanted, allowed), limits.FEWEST_ROUNDS, limits.MAX_RESAMPLES))
+    work = resamples * (decomposing + _STEPS_SLOWER * preprocessing)
+    shuffles = limits.SHUFFLING_WORK / _decomposing(subsample, width)
+    return Plan(
+        steps,
+        is_long,
+        subsample,
+        pool,
+        resamples,
+        shuffles=int(np.clip(shuffles, limits.FEWEST_ROUNDS, limits.MAX_SHUFFLES)),
+        quick_bootstrap=work <= limits.UNASKED_WORK,
+        quick_shuffles=shuffles >= limits.FEWEST_ROUNDS,
+    )

@@ -1,6 +1,6 @@
 """How clearly some components show a label or an amount, and whether that beats chance."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtri
 
 from pca_core.arguments import SEED, Whole, instance
 from pca_core.data.cache import cached
@@ -18,14 +19,18 @@ from pca_core.data.variables import Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import design_of
-from pca_core.inference.circularity import circular_through
-from pca_core.inference.filled_cells import filled_share, on_complete_columns
-from pca_core.inference.tracking import COMPONENTS, holding
+from pca_core.inference.covariates import (
+    COMPONENTS,
+    circular_through,
+    filled_share,
+    holding,
+    on_complete_columns,
+)
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount, by_groups, orthonormal_basis
 from pca_core.numerics.design import MOST_FOLDS, Contrast, Design
-from pca_core.numerics.shuffles import TIE
+from pca_core.numerics.permutation import TIE
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import capitalized, count, groups_of, listing, number, percent
 
@@ -589,3 +594,36 @@ def separation(fit: Fit, by: LabelLike, *, n_components: int = 2, seed: int = 0)
     components = range(fit.rank_within(Whole(1).checked(n_components, "n_components")))
     fit, name = fit.with_label(by, "by")
     return separation_on(fit, name, components, seed=SEED.checked(seed, "seed"))
+
+
+# The region of a plot that holds 95% of a group, if the group is normal.
+
+FEWEST_ROWS_IN_ELLIPSE = 4
+_HELD = 0.95
+_CORNERS = 48
+
+
+def ellipse(scores: Array) -> Array:
+    """The corners of a closed outline. The radius allows for a covariance that is estimated."""
+    unit = np.abs(scores).max(axis=0)
+    unit = np.where(unit > 0, unit, 1)
+    variances, axes = np.linalg.eigh(np.cov(scores / unit, rowvar=False))
+    radius = np.sqrt(2 * fdtri(2, len(scores) - 1, _HELD) * np.maximum(variances, 0))
+    turn = np.linspace(0, 2 * np.pi, _CORNERS + 1)
+    circle = np.column_stack([np.cos(turn), np.sin(turn)])
+    return np.asarray(scores.mean(axis=0) + (circle * radius) @ axes.T * unit)
+
+
+def ellipses(shown: Separation, groups: Collection[str]) -> dict[str, Array]:
+    """Outline each of these groups on the two components looked at, or none if one is too small.
+
+    A group without an outline would seem to overlap no other.
+    """
+    levels = shown.by.levels
+    if levels is None or len(shown.components) != 2:
+        return {}
+    sizes = np.bincount(shown.by.values)
+    if not set(levels) <= set(groups) or sizes.min() < FEWEST_ROWS_IN_ELLIPSE:
+        return {}
+    scores = shown.scores[shown.by.known][:, list(shown.components)]
+    return {name: ellipse(scores[shown.by.values == k]) for k, name in enumerate(levels)}

@@ -4,7 +4,7 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import same_table
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import design_of
-from pca_core.inference.noise_floor import noise_floor
+from pca_core.inference.stability import noise_floor
 from pca_core.narrating.sampling_noise import caveats
 from pca_core.steps.changes import AFTER_STEPS
 from pca_core.steps.recipe import phrases_of

@@ -10,11 +10,10 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import Facts, near_ties
 from pca_core.data.dataset import columns_in_words
 from pca_core.fitting.fit import Fit
-from pca_core.inference.noise_floor import NoiseFloor
-from pca_core.inference.resampling import FEWEST_ROWS, Stability
-from pca_core.inference.tracking import beyond
+from pca_core.inference.covariates import beyond
+from pca_core.inference.stability import FEWEST_ROWS, NoiseFloor, Stability
 from pca_core.inference.unusual_rows import Distances
-from pca_core.wording import at_most, correlation, count, degrees, listing
+from pca_core.wording import at_most, count, degrees, listing
 
 _NAMED_ROWS = 4
 # Fewer resamples than this share can hardly move a 95th percentile.
@@ -55,11 +54,8 @@ def caveats(floor: NoiseFloor) -> list[str]:
         )
     if few := [each.n_subjects for each in floor.designs if each.n_subjects < FEWEST_ROWS]:
         sentences.append(f"With only {min(few)} subjects, the resampling limit is rough.")
-    if wide := [f"{correlation(r)} in {side}" for side, r in floor.patterns.items()]:
-        sentences.append(
-            "With more columns than rows, the resampling limit is rough. Learned from half of the "
-            f"rows, PC1 scores the others with a correlation of at least {listing(wide)}."
-        )
+    if any(len(fitted.columns) > fitted.n_rows for fitted in floor.fits.values()):
+        sentences.append("With more columns than rows, the resampling limit is rough.")
     if any(fitted.data.on_dask for fitted in floor.fits.values()):
         sentences.append("The resampling limit is judged from a sample of the rows.")
     if fixed := floor.held_fixed:

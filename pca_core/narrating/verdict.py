@@ -14,7 +14,6 @@ from pca_core.comparing.facts import Facts, PictureChange
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import predicate
 from pca_core.inference import separation
-from pca_core.inference.picture_noise import is_within_noise
 from pca_core.inference.separation import (
     Grade,
     Separation,
@@ -24,6 +23,7 @@ from pca_core.inference.separation import (
     only_with_fill,
     subject_of,
 )
+from pca_core.inference.stability import is_within_noise
 
 # Two plots differ enough for a headline if their figures do by this much. Grades alone can differ
 # by a hair, on the two sides of a threshold.

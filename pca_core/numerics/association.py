@@ -5,8 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import betaincinv
 
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import group_sums
-from pca_core.numerics.moments import column_norms, unit_columns
+from pca_core.numerics.moments import column_norms, group_sums, unit_columns
 
 # Below this, a direction among unit-length columns is only rounding.
 _NO_DIMENSION = 1e-7

@@ -10,9 +10,8 @@ from scipy.special import chdtri, gammaln
 
 from pca_core.numerics import association
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.columnwise import group_sums
-from pca_core.numerics.moments import unit_columns
-from pca_core.numerics.shuffles import PERCENTILE, TIE, Labelings, labelings
+from pca_core.numerics.moments import group_sums, unit_columns
+from pca_core.numerics.permutation import PERCENTILE, TIE, Labelings, labelings
 
 # Beyond this many units, the critical value is extrapolated.
 _MOST_SHUFFLED = 5_000
@@ -129,13 +128,6 @@ class Design:
         sizes = self._sizes[drawn]
         offsets = np.cumsum(self._sizes)[drawn] - np.cumsum(sizes)
         return np.asarray(self._by_subject[np.repeat(offsets, sizes) + np.arange(sizes.sum())])
-
-    def halves(self, rng: np.random.Generator) -> list[Array]:
-        """Split the subjects at random, and return the rows of each half."""
-        halves = np.array_split(rng.permutation(self.n_subjects), 2)
-        if not self.has_subjects:
-            return halves
-        return [np.flatnonzero(np.isin(self._codes, half)) for half in halves]
 
     def shuffled_tables(self, table: Array, rng: np.random.Generator) -> Iterator[Array]:
         """Yield a centered table again and again, with its columns made independent.

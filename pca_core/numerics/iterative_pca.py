@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import profile
+from pca_core.numerics.moments import profile
 from pca_core.progress import checkpoint
 
 MOST_ROUNDS = 1000

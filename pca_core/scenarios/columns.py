@@ -12,8 +12,8 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.leading import leading
 from pca_core.numerics.moments import unit_columns
+from pca_core.numerics.svd import leading
 from pca_core.scenarios import parts
 from pca_core.scenarios.parts import (
     CARD_LINE,

@@ -24,7 +24,7 @@ from pca_core.data.labels import RowLabels
 from pca_core.data.partitions import NOT_ON_DASK
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import Profile, join_profiles, profile
+from pca_core.numerics.moments import Profile, join_profiles, profile
 from pca_core.steps import rounding
 from pca_core.wording import count, listing
 

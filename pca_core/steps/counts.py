@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.dispersion import (
+from pca_core.numerics.transforms import (
     COLUMNS,
     HALVINGS,
     LEAST_DISPERSION,

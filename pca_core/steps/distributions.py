@@ -9,8 +9,8 @@ import numpy as np
 
 from pca_core.arguments import Number, refusal
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import mean_ranks
-from pca_core.numerics.yeo_johnson import LOG_LARGEST, NEAR_ASYMPTOTE, most_likely_power
+from pca_core.numerics.moments import mean_ranks
+from pca_core.numerics.transforms import LOG_LARGEST, NEAR_ASYMPTOTE, most_likely_power
 from pca_core.steps import rounding
 from pca_core.steps.contract import Block, Code, Family, Learned, Rows, Script, Step, Unfit
 from pca_core.steps.transforms import Log

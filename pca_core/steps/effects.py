@@ -14,7 +14,7 @@ from pca_core.arguments import Label, Labels
 from pca_core.data.labels import AMOUNT, GROUPS
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import Profile, group_sums, join_profiles, profile
+from pca_core.numerics.moments import Profile, group_sums, join_profiles, profile
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,

@@ -10,8 +10,8 @@ import numpy as np
 from pca_core.arguments import Choice, Whole
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import medians, profile
 from pca_core.numerics.iterative_pca import MOST_ROUNDS, SETTLED, ShrunkComponents, iterate
+from pca_core.numerics.moments import medians, profile
 from pca_core.progress import checkpoint
 from pca_core.steps import rounding
 from pca_core.steps.contract import (

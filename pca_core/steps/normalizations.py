@@ -8,7 +8,7 @@ import numpy as np
 
 from pca_core.arguments import Choice, Number
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import center_rows, mean_ranks, medians
+from pca_core.numerics.moments import center_rows, mean_ranks, medians
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,

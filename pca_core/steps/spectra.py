@@ -11,8 +11,8 @@ from pca_core.arguments import Whole
 from pca_core.data.features import axis_of, is_monotonic
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import center_rows
-from pca_core.numerics.savitzky_golay import Filter, run_lengths, smooth
+from pca_core.numerics.moments import center_rows
+from pca_core.numerics.transforms import Filter, run_lengths, smooth
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,

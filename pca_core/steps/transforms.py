@@ -11,7 +11,7 @@ import numpy as np
 
 from pca_core.arguments import ByColumn, Features, FrozenMap, Number
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import center_rows
+from pca_core.numerics.moments import center_rows
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,

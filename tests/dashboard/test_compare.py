@@ -14,7 +14,7 @@ from dashboard.session import link
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.comparing.evidence import scores_of
 from pca_core.data.examples import example
-from pca_core.inference import noise_floor, resampling
+from pca_core.inference import stability
 from pca_core.steps import SNV, CenterWithin, RegressOut
 from tests.pages import App, name_of
 
@@ -65,11 +65,10 @@ def test_a_new_step_asks_for_its_column_if_the_color_is_the_only_label():
 
 def test_the_bootstrap_waits_until_details_is_opened(monkeypatch):
     resampled = []
-    bootstrap = resampling.bootstrap
-    for module in (resampling, noise_floor):
-        monkeypatch.setattr(
-            module, "bootstrap", lambda f, *more: resampled.append(f) or bootstrap(f, *more)
-        )
+    bootstrap = stability.bootstrap
+    monkeypatch.setattr(
+        stability, "bootstrap", lambda f, *more: resampled.append(f) or bootstrap(f, *more)
+    )
     app = App().set("B standardize", False).set("A standardize", True)
     assert not resampled
     assert len(app.charts) == 1

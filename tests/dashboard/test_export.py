@@ -22,7 +22,7 @@ from dashboard.export import images, rendering, report, spreadsheets
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.data.examples import example
 from pca_core.errors import InputError
-from pca_core.inference import noise_floor
+from pca_core.inference import stability
 from pca_core.saving.analysis import Analysis, Pin, dumps
 from pca_core.saving.choices import Choices
 from pca_core.scenarios import SCENARIOS
@@ -79,9 +79,9 @@ def test_the_report_opens_with_the_chosen_side_and_checks_that_alone():
 
 def test_a_pin_shows_its_plots_folds_the_rest_and_is_not_resampled(monkeypatch):
     resampled = []
-    bootstrap = noise_floor.bootstrap
+    bootstrap = stability.bootstrap
     monkeypatch.setattr(
-        noise_floor, "bootstrap", lambda f, *more: resampled.append(f.recipe) or bootstrap(f, *more)
+        stability, "bootstrap", lambda f, *more: resampled.append(f.recipe) or bootstrap(f, *more)
     )
     logged = Recipe(transform="log")
     html = report.html(

@@ -13,9 +13,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from pca_core import Dataset, Recipe, compare, fit, separation, stability
 from pca_core.data.examples import example
-from pca_core.inference.ellipses import ellipse, ellipses
-from pca_core.inference.separation import Grade
-from pca_core.inference.tracking import tracking
+from pca_core.inference.covariates import tracking
+from pca_core.inference.separation import Grade, ellipse, ellipses
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.verdict import verdict
 from pca_core.numerics.association import chance_r2

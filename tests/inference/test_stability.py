@@ -9,9 +9,8 @@ from pca_core import Dataset, InputError, Recipe, compare, fit, stability
 from pca_core.data.examples import example
 from pca_core.exploring.first_look import opening
 from pca_core.inference.bootstrap import plain_resamples, wide_resamples
-from pca_core.inference.noise_floor import noise_floor
-from pca_core.inference.relearning import Pool, relearning
-from pca_core.inference.resampling import bootstrap
+from pca_core.inference.resampling import Pool, relearning
+from pca_core.inference.stability import bootstrap, noise_floor
 from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.methods import methods
@@ -198,13 +197,12 @@ def test_a_limit_that_cannot_be_trusted_says_so_wherever_it_is_quoted():
     assert all("Do not trust the resampling limit for A:" in text for text in texts)
 
 
-@pytest.mark.parametrize(("shift", "low", "high"), [(1.3, 0.9, 1), (0, 0, 0.5)])
-def test_a_wide_table_gives_how_well_its_pattern_survives(shift, low, high):
+def test_the_limit_of_a_wide_table_is_called_rough():
     table = np.random.default_rng(0).normal(size=(60, 2_000))
-    table[:30, :100] += shift
+    table[:30, :100] += 1.3
     floor, *texts = floor_sentences(Dataset(pd.DataFrame(table)), Recipe(), Recipe())
-    assert floor.degrees > 70 and low < floor.patterns["A"] < high
-    assert all(f"at least {floor.patterns['A']:.2f} in A" in text for text in texts)
+    assert floor.degrees > 70
+    assert all("more columns than rows, the resampling limit is rough" in text for text in texts)
 
 
 def test_a_slow_bootstrap_waits_to_be_asked_for_whatever_has_run(monkeypatch):

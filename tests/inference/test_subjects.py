@@ -11,8 +11,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from pca_core import Dataset, Recipe, compare, explore, fit, separation, stability
-from pca_core.inference import resampling
-from pca_core.inference.plan import plan
+from pca_core.inference import stability as resampling
+from pca_core.inference.resampling import plan
 from pca_core.narrating.caution import caution
 from pca_core.narrating.methods import methods
 from pca_core.numerics import design as designs
@@ -105,11 +105,11 @@ def test_chance_for_many_subjects_is_extrapolated(monkeypatch):
     assert separation(fit(data, CENTERED), "group").chance == pytest.approx(shuffled, rel=0.15)
 
 
-def test_draws_samples_and_halves_keep_subjects_whole():
+def test_draws_and_samples_keep_subjects_whole():
     rng = np.random.default_rng(0)
     subjects = rng.permutation(np.repeat(np.arange(300), rng.integers(1, 4, 300)))
     design = Design.of(subjects)
-    for rows in (design.draw(rng), design.sample(400), *design.halves(rng)):
+    for rows in (design.draw(rng), design.sample(400)):
         times = np.bincount(rows, minlength=len(subjects))
         assert_allclose(design.within(times[:, None].astype(float)), 0, atol=1e-12)
         assert 0 in times

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import iqr
 
-from pca_core.numerics.columnwise import interquartile_range, medians
+from pca_core.numerics.moments import interquartile_range, medians
 
 
 @pytest.mark.parametrize("rows", [2, 7, 30_000, 30_001])

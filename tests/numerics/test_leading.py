@@ -11,7 +11,7 @@ from pca_core.data.examples import example
 from pca_core.fitting.fit import Fit
 from pca_core.inference import bootstrap
 from pca_core.inference.unusual_rows import distances
-from pca_core.numerics import svd, tails
+from pca_core.numerics import svd
 from tests.numerics.test_accuracy import HARD, exact_eigenvalues
 
 
@@ -142,9 +142,9 @@ def test_a_findings_effect_still_has_every_component():
 
 
 def test_tails_give_numpys_quantiles(monkeypatch):
-    monkeypatch.setattr(tails, "_BUFFER_CELLS", 1)
+    monkeypatch.setattr(bootstrap, "_BUFFER_CELLS", 1)
     draws = np.random.default_rng(0).normal(size=(203, 7, 2))
-    kept = tails.Tails((7, 2), len(draws), 0.025)
+    kept = bootstrap.Tails((7, 2), len(draws), 0.025)
     for draw in draws:
         kept.add(draw)
     assert_allclose(kept.interval(), np.quantile(draws, [0.025, 0.975], axis=0), rtol=1e-6)

@@ -18,7 +18,7 @@ from pca_core.arguments import kinds_of
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
 from pca_core.inference.bootstrap import plain_resamples
-from pca_core.inference.relearning import Pool, relearning
+from pca_core.inference.resampling import Pool, relearning
 from pca_core.saving.plain_data import recipe_from, to_json
 from pca_core.saving.scripts.python import python_script
 from pca_core.steps import REGISTRY, Sqrt

@@ -24,7 +24,7 @@ from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_t
 from pca_core.comparing.step_by_step import step_results
 from pca_core.diagnostics import fixes
 from pca_core.exploring.starting_points import starting_points
-from pca_core.inference.relearning import Pool, relearning
+from pca_core.inference.resampling import Pool, relearning
 from pca_core.saving.plain_data import recipe_from, to_json
 from pca_core.saving.scripts.python import python_script
 from pca_core.steps import CLR, PQN, Detrend, Fill, Log, MostVariable, Quantile, Total

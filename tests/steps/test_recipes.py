@@ -16,7 +16,7 @@ import pca_core as pc
 from dashboard.export import report
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, stability
 from pca_core.data.examples import example
-from pca_core.inference.noise_floor import noise_floor
+from pca_core.inference.stability import noise_floor
 from pca_core.narrating.sampling_noise import caveats
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.choices import Choices

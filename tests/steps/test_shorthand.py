@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from pca_core import Dataset, InputError, Recipe, diagnose, fit, stability
 from pca_core.data.examples import example
 from pca_core.exploring.first_look import opening
-from pca_core.inference.tracking import tracking
+from pca_core.inference.covariates import tracking
 
 
 @pytest.fixture

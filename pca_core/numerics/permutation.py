@@ -8,8 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.columnwise import group_sums
-from pca_core.numerics.moments import unit_columns
+from pca_core.numerics.moments import group_sums, unit_columns
 
 PERCENTILE = 0.95
 _MOST_ENUMERATED = 6_000
