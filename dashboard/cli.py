@@ -12,7 +12,6 @@ from ipaddress import ip_address
 from pathlib import Path
 
 import pca_core
-from dashboard.results import fit_sides
 from dashboard.session.history import STARTUP
 from dashboard.session.opening import against_second, restored
 from dashboard.session.visitors import HOURS, MEMORY, setting
@@ -149,9 +148,7 @@ def _report(path: Path, desk: Desk, data: Dataset) -> None:
     report.check_destination(path)
     try:
         _status("Fitting both sides")
-        for result in fit_sides(desk.analysis.choices, data):
-            if isinstance(result, InputError):
-                raise result
+        desk.analysis.choices.sides(data).compare()
         html = report.html(data, desk.analysis, notices=desk.remarks, progress=_following)
     finally:
         _status("")

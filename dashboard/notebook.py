@@ -15,8 +15,8 @@ from dashboard.export.images import each_text, printable
 from dashboard.export.report import html, write
 from pca_core import Comparison, Fit, InputError
 from pca_core.arguments import instance
-from pca_core.comparing.comparison import facing
 from pca_core.comparing.plotted_rows import default_color
+from pca_core.comparing.sides import Sides
 from pca_core.data.dataset import same_table
 from pca_core.data.given_labels import LabelLike, with_label
 from pca_core.data.two_tables import with_second
@@ -66,7 +66,7 @@ def plot(
         options = PlotOptions(*_ONE_PLOT, sides="A", titles=(steps_title(result),))
     else:
         instance(result, Comparison, "result", "a Fit or a Comparison")
-        fits = {"A": result.a, "B": facing(result.b, result.a)}
+        fits = Sides((result.a, result.b)).fits
         options = exported_options(result)
     options = options.styled(Choices(arrows=arrows, names=names, lines=lines))
     fits, color_name = _labeled(fits, color, "color")

@@ -8,8 +8,7 @@ from dashboard.charts.comparison_figures import side_title
 from dashboard.charts.figure import GRAY, Figure, Spec, configured
 from dashboard.charts.lettering import lines_of, text_width
 from dashboard.charts.score_plots import MARGIN, PlotOptions, score_plots
-from dashboard.results import fit_sides
-from pca_core import Dataset, Fit, InputError
+from pca_core import Dataset, Fit
 from pca_core.narrating.result import figure_caption
 from pca_core.saving.choices import Choices
 
@@ -67,12 +66,9 @@ def _place_legends(color: Color, pixels: int, beside: bool) -> tuple[Spec, int, 
 
 
 def _drawn_fits(choices: Choices, data: Dataset) -> dict[str, Fit]:
-    results = dict(zip("AB", fit_sides(choices, data), strict=True))
-    chosen = results[choices.side]
-    if isinstance(chosen, InputError):
-        raise chosen
-    fits = {side: each for side, each in results.items() if isinstance(each, Fit)}
-    return fits if choices.both else {choices.side: chosen}
+    sides = choices.sides(data)
+    chosen = sides.fit(choices.side)
+    return sides.fits if choices.both else {choices.side: chosen}
 
 
 def result_figure(choices: Choices, data: Dataset) -> Figure:

@@ -18,10 +18,10 @@ from dashboard.charts.score_plots import (
 )
 from dashboard.controls import layout, widgets
 from dashboard.controls.widgets import action, plain, tagged
-from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from dashboard.session.view import View
 from pca_core import Fit, InputError
+from pca_core.comparing.sides import Sides
 from pca_core.steps.changes import changes_between
 
 TERMS = (
@@ -39,15 +39,17 @@ WHY_STANDARDIZE = (
 )
 
 
-def heading(side: str, result: Result, with_notes: bool = True) -> None:
-    """Write a side's title, or why it has no fit."""
-    if isinstance(result, InputError):
-        st.warning(f"**{side} cannot be fitted.** {plain(result)}")
-        return
-    about = plain(result.describe()) if result.recipe.pipeline else None
-    st.markdown(tagged(side, side_title(side, result)), help=about)
-    for note in result.notes_beside_title if with_notes else ():
+def heading(side: str, fitted: Fit, with_notes: bool = True) -> None:
+    """Write a side's title, and the notes of its fit."""
+    about = plain(fitted.describe()) if fitted.recipe.pipeline else None
+    st.markdown(tagged(side, side_title(side, fitted)), help=about)
+    for note in fitted.notes_beside_title if with_notes else ():
         st.caption(plain(note))
+
+
+def failure(side: str, error: InputError) -> None:
+    """Say why a side has no fit."""
+    st.warning(f"**{side} cannot be fitted.** {plain(error)}")
 
 
 def remedy(session: Session, side: str, error: InputError, key: str = "") -> None:
@@ -61,14 +63,11 @@ def remedy(session: Session, side: str, error: InputError, key: str = "") -> Non
 
 def fitted_sides(session: Session) -> dict[str, Fit]:
     """The sides that have a fit. Each of the others says why not."""
-    fits = {}
-    for side, result in zip("AB", fit_sides(session.choices, session.data), strict=True):
-        if isinstance(result, Fit):
-            fits[side] = result
-        else:
-            heading(side, result)
-            remedy(session, side, result)
-    return fits
+    sides = session.sides
+    for side, error in sides.errors.items():
+        failure(side, error)
+        remedy(session, side, error)
+    return sides.fits
 
 
 def color_of(session: Session) -> Color:
@@ -76,16 +75,15 @@ def color_of(session: Session) -> Color:
 
 
 def side_by_side(
-    results: tuple[Result, Result],
+    sides: Sides,
     color: Color,
     options: PlotOptions,
-    above: Callable[[str, Result], None],
+    above: Callable[[str], None],
     view: View | None = None,
     below: Callable[[str, Fit], None] = lambda side, fitted: None,
 ) -> None:
     """Draw each side's plot between `above` and `below`. A box or a click marks rows in `view`."""
-    by_side = dict(zip("AB", results, strict=True))
-    fits = {side: result for side, result in by_side.items() if isinstance(result, Fit)}
+    fits = sides.fits
     # A selection does not cross charts, so the two plots are one wherever they can be.
     together = len(fits) == 2 and not layout.is_narrow()
 
@@ -99,7 +97,7 @@ def side_by_side(
 
     for side, place in zip("AB", layout.halves(gap="small"), strict=True):
         with place.container(gap="xxsmall"):
-            above(side, by_side[side])
+            above(side)
             if side in fits and not together:
                 plots(side, layout.side_width())
                 below(side, fits[side])

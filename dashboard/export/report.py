@@ -22,8 +22,7 @@ from dashboard.charts.result_figure import result_caption, result_figure
 from dashboard.charts.scenario_figures import exhibit_figure, plot_options, scenario_data
 from dashboard.charts.score_plots import score_plots
 from dashboard.export.rendering import render
-from dashboard.results import drawable, fit_sides
-from pca_core import Dataset, Fit, InputError, compare, diagnose
+from pca_core import Dataset, Fit, InputError, diagnose
 from pca_core.comparing.summary import in_detail
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.data.two_tables import reading_notes
@@ -63,15 +62,10 @@ class Section:
 
 
 def _comparison(data: Dataset, pin: Pin) -> Section:
-    choices = drawable(pin.choices, data)
-    a, b = fit_sides(choices, data)
-    if isinstance(a, InputError):
-        raise a
-    if isinstance(b, InputError):
-        raise b
-    c = compare(a, b)
+    choices = pin.choices.drawable(data)
+    sides = choices.sides(data)
+    c, fits = sides.compare(), sides.fits
     said = verdict(c, choices.color, choices.axes)
-    fits = {"A": c.a, "B": c.b}
     findings = {side: find(fitted.data, fitted.recipe) for side, fitted in fits.items()}
     found = caution(fits, findings, choices.color, choices.axes)
     lines = [f"Caution: {found.sentence}"] if found else []
@@ -102,7 +96,7 @@ def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
         size = exported_options(c)
         options = replace(plot_options(outcome, size.width, size.height), titles=outcome.titles)
         section.details.append(in_detail(c.facts))
-        section.figures.append(score_plots({"A": c.a, "B": c.b}, on.color, options))
+        section.figures.append(score_plots(outcome.sides.fits, on.color, options))
     for exhibit in outcome.exhibits:
         if figure := exhibit_figure(exhibit):
             section.figures.append(figure)
@@ -138,7 +132,7 @@ class Result:
 
 
 def _result(data: Dataset, analysis: Analysis, chosen: Fit, progress: Progress | None) -> Result:
-    choices = drawable(analysis.choices.without_absent_labels(data), data)
+    choices = analysis.choices.without_absent_labels(data).drawable(data)
     figure = result_figure(choices, data)
     return Result(
         figure,
@@ -173,16 +167,14 @@ def html(
         trim_blocks=True,
     )
     table = data.fingerprint if rows_are_numbered(data) else None
-    choices = drawable(analysis.choices, data)
+    choices = analysis.choices.drawable(data)
     on_screen = Pin("The comparison", choices, numbered_on=table)
 
-    results = zip("AB", fit_sides(choices, data), strict=True)
-    fits = {side: each for side, each in results if isinstance(each, Fit)}
+    sides = choices.sides(data)
     comparison = _section(data, on_screen)
-    if len(fits) == 2 and comparison.figures:
+    if (c := sides.comparison) and comparison.figures:
         # Only this comparison is resampled: it is the slowest part of a report.
-        c = compare(fits["A"], fits["B"])
-        floor = noise_floor(fits, progress(f"Resampling: {on_screen.name}"))
+        floor = noise_floor(sides.fits, progress(f"Resampling: {on_screen.name}"))
         comparison.details = [
             with_limit(c.facts_on(choices.axes), floor),
             methods(c, analysis.tried),
@@ -194,7 +186,7 @@ def html(
         for pin in analysis.pins
     ]
     side = choices.side
-    chosen = fits.get(side)
+    chosen = sides.fits.get(side)
     libraries = [
         f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn", "altair")
     ]

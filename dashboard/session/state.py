@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dashboard.results import OTHER_SIDE, drawable, flipping, keeping_signs
 from dashboard.session import opening
 from dashboard.session.history import History, first_history, first_work
 from dashboard.session.view import Offer, View
@@ -21,6 +20,7 @@ from dashboard.session.work import (
     first_choices,
     first_desk,
 )
+from pca_core.comparing.sides import OTHER_SIDE, Sides
 from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.data.examples import EXAMPLES, example
 from pca_core.data.limits import MAX_PINS
@@ -88,7 +88,12 @@ class Session:
     def choices(self) -> Choices:
         """The choices as they are drawn."""
         choices = self.work.desk.analysis.choices
-        return choices if self.awaited else drawable(choices, self.data)
+        return choices if self.awaited else choices.drawable(self.data)
+
+    @property
+    def sides(self) -> Sides:
+        """The two sides as they are drawn."""
+        return self.choices.sides(self.data)
 
     def most_tried(self, key: str) -> int:
         return max(self.work.desks[key].analysis.tried, self.tried.get(key, 0))
@@ -133,7 +138,7 @@ class Session:
         self.show_axes(axes)
 
     def flip(self, side: str, component: int) -> None:
-        self.update(choices=flipping(self.analysis.choices, self.data, side, component))
+        self.update(choices=self.analysis.choices.flipping(self.data, side, component))
 
     def _set_side(self, side: str, recipe: Recipe, typed: bool = True) -> None:
         """Change one side's recipe. Only that side may be mirrored by it."""
@@ -141,7 +146,7 @@ class Session:
         if recipe.scale == "standard" != before.scale:
             self.view.replaced_scaling[side] = before.scale
         if recipe != before:
-            now = keeping_signs(self.analysis.choices, self.data, OTHER_SIDE[side])
+            now = self.analysis.choices.keeping_signs(self.data, OTHER_SIDE[side])
             changed = replace(now, a=recipe) if side == "A" else replace(now, b=recipe)
             self.update(typed, choices=changed)
 
@@ -159,7 +164,7 @@ class Session:
 
     def use_second_table(self, name: str | None) -> None:
         """Give side B the second table or, with None, the first. A keeps its signs."""
-        now = keeping_signs(self.analysis.choices, self.data, "A")
+        now = self.analysis.choices.keeping_signs(self.data, "A")
         self.update(choices=replace(now, against=name))
 
     def use_steps(self, side: str, steps: Iterable[Step], opened: int | None = None) -> None:
@@ -439,7 +444,7 @@ class Session:
             opened = self.history.read(replace(desk.file, second=file), desk.analysis.reading)
         except InputError as error:
             raise InputError(f"{file.name} was not opened. {error}") from None
-        choices = keeping_signs(desk.analysis.choices, self.data, "A")
+        choices = desk.analysis.choices.keeping_signs(self.data, "A")
         desk = replace(desk, analysis=replace(desk.analysis, choices=choices))
         desk, notices = opening.against_second(desk, opened)
         self.history.change(self.work.with_table(desk), opened)

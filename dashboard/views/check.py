@@ -7,10 +7,9 @@ import streamlit as st
 from dashboard.charts.score_plots import PlotOptions
 from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, plain
-from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from dashboard.session.view import Preview
-from pca_core import Finding, InputError, diagnose
+from pca_core import Finding, diagnose
 from pca_core.diagnostics import CHECKS, headline, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words, why_no_fix
 from pca_core.saving.choices import Choices
@@ -68,16 +67,17 @@ def show(session: Session) -> None:
             horizontal=True,
             label_visibility="collapsed",
         )
-    result = fit_sides(session.choices, session.data)["AB".index(side)]
-    if isinstance(result, InputError):
-        sides.heading(side, result)
-        sides.remedy(session, side, result)
+    both = session.sides
+    if error := both.errors.get(side):
+        sides.failure(side, error)
+        sides.remedy(session, side, error)
         return
+    fitted = both.fits[side]
     with widgets.progress("Checking the table and measuring each fix") as report:
-        findings = diagnose(result.data, result.recipe, progress=report)
+        findings = diagnose(fitted.data, fitted.recipe, progress=report)
     with st.container(gap="xsmall"):
         widgets.answer(headline(findings))
-        sides.heading(side, result)
+        sides.heading(side, fitted)
         for finding in worth_showing(findings):
             _card(session, side, finding)
     if passed := passed_checks(findings):
@@ -101,7 +101,7 @@ def show_preview(session: Session) -> None:
         session.go("check")
 
     recipes = session.recipe(side), finding.fix(session.recipe(side))
-    results = fit_sides(Choices(*recipes), session.table(side))
+    both = Choices(*recipes).sides(session.table(side))
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("Preview of a fix", anchor=False, help=sides.TERMS)
@@ -111,14 +111,14 @@ def show_preview(session: Session) -> None:
         st.markdown(widgets.small(finding.message))
         names = {"A": f"Side {side} as it is", "B": "With the fix"}
 
-        def above(place: str, result: Result) -> None:
+        def above(place: str) -> None:
             st.markdown(f"**{names[place]}**")
-            if isinstance(result, InputError):
-                st.warning(plain(result))
+            if error := both.errors.get(place):
+                st.warning(plain(error))
 
         options = PlotOptions(
             layout.width(),
             layout.plot_height(_AROUND_PIXELS),
             lines=session.choices.lines,
         )
-        sides.side_by_side(results, sides.color_of(session), options, above)
+        sides.side_by_side(both, sides.color_of(session), options, above)

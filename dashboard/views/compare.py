@@ -8,10 +8,9 @@ from dashboard.charts.score_plots import PlotOptions
 from dashboard.controls import drawing, layout, reshaping, sides, table_of_b, taken, widgets
 from dashboard.controls.editor import order_warning
 from dashboard.controls.widgets import bound
-from dashboard.results import Result, fit_sides
 from dashboard.session.state import Session
 from dashboard.views import details, marks
-from pca_core import Fit, compare
+from pca_core import Fit
 from pca_core.comparing.summary import pairing
 from pca_core.diagnostics import find, worth_showing
 from pca_core.inference.separation import Separation, axes_in_words, further
@@ -123,20 +122,22 @@ def show(session: Session) -> None:
         reshaping.ask_for_shape(session)
         return
     view, axes = session.view, session.choices.axes
-    results = a, b = fit_sides(session.choices, session.data)
-    fits = {side: each for side, each in zip("AB", results, strict=True) if isinstance(each, Fit)}
-    comparison = compare(a, b) if isinstance(a, Fit) and isinstance(b, Fit) else None
+    both = session.sides
+    fits, comparison = both.fits, both.comparison
     said = verdict(comparison, session.color, axes) if comparison else None
     color = sides.color_of(session)
 
-    def above(side: str, result: Result) -> None:
+    def above(side: str) -> None:
         _controls(session, side, said.sides.get(side) if said else None)
         with layout.steady_row(_TWO_LINES, vertical_alignment="center", gap="xxsmall"):
             with st.container():
-                sides.heading(side, result, with_notes=False)
+                if side in fits:
+                    sides.heading(side, fits[side], with_notes=False)
+                else:
+                    sides.failure(side, both.errors[side])
             order_warning(session.recipe(side))
-        if not isinstance(result, Fit):
-            sides.remedy(session, side, result)
+        if error := both.errors.get(side):
+            sides.remedy(session, side, error)
 
     def below(side: str, fitted: Fit) -> None:
         with layout.steady_row(_TWO_LINES, gap=None), st.container():
@@ -160,7 +161,7 @@ def show(session: Session) -> None:
             axes,
             marked=view.marked,
         ).styled(session.choices)
-        sides.side_by_side(results, color, options, above, view, below)
+        sides.side_by_side(both, color, options, above, view, below)
         if fits:
             marks.show(session, fits)
         if matched := session.table("B").origin.matched:

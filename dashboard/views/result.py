@@ -8,10 +8,10 @@ from dashboard.controls import drawing, layout, reshaping, scripts, sides, table
 from dashboard.controls.drawing import style
 from dashboard.controls.widgets import bound, plain
 from dashboard.export.images import Image, image
-from dashboard.results import OTHER_SIDE
 from dashboard.session.state import Session
 from dashboard.views import downloads
 from pca_core import Fit, InputError
+from pca_core.comparing.sides import OTHER_SIDE
 from pca_core.errors import caught
 from pca_core.inference.stability import may_be_noise
 from pca_core.narrating.result import index_rows, methods

@@ -17,10 +17,9 @@ from dashboard.charts.score_plots import SMALL_POINTS, score_plots
 from dashboard.charts.small_multiples import shared_legend
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import bound, draw, plain, tagged
-from dashboard.results import Result
 from dashboard.session.state import Session
 from dashboard.session.tab import screen
-from pca_core import Fit, InputError, Recipe
+from pca_core import Recipe
 from pca_core.comparing.summary import in_detail
 from pca_core.scenarios import SCENARIOS, complete_settings, overview, run
 from pca_core.scenarios.outcome import STANDARDIZE, Outcome
@@ -124,24 +123,23 @@ def _verdict(outcome: Outcome) -> None:
             st.markdown(f"**{lead}** {plain(text)}")
 
 
-def _above(session: Session, page: str, outcome: Outcome, side: str, result: Result) -> None:
+def _above(session: Session, page: str, outcome: Outcome, side: str) -> None:
     k = "AB".index(side)
     state = _switch(session, page, STANDARDIZE[k], outcome.standardized[k])
     with st.container(horizontal=True, vertical_alignment="top", wrap=False):
         st.checkbox("Standardize", help=sides.STANDARDIZE, **state)
         st.markdown(tagged(side, outcome.titles[k]))
-    if isinstance(result, InputError):
-        st.info(plain(outcome.experiment.nothing_left or result))
+    if error := outcome.sides.errors.get(side):
+        st.info(plain(outcome.experiment.nothing_left or error))
 
 
 def _matrices(session: Session, page: str, outcome: Outcome) -> None:
     """Draw the matrix that each side decomposes, in the place of its plot."""
-    for side, result, place in zip("AB", outcome.fits, layout.halves(gap="small"), strict=True):
+    for side, place in zip("AB", layout.halves(gap="small"), strict=True):
         with place.container(gap="xxsmall"):
-            _above(session, page, outcome, side, result)
-            if isinstance(result, Fit) and (
-                figure := exhibit_figure(matrix_of(result, _MATRIX_COLUMNS))
-            ):
+            _above(session, page, outcome, side)
+            fitted = outcome.sides.fits.get(side)
+            if fitted and (figure := exhibit_figure(matrix_of(fitted, _MATRIX_COLUMNS))):
                 draw(figure, titled=False)
 
 
@@ -169,7 +167,7 @@ def show(page: str, session: Session) -> None:
         else:
             options = plot_options(outcome, layout.width(), layout.plot_height(_AROUND_PLOTS))
             above = partial(_above, session, page, outcome)
-            sides.side_by_side(outcome.fits, on.color, options, above)
+            sides.side_by_side(outcome.sides, on.color, options, above)
         reset = [f"“{label}” does not fit this table, and was reset." for label in refused]
         if notes := " ".join([on.note, *reset]).strip():
             st.caption(plain(notes))

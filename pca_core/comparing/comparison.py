@@ -52,13 +52,6 @@ class Comparison:
         """`cause` names what made B's table from A's, row for row, as the subject of a sentence."""
         self.a, self.b = a, b
         self._cause = cause
-        self._unflipped: Comparison | None = None
-
-    def mirrored(self, a: Fit, b: Fit) -> "Comparison":
-        """Compare mirror images of two unflipped fits, without reading their rows again."""
-        image = Comparison(a, b, self._cause)
-        image._unflipped = self
-        return image
 
     # The weights.
 
@@ -137,10 +130,10 @@ class Comparison:
 
     @cached_property
     def _leading_scores(self) -> tuple[int, Array, Array]:
-        if not (self._unflipped or self.a.flipped or self.b.flipped):
+        if not (self.a.flipped or self.b.flipped):
             return self._joint_scores(LEADING)
-        unflipped = self._unflipped or compare(self.a.original, self.b.original)
-        shared, a, b = unflipped._leading_scores  # noqa: SLF001
+        # Mirroring changes only signs, so the cached comparison of the originals spares a pass.
+        shared, a, b = compare(self.a.original, self.b.original)._leading_scores  # noqa: SLF001
         return shared, a * self.a.signs(a.shape[1]), b * self.b.signs(b.shape[1])
 
     def _scores(self, size: int) -> tuple[int, Array, Array]:
@@ -185,7 +178,7 @@ class Comparison:
 
         Otherwise return 1. Components that are not alike keep their own signs.
         """
-        return -1 if self.likeness(component + 1)[component] <= -ALIKE else 1
+        return -1 if component in opposed(self.likeness(component + 1)) else 1
 
     def ranks(self, component: str = "PC1") -> pd.DataFrame:
         """Each shared row's rank in `A` and in `B`, 1 for the highest score.
@@ -372,12 +365,9 @@ def _compared(a: Fit, b: Fit) -> Comparison:
     return Comparison(a, b)
 
 
-def facing(fitted: Fit, other: Fit) -> Fit:
-    """Mirror those components of a fit that are alike to the other's, but point the other way."""
-    return mirrored_where_opposed(fitted, compare(other, fitted))
+def opposed(likeness: Array) -> set[int]:
+    """Return the components, counted from 0, that are alike in two fits but point opposite ways.
 
-
-def mirrored_where_opposed(fitted: Fit, comparison: Comparison) -> Fit:
-    """Do as `facing` does, given the comparison of the fit with the other."""
-    opposed = np.flatnonzero(comparison.likeness() <= -ALIKE)
-    return fitted.mirrored(fitted.flipped ^ set(opposed.tolist()))
+    `likeness` holds each component's correlation between the fits, as `Comparison.likeness` does.
+    """
+    return set(np.flatnonzero(likeness <= -ALIKE).tolist())

@@ -1,15 +1,15 @@
 """One side's picture as read, after each step, and after scaling."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pca_core.comparing.comparison import Comparison, compare, mirrored_where_opposed
+from pca_core.comparing.comparison import compare, opposed
 from pca_core.comparing.facts import Facts
-from pca_core.errors import caught
+from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
+from pca_core.numerics.arrays import Array
 from pca_core.steps.order import fill_index
 from pca_core.steps.recipe import Recipe, cleaning, with_pipeline
 from pca_core.steps.scalings import SCALINGS
@@ -23,8 +23,9 @@ _UNTOUCHED = 0.995
 class StepResult:
     """The fit after the step `title`, and what that step did to the picture before it.
 
-    Its components face those of the next result. The first result has no `change`. A step after
-    which nothing can be fitted is joined to the next.
+    Its signs are aligned with those of the next result. `change` compares the fits before any
+    mirroring, and the first result has none. A step after which nothing can be fitted is joined to
+    the next.
     """
 
     title: str
@@ -52,30 +53,39 @@ def _recipes(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
         yield "Not centered", recipe
 
 
+def _partial_fits(fitted: Fit) -> Iterator[tuple[str, Fit]]:
+    """Yield the fit after each step, with its title. The last is the whole recipe's."""
+    *earlier, (last, _) = _recipes(fitted.recipe)
+    titles: list[str] = []
+    for title, recipe in earlier:
+        titles.append(title)
+        try:
+            partial_fit = Fit.of(fitted.data, recipe)
+        except InputError:
+            continue
+        yield ", ".join(titles), partial_fit
+        titles = []
+    yield ", ".join([*titles, last]), fitted.original
+
+
 def step_results(fitted: Fit) -> list[StepResult]:
     """Fit each beginning of the recipe. The last result is the fit itself."""
-    *earlier, (last, _) = _recipes(fitted.recipe)
-    fits: list[tuple[str, Fit]] = []
-    skipped: list[str] = []
-    pairs: list[Comparison] = []
-    results = ((title, caught(Fit.of, fitted.data, recipe)) for title, recipe in earlier)
-    for title, result in chain(results, [(last, fitted)]):
-        skipped.append(title)
-        if isinstance(result, Fit):
-            if fits:
-                pairs.append(compare(fits[-1][1], result.original))
-                # Read the rows while they are cached: backwards, each step would run all again.
-                pairs[-1].likeness()
-            fits.append((", ".join(skipped), result))
-            skipped = []
-    faced = [fitted]
-    for pair in reversed(pairs):
-        faced.insert(0, mirrored_where_opposed(pair.a, pair.mirrored(pair.a, faced[0])))
-    changes = [pair.mirrored(faced[k], faced[k + 1]).facts for k, pair in enumerate(pairs)]
-    return [
-        StepResult(title, each, change)
-        for (title, _), each, change in zip(fits, faced, [None, *changes], strict=True)
-    ]
+    results: list[StepResult] = []
+    likenesses: list[Array] = []
+    # Compare on the way forward, while the rows are cached: backward, each step would run again.
+    for title, partial_fit in _partial_fits(fitted):
+        change = None
+        if results:
+            comparison = compare(results[-1].fitted, partial_fit)
+            likenesses.append(comparison.likeness())
+            change = comparison.facts
+        results.append(StepResult(title, partial_fit, change))
+    # Align the signs backward, so that the last plot has those on the screen.
+    aligned = [replace(results.pop(), fitted=fitted)]
+    for result, likeness in zip(reversed(results), reversed(likenesses), strict=True):
+        flips = opposed(likeness * aligned[0].fitted.signs(len(likeness)))
+        aligned.insert(0, replace(result, fitted=result.fitted.mirrored(flips)))
+    return aligned
 
 
 def strongest(found: Sequence[StepResult]) -> int | None:

@@ -137,7 +137,7 @@ def _text_or_none(holder: dict[str, Any], key: str) -> str | None:
 
 def dumps(analysis: Analysis, data: Dataset, digest: str | None = None) -> str:
     """Write the analysis of a table. `digest` is that of the table's file."""
-    fits = [analysis.choices.fit(side, data) for side in "AB"]
+    fits = analysis.choices.sides(data).attempts
     about = Provenance.of(data, fits, digest).document()
     return to_json({"format": FORMAT, **analysis.document(), "data": about}, indent=2) + "\n"
 

@@ -134,7 +134,7 @@ def apply(saved: Saved, data: Dataset, digest: str | None = None) -> tuple[Analy
     analysis, notices = carried_over(others, data, same_rows, made_on.numbered_rows)
     analysis = analysis.choosing(**whole)
     choices = analysis.choices
-    fits = [choices.fit(side, data) for side in "AB"]
+    fits = choices.sides(data).attempts
     remarks = made_on.remarks(data, analysis.recipes, fits, digest=digest)
     if choices.against and (second := data.origin.second):
         analysis = analysis.choosing(against=second.name)

@@ -24,6 +24,7 @@ from pca_core.arguments import (
     kinds_of,
     refusal,
 )
+from pca_core.comparing.sides import Sides
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError, caught
 from pca_core.fitting.fit import Fit
@@ -152,16 +153,25 @@ class Choices:
         """Return the table that a side fits, or None while B's second table is not open."""
         return data if side == "A" or self.against is None else data.origin.second
 
-    def fit(self, side: str, data: Dataset) -> Fit | InputError:
-        """Return a side's fit with the signs of `flip_a` or `flip_b`, or why it has none."""
+    def sides(self, data: Dataset) -> Sides:
+        """Fit both sides, with the signs that these choices give them."""
+        return Sides((caught(self._fit, "A", data), caught(self._fit, "B", data)), self.lead)
+
+    def _fit(self, side: str, data: Dataset) -> Fit:
         table = self.table(side, data)
         if table is None:
-            return InputError(
+            raise InputError(
                 f"It needs the second table {self.against}, which is not open. Add that on side B "
                 "of Compare, or with --against."
             )
-        result = caught(Fit.of, table, self.recipe(side))
-        return result.mirrored(self.flips(side)) if isinstance(result, Fit) else result
+        return Fit.of(table, self.recipe(side)).mirrored(self.flips(side))
+
+    def drawable(self, data: Dataset) -> "Choices":
+        """Return these choices, on PC1 and PC2 if neither side has the components asked for."""
+        last = max(self.components)
+        if last > 2 and 0 < self.sides(data).most_components < last:
+            return replace(self, components=(1, 2))
+        return self
 
     def flips(self, side: str) -> set[int]:
         """List a side's mirrored components, counted from 0."""
@@ -170,6 +180,16 @@ class Choices:
     def with_flips(self, lead: str, flips: Mapping[str, Collection[int]]) -> "Choices":
         a, b = (tuple(sorted(k + 1 for k in flips.get(side, ()))) for side in "AB")
         return replace(self, lead=lead, flip_a=a, flip_b=b)
+
+    def keeping_signs(self, data: Dataset, side: str) -> "Choices":
+        """Return choices under which `side` keeps its signs, whatever becomes of the other."""
+        drawn = {} if side == self.lead else self.sides(data).flips
+        return self.with_flips(side, {side: drawn.get(side, self.flips(side))})
+
+    def flipping(self, data: Dataset, side: str, component: int) -> "Choices":
+        """Return choices that mirror one component of a side. The other side follows if alike."""
+        flips = self.sides(data).flips
+        return self.with_flips(side, flips | {side: flips.get(side, frozenset()) ^ {component}})
 
     def without_absent_labels(self, data: Dataset) -> "Choices":
         """Unset the color and the shape if they name a column that the table lacks."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from pca_core.comparing.comparison import Comparison, facing
+from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import Facts
-from pca_core.errors import InputError, caught
+from pca_core.comparing.sides import Sides
+from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
 from pca_core.scenarios import effects
 from pca_core.scenarios.effects import Cure, Effect
@@ -22,9 +23,9 @@ from pca_core.scenarios.parts import (
 STANDARDIZE = ("standardize_a", "standardize_b")
 
 
-def _scaled(side: Side, standardized: bool) -> Fit | InputError:
+def _scaled(side: Side, standardized: bool) -> Fit:
     recipe = side.recipe.replace(scale="standard" if standardized else "none")
-    return caught(Fit.of, side.data, recipe)
+    return Fit.of(side.data, recipe)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +35,26 @@ class Trials:
     scenario: Scenario
     experiment: Experiment
 
-    def compared(self, a: Fit | InputError, b: Fit | InputError) -> Comparison | None:
-        if isinstance(a, InputError) or isinstance(b, InputError):
-            return None
-        return Comparison(a, b, cause=self.experiment.cause)
+    def sides(self, a: Side, b: Side, standardized: tuple[bool, bool]) -> Sides:
+        """Fit two sides of the experiment, each standardized or not."""
+        attempts = caught(_scaled, a, standardized[0]), caught(_scaled, b, standardized[1])
+        return Sides(attempts, cause=self.experiment.cause)
 
-    def effect(self, c: Comparison | None) -> Effect:
-        return effects.effect_of(c, self.scenario.equal_axes)
+    def effect(self, sides: Sides) -> Effect:
+        return effects.effect_of(sides.unaligned, self.scenario.equal_axes)
 
     @cached_property
     def at_equal_scaling(self) -> dict[bool, Effect]:
         """The experiment's own effect, by whether both sides are standardized."""
         a, b = self.experiment.a, self.experiment.b
         always = self.scenario.about_scaling
-        return {
-            on: self.effect(self.compared(_scaled(a, on), _scaled(b, on or always)))
-            for on in (False, True)
-        }
+        return {on: self.effect(self.sides(a, b, (on, on or always))) for on in (False, True)}
 
     @cached_property
     def of_scaling(self) -> Effect:
         """The effect of standardizing the table as it is."""
         a = self.experiment.a
-        return self.effect(self.compared(_scaled(a, False), _scaled(a, True)))
+        return self.effect(self.sides(a, a, (False, True)))
 
     @property
     def cure(self) -> Cure:
@@ -97,14 +95,13 @@ class Outcome:
         return a, b
 
     @cached_property
-    def fits(self) -> tuple[Fit | InputError, Fit | InputError]:
-        """The sides as they are drawn. One that cannot be fitted holds the reason."""
-        a, b = map(_scaled, (self.experiment.a, self.experiment.b), self.standardized)
-        return a, facing(b, a) if isinstance(a, Fit) and isinstance(b, Fit) else b
+    def sides(self) -> Sides:
+        """The two sides as they are drawn."""
+        return self.trials.sides(self.experiment.a, self.experiment.b, self.standardized)
 
-    @cached_property
+    @property
     def comparison(self) -> Comparison | None:
-        return self.trials.compared(*self.fits)
+        return self.sides.comparison
 
     @property
     def _scaled_alike(self) -> bool:
@@ -133,7 +130,7 @@ class Outcome:
         """What differs between the two plots that are drawn."""
         c = self.comparison
         if c is None:
-            failed = "A" if isinstance(self.fits[0], InputError) else "B"
+            failed = "A" if "A" in self.sides.errors else "B"
             return self.experiment.nothing_left or f"{failed} cannot be fitted, so it has no plot."
         facts = self._facts(c)
         return effects.headline(c, facts, self.scenario.equal_axes, self.scenario.clauses(facts))

@@ -10,7 +10,7 @@ from scipy.linalg import subspace_angles
 
 import pca_core as pc
 from pca_core.comparing import summary as words
-from pca_core.comparing.comparison import facing
+from pca_core.comparing.sides import Sides
 from pca_core.comparing.step_by_step import change_in_words, step_results, strongest
 from pca_core.data.examples import example
 from pca_core.exploring.first_look import opening
@@ -207,6 +207,18 @@ def test_b_is_mirrored_only_to_face_a_component_that_is_alike(r):
     a, b = (pc.fit(data, pc.Recipe(exclude_columns=[name])) for name in "ba")
     expected = b.scores()["PC1"] * (-1 if r <= -0.5 else 1)
     assert a.scores()["PC1"].corr(b.scores()["PC1"]) == pytest.approx(r)
-    assert_allclose(facing(b, a).scores()["PC1"], expected)
-    assert facing(facing(b, a), a) is facing(b, a)
+    aligned = Sides((a, b)).fit("B")
+    assert_allclose(aligned.scores()["PC1"], expected)
+    assert Sides((a, aligned)).fit("B") is aligned
+    assert Sides((a, b), lead="B").flips == {"A": aligned.flipped, "B": frozenset()}
     assert pc.compare(a, b).ranks()["B"].tolist() == expected.rank(ascending=False).tolist()
+
+
+def test_a_side_that_cannot_be_fitted_leaves_the_other():
+    fitted = pc.fit(pd.DataFrame({"x": [1.0, 2, 4], "y": [3.0, 1, 2]}))
+    error = pc.InputError("No column is left.")
+    sides = Sides((error, fitted))
+    assert (sides.fits, sides.errors, sides.comparison) == ({"B": fitted}, {"A": error}, None)
+    assert sides.fit("B") is fitted
+    with pytest.raises(pc.InputError, match="No column is left"):
+        sides.compare()

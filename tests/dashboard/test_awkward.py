@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 
 from dashboard.export import report, spreadsheets
-from pca_core import Fit
-from pca_core.errors import caught
 from tests.conftest import ODD_TEXT
 from tests.pages import PAGES, App
 
@@ -48,8 +46,7 @@ def test_every_page_gives_a_result_or_a_sentence(table):
         for tab in app.each_tab(page):
             tab.assert_presentable()
     assert not re.search(r"(?i)\b(nan|inf)\b", report.html(data, analysis).partition("<body>")[2])
-    fits = {"A": caught(Fit.of, data, analysis.a), "B": caught(Fit.of, data, analysis.b)}
-    assert spreadsheets.workbook({k: v for k, v in fits.items() if isinstance(v, Fit)})[:2] == b"PK"
+    assert spreadsheets.workbook(app.session.sides.fits)[:2] == b"PK"
 
 
 @pytest.mark.parametrize("example", ["wine-faults", "digits", "spectra", "counts", "prices"])

@@ -9,7 +9,6 @@ from sklearn.decomposition import PCA
 
 from dashboard.charts.colors import Color
 from dashboard.charts.comparison_figures import all_figures
-from dashboard.results import fit_sides
 from dashboard.session import link
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.comparing.evidence import scores_of
@@ -105,7 +104,7 @@ def opposed(wine):
 
 
 def pc1(session):
-    return [each.scores()["PC1"].to_numpy() for each in fit_sides(session.choices, session.data)]
+    return [each.scores()["PC1"].to_numpy() for each in session.sides.fits.values()]
 
 
 def drawn(app, side):

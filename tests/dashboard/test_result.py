@@ -13,7 +13,6 @@ import pca_core as pc
 from dashboard.charts.figure import GROUP_COLORS
 from dashboard.charts.result_figure import SIZES, result_caption, result_figure
 from dashboard.export import images, spreadsheets
-from dashboard.results import fit_sides
 from dashboard.session import link
 from pca_core.saving.analysis import loads
 from pca_core.saving.choices import Choices
@@ -157,7 +156,7 @@ def test_every_download_has_the_signs_on_the_screen_after_a_flip(table, tmp_path
     np.testing.assert_allclose(shown, before * [-1, 1])
 
     data, choices = app.session.data, app.session.choices
-    fitted = fit_sides(choices, data)[1]
+    fitted = choices.sides(data).fit("B")
     monkeypatch.chdir(tmp_path)
     (tmp_path / file_name(data)).write_bytes(cleaned_csv(data))
     script = {"__name__": "__main__"}

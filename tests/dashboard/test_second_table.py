@@ -10,7 +10,6 @@ from sklearn.decomposition import PCA
 import pca_core as pc
 from dashboard import cli
 from dashboard.export import report
-from dashboard.results import fit_sides
 from dashboard.session.state import Session
 from dashboard.session.work import File
 from pca_core.reading.options import ReadOptions
@@ -116,7 +115,7 @@ def compared(first, second):
     session = Session()
     session.open(files[0])
     session.open_second(files[1])
-    return pc.compare(*fit_sides(session.choices, session.data))
+    return session.sides.compare()
 
 
 def with_first(frame, name, values):
@@ -194,7 +193,7 @@ def test_a_pin_keeps_its_excluded_row_when_the_key_becomes_a_label(patients):
     other = shuffled(standardized(patients).assign(Patient=SERIAL))
     session.open_second(File("other.csv", csv(other, index=False)))
     session.return_to(session.analysis.pins[0])
-    assert fit_sides(session.choices, session.data)[0].n_rows == 29
+    assert session.sides.fit("A").n_rows == 29
 
 
 def test_a_saved_pair_with_a_key_returns_whole_before_its_second_table_is_open(patients):
@@ -250,7 +249,7 @@ def test_rows_without_names_are_refused_if_they_were_dropped_or_sorted(raw, logg
 
 def test_the_pair_gives_what_the_same_step_gives_on_one_table(raw, logged):
     session = paired(raw, logged.iloc[::-1])
-    c = pc.compare(*fit_sides(session.choices, session.data))
+    c = session.sides.compare()
     expected = pc.compare(pc.fit(raw), pc.fit(raw, pc.Recipe(transform="log")))
     np.testing.assert_allclose(c.angles, expected.angles)
     np.testing.assert_allclose(c.score_correlations, expected.score_correlations, atol=1e-9)
@@ -277,7 +276,7 @@ def test_a_saved_pair_asks_for_its_second_table_and_then_returns_whole(raw, logg
     later = Session()
     later.open(File("raw.csv", csv(raw)))
     later.restore(saved.encode())
-    assert "needs the second table other.csv" in str(fit_sides(later.choices, later.data)[1])
+    assert "needs the second table other.csv" in str(later.sides.errors["B"])
     later.open_second(File("other.csv", csv(logged)))
     assert later.analysis == session.analysis
 

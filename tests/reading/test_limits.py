@@ -225,8 +225,8 @@ def test_a_part_of_a_saved_analysis_that_is_past_a_limit_fails_alone():
     assert len(analysis.pins) == 1_000 and "last 1 pin. The limit is 1,000" in notices[0]
     too_long = {"steps": [{"step": "Difference"}] * 1_000}
     analysis, _ = apply(loads(json.dumps(saved | {"a": too_long})), data)
-    assert "1,000 steps and the limit is 100" in str(analysis.choices.fit("A", data))
-    assert (analysis.choices.fit("B", data).n_rows, analysis.note) == (3, "Kept")
+    assert "1,000 steps and the limit is 100" in str(analysis.choices.sides(data).errors["A"])
+    assert (analysis.choices.sides(data).fit("B").n_rows, analysis.note) == (3, "Kept")
     assert json.loads(dumps(analysis, data))["a"] == too_long
 
 

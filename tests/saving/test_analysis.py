@@ -161,7 +161,7 @@ def test_any_edit_gives_a_result_or_an_input_error(path, value):
         analysis, _ = apply(saved, data)
         assert fit(data, analysis.choices.a).rank and fit(data, analysis.choices.b).rank
         assert all(
-            run(pin.scenario, data, pin.settings).fits for pin in analysis.pins if pin.scenario
+            run(pin.scenario, data, pin.settings).sides for pin in analysis.pins if pin.scenario
         )
     except InputError as error:
         assert str(error)

@@ -108,7 +108,7 @@ def test_every_sentence_is_true_of_the_pair_that_it_names(key, table):
     own = {on: seen(a[on], b[on], scenario.equal_axes) for on in (False, True)}
     for first, second in product([False, True], repeat=2):
         outcome = run(key, data, {"standardize_a": first, "standardize_b": second})
-        for fitted, plain in zip(outcome.fits, (a[first], b[second]), strict=True):
+        for fitted, plain in zip(outcome.sides.fits.values(), (a[first], b[second]), strict=True):
             assert fitted.eigenvalues.iloc[:2].tolist() == pytest.approx(plain.values[:2])
         check_headline(outcome.headline, a[first], b[second], scenario.equal_axes)
         if scenario.about_scaling:

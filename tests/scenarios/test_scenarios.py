@@ -22,7 +22,7 @@ def exhibit(outcome, title):
 
 def test_units_change_the_unscaled_fit_only(petals):
     outcome = run("units", Dataset(petals), {})
-    a, b = outcome.fits
+    a, b = outcome.sides.fits.values()
     assert_allclose(a.eigenvalues, BASELINE, rtol=2e-9)
     assert_allclose(a.eigenvectors["PC1"], [0.9217776926, 0.3877188226], rtol=1e-9)
     assert_allclose(b.eigenvalues, [311.6278391, 4.2349632809e-06], rtol=1e-9)
@@ -32,7 +32,7 @@ def test_units_change_the_unscaled_fit_only(petals):
     )
 
     cured = run("units", Dataset(petals), BOTH | {"factors": {"width": 1e7}})
-    assert_allclose(cured.fits[1].eigenvalues, STANDARDIZED, rtol=2e-9)
+    assert_allclose(cured.sides.fit("B").eigenvalues, STANDARDIZED, rtol=2e-9)
     assert cured.headline == "Using other units changes nothing: both plots are the same."
 
 
@@ -40,7 +40,7 @@ def test_units_change_the_unscaled_fit_only(petals):
 @pytest.mark.parametrize("on", [False, True])
 def test_constants_add_exact_zeros(petals, constants, added, on):
     outcome = run("constants", Dataset(petals), dict.fromkeys(BOTH, on) | {"constants": constants})
-    b = outcome.fits[1]
+    b = outcome.sides.fit("B")
     assert_allclose(b.eigenvalues[:2], STANDARDIZED if on else BASELINE, rtol=2e-9)
     assert b.eigenvalues[2:].tolist() == [0] * added
     assert not b.eigenvectors.iloc[2:, :2].any(axis=None)
@@ -50,7 +50,7 @@ def test_constants_add_exact_zeros(petals, constants, added, on):
 
 def test_standardizing_inflates_a_trace_of_noise(petals):
     outcome = run("constants", Dataset(petals), BOTH | {"noise": 1e-9})
-    assert outcome.fits[1].eigenvalues.sum() == pytest.approx(3)
+    assert outcome.sides.fit("B").eigenvalues.sum() == pytest.approx(3)
     assert outcome.explanation.endswith("rises from under 0.1% to 33.3%.")
     assert outcome.cure.startswith("No, the reverse")
 
@@ -69,7 +69,7 @@ def test_the_constants_of_digits_are_named():
 
 def test_a_copy_adds_weight_but_no_dimension(petals):
     outcome = run("copies", Dataset(petals), {})
-    b = outcome.fits[1]
+    b = outcome.sides.fit("B")
     assert_allclose(b.eigenvalues, [5.6534178225, 0.038284119371, 0], rtol=1e-9)
     assert b.rank == 2
     assert_allclose(b.eigenvectors["PC3"], [-0.6246950476, 0, 0.7808688094], atol=1e-9)
@@ -159,7 +159,7 @@ def test_a_typo_that_hardly_turns_the_weights_wrecks_the_picture(wine):
 
 def test_on_iris_the_log_replaces_pc2(iris):
     outcome = run("skew", Dataset(iris), {})
-    assert_allclose(outcome.fits[1].eigenvalues, PCA().fit(np.log(iris)).explained_variance_)
+    assert_allclose(outcome.sides.fit("B").eigenvalues, PCA().fit(np.log(iris)).explained_variance_)
     assert outcome.headline.startswith("The logarithm changes the picture: the order across holds")
 
 
@@ -185,7 +185,7 @@ def test_mean_fill_weakens_correlations_more_than_neighbors_do(iris):
 
 
 def test_blanking_the_largest_values_keeps_the_smallest(iris):
-    gappy = run("gaps", Dataset(iris), {"where": "largest"}).fits[1].data.frame
+    gappy = run("gaps", Dataset(iris), {"where": "largest"}).sides.fit("B").data.frame
     assert_allclose(gappy.max(), np.sort(iris, axis=0)[134])
 
 
