@@ -18,7 +18,7 @@ from dashboard.session.visitors import HOURS, MEMORY, setting
 from dashboard.session.work import Desk, File, Opened, first_desk
 from pca_core import InputError
 from pca_core.data.dataset import Dataset
-from pca_core.data.two_tables import reading_notes
+from pca_core.data.derived import reading_notes
 from pca_core.progress import Progress
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Saved, loads

@@ -18,8 +18,7 @@ from pca_core.arguments import instance
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.comparing.sides import Sides
 from pca_core.data.dataset import same_table
-from pca_core.data.given_labels import LabelLike, with_label
-from pca_core.data.two_tables import with_second
+from pca_core.data.derived import LabelLike, with_label, with_second
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.choices import Choices
 

@@ -11,8 +11,8 @@ from dashboard.charts.figure import GRAY, GROUP_COLORS, LEGEND_LIMIT, SHAPES, Sp
 from dashboard.charts.lettering import text_width
 from pca_core import Dataset
 from pca_core.comparing.plotted_rows import Cloud, coloring, groups
+from pca_core.data.derived import column_of_both, positions_in
 from pca_core.data.labels import RowLabels
-from pca_core.data.two_tables import column_of_both, positions_in
 from pca_core.fitting.cleaning import labels_under
 from pca_core.numerics.arrays import Array
 from pca_core.saving.choices import Choices

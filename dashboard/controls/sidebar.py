@@ -12,8 +12,8 @@ from dashboard.session.state import Session
 from dashboard.session.work import File
 from pca_core import InputError
 from pca_core.data import labels
+from pca_core.data.derived import reading_notes
 from pca_core.data.examples import EXAMPLES
-from pca_core.data.two_tables import reading_notes
 from pca_core.saving.carrying import pin_for
 from pca_core.scenarios import SCENARIOS
 from pca_core.wording import count

@@ -17,7 +17,7 @@ from dashboard.charts.figure import Figure
 from dashboard.controls import layout
 from dashboard.private_api import read_state, take_upload
 from pca_core import InputError
-from pca_core.data.units import conversion
+from pca_core.data.names import conversion
 from pca_core.progress import Progress
 from pca_core.scenarios.parts import MENU_ENTRIES
 

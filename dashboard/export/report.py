@@ -25,7 +25,7 @@ from dashboard.export.rendering import render
 from pca_core import Dataset, Fit, InputError, diagnose
 from pca_core.comparing.summary import in_detail
 from pca_core.data.dataset import rows_are_numbered
-from pca_core.data.two_tables import reading_notes
+from pca_core.data.derived import reading_notes
 from pca_core.diagnostics import CHECKS, find, passed_checks, worth_showing
 from pca_core.diagnostics.finding import Finding, effect_in_words
 from pca_core.exploring.first_look import notes_on

@@ -10,8 +10,8 @@ from dashboard.controls.reshaping import family_menu, reread, sample_sheet
 from dashboard.controls.widgets import Change, action, bound, plain
 from dashboard.session.state import Session
 from dashboard.session.work import File
+from pca_core.data.derived import reading_notes
 from pca_core.data.examples import EXAMPLES
-from pca_core.data.two_tables import reading_notes
 from pca_core.reading.delimited import SEPARATORS
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.steps.fills import MISSING, Fill

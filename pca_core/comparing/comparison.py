@@ -17,7 +17,7 @@ from pca_core.comparing.facts import (
 )
 from pca_core.data.cache import cached
 from pca_core.data.dataset import same_table
-from pca_core.data.two_tables import paired_by_number, paired_by_position
+from pca_core.data.derived import paired_by_number, paired_by_position
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import on_both_sides
 from pca_core.fitting.fit import LEADING, Fit, component_names

@@ -9,9 +9,9 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
+from pca_core.data.derived import positions_in
 from pca_core.data.labels import GROUPS, RowLabels
 from pca_core.data.names import BLANK, as_text
-from pca_core.data.two_tables import positions_in
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array, sample_rows
 

@@ -20,7 +20,6 @@ from pca_core.data.features import (
     looks_ordered,
     single_precision,
 )
-from pca_core.data.label_notes import answers_in_words, near_identical_groups, numbers_as_text
 from pca_core.data.labels import (
     AMOUNT,
     GROUPS,
@@ -28,6 +27,9 @@ from pca_core.data.labels import (
     ROW_NAME,
     LabelRoles,
     RowLabels,
+    answers_in_words,
+    near_identical_groups,
+    numbers_as_text,
     roles_of,
 )
 from pca_core.data.limits import MANY_COLUMNS, check_columns

@@ -1,7 +1,13 @@
-"""What describes the rows: any column, taken as groups or as an amount."""
+"""Labels, the columns that describe the rows: their roles, and their values as groups, numbers or
+dates.
+"""
 
-from collections.abc import Collection, Mapping
+import re
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +15,12 @@ import pandas as pd
 
 from pca_core.arguments import ByColumn, Choice, Kind, Names
 from pca_core.data.cache import Cache, cached
-from pca_core.data.dates import ambiguous_dates, date_readings
 from pca_core.data.features import is_number_type
 from pca_core.data.names import BLANK, NA, as_text
 from pca_core.errors import InputError
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.association import by_amount, by_groups
+from pca_core.numerics.design import Contrast, Design
 from pca_core.wording import listing
 
 MEASUREMENT, ROW_NAME = "measurement", "row name"
@@ -177,3 +184,192 @@ class RowLabels:
             )
         amounts = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
         return np.where(np.isinf(amounts), np.nan, amounts)
+
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+# A date has at least a year and a month or a quarter, so that 22-23 and May are none.
+_DATE = re.compile(
+    rf"(?i)(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d)?\d\d|(19|20)\d{{6}}"
+    rf"|(\d\d?[- /]?)?{_MONTH}[- /]?(\d\d?,? )?\d{{4}}|\d\d?[- /]{_MONTH}[- /]\d\d"
+    r"|(19|20)\d\d[-/]\d\d|\d\d?/(19|20)\d\d|\d{4}[- ]?Q[1-4])([ T]\d\d?:\d\d.*)?"
+)
+_SHORT_YEAR = re.compile(r"^(\d\d?[-/. ]\w+[-/. ])(\d\d)\b")
+# As in POSIX, two-digit years from here on are in the 1900s.
+_PIVOT_YEAR = 69
+
+
+def _with_century(date: re.Match[str]) -> str:
+    return f"{date[1]}{19 if int(date[2]) >= _PIVOT_YEAR else 20}{date[2]}"
+
+
+def _parse(texts: Iterable[str]) -> list[pd.DatetimeIndex]:
+    """Parse as ISO 8601, or else month-first and day-first. What does not parse is NaT."""
+    # Both orders are strict only with a year of four digits.
+    texts = [re.sub("[- ]Q", "Q", _SHORT_YEAR.sub(_with_century, text)) for text in texts]
+    with warnings.catch_warnings(action="ignore"):
+        parse = partial(pd.to_datetime, texts, errors="coerce", utc=True)
+        iso = parse(format="ISO8601")
+        return [parse(dayfirst=False), parse(dayfirst=True)] if iso.hasnans else [iso]
+
+
+def date_readings(column: pd.Series) -> list[pd.Series]:
+    """Read a column as dates: in no way, in one, or both month-first and day-first."""
+    if column.dtype.kind == "M":
+        return [column]
+    if not _DATE.fullmatch(as_text(column.iloc[[column.notna().argmax()]]).iloc[0]):
+        return []
+    codes, texts = pd.factorize(as_text(column).replace([BLANK, ""], None))
+    if not all(map(_DATE.fullmatch, texts)):
+        return []
+    readings = [dates for dates in _parse(texts) if not dates.hasnans]
+    if readings and readings[0].equals(readings[-1]):
+        readings = readings[:1]
+    return [pd.Series(dates.take(codes, fill_value=pd.NaT), column.index) for dates in readings]
+
+
+def ambiguous_dates(name: str, column: pd.Series) -> InputError:
+    return InputError(
+        f"The dates in {name}, such as {column.dropna().iloc[0]}, could be day-first or "
+        "month-first. Write them as 2024-03-31."
+    )
+
+
+def date_ranks(column: pd.Series, name: str) -> Array:
+    """Rank dates written as text. Day-first and month-first readings must agree on the order."""
+    readings = _parse(column)
+    ranks = [pd.factorize(dates, sort=True)[0] + 1 for dates in readings if not dates.hasnans]
+    if not ranks:
+        raise InputError(
+            f"{name} cannot order the rows: {column[readings[-1].isna()].iloc[0]} is not a date "
+            "like the others. Write dates as 2024-03-31, or use the file's order."
+        )
+    if not np.array_equal(ranks[0], ranks[-1]):
+        raise ambiguous_dates(name, column)
+    return np.asarray(ranks[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A label or an amount, over those of some rows that are `known` to have a value.
+
+    `values` holds each one's amount, or its group's place in `levels`.
+    """
+
+    name: str
+    known: Array
+    values: Array
+    levels: Array | None
+
+    @property
+    def freedom(self) -> int:
+        """The variable's degrees of freedom; 0 if it never varies."""
+        if self.levels is not None:
+            return max(len(self.levels) - 1, 0)
+        return int(len(self.values) > 0 and np.ptp(self.values) > 0)
+
+    def on(self, design: Design) -> Contrast:
+        """Hold the variable against the design of the rows, known or not."""
+        return design.take(self.known).contrast(self.values, self.levels is not None)
+
+    def explains(self, columns: Array) -> Array:
+        """The R² of each column, which has a value for each of the rows, known or not."""
+        if self.levels is None:
+            return by_amount(columns[self.known], self.values)
+        return by_groups(columns[self.known], self.values)
+
+
+def variable(labels: RowLabels, name: str, positions: Array) -> Variable:
+    if labels.is_continuous(name):
+        amounts = labels.amounts(name, positions)
+        known = ~np.isnan(amounts)
+        return Variable(name, known, amounts[known], None)
+    groups, levels = labels.groups(name, positions)
+    known = ~np.isin(groups, np.flatnonzero((levels == BLANK) | (levels == "")))
+    if not known.all():
+        groups, levels = labels.groups(name, positions[known])
+    return Variable(name, known, groups, levels)
+
+
+_TEXTS_TRIED = 500
+_COLUMNS_TRIED = 300
+# A scale of answers has at most this many, and at least this many questions share it.
+_MOST_ANSWERS = 9
+_FEWEST_QUESTIONS = 3
+_MOST_GROUPS = 1_000
+# An answer on a usual rating scale starts or ends with one of these words.
+_GRADES = (
+    r"((dis)?(agree|approve|satisfied)|(un)?(likely|important|favou?rable|happy)"
+    r"|neutral|never|rarely|seldom|sometimes|often|usually|always|poor|fair|good|excellent"
+    r"|not at all|slightly|somewhat|moderately|very|extremely|low|medium|high|mild|moderate|severe)"
+)
+_GRADE = re.compile(rf"(?i)\W*((\w+\W+){{0,3}}{_GRADES}|{_GRADES}(\W+\w+){{1,3}})\W*")
+
+
+def _some_texts(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    some = frame.iloc[sample_rows(len(frame), _TEXTS_TRIED), :_COLUMNS_TRIED]
+    for name, column in some.items():
+        if pd.api.types.infer_dtype(column, skipna=True) in (
+            "string",
+            "mixed",
+            "mixed-integer",
+            "categorical",
+        ):
+            yield name, column.dropna().astype(object).map(str)
+
+
+def numbers_as_text(frame: pd.DataFrame, notes: Sequence[str]) -> str:
+    """A note on the columns that hold numbers as text, unless reading has explained them."""
+    if any("is a label, because" in note for note in notes):
+        return ""
+    names = [
+        name
+        for name, texts in _some_texts(frame)
+        if not isinstance(frame[name].dtype, pd.CategoricalDtype)
+        and not any(name in note for note in notes)
+        and 2 * pd.to_numeric(texts, errors="coerce").notna().sum() > len(texts)
+    ]
+    if len(names) > 1:
+        return f"{listing(names)} hold mostly numbers, but as text, so they are labels."
+    return f"{names[0]} holds mostly numbers, but as text, so it is a label." if names else ""
+
+
+def near_identical_groups(labels: pd.DataFrame) -> str:
+    """A note on the groups whose names differ only in letter case, spaces or a final period."""
+    found = []
+    for name, column in labels.iloc[:, :_COLUMNS_TRIED].items():
+        if pd.api.types.infer_dtype(column, skipna=True) not in ("string", "categorical"):
+            continue
+        groups = column.dropna().unique()
+        if len(groups) > _MOST_GROUPS:
+            continue
+        spellings = defaultdict(list)
+        for group in map(str, groups):
+            spellings[" ".join(group.casefold().split()).rstrip(". ")].append(f"“{group}”")
+        found += [f"{listing(alike)} in {name}" for alike in spellings.values() if len(alike) > 1]
+    if not found:
+        return ""
+    more = f"; and {len(found) - 3:,} more" if len(found) > 3 else ""
+    return (
+        f"Kept as separate groups, though spelled almost alike: {'; '.join(found[:3])}{more}. "
+        "If they mean the same, correct the file."
+    )
+
+
+def _is_scale(answers: set[str]) -> bool:
+    graded = sum(bool(_GRADE.fullmatch(answer.strip())) for answer in answers)
+    return len(answers) <= _MOST_ANSWERS and graded >= max(len(answers) / 2, 2)
+
+
+def answers_in_words(frame: pd.DataFrame) -> str:
+    """A sentence on the columns that hold an ordered scale, such as Disagree to Agree."""
+    answers = {name: set(texts) for name, texts in _some_texts(frame)}
+    names = [name for name, found in answers.items() if _is_scale(found)]
+    uses = Counter(word for name in names for word in sorted(answers[name]))
+    shared = [word for word, _ in uses.most_common() if _GRADE.fullmatch(word.strip())]
+    if len(names) < min(_FEWEST_QUESTIONS, max(frame.shape[1] - 1, 2)):
+        return ""
+    examples = listing(f"“{word}”" for word in shared[:2])
+    return (
+        f"{listing(names)} hold answers in words, such as {examples}. A PCA needs numeric codes "
+        "for them, such as 1 to 5: recode them in the file."
+    )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.sampling import in_memory
+from pca_core.data.derived import in_memory
 from pca_core.diagnostics import (
     confounding,
     contents,

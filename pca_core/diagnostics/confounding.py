@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from pca_core.data.variables import variable
+from pca_core.data.labels import variable
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pca_core.arguments import SEED, Whole
 from pca_core.data.dataset import Dataset
-from pca_core.data.given_labels import LabelLike, with_label
+from pca_core.data.derived import LabelLike, with_label
 from pca_core.exploring.candidates import Candidate
 from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import Search, search

@@ -10,7 +10,7 @@ import numpy as np
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.sampling import of_rows
+from pca_core.data.derived import of_rows
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import design_of

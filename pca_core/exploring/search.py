@@ -11,10 +11,9 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
-from pca_core.data.labels import RowLabels
+from pca_core.data.derived import in_memory, of_rows
+from pca_core.data.labels import RowLabels, variable
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
-from pca_core.data.sampling import in_memory, of_rows
-from pca_core.data.variables import variable
 from pca_core.errors import InputError, caught
 from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, group_by_picture
 from pca_core.exploring.kinds import table_facts

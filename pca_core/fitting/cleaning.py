@@ -9,9 +9,8 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
-from pca_core.data.dates import date_ranks
 from pca_core.data.features import is_number_type, single_precision
-from pca_core.data.labels import ID, Codes, RowLabels
+from pca_core.data.labels import ID, Codes, RowLabels, date_ranks
 from pca_core.data.subjects import within_subjects
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, as_slice

@@ -13,7 +13,7 @@ import pandas as pd
 from pca_core.arguments import Whole, instance
 from pca_core.data.cache import Cache, cached
 from pca_core.data.dataset import Dataset, as_dataset, as_frame
-from pca_core.data.given_labels import LabelLike, with_label
+from pca_core.data.derived import LabelLike, with_label
 from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from pca_core.data.variables import variable
+from pca_core.data.labels import variable
 from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount

@@ -12,11 +12,10 @@ import pandas as pd
 
 from pca_core.data.cache import Cache, cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.labels import RowLabels
+from pca_core.data.derived import positions_in
+from pca_core.data.labels import RowLabels, variable
 from pca_core.data.limits import check_cells
 from pca_core.data.partitions import NOT_ON_DASK, Partitions
-from pca_core.data.two_tables import positions_in
-from pca_core.data.variables import variable
 from pca_core.errors import InputError
 from pca_core.fitting import dask_rows
 from pca_core.fitting.cleaning import (

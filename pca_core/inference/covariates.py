@@ -8,8 +8,7 @@ from scipy.special import gammaln
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.labels import RowLabels
-from pca_core.data.variables import variable
+from pca_core.data.labels import RowLabels, variable
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import Cleaned, design_of

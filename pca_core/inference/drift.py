@@ -8,10 +8,9 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.dates import date_readings
+from pca_core.data.derived import in_memory
 from pca_core.data.features import is_number_type
-from pca_core.data.labels import TIME
-from pca_core.data.sampling import in_memory
+from pca_core.data.labels import TIME, date_readings
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
 from pca_core.numerics.arrays import Array, sample_rows

@@ -13,9 +13,8 @@ from scipy.special import fdtri
 from pca_core.arguments import SEED, Whole, instance
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.given_labels import LabelLike
-from pca_core.data.labels import RowLabels
-from pca_core.data.variables import Variable, variable
+from pca_core.data.derived import LabelLike
+from pca_core.data.labels import RowLabels, Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import design_of

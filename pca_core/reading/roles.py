@@ -15,9 +15,8 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset, rows_are_numbered
-from pca_core.data.dates import date_readings
 from pca_core.data.features import looks_ordered
-from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, roles_of
+from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, date_readings, roles_of
 from pca_core.data.names import NA, in_words
 from pca_core.numerics.arrays import Array
 from pca_core.reading.columns import EVERY

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.dataset import Dataset, Origin, as_numbered, names_by_key, rows_are_numbered
+from pca_core.data.derived import positions_in, with_second, with_subject_of
 from pca_core.data.names import BLANK, ID_NAME, NA, unique_names
-from pca_core.data.sampling import with_subject_of
-from pca_core.data.two_tables import positions_in, with_second
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.reading.samples import Matching, match

@@ -7,8 +7,8 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
+from pca_core.data.derived import sample, with_subject_of
 from pca_core.data.limits import SAMPLE_CELLS
-from pca_core.data.sampling import sample, with_subject_of
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import sample_rows

@@ -11,8 +11,8 @@ from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
 from pca_core.comparing.facts import Facts
 from pca_core.data.dataset import Dataset
+from pca_core.data.derived import with_subject_of
 from pca_core.data.names import unique_names
-from pca_core.data.sampling import with_subject_of
 from pca_core.fitting.fit import LEADING, Fit, component_names
 from pca_core.steps.recipe import DEFAULT, Recipe
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
-from pca_core.data.units import conversion
+from pca_core.data.names import conversion
 from pca_core.diagnostics.tipping import tipping_point, tipping_words, unit_sweep
 from pca_core.fitting.fit import Fit
 from pca_core.scenarios import parts

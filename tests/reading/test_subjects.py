@@ -7,7 +7,7 @@ import pytest
 
 import dashboard
 import pca_core as pc
-from pca_core.data.sampling import of_rows
+from pca_core.data.derived import of_rows
 from pca_core.inference.drift import drift
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.plain_data import reading_from, to_json

@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 
 from pca_core import Dataset, Recipe, fit, tipping_point
 from pca_core.data.examples import example
-from pca_core.data.units import Conversion, conversion
+from pca_core.data.names import Conversion, conversion
 from pca_core.diagnostics.tipping import tipping_words
 from pca_core.scenarios import SCENARIOS, overview, run
 

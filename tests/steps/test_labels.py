@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pca_core import Dataset, InputError, Recipe, compare, fit, read_table
-from pca_core.data.sampling import of_rows
+from pca_core.data.derived import of_rows
 from pca_core.narrating.methods import methods
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.plain_data import from_json, reading_from, to_json

@@ -13,9 +13,8 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from pca_core.data.dataset import NAME_GROUPS, Dataset, find_rows
-from pca_core.data.dates import date_ranks
 from pca_core.data.features import is_number_type
-from pca_core.data.labels import RowLabels
+from pca_core.data.labels import RowLabels, date_ranks
 from pca_core.data.names import BLANK
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import stored_codes
