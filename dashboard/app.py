@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.controls import notices, scripts, sidebar, sides
+from dashboard.controls import notices, sidebar, sides, widgets
 from dashboard.controls.widgets import plain, stop_if_unwanted
 from dashboard.private_api import keep_uploads_in_memory
 from dashboard.session import tab
@@ -75,7 +75,7 @@ def main() -> None:
         with interruptible(stop_if_unwanted):
             page.run()
     with last:
-        scripts.after_run()
+        widgets.after_run()
     tab.write_address(session, key)
 
 

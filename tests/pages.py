@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Widget, WidgetList
 from streamlit.util import calc_hash
 
-from dashboard.controls.column_roles import give_role
+from dashboard.controls.reading import give_role
 from dashboard.controls.widgets import NOTHING
 from pca_core.scenarios import SCENARIOS
 

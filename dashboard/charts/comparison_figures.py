@@ -1,22 +1,27 @@
-"""The charts of a comparison. The page, the report and the image files all draw these."""
+"""The charts of a comparison and of a scenario, for the page and the report alike."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from dashboard.charts import bars, curves
 from dashboard.charts.colors import Color
 from dashboard.charts.figure import Figure
-from dashboard.charts.score_plots import PlotOptions, score_plots
+from dashboard.charts.score_plots import PlotOptions
 from dashboard.charts.small_multiples import strips
 from pca_core import Comparison, Dataset, Fit, Recipe
 from pca_core.comparing import evidence
 from pca_core.comparing.step_by_step import step_results
+from pca_core.data.examples import example
 from pca_core.inference.covariates import tracking
+from pca_core.scenarios import starting_table
+from pca_core.scenarios.outcome import Outcome
+from pca_core.scenarios.parts import Exhibit
 from pca_core.steps.recipe import choosing, phrases_of
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized
 
-# The size of a chart that takes a whole row, in a report or on a slide.
+# The size of a chart that takes a whole row, in a report.
 WIDTH = 960
 _HEIGHT = 380
 
@@ -120,15 +125,6 @@ def exported_options(
     return PlotOptions(WIDTH, _HEIGHT, components, titles=titles, ellipses=True, lines=lines)
 
 
-def all_figures(
-    c: Comparison, color: Color, components: tuple[int, int] = (0, 1), lines: bool | None = None
-) -> Iterator[Figure]:
-    """Yield every chart of a comparison, the score plots first."""
-    options = exported_options(c, components, lines)
-    yield score_plots({"A": c.a, "B": c.b}, color, options)
-    yield from supporting_figures(c, color, components)
-
-
 def supporting_figures(
     c: Comparison, color: Color, components: tuple[int, int]
 ) -> Iterator[Figure]:
@@ -142,3 +138,43 @@ def supporting_figures(
         weights(c, k) for k in components if k < max(c.a.most_components, c.b.most_components)
     )
     yield from filter(None, (tracked("A", c.a), tracked("B", c.b)))
+
+
+@dataclass(frozen=True)
+class ScenarioData:
+    """The table that a scenario runs on, a note on how it was made, and its color."""
+
+    table: Dataset
+    note: str
+    color: Color
+    classic: bool
+
+
+def scenario_data(data: Dataset, recipe: Recipe, color: str | None, classic: bool) -> ScenarioData:
+    if classic:
+        data = example("iris-petals")
+        recipe = Recipe()
+        color = "species"
+    return ScenarioData(*starting_table(data, recipe), Color(data, color), classic)
+
+
+def plot_options(outcome: Outcome, width: int, height: int) -> PlotOptions:
+    equal, ringed = outcome.scenario.equal_axes, outcome.experiment.ringed
+    return PlotOptions(width, height, ringed=ringed, equal_axes=equal)
+
+
+def exhibit_figure(exhibit: Exhibit) -> Figure | None:
+    """The chart of an exhibit, or None for one that is shown as a table."""
+    title = exhibit.title
+    table = exhibit.table
+    caption = exhibit.caption
+    match exhibit.kind:
+        case "bars":
+            return bars.bars(title, table, exhibit.unit, caption)
+        case "matrix":
+            return bars.heat_map(title, table, exhibit.unit, caption)
+        case "curves":
+            return curves.curves(title, table, caption, exhibit.mark, log=True)
+        case "histogram":
+            return bars.histogram(title, table)
+    return None

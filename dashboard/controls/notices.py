@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.controls.reshaping import remedy_buttons, sample_sheet
+from dashboard.controls.reading import remedy_buttons, sample_sheet
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from pca_core.wording import count, listing

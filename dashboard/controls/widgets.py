@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -25,10 +26,17 @@ Change = Callable[[Any], object]
 SIDE_COLORS = {"A": "blue", "B": "orange"}
 # A menu's entry for None. Streamlit lets the user clear only a control whose default is empty.
 NOTHING = ""
-_HEADLINE_LINE = 26
+_ANSWER_LINE_HEIGHT = 26
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 # Streamlit turns these into emoji, icons, arrows and links even when they are escaped.
 _REWRITTEN = re.compile(r"(?i):(?=[\w+/-]+[:\[{]|//)|[-<>~](?=[->=])|www(?=\.)|@")
+
+_AFTER_RUN = Path(__file__).with_name("after_run.js").read_text("utf-8")
+_COPY = Path(__file__).with_name("copy.js").read_text("utf-8")
+_COPY_STYLE = """button {
+    padding: 0; border: 0; background: none; cursor: pointer; font: inherit;
+    color: var(--st-primary-color);
+}"""
 
 
 def plain(text: object) -> str:
@@ -268,9 +276,9 @@ def answer(text: str) -> None:
     st.markdown(f"##### {plain(text)}", anchors=False)
 
 
-def headline(text: str, lines: int = 3) -> None:
+def steady_answer(text: str, lines: int = 3) -> None:
     """Write an answer in a box of some lines, so that the plots beneath it stay where they are."""
-    with layout.steady_row(lines * _HEADLINE_LINE, gap=None):
+    with layout.steady_row(lines * _ANSWER_LINE_HEIGHT, gap=None):
         answer(text)
 
 
@@ -354,3 +362,21 @@ def progress(text: str) -> Iterator[Progress]:
         yield report
     finally:
         slot.empty()
+
+
+def after_run() -> None:
+    """Start a download that waits for this run. Call this once the page is drawn."""
+    waiting = st.session_state.get("after run", {}).get("download")
+    mount = st.components.v2.component("pca_lens_after_run", js=_AFTER_RUN)
+    mount(key="after run", data={"download": waiting}, on_download_change=lambda: None)
+
+
+def copyable(heading: str, text: str) -> None:
+    """Show a text with a button that copies it. `disableDataExport` hides Streamlit's own."""
+    mount = st.components.v2.component(
+        "pca_lens_copy", html="<button></button>", css=_COPY_STYLE, js=_COPY
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{heading}**", width="content")
+        mount(key=f"copy {heading}", data={"heading": heading, "text": text}, width="content")
+    st.code(text, None, wrap_lines=True)

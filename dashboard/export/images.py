@@ -5,35 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
-from dashboard.charts.comparison_figures import WIDTH
-from dashboard.charts.figure import Figure, Spec
-from dashboard.charts.lettering import lines_of
-from dashboard.charts.result_figure import SIZES, Size
+from dashboard.charts.figure import Spec
+from dashboard.charts.result_figure import Size
 from dashboard.export.rendering import render
 
-HEIGHT = 540
 _POINTS_PER_MM = 72 / 25.4
 # Liberation Sans comes with the renderer, and has the widths of the other two.
 _FONT = "Arial, Helvetica, Liberation Sans, sans-serif"
-_TITLE_LENGTH = 85
-_CAPTION_LENGTH = 150
 # Unicode has a picture for each control character, so labels that differ stay different.
 _VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
 _VISIBLE |= dict.fromkeys([*range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD)
-
-
-def _with_title_and_caption(figure: Figure) -> Spec:
-    title = {
-        "text": lines_of(figure.title, _TITLE_LENGTH),
-        "subtitle": lines_of(figure.caption, _CAPTION_LENGTH),
-        "anchor": "start",
-        "frame": "bounds",
-        "fontSize": 18,
-    }
-    spec = figure.standalone(WIDTH) | {"title": title, "padding": 16}
-    if figure.height:
-        return spec | {"height": HEIGHT, "autosize": {"type": "fit", "contains": "padding"}}
-    return spec
 
 
 def printable(text: str) -> str:
@@ -91,8 +72,3 @@ def image(spec: Spec, size: Size) -> Image:
     """Draw a specification that holds its data."""
     on_paper = spec | {"background": "white", "config": spec["config"] | {"font": _FONT}}
     return Image(render("svg", each_text(on_paper, printable)).decode(), size)
-
-
-def slide(figure: Figure) -> Image:
-    """Draw any chart with its title and caption, for a slide."""
-    return image(_with_title_and_caption(figure), SIZES["slide"])

@@ -16,10 +16,15 @@ import jinja2
 
 import pca_core
 from dashboard.charts.colors import color_in
-from dashboard.charts.comparison_figures import exported_options, supporting_figures
+from dashboard.charts.comparison_figures import (
+    exhibit_figure,
+    exported_options,
+    plot_options,
+    scenario_data,
+    supporting_figures,
+)
 from dashboard.charts.figure import Figure
 from dashboard.charts.result_figure import result_caption, result_figure
-from dashboard.charts.scenario_figures import exhibit_figure, plot_options, scenario_data
 from dashboard.charts.score_plots import score_plots
 from dashboard.export.rendering import render
 from pca_core import Dataset, Fit, InputError, diagnose

@@ -10,7 +10,7 @@ from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from dashboard.session.view import Preview
 from pca_core import Finding, diagnose
-from pca_core.diagnostics import CHECKS, headline, passed_checks, worth_showing
+from pca_core.diagnostics import CHECKS, findings_headline, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words, why_no_fix
 from pca_core.saving.choices import Choices
 from pca_core.wording import listing
@@ -76,7 +76,7 @@ def show(session: Session) -> None:
     with widgets.progress("Checking the table and measuring each fix") as report:
         findings = diagnose(fitted.data, fitted.recipe, progress=report)
     with st.container(gap="xsmall"):
-        widgets.answer(headline(findings))
+        widgets.answer(findings_headline(findings))
         sides.heading(side, fitted)
         for finding in worth_showing(findings):
             _card(session, side, finding)

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.charts.score_plots import PlotOptions
-from dashboard.controls import drawing, layout, reshaping, sides, table_of_b, taken, widgets
+from dashboard.controls import drawing, layout, reading, sides, taken, widgets
 from dashboard.controls.editor import order_warning
 from dashboard.controls.widgets import bound
 from dashboard.session.state import Session
@@ -77,7 +77,7 @@ def _controls(session: Session, side: str, shown: Separation | None) -> None:
             on_click=partial(session.view.edit_side, None if editing else side),
         )
         if side == "B" and session.work.desk.file is not None:
-            table_of_b.choose(session)
+            reading.second_table_menu(session)
         _other_axes(session, side, shown)
 
 
@@ -118,8 +118,8 @@ def _caution(session: Session, fits: dict[str, Fit], said: Verdict | None) -> No
 
 
 def show(session: Session) -> None:
-    if reshaping.awaits_shape(session):
-        reshaping.ask_for_shape(session)
+    if reading.awaits_shape(session):
+        reading.ask_for_shape(session)
         return
     view, axes = session.view, session.choices.axes
     both = session.sides
@@ -151,7 +151,7 @@ def show(session: Session) -> None:
                 st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
                 taken.show(session, fits)
                 _toolbar(session, fits)
-            widgets.headline(said.headline if said else sides.ONE_SIDED, lines=2)
+            widgets.steady_answer(said.headline if said else sides.ONE_SIDED, lines=2)
             with layout.steady_row(_CAUTION_PIXELS, gap=None):
                 # The checks take a while on a large table, so this row is filled last.
                 late = st.container(horizontal=True, vertical_alignment="center", gap="small")

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from dashboard.controls import column_roles, layout, subject, tables, widgets
-from dashboard.controls.reshaping import family_menu, reread, sample_sheet
+from dashboard.controls import layout, tables, widgets
+from dashboard.controls.reading import family_menu, reread, role_editor, sample_sheet, subject_menu
 from dashboard.controls.widgets import Change, action, bound, plain
 from dashboard.session.state import Session
 from dashboard.session.work import File
@@ -117,9 +117,9 @@ def _preview(session: Session) -> None:
     with preview:
         if session.reading and not session.refused:
             family_menu(session, *session.reading)
-        column_roles.show(session)
+        role_editor(session)
         if session.reading and not session.refused:
-            subject.menu(session, *session.reading)
+            subject_menu(session, *session.reading)
     with notes.container(height=400 if len(said) > 8 else "content", key="scrolls"):
         st.markdown("**What reading skipped or changed**")
         about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []

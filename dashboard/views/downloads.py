@@ -5,13 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard.charts.comparison_figures import all_figures
-from dashboard.charts.figure import Figure
 from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, bound, plain
-from dashboard.export import images, report, spreadsheets
+from dashboard.export import report, spreadsheets
 from dashboard.session.state import Session
-from pca_core import Comparison, Fit, InputError, compare
+from pca_core import Fit, InputError
 from pca_core.saving.scripts.python import python_script
 from pca_core.saving.scripts.r import r_script
 from pca_core.saving.scripts.source import cleaned_csv, file_name, stem
@@ -100,30 +98,6 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
         st.caption("For a Dask table, these files hold the rows of its sample.")
 
 
-def _slide(figure: Figure, save: Callable[[images.Image], str | bytes]) -> str | bytes:
-    return save(images.slide(figure))
-
-
-def _charts(session: Session, c: Comparison | None) -> None:
-    if c is None:
-        return
-    lines = session.choices.lines
-    figures = all_figures(c, sides.color_of(session), session.choices.axes, lines)
-    for i, figure in enumerate(figures, 1):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(plain(figure.title), width=320)
-            download(
-                "SVG",
-                partial(_slide, figure, images.Image.svg),
-                f"{stem(session.data)}-chart-{i}.svg",
-            )
-            download(
-                "PNG",
-                partial(_slide, figure, images.Image.png),
-                f"{stem(session.data)}-chart-{i}.png",
-            )
-
-
 def _code(session: Session, fits: dict[str, Fit]) -> None:
     side = session.choices.side
     if side not in fits:
@@ -188,11 +162,9 @@ def _saved(session: Session) -> None:
 
 
 def show(session: Session, fits: dict[str, Fit]) -> None:
-    c = compare(*fits.values()) if len(fits) == 2 else None
     views = {
         "Report": partial(_report, session),
         "Tables": partial(_tables, session, fits),
-        "Other charts": partial(_charts, session, c),
         "Code": partial(_code, session, fits),
         "Saved analysis and link": partial(_saved, session),
     }

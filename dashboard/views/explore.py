@@ -6,8 +6,8 @@ from itertools import chain
 import streamlit as st
 
 from dashboard.charts.colors import Color
+from dashboard.charts.inference_plots import specification_curve
 from dashboard.charts.small_multiples import shared_legend, thumbnail
-from dashboard.charts.specification_curve import specification_curve
 from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, bound, draw, plain
 from dashboard.session.state import Session
@@ -152,7 +152,7 @@ def show(session: Session) -> None:
         )
     session.count_tried(len(found.candidates))
     with st.container(gap="xsmall"):
-        widgets.answer(exploration.headline(found))
+        widgets.answer(exploration.search_headline(found))
         st.markdown(widgets.small(" ".join(exploration.advice(found))))
         if found.further:
             needed = max(found.further[1].components) + 1

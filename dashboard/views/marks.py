@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import streamlit as st
 
 from dashboard.controls import tables
-from dashboard.controls.widgets import action, bound, plain
+from dashboard.controls.widgets import action, bound
 from dashboard.session.state import Session
 from pca_core import Fit, InputError
-from pca_core.comparing import evidence, marked_rows
+from pca_core.comparing import evidence
 from pca_core.diagnostics.fixes import without_rows
 from pca_core.wording import count
 
@@ -22,7 +22,7 @@ def _search(session: Session) -> None:
             return
         tables_of_sides = dict.fromkeys(map(session.table, "AB"))
         found = [
-            n for data in tables_of_sides for n in marked_rows.rows_named(data, text, _MOST_FOUND)
+            n for data in tables_of_sides for n in evidence.rows_named(data, text, _MOST_FOUND)
         ]
         if not found:
             raise InputError(f"No row's name contains “{text}”.")
@@ -51,15 +51,6 @@ def show(session: Session, fits: Mapping[str, Fit]) -> None:
             return
         st.button(f"Exclude {count(len(marked), 'row')} from both sides", on_click=action(exclude))
         st.button("Clear the marks", on_click=action(session.view.mark, ()))
-    side, fitted = next(iter(fits.items()))
-    facts = marked_rows.apart(fitted, marked)
-    some = (
-        f" Of these, {facts.n_marked:,} are in {side}'s fit."
-        if facts.n_marked < len(marked)
-        else ""
-    )
-    st.markdown(
-        f"**Marked: {count(len(marked), 'row')}.**{some} {plain(marked_rows.in_words(facts))}"
-    )
+    st.markdown(f"**Marked: {count(len(marked), 'row')}.**")
     table = evidence.scores_of(fits, marked, session.choices.axes)
     tables.grid(table, height=min(len(table), 10) * 33 + 36)

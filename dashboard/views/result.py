@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.charts.figure import Figure
 from dashboard.charts.result_figure import SIZES, Size, result_caption, result_figure
-from dashboard.controls import drawing, layout, reshaping, scripts, sides, tables, widgets
+from dashboard.controls import drawing, layout, reading, sides, tables, widgets
 from dashboard.controls.drawing import style
 from dashboard.controls.widgets import bound, plain
 from dashboard.export.images import Image, image
@@ -81,7 +81,7 @@ def _words(session: Session, fitted: Fit, figure: Figure) -> None:
         "Methods": methods(fitted, session.color, choices.axes, session.analysis.n_examined),
     }
     for heading, text in texts.items():
-        scripts.copyable(heading, text)
+        widgets.copyable(heading, text)
 
 
 def _index(session: Session, fits: dict[str, Fit], side: str) -> None:
@@ -121,8 +121,8 @@ def _result(session: Session, fits: dict[str, Fit]) -> None:
 
 
 def show(session: Session) -> None:
-    if reshaping.awaits_shape(session):
-        reshaping.ask_for_shape(session)
+    if reading.awaits_shape(session):
+        reading.ask_for_shape(session)
         # A saved analysis can answer that question, so the downloads stay.
         fits = sides.fitted_sides(session)
     else:

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.charts.scenario_figures import (
+from dashboard.charts.comparison_figures import (
     ScenarioData,
     exhibit_figure,
     plot_options,
@@ -117,7 +117,7 @@ def _controls(session: Session, page: str, on: ScenarioData, settings: Settings)
 def _verdict(outcome: Outcome) -> None:
     """Write the headline and its lines, in rows that keep their height when a box is ticked."""
     extra = int(layout.width() < _ROOMY)
-    widgets.headline(outcome.headline, lines=2 + extra)
+    widgets.steady_answer(outcome.headline, lines=2 + extra)
     for lead, text in outcome.lines:
         with layout.steady_row((1 + extra) * _LINE_PIXELS, gap=None):
             st.markdown(f"**{lead}** {plain(text)}")

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.charts import bars, curves
-from dashboard.charts.distance_plot import distance_plot
+from dashboard.charts.inference_plots import distance_plot
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import action, draw, plain, tagged
 from dashboard.session.state import Session
@@ -160,7 +160,9 @@ def show(session: Session) -> None:
         widgets.answer(" ".join([*caveats(floor), "So there is no yardstick for sampling noise."]))
         return
     widgets.answer(
-        sampling_noise.headline(floor, compare(*fits.values()) if len(fits) == 2 else None)
+        sampling_noise.stability_headline(
+            floor, compare(*fits.values()) if len(fits) == 2 else None
+        )
     )
     if doubts := caveats(floor):
         say = st.warning if floor.distrusted else st.markdown

@@ -285,7 +285,7 @@ class Comparison:
     @property
     def summary(self) -> str:
         """The answer in plain sentences, then its figures."""
-        return f"{summary.headline(self.facts)} {self._details}"
+        return f"{summary.comparison_headline(self.facts)} {self._details}"
 
     @property
     def _details(self) -> str:
@@ -299,7 +299,7 @@ class Comparison:
         facts = self.facts
         sides = {"A": self.a, "B": self.b}
         table = pd.DataFrame({side: _overview(each) for side, each in sides.items()})
-        return card(summary.headline(facts), [self._details], table)
+        return card(summary.comparison_headline(facts), [self._details], table)
 
 
 def _joint_moments(a: Fit, size_a: int, b: Fit, size_b: int) -> Moments | None:

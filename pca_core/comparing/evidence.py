@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
-from pca_core.data.dataset import find_rows
+from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.names import unique_names
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.numerics.arrays import Array, sample_rows
@@ -151,6 +151,16 @@ def moved_most(c: Comparison, component: str, most: int = 10) -> pd.DataFrame:
     rise = ranks["A"] - ranks["B"]
     table = pd.DataFrame({"Rank in A": ranks["A"], "Rank in B": ranks["B"], "Places up": rise})
     return table.loc[rise[rise != 0].abs().nlargest(most).index]
+
+
+def rows_named(data: Dataset, text: str, most: int) -> list[str]:
+    """Return the name of the row called `text`, or else up to `most` names that contain it."""
+    if (key := data.origin.key) and text.isdigit():
+        text = f"{key} {text}"
+    if find_rows(data, [text])[0] >= 0:
+        return [text]
+    names = data.frame.index.astype(str)
+    return list(names[names.str.contains(text, case=False, regex=False)][:most])
 
 
 def scores_of(

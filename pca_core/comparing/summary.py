@@ -89,7 +89,7 @@ def first_that_fits(versions: Iterable[str]) -> str:
     return next(short, all_versions[-1])
 
 
-def headline(facts: Facts, clauses: Iterable[str] = ()) -> str:
+def comparison_headline(facts: Facts, clauses: Iterable[str] = ()) -> str:
     """Say what differs between the plots, and what did it. `clauses` go ahead of the usual ones."""
     if facts.picture is PictureChange.NO_SHARED_ROWS:
         return "The sides have no two rows in common, so their plots cannot be compared."

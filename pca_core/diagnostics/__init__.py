@@ -108,7 +108,7 @@ def diagnose(
     return sorted(findings, key=lambda finding: (round(matches[finding], 9), not finding.action))
 
 
-def headline(findings: Sequence[Finding]) -> str:
+def findings_headline(findings: Sequence[Finding]) -> str:
     """Sum up the cards of these findings, which are in the order that `diagnose` gives."""
     shown = worth_showing(findings)
     fixable = [finding for finding in shown if finding.action]

@@ -191,7 +191,7 @@ def _components(found: Search) -> tuple[int, ...]:
     return max((shown.components for shown in found.shown), key=len)
 
 
-def headline(found: Search) -> str:
+def search_headline(found: Search) -> str:
     if not found.shown:
         return _about_pictures(found)
     sentence = f"{_verdict(found)}."
@@ -415,5 +415,5 @@ def explore(
         table=_table(found),
         chance=found.chance,
         suggestion=None if found.suggested is None else found.candidates[found.suggested].recipe,
-        summary=" ".join([headline(found), *advice(found), *details(found)]),
+        summary=" ".join([search_headline(found), *advice(found), *details(found)]),
     )

@@ -20,7 +20,7 @@ _NAMED_ROWS = 4
 _NOTICEABLE = 0.01
 
 
-def headline(floor: NoiseFloor, c: Comparison | None) -> str:
+def stability_headline(floor: NoiseFloor, c: Comparison | None) -> str:
     """State the limits, and how the turn from A to B compares. The caveats must follow."""
     limits = (f"{at_most(limit)} in {side}" for side, limit in floor.limits.items())
     text = f"Resampling {floor.units} alone turns PC1 by up to {listing(limits)}."

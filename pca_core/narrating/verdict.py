@@ -113,6 +113,6 @@ def verdict(c: Comparison, color: str | None, components: tuple[int, int] = (0, 
             for lead in summary.openings(facts)
         )
     else:
-        headline = summary.headline(facts, clauses)
+        headline = summary.comparison_headline(facts, clauses)
     captions = {side: caption(fitted, color, components) for side, fitted in fits.items()}
     return Verdict(headline, captions, facts, sides)

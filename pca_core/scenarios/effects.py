@@ -77,14 +77,14 @@ def _flatter(c: Comparison) -> str:
     return f"the rows keep much the same order across, but {flatter} {shape}"
 
 
-def headline(c: Comparison, facts: Facts, equal_axes: bool, clauses: Sequence[str]) -> str:
+def scenario_headline(c: Comparison, facts: Facts, equal_axes: bool, clauses: Sequence[str]) -> str:
     """Say what differs between the two plots. `facts` are the comparison's, with its causes."""
     effect = effect_of(c, equal_axes)
     if effect is not Effect.RESHAPED:
         # In a flattened cloud, the room cannot see what became of the second axis.
         if equal_axes and facts.picture is PictureChange.SECOND_AXIS_DIFFERS and _is_flattened(c):
             clauses = [*clauses, _flatter(c)]
-        return summary.headline(facts, clauses)
+        return summary.comparison_headline(facts, clauses)
     clause = "the axes turn, and the cloud is stretched differently"
     if facts.picture is PictureChange.KEPT:
         clause = _flatter(c)

@@ -133,7 +133,9 @@ class Outcome:
             failed = "A" if "A" in self.sides.errors else "B"
             return self.experiment.nothing_left or f"{failed} cannot be fitted, so it has no plot."
         facts = self._facts(c)
-        return effects.headline(c, facts, self.scenario.equal_axes, self.scenario.clauses(facts))
+        return effects.scenario_headline(
+            c, facts, self.scenario.equal_axes, self.scenario.clauses(facts)
+        )
 
     @cached_property
     def explanation(self) -> str:

@@ -99,7 +99,7 @@ def test_rank_one_has_no_plane(petals):
 @pytest.mark.parametrize(("components", "lost"), [((2, 3), "PC4"), ((3, 4), "PC4 and PC5")])
 def test_a_missing_axis_is_named(wine, components, lost):
     facts = compared(wine, exclude_columns=list(wine)[3:]).facts_on(components)
-    assert words.headline(facts).endswith(f"only A has {lost}.")
+    assert words.comparison_headline(facts).endswith(f"only A has {lost}.")
 
 
 def test_the_strip_marks_the_step_that_did_most(iris):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
 
 from dashboard.charts.colors import Color
-from dashboard.charts.comparison_figures import all_figures
+from dashboard.charts.comparison_figures import WIDTH, spectra
 from dashboard.session import link
 from pca_core import Dataset, Recipe, compare, fit
 from pca_core.comparing.evidence import scores_of
@@ -78,7 +78,7 @@ def test_the_bootstrap_waits_until_details_is_opened(monkeypatch):
 def test_the_spectra_are_uncentered_after_each_step_and_in_the_colors_of_the_dots():
     data = example("spectra")
     c = compare(fit(data), fit(data, Recipe(steps=[SNV()], scale="standard")))
-    figures = [f for f in all_figures(c, Color(c.a.data, "protein")) if "The rows" in f.title]
+    figures = spectra(c, Color(c.a.data, "protein"), WIDTH)
     assert [figure.title.removeprefix("The rows of ") for figure in figures] == [
         "A and B: As read",
         "B: SNV",

@@ -8,7 +8,7 @@ import pytest
 
 import pca_core as pc
 from dashboard.cli import main
-from dashboard.controls.column_roles import summary
+from dashboard.controls.reading import column_summary
 from pca_core.saving.analysis import Analysis, dumps
 from tests.pages import App
 from tests.reading.test_columns import MAXQUANT, SAMPLES, assert_holds, measure, proteins
@@ -40,7 +40,7 @@ def test_the_report_warns_of_the_shape_before_its_verdict(tmp_path, few_resample
 
 def test_each_column_has_its_role_gaps_and_range():
     data = pc.read_table(io.StringIO("who,*kind*,x,y\nAl,a,1.5,2\nBo,b,,7\nCy,a,4000,1\n"))
-    assert summary(data, list(data.roles)).to_numpy().tolist() == [
+    assert column_summary(data, list(data.roles)).to_numpy().tolist() == [
         ["who", "Row name", 0, "Al, Bo, Cy"],
         ["*kind*", "Groups", 0, "a, b"],
         ["x", "Measurement", 1, "1.5 to 4,000"],

@@ -15,8 +15,9 @@ from PIL import Image
 from sklearn.decomposition import PCA
 
 from dashboard.charts.colors import Color
-from dashboard.charts.comparison_figures import all_figures
+from dashboard.charts.comparison_figures import WIDTH, supporting_figures
 from dashboard.charts.curves import weight_curves
+from dashboard.charts.result_figure import SIZES, result_figure
 from dashboard.cli import main
 from dashboard.export import images, rendering, report, spreadsheets
 from pca_core import Dataset, Recipe, compare, fit
@@ -131,14 +132,18 @@ def test_no_csv_cell_is_a_formula_and_negative_numbers_stay_numbers(odd, export)
     assert "'=1+1" in cells and any(isinstance(cell, float) and cell < 0 for cell in cells)
 
 
+def on_slide(figure):
+    return images.image(figure.standalone(WIDTH), SIZES["slide"])
+
+
 def test_charts_save_at_slide_size_with_names_as_typed(odd):
     data = Dataset(odd)
-    figures = list(all_figures(compare(fit(data), fit(data, STANDARD)), Color(data, "@label")))
-    text = " ".join(
-        " ".join(ElementTree.fromstring(images.slide(f).svg()).itertext()) for f in figures
-    )
+    c = compare(fit(data), fit(data, STANDARD))
+    figures = [result_figure(Choices(b=STANDARD, color="@label"), data)]
+    figures += supporting_figures(c, Color(data, "@label"), (0, 1))
+    text = " ".join(" ".join(ElementTree.fromstring(on_slide(f).svg()).itertext()) for f in figures)
     assert all(name in text for name in ODD_TEXT if "\n" not in name)
-    width, height = Image.open(io.BytesIO(images.slide(figures[0]).png())).size
+    width, height = Image.open(io.BytesIO(on_slide(figures[0]).png())).size
     assert width >= 1920 and 1.5 < width / height < 2
 
 
@@ -231,8 +236,8 @@ def test_the_command_names_a_missing_file(tmp_path):
 
 def test_a_control_character_in_a_label_gives_an_image(iris):
     data = Dataset(iris.assign(kind=["a\x01", "a\x02", "b\uffff"] * 50))
-    figure = next(all_figures(compare(fit(data), fit(data, STANDARD)), Color(data, "kind")))
-    image = images.slide(figure)
+    figure = result_figure(Choices(b=STANDARD, color="kind"), data)
+    image = on_slide(figure)
     assert "a␁" in image.svg() and "a␂" in image.svg()
     assert image.png().startswith(b"\x89PNG")
 

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 
 from pca_core import Dataset, Recipe, diagnose
 from pca_core.data.examples import example
-from pca_core.diagnostics import headline, passed_checks, worth_showing
+from pca_core.diagnostics import findings_headline, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words
 from pca_core.wording import spelled
 
@@ -262,7 +262,7 @@ def test_the_headline_counts_the_cards_that_say_so(key, recipe):
     findings = diagnose(example(key), recipe)
     cards = [effect_in_words(each) if each.action else "" for each in worth_showing(findings)]
     changing = [card.startswith("The picture changes") for card in cards]
-    text = headline(findings)
+    text = findings_headline(findings)
     assert changing == sorted(changing, reverse=True)
     assert ("Fixing" in text or "its fix changes" in text) == any(changing)
     if len(cards) > 1:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pca_core import Dataset, Recipe, diagnose, explore, fit, separation
-from pca_core.diagnostics import find, headline, worth_showing
+from pca_core.diagnostics import find, findings_headline, worth_showing
 from pca_core.diagnostics.finding import why_no_fix
 from pca_core.narrating.caution import caution
 from pca_core.steps import Detected, Fill, Log
@@ -40,7 +40,7 @@ def test_a_fix_that_loses_most_rows_is_not_offered(base):
     assert finding.fix(STANDARD) == STANDARD
     assert finding.effect.b.n_rows == 60
     assert "would leave 20 of 60 rows" in why_no_fix(finding)
-    assert headline([finding]) == "1 finding to keep in mind, with no fix to offer."
+    assert findings_headline([finding]) == "1 finding to keep in mind, with no fix to offer."
 
 
 def test_a_fix_that_cannot_be_fitted_is_not_offered():

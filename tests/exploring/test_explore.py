@@ -12,7 +12,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from pca_core import Dataset, InputError, Recipe, compare, explore, fit, separation
 from pca_core.data.examples import example
-from pca_core.exploring.exploration import headline
+from pca_core.exploring.exploration import search_headline
 from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import _best_by_chance, _separations, search
 from pca_core.steps import Log, RegressOut
@@ -151,7 +151,7 @@ def test_questions_without_an_answer_get_a_sentence(iris):
     [("wine", "cultivar", 2), ("wine", "cultivar", 5), ("wine", "hue", 2), ("counts", "batch", 2)],
 )
 def test_a_headline_has_at_most_30_words_and_two_figures(key, show, size):
-    said = headline(search(example(key), Recipe(), show, None, size))
+    said = search_headline(search(example(key), Recipe(), show, None, size))
     assert len(said.split()) <= 30
     assert 1 <= len(re.findall(r"\b\d+", said)) <= 2
     assert "clarity" not in explore(example(key), show=show, n_components=size).summary

@@ -8,7 +8,7 @@ import pyreadstat
 import pytest
 
 import pca_core as pc
-from pca_core.comparing.marked_rows import rows_named
+from pca_core.comparing.evidence import rows_named
 from pca_core.reading import read_second, read_source
 from pca_core.reading.options import Decisions, ReadOptions
 

@@ -1,24 +1,29 @@
-"""A specification curve: the recipes by separation, over a grid of the steps that each has."""
+"""Explore's specification curve, and the plot of unusual rows: Hotelling's T² against Q."""
 
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
-from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, Figure, source, template
+from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, SIDE_COLORS, Figure, source, template
 from dashboard.charts.lettering import short_names
 from pca_core.exploring.exploration import statistic
 from pca_core.exploring.search import Search
 from pca_core.inference.separation import Grade, figure_in_words, grade_in_words, subject_of
+from pca_core.inference.unusual_rows import Distances
+from pca_core.numerics.arrays import sample_rows
 
-_NAME_LENGTH = 21
+_STEP_NAME_LENGTH = 21
 # The steps' names take up to this many pixels of the width.
 _NAMES_WIDTH = 160
 _SHOW, _HIDE = GROUP_COLORS[:2]
 
+_ROW_NAME_LENGTH = 22
+
 
 @template
-def _spec(width: int, title: str) -> Any:
+def _curve_spec(width: int, title: str) -> Any:
     rank = alt.X("rank:O").axis(None)
     y = alt.Y("shown:Q").scale(domain=[0, 1], padding=8).axis(title=title, tickCount=5)
     recipes = source("recipes").encode(rank)
@@ -83,7 +88,7 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
         ],
         columns=["rank", "step"],
     )
-    steps["step"] = steps["step"].map(short_names(steps["step"], _NAME_LENGTH))
+    steps["step"] = steps["step"].map(short_names(steps["step"], _STEP_NAME_LENGTH))
     first = found.shown[0]
     caption = (
         f"Circles: the higher, the more a recipe shows {first.by.name}; solid where "
@@ -100,7 +105,62 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
     chance = pd.DataFrame({"share": [found.chance or 0], "text": f"Chance: {found.chance:.2f}"})
     return Figure(
         "Every recipe, clearest first",
-        _spec(width - _NAMES_WIDTH - 70, statistic(first)),
+        _curve_spec(width - _NAMES_WIDTH - 70, statistic(first)),
         {"recipes": recipes, "steps": steps, "chance": chance},
         caption=f"{caption} Below are its steps. Click a recipe.",
+    )
+
+
+@template
+def _distance_spec(color: str) -> Any:
+    x = alt.X(
+        "t2:Q",
+        title="Far out within the kept components (T²)",
+        axis=alt.Axis(format=",.6~g", tickCount=6),
+    )
+    y = alt.Y("q:Q", title="Far off them (Q)", axis=alt.Axis(format=",.6~g", tickCount=5))
+    points = source().mark_point(
+        color=color,
+        size=45,
+        filled=True,
+        shape=alt.ExprRef("datum.flagged ? 'diamond' : 'circle'"),
+        opacity=alt.ExprRef("datum.flagged ? 1 : 0.4"),
+    )
+    limits = source("limits").mark_rule(color=INK, strokeDash=[4, 3])
+    return alt.layer(
+        points.encode(x, y, tooltip=alt.Tooltip("row:N", title="Row")).add_params(
+            alt.selection_point(name="row", fields=["row"], toggle=False)
+        ),
+        limits.encode(x="t2:Q"),
+        limits.encode(y="q:Q"),
+        source()
+        .transform_filter("datum.chosen")
+        .mark_text(align=alt.ExprRef("scale('x', datum.t2) > width / 2 ? 'right' : 'left'"), dy=-12)
+        .encode(x, y, text="short:N"),
+    )
+
+
+def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
+    excess = result.excess
+    outer = np.append(np.argsort(-excess.to_numpy())[:200], excess.index.get_loc(chosen))
+    some = np.union1d(sample_rows(len(excess), 600), outer)
+    table = result.table.iloc[some]
+    rows = table.assign(
+        row=table.index.astype(str),
+        flagged=excess.iloc[some] > 1,
+        chosen=table.index.isin([chosen]),
+    ).reset_index(drop=True)
+    rows["short"] = rows["row"].map(short_names(rows["row"], _ROW_NAME_LENGTH))
+    limits = pd.DataFrame({"t2": [result.t2_limit], "q": [result.q_limit]}, dtype=float)
+    caption = (
+        f"Drawn: a sample of {len(some):,} rows, with the most unusual."
+        if (len(some) < len(excess))
+        else ""
+    )
+    return Figure(
+        "Unusual rows",
+        _distance_spec(SIDE_COLORS[side]),
+        {"rows": rows, "limits": limits},
+        220,
+        caption,
     )
