@@ -1,4 +1,13 @@
-"""A file as people save it -> Dataset."""
+"""Reads a file, as people and programs save it, into a `Dataset`.
+
+The bytes become rows of cells (`delimited`, `binary_files`). Among those, `header` finds the column
+names, `cells` reads the numbers, and `table` assembles a frame; `frames` runs these stages, with
+`transposing` where the samples are in columns. Then `columns` chooses the measurements, `shape`
+pivots, `samples` joins a sample sheet, and `roles` sets IDs, times and codes aside as labels.
+
+Each stage writes a note on whatever it skips or reinterprets. The thresholds of the guesses are
+conventions, not statistical tests: tests/reading holds the files that each must tell apart.
+"""
 
 import hashlib
 import io
@@ -7,7 +16,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, cast
 
 import pandas as pd
 
@@ -29,6 +38,7 @@ Source = Path | bytes
 
 
 def _opener(source: Source) -> Opener:
+    """Return a function that opens the file anew, since reading passes over it several times."""
     if isinstance(source, bytes):
         return partial(io.BytesIO, source)
 
@@ -50,7 +60,8 @@ def _read_sample_sheet(source: Source, name: str) -> pd.DataFrame:
         raise InputError(f"The sample sheet {name} cannot be read. {error}") from None
 
 
-def _read_in_parts(path: Path, name: str, options: ReadOptions, with_sheet: bool) -> Dataset:
+def _read_parquet_folder(path: Path, name: str, options: ReadOptions, with_sheet: bool) -> Dataset:
+    """Read a folder of Parquet files, or a pattern for them, as a Dask table."""
     if options.transpose or options.pivot or with_sheet:
         raise InputError(
             "Transposing, pivoting and a sample sheet cannot run on a Parquet folder. Open a "
@@ -88,10 +99,11 @@ def _layout(read: Read) -> dict[str, Any]:
 def _read_as_written(
     source: Source, name: str, options: ReadOptions, samples: tuple[Source, str] | None = None
 ) -> Dataset:
+    """Read a file with the given options, and without guessing roles or a subject."""
     if isinstance(source, Path) and (
         source.is_dir() or (not source.exists() and set(str(source)) & set("*?"))
     ):
-        return _read_in_parts(source, name, options, samples is not None)
+        return _read_parquet_folder(source, name, options, samples is not None)
 
     sheet = _read_sample_sheet(*samples) if samples else None
     in_sheet = set() if sheet is None else texts_in(sheet)
@@ -100,15 +112,21 @@ def _read_as_written(
         frame = with_columns(head, options, in_sheet).frame
         return sheet is not None and names_only_columns(sheet, frame)
 
-    may_turn = sheet is not None and not (options.transpose or options.pivot)
-    turn_if = sheet_names_columns if may_turn else None
+    may_transpose = sheet is not None and not (options.transpose or options.pivot)
+    transpose_if = sheet_names_columns if may_transpose else None
 
     def read_as(transpose: bool) -> Read:
         turned = replace(options, transpose=transpose)
-        read = read_file(_opener(source), name, turned, in_sheet=in_sheet, turn_if=turn_if)
+        read = read_file(
+            _opener(source), name, turned, in_sheet=in_sheet, transpose_if=transpose_if
+        )
         if options.pivot:
             read = pivoted(read, options.pivot)
-        return read if transpose or read.turned_for_sheet else with_columns(read, options, in_sheet)
+        return (
+            read
+            if transpose or read.transposed_for_sheet
+            else with_columns(read, options, in_sheet)
+        )
 
     read = read_as(options.transpose)
     if samples and sheet is not None:
@@ -178,6 +196,7 @@ def read_second(first: Dataset, options: ReadOptions, source: Source, name: str)
 
 
 def _source_of(file: Any, argument: str) -> tuple[Source, str]:
+    """Return the path or the bytes of a file that a caller gave, and the file's name."""
     if isinstance(file, str | os.PathLike):
         return Path(file), Path(file).name
     if not hasattr(file, "read"):
@@ -263,7 +282,7 @@ def read_table(
 
 
 def sheets_of(source: Source) -> list[str]:
-    """A workbook's sheets; none for any other file."""
+    """Return the names of a workbook's sheets; none for any other file."""
     if isinstance(source, Path) and not source.is_file():
         return []
     with _opener(source)() as stream:
@@ -276,8 +295,5 @@ def digest_of(source: Source) -> str | None:
         return hashlib.sha256(source).hexdigest()
     if not source.is_file():
         return None
-    digest = hashlib.sha256()
     with _opener(source)() as stream:
-        while block := stream.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()

@@ -1,4 +1,13 @@
-"""Workbooks, and Parquet, Stata and SPSS files."""
+"""Reads workbooks, and Parquet, Stata and SPSS files.
+
+Native libraries expand these in a child process, which is stopped if it takes too much memory or
+time. A few hundred bytes can stand for gigabytes of cells, in more ways than can be foreseen, and a
+native library that runs out of memory ends its whole process. So the cost is not predicted, but
+watched: unlike the system's own limits, that works alike on Linux, macOS and Windows.
+
+The child is a new interpreter that runs `native` and talks through pipes. `multiprocessing` would
+either fork a server's threads or run the caller's script again.
+"""
 
 import datetime
 import io
@@ -29,21 +38,14 @@ from pca_core.reading.header import HEAD_ROWS, Row
 from pca_core.reading.table import are_names
 from pca_core.wording import count, listing
 
-# Expands a file in a child process, which is stopped if it takes too much memory or time.
-#
-# A few hundred bytes can stand for gigabytes of cells, in more ways than can be foreseen, and a
-# native library that runs out of memory ends its whole process. So the cost is not predicted, but
-# watched: unlike the system's own limits, that works alike on Linux, macOS and Windows.
-#
-# The child is a new interpreter that talks through pipes. `multiprocessing` would either fork a
-# server's threads or run the caller's script again.
+# The child process.
 
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_CHECKS = 0.01
 
 
-class Unreadable(Exception):
+class _Unreadable(Exception):
     """The library rejected the file. The message is the library's own."""
 
 
@@ -54,6 +56,7 @@ def _exchange(requests: IO[bytes], answers: IO[bytes], call: object) -> Any:
 
 
 def _watched(call: object, file_size: int, cells: int) -> Any:
+    """Send a call to a new child process, and check its memory and time until it answers."""
     command = [sys.executable, "-P", native.__file__]
     pipe = subprocess.PIPE
     with (
@@ -74,7 +77,7 @@ def _watched(call: object, file_size: int, cells: int) -> Any:
             child.kill()
 
 
-def guarded(function: Callable[..., T], content: bytes, *arguments: object, cells: int = 0) -> T:
+def _guarded(function: Callable[..., T], content: bytes, *arguments: object, cells: int = 0) -> T:
     """Return `function(content, *arguments)`, for a function of `native` and a file's content.
 
     `cells` is the size that the file declares for its table, if it does. A file that passes the
@@ -89,7 +92,7 @@ def guarded(function: Callable[..., T], content: bytes, *arguments: object, cell
             "table and long texts that repeat, or save the table as CSV."
         ) from None
     if error is not None:
-        raise Unreadable(error)
+        raise _Unreadable(error)
     return cast(T, result)
 
 
@@ -107,6 +110,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _put(cells: list[list[Any]], address: bytes, text: str) -> None:
+    """Write a text into the cell at an address such as B7, if the sheet has that cell."""
     letters = address.rstrip(b"0123456789")
     row, column = int(address[len(letters) :]) - 1, _column_number(letters) - 1
     if 0 <= row < len(cells) and column < len(cells[row]):
@@ -149,21 +153,21 @@ def _clear_uncalculated(cells: list[list[Any]], xml: bytes, stale: bool) -> list
 
 
 def _hidden_note(xml: bytes, height: int, width: int) -> list[str]:
+    """Return a note on the sheet's hidden rows and columns, if it has any."""
     rows = 0
     columns = 0
     for tag, text in re.findall(rb'<(?:\w+:)?(row|col)( [^>]*hidden="(?:1|true)"[^>]*)>', xml):
-        places = {
-            name: int(value) for name, value in re.findall(rb' (r|min|max)="(\d{1,9})"', text)
-        }
+        span = {name: int(value) for name, value in re.findall(rb' (r|min|max)="(\d{1,9})"', text)}
         if tag == b"row":
-            rows += places.get(b"r", 0) <= height
+            rows += span.get(b"r", 0) <= height
         else:
-            columns += max(min(places.get(b"max", 0), width) - places.get(b"min", 1) + 1, 0)
+            columns += max(min(span.get(b"max", 0), width) - span.get(b"min", 1) + 1, 0)
     hidden = [count(n, f"hidden {noun}") for n, noun in ((rows, "row"), (columns, "column")) if n]
     return [f"The sheet has {listing(hidden)}, read like the rest."] if hidden else []
 
 
 def _text(value: Any, decimal: str) -> str:
+    """Write a workbook's value as a CSV file with this decimal mark would hold it."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", decimal)
     if isinstance(value, datetime.datetime):
@@ -184,7 +188,7 @@ def read_sheet(
     """
     content = stream.read()
     try:
-        sheets = guarded(native.worksheets, content, HEAD_ROWS if sheet is None else 0)
+        sheets = _guarded(native.worksheets, content, HEAD_ROWS if sheet is None else 0)
         names = list(sheets)
         if sheet is None:
             ranks = {name: (visible, _numbers_in(head)) for name, (visible, head) in sheets.items()}
@@ -193,8 +197,8 @@ def read_sheet(
             raise InputError(
                 f"There is no sheet named {sheet}. The sheets are {listing(names, 12)}."
             )
-        cells, xml, book_xml = guarded(native.worksheet, content, sheet)
-    except Unreadable as error:
+        cells, xml, book_xml = _guarded(native.worksheet, content, sheet)
+    except _Unreadable as error:
         raise InputError(
             f"The workbook cannot be opened ({error}). It may be damaged, be locked with a "
             "password, or have stray cells far from the table. Open it in a spreadsheet "
@@ -231,8 +235,8 @@ def sheet_names(stream: IO[bytes]) -> list[str]:
     if (start := stream.read(4)) not in WORKBOOK_STARTS:
         return []
     try:
-        return guarded(native.sheet_names, start + stream.read())
-    except (InputError, Unreadable):
+        return _guarded(native.sheet_names, start + stream.read())
+    except (InputError, _Unreadable):
         return []
 
 
@@ -258,7 +262,7 @@ _NO_ANSWER = re.compile(
 
 
 def _dates(values: Array, display_format: str) -> Array | None:
-    """The dates that numbers stand for, or None if their format is not a date's."""
+    """Return the dates that numbers stand for, or None if their format is not a date's."""
 
     def after(epoch: str, counts: Array, unit: str) -> Array:
         return np.asarray(np.datetime64(epoch) + counts.astype(f"timedelta64[{unit}]"), "M8[us]")
@@ -278,7 +282,7 @@ def _dates(values: Array, display_format: str) -> Array | None:
 
 
 def _answers(words: Mapping[Any, str]) -> dict[float, str]:
-    """The value labels in the order of their codes, without those such as 9 for Don't know."""
+    """Return the value labels by rising code, without those such as 9 for Don't know."""
     codes = sorted(
         code for code in words if not isinstance(code, str) and not _NO_ANSWER.search(words[code])
     )
@@ -286,7 +290,7 @@ def _answers(words: Mapping[Any, str]) -> dict[float, str]:
 
 
 def _is_rating(answers: Mapping[float, str], measure: str, n_questions: int) -> bool:
-    """Whether codes are ratings. `n_questions` variables have the same answers.
+    """Return whether codes are ratings. `n_questions` variables have the same answers.
 
     Stata declares no level of measurement, and SPSS fills in "nominal" or "scale" unasked, so only
     "ordinal" settles it.
@@ -342,19 +346,19 @@ def _apply_value_labels(
     return notes
 
 
-def read_statistical(
+def _read_statistical(
     stream: IO[bytes],
     kind: str,
     is_label: Callable[[str], bool],
     encoding: str | None,
     notes: list[str],
 ) -> pd.DataFrame:
-    """Read a file of the `kind` Stata or SPSS. Its declared missing values are gaps."""
+    """Read a file of the `kind` Stata or SPSS, with its missing values and dates."""
     content = stream.read()
     try:
         frame: pd.DataFrame
-        frame, about = guarded(native.statistical, content, kind, encoding)
-    except Unreadable as error:
+        frame, about = _guarded(native.statistical, content, kind, encoding)
+    except _Unreadable as error:
         raise InputError(
             f"The {kind} file is damaged, or in another encoding ({error}). Save it again, or set "
             "the encoding."
@@ -380,7 +384,10 @@ _SPSS = re.compile(rb"\$FL[23]@\(#\)")
 
 
 def _with_distinct_labels(table: pa.Table, is_label: Callable[[str], bool]) -> pa.Table:
-    """Turn integer labels with gaps into text: as floats in pandas, long IDs would merge."""
+    """Turn integer labels into text where pandas would merge distinct values.
+
+    It holds integers with missing values as floats, which round long IDs.
+    """
     for j, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
         if is_label(name) and pa.types.is_integer(cells.type) and cells.null_count:
             as_floats = cells.cast(pa.float64(), safe=False)
@@ -414,7 +421,7 @@ def _read_parquet(stream: IO[bytes], is_label: Callable[[str], bool]) -> pd.Data
         check_cells(declared.num_rows, declared.num_columns)
         stream.seek(0)
         cells = declared.num_rows * declared.num_columns
-        table = pa.ipc.open_stream(guarded(native.parquet, stream.read(), cells=cells)).read_all()
+        table = pa.ipc.open_stream(_guarded(native.parquet, stream.read(), cells=cells)).read_all()
         check_room(table.get_total_buffer_size())
         chunks = (chunk for column in table.columns for chunk in column.chunks)
         check_text(sum(map(_category_bytes, chunks)), stream.tell())
@@ -423,7 +430,7 @@ def _read_parquet(stream: IO[bytes], is_label: Callable[[str], bool]) -> pd.Data
         )
     except InputError:
         raise
-    except (Unreadable, pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+    except (_Unreadable, pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The Parquet file is damaged ({error}). Export it again.") from None
 
 
@@ -438,9 +445,9 @@ def read_typed(
     if start.startswith(_PARQUET) and (start[4:5] == b"\x15" or end == _PARQUET):
         frame = _read_parquet(stream, is_label)
     elif _STATA.match(start):
-        frame = read_statistical(stream, "Stata", is_label, encoding, notes)
+        frame = _read_statistical(stream, "Stata", is_label, encoding, notes)
     elif _SPSS.match(start):
-        frame = read_statistical(stream, "SPSS", is_label, encoding, notes)
+        frame = _read_statistical(stream, "SPSS", is_label, encoding, notes)
     else:
         return None
     if frame.shape[1] > MANY_COLUMNS:

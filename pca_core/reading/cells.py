@@ -1,4 +1,9 @@
-"""Cells as people write numbers, and one note for each kind of thing that reading did to them."""
+"""Reads columns of text cells as numbers, in the notations that people use.
+
+A cell may have thousands separators, a decimal comma, a currency, a unit or a detection limit. A
+column whose cells are mostly numbers is numeric, and its other cells are missing values. Any other
+column is a label. `cell_notes` reports both.
+"""
 
 import re
 import unicodedata
@@ -15,11 +20,11 @@ import pyarrow.compute as arrow
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.wording import count, listing
 
-# These mean a gap to everyone, and get no note.
+# These mean a missing value to everyone, and get no note.
 MISSING_MARKERS = ("", "NA", "NaN", "nan")
 # A number that can be neither a code with leading zeros nor a date of eight digits.
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,6}|[1-9]\d{8,}|\d*\.\d+)([eE][-+]?\d+)?")
-_GAP = re.compile(r"(?i)|n[/.]?[ad]\.?|nan|null|none|missing|<na>|[-–—?.*]+|#[\w/]+[!?]?|\\n")
+_MISSING = re.compile(r"(?i)|n[/.]?[ad]\.?|nan|null|none|missing|<na>|[-–—?.*]+|#[\w/]+[!?]?|\\n")
 _MONEY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|SEK|NOK|DKK|INR)"
 _CELL = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<money>{_MONEY})? ?(?P<late>[-+]?)"
@@ -33,26 +38,28 @@ _NOTATION = {
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "\u2010": "-", "’": "'", "\u200b": "", "\ufeff": ""}
 )
-BELOW = re.compile(r"(?i)(?:<=?|≤) ?(?P<limit>.+)|b\.?d\.?l\.?|below (the )?(lod|loq|detection.*)")
-_BAND = re.compile(r"\d[\d.,]*( ?([-–]|to) ?\d[\d.,]*|\+)( ?[^\W\d]+)?")
+_BELOW_LIMIT = re.compile(
+    r"(?i)(?:<=?|≤) ?(?P<limit>.+)|b\.?d\.?l\.?|below (the )?(lod|loq|detection.*)"
+)
+_RANGE = re.compile(r"\d[\d.,]*( ?([-–]|to) ?\d[\d.,]*|\+)( ?[^\W\d]+)?")
 _NUMBERED_NAME = re.compile(r"\d+[^\W\d]*")
-# Other gaps, such as "none" and "-", can name a group.
+# Other markers of a missing value, such as "none" and "-", can name a group.
 _NOT_AVAILABLE = re.compile(r"(?i)n[/.]?a\.?|nan|null|<na>|\.|#[\w/]+[!?]?|\\n")
 _LONGEST_NUMBER = 60
 _MOST_DOSES = 12
-_LEAST_SHARE_OF_BANDS = 0.1
+_LEAST_SHARE_OF_RANGES = 0.1
 _EXACT_INTEGERS = 2**53
 MARKS = {".": "point", ",": "comma"}
-_EXAMPLES = 3
-BELOW_A_LIMIT = "for being below a detection limit"
+_EXAMPLES_IN_NOTE = 3
 
 
 def is_missing(cell: str) -> bool:
-    return bool(_GAP.fullmatch(cell))
+    """Return whether a cell is empty, or marks a missing value, as n/a and #DIV/0! do."""
+    return bool(_MISSING.fullmatch(cell))
 
 
 def _split(cell: str) -> tuple[str, str, str, str] | None:
-    """A cell's sign, digits, exponent and unit."""
+    """Return a cell's sign, digits, exponent and unit, or None if it is no number."""
     if len(cell) > _LONGEST_NUMBER:
         return None
     if not cell.isascii():
@@ -77,7 +84,7 @@ def _split(cell: str) -> tuple[str, str, str, str] | None:
 
 
 def parse(cell: str, decimal: str) -> tuple[float, str] | None:
-    """A cell's value and its unit, if it is a number under this decimal mark."""
+    """Return a cell's value and unit, or None if it is no number under this decimal mark."""
     parts = _split(cell)
     if not parts or not _NOTATION[decimal].fullmatch(parts[1]):
         return None
@@ -86,7 +93,7 @@ def parse(cell: str, decimal: str) -> tuple[float, str] | None:
 
 
 def value_of(cell: str) -> float | None:
-    """A cell's value under whichever decimal mark it allows."""
+    """Return a cell's value under whichever decimal mark it allows, or None for text."""
     if len(cell) <= _LONGEST_NUMBER and cell.isascii() and PLAIN_NUMBER.fullmatch(cell):
         return float(cell)
     found = parse(cell, ".") or parse(cell, ",")
@@ -103,7 +110,10 @@ def is_currency(unit: str) -> bool:
 
 
 def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], str]:
-    """How many cells allow just one decimal mark, and a cell that means two different numbers."""
+    """Count, for each decimal mark, the cells that are numbers under that mark alone.
+
+    Also return the first ambiguous cell, such as 1,234, or an empty text if there is none.
+    """
     votes = Counter[str]()
     doubtful = ""
     for cell in cells:
@@ -120,7 +130,7 @@ def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], str]:
 
 
 def choose_decimal(columns: Iterable[Iterable[str]], separator: str) -> tuple[str, list[str]]:
-    """One decimal mark for the whole file, with a note if it was a guess."""
+    """Return the decimal mark of a whole file, and a note if it is a comma or in doubt."""
     votes = Counter[str]()
     doubtful = ""
     for cells in islice(columns, 500):
@@ -143,10 +153,15 @@ def choose_decimal(columns: Iterable[Iterable[str]], separator: str) -> tuple[st
 
 @dataclass
 class Column:
-    """A column after reading. `numbers` is None for a label, and `why` may say why it is one.
+    """A column's cells, and what they were read as.
 
-    `words` locates the cells that became gaps. `n_below` values under a limit were read `below_as`.
-    A label that `may_name` the rows does not look like a measurement that failed to be read.
+    `numbers` is None for a label. If the label resembles numbers, `why` gives the reason for a
+    note, which labels of one `why_kind` share. A label `may_name` the rows unless it looks like a
+    measurement that could not be read.
+
+    `words` has the positions of the texts that became missing values. `n_below` values under a
+    detection limit were read as `below_as`. The column is `plain` if any CSV reader would find the
+    same numbers in it.
     """
 
     name: str
@@ -162,7 +177,8 @@ class Column:
     below_as: str = ""
 
 
-def _is_code(name: str, some: list[str]) -> str:
+def _why_codes(name: str, some: list[str]) -> str:
+    """Return why a column of digits holds codes or dates, or an empty text if it does not."""
     if not some or not all(cell.isascii() and cell.isdigit() for cell in some):
         return ""
     if padded := [cell for cell in some if cell[0] == "0" and len(cell) > 1]:
@@ -171,9 +187,9 @@ def _is_code(name: str, some: list[str]) -> str:
     return "its values are dates" if dated and re.search("(?i)dat|day|time", name) else ""
 
 
-def limit_of(cell: str, decimal: str) -> tuple[float, str] | None:
-    """The limit and its unit, for a cell such as `<0.5`."""
-    below = BELOW.fullmatch(cell)
+def _limit_of(cell: str, decimal: str) -> tuple[float, str] | None:
+    """Return the detection limit and its unit, for a cell such as `<0.5`."""
+    below = _BELOW_LIMIT.fullmatch(cell)
     return parse(below["limit"], decimal) if below and below["limit"] else None
 
 
@@ -185,7 +201,7 @@ def read_with_limits(
         return read_column(name, cells, decimal)
     texts = {}
     for text in cells.filter(arrow.match_substring_regex(cells, "^[<≤]")).unique().to_pylist():
-        if limit := limit_of(text, decimal):
+        if limit := _limit_of(text, decimal):
             texts[text] = f"{repr(share * limit[0]).replace('.', decimal)} {limit[1]}".strip()
     if not texts:
         return read_column(name, cells, decimal)
@@ -200,12 +216,13 @@ def read_with_limits(
 
 
 def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
+    """Read a column as numbers or as a label, by Arrow's fast conversion if that succeeds."""
     if cells.type == pa.float64():
         return Column(name, cells, cells.to_numpy())
     present = arrow.if_else(arrow.is_in(cells, pa.array(MISSING_MARKERS)), None, cells)
     filled = present.drop_null()
     some = filled.take(sample_rows(len(filled), 300)).to_pylist()
-    if why := _is_code(name, some):
+    if why := _why_codes(name, some):
         return Column(name, cells, why=why, may_name="leading zeros" in why)
     if decimal == "." or not arrow.any(arrow.match_substring(filled, ".")).as_py():
         try:
@@ -220,7 +237,7 @@ def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
 
 
 def merges(column: Column) -> bool:
-    """Whether cells that differ as text, such as 1.1 and 1.10, are the same as numbers."""
+    """Return whether cells that differ as text, such as 1.1 and 1.10, are equal as numbers."""
     if column.numbers is None or column.cells.type != pa.string():
         return False
     texts = {"" if is_missing(text) else text for text in column.cells.unique().to_pylist()}
@@ -240,22 +257,27 @@ def read_label(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
 
 
 def _why_groups(numbers: Counter[str], others: Counter[str], with_unit: bool) -> str:
-    """Why a column's texts name groups, as Control does beside 10 mg; empty if they do not."""
-    bands = Counter({text: n for text, n in others.items() if _BAND.fullmatch(text)})
-    if bands.total() >= max(2, _LEAST_SHARE_OF_BANDS * (numbers + others).total()):
-        return f"it holds ranges, such as “{next(iter(bands))}”"
+    """Return why a column's texts name groups, or an empty text if they do not.
+
+    Ranges such as 18-65 do, and so does a recurring word among a few doses, such as Control beside
+    10 mg. `numbers` and `others` count the cells that are numbers, and the rest.
+    """
+    ranges = Counter({text: n for text, n in others.items() if _RANGE.fullmatch(text)})
+    if ranges.total() >= max(2, _LEAST_SHARE_OF_RANGES * (numbers + others).total()):
+        return f"it holds ranges, such as “{next(iter(ranges))}”"
     if not numbers or len(numbers) > min(_MOST_DOSES, numbers.total() / 2):
         return ""
     # Without a unit, a rare word among a few numbers is more likely an answer that was refused.
     fewest = 2 if with_unit else max(2, 0.75 * float(np.median(list(numbers.values()))))
     for text, n in others.most_common():
         is_word = not is_missing(text) or (with_unit and text.lower() == "none")
-        if n >= fewest and is_word and not BELOW.fullmatch(text) and value_of(text) is None:
+        if n >= fewest and is_word and not _BELOW_LIMIT.fullmatch(text) and value_of(text) is None:
             return f"it names groups, such as “{text}” and “{next(iter(numbers))}”"
     return ""
 
 
 def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -> Column:
+    """Read a column whose cells have units, words or other notation among the numbers."""
     encoded = present.fill_null("").combine_chunks().dictionary_encode()
     texts = encoded.dictionary.to_pylist()
     codes = encoded.indices.to_numpy()
@@ -283,7 +305,7 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
             if value_of(example) is not None
             else f"most of its cells, such as “{example}”, are not numbers"
         )
-        if BELOW.fullmatch(example):
+        if _BELOW_LIMIT.fullmatch(example):
             column.why_kind = "limit"
             column.why = f"most of its cells, such as “{example}”, are below a detection limit"
         return column
@@ -318,24 +340,27 @@ def plain_numbers_at_once(
 
     On a wide table, this is far faster than looking at one column after another.
     """
-    places = [j for j, cells in enumerate(columns) if cells.type == pa.string() and j not in spared]
-    if not places:
+    positions = [
+        j for j, cells in enumerate(columns) if cells.type == pa.string() and j not in spared
+    ]
+    if not positions:
         return columns
     cells = pa.chunked_array(
-        [chunk for j in places for chunk in columns[j].chunks], pa.string()
+        [chunk for j in positions for chunk in columns[j].chunks], pa.string()
     ).combine_chunks()
     plain = arrow.match_substring_regex(cells, f"^(?:{PLAIN_NUMBER.pattern})$")
     numbers = arrow.if_else(plain, cells, None).cast(pa.float64())
     size = len(columns[0])
     converted = list(columns)
     for k in np.flatnonzero(
-        plain.to_numpy(zero_copy_only=False).reshape(len(places), size).all(axis=1)
+        plain.to_numpy(zero_copy_only=False).reshape(len(positions), size).all(axis=1)
     ).tolist():
-        converted[places[k]] = pa.chunked_array([numbers[k * size : (k + 1) * size]])
+        converted[positions[k]] = pa.chunked_array([numbers[k * size : (k + 1) * size]])
     return converted
 
 
-def _as_labels(columns: Sequence[Column]) -> list[str]:
+def _label_notes(columns: Sequence[Column]) -> list[str]:
+    """Return one note for each kind of reason for which columns became labels."""
     by_kind: dict[str, list[Column]] = {}
     for column in columns:
         if column.why:
@@ -353,24 +378,24 @@ def _as_labels(columns: Sequence[Column]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Gaps:
-    """The cells of one column that were read as missing, by their places among the rows kept."""
+class _MissingCells:
+    """The texts of one column that were read as missing, and their positions among the rows."""
 
     column: str
     rows: Array
     texts: list[str]
 
 
-def _gap_note(found: Sequence[_Gaps], index: pd.Index, reason: str) -> str:
-    total = sum(len(gaps.rows) for gaps in found)
+def _missing_note(found: Sequence[_MissingCells], index: pd.Index, reason: str) -> str:
+    total = sum(len(missing.rows) for missing in found)
     examples = [
-        f"“{text[:40]}” in row {index[row]}" + (f" of {gaps.column}" if len(found) > 1 else "")
-        for gaps in found[:_EXAMPLES]
+        f"“{text[:40]}” in row {index[row]}" + (f" of {missing.column}" if len(found) > 1 else "")
+        for missing in found[:_EXAMPLES_IN_NOTE]
         for text, row in islice(
-            zip(gaps.texts, gaps.rows, strict=True), max(_EXAMPLES // len(found), 1)
+            zip(missing.texts, missing.rows, strict=True), max(_EXAMPLES_IN_NOTE // len(found), 1)
         )
     ]
-    where = listing(gaps.column for gaps in found)
+    where = listing(missing.column for missing in found)
     return f"In {where}, {count(total, 'cell')} read as missing {reason}: {', '.join(examples)}."
 
 
@@ -379,36 +404,48 @@ def cell_notes(columns: Sequence[Column], keep: Array, index: pd.Index, decimal:
 
     `keep` marks the cells' rows that are in the table, and `index` names those.
     """
-    places = np.cumsum(keep) - 1
-    below: list[_Gaps] = []
-    others: list[_Gaps] = []
+    positions = np.cumsum(keep) - 1
+    below: list[_MissingCells] = []
+    others: list[_MissingCells] = []
     for column in columns:
         words = np.array([at for at in column.words if keep[at]], int)
         if not len(words):
             continue
         texts = column.cells.take(words).to_pylist()
-        is_below = np.array([bool(BELOW.fullmatch(text)) for text in texts])
+        is_below = np.array([bool(_BELOW_LIMIT.fullmatch(text)) for text in texts])
         for found, which in ((below, is_below), (others, ~is_below)):
             if which.any():
-                found.append(_Gaps(column.name, places[words[which]], list(compress(texts, which))))
-    notes = _as_labels(columns)
+                found.append(
+                    _MissingCells(
+                        column.name, positions[words[which]], list(compress(texts, which))
+                    )
+                )
+    notes = _label_notes(columns)
     if others:
-        other_unit = any(parse(text, decimal) for gaps in others for text in gaps.texts[:_EXAMPLES])
+        other_unit = any(
+            parse(text, decimal) for missing in others for text in missing.texts[:_EXAMPLES_IN_NOTE]
+        )
         reason = (
             "for being in another unit, or no number" if other_unit else "for not being a number"
         )
-        notes.append(_gap_note(others, index, reason))
+        notes.append(_missing_note(others, index, reason))
     if below:
-        if any(limit_of(text, decimal) for gaps in below for text in gaps.texts[:_EXAMPLES]):
+        if any(
+            _limit_of(text, decimal)
+            for missing in below
+            for text in missing.texts[:_EXAMPLES_IN_NOTE]
+        ):
             advice = (
                 "To keep them, read them as half the limit or as the limit "
                 '(below_limit="half" or "limit").'
             )
         else:
             advice = (
-                "They give no number, so fill the gaps with half the minimum to keep their rows."
+                "They give no number, so fill the missing values with half the minimum to keep "
+                "their rows."
             )
-        notes.append(f"{_gap_note(below, index, BELOW_A_LIMIT)} {advice}")
+        note = _missing_note(below, index, "for being below a detection limit")
+        notes.append(f"{note} {advice}")
     if replaced := [column for column in columns if column.n_below]:
         total = count(sum(column.n_below for column in replaced), "value")
         notes.append(

@@ -17,7 +17,7 @@ from pca_core.reading.cells import value_of
 from pca_core.wording import count, listing
 
 EVERY = "*"
-_FEWEST_ALONE = 3
+_FEWEST_IN_ONLY_FAMILY = 3
 _SEPARATORS = " _.:-"
 _BOUNDARY = re.compile(f"[{_SEPARATORS}]+")
 # The shared part has to name a measure: ctl_1, ctl_2, ko_1 and ko_2 are four samples, not two
@@ -63,19 +63,23 @@ def _rank(text: str) -> int:
 
 
 def _is_of_measure(word: str) -> bool:
+    """Return whether a word belongs to a measure's name, and not to a sample's."""
     return bool(_rank(word) or _NORMALIZED.search(word) or _QUALIFIER.fullmatch(word))
 
 
 def _splits(name: str) -> Iterator[tuple[str, str]]:
-    """Yield a measure's pattern and a sample, cut where the words for the measure end."""
+    """Yield each way to split a column name into a family's pattern and a sample's name.
+
+    `LFQ intensity A` gives `LFQ intensity *` and `A`.
+    """
     words = _BOUNDARY.split(name)
-    for k, gap in enumerate(_BOUNDARY.finditer(name)):
-        start, end = name[: gap.start()], name[gap.end() :]
+    for k, boundary in enumerate(_BOUNDARY.finditer(name)):
+        start, end = name[: boundary.start()], name[boundary.end() :]
         sides = _is_of_measure(words[k]), _is_of_measure(words[k + 1])
         if sides == (True, False) and _rank(start) and not _rank(end):
-            yield f"{start}{gap[0]}*", end
+            yield f"{start}{boundary[0]}*", end
         if sides == (False, True) and _rank(end) and not _rank(start):
-            yield f"*{gap[0]}{end}", start
+            yield f"*{boundary[0]}{end}", start
 
 
 def find_families(names: Sequence[str]) -> dict[str, list[str]]:
@@ -101,13 +105,14 @@ def find_families(names: Sequence[str]) -> dict[str, list[str]]:
             if sample in shared
             or shared.isdisjoint({*sample.rsplit(" ", 1), *sample.split(" ", 1)})
         }
-        alone = not shared and len(own) >= _FEWEST_ALONE and 2 * len(own) > len(names)
+        alone = not shared and len(own) >= _FEWEST_IN_ONLY_FAMILY and 2 * len(own) > len(names)
         if alone or len(shared.intersection(own)) > 1:
             families[pattern] = list(own.values())
     return families
 
 
 def _matching(pattern: str, numeric: Sequence[str]) -> list[str]:
+    """Return the numeric columns that match a pattern, and refuse one that matches none."""
     # Brackets stand for themselves, as in `Mass [kDa] *`.
     literal = pattern.replace("[", "[[]")
     if found := [name for name in numeric if fnmatchcase(name, literal)]:
@@ -129,6 +134,7 @@ def _without_shared_part(pattern: str, names: Sequence[str]) -> dict[str, str]:
 
 
 def _listed(wanted: Sequence[str], numeric: Sequence[str], texts: Sequence[str]) -> list[str]:
+    """Return the wanted columns in the file's order, and refuse any that is absent or text."""
     asked = set(wanted)
     if words := [name for name in texts if name in asked]:
         raise InputError(
@@ -146,22 +152,22 @@ def select(
     numeric: Sequence[str],
     texts: Sequence[str],
     wanted: str | Sequence[str] | None,
-    turned: bool,
+    transposed: bool,
     in_sheet: Collection[str] = (),
 ) -> Selection | None:
     """Choose among the `numeric` columns. None means that there is nothing to choose.
 
-    Families are sought only where the columns are samples: the table is being `turned`, or one of
-    its `texts` names genes or their like. `in_sheet` has the texts of a sample sheet.
+    Families are sought only where the columns are samples: the table is being `transposed`, or one
+    of its `texts` names genes or their like. `in_sheet` has the texts of a sample sheet.
     """
     if wanted == EVERY:
         return None
     of_genes = any(GENE_HEADING.fullmatch(t) or _ANALYTE_HEADING.fullmatch(t) for t in texts)
-    families = find_families(numeric) if turned or of_genes else {}
+    families = find_families(numeric) if transposed or of_genes else {}
     if wanted is not None and wanted not in families:
         if isinstance(wanted, str):
             taken = _matching(wanted, numeric)
-            names = _without_shared_part(wanted if turned else EVERY, taken)
+            names = _without_shared_part(wanted if transposed else EVERY, taken)
         else:
             names = {name: name for name in _listed(wanted, numeric, texts)}
         note = f"Took {count(len(names), 'column')} of numbers, as asked: {listing(names)}."

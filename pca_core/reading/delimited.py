@@ -1,4 +1,4 @@
-"""Delimited text, plain or in a gzip or zip file -> rows of cells."""
+"""Splits delimited text, plain or in a gzip or zip file, into rows of cells."""
 
 import codecs
 import csv
@@ -32,6 +32,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 
 @dataclass
 class Text:
+    """A file of delimited text. `skip` counts the lines before the table, such as `sep=;`."""
+
     open: Opener
     encoding: str
     separator: str = ","
@@ -47,7 +49,7 @@ class Text:
         return [f"The text was read as {name}. If names look garbled, set the encoding."]
 
     def is_plain(self) -> bool:
-        """Whether the start is CSV that needs no option and no trimming."""
+        """Return whether the start is CSV that needs no option and no trimming."""
         usual = self.separator == "," and self.encoding in ("utf-8", "ascii") and not self.skip
         with self.open() as stream:
             return usual and not re.search(
@@ -87,9 +89,9 @@ class Text:
     def columns(
         self, layout: Layout, head: list[Row], decimal: str | None, as_text: Collection[int]
     ) -> list[pa.ChunkedArray] | None:
-        """The body through Arrow's fast parser, or None if its rows need a closer look.
+        """Return the data's columns from Arrow's fast parser, or None if the rows are irregular.
 
-        The columns at the places `as_text` are never parsed as numbers.
+        The columns at the positions `as_text` are never parsed as numbers.
         """
         sample = [row.cells for row in head if row.line >= layout.first_line and row.filled][:30]
         if self.separator == " " or any(len(cells) != layout.width for cells in sample):
@@ -122,7 +124,7 @@ class Text:
         return None
 
     def _parse(self, layout: Layout, types: dict[str, pa.DataType]) -> pa.Table:
-        """The columns in `types`, which names them by their place."""
+        """Parse the data with Arrow. `types` names the columns by their positions."""
         with self.open() as stream:
             return pyarrow.csv.read_csv(
                 stream,
@@ -154,13 +156,16 @@ def _check_size(opener: Opener) -> None:
 
 
 def _is_text(decoded: str) -> bool:
-    """UTF-16 taken for another encoding has NULs, and another taken for UTF-16 has no lines."""
+    """Return whether bytes were decoded in a plausible encoding.
+
+    UTF-16 read as another encoding has NULs, and another encoding read as UTF-16 has no lines.
+    """
     has_lines = "\n" in decoded or "\r" in decoded
     return "\0" not in decoded[:65_536] and (has_lines or decoded.isascii())
 
 
 def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
-    """The encoding, detected unless it is given, and the start of the text."""
+    """Return the encoding, which is detected unless it is given, and the start of the text."""
     if encoding is None:
         possible = charset_normalizer.from_bytes(
             raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
@@ -185,6 +190,7 @@ def _detect_separator(sample: str) -> str:
 
 
 def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Text:
+    """Return a file as `Text`, detecting its encoding and separator unless they are given."""
     _check_size(opener)
     with opener() as stream:
         encoding, start = _decode(stream.read(), encoding)
@@ -207,12 +213,13 @@ def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Te
 
 # A table inside a gzip or zip file.
 
-_CHUNK = 2**22
+_BYTES_UNPACKED_AT_ONCE = 2**22
 # A workbook is a zip file too, and holds one of these.
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 
 def _member(archive: zipfile.ZipFile) -> str:
+    """Return the name of an archive's only file, ignoring hidden ones."""
     names = [
         name
         for name in archive.namelist()
@@ -227,8 +234,11 @@ def _member(archive: zipfile.ZipFile) -> str:
 
 
 def _within_limit(stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    """The size that an archive declares cannot be trusted, so it is measured before it is kept."""
-    while stream.read(_CHUNK):
+    """Return an archive's unpacked content, unless it is too large.
+
+    The size that an archive declares cannot be trusted, so it is measured before anything is kept.
+    """
+    while stream.read(_BYTES_UNPACKED_AT_ONCE):
         if stream.tell() > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. "
@@ -240,7 +250,7 @@ def _within_limit(stream: IO[bytes] | gzip.GzipFile) -> bytes:
 
 
 def unpacked(opener: Opener) -> Opener | None:
-    """What the archive holds; None for any other file."""
+    """Return an opener for the file in a gzip or zip archive; None for any other file."""
     with opener() as stream:
         start = stream.read(4)
         stream.seek(0)

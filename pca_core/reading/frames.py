@@ -1,4 +1,4 @@
-"""A file of any kind -> a frame, with notes on what was skipped or changed."""
+"""Reads a file of any kind into a frame, with notes on what was skipped or changed."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -30,27 +30,29 @@ from pca_core.reading.columns import Selection, narrowed, select
 from pca_core.reading.delimited import Opener, Text, open_text, unpacked
 from pca_core.reading.header import HEAD_ROWS, ROW_NAME_HEADINGS, Layout, Row, find_layout
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
-from pca_core.reading.turning import (
-    TURNED,
+from pca_core.reading.transposing import (
+    TRANSPOSED_NOTE,
     plain_numbers,
-    plan_turning,
+    plan_transposition,
     table_rows,
     texts_at,
-    turned_frame,
+    transposed_frame,
 )
 
-_MOST_AT_ONCE = 20_000_000
+# Wide tables of up to this many cells are converted to numbers in one piece.
+_MOST_CELLS_AT_ONCE = 20_000_000
 # A transposed table's header, decimal mark and summary rows are judged by its first features.
-_JUDGED_FEATURES = MANY_COLUMNS + 100
+_FEATURES_READ_AS_CELLS = MANY_COLUMNS + 100
 _SHARES_OF_LIMIT = {"half": 0.5, "limit": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
 class Read:
-    """A file is `plain` if any CSV reader would find the same frame in it.
+    """A file's table as a frame, the notes on reading it, and how its cells were found.
 
-    `labels` are numeric columns that came from elsewhere to describe the rows. `sheet` is the
-    sheet of a workbook that was read. `left_out` and `flagged` are as in `Origin`.
+    The file is `plain` if any CSV reader would find the same frame in it. `labels` are numeric
+    columns that describe the rows, such as a sample sheet's. `sheet` is the workbook's sheet that
+    was read. `left_out` and `flagged` are as in `Transposition`.
     """
 
     frame: pd.DataFrame
@@ -59,7 +61,7 @@ class Read:
     labels: tuple[str, ...] = ()
     selection: Selection | None = None
     decimal: str = "."
-    turned_for_sheet: bool = False
+    transposed_for_sheet: bool = False
     sheet: str | None = None
     header_row: int | None = None
     separator: str | None = None
@@ -77,7 +79,10 @@ def _read_cells(
     notes: list[str],
     separator: str = "",
 ) -> Read:
-    """Read rows of cells. `text` is given if they are its rows as they stand."""
+    """Find the header among rows of cells, and read the columns below it.
+
+    If `text` is the file that has exactly these rows, a long one goes through Arrow's fast parser.
+    """
     header_row = None if options.transpose else options.header_row
     head: list[Row] = []
     for row in islice(rows, HEAD_ROWS + (header_row or 0)):
@@ -116,7 +121,7 @@ def _read_cells(
         )
         decimal, guess = choose_decimal(samples, separator)
         notes += guess
-    if len(cells) > MANY_COLUMNS and len(cells) * size < _MOST_AT_ONCE and decimal == ".":
+    if len(cells) > MANY_COLUMNS and len(cells) * size < _MOST_CELLS_AT_ONCE and decimal == ".":
         cells = plain_numbers_at_once(cells, {0, *labels})
     read: Callable[..., Column] = read_column
     if share := _SHARES_OF_LIMIT.get(options.below_limit):
@@ -132,7 +137,7 @@ def _read_cells(
     return Read(frame, notes, plain, decimal=decimal, header_row=layout.header_row)
 
 
-def _read_turned(
+def _read_transposed(
     rows: Iterator[Row],
     text: Text | None,
     decimal: str | None,
@@ -141,27 +146,28 @@ def _read_turned(
     in_sheet: Collection[str],
     notes: list[str],
 ) -> Read:
-    """Split rows of cells into columns, as for an upright table, and read those as the rows.
+    """Read rows of cells as a table whose samples are in columns.
 
-    Rows of plain numbers need no judgment, so in a long table they are transposed as an array.
+    The cells are transposed and then read as any others. In a long table, the rows that hold only
+    plain numbers are transposed as one array, which is far faster.
     """
     separator = text.separator if text else ""
 
-    def read(turned: Iterable[Sequence[str]], decimal: str | None) -> Read:
-        numbered = (Row(i, list(cells)) for i, cells in enumerate(turned, 1))
+    def read(transposed: Iterable[Sequence[str]], decimal: str | None) -> Read:
+        numbered = (Row(i, list(cells)) for i, cells in enumerate(transposed, 1))
         found = _read_cells(numbered, None, decimal, options, is_label, [*notes], separator)
         return replace(found, header_row=None)
 
     rows = (row for row in rows if row.filled and row.line >= (options.header_row or 0))
-    head = list(islice(rows, None if options.header_row == 0 else _JUDGED_FEATURES))
+    head = list(islice(rows, None if options.header_row == 0 else _FEATURES_READ_AS_CELLS))
     top = table_rows(head, notes)
-    notes.append(TURNED)
+    notes.append(TRANSPOSED_NOTE)
     body = [row for row in top if row.line > top[0].line]
     if not body or options.header_row == 0:
         return read(zip_longest(*(row.cells for row in top), fillvalue=""), decimal)
     heading = [""] * (len(top[0].cells) == len(top[1].cells) - 1) + top[0].cells
     layout = Layout(heading, body[0].line, len(heading), [])
-    long = len(head) == _JUDGED_FEATURES
+    long = len(head) == _FEATURES_READ_AS_CELLS
     cells = text.columns(layout, head, decimal, {0}) if text and long else None
     cells = cells or table.gather(chain(body, rows), layout)[0]
     filled = np.any([table.is_filled(column) for column in cells[1:]], axis=0)
@@ -169,9 +175,11 @@ def _read_turned(
     features, *columns = cells if keep.all() else (column.filter(keep) for column in cells)
     if any(column.type == pa.float64() for column in columns):
         decimal = "."
-    first = np.arange(min(len(features), _JUDGED_FEATURES))
+    first = np.arange(min(len(features), _FEATURES_READ_AS_CELLS))
     mark = decimal or choose_decimal((texts_at(c, first) for c in columns), separator)[0]
-    plan = plan_turning(features, heading[1:], columns, mark, options.columns, in_sheet, notes)
+    plan = plan_transposition(
+        features, heading[1:], columns, mark, options.columns, in_sheet, notes
+    )
     about = [row.cells + [""] * len(heading) for row in top if row.line < top[0].line]
 
     def read_rows(chosen: Array) -> Read:
@@ -223,19 +231,22 @@ def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) ->
     return replace(read, frame=frame, notes=notes, plain=False, labels=labels, selection=selection)
 
 
-def _head_says_turn(
+def _head_is_transposed(
     text: Text,
     options: ReadOptions,
     is_label: Callable[[str], bool],
-    turn_if: Callable[[Read], bool],
+    transpose_if: Callable[[Read], bool],
 ) -> bool:
-    """Ask `turn_if` about the first rows of a long text, which saves reading all of it twice."""
+    """Return whether `transpose_if` holds for the first rows of a long text.
+
+    That saves reading the whole text twice, once upright and once transposed.
+    """
     head = list(islice(text.rows(options.header_row), HEAD_ROWS + 1))
     if len(head) <= HEAD_ROWS:
         return False
     try:
         read = _read_cells(iter(head), None, options.decimal, options, is_label, [], text.separator)
-        return turn_if(read)
+        return transpose_if(read)
     except InputError:  # The whole table decides, and gives the message.
         return False
 
@@ -246,14 +257,14 @@ def read_file(
     options: ReadOptions,
     only_labels: bool = False,
     in_sheet: Collection[str] = (),
-    turn_if: Callable[[Read], bool] | None = None,
+    transpose_if: Callable[[Read], bool] | None = None,
 ) -> Read:
     """Read a file into a frame. A sample sheet has `only_labels`, and its texts are `in_sheet`.
 
-    A long text is also transposed if `turn_if` holds for its first rows.
+    A long text is also transposed if `transpose_if` holds for its first rows.
     """
     roles = options.labels if isinstance(options.labels, Mapping) else {}
-    # A label that is declared an amount is read as a measurement is: 10 mg is 10.
+    # A label that is declared continuous is read as a measurement is: 10 mg is 10.
     named = {name for name in options.labels if roles.get(name) != AMOUNT}
     named.update((options.pivot or ())[:2], [options.names] if options.names else [])
 
@@ -271,24 +282,28 @@ def read_file(
         if (frame := read_typed(stream, is_label, options.encoding, notes)) is not None:
             if not options.transpose:
                 return Read(frame, notes)
-            frame, plan = turned_frame(frame, options.columns, in_sheet, notes)
+            frame, plan = transposed_frame(frame, options.columns, in_sheet, notes)
             return Read(
                 frame, notes, selection=plan.selection, left_out=plan.left_out, flagged=plan.flagged
             )
         if start in WORKBOOK_STARTS:
             sheet, rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
             if options.transpose:
-                read = _read_turned(iter(rows), None, decimal, options, is_label, in_sheet, notes)
+                read = _read_transposed(
+                    iter(rows), None, decimal, options, is_label, in_sheet, notes
+                )
             else:
                 read = _read_cells(iter(rows), None, decimal, options, is_label, notes)
             return replace(read, sheet=sheet)
     text = open_text(opener, options.encoding, options.separator)
     notes += text.notes()
     lines = text.rows(options.header_row)
-    if options.transpose or (turn_if and _head_says_turn(text, options, is_label, turn_if)):
-        turned = replace(options, transpose=True)
-        read = _read_turned(lines, text, options.decimal, turned, is_label, in_sheet, notes)
-        return replace(read, turned_for_sheet=not options.transpose)
+    if options.transpose or (
+        transpose_if and _head_is_transposed(text, options, is_label, transpose_if)
+    ):
+        transposed = replace(options, transpose=True)
+        read = _read_transposed(lines, text, options.decimal, transposed, is_label, in_sheet, notes)
+        return replace(read, transposed_for_sheet=not options.transpose)
     read = _read_cells(lines, text, options.decimal, options, is_label, notes, text.separator)
     plain = read.plain and inner is None
     return replace(read, plain=plain, separator=text.separator, encoding=text.encoding)

@@ -1,4 +1,9 @@
-"""Finds the header and the first row of data among the first rows of a sheet."""
+"""Finds the header and the first row of data among the first rows of a sheet.
+
+Titles may stand above the header, units below it, and the header itself may be numbers, such as
+wavelengths. So each row is compared with the lower half of the first rows, which is taken to be
+data.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -16,7 +21,7 @@ from pca_core.wording import count
 HEAD_ROWS = 200
 # Over a first column, these mean that it holds the row names.
 ROW_NAME_HEADINGS = ("", "Unnamed: 0")
-_JUDGED_COLUMNS = 200
+_COLUMNS_CLASSIFIED = 200
 # In the first cell of a row under the header, these say that it describes the columns.
 _ABOUT_COLUMNS = re.compile(
     r"(?i)(units?|einheit|types?|roles?|meta|class|ignore|string|date(time)?):?"
@@ -32,13 +37,15 @@ def _shape(name: str) -> str:
 
 
 def is_like(name: str, others: Iterable[str]) -> bool:
-    """Whether a name is formed like one of the others."""
+    """Return whether a name has the same pattern of letters and digits as one of the others."""
     return _shape(name) in map(_shape, others)
 
 
 def is_footnote(cells: Sequence[str], names: Iterable[str]) -> bool:
-    """Whether a row is only a mark or a word, and a text beside it. `names` begin the data's
-    rows."""
+    """Return whether a row is a footnote: only a mark or a word, and a text beside it.
+
+    `names` are the first cells of rows of data, which a footnote's first cell does not resemble.
+    """
     if (
         len(cells) < 2
         or not (cells[0] and cells[1])
@@ -52,6 +59,8 @@ def is_footnote(cells: Sequence[str], names: Iterable[str]) -> bool:
 
 
 class Row(NamedTuple):
+    """The cells of one row, and its line in the file, counted from 1."""
+
     line: int
     cells: list[str]
 
@@ -61,7 +70,7 @@ class Row(NamedTuple):
 
     @property
     def is_remark(self) -> bool:
-        """Whether the line is marked as being about the table, and not part of it."""
+        """Return whether the line starts with !, which marks the metadata of a GEO series file."""
         return self.cells[0].startswith("!")
 
     @property
@@ -86,12 +95,17 @@ class Layout:
     header_row: int | None = None
 
 
-def typical(values: Sequence[int]) -> int:
+def mode(values: Sequence[int]) -> int:
+    """Return the most frequent value."""
     return Counter(values).most_common(1)[0][0]
 
 
-class _Judge:
-    """Tells data from headings by the columns that hold numbers further down."""
+class _RowClassifier:
+    """Tells rows of data from headings, by comparing them with the `lower` rows.
+
+    `numeric` has the positions of the columns that hold mostly numbers there, and `units` their
+    units. `full` is the median count of filled cells, and `names` has the rows' first cells.
+    """
 
     def __init__(self, rows: list[Row]) -> None:
         lower = rows[len(rows) // 2 :][:40]
@@ -103,17 +117,18 @@ class _Judge:
         words = Counter[int]()
         self.units = defaultdict[int, set[str]](set)
         for row in lower:
-            for j, cell in enumerate(row.cells[:_JUDGED_COLUMNS]):
+            for j, cell in enumerate(row.cells[:_COLUMNS_CLASSIFIED]):
                 if not is_missing(cell):
                     (words if value_of(cell) is None else numbers)[j] += 1
                     self.units[j].add(unit_of(cell))
         self.numeric = sorted(j for j in numbers if numbers[j] >= words[j])
 
     def cells(self, row: Row) -> list[str]:
+        """Return a row's cells in the numeric columns."""
         return [row.cells[j] for j in self.numeric if j < len(row.cells)]
 
     def _readings(self, row: Row) -> list[float | None]:
-        """The filled cells over numbers: a value, or None for a word or a unit such as 1000 t."""
+        """Return each filled numeric cell's value, or None for a word or a unit (1000 t)."""
         return [
             None
             if _MULTIPLE_OF_UNIT.fullmatch(cell) and unit_of(cell) not in self.units[j]
@@ -126,10 +141,14 @@ class _Judge:
         return [value for value in self._readings(row) if value is not None]
 
     def words(self, row: Row) -> int:
+        """Count a row's words in the numeric columns."""
         return self._readings(row).count(None)
 
     def names_like_quantities(self, row: Row) -> bool:
-        """Whether most cells are words or, as 3 Mo over rates, in a unit that the data lacks."""
+        """Return whether a row has names that look like quantities, such as 3 Mo over rates.
+
+        Most of its cells must be words, or have a unit that their column's data lacks.
+        """
         foreign = [
             # Accounts write a currency or % in their first row only.
             unit not in {"", "%", *self.units[j]} and not is_currency(unit)
@@ -144,7 +163,7 @@ class _Judge:
         return len(self.values(row)) >= max(self.words(row), 1) and 2 * row.filled > self.full
 
     def _numbered_like_data(self, row: Row) -> bool:
-        """Tell whether a row is named like the samples below it.
+        """Return whether a row is named like the samples below it.
 
         Plain words are all alike, so only a name with a digit shows that a row is a sample.
         """
@@ -152,12 +171,13 @@ class _Judge:
         return 0 not in self.numeric and any(map(str.isdigit, name)) and is_like(name, self.names)
 
     def _has_texts_of_data(self, row: Row, below: list[Row]) -> bool:
+        """Return whether a row's texts recur below it, or it is named like a sample."""
         texts = {(j, cell) for j, cell in enumerate(row.cells) if cell and j not in self.numeric}
         recurring = any(texts & set(enumerate(other.cells)) for other in below)
         return recurring or self._numbered_like_data(row)
 
     def is_sample(self, row: Row) -> bool:
-        """Whether a row is a sample in spite of its words, such as Control among doses."""
+        """Return whether a row is a sample in spite of its words, such as Control among doses."""
         if self._numbered_like_data(row):
             return True
         name = row.cells[0]
@@ -175,7 +195,7 @@ class _Judge:
         )
 
     def describes_columns(self, row: Row, after_another: bool) -> bool:
-        """Whether a row under the header gives units, types or roles, and is no sample."""
+        """Return whether a row under the header gives units, types or roles, and is no sample."""
         if not self.numeric or self.values(row) or self.is_sample(row):
             return False
         name = row.cells[0]
@@ -186,7 +206,7 @@ class _Judge:
         return dashes or (not named and (after_another or self.words(row) > 0))
 
     def is_axis(self, row: Row, below: list[Row]) -> bool:
-        """Whether a row of numbers names the columns, as wavelengths and years do."""
+        """Return whether a row of numbers names the columns, as wavelengths and years do."""
         if not below:
             return False
         if not row.cells[0] and row.filled == len(row.cells) - 1 and all(r.cells[0] for r in below):
@@ -210,36 +230,40 @@ class _Judge:
 
 
 def _is_even(values: list[float]) -> bool:
+    """Return whether three or more values rise or fall in steps of about one size."""
     steps = np.diff(values)
     return len(steps) > 1 and all(a * b > 0 and 0.8 < a / b < 1.25 for a, b in pairwise(steps))
 
 
-def _find_header(rows: list[Row], judge: _Judge) -> tuple[int | None, int]:
-    """The places of the header and of the first data row."""
-    if not judge.numeric:
+def _find_header(rows: list[Row], classifier: _RowClassifier) -> tuple[int | None, int]:
+    """Return the indexes of the header, or None without one, and of the first row of data."""
+    if not classifier.numeric:
         return 0, 1
     first = 0
     for first, row in enumerate(rows):
-        if judge.is_data(row):
+        if classifier.is_data(row):
             # Settings such as "Temperature,21" are numbers too, but a fuller heading follows them.
             above = {tuple(other.cells) for other in rows[:first]}
             titled = any(
-                judge.is_heading(other) and other.filled >= judge.full for other in rows[:first]
+                classifier.is_heading(other) and other.filled >= classifier.full
+                for other in rows[:first]
             )
             if titled or not any(
-                judge.is_heading(later)
-                and later.filled >= max(row.filled, judge.full)
-                and not judge.values(later)
+                classifier.is_heading(later)
+                and later.filled >= max(row.filled, classifier.full)
+                and not classifier.values(later)
                 and tuple(later.cells) not in above
                 for later in rows[first + 1 : first + 40]
             ):
                 break
     else:
         return 0, 1
-    headings = [i for i in range(first) if judge.is_heading(rows[i]) and not rows[i].is_remark][-4:]
-    headings[1:] = [i for i in headings[1:] if not judge.is_sample(rows[i])]
+    headings = [
+        i for i in range(first) if classifier.is_heading(rows[i]) and not rows[i].is_remark
+    ][-4:]
+    headings[1:] = [i for i in headings[1:] if not classifier.is_sample(rows[i])]
     full_heading = any(rows[i].filled >= rows[first].filled for i in headings)
-    if not full_heading and judge.is_axis(rows[first], rows[first + 1 : first + 21]):
+    if not full_heading and classifier.is_axis(rows[first], rows[first + 1 : first + 21]):
         return first, first + 1
     if not headings:
         return None, first
@@ -247,10 +271,10 @@ def _find_header(rows: list[Row], judge: _Judge) -> tuple[int | None, int]:
     return header, headings[-1] + 1
 
 
-def _past_descriptions(rows: list[Row], first: int, judge: _Judge) -> int:
-    """The place of the first row from `first` on that does not describe the columns."""
-    several_headings = first > 1 and all(map(judge.is_heading, rows[first - 2 : first]))
-    while first < len(rows) - 1 and judge.describes_columns(rows[first], several_headings):
+def _past_descriptions(rows: list[Row], first: int, classifier: _RowClassifier) -> int:
+    """Return the index of the first row from `first` on that does not describe the columns."""
+    several_headings = first > 1 and all(map(classifier.is_heading, rows[first - 2 : first]))
+    while first < len(rows) - 1 and classifier.describes_columns(rows[first], several_headings):
         several_headings = True
         first += 1
     return first
@@ -267,12 +291,13 @@ def _join_groups(groups: list[str], names: list[str]) -> list[str]:
     return joined
 
 
-def skipped(rows: list[Row], place: str) -> list[str]:
+def skipped(rows: list[Row], where: str) -> list[str]:
+    """Return a note that quotes the skipped rows, in a list that is empty if there are none."""
     if not rows:
         return []
     more = f" and {len(rows) - 2} more" if len(rows) > 2 else ""
-    shown = ", ".join(row.quoted for row in rows[:2])
-    return [f"Skipped {count(len(rows), 'row')} {place}: {shown}{more}."]
+    quoted = ", ".join(row.quoted for row in rows[:2])
+    return [f"Skipped {count(len(rows), 'row')} {where}: {quoted}{more}."]
 
 
 def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str], bool]) -> Layout:
@@ -283,10 +308,10 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
     rows = [row for row in head if row.filled]
     if not rows:
         raise InputError("The file is empty: it has no rows.")
-    judge = _Judge(rows)
+    classifier = _RowClassifier(rows)
     header: int | None
     if header_row is None:
-        header, first = _find_header(rows, judge)
+        header, first = _find_header(rows, classifier)
     elif header_row == 0:
         header = None
         first = 0
@@ -298,13 +323,13 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
             )
         first = header + 1
     if header is not None:
-        judge.labels = {j for j, name in enumerate(rows[header].cells) if is_label(name)}
-        first = next((i for i in range(header + 1, first) if judge.is_sample(rows[i])), first)
-        first = _past_descriptions(rows, first, judge)
+        classifier.labels = {j for j, name in enumerate(rows[header].cells) if is_label(name)}
+        first = next((i for i in range(header + 1, first) if classifier.is_sample(rows[i])), first)
+        first = _past_descriptions(rows, first, classifier)
     if first >= len(rows):
         raise InputError("The file has a header but no rows of data below it.")
 
-    width = typical(
+    width = mode(
         [len(row.cells) for row in rows[first:] if row.filled > 1] or [len(rows[first].cells)]
     )
     if header is None:
@@ -317,10 +342,12 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
     above = rows[:header]
     below = rows[header + 1 : first]
     notes = []
-    numbered = judge.is_data(rows[header]) and not judge.names_like_quantities(rows[header])
+    numbered = classifier.is_data(rows[header]) and not classifier.names_like_quantities(
+        rows[header]
+    )
     if header_row is None and numbered:
         notes.append(f"The numbers in row {rows[header].line} were taken as the header.")
-    over_numbers = judge.cells(rows[header])
+    over_numbers = classifier.cells(rows[header])
     line: int | None = rows[header].line
     unclear = len(set(over_numbers)) < len(over_numbers) or "" in over_numbers[1:]
     if (
@@ -336,7 +363,13 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
     notes += skipped(above, "above the header") + skipped(
         below, "of units or text below the header"
     )
-    if above and below and below[-1].filled == 1 and below[-1].cells[0] and 0 not in judge.numeric:
+    if (
+        above
+        and below
+        and below[-1].filled == 1
+        and below[-1].cells[0]
+        and 0 not in classifier.numeric
+    ):
         # pandas writes the name of the first column in a row of its own.
         names = [below[-1].cells[0], *names[1:]]
     if len(names) == width - 1 and any(

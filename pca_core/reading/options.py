@@ -1,7 +1,7 @@
 """How a file is to be read: what the user asks for, and what an earlier reading decided."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
@@ -14,7 +14,6 @@ from pca_core.arguments import (
     Names,
     Text,
     Whole,
-    changed_fields,
     check_fields,
     from_fields,
     refusal,
@@ -34,8 +33,6 @@ from pca_core.data.subjects import SubjectChoice
 from pca_core.reading.cells import MARKS
 from pca_core.reading.table import REPLICATE_PATTERNS
 
-# What reading decided about a table's columns and rows, so that it can be decided alike again.
-
 
 def _file_columns(data: Dataset, names: Collection[str]) -> list[str]:
     """Return the names without those of the labels that reading has made."""
@@ -51,15 +48,15 @@ def outline_of(data: Dataset) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Decisions(Mapping[str, Any]):
+class Decisions:
     """The outcome of every guess that is made once a file's cells are read.
 
-    They hold for a table with this `outline`, and not for the file transposed, say. `roles` has
-    each label's role, and every other numeric column is a measurement. `amounts` are the labels
-    that a regression takes as continuous, which a time or an ID may or may not be. The other
-    fields are as in `Dataset` and `Origin`.
+    A saved analysis records them, so that a later change to a guess cannot change its result. They
+    hold for a table with this `outline`, and not for the file transposed, say.
 
-    As a mapping, the record is its own JSON form: the fields that differ from their defaults.
+    `roles` has each label's role, and every other numeric column is a measurement. `amounts` are
+    the labels that a regression takes as continuous, which a time or an ID may or may not be. The
+    other fields are as in `Dataset` and `Origin`.
     """
 
     outline: Annotated[str, Text()]
@@ -91,28 +88,17 @@ class Decisions(Mapping[str, Any]):
             ordered=data.ordered or (None if data.axis else False),
         )
 
-    def __getitem__(self, name: str) -> Any:
-        return changed_fields(self)[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(changed_fields(self))
-
-    def __len__(self) -> int:
-        return len(changed_fields(self))
-
 
 @dataclass(frozen=True)
-class RecordedDecisions(Kind):
+class _RecordedDecisions(Kind):
     """`Decisions`, or their JSON form."""
 
     def checked(self, value: Any, name: str) -> Decisions:
         return value if isinstance(value, Decisions) else from_fields(Decisions, value, name)
 
 
-# How a file is to be read.
-
 _LAST_HEADER_ROW = 999_999
-BELOW_LIMIT = {"gap": "a gap", "half": "half the limit", "limit": "the limit"}
+BELOW_LIMIT = {"gap": "a missing value", "half": "half the limit", "limit": "the limit"}
 
 
 @dataclass(frozen=True)
@@ -154,13 +140,13 @@ class ReadOptions:
     ordered: Annotated[bool | None, Flag()] = None
     pivot: Annotated[Sequence[str] | None, _ThreeNames()] = None
     below_limit: Annotated[str, Choice(BELOW_LIMIT)] = "gap"
-    decided: Annotated[Decisions | None, RecordedDecisions()] = None
+    decided: Annotated[Decisions | None, _RecordedDecisions()] = None
 
     def __post_init__(self) -> None:
         check_fields(self, "The reading option ")
 
     def with_role(self, column: str, role: str) -> "ReadOptions":
-        """These options, with a role for a column in place of whatever it had."""
+        """Return these options with a new role for one column."""
         labels = roles_of(self.labels, [name for name in self.labels if name != column])
         measurements = [name for name in self.measurements if name != column]
         names = None if self.names == column else self.names

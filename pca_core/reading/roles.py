@@ -24,7 +24,7 @@ from pca_core.reading.options import Decisions, ReadOptions
 from pca_core.reading.table import best_names, group_pattern, names_from
 from pca_core.wording import count, listing
 
-# Tells where NA in a text label is a missing value, as R writes one, and where it is a place.
+# NA in a text label: a missing value, as R writes one, or the code of a region.
 
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "LATAM"})
 # The two-letter codes of ISO 3166, as each first letter with its second letters, and UK.
@@ -38,7 +38,7 @@ _COUNTRIES = frozenset(each[0] + last for each in _SECOND_LETTERS.split() for la
 _LEAST_SHARE_OF_COUNTRIES = 0.9
 
 
-def _holds_places(column: pd.Series) -> bool:
+def _holds_regions(column: pd.Series) -> bool:
     """Return whether the other values are codes beside which NA is North America or Namibia."""
     others = set(column.dropna().unique()) - {NA}
     countries = len(others & _COUNTRIES)
@@ -51,11 +51,11 @@ def labels_with_na(data: Dataset, spared: Collection[str]) -> list[str]:
     return [
         name
         for name, column in columns
-        if column.dtype == "str" and (column == NA).any() and not _holds_places(column)
+        if column.dtype == "str" and (column == NA).any() and not _holds_regions(column)
     ]
 
 
-# Guesses which numeric columns describe the rows, and are no measurements.
+# The roles of numeric columns.
 
 # The patterns match a whole name, as lowercase words with a space between them.
 _NUMBER = r"(no|nr|num|number|#)"
@@ -111,7 +111,7 @@ _SHORTEST_SERIES, _LONGEST_LABEL_SERIES = 3, 20
 _FEWEST_IN_PATTERN = 10
 _MOST_CODES = 30
 # Among thousands of genes, some are called BID or SEX. Labels stand at the table's edges.
-_WIDE, _EDGE = 500, 20
+_WIDE_TABLE, _COLUMNS_AT_EDGE = 500, 20
 _FEWEST_WAVELENGTHS = 30
 _WAVELENGTHS_PER_OUTCOME = 5
 # Excel's days from 1954 to 2064, and Unix seconds and milliseconds from 1973 to 2039.
@@ -126,7 +126,7 @@ _NOUNS = {
 
 @dataclass(frozen=True, eq=False)
 class _Column:
-    """A column's name in words, and its values without the gaps."""
+    """A column's name as lowercase words, and its values without the missing ones."""
 
     words: str
     values: Array
@@ -159,23 +159,23 @@ class _Column:
 
     @property
     def rises_evenly(self) -> bool:
-        """Whether it rises by one step, give or take the lengths of the months."""
+        """Return whether it rises by one step, give or take the lengths of the months."""
         return self.is_long and bool(0 < 0.85 * self.steps.max() <= self.steps.min())
 
     @property
     def is_balanced(self) -> bool:
-        """Whether several values each occur equally often, as in a design or a panel."""
+        """Return whether several values each occur equally often, as in a design or a panel."""
         return len(self.sizes) > 2 and self.sizes.min() == self.sizes.max() > 1
 
     @property
     def looks_like_keys(self) -> bool:
-        """Whether its values are distinct, balanced, or each in one run of rows."""
+        """Return whether its values are distinct, balanced, or each in one run of rows."""
         in_runs = np.count_nonzero(self.steps) + 1 == len(self.sizes)
         return len(self.sizes) > 2 and (in_runs or self.is_balanced)
 
     @property
     def counts_rows(self) -> bool:
-        """Whether it runs 1, 2, 3. A first column may start anywhere, and skip a few."""
+        """Return whether it runs 1, 2, 3. A first column may start anywhere, and skip a few."""
         if self.among_ranks or not self.is_long or self.steps.min() < 1:
             return False
         if self.is_first:
@@ -184,6 +184,7 @@ class _Column:
 
 
 def _is_time(column: _Column) -> bool:
+    """Return whether a column holds years, dates or times, by its name and its values."""
     if column.named(_YEAR) and column.is_whole and column.within(1500, 2100):
         return True
     if column.named(_QUANTITY):
@@ -226,7 +227,7 @@ def _role_of(column: _Column) -> str | None:
 
 
 def _outcomes(data: Dataset) -> list[str]:
-    """The few features that stand beside a spectrum."""
+    """Return the few features that stand beside a spectrum, such as an octane number."""
     along = data.numbers.numbered
     if len(along) < _FEWEST_WAVELENGTHS or not looks_ordered(np.array(list(along.values()))):
         return []
@@ -237,14 +238,14 @@ def _outcomes(data: Dataset) -> list[str]:
 def suggested_role(
     name: str, values: Array, is_first: bool = False, among_ranks: bool = False
 ) -> str | None:
-    """The role that a numeric column's name and values suggest; None for a measurement."""
+    """Return the role that a numeric column's name and values suggest; None for a measurement."""
     if _PHYSICAL_UNIT.search(name):
         return None
     return _role_of(_Column(in_words(name), values[~np.isnan(values)], is_first, among_ranks))
 
 
 def _ranks_rows(values: Array) -> bool:
-    """Whether these are the numbers from 1 to the count of rows, in another order."""
+    """Return whether these are the numbers from 1 to the count of rows, in another order."""
     if values.min() != 1 or values.max() != len(values) or np.all(np.diff(values) > 0):
         return False
     return len(np.unique(values)) == len(values)
@@ -262,10 +263,10 @@ def _series(names: Sequence[str]) -> list[list[str]]:
 
 @cached(1)
 def suggested_roles(data: Dataset) -> dict[str, str]:
-    """The features that look like IDs, times or codes, with those roles."""
+    """Map each feature that looks like an ID, a time or a code to that role."""
     names = data.features
-    if len(names) > _WIDE:
-        names = (*names[:_EDGE], *names[-_EDGE:])
+    if len(names) > _WIDE_TABLE:
+        names = (*names[:_COLUMNS_AT_EDGE], *names[-_COLUMNS_AT_EDGE:])
     columns = {
         name: data.numbers.frame[name].to_numpy(float, na_value=np.nan)
         for name in names
@@ -287,7 +288,7 @@ def suggested_roles(data: Dataset) -> dict[str, str]:
 
 
 def guess_roles(data: Dataset, options: ReadOptions) -> dict[str, str]:
-    """The roles of the features that are no measurements. Enough for a PCA always stay."""
+    """Map the features to set aside to their roles. At least two features always stay."""
     roles = {} if options.ordered is not None else dict.fromkeys(_outcomes(data), AMOUNT)
     roles |= suggested_roles(data)
     # Where too few would stay, a code or a time is a better measurement than an ID.

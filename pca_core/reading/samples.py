@@ -1,10 +1,15 @@
-"""Joins a sample sheet to a table, by name and never by position."""
+"""Joins a sample sheet to a table, by name and never by position.
+
+Tools change the names of samples: they add a folder or an ending, or R replaces their signs.
+`match` pairs two lists of names in spite of that.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, takewhile
+from itertools import combinations
+from os.path import commonprefix
 from typing import Any
 
 import pandas as pd
@@ -13,10 +18,10 @@ from pca_core.data.features import is_number_type
 from pca_core.data.names import BLANK, as_text, unique_names
 from pca_core.errors import InputError
 from pca_core.reading.frames import Read
-from pca_core.reading.turning import describing
+from pca_core.reading.transposing import annotation_columns
 from pca_core.wording import count, listing
 
-# Pairs two lists of sample names, also after the changes that tools make to names.
+# Matching names.
 
 
 def _without_folder(name: str) -> str:
@@ -55,11 +60,10 @@ class Matching:
 
 
 def _suffixes(names: Sequence[str]) -> Iterator[str]:
-    """The endings that all names share. None cuts a number in two, or 10 would match 1."""
-    ends = zip(*map(reversed, names), strict=False) if len(set(names)) > 1 else ()
-    shared = "".join(letters[0] for letters in takewhile(lambda each: len(set(each)) == 1, ends))[
-        ::-1
-    ]
+    """Yield the endings that all names share. None cuts a number in two, or 10 would match 1."""
+    if len(set(names)) < 2:
+        return
+    shared = commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071 (no paths)
     for start in range(len(shared)):
         suffix = shared[start:]
         if not (suffix[0].isdigit() and any(name[: -len(suffix)][-1:].isdigit() for name in names)):
@@ -69,7 +73,10 @@ def _suffixes(names: Sequence[str]) -> Iterator[str]:
 def _variants(
     left: list[str], right: list[str]
 ) -> Iterator[tuple[list[str], list[str], tuple[str, ...]]]:
-    """A suffix goes from one side only. Taking one from each would match 1-ctl with 1-trt."""
+    """Yield the two lists as they are, and then with a shared ending cut from one of them.
+
+    Cutting an ending from each would match 1-ctl with 1-trt.
+    """
     yield left, right, ()
     for suffix in _suffixes(left):
         yield [name.removesuffix(suffix) for name in left], right, (f"the ending “{suffix}”",)
@@ -78,7 +85,7 @@ def _variants(
 
 
 def match(left: Sequence[str], right: Sequence[str]) -> Matching:
-    """The one-to-one match that pairs most names, with the fewest changes."""
+    """Return the one-to-one matching that pairs the most names, with the fewest changes."""
     best = Matching((-1,) * len(left))
     distinct = len(set(left)), len(set(right))
     for size in range(len(_CHANGES) + 1):
@@ -89,8 +96,8 @@ def match(left: Sequence[str], right: Sequence[str]) -> Matching:
             for first, second, ending in _variants(*changed):
                 if (len(set(first)), len(set(second))) != distinct:
                     continue
-                place = {name: k for k, name in enumerate(second) if name}
-                found = Matching(tuple(place.get(name, -1) for name in first), (*changes, *ending))
+                index = {name: k for k, name in enumerate(second) if name}
+                found = Matching(tuple(index.get(name, -1) for name in first), (*changes, *ending))
                 if found.n_matched > best.n_matched:
                     best = found
             if best.n_matched == len(left):
@@ -98,24 +105,25 @@ def match(left: Sequence[str], right: Sequence[str]) -> Matching:
     return best
 
 
-# Joins a sample sheet to a table, by name and never by position.
+# The sample sheet.
 
-_JUDGED_COLUMNS = 12
+_COLUMNS_TRIED_AS_KEYS = 12
 # Only exact names are sought among more candidates than this many times the sheet's rows.
-_MANY = 50
+_MOST_NAMES_PER_SAMPLE = 50
 
 
 @dataclass(frozen=True, eq=False)
 class _Key:
-    """The sheet's `column` names the table's `names`: its columns if `turned`, or else its rows.
+    """The sheet's `column` that names the samples, and their `names` in the table.
 
-    `own_column` is the table's column that holds those, unless they are the row names.
+    Those are column names if the samples are `in_columns`. Otherwise they are the row names, or
+    the values of the table's `own_column`.
     """
 
     column: str
     names: list[str]
     matching: Matching
-    turned: bool
+    in_columns: bool
     own_column: str | None
 
 
@@ -126,12 +134,15 @@ def _texts(values: Any) -> list[str]:
 def _candidates(
     table: pd.DataFrame, sheet: pd.DataFrame
 ) -> Iterator[tuple[list[str], bool, str | None]]:
-    """Each list of names in the table that the sheet may be about."""
+    """Yield each list of names in the table that the sheet may refer to.
+
+    With it come whether they are column names, and the column that holds them, if one does.
+    """
     if not (isinstance(table.index, pd.RangeIndex) and table.index.name is None):
         yield _texts(table.index), False, None
     names = list(map(str, table.columns.tolist()))
     is_numeric = [is_number_type(dtype) for dtype in table.dtypes.tolist()]
-    about_rows = describing(names)
+    about_rows = annotation_columns(names)
     yield (
         [n for n, ok in zip(names, is_numeric, strict=True) if ok and n not in about_rows],
         True,
@@ -139,7 +150,7 @@ def _candidates(
     )
     shared = set(sheet.columns)
     keys = [j for j, name in enumerate(names) if not is_numeric[j] or name in shared]
-    for j in keys[:_JUDGED_COLUMNS]:
+    for j in keys[:_COLUMNS_TRIED_AS_KEYS]:
         texts = _texts(table.iloc[:, j])
         # A label that the sheet has too, such as the group, is no key.
         if len(set(texts)) > len(texts) / 2:
@@ -147,13 +158,14 @@ def _candidates(
 
 
 def _find_key(table: pd.DataFrame, sheet: pd.DataFrame) -> _Key:
-    columns = {name: _texts(sheet[name]) for name in sheet.columns[:_JUDGED_COLUMNS]}
+    """Return the sheet's column and the table's names that match in the most samples."""
+    columns = {name: _texts(sheet[name]) for name in sheet.columns[:_COLUMNS_TRIED_AS_KEYS]}
     found = []
     candidates = list(_candidates(table, sheet))
-    for names, turned, own in candidates:
+    for names, in_columns, own in candidates:
         for column, keys in columns.items():
-            if len(names) <= _MANY * len(keys) or not set(keys).isdisjoint(names):
-                found.append(_Key(column, names, match(names, keys), turned, own))
+            if len(names) <= _MOST_NAMES_PER_SAMPLE * len(keys) or not set(keys).isdisjoint(names):
+                found.append(_Key(column, names, match(names, keys), in_columns, own))
     best = max(found, key=lambda key: len(set(key.matching.places) - {-1}), default=None)
     if best and best.matching.n_matched:
         return best
@@ -189,7 +201,9 @@ def _notes(key: _Key, keys: Sequence[str], sheet_name: str, only_matched: bool) 
         f"Matched {count(key.matching.n_matched, 'sample')} by name to the column {key.column} of "
         f"{sheet_name}{how}."
     ]
-    if unmatched := [name for name, place in zip(key.names, places, strict=True) if place < 0]:
+    if unmatched := [
+        name for name, position in zip(key.names, places, strict=True) if position < 0
+    ]:
         fate = "left out" if only_matched else "without the sheet's labels"
         notes.append(f"Only in the table, and so {fate}: {listing(unmatched, 6)}.")
     used = set(places)
@@ -205,29 +219,36 @@ def _with_names_as_column(sheet: pd.DataFrame) -> pd.DataFrame:
 
 
 def names_only_columns(sheet: pd.DataFrame, head: pd.DataFrame) -> bool:
-    """Tell whether every sample of the sheet is a column of `head`, and none is a row."""
+    """Return whether every sample of the sheet is a column of `head`, and none is a row."""
     sheet = _with_names_as_column(sheet)
     key = _find_key(head, sheet)
     keys = _texts(sheet[key.column])
-    rows = (names for names, turned, _ in _candidates(head, sheet) if not turned)
+    rows = (names for names, in_columns, _ in _candidates(head, sheet) if not in_columns)
     in_rows = any(match(names, keys).n_matched for names in rows)
-    return key.turned and len(set(key.matching.places) - {-1}) == len(keys) and not in_rows
+    return key.in_columns and len(set(key.matching.places) - {-1}) == len(keys) and not in_rows
 
 
 def with_samples(
-    read: Read, turn: Callable[[], Read], sheet: pd.DataFrame, sheet_name: str, only_matched: bool
+    read: Read,
+    transpose: Callable[[], Read],
+    sheet: pd.DataFrame,
+    sheet_name: str,
+    only_matched: bool,
 ) -> Read:
-    """The table with the sheet's columns as labels. `turn` reads it the other way round."""
+    """Return the table with the sheet's columns as labels.
+
+    If the sheet names the table's columns, `transpose` is called to read the table transposed.
+    """
     sheet = _with_names_as_column(sheet)
-    if read.turned_for_sheet or (key := _find_key(read.frame, sheet)).turned:
-        read = read if read.turned_for_sheet else turn()
+    if read.transposed_for_sheet or (key := _find_key(read.frame, sheet)).in_columns:
+        read = read if read.transposed_for_sheet else transpose()
         read.notes.append(
             f"{sheet_name} names the file's columns, so those were taken as the samples."
         )
         key = _find_key(read.frame, sheet)
     keys = _texts(sheet[key.column])
     _check_unique(key, keys)
-    if key.turned:
+    if key.in_columns:
         raise InputError(
             f"{sheet_name} names columns that cannot become rows: {listing(key.names)}."
         )
@@ -237,12 +258,12 @@ def with_samples(
     frame = frame.set_axis(unique_names(frame.columns)[0], axis=1)
     added = [*frame.columns[width:], *filter(None, [key.own_column])]
     if only_matched and -1 in key.matching.places:
-        frame = frame.loc[[place >= 0 for place in key.matching.places]]
+        frame = frame.loc[[position >= 0 for position in key.matching.places]]
     notes = [*read.notes, *_notes(key, keys, sheet_name, only_matched)]
     return replace(read, frame=frame, notes=notes, plain=False, labels=(*read.labels, *added))
 
 
 def texts_in(sheet: pd.DataFrame) -> set[str]:
     """Collect the texts that could name samples."""
-    columns = [sheet.index, *(cells for _, cells in sheet.iloc[:, :_JUDGED_COLUMNS].items())]
+    columns = [sheet.index, *(cells for _, cells in sheet.iloc[:, :_COLUMNS_TRIED_AS_KEYS].items())]
     return {text for cells in columns for text in _texts(cells)}

@@ -1,4 +1,7 @@
-"""Tables of another shape than a PCA takes: pivoting a long one, and suggesting a remedy."""
+"""Tables of another shape than a PCA takes: long ones, and those with samples in columns.
+
+Reading never reshapes a table on a guess. It offers `suggestions`, and pivots when it is asked.
+"""
 
 import re
 from collections.abc import Sequence
@@ -21,17 +24,21 @@ from pca_core.wording import count, listing
 
 # A long table, with one value in each row, spread into columns.
 
-_FEWEST_ROWS = 6
-_JUDGED_ROWS = 200_000
-_JUDGED_LABELS = 8
+_FEWEST_ROWS_OF_LONG_TABLE = 6
+_ROWS_CHECKED_FOR_PAIRS = 200_000
+_LABELS_TRIED_AS_KEYS = 8
 # In a long table, at least this share of all pairs of a row and a column is there.
-_DENSE = 0.5
+_LEAST_SHARE_OF_PAIRS = 0.5
 _MEASURE = re.compile(
     r"(?i)measure|variable|param|gene|analyte|compound|feature|trait|item|question|taxon|otu|wave"
 )
 
 
 def pivoted(read: Read, names: Sequence[str]) -> Read:
+    """Spread a long table into a wide one, by the columns `names`: row, column and value.
+
+    Any other column becomes a label if it is constant within each new row, and is left out if not.
+    """
     frame = read.frame if read.frame.index.name is None else read.frame.reset_index()
     frame = frame.set_axis(unique_names(frame.columns)[0], axis=1)
     if absent := [name for name in names if name not in frame.columns]:
@@ -50,7 +57,7 @@ def pivoted(read: Read, names: Sequence[str]) -> Read:
             )
     rows, row_names = pd.factorize(as_text(frame[row]))
     # Wavelengths and years come in their own order, and names in the file's.
-    places, levels = pd.factorize(frame[column], sort=is_number_type(frame[column].dtype))
+    columns, levels = pd.factorize(frame[column], sort=is_number_type(frame[column].dtype))
     column_names = as_text(pd.Series(levels)).tolist()
     if len(row_names) * len(column_names) > max(SMALL_PIVOT_CELLS, MAX_EXPANSION * len(frame)):
         raise InputError(
@@ -59,10 +66,10 @@ def pivoted(read: Read, names: Sequence[str]) -> Read:
             f"that {row} names the samples, and {column} what was measured."
         )
     check_cells(len(row_names), len(column_names))
-    repeats = np.flatnonzero(pd.Index(rows * len(column_names) + places).duplicated())
+    repeats = np.flatnonzero(pd.Index(rows * len(column_names) + columns).duplicated())
     if len(repeats):
         pairs = (
-            f"{row} {row_names[rows[k]]} with {column} {column_names[places[k]]}"
+            f"{row} {row_names[rows[k]]} with {column} {column_names[columns[k]]}"
             for k in repeats[:3]
         )
         raise InputError(
@@ -71,7 +78,7 @@ def pivoted(read: Read, names: Sequence[str]) -> Read:
             "Average or remove the repeats."
         )
     values = np.full((len(row_names), len(column_names)), np.nan)
-    values[rows, places] = frame[value].to_numpy(float, na_value=np.nan)
+    values[rows, columns] = frame[value].to_numpy(float, na_value=np.nan)
     index = pd.Index(row_names, name=row)
     by_row = frame.drop(columns=list(names)).groupby(rows)
     steady = by_row.nunique().max() <= 1
@@ -87,21 +94,26 @@ def pivoted(read: Read, names: Sequence[str]) -> Read:
     return Read(wide, notes, labels=tuple(wide.columns[len(column_names) :]), sheet=read.sheet)
 
 
-def likely_pivot(data: Dataset) -> tuple[str, str, str] | None:
-    """The row, column and value of a table that looks long."""
-    if data.n_rows < _FEWEST_ROWS or len(data.features) > 3 or not data.labels or data.on_dask:
+def _likely_pivot(data: Dataset) -> tuple[str, str, str] | None:
+    """Return the row, column and value columns of a table that looks long, or None."""
+    if (
+        data.n_rows < _FEWEST_ROWS_OF_LONG_TABLE
+        or len(data.features) > 3
+        or not data.labels
+        or data.on_dask
+    ):
         return None
-    frame = data.frame.iloc[:_JUDGED_ROWS]
+    frame = data.frame.iloc[:_ROWS_CHECKED_FOR_PAIRS]
     value = max(data.features, key=lambda name: frame[name].nunique())
     numeric_keys = {name for name in data.features if name != value}
     keys = {
         name: pd.factorize(as_text(frame[name]))[0]
-        for name in [*data.labels[:_JUDGED_LABELS], *sorted(numeric_keys)]
+        for name in [*data.labels[:_LABELS_TRIED_AS_KEYS], *sorted(numeric_keys)]
     }
     for first, second in combinations(keys, 2):
         sizes = {name: int(keys[name].max()) + 1 for name in (first, second)}
         pairs = keys[first] * (sizes[second] + 1) + keys[second]
-        dense = len(frame) >= _DENSE * sizes[first] * sizes[second]
+        dense = len(frame) >= _LEAST_SHARE_OF_PAIRS * sizes[first] * sizes[second]
         repeated = min(sizes.values()) > 1 and max(sizes.values()) <= len(frame) / 2
         if dense and repeated and numeric_keys <= set(sizes) and pd.Index(pairs).is_unique:
             row, column = sorted(
@@ -111,22 +123,22 @@ def likely_pivot(data: Dataset) -> tuple[str, str, str] | None:
     return None
 
 
-# Signs that a table, though it can be read, has another shape than a PCA takes.
+# A table with genes in rows and samples in columns.
 
 _FEWEST_GENES = 200
 _ROWS_PER_COLUMN = 10
 _FEWEST_SAMPLES = 3
 _ROWS_CORRELATED = 2_000
 # Samples of one experiment correlate at least this well, and their counts span this factor.
-_ALIKE = 0.7
-_SPAN = 100
+_LEAST_SAMPLE_CORRELATION = 0.7
+_LEAST_FOLD_RANGE = 100
 _GENE_NAME = re.compile(
     r"ENS[A-Z]*[GT]\d+(\.\d+)?|FBgn\d+|AT\dG\d+|(OTU|ASV)_?\d+|\d+_(\w_)?at|cg\d{8}|ILMN_\d+"
 )
 
 
-def looks_turned(data: Dataset) -> bool:
-    """Whether the rows seem to be genes, and the columns samples."""
+def _looks_transposed(data: Dataset) -> bool:
+    """Return whether the rows seem to be genes, and the columns samples."""
     width = len(data.features)
     tall = data.n_rows >= max(_FEWEST_GENES, _ROWS_PER_COLUMN * width)
     if not tall or width < _FEWEST_SAMPLES or data.frame.index.dtype.kind in "iufM" or data.on_dask:
@@ -143,13 +155,16 @@ def looks_turned(data: Dataset) -> bool:
         return False
     logs = np.log1p(counts)
     z = unit_columns(logs - logs.mean(axis=0))
-    spans = np.median(np.ptp(logs, axis=0)) >= np.log(_SPAN)
-    return bool(spans and np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _ALIKE)
+    spans = np.median(np.ptp(logs, axis=0)) >= np.log(_LEAST_FOLD_RANGE)
+    return bool(
+        spans and np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _LEAST_SAMPLE_CORRELATION
+    )
 
 
 def suggestions(data: Dataset, options: ReadOptions) -> list[Suggestion]:
+    """Return an offer to pivot or to transpose the table, if its shape calls for one."""
     found = []
-    if not options.pivot and (names := likely_pivot(data)):
+    if not options.pivot and (names := _likely_pivot(data)):
         row, column, value = names
         note = (
             f"This looks like a long table, with one {value} for each {row} and {column}. For a "
@@ -157,7 +172,7 @@ def suggestions(data: Dataset, options: ReadOptions) -> list[Suggestion]:
         )
         found.append(Suggestion(note, "Pivot", {"pivot": names}))
     as_saved = not options.transpose and not data.origin.sample_sheet
-    if as_saved and (data.origin.family or looks_turned(data)):
+    if as_saved and (data.origin.family or _looks_transposed(data)):
         note = (
             f"The {data.n_rows:,} rows look like genes, proteins or taxa, and the "
             f"{len(data.features):,} columns like samples. If so, transpose the table, or add "

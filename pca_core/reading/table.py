@@ -1,4 +1,7 @@
-"""Columns of cells -> a frame, with a note for everything that is skipped or reinterpreted."""
+"""Assembles columns of cells into a frame: which rows are data, and what names them.
+
+Totals, remarks, footnotes and repeated headers are skipped, each with a note.
+"""
 
 import re
 from collections import Counter
@@ -21,7 +24,7 @@ from pca_core.wording import count, listing
 
 # Rows of totals and means among the data.
 
-JUDGED_COLUMNS = 30
+COLUMNS_CHECKED_FOR_TOTALS = 30
 _STATISTICS: dict[str, Callable[[Array], float]] = {
     r"(sub|grand ?)?totals?|sum(me|a)?|gesamt\w*|somme|totale": np.sum,
     r"means?|averages?|avg|mittelwert|moyenne|media|promedio": np.mean,
@@ -32,14 +35,17 @@ _STATISTICS: dict[str, Callable[[Array], float]] = {
     r"count|n": len,
 }
 # A sample can equal these by chance, as a row of zeros equals the minimum.
-_MET_BY_CHANCE = re.compile(r"(?i)(.*\s)?(min|max|s\.?d|n|count)([\s:].*)?")
+_AMBIGUOUS_STATISTIC = re.compile(r"(?i)(.*\s)?(min|max|s\.?d|n|count)([\s:].*)?")
 _SUMMARY = rf"(?i)(^|\s)({'|'.join(_STATISTICS)})($|[\s:])"
 
 
 def _summarizes(
     numbers: list[Array], at: int, rows: Array, statistic: Callable[[Array], float]
 ) -> bool:
-    """Whether most of row `at` is that statistic of `rows`, to the digits that it shows."""
+    """Return whether row `at` holds this statistic of `rows` in most columns.
+
+    A value may differ by its rounding, or by 0.1%.
+    """
     verdicts = []
     for column in numbers:
         values = column[rows][np.isfinite(column[rows])]
@@ -53,7 +59,10 @@ def _summarizes(
 
 
 def _agreeing(numbers: list[Array], named: dict[int, str], size: int) -> Array:
-    """A mask of the `named` rows that hold their statistic, of the table or of their section."""
+    """Return a mask of the rows that hold the statistic after which they are `named`.
+
+    It may be that of the whole table, or of the section since the last such row.
+    """
     ordinary = np.ones(size, bool)
     found = np.zeros(size, bool)
     ordinary[list(named)] = False
@@ -74,7 +83,7 @@ def _agreeing(numbers: list[Array], named: dict[int, str], size: int) -> Array:
 
 
 def _have_own_names(columns: list[Column], rows: list[int]) -> set[int]:
-    """The rows that a column of names calls something else than a statistic."""
+    """Return those of the `rows` that another column names as samples, not as statistics."""
     found = set()
     for column in columns:
         if rows and column.numbers is None and 2 * len(column.cells.unique()) > len(column.cells):
@@ -88,8 +97,13 @@ def _have_own_names(columns: list[Column], rows: list[int]) -> set[int]:
 
 
 def summary_rows(columns: list[Column], notes: list[str]) -> Array:
-    """A mask of the rows of totals and means. The name alone is not enough: SD is also a state."""
-    numbers = [column.numbers for column in columns if column.numbers is not None][:JUDGED_COLUMNS]
+    """Return a mask of the rows that hold totals, means or other statistics of the rest.
+
+    A row's values must agree with its name, since SD is also a state and MIN a team.
+    """
+    numbers = [column.numbers for column in columns if column.numbers is not None][
+        :COLUMNS_CHECKED_FOR_TOTALS
+    ]
     size = len(columns[0].cells)
     named: dict[int, str] = {}
     for column in columns[:4]:
@@ -102,7 +116,7 @@ def summary_rows(columns: list[Column], notes: list[str]) -> Array:
                 )
     found = _agreeing(numbers, named, size)
     # MIN is a team if its rows have names of their own, or if most of them hold no minimum.
-    doubtful = [at for at, name in named.items() if _MET_BY_CHANCE.fullmatch(name)]
+    doubtful = [at for at, name in named.items() if _AMBIGUOUS_STATISTIC.fullmatch(name)]
     balance = Counter[str]()
     for at in doubtful:
         balance[named[at]] += 1 if found[at] else -1
@@ -133,10 +147,10 @@ def summary_rows(columns: list[Column], notes: list[str]) -> Array:
     return found
 
 
-# Columns of cells -> a frame, with a note for everything that is skipped or reinterpreted.
+# From rows of cells to a frame.
 
 Cells: TypeAlias = pd.api.extensions.ExtensionArray | Array
-_NAMES_SEEN = 10
+_NAMES_COMPARED_WITH_FOOTNOTES = 10
 _MOST_FOOTNOTES = 30
 _NOT_A_NAME = re.compile(
     r"(?i)true|false|yes|no|\d{1,4}[-/.]\d{1,2}([-/.]\d{1,4})?([ T].*)?|\d{1,2}:\d\d.*|\d{4}[- "
@@ -146,7 +160,7 @@ _NOT_A_NAME = re.compile(
 
 
 def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], bool]:
-    """The columns, and whether any row was of another width.
+    """Return the rows of data as columns, and whether any row had another width.
 
     A row with too many or too few filled cells is refused: any repair is a guess.
     """
@@ -166,7 +180,7 @@ def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], 
                 and row.filled
                 and not (remark or is_footnote(row.cells, names))
             )
-            if len(names) < _NAMES_SEEN and len(row.cells) == width:
+            if len(names) < _NAMES_COMPARED_WITH_FOOTNOTES and len(row.cells) == width:
                 names.append(row.cells[0])
             if any(row.cells[width:]) or (
                 short and any((layout.names or ["x"] * width)[len(row.cells) :])
@@ -201,11 +215,11 @@ def is_filled(cells: pa.ChunkedArray) -> Array:
 
 
 def _footnotes(columns: list[pa.ChunkedArray], filled: Array) -> dict[int, str]:
-    """The rows of two cells below the last row of data, with their texts."""
+    """Map the position of each footnote below the last row of data to its text."""
     data = np.flatnonzero(filled > 2)
     if not len(data) or any(cells.type != pa.string() for cells in columns[:2]):
         return {}
-    names = columns[0].take(data[-_NAMES_SEEN:]).to_pylist()
+    names = columns[0].take(data[-_NAMES_COMPARED_WITH_FOOTNOTES:]).to_pylist()
     found = {}
     for at in (data[-1] + 1 + np.flatnonzero(filled[data[-1] + 1 :] == 2))[
         -_MOST_FOOTNOTES:
@@ -241,8 +255,8 @@ def drop_other_rows(
         remarks |= footnotes
         if remarks:
             keep[list(remarks)] = False
-            shown = listing((f"“{text[:60]}”" for text in remarks.values()), 2)
-            notes.append(f"Skipped {count(len(remarks), 'row')} with only a remark: {shown}.")
+            quoted = listing((f"“{text[:60]}”" for text in remarks.values()), 2)
+            notes.append(f"Skipped {count(len(remarks), 'row')} with only a remark: {quoted}.")
     if layout.names and all(cells.type == pa.string() for cells in columns[:50]):
         pairs = zip(columns[:50], layout.names, strict=False)
         repeats = np.all([arrow.equal(cells, name).to_numpy() for cells, name in pairs], axis=0)
@@ -253,7 +267,7 @@ def drop_other_rows(
 
 
 def are_names(texts: pd.Index) -> bool:
-    """Tell whether texts can name the rows: distinct, and neither dates nor true and false."""
+    """Return whether texts can name the rows: distinct, and neither dates nor true and false."""
     if not texts[:1000].is_unique or texts.hasnans or not texts.is_unique or "" in texts:
         return False
     return not all(_NOT_A_NAME.fullmatch(text) for text in texts[:20])
@@ -262,6 +276,7 @@ def are_names(texts: pd.Index) -> bool:
 def _row_names(
     columns: list[Column], keep: Array, headed: bool, labels: Collection[str]
 ) -> tuple[Column | None, pd.Index]:
+    """Return the column that names the rows and the index, or None and numbers from 1."""
     first = columns[0]
     if headed and len(columns) > 1 and first.name in ROW_NAME_HEADINGS:
         numbers = None if first.numbers is None else first.numbers[keep]
@@ -297,6 +312,10 @@ def _side_by_side(columns: dict[int, Cells], rows: pd.Index) -> pd.DataFrame:
 def to_frame(
     columns: list[Column], headed: bool, labels: Collection[str], decimal: str, notes: list[str]
 ) -> pd.DataFrame:
+    """Return the columns as a frame with row names, and without summary rows.
+
+    The file is `headed` if it has a header. The `labels` that the user gave never name the rows.
+    """
     unnamed = []
     for j, column in enumerate(columns):
         if not column.name and not (headed and j == 0 and len(columns) > 1):
@@ -343,7 +362,7 @@ def to_frame(
 # Names for rows that a file only numbers, and groups from a pattern in the names.
 
 # A column with a smaller share of distinct values holds groups or subjects.
-_DISTINCT = 0.6
+_LEAST_SHARE_DISTINCT = 0.6
 _LONGEST_NAME = 60
 _LABELS_TRIED_AS_NAMES = 20
 _MOST_GROUPS = 12
@@ -354,8 +373,9 @@ REPLICATE_PATTERNS = ("([ _.-]+[Rr]ep)?[ _.-]*[0-9]+$", "^[A-Za-z]*[0-9]+[ _.-]+
 
 
 def _may_name(texts: pd.Series) -> bool:
+    """Return whether a label's texts are distinct and short enough to name the rows."""
     distinct = pd.Index(texts.unique())
-    if len(distinct) <= _DISTINCT * len(texts) or not are_names(distinct):
+    if len(distinct) <= _LEAST_SHARE_DISTINCT * len(texts) or not are_names(distinct):
         return False
     # A name of digits could be mistaken for a row's number.
     return not distinct.str.isdigit().any() and texts.str.len().median() <= _LONGEST_NAME
@@ -364,7 +384,7 @@ def _may_name(texts: pd.Series) -> bool:
 def best_names(data: Dataset, declared: Collection[str]) -> tuple[str, ...]:
     """Return the one or two labels that name the rows best, or none.
 
-    A label that the user has `declared` one gives no names.
+    The labels that the user has `declared` are not considered.
     """
     complete = [
         name
@@ -396,7 +416,7 @@ def group_pattern(names: pd.Index) -> str | None:
     """Return the pattern that leaves a few groups when it is cut from every name."""
     if names.dtype != "str" or not are_names(names):
         return None
-    # A1 and B2 are places in a plate or a field.
+    # A1 and B2 are positions in a plate or a field.
     if names.str.fullmatch("[A-Za-z][0-9]+").all():
         return None
     for pattern in REPLICATE_PATTERNS:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pca_core.arguments import changed_fields, from_fields, refusal
 from pca_core.errors import InputError
-from pca_core.reading.options import ReadOptions
+from pca_core.reading.options import Decisions, ReadOptions
 from pca_core.steps.contract import Code, Family, Learned, Rows, Script, Step
 from pca_core.steps.recipe import Recipe, TooManySteps, as_plain
 
@@ -50,7 +50,7 @@ def _plain(value: object) -> object:
     if isinstance(value, Recipe) and value.steps:
         steps = [plain for step in value.steps for plain in _plain_steps(step)]
         return changed_fields(value) | {"steps": steps}
-    if isinstance(value, Recipe | ReadOptions):
+    if isinstance(value, Recipe | ReadOptions | Decisions):
         return changed_fields(value)
     return dict(value) if isinstance(value, Mapping) else str(value)
 

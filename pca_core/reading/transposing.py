@@ -1,4 +1,8 @@
-"""A table whose samples are in columns, and what in it is no sample or no feature."""
+"""Transposes a table whose samples are in columns, such as a matrix of counts.
+
+Such a file also has columns that annotate the genes, and rows that are totals or contaminants. They
+would become samples and features, so they are left out, with a note.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -23,12 +27,12 @@ from pca_core.reading.cells import (
     value_of,
 )
 from pca_core.reading.columns import EVERY, Selection, select
-from pca_core.reading.header import Row, skipped, typical
-from pca_core.reading.table import JUDGED_COLUMNS, summary_rows
+from pca_core.reading.header import Row, mode, skipped
+from pca_core.reading.table import COLUMNS_CHECKED_FOR_TOTALS, summary_rows
 from pca_core.wording import count, listing
 
-TURNED = "The table was transposed: its columns are now the rows."
-_JUDGED_ROWS = 200
+TRANSPOSED_NOTE = "The table was transposed: its columns are now the rows."
+_ROWS_CHECKED_FOR_WORDS = 200
 _DESCRIPTION = re.compile(
     r"(?i)description|taxonomy|chr(om(osome)?)?|strand|(gene|transcript|eff(ective)?)?[ _.]?length"
     r"|gene[ _.]?(name|symbol|id)|entrez([ _.]?(gene)?[ _.]?id)?"
@@ -42,11 +46,11 @@ _TALLY = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)")
 _FLAG = re.compile(r"(?i)reverse|(potential[ .])?contaminant|only[ .]identified[ .]by[ .]site")
 _EVIDENCE = ("NumberPSM", "MaxPepProb", "ReferenceIntensity")
 # The median count of peptides lies below this, and the median intensity far above.
-_SMALL = 100
+_MOST_PEPTIDES = 100
 
 
-def describing(names: Sequence[str]) -> set[str]:
-    """The columns whose names say that they describe the genes."""
+def annotation_columns(names: Sequence[str]) -> set[str]:
+    """Return the columns whose names say that they annotate the genes, such as Length."""
     found = {name for name in names if _DESCRIPTION.fullmatch(name)}
     if any(_CHROMOSOME.fullmatch(name) for name in names):
         found |= {name for name in names if _COORDINATE.fullmatch(name)}
@@ -63,7 +67,7 @@ def table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
 
     Comments that describe the columns are kept, and placed after the header.
     """
-    width = typical([len(row.cells) for row in rows[len(rows) // 2 :] if row.filled > 1] or [1])
+    width = mode([len(row.cells) for row in rows[len(rows) // 2 :] if row.filled > 1] or [1])
     whole = [row.filled > 1 and len(row.cells) >= width - 1 for row in rows]
     start = next((i for i, row in enumerate(rows) if whole[i] and not row.is_remark), 0)
     about = [
@@ -83,6 +87,7 @@ def table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
 
 
 def texts_at(cells: pa.ChunkedArray, rows: Array) -> list[str]:
+    """Return the cells at these row positions as texts."""
     return list(cells.take(rows).cast(pa.string()).fill_null("").to_pylist())
 
 
@@ -93,15 +98,18 @@ def _peptide_counts(columns: dict[str, list[str]]) -> list[str]:
     """
     values = pd.DataFrame(columns).apply(pd.to_numeric, errors="coerce")
     whole, level = (values % 1 == 0).all(), values[values > 0].median()
-    counts = (whole & (level < _SMALL) & (values.median() > 0) & (values.nunique() > 2)).cummin()
-    intensities = (values % 1 > 0).any() & (level > 10 * _SMALL)
+    counts = (
+        whole & (level < _MOST_PEPTIDES) & (values.median() > 0) & (values.nunique() > 2)
+    ).cummin()
+    intensities = (values % 1 > 0).any() & (level > 10 * _MOST_PEPTIDES)
     return list(values.columns[counts]) if 2 * intensities.sum() > len(columns) else []
 
 
-class Turning(NamedTuple):
-    """What transposing keeps: the `samples`' names by their column, and a mask of the `rows`.
+class Transposition(NamedTuple):
+    """What transposing keeps: the samples' names by column position, and a mask of the `rows`.
 
-    `left_out` names the other rows, of which the program that wrote the file `flagged` so many.
+    `left_out` names the other rows. `flagged` counts those among them that the program which wrote
+    the file marked as contaminants or decoys.
     """
 
     samples: dict[int, str]
@@ -118,7 +126,10 @@ def _samples(
     in_sheet: Collection[str],
     notes: list[str],
 ) -> tuple[dict[int, str], Selection | None]:
-    """Map the position of each sample to its name. `judged` has cells of the numeric columns."""
+    """Map the column position of each sample to its name.
+
+    `judged` has some cells of each numeric column, by its position.
+    """
     numeric = {j: names[j] for j in judged}
     texts = [name for j, name in enumerate(names) if j not in numeric]
     selection = select(list(numeric.values()), texts, wanted, True, in_sheet)
@@ -126,7 +137,7 @@ def _samples(
         notes += selection.notes
         samples = {j: selection.names[n] for j, n in numeric.items() if n in selection.names}
     else:
-        about = describing(names)
+        about = annotation_columns(names)
         if wanted != EVERY:
             rest = {n: judged[j] for j, n in numeric.items() if n not in about}
             about |= {*_EVIDENCE, *_peptide_counts(rest)}.difference(in_sheet)
@@ -142,7 +153,7 @@ def _samples(
     return samples, selection
 
 
-def plan_turning(
+def plan_transposition(
     features: pa.ChunkedArray,
     names: Sequence[str],
     columns: Sequence[pa.ChunkedArray],
@@ -150,7 +161,7 @@ def plan_turning(
     wanted: str | Sequence[str] | None,
     in_sheet: Collection[str],
     notes: list[str],
-) -> Turning:
+) -> Transposition:
     """Choose the samples among the `columns`, and the rows among those that `features` names."""
     flags = {
         j: marks
@@ -158,7 +169,7 @@ def plan_turning(
         if _FLAG.fullmatch(name)
         and (marks := np.array(columns[j].cast(pa.string()).to_pylist()) == "+").any()
     }
-    some = np.arange(len(features))[sample_rows(len(features), _JUDGED_ROWS)]
+    some = np.arange(len(features))[sample_rows(len(features), _ROWS_CHECKED_FOR_WORDS)]
     judged = [texts_at(cells, some) for cells in columns]
     # A row of words, such as the samples' groups, becomes a label.
     measured = [any(value_of(c) is not None for c in row) for row in zip(*judged, strict=True)]
@@ -182,9 +193,12 @@ def plan_turning(
             f"Left out {count(int(flagged.sum()), 'row')} that the file flags as contaminant, "
             f"reverse or only identified by site: {listing(row_names[flagged])}."
         )
-    first = [read_column(names[j], columns[j], decimal) for j in list(samples)[:JUDGED_COLUMNS]]
+    first = [
+        read_column(names[j], columns[j], decimal)
+        for j in list(samples)[:COLUMNS_CHECKED_FOR_TOTALS]
+    ]
     out = tallies | flagged | summary_rows([Column("", features), *first], notes)
-    return Turning(samples, ~out, selection, tuple(row_names[out]), int(flagged.sum()))
+    return Transposition(samples, ~out, selection, tuple(row_names[out]), int(flagged.sum()))
 
 
 def plain_numbers(columns: Sequence[pa.ChunkedArray]) -> tuple[Array, Array]:
@@ -201,18 +215,18 @@ def plain_numbers(columns: Sequence[pa.ChunkedArray]) -> tuple[Array, Array]:
     return values, plain & ~np.isinf(values).any(axis=0)
 
 
-def turned_frame(
+def transposed_frame(
     frame: pd.DataFrame,
     wanted: str | Sequence[str] | None,
     in_sheet: Collection[str],
     notes: list[str],
-) -> tuple[pd.DataFrame, Turning]:
+) -> tuple[pd.DataFrame, Transposition]:
     """Transpose a table whose columns have types, as those of Parquet do."""
     check_columns(len(frame))
     is_numeric = [is_number_type(dtype) for dtype in frame.dtypes]
     if not any(is_numeric):
         raise InputError("The table has no numeric column, and a PCA needs numbers.")
-    notes.append(TURNED)
+    notes.append(TRANSPOSED_NOTE)
     # Text stays text here, even if it looks like numbers.
     columns = [
         pa.chunked_array([pa.array(cells.astype(float), pa.float64())])
@@ -222,6 +236,6 @@ def turned_frame(
     ]
     features = pa.chunked_array([list(map(str, frame.index))], pa.string())
     names = list(map(str, frame.columns))
-    plan = plan_turning(features, names, columns, ".", wanted, in_sheet, notes)
-    turned = frame.iloc[plan.rows, [j for j in plan.samples if is_numeric[j]]].astype(float).T
-    return (turned.rename(index=plan.selection.names) if plan.selection else turned), plan
+    plan = plan_transposition(features, names, columns, ".", wanted, in_sheet, notes)
+    transposed = frame.iloc[plan.rows, [j for j in plan.samples if is_numeric[j]]].astype(float).T
+    return (transposed.rename(index=plan.selection.names) if plan.selection else transposed), plan
