@@ -20,7 +20,7 @@ from pca_core.data.names import BLANK, NA, as_text
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount, by_groups
-from pca_core.numerics.design import Contrast, Design
+from pca_core.numerics.design import Design, Predictor
 from pca_core.wording import listing
 
 MEASUREMENT, ROW_NAME = "measurement", "row name"
@@ -267,9 +267,9 @@ class Variable:
             return max(len(self.levels) - 1, 0)
         return int(len(self.values) > 0 and np.ptp(self.values) > 0)
 
-    def on(self, design: Design) -> Contrast:
+    def on(self, design: Design) -> Predictor:
         """Hold the variable against the design of the rows, known or not."""
-        return design.take(self.known).contrast(self.values, self.levels is not None)
+        return design.take(self.known).predictor(self.values, self.levels is not None)
 
     def explains(self, columns: Array) -> Array:
         """The R² of each column, which has a value for each of the rows, known or not."""

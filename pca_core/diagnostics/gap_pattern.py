@@ -31,8 +31,8 @@ def following_missing(fitted: Fit) -> tuple[int, float] | None:
         return None
     r2 = _r2(fitted, share)
     k = int(r2.argmax())
-    contrast = design_of(fitted.rows).contrast(share, are_groups=False)
-    if r2[k] <= max(FOLLOWS, contrast.chance_r2(_BY_CHANCE)):
+    predictor = design_of(fitted.rows).predictor(share, are_groups=False)
+    if r2[k] <= max(FOLLOWS, predictor.chance_r2(_BY_CHANCE)):
         return None
     complete = on_complete_columns(fitted.data, fitted.recipe)
     if complete is None or _r2(complete, share).sum() >= _REMAINS * r2[k]:

@@ -154,7 +154,7 @@ def _verdict(found: Search) -> str:
         return f"no recipe is evidence while the fit uses {recoding}"
     if not grades and found.tie:
         return f"no recipe can tell {first.by.name} from {found.tie.removed}: the two are tied"
-    if not grades and first.contrast.design.has_subjects:
+    if not grades and first.predictor.design.has_subjects:
         # Where only some recipes remove the subjects' effect, those know how many pairs there are.
         few = too_few_in_words(max(found.shown, key=lambda shown: shown.design.removed))
         return f"there is no test of {subject} in any of the {recipes}: {few}"

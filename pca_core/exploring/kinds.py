@@ -83,7 +83,7 @@ def _measure(fitted: Fit) -> TotalsCorrelation | None:
     if np.ptp(totals) <= ROUNDING * len(rows.cleaned.columns) * np.abs(totals).max():
         return None
     scores = fitted.score_array(1, some)
-    chance = design_of(rows).take(some).contrast(totals, are_groups=False).chance_r2(_BY_CHANCE)
+    chance = design_of(rows).take(some).predictor(totals, are_groups=False).chance_r2(_BY_CHANCE)
     for logged in (False, True) if totals.min() > 0 else (False,):
         r2 = float(by_amount(scores, np.log(totals) if logged else totals)[0])
         if r2 > max(_MOSTLY, chance):

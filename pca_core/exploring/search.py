@@ -15,7 +15,7 @@ from pca_core.data.derived import in_memory, of_rows
 from pca_core.data.labels import RowLabels, variable
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.errors import InputError, caught
-from pca_core.exploring.candidates import Candidate, by_rows, candidate_of, group_by_picture
+from pca_core.exploring.candidates import Candidate, candidate_of, group_by_picture
 from pca_core.exploring.kinds import table_facts
 from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try
 from pca_core.fitting.cleaning import TooFewCompleteRows, labels_under
@@ -32,7 +32,7 @@ from pca_core.inference.separation import (
     shuffles_in_words,
 )
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.permutation import TIE
+from pca_core.numerics.permutation import TIE, NullDistribution, Subspace
 from pca_core.progress import Progress, tracked
 from pca_core.steps.contract import Family, labels_named
 from pca_core.steps.fills import Fill
@@ -250,45 +250,40 @@ def _strata(labels: RowLabels, hide: str, positions: Array) -> Array:
     return strata
 
 
-def _best_by_chance(
+def _test_search(
     data: Dataset,
     labels: RowLabels,
     candidates: Sequence[Candidate],
-    shown: Sequence[Separation],
+    separations: Sequence[Separation],
     hide: str | None,
     seed: int,
-) -> tuple[float, bool, frozenset[int], str]:
-    """Return the limit for the best share under the same shuffles, whether it leaves no room,
-    the candidates that those shuffles cannot test, and the shuffles in words."""
-    positions = np.unique(
-        np.concatenate([candidates[group[0]].positions for group in by_rows(candidates)])
-    )
-    by = variable(labels, shown[0].by.name, positions)
-    contrast = by.on(design_at(data, positions))
+) -> tuple[NullDistribution, frozenset[int], str]:
+    """Test the best of the candidates' shares, with the same permutations for all of them.
+
+    Return the null distribution, the candidates that it cannot test, and the scheme in words.
+    """
+    positions = np.unique(np.concatenate([each.positions for each in candidates]))
+    by = variable(labels, separations[0].by.name, positions)
+    predictor = by.on(design_at(data, positions))
     positions = positions[by.known]
     strata = None if hide is None else _strata(labels, hide, positions)
-    crosses = contrast.n_varying > 0 and not contrast.shuffles_within(strata)
-    untested = frozenset(k for k, each in enumerate(shown) if crosses and each.design.removed)
-    drawn = contrast.labelings(seed, strata)
-    best = np.zeros(len(drawn.values))
-    for group in by_rows(candidates):
-        rows = np.searchsorted(positions, candidates[group[0]].positions[shown[group[0]].by.known])
-        bases = [shown[k].basis for k in group]
-        r2 = drawn.r2(np.hstack(bases), shown[0].has_groups, rows)
-        ends = np.cumsum([basis.shape[1] for basis in bases])[:-1]
-        for k, part in zip(group, np.split(r2, ends, axis=1), strict=True):
-            if k not in untested:
-                best = np.maximum(best, part.sum(axis=1) / shown[k].most)
-    words = shuffles_in_words(contrast, strata)
-    return min(drawn.limit(best), 1.0), drawn.leave_no_room(best), untested, words
+    crosses = predictor.n_varying > 0 and not predictor.shuffles_within(strata)
+    untested = frozenset(k for k, each in enumerate(separations) if crosses and each.design.removed)
+    subspaces = []
+    for k, (candidate, each) in enumerate(zip(candidates, separations, strict=True)):
+        if k not in untested:
+            rows = np.searchsorted(positions, candidate.positions[each.by.known])
+            subspaces.append(Subspace(each.basis, each.max_trace, rows))
+    null = predictor.null_distribution(subspaces, seed, strata)
+    return null, untested, shuffles_in_words(predictor, strata)
 
 
 def _paired_by(data: Dataset, labels: RowLabels, show: str | None, positions: Array) -> str | None:
     """Name the subjects, if the column to show varies within enough of them."""
     if show is None:
         return None
-    contrast = variable(labels, show, positions).on(design_at(data, positions))
-    return data.subject if contrast.shuffles_within() else None
+    predictor = variable(labels, show, positions).on(design_at(data, positions))
+    return data.subject if predictor.shuffles_within() else None
 
 
 @cached(4)
@@ -336,11 +331,9 @@ def search(
     labels = labels_under(some, base)
     shown = _separations(some, labels, candidates, show, n_components)
     hidden = _separations(some, labels, candidates, hide, n_components)
-    chance, too_few, untested, shuffles = (
-        _best_by_chance(some, labels, candidates, shown, hide, seed)
-        if shown
-        else (None, False, frozenset[int](), "")
-    )
+    null, untested, shuffles = None, frozenset[int](), ""
+    if shown:
+        null, untested, shuffles = _test_search(some, labels, candidates, shown, hide, seed)
     sides = [
         _on_axes(separation, axes)
         for candidate, separation in zip(candidates, shown, strict=False)
@@ -354,8 +347,8 @@ def search(
         skipped,
         shown,
         hidden,
-        chance,
-        too_few,
+        null.critical_value if null else None,
+        null is not None and null.cannot_reject,
         sides,
         tie,
         untested,

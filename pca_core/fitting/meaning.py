@@ -121,8 +121,8 @@ def _from_totals(stage: Stage, scores: Array) -> Iterator[Meaning]:
     if np.isclose(totals, totals[0], rtol=1e-6, atol=0).all():
         return
     r2 = float(by_amount(scores[some, None], totals)[0])
-    contrast = design_of(stage).take(some).contrast(totals, are_groups=False)
-    if r2 > max(_FOLLOWS, contrast.chance_r2(_BY_CHANCE)):
+    predictor = design_of(stage).take(some).predictor(totals, are_groups=False)
+    if r2 > max(_FOLLOWS, predictor.chance_r2(_BY_CHANCE)):
         sign = (totals - totals.mean()) @ scores[some]
         yield _at_end(Source.TOTALS, sign, "larger row totals", r2)
 

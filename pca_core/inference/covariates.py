@@ -14,7 +14,7 @@ from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import Cleaned, design_of
 from pca_core.numerics.arrays import Array, block_slices, sample_rows
 from pca_core.numerics.association import by_amount, orthonormal_basis
-from pca_core.numerics.design import Contrast
+from pca_core.numerics.design import Predictor
 from pca_core.numerics.moments import group_sums
 from pca_core.steps.contract import labels_named
 from pca_core.steps.recipe import Recipe
@@ -70,9 +70,9 @@ def _outcomes(fitted: Fit) -> list[str]:
     return names if len(names) <= _MOST_OUTCOMES else []
 
 
-def holding(contrast: Contrast, r2: Array) -> list[int]:
+def holding(predictor: Predictor, r2: Array) -> list[int]:
     """The components, from 0, of which the variable accounts for much, and more than chance."""
-    least = max(_MUCH, contrast.chance_r2(_BY_CHANCE / len(r2)))
+    least = max(_MUCH, predictor.chance_r2(_BY_CHANCE / len(r2)))
     return list(np.flatnonzero(r2 > least).tolist())
 
 

@@ -28,8 +28,8 @@ from pca_core.inference.covariates import (
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount, by_groups, orthonormal_basis
-from pca_core.numerics.design import MOST_FOLDS, Contrast, Design
-from pca_core.numerics.permutation import TIE
+from pca_core.numerics.design import MAX_PERMUTED_UNITS, MOST_FOLDS, Design, Predictor
+from pca_core.numerics.permutation import TIE, NullDistribution, Subspace
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import capitalized, count, groups_of, listing, number, percent
 
@@ -143,7 +143,7 @@ class Separation:
         return self.by.levels is not None
 
     @cached_property
-    def contrast(self) -> Contrast:
+    def predictor(self) -> Predictor:
         return self.by.on(self.design)
 
     @cached_property
@@ -151,7 +151,7 @@ class Separation:
         return orthonormal_basis(self.scores[self.by.known][:, list(self.components)])
 
     @property
-    def most(self) -> int:
+    def max_trace(self) -> int:
         """The largest that Pillai's trace can be."""
         return max(min(self.basis.shape[1], self.by.freedom), 1)
 
@@ -170,11 +170,11 @@ class Separation:
             if self.has_groups
             else by_amount(self.basis, self.by.values)
         )
-        return min(float(r2.sum()) / self.most, 1.0)
+        return min(float(r2.sum()) / self.max_trace, 1.0)
 
     @cached_property
     def _placed(self) -> Array | None:
-        return self.contrast.placed_groups(self.basis) if self.has_groups else None
+        return self.predictor.placed_groups(self.basis) if self.has_groups else None
 
     @cached_property
     def _hits(self) -> Array | None:
@@ -227,23 +227,32 @@ class Separation:
 
     @cached_property
     def error(self) -> float | None:
-        return None if self.has_groups else self.contrast.prediction_error(self.basis)
-
-    @cached_property
-    def _by_chance(self) -> tuple[float, bool]:
-        """The permutation critical value, and whether no labeling can exceed it."""
-        return self.contrast.critical_share(self.basis, self.most, self.seed)
+        return None if self.has_groups else self.predictor.prediction_error(self.basis)
 
     @property
+    def _subspace(self) -> Subspace:
+        return Subspace(self.basis, self.max_trace, np.arange(self.n_rows))
+
+    @cached_property
+    def null(self) -> NullDistribution | None:
+        """The permutation distribution of `share`; None if the units are too many to permute."""
+        if self.predictor.n_units > MAX_PERMUTED_UNITS:
+            return None
+        return self.predictor.null_distribution([self._subspace], self.seed)
+
+    @cached_property
     def chance(self) -> float:
-        return self._by_chance[0]
+        if self.null is None:
+            return self.predictor.approximate_critical_value(self._subspace, self.seed)
+        return self.null.critical_value
 
     @property
     def too_few(self) -> bool:
-        """Whether no labeling could beat chance, or the components fill the rows' whole space."""
-        if self.basis.shape[1] >= self.n_rows - 1 or self.contrast.lacks_pairs():
+        """Whether the replicates are too few for a test that could ever reject."""
+        if self.basis.shape[1] >= self.n_rows - 1 or self.predictor.lacks_pairs():
             return True
-        return self.contrast.n_units <= _SURELY_ENOUGH and self._by_chance[1]
+        is_small = self.predictor.n_units <= _SURELY_ENOUGH
+        return is_small and self.null is not None and self.null.cannot_reject
 
     @property
     def beats_chance(self) -> bool:
@@ -257,7 +266,7 @@ class Separation:
     @property
     def clear_by_chance(self) -> bool:
         """Whether the plot looks clear, yet shuffled values would often look as clear."""
-        return self.clear and self.contrast.n_units <= _SURELY_ENOUGH and not self.beats_chance
+        return self.clear and self.predictor.n_units <= _SURELY_ENOUGH and not self.beats_chance
 
     @property
     def is_slight(self) -> bool:
@@ -278,9 +287,9 @@ class Separation:
     @cached_property
     def hidden_by_subjects(self) -> bool:
         """Whether an effect within the subjects beats chance, while their differences hide it."""
-        if not self.contrast.shuffles_within() or self.grade is not Grade.PARTLY_APART:
+        if not self.predictor.shuffles_within() or self.grade is not Grade.PARTLY_APART:
             return False
-        design = self.contrast.design
+        design = self.predictor.design
         if design.removed or self.dividing_axis is not None or self.without_fill:
             return False
         within = replace(self, scores=self.design.within(self.scores))
@@ -306,7 +315,7 @@ class Separation:
     @cached_property
     def elsewhere(self) -> "Separation | None":
         """A pair of axes that shows more, if a component that is not looked at holds it."""
-        held = [k for k in holding(self.contrast, self.r2) if k not in self.components]
+        held = [k for k in holding(self.predictor, self.r2) if k not in self.components]
         if self.clear or self.circular or not held:
             return None
         best = max(held, key=lambda k: self.r2[k])
@@ -442,12 +451,12 @@ def _untested(shown: Separation) -> str:
 
 def too_few_in_words(shown: Separation) -> str:
     """Say what there is too little of, such as `four pairs are too few`."""
-    contrast = shown.contrast
-    if not contrast.design.has_subjects:
+    predictor = shown.predictor
+    if not predictor.design.has_subjects:
         return "the rows are too few"
-    n, noun = contrast.design.n_subjects, "subject"
-    if contrast.lacks_pairs():
-        n, noun = contrast.n_varying, "pair" if contrast.are_pairs else noun
+    n, noun = predictor.design.n_subjects, "subject"
+    if predictor.lacks_pairs():
+        n, noun = predictor.n_varying, "pair" if predictor.are_pairs else noun
     amount = _NUMBERS[n] if n < len(_NUMBERS) else f"{n:,}"
     return f"{amount} {noun} is too few" if n == 1 else f"{amount} {noun}s are too few"
 
@@ -470,7 +479,7 @@ def caption(shown: Separation) -> str:
     if grade is None:
         return f"{_untested(shown)}, but {too_few_in_words(shown)} to test that."
     if shown.clear_by_chance or (grade is Grade.NO_SIGN and shown.dividing_axis is not None):
-        units = "subjects" if shown.contrast.design.has_subjects else "rows"
+        units = "subjects" if shown.predictor.design.has_subjects else "rows"
         return f"{_untested(shown)}, but with so few {units}, chance could do that."
     if shown.hidden_by_subjects:
         return (
@@ -497,7 +506,7 @@ def caption(shown: Separation) -> str:
 
 def left_out(shown: Separation) -> str:
     """Name the cross-validation."""
-    design = shown.contrast.design
+    design = shown.predictor.design
     if not design.has_subjects:
         return "leave-one-out"
     many = design.n_subjects > MOST_FOLDS
@@ -538,14 +547,14 @@ def _against_chance(shown: Separation) -> str:
     return f"Chance could do that: {figures}."
 
 
-def shuffles_in_words(contrast: Contrast, strata: Array | None = None) -> str:
+def shuffles_in_words(predictor: Predictor, strata: Array | None = None) -> str:
     """Name the unit of replication, and how the shuffles respect it; empty without subjects."""
-    design = contrast.design
+    design = predictor.design
     if not design.has_subjects:
         return ""
-    if not contrast.n_varying:
+    if not predictor.n_varying:
         how = "shuffles move whole subjects"
-    elif design.removed or contrast.shuffles_within(strata):
+    elif design.removed or predictor.shuffles_within(strata):
         how = "values are shuffled within each"
     else:
         how = "too few of them vary to shuffle within each, so values are shuffled across them"
@@ -570,7 +579,7 @@ def _summary(shown: Separation) -> str:
         sentences.append(_where(shown))
     if shown.grade is not None and not shown.without_fill:
         sentences.append(_against_chance(shown))
-    if shuffles := shuffles_in_words(shown.contrast):
+    if shuffles := shuffles_in_words(shown.predictor):
         sentences.append(shuffles)
     if shown.hidden_by_subjects:
         sentences.append(f"To see the effect, center within {shown.design.name}.")

@@ -86,15 +86,14 @@ def figure_caption(
 
 def _test(shown: Separation) -> str:
     """Give the statistic and its permutation test."""
-    trace = shown.share * shown.most
+    trace = shown.share * shown.max_trace
     statistic = f"Pillai's trace = {trace:.2f}" if shown.has_groups else f"R² = {trace:.2f}"
-    tested = shown.contrast.p_value(shown.basis, trace, shown.seed)
-    if tested is None:
+    null = shown.null
+    if null is None:
         side = "<" if shown.beats_chance else ">"
         return f"{statistic}, P {side} 0.05 by a large-sample approximation to a permutation test"
-    p, drawn = tested
-    n = len(drawn.values)
-    how = f"exact test over all {n:,} permutations" if drawn.exhaustive else f"{n:,} permutations"
+    p, n = null.p_value(shown.share), len(null.shares)
+    how = f"exact test over all {n:,} permutations" if null.is_exact else f"{n:,} permutations"
     return f"{statistic}; {'P < 0.001' if p < 0.001 else f'P = {p:.3f}'}, {how}"
 
 
@@ -168,10 +167,10 @@ def _replication(fitted: Fit, shown: Separation | None) -> Iterator[str]:
         return
     how = ""
     if tested:
-        contrast = tested.contrast
-        if not contrast.n_varying:
+        predictor = tested.predictor
+        if not predictor.n_varying:
             how = ": labels were permuted between whole units"
-        elif design.removed or contrast.shuffles_within():
+        elif design.removed or predictor.shuffles_within():
             how = ": labels were permuted within each unit"
         else:
             how = ", but labels were permuted across units, as too few allowed it within them"

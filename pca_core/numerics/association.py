@@ -7,6 +7,8 @@ from scipy.special import betaincinv
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms, group_sums, unit_columns
 
+# The conventional level, of every test that calls a result more than chance.
+SIGNIFICANCE_LEVEL = 0.05
 # Below this, a direction among unit-length columns is only rounding.
 _NO_DIMENSION = 1e-7
 # Of a total scatter of 1, less than this is none.

@@ -1,7 +1,7 @@
 """Which rows share a subject, and so how rows are shuffled, resampled, sampled and left out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,11 +10,12 @@ from scipy.special import chdtri, gammaln
 
 from pca_core.numerics import association
 from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.association import SIGNIFICANCE_LEVEL
 from pca_core.numerics.moments import group_sums, unit_columns
-from pca_core.numerics.permutation import PERCENTILE, TIE, Labelings, labelings
+from pca_core.numerics.permutation import NullDistribution, Subspace, permutation_test, permutations
 
 # Beyond this many units, the critical value is extrapolated.
-_MOST_SHUFFLED = 5_000
+MAX_PERMUTED_UNITS = 5_000
 # Beyond this many subjects, several are left out at a time.
 MOST_FOLDS = 100
 # A sample takes whole subjects if this many fit in it, and else some rows of each.
@@ -104,7 +105,7 @@ class Design:
 
     def subjects_differ(self, columns: Array) -> bool:
         """Tell whether the subjects account for most of the columns, and for more than chance."""
-        chance = association.chance_r2(self.n_subjects - 1, self.n_rows, 1 - PERCENTILE)
+        chance = association.chance_r2(self.n_subjects - 1, self.n_rows, SIGNIFICANCE_LEVEL)
         return bool(association.by_groups(columns, self._codes).mean() > max(chance, 0.5))
 
     def sample(self, most: int) -> Array:
@@ -152,11 +153,11 @@ class Design:
         """Tell whether each group, numbered from 0, lies within one subject."""
         return self.has_subjects and _numbered(self._codes, groups).max() == groups.max()
 
-    def contrast(self, values: Array, are_groups: bool) -> "Contrast":
+    def predictor(self, values: Array, are_groups: bool) -> "Predictor":
         """Hold a label against the rows. To judge the subjects themselves, rows are the units."""
         if are_groups and self.names_subjects(values):
-            return Contrast(Design(self.n_rows), values, are_groups)
-        return Contrast(self, values, are_groups)
+            return Predictor(Design(self.n_rows), values, are_groups)
+        return Predictor(self, values, are_groups)
 
 
 def _column_groups(table: Array) -> list[slice]:
@@ -179,7 +180,7 @@ def _shuffled_columns(table: Array, rng: np.random.Generator) -> Iterator[Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
+class Predictor:
     """A label's groups, numbered from 0, or an amount, on the rows of a design.
 
     A unit is the rows that share a subject and a value. They move together in a shuffle.
@@ -232,55 +233,49 @@ class Contrast:
         sizes = np.bincount(_numbered(self._owners, self._unit_strata(strata)))
         # Renaming the groups, or reversing an amount, in every subject gives the same share.
         alike = gammaln(sizes.max() + 1) if self.are_groups else np.log(2)
-        return bool(gammaln(sizes + 1).sum() - alike > -np.log(1 - PERCENTILE))
+        return bool(gammaln(sizes + 1).sum() - alike > -np.log(SIGNIFICANCE_LEVEL))
 
     def lacks_pairs(self, strata: Array | None = None) -> bool:
         """Tell whether no shuffle can test this: free ones are too lenient without the means."""
         return self.design.removed and self.n_varying > 0 and not self.shuffles_within(strata)
 
-    def labelings(self, seed: int, strata: Array | None = None) -> Labelings:
-        """Shuffle the values, each only among the rows of its stratum."""
+    def null_distribution(
+        self, subspaces: Sequence[Subspace], seed: int, strata: Array | None = None
+    ) -> NullDistribution:
+        """Run the permutation test that respects the subjects, and any `strata` of the rows."""
+        values, blocks, units = self.values, self._unit_strata(strata), None
+        if self.design.has_subjects:
+            values, units = values[_firsts(self._units)], self._units
+            if self.design.removed or self.shuffles_within(strata):
+                blocks = self._blocks(blocks)
+        permuted = permutations(values, blocks, units, seed)
+        return permutation_test(permuted, subspaces, self.are_groups)
+
+    def approximate_critical_value(self, subspace: Subspace, seed: int) -> float:
+        """Return the critical value of the share, where the units are too many to permute."""
+        basis, max_trace = subspace.basis, subspace.max_trace
         if not self.design.has_subjects:
-            return labelings(self.values, strata, seed)
-        blocks = self._unit_strata(strata)
-        if self.design.removed or self.shuffles_within(strata):
-            blocks = self._blocks(blocks)
-        drawn = labelings(self.values[_firsts(self._units)], blocks, seed)
-        return replace(drawn, units=self._units)
+            # Under the null hypothesis, (n - 1) times Pillai's trace tends to a chi-square.
+            freedom = max(basis.shape[1], 1) * self._freedom
+            trace = chdtri(freedom, SIGNIFICANCE_LEVEL) / (self.n_units - 1)
+            return min(float(trace) / max_trace, 1.0)
+        # Test a sample of the subjects. A null share falls in proportion to the number of units.
+        units = Design.of(self._owners).sample(MAX_PERMUTED_UNITS)
+        rows = np.flatnonzero(np.isin(self._units, units))
+        sample = Predictor(self.design.take(rows), self.values[rows], self.are_groups)
+        sampled = Subspace(
+            association.orthonormal_basis(basis[rows]), max_trace, np.arange(len(rows))
+        )
+        null = sample.null_distribution([sampled], seed)
+        return null.critical_value * sample.n_units / self.n_units
 
-    def critical_share(self, basis: Array, most: int, seed: int) -> tuple[float, bool]:
-        """Return the critical value of the trace over `most`, and whether none can exceed it."""
-        if self.n_units <= _MOST_SHUFFLED:
-            return self._shuffled_share(basis, most, seed)
-        if not self.design.has_subjects:
-            freedom = max(basis.shape[1], 1) * (int(self.values.max()) if self.are_groups else 1)
-            trace = chdtri(freedom, 1 - PERCENTILE) / (self.n_units - 1)
-            return min(float(trace) / most, 1.0), False
-        # A share by chance falls in proportion to the number of units.
-        rows = np.flatnonzero(np.isin(self._units, Design.of(self._owners).sample(_MOST_SHUFFLED)))
-        some = Contrast(self.design.take(rows), self.values[rows], self.are_groups)
-        limit, _ = some._shuffled_share(association.orthonormal_basis(basis[rows]), most, seed)
-        return limit * some.n_units / self.n_units, False
-
-    def _shuffled_share(self, basis: Array, most: int, seed: int) -> tuple[float, bool]:
-        drawn = self.labelings(seed)
-        shares = drawn.r2(basis, self.are_groups).sum(axis=1) / most
-        return min(drawn.limit(shares), 1.0), drawn.leave_no_room(shares)
-
-    def p_value(self, basis: Array, trace: float, seed: int) -> tuple[float, Labelings] | None:
-        """Test a trace by the shuffles that give `critical_share`, unless that approximates."""
-        if self.n_units > _MOST_SHUFFLED:
-            return None
-        drawn = self.labelings(seed)
-        reached = int(np.sum(drawn.r2(basis, self.are_groups).sum(axis=1) >= trace - TIE))
-        # The observed labeling is among all possible ones, and is added to random ones.
-        own = not drawn.exhaustive
-        return (reached + own) / (len(drawn.values) + own), drawn
+    @property
+    def _freedom(self) -> int:
+        return int(self.values.max()) if self.are_groups else 1
 
     def chance_r2(self, level: float) -> float:
         """Return the R² that a normal column, alike within subjects, exceeds this rarely."""
-        freedom = int(self.values.max()) if self.are_groups else 1
-        subjects = self.design.subjects
+        freedom, subjects = self._freedom, self.design.subjects
         if subjects is None:
             return association.chance_r2(freedom, len(self.values), level)
         n = self.design.n_subjects

@@ -14,7 +14,7 @@ from pca_core import Dataset, InputError, Recipe, compare, explore, fit, separat
 from pca_core.data.examples import example
 from pca_core.exploring.exploration import search_headline
 from pca_core.exploring.kinds import is_normalized
-from pca_core.exploring.search import _best_by_chance, _separations, search
+from pca_core.exploring.search import _separations, _test_search, search
 from pca_core.steps import Log, RegressOut
 
 
@@ -109,7 +109,7 @@ def test_meaningless_labels_cry_wolf_about_once_in_twenty(hide):
         shown = _separations(data, data.row_labels, candidates, name, 2)
         wolves += (
             max(each.share for each in shown)
-            > _best_by_chance(data, data.row_labels, candidates, shown, hide, 0)[0]
+            > _test_search(data, data.row_labels, candidates, shown, hide, 0)[0].critical_value
         )
     assert 0.02 <= wolves / len(labels) <= 0.08
 

@@ -83,7 +83,7 @@ def test_a_small_design_is_enumerated(wine):
 def test_the_limit_of_a_long_table_is_that_of_shuffling(monkeypatch):
     fitted = fit(example("digits"))
     shuffled = separation(fitted, "digit").chance
-    monkeypatch.setattr("pca_core.numerics.design._MOST_SHUFFLED", 100)
+    monkeypatch.setattr("pca_core.numerics.design.MAX_PERMUTED_UNITS", 100)
     assert separation(fitted, "digit").chance == pytest.approx(shuffled, rel=0.05)
 
 

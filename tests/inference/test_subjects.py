@@ -101,7 +101,7 @@ def test_a_hidden_paired_effect_is_said_and_one_fix_shows_it():
 def test_chance_for_many_subjects_is_extrapolated(monkeypatch):
     data = Dataset(pairs(0, n=600), subject="subject")
     shuffled = separation(fit(data, CENTERED), "group").chance
-    monkeypatch.setattr(designs, "_MOST_SHUFFLED", 400)
+    monkeypatch.setattr(designs, "MAX_PERMUTED_UNITS", 400)
     assert separation(fit(data, CENTERED), "group").chance == pytest.approx(shuffled, rel=0.15)
 
 
