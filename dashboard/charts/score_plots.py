@@ -24,7 +24,7 @@ from dashboard.charts.lettering import LabelPlacer, lines_of, short_names, text_
 from pca_core import Dataset, Fit
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
 from pca_core.data.subjects import are_pairs
-from pca_core.fitting.meaning import MANY_COLUMNS, Meaning, Source
+from pca_core.fitting.meaning import MANY_TO_NAME, Meaning, Source
 from pca_core.inference.separation import ellipses, on_screen
 from pca_core.numerics.arrays import Array
 from pca_core.saving.choices import Choices
@@ -131,7 +131,7 @@ def has_arrows(fitted: Fit, chosen: bool | None) -> bool:
         return chosen
     # One wavelength says nothing on its own. The weights are drawn as a curve instead.
     columns = fitted.columns
-    return len(columns) < MANY_COLUMNS and not all(name in fitted.data.axis for name in columns)
+    return len(columns) < MANY_TO_NAME and not all(name in fitted.data.axis for name in columns)
 
 
 def has_names(fitted: Fit, chosen: bool | None) -> bool:

@@ -70,23 +70,25 @@ def _comparison(data: Dataset, pin: Pin) -> Section:
     choices = pin.choices.drawable(data)
     sides = choices.sides(data)
     c, fits = sides.compare(), sides.fits
-    said = verdict(c, choices.color, choices.axes)
+    outcome = verdict(c, choices.color, choices.axes)
     findings = {side: find(fitted.data, fitted.recipe) for side, fitted in fits.items()}
     found = caution(fits, findings, choices.color, choices.axes)
     lines = [f"Caution: {found.sentence}"] if found else []
     for side, fitted in fits.items():
-        elsewhere = further(said.sides[side]) if side in said.sides else ""
-        words = said.captions[side] * (side in said.sides), fitted.summary, elsewhere, *fitted.notes
+        words = [fitted.summary]
+        if side in outcome.sides:
+            words = [outcome.captions[side], fitted.summary, further(outcome.sides[side])]
+        words += fitted.notes
         lines.append(f"{side}: {' '.join(filter(None, words))}")
     lines += c.b.data.origin.matched[:1]
     color = color_in(choices, data)
     options = exported_options(c, choices.axes).styled(choices)
     return Section(
         pin.name,
-        said.headline,
+        outcome.headline,
         lines,
         figures=[score_plots(fits, color, options)],
-        details=[in_detail(said.facts)],
+        details=[in_detail(outcome.facts)],
         more_figures=list(supporting_figures(c, color, choices.axes)),
     )
 

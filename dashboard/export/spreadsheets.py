@@ -44,8 +44,8 @@ def _without_room(fitted: Fit) -> list[str]:
 def _scores(fitted: Fit) -> pd.DataFrame:
     table = evidence.labeled_scores(fitted, MOST_ROWS, MOST_COMPONENTS)
     # By position, since a column that is named like a component has been renamed.
-    places = pd.Index(evidence.describing_columns(fitted)).get_indexer(_without_room(fitted))
-    return table.drop(columns=table.columns[places])
+    indices = pd.Index(evidence.describing_columns(fitted)).get_indexer(_without_room(fitted))
+    return table.drop(columns=table.columns[indices])
 
 
 def _in_one_cell(value: object) -> str:

@@ -1,4 +1,8 @@
-"""Two fits, and the figures of what changed between them."""
+"""Two fits, and the measures of what changed between them.
+
+The weights are compared by angles, and the scores by correlations. Whether the picture changed is
+decided from the scores alone: with other units, the weights can turn far while the plot stays.
+"""
 
 from functools import cached_property
 
@@ -29,7 +33,8 @@ from pca_core.numerics.moments import Moments, column_norms, summarize, unit_col
 from pca_core.steps.changes import changes_between
 from pca_core.wording import percent
 
-# Two components are alike, so that one may be mirrored to face the other, from this |r| on.
+# From this |r| on, the signs of two components are aligned. It is a convention: below it, they
+# share under a quarter of their variance, and neither sign makes the plots look alike.
 ALIKE = 0.5
 # Within these, two results differ only by rounding.
 _NO_TURN = 1e-3
@@ -108,7 +113,11 @@ class Comparison:
     # The scores.
 
     def _joint_scores(self, size: int) -> tuple[int, Array, Array]:
-        """Count the shared rows, and factor the cross-products of their centered scores."""
+        """Return the number of shared rows, and a stand-in for each side's first `size` scores.
+
+        The two matrices have the cross-products of the shared rows' centered scores, so they give
+        the same correlations. Where both fits come from the same moments, no row is read.
+        """
         a, b = self.a, self.b
         size_a, size_b = a.rank_within(size), b.rank_within(size)
         if a.moments.source is b.moments.source:
@@ -130,6 +139,7 @@ class Comparison:
 
     @cached_property
     def _leading_scores(self) -> tuple[int, Array, Array]:
+        """`_joint_scores` of the leading components, which most measures need."""
         if not (self.a.flipped or self.b.flipped):
             return self._joint_scores(LEADING)
         # Mirroring changes only signs, so the cached comparison of the originals spares a pass.
@@ -174,7 +184,7 @@ class Comparison:
         return np.diag(_correlate(a, b))
 
     def direction(self, component: int) -> int:
-        """Return -1 if one side's component, counted from 0, must be mirrored to face the other's.
+        """Return -1 if one side's component, counted from 0, must be mirrored to match the other's.
 
         Otherwise return 1. Components that are not alike keep their own signs.
         """
@@ -183,7 +193,7 @@ class Comparison:
     def ranks(self, component: str = "PC1") -> pd.DataFrame:
         """Each shared row's rank in `A` and in `B`, 1 for the highest score.
 
-        B is mirrored to face A if their scores correlate -0.5 or less. Ties share their best rank.
+        B is mirrored if their scores correlate -0.5 or less. Ties share their best rank.
         Of a Dask table, these are the rows of its sample.
         """
         names = component_names(self.rank_within(LEADING))
@@ -198,7 +208,7 @@ class Comparison:
         table = pd.DataFrame(scores, self.a.rows.index[in_a])
         return table.rank(ascending=False, method="min").astype(int)
 
-    # What they amount to.
+    # The verdict.
 
     def _plots(self, components: tuple[int, int]) -> tuple[Agreement, Array]:
         """Judge two score plots, and correlate their axes, A's by B's."""
@@ -211,6 +221,7 @@ class Comparison:
 
     @cached_property
     def agreement(self) -> Agreement:
+        """How alike the two plots of PC1 and PC2 are."""
         return self._plots((0, 1))[0]
 
     @property
@@ -280,6 +291,7 @@ class Comparison:
 
     @cached_property
     def facts(self) -> Facts:
+        """What is true of the two plots of PC1 and PC2."""
         return self.facts_on((0, 1))
 
     @property
@@ -313,6 +325,7 @@ def _joint_moments(a: Fit, size_a: int, b: Fit, size_b: int) -> Moments | None:
 
 
 def _correlate(a: Array, b: Array) -> Array:
+    """Return the cosines between the columns of `a` and `b`: correlations, if they are centered."""
     return np.asarray(np.clip(unit_columns(a).T @ unit_columns(b), -1, 1))
 
 

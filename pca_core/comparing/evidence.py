@@ -16,8 +16,8 @@ from pca_core.wording import capitalized
 # More columns than this outside a range or a pattern are measurements, and describe no row.
 _MOST_DESCRIBING = 30
 _LARGEST_WHOLE = 2**63
-_MOST_LABELS = 6
-_MAPPED = 6
+_LABELS_SHOWN = 6
+_COMPONENTS_MAPPED = 6
 
 
 def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
@@ -33,11 +33,13 @@ def shares(c: Comparison, most: int = 8) -> pd.DataFrame:
 
 
 def all_shares(fitted: Fit) -> pd.Series:
+    """Every component's share of the variance, by name."""
     shares = fitted.all_shares
     return pd.Series(shares, component_names(len(shares)))
 
 
 def weights_of(fitted: Fit, component: int) -> pd.Series:
+    """One component's weights, by column. Components count from 0."""
     return pd.Series(fitted.components(component + 1).vectors[:, component], list(fitted.columns))
 
 
@@ -61,7 +63,7 @@ def largest_weights(c: Comparison, component: int, most: int = 8) -> pd.DataFram
 
 def component_map(c: Comparison) -> pd.DataFrame:
     """The score correlations of the leading components, A's by B's."""
-    matrix = c.correlations[:_MAPPED, :_MAPPED]
+    matrix = c.correlations[:_COMPONENTS_MAPPED, :_COMPONENTS_MAPPED]
     names = map(component_names, matrix.shape)
     rows, columns = (
         [f"{side}: {name}" for name in each] for side, each in zip("AB", names, strict=True)
@@ -70,6 +72,7 @@ def component_map(c: Comparison) -> pd.DataFrame:
 
 
 def spectrum(fitted: Fit) -> pd.DataFrame:
+    """Each component's eigenvalue, share and cumulative share."""
     share = fitted.explained_variance_ratio
     return pd.DataFrame(
         {"Eigenvalue": fitted.eigenvalues, "Share": share, "Cumulative": share.cumsum()}
@@ -182,7 +185,7 @@ def scores_of(
             if k < values.shape[1]:
                 scores[k, side] = pd.Series(values[:, k], own).reindex(index)
         frame = fitted.data.frame
-        described = frame[[name for name in describing[:_MOST_LABELS] if name in frame.columns]]
+        described = frame[[name for name in describing[:_LABELS_SHOWN] if name in frame.columns]]
         labels.append(described.iloc[rows.positions[which]].set_axis(own))
     table = pd.DataFrame({f"PC{k + 1} in {side}": scores[k, side] for k, side in sorted(scores)})
     known = pd.concat(labels).groupby(level=0).first()

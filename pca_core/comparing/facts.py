@@ -12,6 +12,7 @@ from pca_core.fitting.stages import design_of
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms, unit_columns
 
+# The next two thresholds and `KEPT` are conventions for what a viewer would call the same plot.
 # Both canonical correlations of the two plots must reach this.
 SAME_PICTURE = 0.9
 # On the shared rows, each component must keep this much of its spread on all of its own rows.
@@ -42,6 +43,7 @@ class Agreement:
 
 
 def _span(scores: Array) -> Array:
+    """Return an orthonormal basis of the space that the columns span."""
     left, values, _ = np.linalg.svd(unit_columns(scores), full_matrices=False)
     return np.asarray(left[:, values > _NO_DIMENSION])
 

@@ -11,6 +11,7 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.derived import positions_in
 from pca_core.data.labels import GROUPS, RowLabels
+from pca_core.data.limits import MAX_SEARCHED_LABELS
 from pca_core.data.names import BLANK, as_text
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array, sample_rows
@@ -56,6 +57,7 @@ def _extreme_rows(fitted: Fit, components: tuple[int, ...]) -> Array:
 def _drawn_rows(
     fits: list[Fit], components: tuple[int, int], most: int, marked: Collection[str]
 ) -> list[Array]:
+    """Choose the rows to draw, as indices into each fit's rows. Both sides draw the same ones."""
     sizes = {len(fitted.rows.positions) for fitted in fits}
     if max(sizes) <= most:
         return [np.arange(len(fitted.rows.positions)) for fitted in fits]
@@ -80,11 +82,12 @@ def _drawn_rows(
 
 
 def _find(chosen: Array, fitted: Fit) -> Array:
+    """Return the indices among a fit's rows of those `chosen` table positions that it has."""
     positions = fitted.rows.positions
     if fitted.rows.previous is not None:
         return np.flatnonzero(np.isin(positions, chosen))
-    places = np.minimum(np.searchsorted(positions, chosen), len(positions) - 1)
-    return np.asarray(places[positions[places] == chosen])
+    indices = np.minimum(np.searchsorted(positions, chosen), len(positions) - 1)
+    return np.asarray(indices[positions[indices] == chosen])
 
 
 def clouds(
@@ -124,7 +127,7 @@ def _padded(digits: re.Match[str]) -> str:
 
 @cached(8)
 def groups(labels: RowLabels, column: str) -> tuple[str, ...]:
-    """List the groups that get a color of their own; none for an amount."""
+    """List the groups that get a color of their own; none for a continuous label."""
     if labels.is_continuous(column):
         return ()
     sizes = labels.text(column).value_counts(sort=False)
@@ -155,7 +158,9 @@ def default_color(data: Dataset, other_than: str | None = None) -> str | None:
     """
     rows = sample_rows(len(data.frame), 2_000)
     uneven: str | None = None
-    for name in [name for name in data.labels if name not in data.empty_columns][:30]:
+    for name in [name for name in data.labels if name not in data.empty_columns][
+        :MAX_SEARCHED_LABELS
+    ]:
         sizes = as_text(data.frame[name].iloc[rows]).value_counts(normalize=True)
         named = sizes.drop(BLANK, errors="ignore")
         few = 1 < len(sizes) <= min(MOST_GROUPS + 2, len(rows) / 2)

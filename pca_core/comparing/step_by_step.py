@@ -39,11 +39,12 @@ class StepResult:
 
 
 def _recipes(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
+    """Yield the recipe cut off after cleaning, after each step and after scaling, with titles."""
     start = cleaning(recipe)
     yield "Cleaned" if start.changes() else "As read", start
     pipeline = recipe.pipeline
     for k, step in enumerate(pipeline, 1):
-        # No beginning can be fitted with gaps, so each ends with the cleaning's fill if need be.
+        # Missing values cannot be decomposed, so the steps before the fill borrow it.
         if step not in start.pipeline:
             fill = start.pipeline if fill_index(pipeline[:k]) is None else ()
             yield step.short_name, with_pipeline(start, [*pipeline[:k], *fill])
@@ -89,10 +90,10 @@ def step_results(fitted: Fit) -> list[StepResult]:
 
 
 def strongest(found: Sequence[StepResult]) -> int | None:
-    """The place of the step that changed the picture most, if there are several and one did."""
-    place = int(np.argmin([result.match for result in found]))
+    """The index of the step that changed the picture most, if there are several and one did."""
+    index = int(np.argmin([result.match for result in found]))
     several = sum(result.change is not None for result in found) > 1
-    return place if several and found[place].match < _UNTOUCHED else None
+    return index if several and found[index].match < _UNTOUCHED else None
 
 
 def change_in_words(result: StepResult) -> tuple[str, str]:

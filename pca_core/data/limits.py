@@ -29,6 +29,8 @@ SMALL_TEXT_BYTES = 100_000_000
 MAX_STEPS = 100
 MAX_PINS = 1_000
 MAX_LINK_VALUE = 20_000
+# A search for a label, such as one that a component follows, tries only the first so many.
+MAX_SEARCHED_LABELS = 30
 # From here on, work that is done column by column costs more than the cells do.
 MANY_COLUMNS = 500
 # A sample of a long table holds about this many cells, but never fewer rows than the second.

@@ -151,7 +151,7 @@ class CheckContext:
         one = np.array([j])
         columns = cleaned.columns.pick(one)
         return read_features(
-            self.data, cleaned.recipe, columns, cleaned.places[one], cleaned.positions
+            self.data, cleaned.recipe, columns, cleaned.column_indices[one], cleaned.positions
         )[:, 0]
 
     @cached_property

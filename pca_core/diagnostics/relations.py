@@ -97,7 +97,9 @@ class _Table:
         if rows.cleaned.recipe.fills_missing:
             column = rows.column(j)
         else:
-            column = rows.cleaned.data.numbers.read(rows.positions, rows.cleaned.places[[j]])[:, 0]
+            column = rows.cleaned.data.numbers.read(
+                rows.positions, rows.cleaned.column_indices[[j]]
+            )[:, 0]
         return column, allowance(column)
 
     def is_rounded_copy(self, i: int, j: int) -> bool:

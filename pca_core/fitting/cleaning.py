@@ -1,4 +1,9 @@
-"""Cleaning: which rows and columns a recipe keeps, and its gaps as NaN."""
+"""Cleaning: the rows and columns that a recipe keeps, before any step runs.
+
+Rows are chosen by label and by name, and columns by name, range, missing values and variance.
+Missing-value codes become NaN. Rows with a missing value are then dropped, unless a step fills
+them, and a `Loss` records how many.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +16,7 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.features import is_number_type, single_precision
 from pca_core.data.labels import ID, Codes, RowLabels, date_ranks
+from pca_core.data.limits import MAX_SEARCHED_LABELS
 from pca_core.data.subjects import within_subjects
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, as_slice
@@ -19,8 +25,6 @@ from pca_core.steps.contract import Block, Columns
 from pca_core.steps.recipe import Recipe, codes_of
 from pca_core.wording import count, listing
 
-# Only this many labels are searched for a group that loses its rows.
-_MOST_LABELS = 30
 # A convention: the loss of one or two rows says nothing about their group.
 _SMALLEST_GROUP = 3
 
@@ -120,8 +124,8 @@ def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]
         columns = profile()
         if recipe.max_missing is not None:
             allowed = recipe.max_missing * columns.rows * (1 + 1e-12)
-            gaps = columns.rows - columns.counts
-            narrow(gaps <= allowed, "all have more gaps than the recipe allows.")
+            n_missing = columns.rows - columns.counts
+            narrow(n_missing <= allowed, "all have more missing values than the recipe allows.")
         if recipe.most_variable:
             ranked = np.argsort(-np.where(keep, columns.sd, -1), kind="stable")
             keep[ranked[recipe.most_variable :]] = False
@@ -174,6 +178,7 @@ def stored_codes(recipe: Recipe, column: str, single: Collection[str]) -> list[f
 def blank_codes(
     block: Array, recipe: Recipe, columns: Sequence[str], single: Collection[str]
 ) -> Array:
+    """Return the values with NaN for each of the recipe's missing-value codes."""
     if not recipe.missing_codes:
         return block
     block = block.copy(order="K")
@@ -184,17 +189,17 @@ def blank_codes(
 
 
 def read_features(
-    data: Dataset, recipe: Recipe, columns: Columns, places: Array, positions: Array
+    data: Dataset, recipe: Recipe, columns: Columns, indices: Array, positions: Array
 ) -> Array:
-    """Rows of a table in memory. `places` locates the columns among its features."""
-    values = data.numbers.read(as_slice(positions), places)
+    """Read rows of a table in memory. `indices` locates the columns among its features."""
+    values = data.numbers.read(as_slice(positions), indices)
     return blank_codes(values, recipe, columns.names, data.numbers.single)
 
 
 def read_frame(recipe: Recipe, columns: Columns, codes: Codes, frame: pd.DataFrame) -> Block:
-    """The rows of a partition, or new rows, that the recipe keeps by label and for their gaps.
+    """Clean a Dask partition or a frame of new rows, as the fitted table was cleaned.
 
-    `codes` are those of the fitted table's labels.
+    `codes` are the missing-value codes of that table's labels.
     """
     labels = RowLabels(frame, codes=codes)
     keep = np.ones(len(frame), bool)
@@ -212,27 +217,29 @@ def read_frame(recipe: Recipe, columns: Columns, codes: Codes, frame: pd.DataFra
 
 
 class TooFewCompleteRows(InputError):
-    """Dropping the rows with gaps leaves no PCA, where a fill would."""
+    """Too few complete rows are left for a PCA. Filling the missing values would cure that."""
 
 
-def check_enough_rows(left: int, before: int, columns: Columns, gaps: Array) -> None:
+def check_enough_rows(left: int, before: int, columns: Columns, n_missing: Array) -> None:
+    """Raise unless two rows are `left` of those chosen `before` incomplete ones were dropped."""
     if left >= 2:
         return
     if before < 2:
         raise InputError(
             f"A PCA needs at least two rows, and there is {'one' if before else 'none'}."
         )
-    gappiest = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
-    worst = [f"{columns.names[j]} ({gaps[j]:,})" for j in gappiest]
+    most_missing = np.argsort(-n_missing, kind="stable")[: np.count_nonzero(n_missing)]
+    worst = [f"{columns.names[j]} ({n_missing[j]:,})" for j in most_missing]
     raise TooFewCompleteRows(
         f"A PCA needs at least two complete rows, and {'only one' if left else 'none'} of the "
-        f"{before:,} is. The most gaps are in {listing(worst)}. Fill the gaps, or exclude columns."
+        f"{before:,} is. The most missing values are in {listing(worst)}. Fill them, or exclude "
+        "columns."
     )
 
 
 @dataclass(frozen=True)
 class Loss:
-    """Gaps drop `lost` of `rows` rows: of all the chosen ones, or of a label's `group`."""
+    """Missing values drop `lost` of `rows` rows: of all chosen rows, or of a label's `group`."""
 
     lost: int
     rows: int
@@ -261,7 +268,7 @@ def worst_group_loss(
     """
     dropped = ~np.isin(chosen, kept)
     found = []
-    for label in data.labels[:_MOST_LABELS]:
+    for label in data.labels[:MAX_SEARCHED_LABELS]:
         # One subject is no group, and naming it would hide the others that are lost.
         if labels.is_continuous(label) or label == data.subject:
             continue
@@ -274,10 +281,10 @@ def worst_group_loss(
 
 
 def on_both_sides(a: tuple[Loss, ...], b: tuple[Loss, ...]) -> list[str]:
-    """Say what gaps drop from the two sides of a comparison."""
+    """Say which rows missing values drop from the two sides of a comparison."""
     sides = {"On both sides": a} if a == b else {"In A": a, "In B": b}
     return [
-        f"{where}, gaps drop {', including '.join(loss.words for loss in side)}."
+        f"{where}, missing values drop {', including '.join(loss.words for loss in side)}."
         for where, side in sides.items()
         if side
     ]

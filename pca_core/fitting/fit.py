@@ -1,11 +1,16 @@
-"""A PCA of one table under one recipe: centering, scaling and the decomposition."""
+"""A PCA of one table under one recipe: centering, scaling and the decomposition.
 
-import functools
+A fit never holds the preprocessed table. One pass over the rows after the last step gives their
+`Moments`: the means, and a factor F whose cross-products F'F equal those of the centered rows.
+Centering and scaling act on those moments, and the SVD of the scaled factor gives the components.
+So a change of scaling reads no row, and rows are read again only for their scores.
+"""
+
 import warnings
 from collections.abc import Collection, Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,15 +22,14 @@ from pca_core.data.derived import LabelLike, with_label
 from pca_core.data.limits import allows_all_components, check_all_components
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import check_features
-from pca_core.fitting.meaning import Meaning, Source, as_curve, meaning_of, sentence
+from pca_core.fitting.meaning import Meaning, horseshoe_meaning, meanings_of, sentence
 from pca_core.fitting.methods import fit_methods
 from pca_core.fitting.pipeline import FittedRecipe, Projection, explaining, folded_steps, undo
 from pca_core.fitting.stages import prepare
 from pca_core.jupyter import card
 from pca_core.numerics import geometry
-from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.geometry import ROWS_SEEN
-from pca_core.numerics.moments import ROUNDING, column_norms, unit_columns
+from pca_core.numerics.arrays import Array
+from pca_core.numerics.moments import ROUNDING
 from pca_core.numerics.svd import (
     decompose,
     eigenvalues,
@@ -97,7 +101,7 @@ class Fit:
         The features that entered the PCA.
     n_rows : int
     notes : tuple of str
-        The rows that gaps drop, and where a step had to guess, or to depart from its usual rule.
+        The rows that missing values drop, and where a step had to guess or to depart from its rule.
     """
 
     def __init__(self, data: Dataset, recipe: Recipe, n_components: int | None = None) -> None:
@@ -111,7 +115,7 @@ class Fit:
         self.n_rows = self.moments.count
         self.losses = self.rows.cleaned.losses
         self.notes = (
-            *(f"Gaps drop {loss.words}." for loss in self.losses),
+            *(f"Missing values drop {loss.words}." for loss in self.losses),
             *(note for fitted_step in self.rows.fitted_steps for note in fitted_step.learned.notes),
         )
         self.multiplier = self._find_multiplier()
@@ -122,8 +126,9 @@ class Fit:
                 f"{count(self.n_rows, 'row')} in the fit. A PCA needs a column that changes."
             )
         # How many components the rows and columns allow, and how many this fit offers.
-        self.dimensions = min(self.n_rows - recipe.center, len(self.columns))
-        self._most = min(self.dimensions, n_components or self.dimensions)
+        degrees_of_freedom = self.n_rows - 1 if recipe.center else self.n_rows
+        self.dimensions = min(degrees_of_freedom, len(self.columns))
+        self._n_offered = min(self.dimensions, n_components or self.dimensions)
         self._computed: Components | None = None
         # A mirror image of a fit names the components that it flips, and the fit that it came from.
         self.flipped: frozenset[int] = frozenset()
@@ -141,7 +146,7 @@ class Fit:
 
     @property
     def cache_key(self) -> Hashable:
-        return self.data, self.recipe, self._most, self.flipped
+        return self.data, self.recipe, self._n_offered, self.flipped
 
     @property
     def original(self) -> "Fit":
@@ -163,7 +168,7 @@ class Fit:
         data, name = with_label(self.data, label, argument)
         if data is self.data:
             return self, name
-        return Fit.of(data, self.recipe, self._most).mirrored(self.flipped), name
+        return Fit.of(data, self.recipe, self._n_offered).mirrored(self.flipped), name
 
     def signs(self, size: int) -> Array:
         """Return -1 for each of the first `size` components that is flipped, and else 1."""
@@ -197,6 +202,7 @@ class Fit:
         return np.asarray(multiplier)
 
     def _note_quartiles(self, iqr: Array) -> None:
+        """Note where robust scaling has no interquartile range, or only an estimate of it."""
         flat = (iqr == 0) & (self.moments.sd > 0)
         if flat.any():
             self.notes += (
@@ -225,13 +231,14 @@ class Fit:
         return np.asarray(norms)
 
     @cached_property
-    def _varying_multiplier(self) -> Array:
+    def varying_multiplier(self) -> Array:
+        """`multiplier`, with 0 for each constant column."""
         return np.where(self.moments.sd > 0, self.multiplier, 0)
 
     @property
     def centered_factor(self) -> Array:
         """A matrix with the cross-products of the scaled and centered table."""
-        return np.asarray(self.moments.factor * self._varying_multiplier)
+        return np.asarray(self.moments.factor * self.varying_multiplier)
 
     @property
     def factor(self) -> Array:
@@ -244,20 +251,21 @@ class Fit:
     def _factor_and_scale(self) -> tuple[Array, Array]:
         """`factor` as a matrix times a scale for each column, which spares a copy."""
         if self.recipe.center:
-            return self.moments.factor, self._varying_multiplier
+            return self.moments.factor, self.varying_multiplier
         return self.factor, np.ones(len(self.columns))
 
     # The decomposition.
 
     def components(self, size: int | None = None) -> Components:
-        """Return the first `size` components, at least the leading ones; of a small table, all.
+        """Return the first `size` components or more, computing them if need be.
 
-        By default that is all of them or, on a table past that limit, those that were asked for.
+        A small table gives all of its components, and a large one at least the `LEADING` ones.
+        Without a `size`, return all or, where that is past the limit, those computed so far.
         """
         allows_all = allows_all_components(self.n_rows, len(self.columns))
-        needed = (self._most if allows_all else LEADING) if size is None else size
+        needed = (self._n_offered if allows_all else LEADING) if size is None else size
         wanted, known = max(needed, LEADING), self._computed
-        if known is None or len(known.sd) < min(needed, self._most):
+        if known is None or len(known.sd) < min(needed, self._n_offered):
             known = self._computed = self._decompose(wanted)
         # What an earlier call computed beyond these must not change what is said of the fit.
         return known.first(wanted) if self._is_large and size is not None else known
@@ -269,13 +277,14 @@ class Fit:
         return min(self.n_rows, width) ** 2 * width > _SMALL_OPERATIONS
 
     def _decompose(self, wanted: int) -> Components:
+        """Compute the SVD of `factor`: all of it, or on a large table `wanted` components."""
         if self._original:
             own = self._original.components(wanted)
             return replace(own, vectors=own.vectors * self.signs(len(own.sd)) + 0.0)
         n = self.n_rows
         norms = self.column_norms
         noise = rounding_level(norms, self.moments.magnitude * self.multiplier, n)
-        size = min(wanted, self._most) if self._is_large else self._most
+        size = min(wanted, self._n_offered) if self._is_large else self._n_offered
         found = None
         if self._is_large and size < self.dimensions:
             found = leading_components(*self._factor_and_scale, noise, size)
@@ -318,11 +327,12 @@ class Fit:
 
     @property
     def most_components(self) -> int:
+        """The rank if it is known, and otherwise its upper bound."""
         return self.known_rank or self.dimensions
 
     @cached_property
     def all_shares(self) -> Array:
-        """Every component's share. Those that were not computed are right to within eps of 1."""
+        """Every component's share. Beyond the leading ones, small shares may be only rounding."""
         known = self.components(LEADING)
         if known.is_complete:
             return known.shares
@@ -335,8 +345,9 @@ class Fit:
     @property
     def scaling(self) -> Projection:
         """The map that centers and scales prepared rows, which takes no decomposition."""
-        moments = self.moments
-        origin, offset = (part * self.recipe.center for part in (moments.origin, moments.offset))
+        origin, offset = self.moments.origin, self.moments.offset
+        if not self.recipe.center:
+            origin, offset = np.zeros_like(origin), np.zeros_like(offset)
         return Projection(origin, offset, self.multiplier, np.empty((len(self.columns), 0)))
 
     def projection(self, size: int) -> Projection:
@@ -375,11 +386,12 @@ class Fit:
     def score_factor(self, size: int) -> Array:
         """Return a matrix with the cross-products of the first `size` centered scores."""
         vectors = self.components(size).vectors[:, :size]
-        return np.asarray(self.moments.factor @ (vectors * self._varying_multiplier[:, None]))
+        return np.asarray(self.moments.factor @ (vectors * self.varying_multiplier[:, None]))
 
     # The public results.
 
     def _names(self, n_components: int | None = None) -> list[str]:
+        """Check a requested number of components, and return their names; by default, all."""
         most = len(self.components().sd)
         size = most if n_components is None else Whole().checked(n_components, "n_components")
         if size > most:
@@ -425,6 +437,7 @@ class Fit:
 
     @property
     def fitted_recipe(self) -> FittedRecipe:
+        """The fitted steps apart from the table, to be applied to new rows."""
         return FittedRecipe(
             self.recipe,
             self.rows.cleaned.columns,
@@ -490,7 +503,8 @@ class Fit:
         if frame is None:
             index, t2_limit = self.rows.index, geometry.fitted_t2_limit(n, size)
             t2, q = np.hstack([t2_and_q(values) for values in self.rows.arrays()])
-            q *= not leaves_nothing  # Otherwise only rounding is left.
+            if leaves_nothing:
+                q[:] = 0  # What is left is rounding.
         else:
             frame = as_frame(frame, "frame")
             index, t2_limit = frame.index, geometry.new_t2_limit(n, size)
@@ -508,7 +522,8 @@ class Fit:
         rows = self.rows
         size = len(self._names(n_components))
         values = self.score_array(size) @ self.components().vectors[:, :size].T / self.multiplier
-        values += self.moments.mean * self.recipe.center
+        if self.recipe.center:
+            values += self.moments.mean
         block = undo(rows.fitted_steps, Block(values, rows.columns, rows.positions, rows.labels))
         table = pd.DataFrame(block.values, rows.index, list(block.columns.names), copy=False)
         return table.dropna(axis=1, how="all")
@@ -518,35 +533,12 @@ class Fit:
     @cached(16)
     def curve(self) -> Meaning | None:
         """Return PC2's meaning if it is only a curve of PC1."""
-        some = sample_rows(len(self.rows.positions), ROWS_SEEN)
-        return as_curve(self.score_array(self.rank_within(2), some))
+        return horseshoe_meaning(self)
 
     @cached(16)
     def meanings(self, components: tuple[int, ...]) -> tuple[Meaning, ...]:
         """Find what these components, counted from 0, mean. One without variance means nothing."""
-        size = self.rank_within(max(components) + 1)
-        weights, factor = self.components(size).vectors[:, :size], self.score_factor(size)
-        correlations = unit_columns(self.moments.factor).T @ unit_columns(factor)
-        # No row's score lies farther out than that of a row with every column at its extreme.
-        moments = self.moments
-        extremes = np.maximum(moments.high - moments.mean, moments.mean - moments.low)
-        farthest = (extremes * self._varying_multiplier) @ np.abs(weights)
-        spread = column_norms(factor)
-        reach = np.divide(farthest, spread, out=np.zeros(size), where=spread > 0) ** 2
-        all_scores = functools.cache(lambda: self.score_array(size))
-
-        def scores(k: int) -> Array:
-            return all_scores()[:, k]
-
-        def meaning(k: int) -> Meaning:
-            if k >= size:
-                return Meaning(Source.DIFFUSE)
-            if k == 1 and (curve := self.curve()):
-                return curve
-            own = partial(scores, k)
-            return meaning_of(self.rows, weights[:, k], correlations[:, k], reach[k], own)
-
-        return tuple(map(meaning, components))
+        return meanings_of(self, components)
 
     @property
     def summary(self) -> str:
@@ -564,6 +556,7 @@ class Fit:
 
     @property
     def step_descriptions(self) -> dict[Step, str]:
+        """Each step in words, with what it learned from this table."""
         return {fitted_step.step: fitted_step.describe() for fitted_step in self.rows.fitted_steps}
 
     def describe(self) -> str:
@@ -589,6 +582,7 @@ class Fit:
 
     @property
     def rows_in_words(self) -> str:
+        """The number of rows in the fit, as in `170 of 178 rows`."""
         total = self.data.n_rows
         return count(total, "row") if self.n_rows == total else f"{self.n_rows:,} of {total:,} rows"
 

@@ -1,44 +1,61 @@
-"""What a component means: the columns, rows or label at its two ends, and the words for that."""
+"""What a component means: the columns, rows or label at its two ends, and the words for that.
+
+The largest weights are the usual reading of a component, but they mislead when one outlying row
+makes it, when it is only a curve of PC1, or when thousands of columns weigh about the same.
+`_meaning_of` tries the readings in turn, and takes the first that holds.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pca_core.data.labels import variable
+from pca_core.data.limits import MAX_SEARCHED_LABELS
 from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount
-from pca_core.numerics.geometry import horseshoe
+from pca_core.numerics.geometry import ROWS_SEEN, horseshoe
+from pca_core.numerics.moments import column_norms, unit_columns
 from pca_core.wording import listing, percent, ranges
 
+if TYPE_CHECKING:
+    from pca_core.fitting.fit import Fit
+
+# Except where a source is named, these thresholds are conventions. They choose between true
+# descriptions of a component, and change no number.
+
 # From this many columns on, a few of their names say little about a component.
-MANY_COLUMNS = 100
+MANY_TO_NAME = 100
+# From this many on, no column is named unless the heaviest few hold half of the squared weights.
 _TOO_MANY_TO_NAME = 1_000
 # One column makes a component from this share of the squared weights on.
 _ONE_COLUMN = 0.6
+# From this share on, the component is said to be almost all that column.
 _ALMOST_ALL = 0.95
 # A column is named if its weight is at least this share of the largest.
 _NAMED_WEIGHT = 0.5
 _NAMED_PER_END = 3
 # A column rises with a component if the two correlate at least this well.
 _RISES = 0.3
+# A component is overall size if all columns rise with it, and there are at least this many.
 _FEWEST_FOR_SIZE = 3
 # One or two rows make a component if they hold over half its variance, and each has a modified
 # z-score above 3.5 (Iglewicz and Hoaglin). Among a few rows, some always hold that much.
-_FAR = 3.5 / 0.6745
-_FEWEST_ROWS = 8
-# A component follows a label or the totals from this R² on, if chance reaches that this rarely.
+_OUTLYING_MADS = 3.5 / 0.6745
+_FEWEST_ROWS_FOR_OUTLIER = 8
+# A component follows a label or the totals from this R² on, if that R² is significant.
 _FOLLOWS = 0.5
 _BY_CHANCE = 0.05
-_MOST_LABELS = 30
 _SAMPLE_CELLS = 2_000_000
 _FEWEST_SAMPLED = 200
 
 
 class Source(Enum):
-    """What makes a component."""
+    """The kind of thing that makes a component. `predicate` gives the words for each."""
 
     ROWS = auto()
     ONE_COLUMN = auto()
@@ -46,7 +63,7 @@ class Source(Enum):
     COLUMNS = auto()
     RANGES = auto()
     GROUPS = auto()
-    AMOUNT = auto()
+    CONTINUOUS = auto()
     TOTALS = auto()
     CURVE = auto()
     DIFFUSE = auto()
@@ -71,13 +88,15 @@ class Meaning:
         return (*self.high, *self.low)
 
 
-def _at_end(source: Source, sign: float, name: str, share: float = 0.0) -> Meaning:
+def _at_one_end(source: Source, sign: float, name: str, share: float = 0.0) -> Meaning:
+    """Put one name at the end of the component that `sign` points to."""
     low, high = ((name,), ()) if sign < 0 else ((), (name,))
     return Meaning(source, low, high, share)
 
 
 def _from_rows(stage: Stage, scores: Array) -> Meaning | None:
-    if len(scores) < _FEWEST_ROWS:
+    """Name the one or two outlying rows that hold over half of the scores' variance, if any."""
+    if len(scores) < _FEWEST_ROWS_FOR_OUTLIER:
         return None
     squares = (scores - scores.mean()) ** 2
     largest = np.argpartition(-squares, 2)[:2]
@@ -85,7 +104,7 @@ def _from_rows(stage: Stage, scores: Array) -> Meaning | None:
     if squares[largest].sum() <= squares.sum() / 2:
         return None
     deviations = scores - np.median(scores)
-    far = np.abs(deviations) > _FAR * np.median(np.abs(deviations))
+    far = np.abs(deviations) > _OUTLYING_MADS * np.median(np.abs(deviations))
     for some in (largest[:1], largest):
         share = float(squares[some].sum() / squares.sum())
         if share > 0.5 and far[some].all():
@@ -96,8 +115,9 @@ def _from_rows(stage: Stage, scores: Array) -> Meaning | None:
 
 
 def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
+    """Yield the labels that explain most of the scores' variance, with Bonferroni's correction."""
     data = stage.cleaned.data
-    labels = data.labels[:_MOST_LABELS]
+    labels = data.labels[:MAX_SEARCHED_LABELS]
     for name in labels:
         by = variable(stage.labels, name, stage.positions)
         if not 0 < by.freedom < len(by.values) / 2:
@@ -107,7 +127,7 @@ def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
             continue
         known = scores[by.known]
         if by.levels is None:
-            yield _at_end(Source.AMOUNT, (known - known.mean()) @ by.values, name, r2)
+            yield _at_one_end(Source.CONTINUOUS, (known - known.mean()) @ by.values, name, r2)
         else:
             means = np.bincount(by.values, known) / np.bincount(by.values)
             low, high = map(str, by.levels[[means.argmin(), means.argmax()]])
@@ -115,6 +135,7 @@ def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
 
 
 def _from_totals(stage: Stage, scores: Array) -> Iterator[Meaning]:
+    """Yield a meaning if the rows' raw totals explain most of the scores' variance."""
     most = max(_SAMPLE_CELLS // len(stage.cleaned.columns), _FEWEST_SAMPLED)
     some = sample_rows(len(scores), most)
     totals = np.nansum(stage.cleaned.raw(stage.positions[some]), axis=1)
@@ -124,7 +145,7 @@ def _from_totals(stage: Stage, scores: Array) -> Iterator[Meaning]:
     predictor = design_of(stage).take(some).predictor(totals, are_groups=False)
     if r2 > max(_FOLLOWS, predictor.chance_r2(_BY_CHANCE)):
         sign = (totals - totals.mean()) @ scores[some]
-        yield _at_end(Source.TOTALS, sign, "larger row totals", r2)
+        yield _at_one_end(Source.TOTALS, sign, "larger row totals", r2)
 
 
 def _from_ranges(stage: Stage, weights: Array) -> Meaning:
@@ -139,6 +160,7 @@ def _from_ranges(stage: Stage, weights: Array) -> Meaning:
 
 
 def _from_columns(stage: Stage, weights: Array) -> Meaning:
+    """Name the columns with the largest weights at each end."""
     order = np.argsort(-np.abs(weights).round(12), kind="stable")
     heavy = order[np.abs(weights[order]) >= _NAMED_WEIGHT * np.abs(weights).max()]
     low, high = (
@@ -148,37 +170,77 @@ def _from_columns(stage: Stage, weights: Array) -> Meaning:
     return Meaning(Source.COLUMNS, low, high)
 
 
-def as_curve(scores: Array) -> Meaning | None:
-    """Return PC2's meaning if the first two `scores` form a horseshoe."""
-    if not (opening := horseshoe(scores)):
+def horseshoe_meaning(fitted: "Fit") -> Meaning | None:
+    """Return PC2's meaning if it is only a curve of PC1, so that the rows form a horseshoe."""
+    some = sample_rows(len(fitted.rows.positions), ROWS_SEEN)
+    opening = horseshoe(fitted.score_array(fitted.rank_within(2), some))
+    if not opening:
         return None
-    low, high = (("middle of PC1",), ("both ends of PC1",))[::opening]
+    middle, ends = ("middle of PC1",), ("both ends of PC1",)
+    low, high = (middle, ends) if opening > 0 else (ends, middle)
     return Meaning(Source.CURVE, low, high)
 
 
-def meaning_of(
-    stage: Stage, weights: Array, correlations: Array, reach: float, scores: Callable[[], Array]
-) -> Meaning:
-    """Decide what a component means.
+def _row_share_bounds(fitted: "Fit", weights: Array, score_factor: Array) -> Array:
+    """Bound the share of each component's variance that one row can hold, without reading a row.
 
-    `correlations` are those of the columns with its `scores`, which cost a pass over the rows.
-    `reach` is an upper bound on one row's share of its variance.
+    No score lies farther from the mean than that of a row with every column at its extreme.
     """
+    moments = fitted.moments
+    extremes = np.maximum(moments.high - moments.mean, moments.mean - moments.low)
+    farthest = (extremes * fitted.varying_multiplier) @ np.abs(weights)
+    spread = column_norms(score_factor)
+    return np.asarray(np.divide(farthest, spread, out=np.zeros(len(spread)), where=spread > 0) ** 2)
+
+
+def meanings_of(fitted: "Fit", components: tuple[int, ...]) -> tuple[Meaning, ...]:
+    """Find what a fit's components, counted from 0, mean. One without variance is `DIFFUSE`."""
+    size = fitted.rank_within(max(components) + 1)
+    weights, factor = fitted.components(size).vectors[:, :size], fitted.score_factor(size)
+    correlations = unit_columns(fitted.moments.factor).T @ unit_columns(factor)
+    bounds = _row_share_bounds(fitted, weights, factor)
+    all_scores = cache(partial(fitted.score_array, size))
+
+    def meaning(k: int) -> Meaning:
+        if k >= size:
+            return Meaning(Source.DIFFUSE)
+        if k == 1 and (curve := fitted.curve()):
+            return curve
+        return _meaning_of(
+            fitted.rows, weights[:, k], correlations[:, k], bounds[k], lambda: all_scores()[:, k]
+        )
+
+    return tuple(map(meaning, components))
+
+
+def _meaning_of(
+    stage: Stage,
+    weights: Array,
+    correlations: Array,
+    row_share_bound: float,
+    scores: Callable[[], Array],
+) -> Meaning:
+    """Decide what one component means.
+
+    `correlations` are those of the columns with its scores. `scores` is called only where they are
+    needed, because they cost a pass over the rows.
+    """
+    two_rows_may_dominate = 2 * row_share_bound > 0.5
     # Of a Dask table, a row that stands out in the sample may be one of many.
     has_all_rows = len(stage.positions) == stage.count
-    if 2 * reach > 0.5 and has_all_rows and (by_rows := _from_rows(stage, scores())):
+    if two_rows_may_dominate and has_all_rows and (by_rows := _from_rows(stage, scores())):
         return by_rows
     top = int(np.abs(weights).argmax())
     if weights[top] ** 2 >= _ONE_COLUMN:
-        return _at_end(Source.ONE_COLUMN, weights[top], stage.features[top], weights[top] ** 2)
+        return _at_one_end(Source.ONE_COLUMN, weights[top], stage.features[top], weights[top] ** 2)
     is_ordered = all(name in stage.cleaned.data.axis for name in stage.features)
-    if len(weights) >= MANY_COLUMNS and not is_ordered:
+    if len(weights) >= MANY_TO_NAME and not is_ordered:
         followed = [*_from_labels(stage, scores()), *_from_totals(stage, scores())]
         if followed:
             return max(followed, key=lambda meaning: meaning.share)
     rising = np.sign(weights[top]) * correlations[stage.moments.sd > 0]
     if len(rising) >= _FEWEST_FOR_SIZE and rising.min() >= _RISES:
-        return _at_end(Source.SIZE, weights[top], "all columns high")
+        return _at_one_end(Source.SIZE, weights[top], "all columns high")
     if is_ordered:
         return _from_ranges(stage, weights)
     named = np.sort(weights**2)[-2 * _NAMED_PER_END :].sum()
@@ -210,7 +272,7 @@ def predicate(meaning: Meaning, most: int = _NAMED_PER_END) -> str:
             return f"is led by {noun}{high or low}"
         case Source.GROUPS:
             return f"follows {meaning.label}"
-        case Source.AMOUNT:
+        case Source.CONTINUOUS:
             return f"follows {high or low}"
         case Source.TOTALS:
             return "follows the rows' totals"

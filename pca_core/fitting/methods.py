@@ -88,9 +88,10 @@ def _missing_share(fitted: Fitted) -> str:
     cleaned = fitted.rows.cleaned
     if not (cleaned.had_missing and fitted.recipe.fills_missing) or fitted.data.on_dask:
         return ""
-    gaps = sum(int(np.isnan(values).sum()) for values in cleaned.arrays())
-    share = percent(gaps / (cleaned.count * len(fitted.rows.cleaned.features)))
-    return f"Of the values retained, {gaps:,} ({share}) {'was' if gaps == 1 else 'were'} missing."
+    n_missing = sum(int(np.isnan(values).sum()) for values in cleaned.arrays())
+    share = percent(n_missing / (cleaned.count * len(fitted.rows.cleaned.features)))
+    verb = "was" if n_missing == 1 else "were"
+    return f"Of the values retained, {n_missing:,} ({share}) {verb} missing."
 
 
 def _data(fitted: Fitted) -> Iterator[str]:
@@ -156,7 +157,7 @@ def _predicate(meaning: Meaning) -> str:
             return f"had its main loadings, which were {sign}, {at} {high or low}"
         case Source.GROUPS:
             return f"was associated with {meaning.label} ({r2}), from {low} (low) to {high} (high)"
-        case Source.AMOUNT:
+        case Source.CONTINUOUS:
             return f"was {sign}ly correlated with {high or low} ({r2})"
         case Source.TOTALS:
             return f"was {sign}ly correlated with the observations' raw totals ({r2})"

@@ -1,4 +1,9 @@
-"""Fitted steps, one after another. Every path from rows to scores runs through here."""
+"""Fitting a step, and applying fitted steps one after another.
+
+The fitted table, new rows, resamples and Dask partitions all go through `FittedStep.apply`, so they
+are preprocessed alike and fail with the same messages. A step's error is raised as `StepFailed`,
+and `explaining` turns that into a message with the step's number in the recipe, and a remedy.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -42,7 +47,7 @@ class StepFailed(InputError):
 
 @contextmanager
 def _as_step_number(number: int) -> Iterator[None]:
-    """Mark a step's errors with its place. Overflow is found in the result, not by a warning."""
+    """Tag a step's errors with its index. Overflow is found in the result, not by a warning."""
     try:
         with np.errstate(all="ignore"):
             yield
@@ -55,7 +60,7 @@ def _as_step_number(number: int) -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class FittedStep:
-    """A step, what it learned, the columns that it was given, and its place in the pipeline."""
+    """A step, what it learned, the columns that it was given, and its index among the steps run."""
 
     step: Step
     learned: Learned
@@ -76,23 +81,24 @@ class FittedStep:
         return Block(self.learned.values, self.columns, block.positions, block.labels)
 
     def apply(self, block: Block) -> Block:
+        """Transform some rows, and raise if the step makes a value that is not finite."""
         with _as_step_number(self.number):
             values = self.learned.apply(block)
             if not np.isfinite(values).all():
-                bad = ~np.isfinite(values) & ~self._passed_gaps(block, values)
+                bad = ~np.isfinite(values) & ~self._still_missing(block, values)
                 if bad.any():
                     raise self._not_finite(block, bad)
         return Block(values, self.columns, block.positions, block.labels)
 
-    def _passed_gaps(self, block: Block, values: Array) -> Array:
-        """Mark the result's gaps that the step was given, and leaves for a later fill."""
+    def _still_missing(self, block: Block, values: Array) -> Array:
+        """Mark the missing values that the step was given, and passes on to a later fill."""
         given = np.isnan(block.values) & (not self.step.fills_missing)
         if self.learned.columns is not None:
             given = np.any(given, axis=1, keepdims=True)
         return np.asarray(given & np.isnan(values))
 
     def _not_finite(self, block: Block, bad: Array) -> InputError:
-        """Explain a result with gaps or infinities, by what the arithmetic ran into."""
+        """Explain a result with NaN or infinities: either overflow, or an undefined operation."""
         step, cells = capitalized(self.step.describe()), cells_by_column(bad, self.columns)
         try:
             with np.errstate(over="raise"):
@@ -110,6 +116,7 @@ class FittedStep:
 
 
 def learn(step: Step, rows: Rows, number: int) -> FittedStep:
+    """Fit a step to the rows. `number` is its index among the steps that are run."""
     with _as_step_number(number):
         try:
             return FittedStep(step, step.learn(rows), rows.columns, number)
@@ -118,9 +125,10 @@ def learn(step: Step, rows: Rows, number: int) -> FittedStep:
 
 
 def neighbors(order: Array, positions: Array, size: int) -> tuple[Array, Array]:
-    """Where in `positions` the rows are that follow another of them in `order`, and those others.
+    """Pair each row with the one just before it in `order`, where both are among `positions`.
 
-    `size` is the length of the table. A -1 in `order` breaks the sequence.
+    Return the later rows and the earlier ones, as indices into `positions`. `size` is the length
+    of the table. A -1 in `order` breaks the sequence.
     """
     at = np.full(size + 1, -1)
     at[positions] = np.arange(len(positions))
@@ -151,7 +159,7 @@ def run(
 
 
 def undo(fitted_steps: Sequence[FittedStep], block: Block) -> Block:
-    """The rows before every step. Columns that a step left out are gaps."""
+    """Invert the steps, last to first. Columns that a step left out come back as NaN."""
     for fitted_step in reversed(fitted_steps):
         if fitted_step.learned.invert is None:
             raise InputError(
@@ -163,7 +171,11 @@ def undo(fitted_steps: Sequence[FittedStep], block: Block) -> Block:
 
 
 def folded_steps(pipeline: Sequence[Step]) -> list[int]:
-    """Where the steps are that only rescale the summary, and so need no pass over the rows."""
+    """Return the indices of the steps that `Fit` folds into its scaling.
+
+    Such a step only multiplies each column by a factor, and only linear steps follow it. It can be
+    applied to the moments, so a change of its factors needs no pass over the rows.
+    """
     folded = []
     for k in reversed(range(len(pipeline))):
         if not pipeline[k].linear:
@@ -179,32 +191,32 @@ def check_order(recipe: Recipe, has_missing: bool) -> None:
         raise InputError(mistake.message, changes_for(recipe, mistake.mended))
 
 
-def _explained(error: StepFailed, recipe: Recipe, place: int) -> InputError:
-    """The error with the step's `place` in the pipeline."""
+def _explained(error: StepFailed, recipe: Recipe, index: int) -> InputError:
+    """Word the error of the step at this `index` of the pipeline, and attach any remedy."""
     pipeline = recipe.pipeline
-    message = f"Step {place + 1} of {len(pipeline)}: {error}" if len(pipeline) > 1 else str(error)
+    message = f"Step {index + 1} of {len(pipeline)}: {error}" if len(pipeline) > 1 else str(error)
     if error.instead is None:
         return InputError(message)
-    mended = [*pipeline[:place], *error.instead, *pipeline[place + 1 :]]
-    if misplaced_fill(mended, has_missing=True) or pipeline[place].halves_amounts:
+    mended = [*pipeline[:index], *error.instead, *pipeline[index + 1 :]]
+    if misplaced_fill(mended, has_missing=True) or pipeline[index].halves_amounts:
         mended = list(with_fill_placed(mended))
     return InputError(message, changes_for(recipe, mended))
 
 
 def running_steps(recipe: Recipe) -> list[tuple[int, Step]]:
-    """The steps that read rows, each with its place in the pipeline."""
+    """The steps that read rows, each with its index in the pipeline."""
     folded = folded_steps(recipe.pipeline)
     return [(k, step) for k, step in enumerate(recipe.pipeline) if k not in folded]
 
 
 @contextmanager
 def explaining(recipe: Recipe) -> Iterator[None]:
-    """Turns a step's error into one that names its place in the recipe, and the remedy."""
+    """Turn a step's error into one that gives its number in the recipe, and the remedy."""
     try:
         yield
     except StepFailed as error:
-        place, _ = running_steps(recipe)[error.number]
-        raise _explained(error, recipe, place) from error.__cause__
+        index, _ = running_steps(recipe)[error.number]
+        raise _explained(error, recipe, index) from error.__cause__
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,8 +243,11 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class FittedRecipe:
-    """A recipe, the columns that it chose, what its steps learned, the subject's label, and the
-    missing-value codes of the columns that steps read as labels."""
+    """All that is needed to preprocess new rows as a fit's own were. It holds none of those.
+
+    `columns` are those that cleaning chose, `subject` names the column of subjects, and `codes`
+    are the missing-value codes of the columns that steps read as labels.
+    """
 
     recipe: Recipe
     columns: Columns

@@ -1,4 +1,10 @@
-"""A table's rows at each stage of a recipe. They are computed on demand, a block at a time."""
+"""A table's rows at each stage of a recipe.
+
+`prepare` builds a chain: `Cleaned` is the rows after cleaning, and each `AfterStep` is the stage
+before it with one more fitted step. A stage computes its rows on demand, a block at a time, so a
+long table is never copied for each step. Stages are cached, and recipes that begin alike share
+theirs.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -122,6 +128,7 @@ class Stage(ABC):
 
     @property
     def drawn(self) -> bool:
+        """Whether the table is itself a sample, drawn from a longer one."""
         return self.cleaned.data.origin.drawn_from is not None
 
     @property
@@ -147,7 +154,7 @@ class Stage(ABC):
         return np.concatenate([values[:, j] for values in self.arrays()])
 
     def complete(self, positions: Array) -> Array:
-        """Read rows of the table by position, with their gaps filled and no other step taken."""
+        """Read rows of the table by position, with missing values filled and no other step run."""
         cleaned = self.cleaned
         steps = [fitted_step.step for fitted_step in self.fitted_steps]
         fill = plain_fill(steps)
@@ -157,12 +164,15 @@ class Stage(ABC):
         return filled.take(np.searchsorted(cleaned.positions, positions))
 
     def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:
+        """Apply `each` to every block of rows, and `join` the results."""
         return self.cleaned.reduce_stage(self, each, join)
 
     def sample(self) -> Block:
+        """Return the rows in memory: all of them, or a Dask table's sample."""
         return self.read(slice(None))
 
     def whole(self) -> Block:
+        """Return all rows at once, which a Dask table refuses."""
         self.cleaned.require_all_rows()
         return self.sample()
 
@@ -185,29 +195,29 @@ class Stage(ABC):
 
 
 def shared_rows(a: Stage, b: Stage) -> tuple[Array, Array]:
-    """Find the rows that both stages have, by their places among each one's own rows."""
-    # The last entry is for the place -1.
-    place = np.full(len(b.cleaned.data.frame) + 1, -1)
-    place[b.positions] = np.arange(len(b.positions))
-    in_b = place[positions_in(b.cleaned.data, a.cleaned.data, a.positions)]
+    """Find the rows that both stages have, as indices into each one's own rows."""
+    # The last entry is for the position -1, of a row that B's table lacks.
+    index = np.full(len(b.cleaned.data.frame) + 1, -1)
+    index[b.positions] = np.arange(len(b.positions))
+    in_b = index[positions_in(b.cleaned.data, a.cleaned.data, a.positions)]
     return np.flatnonzero(in_b >= 0), in_b[in_b >= 0]
 
 
 def _largest(values: Array) -> Array:
-    """Return each column's largest magnitude, ignoring gaps."""
+    """Return each column's largest magnitude, ignoring missing values."""
     high, low = (end.reduce(values, axis=0, initial=0.0) for end in (np.fmax, np.fmin))
     return np.asarray(np.maximum(high, -low))
 
 
 class Cleaned(Stage):
-    """The first stage: what a recipe chooses from a table, with the gaps that it will fill.
+    """The first stage: the rows and columns that a recipe keeps, with any missing values to fill.
 
-    `places` locates the columns among the table's features. `chosen` marks the rows before gaps
-    dropped any, and `n_chosen` counts them. This stage knows how all rows are reached, and does
-    that for the later ones.
+    `column_indices` locates the columns among the table's features. `chosen` marks the rows before
+    incomplete ones were dropped, and `n_chosen` counts them. Later stages leave every pass over all
+    rows to this one, so that only it differs between a table in memory and one on Dask.
     """
 
-    places: Array
+    column_indices: Array
     n_chosen: int
     had_missing: bool
 
@@ -218,7 +228,7 @@ class Cleaned(Stage):
         self.data = data
         self.recipe = recipe
         self.columns = Columns(data.features, data.numbers.along(data.ordered))
-        self.places = np.arange(len(self.columns))
+        self.column_indices = np.arange(len(self.columns))
         self._clean()
 
     @property
@@ -226,10 +236,10 @@ class Cleaned(Stage):
         return self
 
     def _keep_columns(self, profile_all: Callable[[], Profile]) -> None:
-        places = choose_columns(self.data, self.recipe, profile_all)
-        if len(places) < len(self.places):
-            self.places = places
-            self.columns = self.columns.pick(places)
+        column_indices = choose_columns(self.data, self.recipe, profile_all)
+        if len(column_indices) < len(self.column_indices):
+            self.column_indices = column_indices
+            self.columns = self.columns.pick(column_indices)
 
     def _clean(self) -> None:
         self.chosen = choose_rows(self.data, self.recipe)
@@ -237,18 +247,18 @@ class Cleaned(Stage):
         self.n_chosen = len(self.positions)
         check_enough_rows(self.n_chosen, self.n_chosen, self.columns, self.data.numbers.n_missing)
         self._keep_columns(lambda: join_profiles([profile(each) for each in self.arrays()]))
-        gaps = np.zeros(len(self.places), int)
-        if self.recipe.missing_codes or self.data.numbers.n_missing[self.places].any():
+        n_missing = np.zeros(len(self.column_indices), int)
+        if self.recipe.missing_codes or self.data.numbers.n_missing[self.column_indices].any():
             complete = []
             for values in self.arrays():
                 empty = np.isnan(values)
-                gaps += empty.sum(axis=0)
+                n_missing += empty.sum(axis=0)
                 complete.append(~empty.any(axis=1))
             if not self.recipe.fills_missing:
                 self.positions = self.positions[np.concatenate(complete)]
         self.count = len(self.positions)
-        self.had_missing = bool(gaps.any())
-        check_enough_rows(self.count, self.n_chosen, self.columns, gaps)
+        self.had_missing = bool(n_missing.any())
+        check_enough_rows(self.count, self.n_chosen, self.columns, n_missing)
 
     @cached_property
     def losses(self) -> tuple[Loss, ...]:
@@ -266,8 +276,8 @@ class Cleaned(Stage):
         return (total, worst) if worst else (total,)
 
     def raw(self, positions: Array) -> Array:
-        """Read any rows of the table in the chosen columns, with gaps as NaN."""
-        return read_features(self.data, self.recipe, self.columns, self.places, positions)
+        """Read any rows of the table in the chosen columns, with missing values as NaN."""
+        return read_features(self.data, self.recipe, self.columns, self.column_indices, positions)
 
     def read(self, which: slice | Array) -> Block:
         checkpoint()
@@ -315,18 +325,18 @@ class CleanedOnDask(Cleaned):
             )
 
         self.n_chosen = data.n_rows
-        gaps = data.numbers.n_missing
+        n_missing = data.numbers.n_missing
         if recipe.keep_rows or recipe.missing_codes:
             self.n_chosen = profile_all().rows
-            gaps = self.n_chosen - profile_all().counts
+            n_missing = self.n_chosen - profile_all().counts
         self._keep_columns(profile_all)
-        self.had_missing = bool(gaps[self.places].any())
+        self.had_missing = bool(n_missing[self.column_indices].any())
         self.count = self.n_chosen
         if self.had_missing and not recipe.fills_missing:
             self.count = dask_rows.profile_partitions(
                 frame, recipe, self.columns, self.labels.codes
             ).rows
-        check_enough_rows(self.count, self.n_chosen, self.columns, gaps[self.places])
+        check_enough_rows(self.count, self.n_chosen, self.columns, n_missing[self.column_indices])
         self.positions = read_frame(recipe, self.columns, self.labels.codes, data.frame).positions
         if len(self.positions) < 2:
             raise InputError(
@@ -413,7 +423,7 @@ class AfterStep(Stage):
             raise StepFailed(
                 f"{capitalized(self.fitted_step.describe())} never span a dropped row{also}, and "
                 f"that leaves {count(len(pairs[0]), 'pair')} of neighboring rows. A PCA needs two: "
-                "fill the gaps, or keep more rows.",
+                "fill the missing values, or keep more rows.",
                 self.fitted_step.number,
             )
         return pairs
@@ -444,6 +454,7 @@ class AfterStep(Stage):
 
 @cached(6)
 def _cached_values(stage: AfterStep) -> Array:
+    """Compute all rows of a stage, after those of the earlier stages that the cache has lost."""
     known = {each for (each,), _ in stage.cache.items(_cached_values)}
     earlier = takewhile(
         lambda each: each not in known and each.values is None, stage.stages[-2::-1]
@@ -537,4 +548,5 @@ def design_at(data: Dataset, positions: Array, steps: Iterable[Step] = ()) -> De
 
 
 def design_of(rows: Stage) -> Design:
+    """Return the design of a stage: its subjects, and whether a step removed their means."""
     return design_at(rows.cleaned.data, rows.positions, (each.step for each in rows.fitted_steps))

@@ -234,8 +234,11 @@ def test_dropped_rows_are_counted_and_their_group_is_named():
     frame.loc[3:10, "x"] = np.nan
     dropped, filled = fit(frame), fit(frame, Recipe(missing="mean"))
     assert dropped.notes == (
-        "Gaps drop 8 of 30 rows.",
-        "Gaps drop 7 of the 10 rows with site = north.",
+        "Missing values drop 8 of 30 rows.",
+        "Missing values drop 7 of the 10 rows with site = north.",
     )
     assert filled.notes == ()
-    assert "In A, gaps drop 8 of 30 rows, including 7 of the 10" in compare(dropped, filled).summary
+    assert (
+        "In A, missing values drop 8 of 30 rows, including 7 of the 10"
+        in compare(dropped, filled).summary
+    )
