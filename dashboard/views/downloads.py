@@ -9,10 +9,11 @@ from dashboard.controls import sides, widgets
 from dashboard.controls.widgets import action, bound, plain
 from dashboard.export import report, spreadsheets
 from dashboard.session.state import Session
-from pca_core import Fit, InputError
-from pca_core.saving.scripts.python import python_script
-from pca_core.saving.scripts.r import r_script
-from pca_core.saving.scripts.source import cleaned_csv, file_name, stem
+from pca_core import Fit
+from pca_core.fitting.fit import LEADING
+from pca_core.saving import scripts
+from pca_core.saving.spreadsheet import stem
+from pca_core.wording import listing
 
 
 def download(
@@ -98,39 +99,53 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
         st.caption("For a Dask table, these files hold the rows of its sample.")
 
 
+def _library_script(session: Session, fitted: Fit, size: int) -> tuple[str, list[str]]:
+    """Return the script that calls this package, and the names of the files that it reads."""
+    desk = session.work.desk
+    if (file := desk.file) is None:
+        return scripts.library_script(fitted, size, scripts.example_code(session.work.current)), []
+    samples, second = (each.name if each else None for each in (file.samples, file.second))
+    reading = scripts.reading_code(file.name, desk.analysis.reading, samples, second)
+    of_second_table = session.choices.side == "B" and session.choices.against is not None
+    script = scripts.library_script(fitted, size, reading, of_second_table)
+    return script, [each.name for each in file.parts]
+
+
 def _code(session: Session, fits: dict[str, Fit]) -> None:
     side = session.choices.side
     if side not in fits:
         st.markdown(f"There is no script until side {side} can be fitted.")
         return
+    fitted, name = fits[side], stem(session.data)
+    size = fitted.rank_within(max(LEADING, *session.choices.components))
     with st.container(horizontal=True, vertical_alignment="center"):
-        language = st.radio(
-            "Language", ["Python", "R"], horizontal=True, label_visibility="collapsed"
+        tool = st.radio(
+            "Code for",
+            ["PCA Lens", "scikit-learn", "R"],
+            horizontal=True,
+            label_visibility="collapsed",
         )
         buttons = st.container(horizontal=True)
-    data = fits[side].data
-    try:
-        script = (python_script if language == "Python" else r_script)(fits[side])
-    except InputError as error:
-        st.info(plain(error))
-        return
+    table = f"{name}-preprocessed-{side}.csv"
+    if tool == "PCA Lens":
+        script, files = _library_script(session, fitted, size)
+        caption = f"This repeats the reading, the recipe and the PCA of side {side}."
+    else:
+        write = scripts.r_script if tool == "R" else scripts.scikit_learn_script
+        script, files = write(fitted, size, table), [table]
+        caption = f"This repeats the PCA of side {side} from its preprocessed table."
     with buttons:
-        download(
-            "Script",
-            lambda: script,
-            f"{stem(data)}-{side}.{'py' if language == 'Python' else 'R'}",
-            primary=True,
-        )
-        if not data.origin.plain_file:
-            download("Cleaned CSV", partial(cleaned_csv, data), file_name(data))
-    st.caption(
-        plain(
-            f"The script for side {side} reads {file_name(data)} from the folder in which it runs."
-        )
-    )
+        ending = "R" if tool == "R" else "py"
+        download("Script", lambda: script, f"{name}-{side}.{ending}", primary=True)
+        if tool != "PCA Lens":
+            build = partial(spreadsheets.preprocessed_csv, fitted)
+            download("Preprocessed table as CSV", build, table)
+    if files:
+        caption += f" Run it in the folder that holds {listing(files)}."
+    st.caption(plain(caption))
     st.code(
         script if len(script) < 20_000 else script[:20_000] + "\n# The download has the rest.",
-        language.lower(),
+        "r" if tool == "R" else "python",
     )
 
 

@@ -61,7 +61,7 @@ class Origin:
     """Where a table came from.
 
     `partitions` is set for a Dask table, and `drawn_from` is the length of the table that this
-    one is a sample of. A `plain_file` is one that any CSV reader takes the same way. `second` is a
+    one is a sample of. `second` is a
     version of the table that was processed elsewhere, and `matched` says of that one what it shares
     with the first. `paired_by` is the column that showed which of its rows is which.
     `families` are the file's measures of the same samples, as patterns, and `family` was taken.
@@ -79,7 +79,6 @@ class Origin:
 
     partitions: Partitions | None = None
     drawn_from: int | None = None
-    plain_file: bool = False
     numbered_by_reader: bool = False
     sheet: str | None = None
     layout: Mapping[str, Any] = FrozenMap()

@@ -143,9 +143,6 @@ def _read_as_written(
         notes=read.notes,
     )
     data.origin = Origin(
-        plain_file=read.plain
-        and list(data.notes) == read.notes
-        and not (options.labels or options.names),
         numbered_by_reader=isinstance(read.frame.index, pd.RangeIndex) and rows_are_numbered(data),
         sheet=read.sheet,
         layout=_layout(read),

@@ -172,7 +172,6 @@ class Column:
     may_name: bool = True
     unit: str = ""
     words: Sequence[int] = field(default_factory=list)
-    plain: bool = True
     n_below: int = 0
     below_as: str = ""
 
@@ -212,7 +211,7 @@ def read_with_limits(
     if column.numbers is None:
         # Groups such as <18 and 18-65 stay as they are written.
         return read_column(name, cells, decimal)
-    return replace(column, plain=False, n_below=len(at) - at.null_count, below_as=words)
+    return replace(column, n_below=len(at) - at.null_count, below_as=words)
 
 
 def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
@@ -233,7 +232,7 @@ def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
     some = [cell for cell in some if not is_missing(cell)]
     if some and sum(value_of(cell) is not None for cell in some) < 0.2 * len(some):
         return Column(name, cells)
-    return _read_cell_by_cell(Column(name, cells, plain=False), present, decimal)
+    return _read_cell_by_cell(Column(name, cells), present, decimal)
 
 
 def merges(column: Column) -> bool:

@@ -48,15 +48,6 @@ class Text:
         name = self.encoding.upper().replace("CP125", "Windows-125")
         return [f"The text was read as {name}. If names look garbled, set the encoding."]
 
-    def is_plain(self) -> bool:
-        """Return whether the start is CSV that needs no option and no trimming."""
-        usual = self.separator == "," and self.encoding in ("utf-8", "ascii") and not self.skip
-        with self.open() as stream:
-            return usual and not re.search(
-                rb'(?m)(^|,)"?[ \t]|[ \t]"?(,|\r?$)|\xc2\xa0|\r[^\n]|\xef\xbb\xbf',
-                stream.read(2**20),
-            )
-
     def lines(self, header_row: int | None) -> Generator[str, None, None]:
         with self._stream() as stream:
             for k, text in enumerate(stream, 1):

@@ -50,14 +50,12 @@ _SHARES_OF_LIMIT = {"half": 0.5, "limit": 1.0}
 class Read:
     """A file's table as a frame, the notes on reading it, and how its cells were found.
 
-    The file is `plain` if any CSV reader would find the same frame in it. `labels` are numeric
-    columns that describe the rows, such as a sample sheet's. `sheet` is the workbook's sheet that
-    was read. `left_out` and `flagged` are as in `Transposition`.
+    `labels` are numeric columns that describe the rows, such as a sample sheet's. `sheet` is the
+    workbook's sheet that was read. `left_out` and `flagged` are as in `Transposition`.
     """
 
     frame: pd.DataFrame
     notes: list[str]
-    plain: bool = False
     labels: tuple[str, ...] = ()
     selection: Selection | None = None
     decimal: str = "."
@@ -98,11 +96,8 @@ def _read_cells(
     labels = {j for j, name in enumerate(final_names) if is_label(name)}
     as_text = labels | {0} if layout.names and names[0] in ROW_NAME_HEADINGS else labels
     cells = text.columns(layout, head, decimal, as_text) if text and long else None
-    ragged = False
     if cells is None:
-        cells, ragged = table.gather(chain(head, [long] if long else [], rows), layout)
-    # Other readers take a quotation mark within a cell, or a spare separator, their own way.
-    regular = not ragged and not table.has_quotation_marks(cells, layout)
+        cells = table.gather(chain(head, [long] if long else [], rows), layout)
     size = len(cells[0])
     check_cells(size, len(cells))
     cells = table.drop_other_rows(cells, layout, notes)
@@ -131,10 +126,7 @@ def _read_cells(
         for j, (name, column) in enumerate(zip(names, cells, strict=True))
     ]
     frame = table.to_frame(columns, layout.names is not None, options.labels, decimal, notes)
-    as_written = layout.header_is_first_line and notes == layout.notes and len(frame) == size
-    plain = all(c.plain for c in columns) and all(c.name for c in columns[1:]) and decimal == "."
-    plain = bool(as_written and regular and plain and text and text.is_plain())
-    return Read(frame, notes, plain, decimal=decimal, header_row=layout.header_row)
+    return Read(frame, notes, decimal=decimal, header_row=layout.header_row)
 
 
 def _read_transposed(
@@ -169,7 +161,7 @@ def _read_transposed(
     layout = Layout(heading, body[0].line, len(heading), [])
     long = len(head) == _FEATURES_READ_AS_CELLS
     cells = text.columns(layout, head, decimal, {0}) if text and long else None
-    cells = cells or table.gather(chain(body, rows), layout)[0]
+    cells = cells or table.gather(chain(body, rows), layout)
     filled = np.any([table.is_filled(column) for column in cells[1:]], axis=0)
     keep = filled | arrow.match_substring_regex(cells[0], "^[^!#]").to_numpy()
     features, *columns = cells if keep.all() else (column.filter(keep) for column in cells)
@@ -228,7 +220,7 @@ def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) ->
     others = tuple(name for name in others if name not in options.measurements)
     labels = tuple(dict.fromkeys([*read.labels, *others]))
     notes = [*read.notes, *selection.notes]
-    return replace(read, frame=frame, notes=notes, plain=False, labels=labels, selection=selection)
+    return replace(read, frame=frame, notes=notes, labels=labels, selection=selection)
 
 
 def _head_is_transposed(
@@ -271,8 +263,7 @@ def read_file(
     def is_label(column: str) -> bool:
         return only_labels or column in named
 
-    inner = unpacked(opener)
-    opener = inner or opener
+    opener = unpacked(opener) or opener
     notes: list[str] = []
     with opener() as stream:
         start = stream.read(4)
@@ -305,5 +296,4 @@ def read_file(
         read = _read_transposed(lines, text, options.decimal, transposed, is_label, in_sheet, notes)
         return replace(read, transposed_for_sheet=not options.transpose)
     read = _read_cells(lines, text, options.decimal, options, is_label, notes, text.separator)
-    plain = read.plain and inner is None
-    return replace(read, plain=plain, separator=text.separator, encoding=text.encoding)
+    return replace(read, separator=text.separator, encoding=text.encoding)

@@ -91,7 +91,6 @@ class Layout:
     first_line: int
     width: int
     notes: list[str]
-    header_is_first_line: bool = False
     header_row: int | None = None
 
 
@@ -384,5 +383,4 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
             notes.append("The header is one name short, so the first column holds the row names.")
     while names and not names[-1] and len(names) > width:
         names = names[:-1]
-    usual = rows[first].line == 2 and names == rows[header].cells
-    return Layout(names, rows[first].line, len(names), notes, usual, line)
+    return Layout(names, rows[first].line, len(names), notes, line)

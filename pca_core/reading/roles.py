@@ -334,7 +334,7 @@ def _with_roles(
             f"The label {NAME_GROUPS} comes from the row names: {listing(groups.unique())}."
         )
     if with_na:
-        origin = replace(origin, na_as_missing=tuple(with_na), plain_file=False)
+        origin = replace(origin, na_as_missing=tuple(with_na))
         frame, counts = frame.copy(deep=False), []
         for name in with_na:
             is_na = frame[name] == NA

@@ -260,7 +260,7 @@ def with_samples(
     if only_matched and -1 in key.matching.places:
         frame = frame.loc[[position >= 0 for position in key.matching.places]]
     notes = [*read.notes, *_notes(key, keys, sheet_name, only_matched)]
-    return replace(read, frame=frame, notes=notes, plain=False, labels=(*read.labels, *added))
+    return replace(read, frame=frame, notes=notes, labels=(*read.labels, *added))
 
 
 def texts_in(sheet: pd.DataFrame) -> set[str]:

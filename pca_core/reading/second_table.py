@@ -236,7 +236,7 @@ def _pairing(first: Dataset, second: Dataset) -> _Pairing:
 def _with_identifiers(data: Dataset, pairing: _Pairing) -> Dataset:
     """Return the table with the identifiers as labels. The key names rows that have no names."""
     added = [name for name in pairing.identifiers if name not in data.labels]
-    frame, origin, notes = data.frame, replace(data.origin, plain_file=False), list(data.notes)
+    frame, origin, notes = data.frame, data.origin, list(data.notes)
     if added:
         notes.append(f"Not fitted, for identifying the rows: {listing(added)}.")
     if pairing.key and pairing.key in pairing.identifiers and rows_are_numbered(data):

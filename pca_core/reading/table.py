@@ -159,21 +159,19 @@ _NOT_A_NAME = re.compile(
 )
 
 
-def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], bool]:
-    """Return the rows of data as columns, and whether any row had another width.
+def gather(rows: Iterable[Row], layout: Layout) -> list[pa.ChunkedArray]:
+    """Return the cells of the rows as columns.
 
     A row with too many or too few filled cells is refused: any repair is a guess.
     """
     width = layout.width
     padding = [""] * layout.width
-    widths = {width}
     names: list[str] = []
 
     def even() -> Iterable[list[str]]:
         for row in rows:
             if row.line < layout.first_line:
                 continue
-            widths.add(len(row.cells))
             remark = row.filled == 1 and row.cells[0] and value_of(row.cells[0]) is None
             short = (
                 len(row.cells) < width
@@ -199,14 +197,7 @@ def gather(rows: Iterable[Row], layout: Layout) -> tuple[list[pa.ChunkedArray], 
         check_cells(total := total + len(batch), width)
         for chunk, column in zip(chunks, zip(*batch, strict=True), strict=True):
             chunk.append(pa.array(column, pa.string()))
-    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], len(widths) > 1
-
-
-def has_quotation_marks(columns: list[pa.ChunkedArray], layout: Layout) -> bool:
-    chunks = [chunk for cells in columns if cells.type == pa.string() for chunk in cells.chunks]
-    texts = pa.chunked_array(chunks, pa.string())
-    in_cells = arrow.any(arrow.match_substring(texts, '"')).as_py()
-    return in_cells or any('"' in name for name in layout.names or ())
+    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
 
 
 def is_filled(cells: pa.ChunkedArray) -> Array:

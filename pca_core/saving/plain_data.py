@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pca_core.arguments import changed_fields, from_fields, refusal
 from pca_core.errors import InputError
 from pca_core.reading.options import Decisions, ReadOptions
-from pca_core.steps.contract import Code, Family, Learned, Rows, Script, Step
+from pca_core.steps.contract import Family, Learned, Rows, Step
 from pca_core.steps.recipe import Recipe, TooManySteps, as_plain
 
 T = TypeVar("T")
@@ -33,12 +33,6 @@ class _UnopenedSteps(Step):
         return "too many steps to open"
 
     def learn(self, rows: Rows) -> Learned:
-        raise InputError(self.reason)
-
-    def python(self, script: Script) -> Code:
-        raise InputError(self.reason)
-
-    def r(self, script: Script) -> str:
         raise InputError(self.reason)
 
 

@@ -1,15 +1,22 @@
-"""CSV in which a spreadsheet finds no formula."""
+"""Exported files: their names, and CSV in which a spreadsheet finds no formula."""
 
 import csv
 import re
+from pathlib import PurePath
 
 import pandas as pd
 
+from pca_core.data.dataset import Dataset
 from pca_core.data.features import is_number_type
 from pca_core.data.names import as_text, unique_names
 
 _FORMULA = re.compile(r"\s*[-+=@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def stem(data: Dataset) -> str:
+    """Return a name for the table's exported files that every file system takes."""
+    return re.sub(r"[^\w-]+", "-", PurePath(data.name).stem).strip("-")[:60] or "table"
 
 
 def inert(text: str) -> str:

@@ -147,39 +147,6 @@ class Learned:
     notes: tuple[str, ...] = ()
 
 
-class Script(Protocol):
-    """Writes source code for a step. Rows are in the table `x`, whose `columns` are known."""
-
-    @property
-    def columns(self) -> Columns: ...
-
-    @property
-    def labels(self) -> RowLabels: ...
-
-    def literal(self, value: object) -> str: ...
-
-    def names(self, columns: Collection[str]) -> str:
-        """Write code for a list of the given columns, leaving out any that `x` lacks."""
-
-    def groups(self, label: str) -> str:
-        """An expression for each row's group."""
-
-    def amounts(self, label: str) -> str:
-        """An expression for each row's amount."""
-
-    def places(self, order_by: str | None) -> str:
-        """An expression for each row's place in the sequence; neighbors are 1 apart."""
-
-
-@dataclass(frozen=True)
-class Code:
-    """Python that changes the DataFrame `x`. `learn` may set attributes of `self` for `apply`."""
-
-    apply: str
-    learn: str = ""
-    imports: tuple[str, ...] = ()
-
-
 class Family(Enum):
     """Steps that are alternatives to each other, with the words for a recipe that has none."""
 
@@ -250,14 +217,6 @@ class Step(ABC):
     @abstractmethod
     def learn(self, rows: Rows) -> Learned:
         """Learn from the rows as the earlier steps left them."""
-
-    @abstractmethod
-    def python(self, script: Script) -> Code:
-        """Write the step as Python code that uses pandas."""
-
-    @abstractmethod
-    def r(self, script: Script) -> str:
-        """Write the step as base R code that works on a matrix."""
 
     def operations(self, rows: int, columns: int) -> float:
         """Estimate the work of learning from a table of this shape, if far more than one pass.

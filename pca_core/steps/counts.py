@@ -9,10 +9,7 @@ from pca_core.numerics.arrays import Array
 from pca_core.numerics.transforms import (
     COLUMNS,
     HALVINGS,
-    LEAST_DISPERSION,
     LEAST_MEAN,
-    MOST_ROUNDS,
-    USUAL,
     Trend,
     dispersions,
     fit_trend,
@@ -21,11 +18,9 @@ from pca_core.numerics.transforms import (
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
-    Code,
     Family,
     Learned,
     Rows,
-    Script,
     Step,
     Unfit,
     cells_by_column,
@@ -42,67 +37,6 @@ _FLAT = (
     "VST could not fit its usual trend, since the dispersion does not fall as the counts rise. "
     'It took one dispersion for all columns, as DESeq2 does with fitType="mean".'
 )
-
-_PYTHON_LEARN = f"""\
-factors = np.exp((np.log(x.where(x > 0)) - self.mean_logs_).median(axis=1)).to_numpy()
-means = x.div(factors, axis=0).mean().to_numpy()
-ranked = np.argsort(means, kind="stable")
-ranked = ranked[means[ranked] > {LEAST_MEAN}]
-some = ranked[np.rint(np.linspace(0, len(ranked) - 1, min({COLUMNS}, len(ranked)))).astype(int)]
-counts, mu = x.to_numpy()[:, some], np.maximum(np.outer(factors, means[some]), 0.5)
-# Each column's dispersion: bisect the slope of its Cox-Reid adjusted likelihood.
-least = np.log({LEAST_DISPERSION})
-low, width = np.full(len(some), least), np.log(max(10, len(x))) - least
-for _ in range({HALVINGS}):
-    width /= 2
-    size = np.exp(-(low + width))
-    score = digamma(counts + size) - digamma(size) - np.log1p(mu / size)
-    score += (mu - counts) / (mu + size)
-    w = mu / (1 + mu / size)
-    low += width * ((w**2).sum(axis=0) / w.sum(axis=0) / 2 > size**2 * score.sum(axis=0))
-poisson = means[some] * max(len(x) / (len(x) - 1), np.mean(1 / factors))
-low[(counts / factors[:, None]).var(axis=0, ddof=1) <= poisson] = least
-# Their trend, a + b / mean: a gamma regression without the columns far from it.
-design, trend = np.column_stack([np.ones(len(some)), 1 / means[some]]), np.array([0.1, 1])
-for _ in range({MOST_ROUNDS}):
-    weighted, ratio = design / (design @ trend)[:, None], np.exp(low) / (design @ trend)
-    usual = (low > least) & (ratio > {USUAL[0]}) & (ratio < {USUAL[1]})
-    target = np.linalg.lstsq(weighted[usual], ratio[usual], rcond=None)[0]
-    if target[1] < 0:
-        target = np.array([np.exp(low[usual]).mean(), 0])
-    trend = np.maximum((trend + target) / 2, trend / 2)
-self.knee_ = (1 + trend[1]) / trend[0]"""
-
-_R = f"""\
-means <- colMeans(x)
-ranked <- order(means)[sort(means) > {LEAST_MEAN}]
-some <- ranked[1 + round(seq(0, length(ranked) - 1, length.out = min({COLUMNS}, length(ranked))))]
-mu <- pmax(outer(means[some], rowSums(counts) / rowSums(x)), 0.5)
-poisson <- means[some] * max(nrow(x) / (nrow(x) - 1), mean(rowSums(x) / rowSums(counts)))
-counts <- t(counts[, some])
-# Each column's dispersion: bisect the slope of its Cox-Reid adjusted likelihood.
-least <- log({LEAST_DISPERSION})
-low <- rep(least, length(some))
-for (width in (log(max(10, nrow(x))) - least) / 2^(1:{HALVINGS})) {{
-  size <- exp(-(low + width))
-  score <- digamma(counts + size) - digamma(size) - log1p(mu / size) + (mu - counts) / (mu + size)
-  w <- mu / (1 + mu / size)
-  low <- low + width * (rowSums(w^2) / rowSums(w) / 2 > size^2 * rowSums(score))
-}}
-# Their trend, a + b / mean: a gamma regression without the columns far from it.
-low[apply(x[, some], 2, var) <= poisson] <- least
-design <- cbind(1, 1 / means[some])
-trend <- c(0.1, 1)
-for (pass in 1:{MOST_ROUNDS}) {{
-  expected <- drop(design %*% trend)
-  ratio <- exp(low) / expected
-  usual <- low > least & ratio > {USUAL[0]} & ratio < {USUAL[1]}
-  target <- qr.solve((design / expected)[usual, ], ratio[usual])
-  if (target[2] < 0) target <- c(mean(exp(low[usual])), 0)
-  trend <- pmax((trend + target) / 2, trend / 2)
-}}
-knee <- (1 + trend[2]) / trend[1]
-x <- 2 * asinh(sqrt(x / knee)) / log(2) + log2(knee / 4)"""
 
 
 def mostly_fractional(values: Array) -> bool:
@@ -190,15 +124,3 @@ class VST(Step):
 
     def _stabilize(self, by_size: Learned, trend: Trend, estimated: bool, block: Block) -> Array:
         return trend.stabilize(by_size.apply(_as_counts(block, estimated)))
-
-    def python(self, script: Script) -> Code:
-        by_size = SizeFactors().python(script)
-        return Code(
-            f"x = x.round()\n{by_size.apply}\n"
-            "x = 2 * np.arcsinh(np.sqrt(x / self.knee_)) / np.log(2) + np.log2(self.knee_ / 4)",
-            learn=f"x = x.round()\n{by_size.learn}\n{_PYTHON_LEARN}",
-            imports=("from scipy.special import digamma",),
-        )
-
-    def r(self, script: Script) -> str:
-        return f"counts <- x <- round(x)\n{SizeFactors().r(script)}\n{_R}"

@@ -18,11 +18,9 @@ from pca_core.numerics.moments import Profile, group_sums, join_profiles, profil
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
-    Code,
     Family,
     Learned,
     Rows,
-    Script,
     Step,
     Unfit,
     add_up,
@@ -112,16 +110,6 @@ class CenterWithin(Step):
 
     def _add(self, means: _ByGroup, block: Block) -> Array:
         return np.asarray(block.values + self._own_means(means, block))
-
-    def python(self, script: Script) -> Code:
-        groups = script.groups(self.label)
-        return Code(
-            f"x = x - self.means_.loc[{groups}].to_numpy()",
-            learn=f"self.means_ = x.groupby({groups}).mean()",
-        )
-
-    def r(self, script: Script) -> str:
-        return f"x <- x - apply(x, 2, ave, {script.groups(self.label)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -322,46 +310,4 @@ class RegressOut(Step):
             size=rounding.subtracted,
             description=self.describe(terms[0].describe()),
             notes=tuple(_guess_note(term) for term in terms if rows.labels.is_guessed(term.column)),
-        )
-
-    def python(self, script: Script) -> Code:
-        def design(column: str) -> str:
-            if script.labels.is_continuous(column):
-                return f"{script.amounts(column)}.to_numpy()[:, None]"
-            return f"pd.get_dummies({script.groups(column)}).to_numpy(float)"
-
-        if script.labels.is_continuous(self.column):
-            amounts = script.amounts(self.column)
-            first = f"self.mean_ = np.mean({amounts})"
-            removed = f"removed = ({amounts} - self.mean_).to_numpy()[:, None]"
-        else:
-            groups = script.groups(self.column)
-            first = (
-                f"levels = {groups}.unique()\n"
-                "contrasts = np.vstack([np.eye(len(levels) - 1), -np.ones(len(levels) - 1)])\n"
-                "self.contrasts_ = pd.DataFrame(contrasts, levels)"
-            )
-            removed = f"removed = self.contrasts_.loc[{groups}].to_numpy()"
-        parts = ["removed", "np.ones((len(x), 1))", *map(design, self.keep)]
-        return Code(
-            f"{removed}\nx = x - removed @ self.effects_",
-            learn=f"{first}\n{removed}\ndesign = np.hstack([{', '.join(parts)}])\n"
-            "self.effects_ = np.linalg.lstsq(design, x)[0][: removed.shape[1]]",
-        )
-
-    def r(self, script: Script) -> str:
-        def design(column: str) -> str:
-            if script.labels.is_continuous(column):
-                return f"scale({script.amounts(column)}, scale = FALSE)"
-            return f"contrasts_of({script.groups(column)})"
-
-        parts = ["removed", "1", *map(design, self.keep)]
-        return (
-            "contrasts_of <- function(group) {\n"
-            "  group <- match(group, unique(group))\n"
-            "  rbind(diag(max(group) - 1), rep(-1, max(group) - 1))[group, , drop = FALSE]\n"
-            "}\n"
-            f"removed <- {design(self.column)}\n"
-            f"effects <- qr.coef(qr(cbind({', '.join(parts)})), x)\n"
-            "x <- x - removed %*% effects[seq_len(ncol(removed)), , drop = FALSE]"
         )

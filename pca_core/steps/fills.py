@@ -10,20 +10,18 @@ import numpy as np
 from pca_core.arguments import Choice, Whole
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.iterative_pca import MOST_ROUNDS, SETTLED, ShrunkComponents, iterate
+from pca_core.numerics.iterative_pca import MOST_ROUNDS, ShrunkComponents, iterate
 from pca_core.numerics.moments import medians, profile
 from pca_core.progress import checkpoint
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
-    Code,
     Columns,
     Family,
     Learned,
     NeedsAllRows,
     Redo,
     Rows,
-    Script,
     Step,
     Unfit,
     add_up,
@@ -81,19 +79,9 @@ class _Method(ABC):
     @abstractmethod
     def learn(self, step: "Fill", rows: Rows) -> Learned: ...
 
-    @abstractmethod
-    def python(self, step: "Fill") -> Code: ...
-
-    @abstractmethod
-    def r(self, step: "Fill") -> str: ...
-
 
 class _ByColumn(_Method):
     """One value for all the gaps of a column."""
-
-    @abstractmethod
-    def formula(self) -> tuple[str, str]:
-        """The values for the DataFrame `x` in Python, and the value for the column `v` in R."""
 
     def _filling(self, fills: Array, has_missing: bool, notes: tuple[str, ...] = ()) -> Learned:
         return Learned(
@@ -103,12 +91,6 @@ class _ByColumn(_Method):
             redo=Redo.AGAIN if has_missing else Redo.NEEDLESS,
             notes=notes,
         )
-
-    def python(self, step: "Fill") -> Code:
-        return Code("x = x.fillna(self.fills_)", learn=f"self.fills_ = {self.formula()[0]}")
-
-    def r(self, step: "Fill") -> str:
-        return f"x[] <- apply(x, 2, function(v) replace(v, is.na(v), {self.formula()[1]}))"
 
 
 class _Mean(_ByColumn):
@@ -120,9 +102,6 @@ class _Mean(_ByColumn):
         columns = profile_of(rows)
         _check_fillable(rows.columns, columns.counts)
         return self._filling(columns.mean, bool((columns.counts < rows.count).any()))
-
-    def formula(self) -> tuple[str, str]:
-        return "x.mean()", "mean(v, na.rm = TRUE)"
 
 
 def _count_values(block: Block) -> Array:
@@ -142,9 +121,6 @@ class _Median(_ByColumn):
         if has_missing and len(some.values) < rows.count:
             notes = (f"Medians are estimated from a sample of {len(some.values):,} rows.",)
         return self._filling(medians(some.values), has_missing, notes)
-
-    def formula(self) -> tuple[str, str]:
-        return "x.median()", "median(v, na.rm = TRUE)"
 
 
 def _smallest_positive(block: Block) -> Array:
@@ -170,9 +146,6 @@ class _Minimum(_ByColumn):
         smallest = rows.reduce(_smallest_observed, _smallest)
         return self._filling(smallest, bool((present < rows.count).any()))
 
-    def formula(self) -> tuple[str, str]:
-        return "x.min()", "min(v, na.rm = TRUE)"
-
 
 class _HalfMinimum(_ByColumn):
     """Fills gaps with half the column's minimum, for values below the detection limit."""
@@ -192,9 +165,6 @@ class _HalfMinimum(_ByColumn):
                 [Fill()],
             )
         return self._filling(np.where(np.isinf(smallest), 0, smallest / 2), bool(gappy.any()))
-
-    def formula(self) -> tuple[str, str]:
-        return "x.where(x > 0).min().fillna(0) / 2", "min(v[v > 0], Inf, na.rm = TRUE) / 2"
 
 
 def _whole(step: "Fill", rows: Rows) -> Block:
@@ -254,63 +224,6 @@ class _Neighbors(_Method):
                 filled[some] = imputer.transform(filled[some])
         return _fill_with(scaler.inverse_transform(filled), block)
 
-    def python(self, step: "Fill") -> Code:
-        return Code(
-            "filled = self.imputer_.transform(self.scaler_.transform(x))\n"
-            "x = x.where(x.notna(), self.scaler_.inverse_transform(filled))",
-            learn="self.scaler_ = StandardScaler().fit(x)\n"
-            f"self.imputer_ = KNNImputer(n_neighbors={NEIGHBORS}).fit(self.scaler_.transform(x))",
-            imports=(
-                "from sklearn.impute import KNNImputer",
-                "from sklearn.preprocessing import StandardScaler",
-            ),
-        )
-
-    def r(self, step: "Fill") -> str:
-        raise InputError(
-            "Base R has no equivalent of filling gaps from similar rows. Use the Python script, or "
-            "fill with the mean or the median."
-        )
-
-
-_COMPONENTS_LEARN = """\
-# Regularized iterative PCA (Josse and Husson, 2012).
-varies = (x.max() > x.min()).to_numpy()
-k, n, p = {size}, len(x), varies.sum()
-filled = x.fillna(x.mean()).to_numpy()
-for _ in range({rounds}):
-    self.mean_, self.sd_ = filled.mean(axis=0), np.where(varies, filled.std(axis=0), 1)
-    z = (filled - self.mean_) / self.sd_
-    _, d, v = np.linalg.svd(z, full_matrices=False)
-    noise = n * p / min(p, n - 1) * np.sum(d[k:] ** 2) / ((n - 1 - k) * (p - k))
-    self.v_, self.shrunk_ = v[:k].T, (1 - min(noise, d[k] ** 2) / d[:k, None] ** 2) * v[:k]
-    move = np.where(x.isna(), z @ self.v_ @ self.shrunk_ - z, 0)
-    filled = filled + move * self.sd_
-    if abs(move).max() < {settled}:
-        break"""
-_COMPONENTS_APPLY = """\
-z = ((x - self.mean_) / self.sd_).to_numpy(copy=True)
-for row, gaps in zip(z, np.isnan(z)):
-    system = np.eye(len(self.shrunk_)) - self.shrunk_[:, gaps] @ self.v_[gaps]
-    row[gaps] = row[~gaps] @ self.v_[~gaps] @ np.linalg.pinv(system) @ self.shrunk_[:, gaps]
-x = x.where(x.notna(), z * self.sd_ + self.mean_)"""
-_COMPONENTS_R = """\
-# Regularized iterative PCA (Josse and Husson, 2012), as missMDA::imputePCA.
-gaps <- is.na(x)
-varies <- apply(x, 2, sd, na.rm = TRUE) > 0 & colSums(!gaps) > 1
-k <- {size}; n <- nrow(x); p <- sum(varies)
-x[gaps] <- colMeans(x, na.rm = TRUE)[col(x)[gaps]]
-for (round in seq_len({rounds})) {{
-  unit <- ifelse(varies, apply(x, 2, sd) * sqrt((n - 1) / n), 1)
-  z <- scale(x, scale = unit)
-  s <- svd(z, k, k)
-  noise <- n * p / min(p, n - 1) * sum(s$d[-(1:k)]^2) / ((n - 1 - k) * (p - k))
-  shrunk <- s$d[1:k] - min(noise, s$d[k + 1]^2) / s$d[1:k]
-  move <- (s$u %*% (shrunk * t(s$v)) - z)[gaps]
-  x[gaps] <- x[gaps] + move * unit[col(x)[gaps]]
-  if (all(abs(move) < {settled})) break
-}}"""
-
 
 class _Components(_Method):
     """Fills gaps by regularized iterative PCA of the standardized columns."""
@@ -359,15 +272,6 @@ class _Components(_Method):
 
     def _fill(self, model: ShrunkComponents, block: Block) -> Array:
         return model.fill(block.values)
-
-    def _written(self, code: str, step: "Fill") -> str:
-        return code.format(size=step.n_components, rounds=MOST_ROUNDS, settled=SETTLED)
-
-    def python(self, step: "Fill") -> Code:
-        return Code(_COMPONENTS_APPLY, learn=self._written(_COMPONENTS_LEARN, step))
-
-    def r(self, step: "Fill") -> str:
-        return self._written(_COMPONENTS_R, step)
 
 
 _METHODS: dict[str, _Method] = {
@@ -420,12 +324,6 @@ class Fill(Step):
 
     def learn(self, rows: Rows) -> Learned:
         return _METHODS[self.method].learn(self, rows)
-
-    def python(self, script: Script) -> Code:
-        return _METHODS[self.method].python(self)
-
-    def r(self, script: Script) -> str:
-        return _METHODS[self.method].r(self)
 
 
 MISSING = {"drop": Family.MISSING.absent} | {method: Fill(method).describe() for method in _METHODS}

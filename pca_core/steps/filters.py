@@ -10,12 +10,10 @@ from pca_core.arguments import Number, Whole
 from pca_core.numerics.arrays import Array
 from pca_core.steps.contract import (
     Block,
-    Code,
     Columns,
     Family,
     Learned,
     Rows,
-    Script,
     Step,
     Unfit,
     add_up,
@@ -71,17 +69,6 @@ class MostVariable(Step):
         ranked = np.argsort(-profile_of(rows).sd, kind="stable")
         return keeping(np.sort(ranked[: self.n]), rows.columns)
 
-    def python(self, script: Script) -> Code:
-        return Code(
-            "x = x.iloc[:, self.kept_]",
-            learn="ranked = np.argsort(-x.std().fillna(0).to_numpy(), kind='stable')\n"
-            f"self.kept_ = np.sort(ranked[:{self.n}])",
-        )
-
-    def r(self, script: Script) -> str:
-        spread = "pmax(apply(x, 2, sd, na.rm = TRUE), 0, na.rm = TRUE)"
-        return f"x <- x[, sort(head(order(-{spread}), {self.n})), drop = FALSE]"
-
 
 @dataclass(frozen=True, repr=False)
 class Detected(Step):
@@ -116,13 +103,3 @@ class Detected(Step):
                 [],
             )
         return keeping(kept, rows.columns)
-
-    def python(self, script: Script) -> Code:
-        return Code(
-            "x = x.loc[:, self.kept_]",
-            learn=f"self.kept_ = (x >= {self.at_least!r}).sum() >= {self.rows}",
-        )
-
-    def r(self, script: Script) -> str:
-        reached = f"colSums(x >= {self.at_least!r}, na.rm = TRUE)"
-        return f"x <- x[, {reached} >= {self.rows}, drop = FALSE]"

@@ -12,12 +12,10 @@ from pca_core.numerics.moments import center_rows, mean_ranks, medians
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
-    Code,
     Family,
     Learned,
     Redo,
     Rows,
-    Script,
     Step,
     Unfit,
     add_up,
@@ -70,12 +68,6 @@ class Total(Step):
         refuse_rows(self, block, empty, "a total of 0")
         return np.asarray(block.values / (totals[:, None] / self.to))
 
-    def python(self, script: Script) -> Code:
-        return Code(f"x = x.div(x.sum(axis=1), axis=0) * {self.to!r}")
-
-    def r(self, script: Script) -> str:
-        return f"x <- x / rowSums(x, na.rm = TRUE) * {self.to!r}"
-
 
 @dataclass(frozen=True, repr=False)
 class CenterRows(Step):
@@ -102,12 +94,6 @@ class CenterRows(Step):
         if self.by == "mean":
             return center_rows(block.values)
         return np.asarray(block.values - medians(block.values.T)[:, None])
-
-    def python(self, script: Script) -> Code:
-        return Code(f"x = x.sub(x.{self.by}(axis=1), axis=0)")
-
-    def r(self, script: Script) -> str:
-        return f"x <- x - apply(x, 1, {self.by}, na.rm = TRUE)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -136,12 +122,6 @@ class SNV(Step):
         centered = center_rows(x)
         variances = np.nansum(centered**2, axis=1) / (np.sum(~np.isnan(x), axis=1) - 1)
         return np.asarray(centered / np.sqrt(variances)[:, None])
-
-    def python(self, script: Script) -> Code:
-        return Code("x = x.sub(x.mean(axis=1), axis=0).div(x.std(axis=1), axis=0)")
-
-    def r(self, script: Script) -> str:
-        return "x <- (x - rowMeans(x, na.rm = TRUE)) / apply(x, 1, sd, na.rm = TRUE)"
 
 
 def _refuse_negative(step: Step, block: Block) -> None:
@@ -203,19 +183,6 @@ class SizeFactors(Step):
         ratios = np.log(np.where(counts > 0, counts, np.nan)) - mean_logs
         return np.asarray(block.values / np.exp(medians(ratios.T))[:, None])
 
-    def python(self, script: Script) -> Code:
-        return Code(
-            "ratios = np.log(x.where(x > 0)) - self.mean_logs_\n"
-            "x = x.div(np.exp(ratios.median(axis=1)), axis=0)",
-            learn="self.mean_logs_ = np.log(x.where(x > 0)).mean(skipna=False)",
-        )
-
-    def r(self, script: Script) -> str:
-        return (
-            "logs <- log(x[, colSums(is.na(x) | x == 0) == 0, drop = FALSE])\n"
-            "x <- x / exp(apply(sweep(logs, 2, colMeans(logs)), 1, median))"
-        )
-
 
 @dataclass(frozen=True, repr=False)
 class PQN(Step):
@@ -250,19 +217,6 @@ class PQN(Step):
         quotients = medians((block.values[:, usable] / reference).T)
         refuse_rows(self, block, quotients <= 0, "a median ratio of 0 or less")
         return np.asarray(block.values / quotients[:, None])
-
-    def python(self, script: Script) -> Code:
-        return Code(
-            "x = x.div((x / self.reference_).median(axis=1), axis=0)",
-            learn="self.reference_ = x.median().where(x.median() > 0)",
-        )
-
-    def r(self, script: Script) -> str:
-        return (
-            "reference <- apply(x, 2, median, na.rm = TRUE)\n"
-            'ratios <- sweep(x, 2, reference, "/")[, which(reference > 0), drop = FALSE]\n'
-            "x <- x / apply(ratios, 1, median, na.rm = TRUE)"
-        )
 
 
 def _sorted_sums(block: Block) -> Array:
@@ -308,19 +262,3 @@ class Quantile(Step):
         last = np.sum(~np.isnan(ranks), axis=1, keepdims=True) - 1
         places = (ranks - 1) * ((len(target) - 1) / np.maximum(last, 1))
         return np.where(np.isnan(ranks), np.nan, np.interp(places, np.arange(len(target)), target))
-
-    def python(self, script: Script) -> Code:
-        return Code(
-            "places = (x.rank(axis=1) - 1).div((x.count(axis=1) - 1).clip(lower=1), axis=0)\n"
-            "x[:] = np.interp(places, self.grid_, self.target_)",
-            learn="self.grid_ = np.linspace(0, 1, x.shape[1])\n"
-            "self.target_ = x.quantile(self.grid_, axis=1).mean(axis=1).to_numpy()",
-        )
-
-    def r(self, script: Script) -> str:
-        return (
-            "grid <- seq(0, 1, length.out = ncol(x))\n"
-            "target <- rowMeans(apply(x, 1, quantile, grid, na.rm = TRUE), na.rm = TRUE)\n"
-            'ranks <- t(apply(x, 1, rank, na.last = "keep"))\n'
-            "x[] <- approx(grid, target, (ranks - 1) / pmax(rowSums(!is.na(x)) - 1, 1))$y"
-        )

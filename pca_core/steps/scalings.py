@@ -1,7 +1,4 @@
-"""The scalings. A new one is one entry here.
-
-`python` and `r` hold the same computation as source code, over a table `x`, for exported scripts.
-"""
+"""The scalings. A new one is one entry here."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,8 +28,6 @@ class Scaling:
     usual_name: str
     assumes: str
     divisor: Callable[[Spread], Array]
-    python: str
-    r: str
 
     def divisors(self, spread: Spread) -> Array:
         """A spread of 0 divides by 1."""
@@ -45,39 +40,29 @@ SCALINGS = {
         "",
         "the columns' units are comparable, so a larger spread should count for more",
         lambda spread: np.ones_like(spread.sd),
-        "1 + 0 * x.std()",
-        "rep(1, ncol(x))",
     ),
     "standard": Scaling(
         "standardized",
         "unit-variance scaling",
         "every column deserves an equal say, even a noisy minor one",
         lambda spread: spread.sd,
-        "x.std()",
-        "apply(x, 2, sd)",
     ),
     "pareto": Scaling(
         "Pareto-scaled",
         "Pareto scaling",
         "a larger spread should count for more, but less than in proportion",
         lambda spread: np.sqrt(spread.sd),
-        "x.std() ** 0.5",
-        "sqrt(apply(x, 2, sd))",
     ),
     "range": Scaling(
         "range-scaled",
         "range scaling",
         "each column's smallest and largest values are real limits, not accidents",
         lambda spread: spread.get_range(),
-        "x.max() - x.min()",
-        "apply(x, 2, max) - apply(x, 2, min)",
     ),
     "robust": Scaling(
         "robust-scaled",
         "scaling by the interquartile range",
         "the middle half of each column sets its unit; outliers keep their full pull",
         lambda spread: np.where(spread.iqr > 0, spread.iqr, spread.sd),
-        "(x.quantile(0.75) - x.quantile(0.25)).replace(0, np.nan).fillna(x.std())",
-        "apply(x, 2, function(v) if (IQR(v) > 0) IQR(v) else sd(v))",
     ),
 }

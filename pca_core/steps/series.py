@@ -10,12 +10,10 @@ from pca_core.numerics.arrays import Array
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
-    Code,
     Family,
     Learned,
     Redo,
     Rows,
-    Script,
     Step,
     Unfit,
     cells_by_column,
@@ -77,25 +75,6 @@ class Difference(Step):
                 [replace(self, log=False)],
             )
         return np.asarray(np.log(now) - np.log(before))
-
-    def python(self, script: Script) -> Code:
-        places = script.places(self.order_by)
-        return Code(
-            "# Dropped rows keep their place in the order, so that no difference spans one.\n"
-            f"x = x.iloc[np.argsort({places})]\n"
-            f"paired = np.diff({places}, prepend=np.nan) == 1\n"
-            f"x = {'np.log(x)' if self.log else 'x'}.diff()[paired]"
-        )
-
-    def r(self, script: Script) -> str:
-        return (
-            "# Dropped rows keep their place in the order, so that no difference spans one.\n"
-            f"place <- {script.places(self.order_by)}\n"
-            "paired <- diff(sort(place, na.last = TRUE)) %in% 1\n"
-            "x <- x[order(place), , drop = FALSE]\n"
-            f"x <- diff({'log(x)' if self.log else 'x'})[paired, , drop = FALSE]\n"
-            "keep <- keep[order(place)][-1][paired]"
-        )
 
 
 def _size_of_returns(size: Array, before: Array, after: Array) -> Array:

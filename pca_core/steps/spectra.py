@@ -16,13 +16,11 @@ from pca_core.numerics.transforms import Filter, run_lengths, smooth
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
-    Code,
     Columns,
     Family,
     Learned,
     Redo,
     Rows,
-    Script,
     Step,
     Unfit,
     profile_of,
@@ -32,31 +30,6 @@ from pca_core.wording import count
 
 # A relative spread or a slope below this is only rounding.
 _FLAT = 1e-12
-_SMOOTH_PYTHON = """\
-# Savitzky-Golay within each unbroken run of columns; the end windows also serve the edges.
-values = x.to_numpy(copy=True)
-for run in np.split(np.arange(x.shape[1]), np.cumsum({runs})[:-1]):
-    half = min({window} // 2, (len(run) - 1) // 2)
-    for j in run:
-        window = np.clip(j, run[0] + half, run[-1] - half) + np.arange(-half, half + 1)
-        polynomial = np.polynomial.polynomial
-        steps = (window - j) / max(half, 1)
-        fitted = polynomial.polyfit(steps, values[:, window].T, min({order}, 2 * half))
-        x.iloc[:, j] = polynomial.polyder(fitted, {derivative}, 1 / max(half, 1))[0]"""
-_SMOOTH_R = """\
-# Savitzky-Golay within each unbroken run of columns; the end windows also serve the edges.
-runs <- {runs}
-run <- rep(seq_along(runs), runs)
-x[] <- sapply(seq_len(ncol(x)), function(j) {{
-  ends <- range(which(run == run[j]))
-  half <- min({window} %/% 2, diff(ends) %/% 2)
-  degree <- min({order}, 2 * half)
-  if (degree < {derivative}) return(rep(0, nrow(x)))
-  window <- min(max(j, ends[1] + half), ends[2] - half) + (-half):half
-  powers <- outer((window - j) / max(half, 1), 0:degree, "^")
-  weights <- qr.solve(powers, diag(length(window)), tol = 1e-14)[{derivative} + 1, ]
-  x[, window, drop = FALSE] %*% weights * factorial({derivative}) / max(half, 1)^{derivative}
-}})"""
 
 
 @dataclass(frozen=True, repr=False)
@@ -132,16 +105,6 @@ class Smooth(Step):
             note += f" For {zeroed:,} of them the run is too short for the derivative, which is 0."
         return (note,)
 
-    def _written(self, template: str, script: Script) -> str:
-        runs = script.literal(run_lengths(script.columns.along))
-        return template.format(runs=runs, **vars(self._filter))
-
-    def python(self, script: Script) -> Code:
-        return Code(self._written(_SMOOTH_PYTHON, script))
-
-    def r(self, script: Script) -> str:
-        return self._written(_SMOOTH_R, script)
-
 
 @dataclass(frozen=True, repr=False)
 class MSC(Step):
@@ -173,16 +136,6 @@ class MSC(Step):
         slopes = centered @ shape / (shape @ shape)
         refuse_rows(self, block, np.abs(slopes) < _FLAT, "no likeness to the mean row")
         return np.asarray(centered / slopes[:, None] + reference.mean())
-
-    def python(self, script: Script) -> Code:
-        return Code(
-            "slope, offset = np.polyfit(self.reference_, x.T, 1)\n"
-            "x = x.sub(offset, axis=0).div(slope, axis=0)",
-            learn="self.reference_ = x.mean()",
-        )
-
-    def r(self, script: Script) -> str:
-        return "line <- qr.solve(cbind(1, colMeans(x)), t(x))\nx <- (x - line[1, ]) / line[2, ]"
 
 
 def _positions(columns: Columns) -> Array:
@@ -220,16 +173,3 @@ class Detrend(Step):
 
     def _subtract(self, basis: Array, block: Block) -> Array:
         return np.asarray(block.values - block.values @ basis @ basis.T)
-
-    def python(self, script: Script) -> Code:
-        return Code(
-            f"along = {script.literal(_positions(script.columns).tolist())}\n"
-            f"basis = np.linalg.qr(np.vander(along, {self.order + 1}))[0]\n"
-            "x = x - x.to_numpy() @ basis @ basis.T"
-        )
-
-    def r(self, script: Script) -> str:
-        return (
-            f"along <- {script.literal(_positions(script.columns).tolist())}\n"
-            f'x[] <- t(qr.resid(qr(outer(along, 0:{self.order}, "^")), t(x)))'
-        )

@@ -17,10 +17,9 @@ import pandas as pd
 from scipy import sparse
 
 from pca_core.data.names import unique_names
-from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.steps import rounding
-from pca_core.steps.contract import Block, Code, Columns, Family, Learned, Rows, Script, Step, Unfit
+from pca_core.steps.contract import Block, Columns, Family, Learned, Rows, Step, Unfit
 from pca_core.wording import count, listing
 
 _LONGEST_NAME = 60
@@ -216,18 +215,6 @@ class Transformer(Step):
                 f"({listing(block.names[bad])}). Exclude those rows, or end it with an imputer."
             )
         return values
-
-    def _no_script(self) -> InputError:
-        return InputError(
-            f"There is no script for {self.describe()}, since it is your own code. Export the "
-            "script without it, and add it there."
-        )
-
-    def python(self, script: Script) -> Code:
-        raise self._no_script()
-
-    def r(self, script: Script) -> str:
-        raise self._no_script()
 
 
 def _frame(block: Block) -> pd.DataFrame:

@@ -15,13 +15,11 @@ from pca_core.numerics.moments import center_rows
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
-    Code,
     Columns,
     Family,
     Learned,
     Redo,
     Rows,
-    Script,
     Step,
     Unfit,
     cells_by_column,
@@ -58,10 +56,6 @@ class Formula(Step):
 
     @abstractmethod
     def compute(self, values: Array) -> Array: ...
-
-    @abstractmethod
-    def formula(self) -> tuple[str, str]:
-        """An expression in `x`, for Python and for R."""
 
     def describe(self) -> str:
         which = "all columns" if self.columns is None else few(self.columns, "column")
@@ -101,34 +95,11 @@ class Formula(Step):
     def apply(self, block: Block) -> Array:
         return self._on_columns(self._checked, block)
 
-    def python(self, script: Script) -> Code:
-        formula = self.formula()[0]
-        if self.columns is None:
-            return Code(f"x = {formula}")
-        return Code(
-            f"some = {script.names(self.columns)}\nx[some] = x[some].pipe(lambda x: {formula})"
-        )
-
-    def r(self, script: Script) -> str:
-        formula = self.formula()[1]
-        if self.columns is None:
-            return f"x <- {formula}"
-        return (
-            f"some <- {script.names(self.columns)}\n"
-            f"x[, some] <- (function(x) {formula})(x[, some, drop = FALSE])"
-        )
-
 
 def _log(values: Array, offset: float) -> Array:
     if offset == 1:
         return np.asarray(np.log1p(values))
     return np.asarray(np.log(values + offset if offset else values))
-
-
-def _log_formula(offset: float) -> str:
-    if offset == 1:
-        return "log1p(x)"
-    return f"log(x + {offset!r})" if offset else "log(x)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -183,12 +154,6 @@ class Log(Formula):
         sizes = rounding.logged(size, before + max(self.offset, 0), after)
         return _only_in(self.columns, columns, sizes, size)
 
-    def formula(self) -> tuple[str, str]:
-        code = _log_formula(self.offset)
-        if self.base != math.e:
-            code += f" / log({self.base!r})"
-        return code.replace("log", "np.log"), code
-
 
 def _only_in(named: Collection[str] | None, columns: Columns, new: Array, old: Array) -> Array:
     if named is None:
@@ -227,9 +192,6 @@ class Sqrt(Formula):
 
     def learn(self, rows: Rows) -> Learned:
         return Learned(self.apply, invert=partial(self._on_columns, self._undo), redo=Redo.NEEDLESS)
-
-    def formula(self) -> tuple[str, str]:
-        return "np.sqrt(x)", "sqrt(x)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -276,13 +238,6 @@ class CLR(Formula):
     def _size(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
         return _only_in(self.columns, columns, rounding.logged(size, before, after), size)
 
-    def formula(self) -> tuple[str, str]:
-        log = _log_formula(self.offset)
-        return (
-            f"np.{log}.sub(np.{log}.mean(axis=1), axis=0)",
-            f"{log} - rowMeans({log}, na.rm = TRUE)",
-        )
-
 
 @dataclass(frozen=True, repr=False)
 class Units(Step):
@@ -328,17 +283,3 @@ class Units(Step):
 
     def _multiply(self, factors: Array, block: Block) -> Array:
         return np.asarray(block.values * factors)
-
-    def _present(self, script: Script) -> list[tuple[str, float]]:
-        return [
-            (script.names([name]), factor)
-            for name, factor in self.factors.items()
-            if name in script.columns.names
-        ]
-
-    def python(self, script: Script) -> Code:
-        return Code("\n".join(f"x[{name}] *= {factor!r}" for name, factor in self._present(script)))
-
-    def r(self, script: Script) -> str:
-        lines = (f"x[, {name}] <- x[, {name}] * {by!r}" for name, by in self._present(script))
-        return "\n".join(lines)

@@ -16,8 +16,6 @@ from dashboard.export import images, spreadsheets
 from dashboard.session import link
 from pca_core.saving.analysis import loads
 from pca_core.saving.choices import Choices
-from pca_core.saving.scripts.python import python_script
-from pca_core.saving.scripts.source import cleaned_csv, file_name
 from tests.pages import App
 
 CHOSEN = {
@@ -143,7 +141,7 @@ def test_pins_links_and_the_saved_analysis_keep_the_figure(table):
         assert session.choices.axes == (2, 0)
 
 
-def test_every_download_has_the_signs_on_the_screen_after_a_flip(table, tmp_path, monkeypatch):
+def test_every_download_has_the_signs_on_the_screen_after_a_flip(table):
     def on_screen():
         scores = app.go("compare").charts[0]["scores"]
         return scores[scores["side"] == "B"][["PC1", "PC2"]].to_numpy()
@@ -157,16 +155,11 @@ def test_every_download_has_the_signs_on_the_screen_after_a_flip(table, tmp_path
 
     data, choices = app.session.data, app.session.choices
     fitted = choices.sides(data).fit("B")
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / file_name(data)).write_bytes(cleaned_csv(data))
-    script = {"__name__": "__main__"}
-    exec(python_script(fitted), script)
     book = io.BytesIO(spreadsheets.workbook({"B": fitted}))
     for scores in (
         result_figure(choices, data).data["scores"],
         pd.read_csv(io.BytesIO(spreadsheets.scores_csv(fitted))),
         pd.read_excel(book, "Scores B", engine="calamine"),
-        script["scores"],
     ):
         np.testing.assert_allclose(scores[["PC1", "PC2"]], shown, atol=1e-9)
 

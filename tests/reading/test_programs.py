@@ -18,7 +18,6 @@ from pca_core.reading.samples import match
 from pca_core.saving.analysis import Analysis, dumps, loads
 from pca_core.saving.carrying import apply
 from pca_core.saving.choices import Choices
-from pca_core.saving.scripts.python import python_script
 from tests.pages import App
 from tests.reading.test_reading import numbers, read, said
 
@@ -174,13 +173,12 @@ def test_a_sheet_that_cannot_be_joined_shows_names_from_both_sides():
     assert lacking.n_rows == 3 and "left out: 3-trt" in said(lacking)
 
 
-def test_saved_analyses_scripts_and_the_command_know_the_sheet(tmp_path):
+def test_saved_analyses_and_the_command_know_the_sheet(tmp_path):
     (tmp_path / "genes.tsv").write_text(tsv(GENES))
     (tmp_path / "sheet.csv").write_text(SHEET)
     data = pc.read_table(tmp_path / "genes.tsv", samples=tmp_path / "sheet.csv")
     saved = dumps(Analysis(Choices(color="group")), data)
-    for text in (saved, python_script(pc.fit(data))):
-        assert "sheet.csv" in text and str(tmp_path) not in text
+    assert "sheet.csv" in saved and str(tmp_path) not in saved
     with pytest.raises(pc.InputError, match=r"sample sheet sheet\.csv"):
         apply(loads(saved), pc.read_table(tmp_path / "genes.tsv"))
     (tmp_path / "saved.json").write_text(saved)

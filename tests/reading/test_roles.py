@@ -8,8 +8,6 @@ import pca_core as pc
 from pca_core.reading import read_second, read_source
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.carrying import adapt
-from pca_core.steps import CenterWithin
-from tests.scripts import assert_reproduced, languages
 
 N = 24
 RNG = np.random.default_rng(0)
@@ -113,17 +111,3 @@ def test_a_table_without_the_names_is_still_paired_by_number():
 def test_a_pattern_in_the_names_gives_groups(names, groups):
     data = read(BASE.assign(sample=names))
     assert (list(data.frame["group"].unique()) if data.labels else None) == groups
-
-
-@languages
-def test_scripts_read_the_users_file_and_name_the_rows_alike(run, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    named = BASE.assign(sample=[f"{kind}_{i}" for kind in "ab" for i in range(12)])
-    for frame, recipe in (
-        (COUNTIES.assign(id=SHUFFLED), pc.Recipe(exclude_rows=[3, "Adams (WI)"])),
-        (named, pc.Recipe(steps=[CenterWithin("group")], exclude_rows=["a_1"])),
-    ):
-        (tmp_path / "t.csv").write_bytes(csv(frame))
-        data = pc.read_table("t.csv")
-        assert data.origin.plain_file
-        assert_reproduced(run, data, recipe, tmp_path)

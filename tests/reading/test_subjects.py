@@ -13,7 +13,6 @@ from pca_core.reading.options import ReadOptions
 from pca_core.saving.plain_data import reading_from, to_json
 from pca_core.scenarios import parts
 from pca_core.steps import CenterWithin, Difference
-from tests.scripts import assert_reproduced, run_python, run_r
 
 
 def measured(groups, seed=0, noise=0.4):
@@ -149,20 +148,13 @@ def test_lines_join_pairs_by_default():
     assert drawn(replicates([5] * 8), lines=True) == 80
 
 
-@pytest.mark.parametrize("run", [run_python, run_r])
-def test_scripts_know_the_subjects(run, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    gappy = panel()
-    gappy.loc[[4, 40], "land"] = None
-    gappy.loc[20, "m1"] = None
-    scans = measured(np.repeat(np.arange(10), 3), noise=0.2)
-    for table, step in [
-        (gappy, Difference()),
-        (gappy.sample(frac=1, random_state=0), Difference(order_by="year")),
-        (scans, Difference()),
-        (scans, CenterWithin("replicate set")),
-    ]:
-        table.to_csv("table.csv", index=False)
-        data = pc.read_table("table.csv")
-        assert data.subject is not None
-        assert_reproduced(run, data, pc.Recipe(steps=[step]), tmp_path)
+@pytest.mark.parametrize("order_by", [None, "year"])
+def test_no_difference_spans_two_subjects_or_a_dropped_row(order_by):
+    table = panel()
+    table.loc[[4, 40], "land"] = None
+    table.loc[20, "m1"] = None
+    given = table.sample(frac=1, random_state=0) if order_by else table
+    data = pc.Dataset(given, labels=["year"], subject="land")
+    expected = table.groupby("land")[list(data.features)].diff().dropna()
+    fitted = pc.fit(data, pc.Recipe(steps=[Difference(order_by=order_by)], center=False))
+    pd.testing.assert_frame_equal(fitted.preprocessed().sort_index(), expected)

@@ -1,24 +1,27 @@
 """The exported scripts are run, and must give the fit's own numbers."""
 
 import runpy
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from pca_core import Dataset, InputError, Recipe, fit, read_table
-from pca_core.data.examples import example
-from pca_core.exploring.first_look import opening
-from pca_core.saving.scripts.python import python_script
-from pca_core.saving.scripts.r import r_script
-from pca_core.saving.scripts.source import file_name
+from dashboard.export.spreadsheets import preprocessed_csv
+from dashboard.session.work import File
+from pca_core import Dataset, Recipe, fit, read_table
+from pca_core.reading.options import Decisions, ReadOptions
+from pca_core.saving import scripts
+from pca_core.saving.spreadsheet import inert
 from pca_core.steps import CenterWithin, Difference, Log, MostVariable, Smooth, Total, Units
 from pca_core.steps.fills import MISSING
 from pca_core.steps.recipe import DIFFERENCES, NORMALIZATIONS, TRANSFORMS
 from pca_core.steps.scalings import SCALINGS
-from tests.conftest import ODD_TEXT
-from tests.scripts import assert_reproduced, languages, run_r
+from tests.conftest import required
+from tests.pages import App
+from tests.steps.references import REFERENCES, TABLE
 
 RECIPES = [
     *({"scale": name} for name in SCALINGS),
@@ -65,100 +68,137 @@ def test_these_recipes_use_every_field():
     assert {name for recipe in RECIPES for name in recipe} == set(Recipe.__dataclass_fields__)
 
 
-@languages
+def run_python(script):
+    Path("pca.py").write_text(script, "utf-8")
+    return runpy.run_path("pca.py")
+
+
+def with_library(fitted, name, options=None, samples=None, second=None, of_second_table=False):
+    reading = scripts.reading_code(name, options or ReadOptions(), samples, second)
+    result = run_python(scripts.library_script(fitted, 2, reading, of_second_table))
+    assert result["recipe"] == fitted.recipe
+    assert_allclose(result["eigenvalues"], fitted.eigenvalues[:2])
+    assert_allclose(result["weights"], fitted.eigenvectors.iloc[:, :2], atol=1e-9)
+    assert_allclose(result["scores"], fitted.scores(2), atol=1e-9)
+
+
+def with_scikit_learn(fitted, size):
+    Path("größe.csv").write_bytes(preprocessed_csv(fitted))
+    result = run_python(scripts.scikit_learn_script(fitted, size, "größe.csv"))
+    return result["eigenvalues"], result["scores"].to_numpy(), list(result["scores"].index)
+
+
+def with_r(fitted, size):
+    Path("größe.csv").write_bytes(preprocessed_csv(fitted))
+    save = (
+        'writeBin(c(eigenvalues, t(scores)), "result.bin")\n'
+        'writeLines(rownames(scores), "rows.txt", sep = "\\036", useBytes = TRUE)\n'
+    )
+    Path("pca.R").write_text(scripts.r_script(fitted, size, "größe.csv") + save, "utf-8")
+    done = subprocess.run([required("Rscript"), "pca.R"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    result = np.fromfile("result.bin").reshape(-1, size)
+    return result[0], result[1:], Path("rows.txt").read_text("utf-8").split("\036")[:-1]
+
+
+tools = pytest.mark.parametrize("run", [with_scikit_learn, with_r])
+
+
 @pytest.mark.parametrize("recipe", RECIPES, ids=str)
-def test_every_step(run, recipe, table, folder):
-    table.to_csv("plain.csv")
-    data = read_table("plain.csv")
-    assert file_name(data) == "plain.csv"
-    if run is run_r and recipe.get("missing") == "neighbors":
-        with pytest.raises(InputError, match="Base R has no equivalent"):
-            r_script(fit(data, Recipe(**recipe)))
-    else:
-        assert_reproduced(run, data, Recipe(**recipe), folder)
+def test_the_library_script_has_every_field(recipe, table):
+    table.to_csv("t.csv")
+    with_library(fit(read_table("t.csv"), Recipe(**recipe)).mirrored([1]), "t.csv")
 
 
-@languages
-def test_a_messy_file_is_read_through_its_cleaned_copy(run, table, folder):
-    text = table.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y")
-    (folder / "messy.csv").write_text(f"Quarterly export\n\n{text}")
-    data = read_table("messy.csv")
-    assert file_name(data) == "messy-cleaned.csv"
-    assert_reproduced(run, data, Recipe(difference="difference", order_by="day"), folder)
+@pytest.mark.parametrize("step", [each.step for each in REFERENCES], ids=repr)
+def test_the_library_script_has_every_step(step):
+    fitted = fit(read_table(TABLE, labels=["dose"]), Recipe(steps=[step]))
+    with_library(fitted, str(TABLE), ReadOptions(labels=["dose"]))
 
 
-@languages
-@pytest.mark.parametrize("key", ["iris", "spectra", "counts", "prices"])
-def test_the_examples(run, key, folder):
-    assert_reproduced(run, example(key), opening(key)[1], folder)
-
-
-@languages
-@pytest.mark.parametrize("scale", SCALINGS)
-def test_a_constant_stays_flat(run, scale, iris, folder):
-    assert_reproduced(run, Dataset(iris.assign(tenth=0.1)), Recipe(scale=scale), folder)
-
-
-@languages
-@pytest.mark.parametrize("from_file", [False, True])
-def test_any_text_is_quoted(run, from_file, odd, folder):
+def test_the_library_script_quotes_any_text(odd):
     name = 'it\'s "=1"\n#.csv'
     odd.to_csv(name)
-    data = read_table(name) if from_file else Dataset(odd, name=name)
-    labels = data.frame["@label"].unique().tolist()
+    data = read_table(name, labels={"@label": "groups"})
     recipe = Recipe(
-        keep_rows={"@label": labels[1:]},
+        keep_rows={"@label": data.frame["@label"].unique().tolist()[1:]},
         exclude_rows=data.frame.index[:8].tolist(),
         units=dict.fromkeys(data.features, 2),
-        transform=dict.fromkeys(data.features[:4], "log"),
-        center_within="@label",
+        steps=[Log(columns=data.features[:4]), CenterWithin("@label")],
     )
-    assert len(data.features) == len(ODD_TEXT)
-    assert_reproduced(run, data, recipe, folder)
+    with_library(fit(data, recipe), name, ReadOptions(labels={"@label": "groups"}))
 
 
-def test_the_pipeline_learns_from_training_rows_and_takes_new_ones(table, folder):
-    table.iloc[10:].to_csv("train.csv")
-    table.iloc[:10].to_csv("new.csv")
-    fitted = fit(read_table("train.csv"), Recipe(missing="mean", transform="log", scale="robust"))
-    (folder / "pca.py").write_text(python_script(fitted))
-    script = runpy.run_path("pca.py")
-    scores = script["pipeline"].transform(script["load"]("new.csv"))
-    assert_allclose(scores, fitted.project(read_table("new.csv").frame), atol=1e-8)
+@pytest.mark.parametrize("case", ["sample sheet", "saved decisions", "side A", "side B"])
+def test_the_library_script_reads_as_the_dashboard_does(case, table):
+    numbers = table.iloc[:, :8].dropna().add_prefix("m")
+    numbers.T.to_csv("t.csv", sep=";", decimal=",")
+    table[["batch"]].to_csv("sheet.csv")
+    np.log(numbers)[::-1].to_csv("logs.csv")
+    options = ReadOptions(transpose=True, decimal=",")
+    second = "logs.csv" if case.startswith("side") else None
+    file = File(
+        "t.csv",
+        Path("t.csv"),
+        File("sheet.csv", Path("sheet.csv")),
+        second and File(second, Path(second)),
+    )
+    if case == "saved decisions":
+        outline = Decisions.of(file.read(options).data).outline
+        decided = Decisions(outline=outline, roles={"m100": "amount", "batch": "groups"})
+        options = ReadOptions(transpose=True, decided=decided)
+    data = file.read(options).data
+    assert ("m100" in data.features) == (case != "saved decisions")
+    fitted = fit(data.origin.second if case == "side B" else data, Recipe(center_within="batch"))
+    with_library(fitted, "t.csv", options, "sheet.csv", second, case == "side B")
 
 
-@languages
-def test_smoothing_stops_at_an_excluded_band(run, table, folder):
-    recipe = Recipe(exclude_columns=["110", "140"], smooth_window=5, derivative=1)
-    assert_reproduced(run, Dataset(table), recipe, folder)
+def test_the_library_script_fits_all_of_a_parquet_folder(iris):
+    Path("parts").mkdir()
+    iris[:70].to_parquet("parts/0.parquet")
+    iris[70:].to_parquet("parts/1.parquet")
+    with_library(fit(read_table("parts")).mirrored([0]), "parts")
 
 
-@languages
-@pytest.mark.parametrize(("label", "end"), [('5" pipe', ""), ("pipe", ",")])
-@pytest.mark.parametrize("rows", [30, 300])
-def test_a_lone_quote_or_a_trailing_comma_changes_no_number(run, label, end, rows, folder):
-    numbers = np.random.default_rng(0).normal(size=(rows, 3)).round(3)
-    lines = [f"{a},{b},{c},{label if i % 3 else 'rod'}{end}" for i, (a, b, c) in enumerate(numbers)]
-    (folder / "parts.csv").write_text("\n".join(["a,b,c,kind", *lines, ""]))
-    data = read_table("parts.csv")
-    assert data.n_rows == rows
-    assert_reproduced(run, data, Recipe(center_within="kind"), folder)
-
-
-@languages
-def test_a_code_in_a_float32_column_and_long_ids(run, table, folder):
-    frame = table.iloc[:, :4].astype("float32").assign(id=10**17 + np.arange(50) % 5)
-    frame.iloc[3, 0] = np.float32(-999.9)
-    recipe = Recipe(missing_codes=[-999.9], center_within="id")
-    assert_reproduced(run, Dataset(frame, labels=["id"]), recipe, folder)
-
-
-@languages
-@pytest.mark.parametrize(("flipped", "signs"), [([1], [1, -1, 1, 1]), ([0, 2], [-1, 1, -1, 1])])
+@tools
 @pytest.mark.parametrize("center", [True, False])
-def test_a_mirrored_fit_keeps_its_signs(run, flipped, signs, center, iris, folder):
-    iris.to_csv("iris.csv", index=False)
-    fitted = fit(read_table("iris.csv"), Recipe(center=center))
-    mirrored = fitted.mirrored(flipped)
-    assert_allclose(mirrored.scores(), fitted.scores() * signs)
-    assert_allclose(run(mirrored, folder)[1], fitted.scores() * signs, atol=1e-8)
+def test_other_tools_repeat_the_pca_with_its_signs_and_names(run, center, odd):
+    data = Dataset(odd.rename(index={odd.index[-1]: "NA", odd.index[-2]: "007"}))
+    fitted = fit(data, Recipe(center=center, scale="standard")).mirrored([0, 2])
+    eigenvalues, scores, names = run(fitted, 3)
+    assert_allclose(eigenvalues, fitted.eigenvalues[:3])
+    assert_allclose(scores, fitted.scores(3), atol=1e-9)
+    assert names == [inert(name) for name in data.frame.index]
+
+
+@tools
+@pytest.mark.parametrize("width", [1, 2])
+def test_other_tools_take_one_column_and_equal_weights(run, width, iris):
+    fitted = fit(iris.iloc[:, :width], Recipe(scale="standard"))
+    assert_allclose(run(fitted, width)[1], fitted.scores(), atol=1e-9)
+
+
+@pytest.mark.parametrize("write", [scripts.scikit_learn_script, scripts.r_script])
+def test_a_script_on_a_sample_says_so(write):
+    dd = pytest.importorskip("dask.dataframe")
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(120_000, 2)), columns=["a", "b"])
+    assert "of the 120,000 rows" in write(fit(dd.from_pandas(frame, 2)), 2, "t.csv")
+    assert "sample" not in write(fit(frame[:50]), 2, "t.csv")
+
+
+@pytest.mark.parametrize("source", ["example", "upload", "second table"])
+def test_the_code_tab_gives_the_scores_on_the_screen(source, table):
+    app = App()
+    if source != "example":
+        numbers = table.iloc[:, :8].dropna().add_prefix("m")
+        numbers.to_csv("t.csv")
+        np.sqrt(numbers).to_csv("roots.csv")
+        app.upload(Path("t.csv").read_bytes(), "t.csv")
+    if source == "second table":
+        app.open("second menu").upload(Path("roots.csv").read_bytes(), "roots.csv", "second")
+        assert app.session.choices.against == "roots.csv"
+    app.go("export").click("flip 0")
+    plotted = app.go("compare").charts[0]["scores"]
+    script = app.go("export").open("export", "Code").code[-1].value
+    scores = run_python(script)["scores"][["PC1", "PC2"]]
+    assert_allclose(scores, plotted[plotted["side"] == "B"][["PC1", "PC2"]], atol=1e-9)

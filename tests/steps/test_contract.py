@@ -3,8 +3,6 @@
 import json
 import pickle
 import re
-import runpy
-from pathlib import Path
 
 import dask
 import dask.dataframe as dd
@@ -20,17 +18,11 @@ from pca_core.fitting.fit import Fit
 from pca_core.inference.bootstrap import plain_resamples
 from pca_core.inference.resampling import Pool, relearning
 from pca_core.saving.plain_data import recipe_from, to_json
-from pca_core.saving.scripts.python import python_script
 from pca_core.steps import REGISTRY, Sqrt
 from tests.pages import App
-from tests.scripts import assert_reproduced, languages
 from tests.steps.references import REFERENCES, TABLE
 
 every_step = pytest.mark.parametrize("step", [each.step for each in REFERENCES], ids=repr)
-
-
-def tolerance(step):
-    return next(each.tolerance for each in REFERENCES if each.step == step)
 
 
 @pytest.fixture
@@ -81,16 +73,13 @@ def test_it_projects_its_own_rows_onto_their_scores(step, data):
 
 
 @every_step
-def test_new_rows_get_what_the_python_script_gives_them(step, data, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    data.frame[:20].to_csv("train.csv")
-    data.frame[20:].sort_values("day").to_csv("new.csv")
-    fitted = fit(read_table("train.csv"), Recipe(steps=[step], exclude_columns=["dose"]))
-    Path("pca.py").write_text(python_script(fitted), "utf-8")
-    script = runpy.run_path("pca.py")
-    expected = script["pipeline"].transform(script["load"]("new.csv"))[:, :2]
-    scores = fitted.project(read_table("new.csv").frame).dropna().iloc[:, :2]
-    assert_allclose(scores, expected, atol=1e-8 * np.abs(expected).max())
+def test_new_rows_get_what_was_learned_whatever_rows_come_with_them(step, data):
+    fitted = fit(like(data, data.frame[:20]), Recipe(steps=[step]))
+    new = data.frame[20:].sort_values("day")
+    alone = fitted.project(new[:3]).dropna()
+    together = fitted.project(pd.concat([new, data.frame[:20]]))
+    assert len(alone) >= 2
+    assert_allclose(alone, together.loc[alone.index], atol=1e-8 * alone.abs().max(axis=None))
 
 
 @every_step
@@ -135,15 +124,6 @@ def test_dask_gives_the_same_fit_or_refuses_by_name(step, data):
             assert not recipe.replace(**there.remedy).pipeline
         else:
             assert_allclose(there.scores(2).compute(), fit(data, recipe).scores(2), rtol=1e-7)
-
-
-@every_step
-@languages
-def test_its_scripts_give_the_same_fit(step, run, data, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert_reproduced(
-        run, data, Recipe(steps=[step], exclude_rows=["s4"]), tmp_path, tolerance(step)
-    )
 
 
 @every_step

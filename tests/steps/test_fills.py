@@ -1,10 +1,8 @@
 """Fills as steps, and the steps that work on the observed cells ahead of them."""
 
 import json
-import runpy
 import subprocess
 import warnings
-from pathlib import Path
 
 import dask
 import dask.dataframe as dd
@@ -26,12 +24,10 @@ from pca_core.diagnostics import fixes
 from pca_core.exploring.starting_points import starting_points
 from pca_core.inference.resampling import Pool, relearning
 from pca_core.saving.plain_data import recipe_from, to_json
-from pca_core.saving.scripts.python import python_script
 from pca_core.steps import CLR, PQN, Detrend, Fill, Log, MostVariable, Quantile, Total
 from pca_core.steps.order import caution, with_added, with_fill_placed
 from tests.conftest import required
 from tests.pages import App
-from tests.scripts import assert_reproduced, languages
 from tests.steps.references import REFERENCES, TABLE
 
 HALF = Fill("half-minimum")
@@ -89,31 +85,15 @@ def test_too_many_components_are_refused_with_fewer(table):
     assert recipe.replace(**caught.value.remedy).pipeline == (Fill("components", 11),)
 
 
-@pytest.mark.parametrize(
-    "steps",
-    [[step, Fill()] for step in OBSERVING] + [[Log(), Fill("minimum")], [Fill("components", 3)]],
-    ids=repr,
-)
-@languages
-def test_scripts_give_the_same_fit(steps, run, table, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    tolerance = 1e-4 if steps[0].title in ("Yeo-Johnson", "Fill") else 1e-8
-    assert_reproduced(run, Dataset(table), Recipe(steps=steps), tmp_path, tolerance)
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_new_rows_resamples_and_saved_recipes_follow(method, table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     recipe = Recipe(steps=with_fill_placed([Fill(method), PQN(), Log()]))
     assert recipe_from(json.loads(to_json(recipe))) == recipe
     table[:20].to_csv("train.csv")
-    table[20:].to_csv("new.csv")
     fitted = fit(read_table("train.csv"), recipe)
     assert_allclose(fitted.project(table[:20]), fitted.scores(), atol=1e-9)
-    Path("pca.py").write_text(python_script(fitted), "utf-8")
-    script = runpy.run_path("pca.py")
-    expected = script["pipeline"].transform(script["load"]("new.csv"))
-    assert_allclose(fitted.project(table[20:]).iloc[:, :2], expected[:, :2], atol=1e-6)
+    assert_allclose(fitted.project(table[20:22]), fitted.project(table[20:])[:2], atol=1e-9)
     if method != "neighbors":
         drawn = np.random.default_rng(0).integers(20, size=20)
         resample = Pool(fitted.rows, relearning(fitted.rows, 20), np.arange(20)).redo_steps(drawn)

@@ -11,7 +11,6 @@ from pca_core.narrating.methods import methods
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.plain_data import from_json, reading_from, to_json
 from pca_core.steps import RegressOut
-from tests.scripts import assert_reproduced, languages
 
 WITHOUT_PLATE = Recipe(steps=[RegressOut("plate")])
 
@@ -107,10 +106,3 @@ def test_dates_that_read_two_ways_are_refused():
         fit(frame, WITHOUT_PLATE)
     as_groups = fit(Dataset(frame, labels={"plate": "groups"}), WITHOUT_PLATE)
     assert_allclose(as_groups.eigenvalues.sum(), variance_within(frame))
-
-
-@languages
-@pytest.mark.parametrize("plate", [DATES, DATES.strftime("%d/%m/%Y")])
-def test_scripts_take_dates_as_amounts(run, plate, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert_reproduced(run, Dataset(table(DAYS).assign(plate=plate)), WITHOUT_PLATE, tmp_path)

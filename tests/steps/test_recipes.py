@@ -21,7 +21,6 @@ from pca_core.narrating.sampling_noise import caveats
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.choices import Choices
 from pca_core.saving.plain_data import to_json
-from pca_core.saving.scripts.python import python_script
 from pca_core.steps import CLR, SNV, CenterWithin, Difference, Log, MostVariable, Sqrt, Total, Units
 from pca_core.steps.changes import changes_between
 
@@ -227,7 +226,6 @@ def test_a_failing_step_gives_its_place_and_a_remedy(counts):
         (lambda data: fit(data, Recipe(steps=[Units({"absent": 2})])), "absent"),
         (lambda data: fit(data, Recipe(steps=[CenterWithin("absent")])), "absent"),
         (lambda data: to_json(Recipe(steps=[StandardScaler()])), "cannot be saved"),
-        (lambda data: python_script(fit(data, Recipe(steps=[PCA()]))), "no script for PCA"),
         (lambda data: compare(data, data), "must be a Fit"),
         (lambda data: fit(data, [Log()]), "must be a Recipe"),
         (lambda data: fit(data).scores("2"), "n_components"),

@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose
 from pca_core import InputError, Recipe, fit, read_table
 from pca_core.saving.corrections import corrected_steps
 from pca_core.steps import VST, Log, SizeFactors
-from tests.scripts import assert_reproduced, languages
 
 RECIPE = Recipe(steps=[VST()])
 
@@ -29,13 +28,6 @@ def test_it_agrees_with_deseq2(data):
     figures = [*fitted.eigenvalues[:2], np.sum(last / np.arange(1, len(last) + 1))]
     assert_allclose(figures, expected, rtol=2e-4)
     assert not fitted.notes
-
-
-@languages
-def test_its_scripts_fit_the_same_trend(run, data, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "made-up-counts.csv").write_text(data.frame.to_csv())
-    assert_reproduced(run, data, RECIPE, tmp_path)
 
 
 def low_counts(samples):

@@ -8,9 +8,8 @@ import sklearn
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import PowerTransformer
 
-from pca_core import Dataset, Recipe, fit
+from pca_core import Recipe, fit
 from pca_core.steps import YeoJohnson
-from tests.scripts import assert_reproduced, languages
 
 RECIPE = Recipe(steps=[YeoJohnson()], scale="standard")
 
@@ -59,12 +58,6 @@ def test_ordinary_columns_get_what_scikit_learn_gives(iris):
     frame = iris.assign(signed=iris.iloc[:, 0] - 5.5, flat=2.0)
     ours = fit(frame, Recipe(steps=[YeoJohnson()], center=False)).preprocessed()
     assert_allclose(ours, PowerTransformer(standardize=False).fit_transform(frame), rtol=1e-5)
-
-
-@languages
-def test_the_scripts_keep_the_digits_too(run, fevers, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert_reproduced(run, Dataset(fevers), RECIPE, tmp_path, 1e-4)
 
 
 def test_the_output_that_scikit_learn_is_set_to_changes_nothing(fevers):

@@ -1,1 +1,0 @@
-"""Scripts that reproduce a fit without this package."""
