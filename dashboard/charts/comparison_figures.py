@@ -17,9 +17,7 @@ from pca_core.inference.covariates import tracking
 from pca_core.scenarios import starting_table
 from pca_core.scenarios.outcome import Outcome
 from pca_core.scenarios.parts import Exhibit
-from pca_core.steps.recipe import choosing, phrases_of
-from pca_core.steps.scalings import SCALINGS
-from pca_core.wording import capitalized
+from pca_core.steps.recipe import selection_phrases, short_form
 
 # The size of a chart that takes a whole row, in a report.
 WIDTH = 960
@@ -35,14 +33,11 @@ def side_title(side: str, fitted: Fit) -> str:
 
 
 def steps_title(fitted: Fit) -> str:
-    """Name a fit's steps in order."""
-    recipe = fitted.recipe
-    steps = [step.short_name for step in recipe.pipeline]
-    steps += ["Not centered"] * (not recipe.center)
-    steps += [capitalized(SCALINGS[recipe.scale].label)] * (recipe.scale != "none")
-    chosen = phrases_of(choosing(recipe, keeps_missing=False))
-    rows = [fitted.rows_in_words] * (fitted.n_rows < fitted.data.n_rows)
-    return ", ".join([" › ".join(steps) or "As measured", *chosen, *rows])
+    """Name a fit's steps, and the rows and columns that it uses if those are not all."""
+    parts = [short_form(fitted.recipe), *selection_phrases(fitted.recipe)]
+    if fitted.n_rows < fitted.data.n_rows:
+        parts.append(fitted.rows_in_words)
+    return ", ".join(parts)
 
 
 def is_along_one_axis(c: Comparison) -> bool:

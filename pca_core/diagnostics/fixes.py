@@ -1,15 +1,17 @@
-"""The changes to a recipe that fix findings. They are partial functions, which can be pickled."""
+"""The changes to a recipe that fix findings.
+
+Each fix is a `functools.partial` and no closure, so that a finding can be pickled.
+"""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from typing import Any
 
 from pca_core.steps.contract import Family, Step, features_named
 from pca_core.steps.fills import Fill
-from pca_core.steps.order import with_fill_placed
-from pca_core.steps.recipe import Recipe, codes_of, revised, with_fill
+from pca_core.steps.order import transform_index, with_effect_removed, with_fill_placed
+from pca_core.steps.recipe import Recipe, codes_of, with_fill, with_pipeline
 from pca_core.steps.series import Difference
 from pca_core.steps.transforms import Log, Sqrt
 
@@ -58,27 +60,18 @@ def _with_codes(
 
 
 def as_missing(features: Sequence[str], codes: Mapping[str, Collection[float]]) -> Fix:
+    """Add missing-value codes, by column, to those that the recipe has."""
     return partial(_with_codes, features, codes)
 
 
 def acted_on(steps: Iterable[Step], columns: Collection[str]) -> set[str]:
-    """Find those of the columns that any of the steps acts on."""
+    """Return those of the columns that any of the steps acts on."""
     return {name for step in steps for name in features_named(step) or columns} & set(columns)
 
 
 def unskewed(recipe: Recipe, columns: Collection[str]) -> set[str]:
     """Find those of the columns whose skew a step already reduces."""
     return acted_on((step for step in recipe.pipeline if step.reduces_skew), columns)
-
-
-def place_for_transform(pipeline: Sequence[Step]) -> int:
-    """Return the index for a new transform: right after the steps that make rows comparable."""
-    place = 0
-    amounts = takewhile(lambda step: step.keeps_amounts or step.family is Family.MISSING, pipeline)
-    for k, step in enumerate(amounts):
-        if step.family in (Family.UNITS, Family.NORMALIZE):
-            place = k + 1
-    return place
 
 
 def _transformed(
@@ -90,12 +83,13 @@ def _transformed(
         return recipe
     if not set(left) >= set(features) - set(recipe.exclude_columns):
         step = replace(step, columns=left)
-    pipeline = recipe.pipeline
-    place = place_for_transform(pipeline)
-    return revised(recipe, with_fill_placed([*pipeline[:place], step, *pipeline[place:]]))
+    steps = list(recipe.pipeline)
+    steps.insert(transform_index(steps), step)
+    return with_pipeline(recipe, with_fill_placed(steps))
 
 
 def transformed(features: Sequence[str], columns: Collection[str], step: Log | Sqrt) -> Fix:
+    """Transform those of the columns whose skew no step reduces yet."""
     return partial(_transformed, features, columns, step)
 
 
@@ -106,14 +100,11 @@ def filled(recipe: Recipe) -> Recipe:
 def differenced(recipe: Recipe, order_by: str | None = None) -> Recipe:
     if any(step.family is Family.ALONG_ROWS for step in recipe.pipeline):
         return recipe
-    return revised(recipe, [*recipe.pipeline, Difference(order_by=order_by)])
+    return with_pipeline(recipe, [*recipe.pipeline, Difference(order_by=order_by)])
 
 
 def _with_effect(step: Step, recipe: Recipe) -> Recipe:
-    pipeline = recipe.pipeline
-    # The effect goes before the columns are picked, or it would help to pick them.
-    place = len(pipeline) - bool(pipeline and pipeline[-1].ranks_by_variance)
-    return revised(recipe, [*pipeline[:place], step, *pipeline[place:]])
+    return with_pipeline(recipe, with_effect_removed(recipe.pipeline, step))
 
 
 def without_effect(step: Step) -> Fix:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from pca_core.diagnostics.finding import CheckContext, Finding
-from pca_core.diagnostics.fixes import place_for_transform, transformed, unskewed
+from pca_core.diagnostics.fixes import transformed, unskewed
 from pca_core.fitting.stages import Stage, prepare
 from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.steps.order import transform_index
 from pca_core.steps.recipe import cleaning, with_steps
 from pca_core.steps.transforms import Log, Sqrt
 
@@ -26,7 +27,7 @@ def _before_transform(context: CheckContext) -> tuple[Stage, Array]:
     """The rows at the place where the fix would put its step, and a sample of them."""
     recipe = context.recipe
     pipeline = recipe.pipeline
-    ahead = [step for step in pipeline[: place_for_transform(pipeline)] if not step.fills_missing]
+    ahead = [step for step in pipeline[: transform_index(pipeline)] if not step.fills_missing]
     if not ahead:
         return context.rows, context.some
     rows = prepare(context.data, with_steps(cleaning(recipe), ahead))

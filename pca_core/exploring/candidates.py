@@ -16,12 +16,11 @@ from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import Cleaned
 from pca_core.inference.covariates import COMPONENTS, filled_share
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.steps.recipe import Recipe
-from pca_core.steps.scalings import SCALINGS
-from pca_core.wording import capitalized
+from pca_core.steps.recipe import Recipe, short_form, short_names
 
-_DRAWN = 300
-_APART = 2
+_THUMBNAIL_ROWS = 300
+# The distance of two different pictures. Equal ones are 1 - r apart, which is at most 1.
+_DIFFERENT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +45,14 @@ class Candidate:
 
     @cached_property
     def ingredients(self) -> tuple[str, ...]:
-        """A short name for each step, and for the scaling if there is one."""
-        names = [step.short_name for step in self.recipe.pipeline]
-        if self.recipe.max_missing == 0:
-            names.insert(0, "Complete columns")
-        if self.recipe.scale != "none":
-            names.append(capitalized(SCALINGS[self.recipe.scale].label))
-        if not self.recipe.center:
-            names.append("Not centered")
-        return tuple(names)
+        """The short names of the steps. Among candidates, keeping complete columns is one too."""
+        selection = ["Complete columns"] if self.recipe.max_missing == 0 else []
+        return (*selection, *short_names(self.recipe))
 
     @property
     def name(self) -> str:
-        return " › ".join(self.ingredients) or "As read"
+        name = short_form(self.recipe)
+        return f"{name}, complete columns only" if self.recipe.max_missing == 0 else name
 
     def plot(self, axes: Sequence[int] = (0, 1)) -> Array:
         """The scores on two components; 0 on one that the fit lacks."""
@@ -69,7 +63,7 @@ class Candidate:
         """The positions and the plot of some rows, the extreme ones among them."""
         plot = self.plot(axes)
         some = np.union1d(
-            sample_rows(len(plot), _DRAWN), [plot.argmin(axis=0), plot.argmax(axis=0)]
+            sample_rows(len(plot), _THUMBNAIL_ROWS), [plot.argmin(axis=0), plot.argmax(axis=0)]
         )
         return self.positions[some], plot[some]
 
@@ -88,7 +82,7 @@ def candidate_of(fitted: Fit, n_components: int) -> Candidate:
 
 
 def by_rows(candidates: Sequence[Candidate]) -> list[list[int]]:
-    """The candidates' places, grouped by the rows that they have."""
+    """The candidates' indices, grouped by the rows that they have."""
     groups: dict[bytes, list[int]] = {}
     for k, each in enumerate(candidates):
         groups.setdefault(each.positions.tobytes(), []).append(k)
@@ -120,7 +114,7 @@ def group_by_picture(candidates: Sequence[Candidate]) -> tuple[Array, list[list[
         plots, n_shared = _shared_plots(candidates, first if alike else first + second)
         for i, j in combinations(first, 2) if alike else product(first, second):
             pair = agreement([plots[i], plots[j]], [sd[i], sd[j]], n_shared)
-            distances[i, j] = distances[j, i] = 1 - pair.correlation if pair.same else _APART
+            distances[i, j] = distances[j, i] = 1 - pair.correlation if pair.same else _DIFFERENT
     numbers = np.ones(1, int)
     if len(candidates) > 1:
         # Complete linkage, so that every pair within a group is the same picture.
@@ -129,4 +123,4 @@ def group_by_picture(candidates: Sequence[Candidate]) -> tuple[Array, list[list[
         )
         numbers = scipy.cluster.hierarchy.fcluster(tree, 1, "distance")
     groups = [np.flatnonzero(numbers == number).tolist() for number in dict.fromkeys(numbers)]
-    return distances < _APART, sorted(groups, key=len, reverse=True)
+    return distances < _DIFFERENT, sorted(groups, key=len, reverse=True)

@@ -12,16 +12,10 @@ from pca_core.data.examples import example
 from pca_core.data.labels import AMOUNT
 from pca_core.errors import InputError
 from pca_core.exploring.kinds import TableKind, some_cells, table_kind, zeros_stand_for_missing
-from pca_core.exploring.starting_points import TOP_COLUMNS, window_for
+from pca_core.exploring.starting_points import opening_steps
 from pca_core.fitting.stages import prepare
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.steps.contract import Step
-from pca_core.steps.counts import VST
-from pca_core.steps.filters import MostVariable
-from pca_core.steps.normalizations import PER_MILLION, PQN, SNV, SizeFactors, Total
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, with_steps
-from pca_core.steps.spectra import Smooth
-from pca_core.steps.transforms import Log
 from pca_core.wording import count, listing, percent
 
 _CELLS_SEEN = 2_000_000
@@ -125,26 +119,6 @@ def _treating_gaps(data: Dataset, recipe: Recipe) -> tuple[Recipe, list[str]]:
     return recipe, notes
 
 
-def _usual_steps(data: Dataset) -> list[tuple[Step, ...]]:
-    """List the steps that suit the table's kind, and what to take if those cannot be fitted."""
-    match table_kind(data):
-        case TableKind.COUNTS:
-            top = (MostVariable(TOP_COLUMNS),) if len(data.features) > TOP_COLUMNS else ()
-            log = Log(1, 2)
-            options = [(VST(),), (SizeFactors(), log), (Total(PER_MILLION), log), (log,)]
-            return [(*steps, *top) for steps in options]
-        case TableKind.INTENSITIES:
-            values = some_cells(data)
-            # An offset of 1 would mean something else in each unit.
-            shifted = Log(float(f"{values[values > 0].min():.1g}"))
-            return [(PQN(), Log()), (PQN(), shifted), (Log(),), (shifted,)]
-        case TableKind.SPECTRA:
-            derivative = Smooth(window_for(len(data.axis)), derivative=1)
-            return [(SNV(), derivative), (derivative,), (SNV(),)]
-        case _:
-            return []
-
-
 def _can_fit(data: Dataset, recipe: Recipe) -> bool:
     """Run the steps. Their result is cached, so the fit that follows does not pay again."""
     try:
@@ -168,7 +142,7 @@ def _first_look(data: Dataset) -> FirstLook:
         a = a.replace(missing_codes=[0])
         notes.append("The zeros lie far below all other values, so both sides read them as gaps.")
     a, on_gaps = _treating_gaps(data, a)
-    usual = (with_steps(a, steps) for steps in _usual_steps(data))
+    usual = (with_steps(a, steps) for steps in opening_steps(data))
     b = next((recipe for recipe in usual if _can_fit(data, recipe)), a.replace(scale="standard"))
     if kind is not TableKind.MIXED:
         steps = [step.describe() for step in b.pipeline if not step.fills_missing]

@@ -124,8 +124,8 @@ def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]
         columns = profile()
         if recipe.max_missing is not None:
             allowed = recipe.max_missing * columns.rows * (1 + 1e-12)
-            n_missing = columns.rows - columns.counts
-            narrow(n_missing <= allowed, "all have more missing values than the recipe allows.")
+            within_limit = (columns.rows - columns.counts <= allowed) & (columns.counts > 0)
+            narrow(within_limit, "all have more missing values than the recipe allows.")
         if recipe.most_variable:
             ranked = np.argsort(-np.where(keep, columns.sd, -1), kind="stable")
             keep[ranked[recipe.most_variable :]] = False

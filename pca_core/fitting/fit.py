@@ -39,7 +39,7 @@ from pca_core.numerics.svd import (
     signs,
 )
 from pca_core.steps.contract import Block, Step, features_named
-from pca_core.steps.recipe import DEFAULT, Recipe, recipe_in_words
+from pca_core.steps.recipe import DEFAULT, Recipe, long_form
 from pca_core.steps.scalings import SCALINGS, Spread
 from pca_core.wording import count, listing, percent
 
@@ -561,7 +561,7 @@ class Fit:
 
     def describe(self) -> str:
         """The recipe in words, with what its steps made of this table."""
-        return recipe_in_words(self.recipe, self.step_descriptions)
+        return long_form(self.recipe, self.step_descriptions)
 
     @property
     def share_of(self) -> str:

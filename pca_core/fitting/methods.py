@@ -9,7 +9,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.fitting.cleaning import Loss
 from pca_core.fitting.meaning import Meaning, Source
 from pca_core.fitting.stages import Stage
-from pca_core.steps.recipe import Recipe, codes_phrase
+from pca_core.steps.recipe import DROP_EMPTY_COLUMNS, Recipe, codes_phrase
 from pca_core.steps.scalings import SCALINGS
 from pca_core.version import VERSION
 from pca_core.wording import count, listing, percent
@@ -71,6 +71,8 @@ def _columns(fitted: Fitted) -> Iterator[str]:
         rules.append(f"named {recipe.column_pattern}")
     if recipe.max_missing == 0:
         rules.append("without missing values")
+    elif recipe.max_missing == DROP_EMPTY_COLUMNS:
+        rules.append("with at least one value")
     elif recipe.max_missing is not None:
         rules.append(f"with at most {100 * recipe.max_missing:g}% missing values")
     if recipe.most_variable:

@@ -30,7 +30,7 @@ from pca_core.steps.contract import (
     refused_on_dask,
 )
 from pca_core.steps.order import blocked_by_missing, misplaced_fill, with_fill_placed
-from pca_core.steps.recipe import Recipe, changes_for, choosing
+from pca_core.steps.recipe import Recipe, choosing, pipeline_arguments
 from pca_core.wording import capitalized, count, listing
 
 
@@ -188,7 +188,7 @@ def folded_steps(pipeline: Sequence[Step]) -> list[int]:
 def check_order(recipe: Recipe, has_missing: bool) -> None:
     """Refuse a fill that cannot run where it is."""
     if mistake := misplaced_fill(recipe.pipeline, has_missing):
-        raise InputError(mistake.message, changes_for(recipe, mistake.mended))
+        raise InputError(mistake.message, pipeline_arguments(recipe, mistake.mended))
 
 
 def _explained(error: StepFailed, recipe: Recipe, index: int) -> InputError:
@@ -200,7 +200,7 @@ def _explained(error: StepFailed, recipe: Recipe, index: int) -> InputError:
     mended = [*pipeline[:index], *error.instead, *pipeline[index + 1 :]]
     if misplaced_fill(mended, has_missing=True) or pipeline[index].halves_amounts:
         mended = list(with_fill_placed(mended))
-    return InputError(message, changes_for(recipe, mended))
+    return InputError(message, pipeline_arguments(recipe, mended))
 
 
 def running_steps(recipe: Recipe) -> list[tuple[int, Step]]:

@@ -70,7 +70,14 @@ from pca_core.steps.contract import (
     labels_needed,
 )
 from pca_core.steps.fills import Fill
-from pca_core.steps.recipe import Recipe, changes_for, choosing, fillable, plain_fill, with_fill
+from pca_core.steps.recipe import (
+    Recipe,
+    choosing,
+    fillable,
+    pipeline_arguments,
+    plain_fill,
+    with_fill,
+)
 from pca_core.wording import capitalized, count
 
 T = TypeVar("T")
@@ -527,7 +534,7 @@ def prepare(data: Dataset, recipe: Recipe) -> Stage:
         cleaned = _cleaned(data, chosen)
     except TooFewCompleteRows as error:
         filling = with_fill(recipe, Fill()).pipeline
-        raise TooFewCompleteRows(str(error), changes_for(recipe, filling)) from None
+        raise TooFewCompleteRows(str(error), pipeline_arguments(recipe, filling)) from None
     check_order(recipe, cleaned.had_missing)
     with explaining(recipe):
         return _stage(data, chosen, tuple(step for _, step in running_steps(recipe)))

@@ -12,7 +12,11 @@ from pca_core.steps.scalings import SCALINGS
 
 @dataclass(frozen=True)
 class Part:
-    """Fields outside the steps that act together. `absent` is what their defaults do."""
+    """A group of a recipe's fields, other than its steps, that counts as one choice.
+
+    `title` heads it in a list, and `subject` names it in a sentence. `phrase` says what a recipe
+    chose; where that is empty, `absent` says what the defaults do.
+    """
 
     title: str
     subject: str
@@ -41,7 +45,7 @@ COLUMNS = Part(
 )
 CODES = Part(
     "Missing-value codes",
-    "reading codes as gaps",
+    "reading codes as missing",
     ("missing_codes",),
     codes_phrase,
     "with codes as numbers",
@@ -77,16 +81,16 @@ def _part_changes(parts: Iterable[Part], a: Recipe, b: Recipe) -> Iterator[Recip
 
 
 def _lacking(step: Step, recipe: Recipe) -> str:
-    """Words for a recipe that does not have this step."""
+    """Describe a recipe by its lack of this step."""
     if any(other.family is step.family for other in recipe.pipeline):
         return f"without the step “{step.describe()}”"
     return step.family.absent
 
 
 def _named(step: Step) -> str:
-    return (
-        "the treatment of gaps" if step.family is Family.MISSING else f"the {step.short_name} step"
-    )
+    if step.family is Family.MISSING:
+        return "the treatment of missing values"
+    return f"the {step.short_name} step"
 
 
 def _replacing(old: Step, new: Step) -> str:

@@ -1,4 +1,8 @@
-"""A recipe: every choice between a table and its PCA. Some fields are shorthand for steps."""
+"""A recipe: every choice between a table and its PCA.
+
+Fields such as `transform="log"` are shorthand, and are input only. They are expanded into
+`Recipe.pipeline`, and whatever reads or changes a recipe's steps works on that list.
+"""
 
 import dataclasses
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
@@ -28,7 +32,7 @@ from pca_core.arguments import (
 from pca_core.data.limits import MAX_STEPS
 from pca_core.errors import InputError
 from pca_core.steps import REGISTRY
-from pca_core.steps.contract import Family, Step, features_named
+from pca_core.steps.contract import Family, Step
 from pca_core.steps.effects import CenterWithin
 from pca_core.steps.fills import MISSING, Fill, fill_for
 from pca_core.steps.normalizations import SNV, CenterRows, Total
@@ -48,7 +52,7 @@ TRANSFORMS: dict[str, Log | Sqrt | CLR] = {
 }
 NORMALIZATIONS: dict[str, Step] = {"total": Total(), "center": CenterRows(), "snv": SNV()}
 DIFFERENCES = {"difference": Difference(), "log-return": Difference(log=True)}
-SHORTHAND = (
+_SHORTHAND = (
     "missing",
     "units",
     "transform",
@@ -60,8 +64,10 @@ SHORTHAND = (
     "order_by",
     "center_within",
 )
+# The value of `max_missing` that drops only the columns without any value.
+DROP_EMPTY_COLUMNS = 1
 _EMPTY: FrozenMap[Any] = FrozenMap()
-_CHOOSING = (
+_SELECTION = (
     "keep_rows",
     "exclude_rows",
     "exclude_columns",
@@ -83,8 +89,8 @@ def _transforms(transform: str | Mapping[str, str]) -> list[Step]:
     return [replace(TRANSFORMS[name], columns=some) for name, some in columns.items()]
 
 
-def expand(given: Mapping[str, Any]) -> list[Step]:
-    """The steps that these fields stand for. A setting that does nothing gives none."""
+def _expand(given: Mapping[str, Any]) -> list[Step]:
+    """Return the steps that a recipe's shorthand fields stand for, in the order they run."""
     steps: list[Step] = []
     if fill := fill_for(given["missing"]):
         steps.append(fill)
@@ -102,38 +108,6 @@ def expand(given: Mapping[str, Any]) -> list[Step]:
     if given["center_within"] is not None:
         steps.append(CenterWithin(given["center_within"]))
     return steps
-
-
-def _fields_for(step: Step, found: Mapping[str, Any]) -> dict[str, Any]:
-    """Guess the fields that stand for a step. `found` has those of the steps before it."""
-    for name, transform in TRANSFORMS.items():
-        if step == transform:
-            return {"transform": name}
-        if (columns := features_named(step)) and step == replace(transform, columns=columns):
-            earlier = found.get("transform")
-            named = earlier if isinstance(earlier, dict) else {}
-            return {"transform": named | dict.fromkeys(columns, name)}
-    match step:
-        case Fill(method):
-            return {"missing": method}
-        case Units(factors):
-            return {"units": factors}
-        case Smooth(window, order, derivative):
-            return {"smooth_window": window, "smooth_order": order, "derivative": derivative}
-        case Difference(log, order_by):
-            return {"difference": "log-return" if log else "difference", "order_by": order_by}
-        case CenterWithin(label):
-            return {"center_within": label}
-    names = [name for name, each in NORMALIZATIONS.items() if each == step]
-    return {"normalize": names[0]} if names else {}
-
-
-def abbreviate(steps: Sequence[Step], blank: Mapping[str, Any]) -> dict[str, Any] | None:
-    """Invert `expand`: find fields that stand for these steps. `blank` has the defaults."""
-    fields: dict[str, Any] = {}
-    for step in steps:
-        fields |= _fields_for(step, fields)
-    return fields if expand({**blank, **fields}) == list(steps) else None
 
 
 class TooManySteps(InputError):
@@ -178,6 +152,7 @@ def step_from(plain: Mapping[str, object]) -> Step:
 
 
 def as_plain(step: Step) -> dict[str, object]:
+    """Return a built-in step as plain data, from which `step_from` rebuilds it."""
     name = type(step).__name__
     if REGISTRY.get(name) is not type(step):
         raise InputError(
@@ -192,8 +167,8 @@ class Recipe:
     """The preprocessing of one PCA. Its parts run in the order of these parameters.
 
     First rows and columns are chosen, then the steps run, and centering and scaling come last.
-    Unless a step fills gaps, incomplete rows are dropped first. The fields from `missing` to
-    `center_within` are shorthand for common steps.
+    Unless a step fills missing values, incomplete rows are dropped first. The fields from
+    `missing` to `center_within` are shorthand for common steps.
 
     Parameters
     ----------
@@ -205,11 +180,12 @@ class Recipe:
     column_pattern : str
         Only columns whose names match, with `*` and `?` as wildcards, in any letter case.
     max_missing : float
-        Only columns with at most this share (0 to 1) of gaps.
+        Only columns with at most this share (0 to 1) of missing values. With 1, only the columns
+        without any value are dropped.
     most_variable : int
         Only this many columns, by the variance of their values as read.
     missing_codes : list of numbers, or dict of column to list
-        Values that stand for a gap, in every use of a column. A list spares IDs, the subject,
+        Numbers that mean "missing", in every use of a column. A list spares IDs, the subject,
         and 0 in a label.
     missing : "drop", or a method of `Fill`
         A fill ahead of all other steps. To fill after a normalization or a log, use `steps`.
@@ -258,7 +234,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         check_fields(self)
-        object.__setattr__(self, "_pipeline", (*expand(vars(self)), *self.steps))
+        object.__setattr__(self, "_pipeline", (*_expand(vars(self)), *self.steps))
         _check_length(self.pipeline)
 
     @property
@@ -269,7 +245,7 @@ class Recipe:
 
     @property
     def fills_missing(self) -> bool:
-        """Whether a step fills gaps. If none does, incomplete rows are dropped."""
+        """Whether a step fills missing values. If none does, incomplete rows are dropped."""
         return fill_index(self.pipeline) is not None
 
     def replace(self, **changes: Any) -> "Recipe":
@@ -282,7 +258,7 @@ class Recipe:
 
     def describe(self) -> str:
         """The whole recipe in words."""
-        return recipe_in_words(self)
+        return long_form(self)
 
     def __repr__(self) -> str:
         return f"Recipe({', '.join(f'{k}={v!r}' for k, v in self.changes().items())})"
@@ -293,6 +269,7 @@ STANDARDIZED = Recipe(scale="standard")
 
 
 def rows_phrase(recipe: Recipe) -> str:
+    """Say which rows the recipe selects, or nothing if it keeps all."""
     parts = [f"only {k} = {few(v, 'value') or 'nothing'}" for k, v in recipe.keep_rows.items()]
     if rows := recipe.exclude_rows:
         noun = {1: "row ", 2: "rows "}.get(len(rows), "")
@@ -301,6 +278,7 @@ def rows_phrase(recipe: Recipe) -> str:
 
 
 def columns_phrase(recipe: Recipe) -> str:
+    """Say which columns the recipe selects, or nothing if it keeps all."""
     parts = []
     if recipe.exclude_columns:
         parts.append(f"without {few(recipe.exclude_columns, 'column')}")
@@ -310,6 +288,8 @@ def columns_phrase(recipe: Recipe) -> str:
         parts.append(f"columns named {recipe.column_pattern}")
     if recipe.max_missing == 0:
         parts.append("complete columns only")
+    elif recipe.max_missing == DROP_EMPTY_COLUMNS:
+        parts.append("without empty columns")
     elif recipe.max_missing is not None:
         parts.append(f"columns at most {100 * recipe.max_missing:g}% empty")
     if recipe.most_variable:
@@ -318,6 +298,7 @@ def columns_phrase(recipe: Recipe) -> str:
 
 
 def codes_phrase(recipe: Recipe) -> str:
+    """Say which numbers the recipe reads as missing, if any."""
     codes = recipe.missing_codes
     if not isinstance(codes, Mapping):
         found = [f"{code:.10g}" for code in sorted(codes)]
@@ -329,21 +310,42 @@ def codes_phrase(recipe: Recipe) -> str:
     return f"{listing(found, len(found))} read as missing" if found else ""
 
 
-def phrases_of(
-    recipe: Recipe, dropped_incomplete: bool = False, learned: Mapping[Step, str] | None = None
-) -> list[str]:
-    """What the recipe does before centering and scaling, in order.
-
-    `learned` has a fit's own words for some of the steps.
-    """
-    phrases = [rows_phrase(recipe), columns_phrase(recipe), codes_phrase(recipe)]
-    if dropped_incomplete and not recipe.fills_missing:
-        phrases.append(MISSING["drop"])
-    phrases += [(learned or {}).get(step) or step.describe() for step in recipe.pipeline]
+def selection_phrases(recipe: Recipe) -> list[str]:
+    """List what the recipe does ahead of its steps: its rows, columns and missing-value codes."""
+    phrases = rows_phrase(recipe), columns_phrase(recipe), codes_phrase(recipe)
     return [phrase for phrase in phrases if phrase]
 
 
-def recipe_in_words(recipe: Recipe, learned: Mapping[Step, str] | None = None) -> str:
+def short_names(recipe: Recipe) -> list[str]:
+    """Name each step in a word or two, then the centering and scaling unless they are default."""
+    names = [step.short_name for step in recipe.pipeline]
+    if not recipe.center:
+        names.append("Not centered")
+    if recipe.scale != "none":
+        names.append(capitalized(SCALINGS[recipe.scale].label))
+    return names
+
+
+def short_form(recipe: Recipe) -> str:
+    """Name the recipe for a title, as in "Total › Log › Standardized"."""
+    return " › ".join(short_names(recipe)) or "As measured"
+
+
+def phrases_of(
+    recipe: Recipe, dropped_incomplete: bool = False, learned: Mapping[Step, str] | None = None
+) -> list[str]:
+    """List in full what the recipe does before centering and scaling, in order.
+
+    `learned` replaces the description of some steps by one that includes what a fit estimated.
+    """
+    phrases = selection_phrases(recipe)
+    if dropped_incomplete and not recipe.fills_missing:
+        phrases.append(MISSING["drop"])
+    return phrases + [(learned or {}).get(step) or step.describe() for step in recipe.pipeline]
+
+
+def long_form(recipe: Recipe, learned: Mapping[Step, str] | None = None) -> str:
+    """Describe the whole recipe, with every setting. `learned` is as in `phrases_of`."""
     phrases = [SCALINGS[recipe.scale].label, *phrases_of(recipe, learned=learned)]
     centered_by_step = bool(recipe.pipeline) and recipe.pipeline[-1].centers_columns
     if not (recipe.center or centered_by_step):
@@ -351,42 +353,66 @@ def recipe_in_words(recipe: Recipe, learned: Mapping[Step, str] | None = None) -
     return capitalized(", ".join(phrases))
 
 
+def codes_of(recipe: Recipe, column: str) -> Collection[float]:
+    """Return the numbers that the recipe reads as missing in this column."""
+    codes = recipe.missing_codes
+    return codes.get(column, ()) if isinstance(codes, Mapping) else codes
+
+
 def choosing(recipe: Recipe, keeps_missing: bool) -> Recipe:
-    """Return the part that chooses rows and columns. It says whether to fill gaps, not how."""
-    chosen = {name: getattr(recipe, name) for name in _CHOOSING}
-    return Recipe(**chosen, missing="median" if keeps_missing else "drop")
+    """Return a recipe that only selects the same rows and columns, with the same codes.
+
+    With `keeps_missing` it has a median fill, which tells the cleaning to keep incomplete rows.
+    """
+    selection = {name: getattr(recipe, name) for name in _SELECTION}
+    return Recipe(**selection, steps=[Fill()] if keeps_missing else [])
 
 
 def fill_of(recipe: Recipe) -> Step | None:
-    """Return the step that fills the recipe's gaps, if there is one."""
-    at = fill_index(recipe.pipeline)
-    return None if at is None else recipe.pipeline[at]
+    """Return the step that fills the recipe's missing values, if there is one."""
+    index = fill_index(recipe.pipeline)
+    return None if index is None else recipe.pipeline[index]
 
 
 def plain_fill(pipeline: Sequence[Step]) -> tuple[Step, ...]:
-    """Return the fill, if there is one, in a form that suits the values as read.
+    """Return the pipeline's fill, if it has one, in a form that suits the values as read.
 
     The median stands in for a user's transformer, and for a model of values that steps changed.
     """
-    at = fill_index(pipeline)
-    if at is None:
+    index = fill_index(pipeline)
+    if index is None:
         return ()
-    fill = pipeline[at]
-    return (fill if isinstance(fill, Fill) and (at == 0 or fill.linear) else Fill(),)
+    fill = pipeline[index]
+    return (fill if isinstance(fill, Fill) and (index == 0 or fill.linear) else Fill(),)
 
 
-def fillable(chosen: Recipe, pipeline: Sequence[Step]) -> Recipe:
-    """Leave out the columns without any value, if a filter may spare the pipeline's fill those."""
+def fillable(selection: Recipe, pipeline: Sequence[Step]) -> Recipe:
+    """Return a selection of columns on which the pipeline's fill can run without the other steps.
+
+    A fill refuses a column without any value. A filter ahead of it may have been removing such
+    columns, so the selection then has to drop them itself.
+    """
     ahead = pipeline[: fill_index(pipeline) or 0]
-    if any(step.family is Family.FILTER for step in ahead) and chosen.max_missing in (None, 1):
-        return chosen.replace(max_missing=1 - 1e-9)
-    return chosen
+    if selection.max_missing is None and any(step.family is Family.FILTER for step in ahead):
+        return selection.replace(max_missing=DROP_EMPTY_COLUMNS)
+    return selection
 
 
 def cleaning(recipe: Recipe) -> Recipe:
-    """Return the recipe for the values as read: the same rows and columns, and no gaps."""
-    chosen = fillable(choosing(recipe, keeps_missing=False), recipe.pipeline)
-    return revised(chosen, plain_fill(recipe.pipeline))
+    """Return the recipe for the values as read: the same rows and columns, and only the fill."""
+    selection = fillable(choosing(recipe, keeps_missing=False), recipe.pipeline)
+    return selection.replace(steps=plain_fill(recipe.pipeline))
+
+
+def pipeline_arguments(recipe: Recipe, steps: Iterable[Step]) -> dict[str, Any]:
+    """Return the arguments for `Recipe.replace` that make these steps the whole pipeline."""
+    cleared = {name: getattr(DEFAULT, name) for name in recipe.changes() if name in _SHORTHAND}
+    return {**cleared, "steps": tuple(steps)}
+
+
+def with_pipeline(recipe: Recipe, steps: Iterable[Step]) -> Recipe:
+    """Return the recipe with these steps in place of all its own, shorthand included."""
+    return recipe.replace(**pipeline_arguments(recipe, steps))
 
 
 def with_steps(recipe: Recipe, steps: Iterable[Step]) -> Recipe:
@@ -398,32 +424,6 @@ def with_steps(recipe: Recipe, steps: Iterable[Step]) -> Recipe:
 
 
 def with_fill(recipe: Recipe, fill: Step | None) -> Recipe:
-    """Give the recipe this fill, in its right place. With None, it drops incomplete rows."""
+    """Give the recipe this fill, where a fill belongs. With None, it drops incomplete rows."""
     others = [step for step in recipe.pipeline if not isinstance(step, Fill)]
-    return revised(recipe, with_fill_placed([fill, *others]) if fill else others)
-
-
-def with_pipeline(recipe: Recipe, steps: Iterable[Step]) -> Recipe:
-    """The recipe with these steps in place of all its own, shorthand included."""
-    cleared = {name: getattr(DEFAULT, name) for name in SHORTHAND}
-    return recipe.replace(**cleared, steps=tuple(steps))
-
-
-def revised(recipe: Recipe, steps: Sequence[Step]) -> Recipe:
-    """Give the recipe these steps. One that is written in shorthand stays so where it can."""
-    fields = None if recipe.steps else abbreviate(steps, vars(DEFAULT))
-    if fields is None:
-        return with_pipeline(recipe, steps)
-    return with_pipeline(recipe, ()).replace(**fields)
-
-
-def changes_for(recipe: Recipe, steps: Sequence[Step]) -> dict[str, Any]:
-    """Return the arguments for `replace` that give the recipe these steps."""
-    changed = revised(recipe, steps)
-    names = (*SHORTHAND, "steps")
-    return {n: getattr(changed, n) for n in names if getattr(changed, n) != getattr(recipe, n)}
-
-
-def codes_of(recipe: Recipe, column: str) -> Collection[float]:
-    codes = recipe.missing_codes
-    return codes.get(column, ()) if isinstance(codes, Mapping) else codes
+    return with_pipeline(recipe, with_fill_placed([fill, *others]) if fill else others)

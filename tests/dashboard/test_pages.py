@@ -9,7 +9,7 @@ from dashboard.controls.widgets import plain
 from dashboard.export import report
 from pca_core import Recipe
 from pca_core.saving.analysis import dumps
-from pca_core.steps import Log, Sqrt, Total
+from pca_core.steps import Fill, Log, Sqrt, Total
 from tests.conftest import ODD_TEXT
 from tests.pages import PAGES, App, name_of
 
@@ -299,11 +299,12 @@ def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
     app.go(page)
     if "Fill the gaps" in app.text:
         app.click(next(each.label for each in app.button if "filled" in each.label))
-        assert app.session.choices.a.missing == "median"
+        assert app.session.choices.a.pipeline == (Fill("median"),)
     elif page == "recipes":
         assert "Median fill › Standardized" in app.text
     else:
-        assert page == "data" and app.set("fill", "mean").session.choices.b.missing == "mean"
+        assert page == "data"
+        assert app.set("fill", "mean").session.choices.b.pipeline == (Fill("mean"),)
 
 
 def test_a_recipe_from_explore_takes_its_axes_along(groups_on_pc3):

@@ -8,6 +8,7 @@ from pca_core import Dataset, Recipe, diagnose
 from pca_core.data.examples import example
 from pca_core.diagnostics import findings_headline, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words
+from pca_core.steps import Log
 from pca_core.wording import spelled
 
 EXACT = {"constant", "duplicate", "linear-combination", "constant-sum", "identifier", "sentinel"}
@@ -144,12 +145,12 @@ def test_gaps_say_what_each_column_costs(base):
 
 def test_skew_is_fixed_by_a_log(base, rng):
     (finding,) = found(base.assign(income=rng.lognormal(5, 2, 200)), "skew")
-    assert finding.fix(Recipe()) == Recipe(transform={"income": "log"})
+    assert finding.fix(Recipe()) == Recipe(steps=[Log(columns=["income"])])
 
 
 def test_genes_are_logged_all_together():
     (finding,) = found(example("counts").frame, "skew")
-    assert finding.fix(Recipe()) == Recipe(transform="log")
+    assert finding.fix(Recipe()) == Recipe(steps=[Log()])
 
 
 def test_random_walks_are_a_trend_and_their_steps_are_not(rng):

@@ -248,7 +248,7 @@ def test_the_skew_fix_logs_after_the_totals(counts):
     fixed = pickle.loads(pickle.dumps(finding)).fix(recipe)
     assert fixed.steps == (Total(), Log(), MostVariable(9)) and finding.fix(fixed) == fixed
     assert "skew" not in [each.code for each in diagnose(data, fixed)]
-    assert finding.fix(Recipe()) == Recipe(transform="log")
+    assert finding.fix(Recipe()) == Recipe(steps=[Log()])
 
 
 def test_the_trend_fix_comes_after_a_log():

@@ -195,3 +195,9 @@ def test_a_short_run_takes_what_fits_and_a_note_counts_it(table):
     expected = np.hstack([savgol_filter(x[:, :4], 3, 2, 1), np.zeros((40, 3))])
     assert_allclose(fitted.preprocessed(), expected, atol=1e-10)
     assert "for 7 columns" in fitted.notes[0] and "For 3 of them" in fitted.notes[0]
+
+
+def test_a_limit_of_one_drops_only_the_columns_without_any_value():
+    table = pd.DataFrame({"a": [1.0, 2, 4], "b": [np.nan, np.nan, 3], "c": [9.0, 9, 9]})
+    recipe = Recipe(missing_codes=[9], max_missing=1, missing="median")
+    assert fit(table, recipe).columns == ("a", "b")

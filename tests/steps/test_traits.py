@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from pca_core import InputError, Recipe, diagnose, fit
-from pca_core.steps import CLR, CenterWithin, Difference, Log, Smooth, Sqrt, Total, Units
+from pca_core.diagnostics.fixes import filled
+from pca_core.steps import Fill, Log, Total, Units
 from pca_core.steps.contract import Learned
-from pca_core.steps.recipe import revised, with_pipeline
 
 
 @pytest.fixture(scope="module")
@@ -62,14 +62,6 @@ def test_a_fix_is_the_same_however_the_recipe_is_spelled(skewed):
     assert fixes == [(Total(), Log())] * 2
 
 
-@pytest.mark.parametrize(
-    "steps",
-    [
-        [Units({"a": 2}), CLR(), Total(), Smooth(5), Difference(True, "day"), CenterWithin("b")],
-        [Log(columns=["a", "b"]), Sqrt(["c"])],
-    ],
-)
-def test_a_recipe_in_shorthand_stays_in_shorthand(steps):
-    assert revised(Recipe(), steps).steps == ()
-    assert revised(Recipe(), steps).pipeline == tuple(steps)
-    assert revised(Recipe(steps=[Sqrt()]), steps) == with_pipeline(Recipe(), steps)
+def test_a_fix_writes_the_whole_pipeline_as_steps():
+    fixed = filled(Recipe(units={"a": 2}, transform="log", scale="standard"))
+    assert fixed == Recipe(steps=[Units({"a": 2}), Log(), Fill()], scale="standard")
