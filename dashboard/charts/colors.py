@@ -109,7 +109,7 @@ class Color:
 
 def color_in(drawn: Choices, data: Dataset) -> Color:
     """The colors and shapes that the choices ask for."""
-    second = data.origin.second if drawn.against else None
+    second = data.pairing.second if drawn.against else None
     return Color(data, drawn.color, second, drawn.shape, drawn.colors, (drawn.a, drawn.b))
 
 

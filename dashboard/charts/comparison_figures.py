@@ -25,7 +25,7 @@ _HEIGHT = 380
 
 
 def _named(side: str, fitted: Fit) -> str:
-    return f"{side} ({fitted.data.name})" if fitted.data.origin.matched else side
+    return f"{side} ({fitted.data.name})" if fitted.data.pairing.matched else side
 
 
 def side_title(side: str, fitted: Fit) -> str:

@@ -203,7 +203,7 @@ def subject_menu(session: Session, file: File, options: ReadOptions) -> None:
     data = session.data
     found = f"Automatic: {data.subject or 'none found'}" if options.subject is None else "Automatic"
     choices: dict[int | str, str] = {_FOUND: found, _NONE: "None: the rows are independent"}
-    made = {RUNS: data.origin.run_length, NAME_GROUPS: data.origin.name_pattern}
+    made = {RUNS: data.guesses.run_length, NAME_GROUPS: data.guesses.name_pattern}
     choices |= {name: name for name in data.labels[:_MOST_SUBJECT_COLUMNS] if not made.get(name)}
     if options.subject:
         choices[options.subject] = options.subject
@@ -231,7 +231,7 @@ def second_table_menu(session: Session) -> None:
     )
     if not menu.open:
         return
-    second = session.data.origin.second
+    second = session.data.pairing.second
     against = session.choices.against
     name = against or (second.name if second else None)
     with menu:

@@ -28,7 +28,7 @@ _COLUMNS_OF = {
 
 def _numeric_labels(data: Dataset) -> list[str]:
     filled = [name for name in data.labels if name not in data.empty_columns]
-    made = [RUNS] if data.origin.run_length else []
+    made = [RUNS] if data.guesses.run_length else []
     return [n for n in filled if n not in made and is_number_type(data.frame[n].dtype)]
 
 

@@ -80,7 +80,7 @@ def _comparison(data: Dataset, pin: Pin) -> Section:
             words = [outcome.captions[side], fitted.summary, further(outcome.sides[side])]
         words += fitted.notes
         lines.append(f"{side}: {' '.join(filter(None, words))}")
-    lines += c.b.data.origin.matched[:1]
+    lines += c.b.data.pairing.matched[:1]
     color = color_in(choices, data)
     options = exported_options(c, choices.axes).styled(choices)
     return Section(

@@ -33,7 +33,7 @@ def _of_work(session: Session) -> dict[str, str]:
             link["samples"] = desk.samples
     if desk.analysis.reading != ReadOptions():
         link["reading"] = to_json(desk.analysis.reading)
-    if session.data.origin.second:
+    if session.data.pairing.second:
         link["against"] = ""
     return link | desk.analysis.choices.link()
 

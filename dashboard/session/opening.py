@@ -65,7 +65,7 @@ def against_second(desk: Desk, opened: Opened) -> tuple[Desk, list[str]]:
     Steps that were meant for the first table would process it twice, so B starts without any.
     """
     now = desk.analysis.choices
-    second = opened.data.origin.second
+    second = opened.data.pairing.second
     assert second
     # Pairing may have made a label of a column that A's steps name.
     a, cut_from_a = adapt(now.a, opened.data, same_rows=True)

@@ -202,7 +202,7 @@ class Session:
         key = self.work.current
         look = example_desk(key).analysis.choices if key in EXAMPLES else first_choices(self.data)
         now = self.analysis.choices.with_flips("A", {})
-        against = now.against if self.data.origin.second else None
+        against = now.against if self.data.pairing.second else None
         b = adapt(look.a, self.table("B"), same_rows=True)[0] if against else look.b
         self.update(False, choices=replace(now, a=look.a, b=b, against=against, components=(1, 2)))
         self.view.replaced_scaling.clear()

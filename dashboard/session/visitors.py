@@ -40,7 +40,7 @@ def setting(name: str) -> float:
 @cached(1)
 def _size_of(data: Dataset) -> int:
     labels = data.frame[list(data.labels)].memory_usage(deep=True).sum()
-    second = _size_of(data.origin.second) if data.origin.second else 0
+    second = _size_of(data.pairing.second) if data.pairing.second else 0
     return int(labels + 8 * data.numbers.frame.size + allowance(data.frame.size) + second)
 
 

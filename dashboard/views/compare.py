@@ -164,7 +164,7 @@ def show(session: Session) -> None:
         sides.side_by_side(both, color, options, above, view, below)
         if fits:
             marks.show(session, fits)
-        if matched := session.table("B").origin.matched:
+        if matched := session.table("B").pairing.matched:
             st.markdown(widgets.small(" ".join(matched)))
     with late:
         _caution(session, fits, said)

@@ -158,7 +158,7 @@ def moved_most(c: Comparison, component: str, most: int = 10) -> pd.DataFrame:
 
 def rows_named(data: Dataset, text: str, most: int) -> list[str]:
     """Return the name of the row called `text`, or else up to `most` names that contain it."""
-    if (key := data.origin.key) and text.isdigit():
+    if (key := data.naming.key) and text.isdigit():
         text = f"{key} {text}"
     if find_rows(data, [text])[0] >= 0:
         return [text]

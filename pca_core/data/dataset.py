@@ -58,27 +58,25 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a table came from.
+    """The file that a table was read from, and how it was read.
 
-    `partitions` is set for a Dask table, and `drawn_from` is the length of the table that this
-    one is a sample of. `second` is a
-    version of the table that was processed elsewhere, and `matched` says of that one what it shares
-    with the first. `paired_by` is the column that showed which of its rows is which.
-    `families` are the file's measures of the same samples, as patterns, and `family` was taken.
-    Transposing `left_out` these rows of the file, of which so many were `flagged` in it.
-    `sheet` is the sheet of a workbook that was read, whether it was asked for or guessed.
-    `layout` has other reading options that were in effect, such as the header row, likewise.
-
-    Reading `guessed` the roles of some columns. Where it found names for rows that the file only
-    numbers, `named_by` has the labels that gave them, and `row_numbers` the numbers. With a
-    `name_pattern`, the label `NAME_GROUPS` is not in the file: it is the row names without that.
-    Nor is `RUNS` in it if there is a `run_length`: that label numbers the runs of so many rows.
-    In the labels `na_as_missing`, the file's text NA was read as a missing value.
-    A `key` pairs the rows with those of the second table, and names them; see `names_by_key`.
+    Attributes
+    ----------
+    numbered_by_reader
+        Whether the file has no row names, so that the reader numbered its rows from 1.
+    sheet, layout
+        The workbook's sheet, and other reading options such as the header row, whether they were
+        given or guessed.
+    sample_sheet
+        The name of the file that supplied more labels.
+    families, family
+        The file's different measures of the same samples, as patterns, and the one that was read.
+    left_out, flagged
+        The rows of the file that transposing left out, and how many of them the file had flagged.
+    suggestions
+        Other reading options that the table seems to need.
     """
 
-    partitions: Partitions | None = None
-    drawn_from: int | None = None
     numbered_by_reader: bool = False
     sheet: str | None = None
     layout: Mapping[str, Any] = FrozenMap()
@@ -88,16 +86,54 @@ class Origin:
     left_out: tuple[str, ...] = ()
     flagged: int = 0
     suggestions: tuple[Suggestion, ...] = ()
-    second: "Dataset | None" = None
-    matched: tuple[str, ...] = ()
-    paired_by: str | None = None
-    guessed: tuple[str, ...] = ()
-    named_by: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Naming:
+    """How rows that the file only numbers got their names.
+
+    The names come from the labels `named_by`, or from the `key` that pairs the rows with a second
+    table (see `names_by_key`). `row_numbers` is the index that the names replaced.
+    """
+
     row_numbers: pd.Index | None = None
+    named_by: tuple[str, ...] = ()
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """The labels that were made or changed by a guess.
+
+    Attributes
+    ----------
+    set_aside
+        Numeric columns that became labels, such as IDs and years.
+    name_pattern
+        If set, the label `NAME_GROUPS` was made by removing this pattern from the row names.
+    run_length
+        If set, the label `RUNS` was made by numbering the runs of this many rows.
+    na_as_missing
+        Labels in which the text NA was read as a missing value.
+    """
+
+    set_aside: tuple[str, ...] = ()
     name_pattern: str | None = None
     run_length: int | None = None
     na_as_missing: tuple[str, ...] = ()
-    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The link between a table and a version of it that was processed elsewhere.
+
+    The first table holds the `second`. The second has `matched`, sentences on what the two share,
+    and `paired_by`, the column that identified its rows.
+    """
+
+    second: "Dataset | None" = None
+    matched: tuple[str, ...] = ()
+    paired_by: str | None = None
 
 
 class Dataset:
@@ -148,6 +184,12 @@ class Dataset:
         self.name = name
         self.notes = tuple(notes)
         self.origin = Origin()
+        self.naming = Naming()
+        self.guesses = Guesses()
+        self.pairing = Pairing()
+        self.partitions: Partitions | None = None
+        # If this table is a sample, the number of rows in the table that it was drawn from.
+        self.drawn_from: int | None = None
         self.cache = Cache(self)
         in_parts = hasattr(frame, "to_delayed")
         if not in_parts:
@@ -168,10 +210,9 @@ class Dataset:
         if in_parts:
             if names is not None:
                 raise InputError("names cannot be used on a Dask table. Set its index instead.")
-            partitions = Partitions(frame, columns)
-            self.origin = Origin(partitions)
-            frame = partitions.sample
-            self.n_rows = partitions.n_rows
+            self.partitions = Partitions(frame, columns)
+            frame = self.partitions.sample
+            self.n_rows = self.partitions.n_rows
         else:
             self.n_rows = len(frame)
         if not self.n_rows:
@@ -181,19 +222,76 @@ class Dataset:
             frame = _indexed_by(frame, Text().checked(names, "names"))
             roles.pop(names, None)
         self.frame = self._name_rows(frame)
+        self._split_columns(as_labels, roles, ordered)
+        alike = near_identical_groups(self.frame[list(self.labels)])
+        if alike and alike not in self.notes:
+            self._note(alike)
+        self.set_subject(subject)
+
+    def _split_columns(
+        self, as_labels: set[str], roles: Mapping[str, str], ordered: bool | None
+    ) -> None:
+        """Divide the columns into features and labels."""
         self.numbers = self._find_features(as_labels)
         self.features = self.numbers.names
         self.labels = tuple(self.frame.columns.difference(self.numbers.frame.columns, sort=False))
         self.row_labels = RowLabels(self.frame, self.numbers.frame.columns, roles)
         self._check_amounts([name for name, role in roles.items() if role == AMOUNT])
-        alike = near_identical_groups(self.frame[list(self.labels)])
-        if alike and alike not in self.notes:
-            self._note(alike)
         self._may_have_axis = ordered is None
         if ordered is None:
             ordered = looks_ordered(self.numbers.axis)
         self.ordered = Flag().checked(ordered, "ordered")
-        self.set_subject(subject)
+
+    def derive(
+        self,
+        frame: pd.DataFrame | None = None,
+        *,
+        roles: Mapping[str, str] | None = None,
+        ordered: bool | None = None,
+        notes: Sequence[str] | None = None,
+        origin: Origin | None = None,
+        naming: Naming | None = None,
+        guesses: Guesses | None = None,
+        pairing: Pairing | None = None,
+        keep_fingerprint: bool = True,
+    ) -> "Dataset":
+        """Return a copy with the same rows and numbers, described differently.
+
+        What is not given stays as it is, and so does the subject. The copy has an empty cache.
+
+        Parameters
+        ----------
+        frame
+            This table's frame with other row names, or with labels added or changed.
+        roles, ordered
+            The role of every label, which may include former features. With `roles`, the columns
+            are divided into features and labels again, and `ordered` is as in the constructor.
+        notes, origin, naming, guesses, pairing
+            Replace the attributes of these names.
+        keep_fingerprint
+            By default, links, pins and saved analyses recognize the copy as this table. Pass False
+            if it holds new data.
+        """
+        table = copy(self)
+        for name, attribute in vars(Dataset).items():
+            if isinstance(attribute, cached_property):
+                vars(table).pop(name, None)
+        table.cache = Cache(table)
+        table.subject = self.subject
+        if keep_fingerprint:
+            table.fingerprint = self.fingerprint
+        if frame is not None:
+            table.frame = table._name_rows(frame)  # noqa: SLF001
+            table.labels = (*frame.columns.difference(self.frame.columns, sort=False), *self.labels)
+            table.row_labels = self.row_labels.with_frame(table.frame, {})
+        if roles is not None:
+            table._split_columns({*table.labels, *roles}, roles, ordered)  # noqa: SLF001
+        table.notes = self.notes if notes is None else tuple(notes)
+        table.origin = origin or self.origin
+        table.naming = naming or self.naming
+        table.guesses = guesses or self.guesses
+        table.pairing = pairing or self.pairing
+        return table
 
     def set_subject(self, subject: str | Literal[False] | None) -> None:
         """Finish a new table: take a label as its subject, or none, or leave it to be found."""
@@ -217,7 +315,7 @@ class Dataset:
         runs = pd.Series(np.arange(self.n_rows) // length + 1, self.frame.index, name=RUNS)
         self.frame = pd.concat([self.frame, runs], axis=1)
         self.labels = (*self.labels, RUNS)
-        self.origin = replace(self.origin, run_length=length)
+        self.guesses = replace(self.guesses, run_length=length)
         self._note(
             f"Each run of {length} rows is nearly identical, so they count as replicates of "
             f"one subject. The label {RUNS} numbers them."
@@ -267,7 +365,7 @@ class Dataset:
 
     def _count_gaps(self, numbers: pd.DataFrame) -> tuple[Array, Array]:
         """How many cells of each column are not finite, and how many of those are infinite."""
-        if partitions := self.origin.partitions:
+        if partitions := self.partitions:
             names = numbers.columns
             return partitions.gaps[names].to_numpy(int), partitions.infinite[names].to_numpy(int)
         gaps, infinite = np.zeros((2, numbers.shape[1]), int)
@@ -330,7 +428,7 @@ class Dataset:
     @property
     def on_dask(self) -> bool:
         """Whether the table is read in partitions, so that `frame` is only a sample of it."""
-        return self.origin.partitions is not None
+        return self.partitions is not None
 
     def is_numeric(self, name: str) -> bool:
         """Whether this is a feature, or would be one if it had any values."""
@@ -340,7 +438,7 @@ class Dataset:
         """A column's role: "measurement", "row name", "groups", "amount", "id" or "time"."""
         if self.is_numeric(name):
             return MEASUREMENT
-        if name in self.origin.named_by[:1] or (
+        if name in self.naming.named_by[:1] or (
             name == self.frame.index.name and name not in self.frame.columns
         ):
             return ROW_NAME
@@ -367,10 +465,10 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A SHA-256 digest of every name and cell. What reading guesses does not change it."""
-        labels = self.labels[:-1] if self.origin.run_length else self.labels
+        labels = self.labels[:-1] if self.guesses.run_length else self.labels
         digest = hashlib.sha256(repr((self.features, labels)).encode())
-        if self.origin.partitions:
-            digest.update(self.origin.partitions.digest)
+        if self.partitions:
+            digest.update(self.partitions.digest)
         for rows in block_slices(*self.numbers.frame.shape):
             block = self.numbers.read(rows)
             digest.update(np.where(np.isnan(block), np.nan, block + 0.0).tobytes())
@@ -429,9 +527,9 @@ def find_rows(data: Dataset, names: Collection[Hashable]) -> Array:
         for key in {str(name).rpartition(" ")[0] for name in names}:
             if key in data.frame.columns and (keyed := names_by_key(data, key)).is_unique:
                 found = np.where(found < 0, _positions(keyed, names), found)
-    if data.origin.row_numbers is None:
+    if data.naming.row_numbers is None:
         return found
-    return np.where(found < 0, _positions(data.origin.row_numbers, names), found)
+    return np.where(found < 0, _positions(data.naming.row_numbers, names), found)
 
 
 def _positions(index: pd.Index, names: Collection[Hashable]) -> Array:
@@ -455,13 +553,9 @@ def rows_are_numbered(data: Dataset) -> bool:
 
 def as_numbered(data: Dataset) -> Dataset:
     """The table with the row numbers that reading replaced by names, if it did."""
-    if data.origin.row_numbers is None:
+    if data.naming.row_numbers is None:
         return data
-    numbered = copy(data)
-    numbered.frame = data.frame.set_axis(data.origin.row_numbers)
-    numbered.origin = replace(data.origin, named_by=(), key=None, row_numbers=None)
-    numbered.cache = Cache(numbered)
-    return numbered
+    return data.derive(data.frame.set_axis(data.naming.row_numbers), naming=Naming())
 
 
 def as_dataset(data: Any) -> Dataset:

@@ -3,7 +3,6 @@ of its rows with those of a second table.
 """
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -11,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pca_core.arguments import Label
-from pca_core.data.cache import Cache, cached
-from pca_core.data.dataset import Dataset, Origin, as_numbered, rows_are_numbered, same_table
+from pca_core.data.cache import cached
+from pca_core.data.dataset import Dataset, as_numbered, rows_are_numbered, same_table
 from pca_core.data.labels import RowLabels
 from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
 from pca_core.data.names import unique_names
@@ -41,7 +40,7 @@ def of_rows(data: Dataset, positions: Array) -> Dataset:
     frame = data.frame.iloc[positions]
     drawn = with_subject_of(data, frame, name=data.name, labels=labels, ordered=ordered)
     if drawn.n_rows < data.n_rows:
-        drawn.origin = Origin(drawn_from=data.origin.drawn_from or data.n_rows)
+        drawn.drawn_from = data.drawn_from or data.n_rows
     return drawn
 
 
@@ -113,16 +112,8 @@ def with_label(data: Dataset, label: LabelLike, argument: str) -> tuple[Dataset,
         if values.equals(data.frame[name]):
             return data, name
         name = unique_names([*data.frame.columns, name])[0][-1]
-    labeled = copy(data)
-    # The subjects stay those of the table as it was given.
-    labeled.subject = data.subject
-    for stale in ("roles", "fingerprint"):
-        vars(labeled).pop(stale, None)
-    labeled.cache = Cache(labeled)
-    labeled.frame = pd.concat([data.frame, values.rename(name)], axis=1)
-    labeled.labels = (name, *data.labels)
-    labeled.row_labels = data.row_labels.with_frame(labeled.frame, {})
-    return labeled, name
+    frame = pd.concat([data.frame, values.rename(name)], axis=1)
+    return data.derive(frame, keep_fingerprint=False), name
 
 
 def _counts_from_one(data: Dataset, other: Dataset) -> bool:
@@ -167,7 +158,7 @@ def paired_by_number(a: Dataset, b: Dataset) -> bool:
     a, b = _named_alike(a, b)
     if not (rows_are_numbered(a) and rows_are_numbered(b)):
         return False
-    return not (a.origin.paired_by or b.origin.paired_by or same_table(a, b))
+    return not (a.pairing.paired_by or b.pairing.paired_by or same_table(a, b))
 
 
 def paired_by_position(a: Dataset, b: Dataset) -> bool:
@@ -192,16 +183,14 @@ def column_of_both(first: Dataset, second: Dataset, name: str) -> RowLabels:
 
 
 def with_second(first: Dataset, second: Dataset) -> Dataset:
-    paired = copy(first)
-    paired.cache = Cache(paired)
-    paired.origin = replace(first.origin, second=second)
-    return paired
+    """Return the first table, holding a version of it that was processed elsewhere."""
+    return first.derive(pairing=replace(first.pairing, second=second))
 
 
 def reading_notes(data: Dataset) -> list[str]:
     """What reading skipped or changed, in the table and in its second one."""
     notes = list(data.notes)
-    if second := data.origin.second:
-        notes += second.origin.matched
+    if second := data.pairing.second:
+        notes += second.pairing.matched
         notes += [f"{second.name}: {note}" for note in second.notes]
     return notes

@@ -173,8 +173,8 @@ class CheckContext:
         fix: Fix = unchanged,
         rows: Sequence[Hashable] = (),
     ) -> Finding:
-        if self.data.origin.drawn_from:
-            sizes = f"{self.data.n_rows:,} of the {self.data.origin.drawn_from:,} rows"
+        if self.data.drawn_from:
+            sizes = f"{self.data.n_rows:,} of the {self.data.drawn_from:,} rows"
             message = f"{message} This was found and measured in a sample of {sizes}."
         return Finding(code, tuple(columns), tuple(rows), message, Repair(action, fix, self.fitted))
 

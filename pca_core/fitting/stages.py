@@ -136,7 +136,7 @@ class Stage(ABC):
     @property
     def drawn(self) -> bool:
         """Whether the table is itself a sample, drawn from a longer one."""
-        return self.cleaned.data.origin.drawn_from is not None
+        return self.cleaned.data.drawn_from is not None
 
     @property
     def previous(self) -> Array | None:
@@ -506,7 +506,7 @@ def _moments(stage: Stage) -> Moments:
 
 @cached(24)
 def _cleaned(data: Dataset, chosen: Recipe) -> Cleaned:
-    partitions = data.origin.partitions
+    partitions = data.partitions
     return CleanedOnDask(data, chosen, partitions) if partitions else Cleaned(data, chosen)
 
 

@@ -20,7 +20,7 @@ from typing import IO, Any, Literal, cast
 
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, Origin, rows_are_numbered
+from pca_core.data.dataset import Dataset, Naming, Origin, rows_are_numbered
 from pca_core.data.labels import roles_of
 from pca_core.data.partitions import open_parquet
 from pca_core.errors import InputError
@@ -154,7 +154,7 @@ def _read_as_written(
     )
     if options.names and isinstance(read.frame.index, pd.RangeIndex):
         by_text = data.frame.index.dtype == "str" and not data.frame.index.str.isdigit().any()
-        data.origin = replace(data.origin, row_numbers=read.frame.index if by_text else None)
+        data.naming = Naming(read.frame.index if by_text else None)
     data.origin = replace(data.origin, suggestions=tuple(suggestions(data, options)))
     data.notes = (*data.notes, *(each.note for each in data.origin.suggestions))
     return data

@@ -36,7 +36,7 @@ from pca_core.reading.table import REPLICATE_PATTERNS
 
 def _file_columns(data: Dataset, names: Collection[str]) -> list[str]:
     """Return the names without those of the labels that reading has made."""
-    made = {RUNS: data.origin.run_length, NAME_GROUPS: data.origin.name_pattern}
+    made = {RUNS: data.guesses.run_length, NAME_GROUPS: data.guesses.name_pattern}
     return [name for name in names if not made.get(name)]
 
 
@@ -79,11 +79,11 @@ class Decisions:
             outline=outline_of(data),
             roles={name: data.row_labels.role(name) for name in labels},
             amounts=[name for name in labels if data.row_labels.is_continuous(name)],
-            named_by=data.origin.named_by,
-            name_pattern=data.origin.name_pattern,
-            na_as_missing=data.origin.na_as_missing,
+            named_by=data.naming.named_by,
+            name_pattern=data.guesses.name_pattern,
+            na_as_missing=data.guesses.na_as_missing,
             subject=data.subject,
-            run_length=data.origin.run_length,
+            run_length=data.guesses.run_length,
             # None stands for an axis along only some of the features.
             ordered=data.ordered or (None if data.axis else False),
         )

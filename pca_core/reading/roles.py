@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import cached
-from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset, rows_are_numbered
+from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset, Guesses, Naming, rows_are_numbered
 from pca_core.data.features import looks_ordered
 from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, date_readings, roles_of
 from pca_core.data.names import NA, in_words
@@ -319,22 +319,22 @@ def _with_roles(
 
     In the labels `with_na`, the text NA becomes a missing value.
     """
-    frame, origin = data.frame, replace(data.origin, guessed=tuple(aside))
+    frame, naming = data.frame, data.naming
+    guesses = Guesses(tuple(aside), na_as_missing=tuple(with_na))
     notes = [*data.notes, *notes]
     if named_by:
-        origin = replace(origin, named_by=tuple(named_by), row_numbers=frame.index)
+        naming = Naming(frame.index, tuple(named_by))
         frame = frame.set_axis(names_from(frame, named_by))
         repeats = f", with {named_by[1]} where a name repeats" if named_by[1:] else ""
         notes.append(f"The rows are named by {named_by[0]}{repeats}.")
     if name_pattern and NAME_GROUPS not in frame.columns:
         groups = frame.index.astype("str").str.replace(name_pattern, "", regex=True)
-        origin = replace(origin, name_pattern=name_pattern)
+        guesses = replace(guesses, name_pattern=name_pattern)
         frame = pd.concat([frame, pd.Series(groups, frame.index, name=NAME_GROUPS)], axis=1)
         notes.append(
             f"The label {NAME_GROUPS} comes from the row names: {listing(groups.unique())}."
         )
     if with_na:
-        origin = replace(origin, na_as_missing=tuple(with_na))
         frame, counts = frame.copy(deep=False), []
         for name in with_na:
             is_na = frame[name] == NA
@@ -345,12 +345,9 @@ def _with_roles(
             "column the role groups."
         )
     labels = roles_of(options.labels, data.labels) | aside
-    table = Dataset(frame, name=data.name, labels=labels, ordered=options.ordered, subject=False)
-    table.notes = tuple(notes)
-    table.origin = origin
-    # Links, pins and saved analyses must know the table again, whatever is guessed about it.
-    table.fingerprint = data.fingerprint
-    return table
+    return data.derive(
+        frame, roles=labels, ordered=options.ordered, notes=notes, naming=naming, guesses=guesses
+    )
 
 
 def _declared_groups(options: ReadOptions) -> list[str]:

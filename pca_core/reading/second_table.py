@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, Origin, as_numbered, names_by_key, rows_are_numbered
+from pca_core.data.dataset import (
+    Dataset,
+    Naming,
+    Pairing,
+    as_numbered,
+    names_by_key,
+    rows_are_numbered,
+)
 from pca_core.data.derived import positions_in, with_second, with_subject_of
 from pca_core.data.names import BLANK, ID_NAME, NA, unique_names
 from pca_core.errors import InputError
@@ -236,23 +243,19 @@ def _pairing(first: Dataset, second: Dataset) -> _Pairing:
 def _with_identifiers(data: Dataset, pairing: _Pairing) -> Dataset:
     """Return the table with the identifiers as labels. The key names rows that have no names."""
     added = [name for name in pairing.identifiers if name not in data.labels]
-    frame, origin, notes = data.frame, data.origin, list(data.notes)
+    frame, naming, notes = data.frame, data.naming, list(data.notes)
     if added:
         notes.append(f"Not fitted, for identifying the rows: {listing(added)}.")
     if pairing.key and pairing.key in pairing.identifiers and rows_are_numbered(data):
-        origin = replace(origin, key=pairing.key, row_numbers=frame.index)
+        naming = Naming(frame.index, key=pairing.key)
         frame = frame.set_axis(names_by_key(data, pairing.key))
         notes.append(f"The rows are named by {pairing.key}.")
     elif not added:
         return data
     labels = data.row_labels.roles([*data.labels, *added])
-    labeled = with_subject_of(
-        data, frame, name=data.name, labels=labels, ordered=data.ordered or None
+    return data.derive(
+        frame, roles=labels, ordered=data.ordered or None, notes=notes, naming=naming
     )
-    labeled.notes, labeled.origin = tuple(notes), origin
-    # Pins and saved analyses must know the table again, with or without its second one.
-    labeled.fingerprint = data.fingerprint
-    return labeled
 
 
 def _with_column_names(data: Dataset, names: list[str]) -> Dataset:
@@ -316,10 +319,10 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
             "Use the same names in both."
         )
     first = _with_identifiers(first, pairing)
-    index, numbers = second.frame.index, first.origin.row_numbers
+    index, numbers = second.frame.index, first.naming.row_numbers
     if numbers is not None:
         numbers = _renamed(index, rows, numbers, second.name)
-    if key := first.origin.key:
+    if key := first.naming.key:
         index = names_by_key(second, key)
     index = _renamed(index, rows, first.frame.index, second.name)
     frame = second.frame.set_axis(index)
@@ -334,7 +337,6 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     ordered = first.ordered or None
     roles = first.row_labels.roles(labels)
     data = with_subject_of(first, frame, name=second.name, labels=roles, ordered=ordered)
-    data.notes = tuple(dict.fromkeys([*notes, *data.notes]))
     shared = len(set(first.features).intersection(data.features))
     overlap = (
         f"{second.name} shares {count(int(np.sum(rows >= 0)), 'row')} and "
@@ -348,5 +350,9 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
         *([] if pairing.key else [how]),
         *([f"Columns are matched by name{_ignoring(columns)}."] if columns.ignored else []),
     )
-    data.origin = Origin(matched=matched, paired_by=pairing.key, row_numbers=numbers, key=key)
+    data = data.derive(
+        notes=tuple(dict.fromkeys([*notes, *data.notes])),
+        naming=Naming(numbers, key=key),
+        pairing=Pairing(matched=matched, paired_by=pairing.key),
+    )
     return with_second(first, data)

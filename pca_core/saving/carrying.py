@@ -66,7 +66,7 @@ def adapt(
     if rows and not same_rows:
         by_number = rows
         if not (numbered or rows_are_numbered(data)):
-            has_numbers = data.origin.row_numbers is not None
+            has_numbers = data.naming.row_numbers is not None
             by_number = [r for r in rows if has_numbers and str(r).isdigit()]
         if by_number:
             changes["exclude_rows"] = rows = [row for row in rows if row not in by_number]
@@ -110,7 +110,7 @@ def pin_for(pin: Pin, data: Dataset) -> tuple[Pin, list[str]]:
     numbered = pin.numbered_on is not None
     same_rows = numbered and pin.numbered_on == data.fingerprint
     choices, notices = adapted_choices(pin.choices, data, same_rows, numbered)
-    second, against = data.origin.second, choices.against
+    second, against = data.pairing.second, choices.against
     if against and second and against != second.name:
         notices.append(f"It was made with {against} as side B, which is now {second.name}.")
     return replace(pin, choices=choices), notices
@@ -136,6 +136,6 @@ def apply(saved: Saved, data: Dataset, digest: str | None = None) -> tuple[Analy
     choices = analysis.choices
     fits = choices.sides(data).attempts
     remarks = made_on.remarks(data, analysis.recipes, fits, digest=digest)
-    if choices.against and (second := data.origin.second):
+    if choices.against and (second := data.pairing.second):
         analysis = analysis.choosing(against=second.name)
     return analysis, [*remarks, *notices, *saved.unopened]

@@ -151,7 +151,7 @@ class Choices:
 
     def table(self, side: str, data: Dataset) -> Dataset | None:
         """Return the table that a side fits, or None while B's second table is not open."""
-        return data if side == "A" or self.against is None else data.origin.second
+        return data if side == "A" or self.against is None else data.pairing.second
 
     def sides(self, data: Dataset) -> Sides:
         """Fit both sides, with the signs that these choices give them."""

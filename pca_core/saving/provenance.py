@@ -110,7 +110,7 @@ class Provenance:
             data.features,
             rows_are_numbered(data),
             origin.sample_sheet,
-            origin.second.fingerprint if origin.second else None,
+            data.pairing.second.fingerprint if data.pairing.second else None,
             digest,
             origin.sheet,
             ReadOptions(**origin.layout),
@@ -198,7 +198,7 @@ class Provenance:
         frame = as_numbered(data).frame.copy(deep=False)
         for name in words:
             frame[name] = pd.to_numeric(frame[name], errors="coerce")
-        made = data.labels[-1:] if data.origin.run_length else ()
+        made = data.labels[-1:] if data.guesses.run_length else ()
         labels = [name for name in data.labels if name not in (*words, *made)]
         as_then = Dataset(frame.drop(columns=list(made)), labels=labels, subject=False)
         return as_then.fingerprint == self.fingerprint
@@ -262,7 +262,7 @@ class Provenance:
             # NA was a group then, so it stays one in the labels that the recipes read.
             for recipe in recipes or ():
                 used = {*recipe.keep_rows, *(n for s in recipe.pipeline for n in labels_named(s))}
-                for name in sorted(used.intersection(read(options).origin.na_as_missing)):
+                for name in sorted(used.intersection(read(options).guesses.na_as_missing)):
                     options = options.with_role(name, GROUPS)
         if self.format < _GUESSING and options.subject is None and read(options).subject:
             steps = (step for recipe in recipes or () for step in recipe.pipeline)
@@ -342,7 +342,7 @@ class Provenance:
 
     def _with_listed_columns(self, options: ReadOptions, read: Reader) -> ReadOptions:
         """Return options that fit the listed columns, and no column known to have been a label."""
-        if aside := [name for name in self.features if name in read(options).origin.guessed]:
+        if aside := [name for name in self.features if name in read(options).guesses.set_aside]:
             options = replace(options, measurements=[*options.measurements, *aside])
         data, listed = read(options), set(self.features)
         unlisted = [name for name in data.features if name not in listed]
@@ -383,7 +383,7 @@ class Provenance:
         if not same_cells:
             notices.append(self._difference(data, same_file))
         notices += self._column_changes(data, same_cells)
-        second, comparable = data.origin.second, fits
+        second, comparable = data.pairing.second, fits
         if second and self.second_fingerprint not in (None, second.fingerprint):
             notices.append(
                 f"The second table, {second.name}, differs from the one with which this was saved."

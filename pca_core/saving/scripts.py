@@ -77,7 +77,7 @@ def library_script(fitted: Fit, size: int, reading: str, of_second_table: bool =
         # A name such as a date has no literal, and matches by its text.
         fields["exclude_rows"] = [name if isinstance(name, int) else str(name) for name in rows]
     steps = sorted({type(step).__name__ for step in fitted.recipe.steps})
-    table = "data.origin.second" if of_second_table else "data"
+    table = "data.pairing.second" if of_second_table else "data"
     lines = [f"# Written by PCA Lens {VERSION}.", "import pca_core as pc"]
     if steps:
         lines.append(f"from pca_core.steps import {', '.join(steps)}")

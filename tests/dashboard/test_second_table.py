@@ -36,7 +36,7 @@ def csv(frame, **options):
 
 def second_of(first, second, **options):
     file = File("raw.csv", first, second=File("other.csv", second))
-    return file.read(ReadOptions(**options)).data.origin.second
+    return file.read(ReadOptions(**options)).data.pairing.second
 
 
 def paired(raw, logged):
@@ -60,13 +60,13 @@ def test_the_second_table_takes_the_orientation_names_and_labels_of_the_first(ra
     second = second_of(csv(raw), saved(logged))
     expected = logged.assign(kind=raw["kind"])
     pd.testing.assert_frame_equal(second.frame, expected, check_like=True, check_dtype=False)
-    assert second.origin.matched[0] == "other.csv shares 45 rows and 13 columns with raw.csv."
+    assert second.pairing.matched[0] == "other.csv shares 45 rows and 13 columns with raw.csv."
 
 
 def test_what_only_one_table_has_is_named(raw, logged):
     other = logged.iloc[1:].drop(columns="hue").assign(new=np.arange(44.0) ** 2)
     second = second_of(csv(raw), csv(other.rename(index={"4-w4": "extra"})))
-    assert second.origin.matched[:5] == (
+    assert second.pairing.matched[:5] == (
         "other.csv shares 43 rows and 12 columns with raw.csv.",
         "Only in raw.csv: rows 0-w0 and 4-w4.",
         "Only in other.csv: row extra.",
@@ -137,7 +137,7 @@ def test_shared_numbers_pair_the_rows_and_are_not_fitted(patients, numbers, name
     a = PCA(1).fit_transform(patients)[other.index, 0]
     b = PCA(1).fit_transform(other[patients.columns])[:, 0]
     assert abs(c.score_correlations.iloc[0, 0]) == pytest.approx(abs(np.corrcoef(a, b)[0, 1]))
-    assert f"by the column {name}, which is not fitted" in c.b.data.origin.matched[0]
+    assert f"by the column {name}, which is not fitted" in c.b.data.pairing.matched[0]
     assert "by position" not in c.summary
     assert "by number" not in c.summary
 
@@ -182,7 +182,7 @@ def test_pairing_by_a_key_keeps_the_roles_of_labels_on_both_sides(patients):
     second = File("other.csv", csv(standardized(patients).assign(Patient=SERIAL), index=False))
     data = File("raw.csv", first, second=second).read(ReadOptions(labels={"dose": "amount"})).data
     assert data.row_labels.is_continuous("dose")
-    assert data.origin.second.row_labels.is_continuous("dose")
+    assert data.pairing.second.row_labels.is_continuous("dose")
 
 
 def test_a_pin_keeps_its_excluded_row_when_the_key_becomes_a_label(patients):
@@ -266,7 +266,7 @@ def test_a_pin_keeps_its_table_and_undo_takes_the_second_away(raw, logged):
     assert session.table("B").name == "raw.csv"
     session.undo()
     session.undo()
-    assert session.analysis == before and session.data.origin.second is None
+    assert session.analysis == before and session.data.pairing.second is None
 
 
 def test_a_saved_pair_asks_for_its_second_table_and_then_returns_whole(raw, logged):

@@ -90,7 +90,7 @@ def test_a_key_is_matched_as_columns_are_and_names_the_rows():
     frame = BASE.assign(sample=SHUFFLED + 1)
     other = (2 * BASE).assign(Sample=SHUFFLED + 1).iloc[::-1]
     first = read_second(read(frame), ReadOptions(), csv(other), "other.csv")
-    second, names = first.origin.second, [f"sample {k + 1}" for k in SHUFFLED]
+    second, names = first.pairing.second, [f"sample {k + 1}" for k in SHUFFLED]
     assert list(first.frame.index) == names
     np.testing.assert_allclose(second.frame.loc[names, "u"], 2 * BASE["u"])
     assert rows_named(first, "2", 10) == rows_named(second, "2", 10) == ["sample 2"]

@@ -95,7 +95,7 @@ def test_rows_get_names_and_keep_their_numbers():
 
 def test_a_table_without_the_names_is_still_paired_by_number():
     data = read(COUNTIES)
-    second = read_second(data, ReadOptions(), csv(2 * BASE), "b.csv").origin.second
+    second = read_second(data, ReadOptions(), csv(2 * BASE), "b.csv").pairing.second
     assert second.frame.loc["Cook", "u"] == 2 * BASE.u[2]
 
 

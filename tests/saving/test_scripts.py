@@ -149,7 +149,7 @@ def test_the_library_script_reads_as_the_dashboard_does(case, table):
         options = ReadOptions(transpose=True, decided=decided)
     data = file.read(options).data
     assert ("m100" in data.features) == (case != "saved decisions")
-    fitted = fit(data.origin.second if case == "side B" else data, Recipe(center_within="batch"))
+    fitted = fit(data.pairing.second if case == "side B" else data, Recipe(center_within="batch"))
     with_library(fitted, "t.csv", options, "sheet.csv", second, case == "side B")
 
 
