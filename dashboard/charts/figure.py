@@ -124,7 +124,7 @@ class Figure:
 
 
 def _records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
-    """A frame's rows as JSON values, with None for gaps and infinities."""
+    """A frame's rows as JSON values, with None for missing values and infinities."""
     # Not `to_json`, which rounds to a number of decimals and so flattens small values.
     cells = frame.replace([np.inf, -np.inf], np.nan).astype(object)
     return list(cells.where(cells.notna(), None).to_dict("records"))

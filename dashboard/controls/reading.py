@@ -141,12 +141,12 @@ def _range(cells: pd.Series) -> str:
 
 
 def column_summary(data: Dataset, names: Sequence[str]) -> pd.DataFrame:
-    """Tabulate the role, the gaps and the range of some columns."""
+    """Tabulate the role, the missing values and the range of some columns."""
     rows = []
     for name in names:
         cells = data.frame[name] if name in data.frame.columns else data.frame.index.to_series()
         rows.append((name, _ROLE_TITLES[data.role(name)], int(cells.isna().sum()), _range(cells)))
-    return pd.DataFrame(rows, columns=["Column", "Role", "Gaps", "Range"])
+    return pd.DataFrame(rows, columns=["Column", "Role", "Missing values", "Range"])
 
 
 def give_role(session: Session, name: str, role: str) -> None:
@@ -189,7 +189,7 @@ def role_editor(session: Session) -> None:
     st.data_editor(
         column_summary(data, shown),
         column_config={"Role": role},
-        disabled=["Column", "Gaps", "Range"] if file else True,
+        disabled=["Column", "Missing values", "Range"] if file else True,
         hide_index=True,
         height=300 if len(shown) > _VISIBLE_ROWS else "content",
         key=key,

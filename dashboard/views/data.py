@@ -128,7 +128,7 @@ def _preview(session: Session) -> None:
         if data.numbers.n_missing.any() and not session.choices.a.fills_missing:
             fills = {key: capitalized(text) for key, text in MISSING.items() if key != "drop"}
             widgets.pick(
-                "Fill the gaps on both sides",
+                "Fill the missing values on both sides",
                 "fill",
                 fills,
                 lambda key: session.fix_both(lambda recipe: with_fill(recipe, Fill(key))),

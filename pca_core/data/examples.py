@@ -118,7 +118,7 @@ EXAMPLES = {
     "wine-faults": Example(
         "Wine with planted faults",
         "Wine, with faults planted by code: an ID, a constant, a copy, a total, -999 codes, a "
-        "typo and gaps.",
+        "typo and missing values.",
         _faulty_wine,
     ),
     "spectra": Example(

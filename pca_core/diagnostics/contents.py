@@ -44,12 +44,12 @@ def missing(context: CheckContext) -> Iterator[Finding]:
     names = [rows.features[j] for j in order]
     lost_rows = context.data.frame.index[lost].tolist()
     costs = listing((f"{rows.features[j]} costs {count(int(gaps[j]), 'row')}" for j in order), 4)
-    message = f"Gaps drop {len(lost):,} of {count(len(chosen), 'row')}: {costs}."
+    message = f"Missing values drop {len(lost):,} of {count(len(chosen), 'row')}: {costs}."
     mostly_empty = [rows.features[j] for j in order if 2 * gaps[j] > len(chosen)]
     if 0 < len(mostly_empty) < len(rows.features):
         yield context.exclusion("missing", names, message, mostly_empty, lost_rows)
     else:
-        action = "Fill the gaps with the median"
+        action = "Fill the missing values with the median"
         yield context.finding("missing", names, message, action, filled, lost_rows)
 
 

@@ -137,7 +137,7 @@ def _zeros(context: CheckContext) -> Finding:
         f"the other values start at {number(some[some > 0].min(), 3)}. It looks like a code for "
         "a value that was not detected, yet counts as a number."
     )
-    action = "Treat 0 as missing, and fill the gaps"
+    action = "Treat 0 as missing, and fill those cells"
     if context.recipe.max_missing is None:
         action += " of the columns that are at most half empty"
     fix = all_of([partial(_without_zeros, context.data.features), filled])

@@ -80,9 +80,9 @@ def _scope(context: CheckContext) -> str:
     rows = _measured_rows(context)
     n = len(rows.positions)
     if rows.cleaned.recipe.fills_missing and rows.cleaned.had_missing:
-        return f"in all {n:,} rows once their gaps are filled"
+        return f"in all {n:,} rows once their missing values are filled"
     if rows.cleaned.had_missing:
-        return f"in the {n:,} rows without gaps"
+        return f"in the {n:,} rows without missing values"
     return "in every row" if n == context.data.n_rows else f"in the {n:,} rows that are kept"
 
 

@@ -44,7 +44,9 @@ def _confounded(finding: Finding, plot: _Plot) -> str:
 
 def _missing(finding: Finding, plot: _Plot) -> str:
     losses = plot.fitted.losses
-    return f"gaps drop {losses[0].words}" if losses and losses[0].share >= _MANY_ROWS else ""
+    return (
+        f"missing values drop {losses[0].words}" if losses and losses[0].share >= _MANY_ROWS else ""
+    )
 
 
 def _gap_pattern(finding: Finding, plot: _Plot) -> str:

@@ -40,15 +40,15 @@ def _experiment(data: Dataset, settings: Settings) -> Experiment:
     method, complete = settings["method"], int((~blank.any(axis=1)).sum())
     where = "at random" if settings["where"] == "random" else "the largest first"
     cells = f"{len(first):,} of each column's {len(table):,} cells"
-    then = "rows with a gap dropped" if method == "drop" else MISSING[method]
-    name, cause = "Gaps filled", "filling the gaps"
+    then = "rows with a missing value dropped" if method == "drop" else MISSING[method]
+    name, cause = "Missing values filled", "filling the missing values"
     nothing_left = ""
     if method == "drop":
-        name, cause = "Rows with gaps dropped", "dropping the rows with gaps"
+        name, cause = "Rows with missing values dropped", "dropping the rows with missing values"
         if complete < 2:
             rows = f"{'only one' if complete else 'not one'} of the {len(table):,} rows"
             nothing_left = (
-                f"Dropping the rows with gaps leaves nothing to plot: {rows} is complete."
+                f"Dropping the rows with missing values leaves nothing to plot: {rows} is complete."
             )
     return Experiment(
         Side("Complete", data),
@@ -76,7 +76,9 @@ def _explain(c: Comparison, settings: Settings) -> str:
         return "Both tables are the same, because no cell is blanked."
     if settings["method"] == "drop":
         lost = c.a.n_rows - c.b.n_rows
-        return f"One gap costs a whole row: {lost:,} of {count(c.a.n_rows, 'row')} are lost."
+        return (
+            f"One missing value costs a whole row: {lost:,} of {count(c.a.n_rows, 'row')} are lost."
+        )
     shift = Shift(_mean_correlation(c.a, c.a), _mean_correlation(c.b, c.a)).words("{:.2f}".format)
     return f"Filled cells are guesses. The average absolute correlation between columns {shift}."
 
@@ -111,8 +113,8 @@ def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
 
 GAPS = Scenario(
     "Missing values",
-    "Gaps",
-    "Should gaps be dropped or filled?",
+    "Missing values",
+    "Should missing values be dropped or filled?",
     (
         parts.slider(
             "share", "Cells to blank", (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5), 0.1, "{:.0%}"

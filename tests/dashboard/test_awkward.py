@@ -26,7 +26,7 @@ TABLES = {
     "nothing but constants": normal(30, 2) * 0,
     "wide": normal(12, 400),
     "an empty column": normal(30, 3).assign(empty=np.nan),
-    "gaps in every row": normal(30, 3).mask(np.tile(np.eye(3, dtype=bool), (10, 1))),
+    "missing values in every row": normal(30, 3).mask(np.tile(np.eye(3, dtype=bool), (10, 1))),
     "500 label values": normal(1_500, 3).assign(label=[f"g{i % 500}" for i in range(1_500)]),
     "long and odd names": normal(30, 10).set_axis([*ODD_TEXT, "long " * 60, "PC1"], axis=1),
     "near 1e-150": normal(30, 3) * 1e-150,

@@ -297,7 +297,7 @@ def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
     app = App().upload(iris.mask(gaps))
     app.session.update(a=Recipe(), b=Recipe(scale="standard"))
     app.go(page)
-    if "Fill the gaps" in app.text:
+    if "Fill the missing values" in app.text:
         app.click(next(each.label for each in app.button if "filled" in each.label))
         assert app.session.choices.a.pipeline == (Fill("median"),)
     elif page == "recipes":

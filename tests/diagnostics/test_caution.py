@@ -43,7 +43,7 @@ def test_a_row_that_makes_an_axis_on_either_side(frame, side, other):
 def test_many_dropped_rows_go_ahead_of_the_other_sides_outlier(frame, side, other):
     frame.loc[7, "a"], frame.loc[:19, "b"] = 500, np.nan
     found = cautioned(frame, **{other: Recipe(missing="mean")})
-    assert found.sentence == f"In {side.upper()}, gaps drop 20 of 100 rows."
+    assert found.sentence == f"In {side.upper()}, missing values drop 20 of 100 rows."
     assert fit(frame, found.finding.fix(PLAIN)).n_rows == 100
 
 

@@ -140,7 +140,9 @@ def test_an_outlier_comes_with_its_cell(iris):
 def test_gaps_say_what_each_column_costs(base):
     base.iloc[:7, 0], base.iloc[5:9, 1] = np.nan, np.nan
     (finding,) = found(base, "missing")
-    assert finding.message == "Gaps drop 9 of 200 rows: a costs 7 rows and b costs 4 rows."
+    assert (
+        finding.message == "Missing values drop 9 of 200 rows: a costs 7 rows and b costs 4 rows."
+    )
 
 
 def test_skew_is_fixed_by_a_log(base, rng):
@@ -246,7 +248,7 @@ def test_a_relation_says_in_which_rows_it_holds(base, missing):
     frame = base.assign(total=base.a + base.b)
     frame.loc[:9, "a"] = np.nan
     (finding,) = found(frame, "linear-combination", Recipe(missing=missing))
-    assert "total = a + b in the 190 rows without gaps" in finding.message
+    assert "total = a + b in the 190 rows without missing values" in finding.message
 
 
 def test_findings_are_ranked_by_the_picture_and_not_by_the_weights(wine):

@@ -178,7 +178,11 @@ def test_dropping_rows_says_how_many_are_left(iris):
 
 def test_mean_fill_weakens_correlations_more_than_neighbors_do(iris):
     table = exhibit(run("gaps", Dataset(iris), {"share": 0.2}), "Every method")
-    methods = ["Complete table", "Gaps filled with the mean", "Gaps filled from similar rows"]
+    methods = [
+        "Complete table",
+        "Missing values filled with the mean",
+        "Missing values filled from similar rows",
+    ]
     complete, mean, neighbors = table.loc[methods, "Average absolute correlation"]
     assert complete == round(iris.corr().abs().to_numpy()[np.triu_indices(4, 1)].mean(), 2)
     assert complete - mean > 0.08 > abs(complete - neighbors)
