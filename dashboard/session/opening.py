@@ -11,9 +11,9 @@ from pca_core.data.dataset import Dataset, as_numbered
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Saved
-from pca_core.saving.carrying import adapt, apply, carried_over, labels_of
+from pca_core.saving.carrying import adapt, apply, carried_over
 from pca_core.saving.choices import Choices
-from pca_core.steps.recipe import cleaning
+from pca_core.steps.recipe import cleaning, labels_of
 
 Reader = Callable[[File, ReadOptions], Opened]
 

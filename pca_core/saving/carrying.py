@@ -8,14 +8,9 @@ from pca_core.arguments import Label, kinds_of
 from pca_core.data.dataset import Dataset, find_rows, rows_are_numbered
 from pca_core.saving.analysis import Analysis, Pin, Saved
 from pca_core.saving.choices import Choices
-from pca_core.steps.contract import features_named, labels_named, without_columns
-from pca_core.steps.recipe import DEFAULT, Recipe
+from pca_core.steps.contract import features_named, without_columns
+from pca_core.steps.recipe import DEFAULT, Recipe, labels_of
 from pca_core.wording import listing
-
-
-def labels_of(recipe: Recipe) -> list[str]:
-    """The columns that the recipe reads as labels."""
-    return [*recipe.keep_rows, *(name for step in recipe.pipeline for name in labels_named(step))]
 
 
 def _absent_columns(recipe: Recipe, data: Dataset) -> set[str]:

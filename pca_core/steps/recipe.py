@@ -32,7 +32,7 @@ from pca_core.arguments import (
 from pca_core.data.limits import MAX_STEPS
 from pca_core.errors import InputError
 from pca_core.steps import REGISTRY
-from pca_core.steps.contract import Family, Step
+from pca_core.steps.contract import Family, Step, labels_named
 from pca_core.steps.effects import CenterWithin
 from pca_core.steps.fills import MISSING, Fill, fill_for
 from pca_core.steps.normalizations import SNV, CenterRows, Total
@@ -427,3 +427,8 @@ def with_fill(recipe: Recipe, fill: Step | None) -> Recipe:
     """Give the recipe this fill, where a fill belongs. With None, it drops incomplete rows."""
     others = [step for step in recipe.pipeline if not isinstance(step, Fill)]
     return with_pipeline(recipe, with_fill_placed([fill, *others]) if fill else others)
+
+
+def labels_of(recipe: Recipe) -> list[str]:
+    """Return the columns that the recipe reads as labels."""
+    return [*recipe.keep_rows, *(name for step in recipe.pipeline for name in labels_named(step))]

@@ -76,7 +76,7 @@ def reopen(saved, source, options=PLAIN, recipes=SIDES, open_sheet=None):
     again = read_source(source, "t", reading_from(json.loads(to_json(options))))
     assert (again.roles, again.subject) == (data.roles, data.subject)
     pd.testing.assert_frame_equal(again.frame, data.frame)
-    saved.check(data, recipes, digest=digest)
+    saved.check(data, digest=digest)
     fits = [caught(fit, data, recipe) for recipe in recipes]
     return options, data, saved.remarks(data, recipes, fits, digest=digest)
 
@@ -124,8 +124,8 @@ def test_a_corrected_regression_says_so():
     assert notices == [
         (
             "This version regresses on plate as groups, with a mean for each. The version that "
-            "saved the analysis took it as an amount, with one slope, so the numbers have changed. "
-            "For the earlier ones, set its role on the Data page."
+            "saved the analysis took it as continuous, with one slope, so the numbers have "
+            "changed. For the earlier ones, set its role on the Data page."
         )
     ]
 
@@ -282,6 +282,22 @@ def test_format_3_opens_with_the_columns_that_it_lists(guess, monkeypatch):
     assert saved.has_same_rows(data)
 
 
+def test_format_3_keeps_na_as_a_group_in_the_labels_that_its_recipes_read():
+    sites = np.repeat(["north", "south", "NA"], 16)
+    frame = numbers().assign(site=sites, soil=np.tile(["clay", "sand", "NA"], 16))
+    frame.loc[sites == "NA", "w"] += 20
+    source, recipe = csv(frame), Recipe(keep_rows={"site": ["north", "NA"]}, center_within="site")
+    saved, afresh = save(source, version=3)
+    assert afresh.frame[["site", "soil"]].isna().sum().tolist() == [16, 16]
+
+    _, data, notices = reopen(saved, source, recipes=[Recipe(), recipe])
+    assert (data.frame["site"].tolist(), notices) == (list(sites), [])
+    assert data.frame["soil"].isna().sum() == 16
+    kept = frame[sites != "south"].drop(columns="soil")
+    within = kept[list("wxyz")] - kept.groupby("site").transform("mean")
+    assert fit(data, recipe).eigenvalues.to_numpy() == pytest.approx(spectrum(within))
+
+
 def without(guess, names):
     return {name: role for name, role in guess.items() if name not in names}
 
@@ -355,12 +371,10 @@ def test_the_open_sheet_stands_in_for_one_that_is_gone():
     assert notices[0] == "It was saved on the sheet February. This is April."
 
 
-def test_a_missing_column_label_or_sample_sheet_is_named():
-    saved, data = save(csv(numbers()))
+def test_a_missing_column_or_sample_sheet_is_named():
+    saved, _ = save(csv(numbers()))
     with pytest.raises(InputError, match="needs z, which t lacks"):
         reopen(saved, csv(numbers().drop(columns="z")))
-    with pytest.raises(InputError, match="needs plate"):
-        saved.check(data, [Recipe(center_within="plate")])
     with pytest.raises(InputError, match=r"sample sheet s\.csv"):
         replace(saved, sample_sheet="s.csv").check(Dataset(numbers(seed=1)))
 
