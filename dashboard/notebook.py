@@ -72,7 +72,7 @@ def plot(
     fits, shape_name = _labeled(fits, shape, "shape")
     data = fits["A"].data
     if shape_name is not None and data.row_labels.is_continuous(shape_name):
-        raise InputError(f"{shape_name} is an amount, and shapes need groups.")
+        raise InputError(f"{shape_name} is continuous, and shapes need groups.")
     second = next((each.data for each in fits.values() if each.data is not data), None)
     recipes = tuple(each.recipe for each in fits.values())
     coloring = Color(data, color_name, second, shape_name, recipes=recipes)

@@ -14,7 +14,7 @@ Span = tuple[float, float]
 MOST_BARS = 15
 # A heat map with more columns than this needs the whole width.
 _FEW_COLUMNS = 6
-_ORDER = alt.EncodingSortField("place", op="min")
+_ORDER = alt.EncodingSortField("position", op="min")
 _LINE = 13
 _LABEL_FONT = 11
 _DASHES = [[1, 0], [6, 3]]
@@ -160,7 +160,7 @@ def _scree_spec(side: str) -> Any:
         alt.Y("value:Q", title=None, axis=alt.Axis(format="%", tickCount=5)),
         tooltip=[
             alt.Tooltip(f"{field}:Q", title=title, format=".1%")
-            for field, title in (("value", "Share"), ("chance", "Chance"))
+            for field, title in (("value", "Share"), ("critical", "Chance"))
         ],
     )
     return alt.layer(
@@ -168,20 +168,21 @@ def _scree_spec(side: str) -> Any:
             alt.Color("series:N", scale=series_colors([side]), legend=None)
         ),
         base.mark_rule(color=INK, strokeWidth=1.5).encode(y="low:Q", y2="high:Q"),
-        base.mark_line(color=GRAY, strokeDash=_DASHES[1], strokeWidth=2).encode(y="chance:Q"),
+        base.mark_line(color=GRAY, strokeDash=_DASHES[1], strokeWidth=2).encode(y="critical:Q"),
     )
 
 
 def scree(
-    side: str, shares: pd.Series, intervals: pd.DataFrame, chance: pd.Series, kept: int
+    side: str, shares: pd.Series, intervals: pd.DataFrame, critical: pd.Series, kept: int
 ) -> Figure:
+    """Chart each component's share of the variance, with its interval and its critical value."""
     shares = shares.iloc[: min(max(kept + 3, 8), 30)]
     rows = (
         long(shares.to_frame(side))
         .join(intervals, on="name")
-        .join(chance.rename("chance"), on="name")
+        .join(critical.rename("critical"), on="name")
     )
-    rows["kept"] = rows["place"] < kept
+    rows["kept"] = rows["position"] < kept
     return Figure("Variance explained", _scree_spec(side), {"rows": rows}, 180)
 
 
@@ -240,7 +241,7 @@ def heat_map(title: str, table: pd.DataFrame, unit: str, caption: str = "") -> F
     rows["heading"] = rows["series"]
     if table.index.equals(table.columns):
         rows["heading"] = (rows["across"] + 1).astype(str)
-        rows["label"] += " [" + (rows["place"] + 1).astype(str) + "]"
+        rows["label"] += " [" + (rows["position"] + 1).astype(str) + "]"
     top = float(rows["value"].abs().max() or 1) if unit == "number" else 1.0
     spec = _matrix_spec(0 if unit == "share" else -top, top, "%" if unit == "share" else ",.3~r")
     height = len(table) * max(for_label, 26)

@@ -1,34 +1,51 @@
-"""Points colored by one column and shaped by another, or else by the same."""
+"""The colors and shapes that tell rows apart, and their legends."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from dashboard.charts.figure import GRAY, GROUP_COLORS, LEGEND_LIMIT, SHAPES, Spec
+from dashboard.charts.figure import (
+    GRAY,
+    GROUP_COLORS,
+    LEGEND_LIMIT,
+    SHAPES,
+    Figure,
+    Spec,
+    configured,
+    source,
+    template,
+)
 from dashboard.charts.lettering import text_width
 from pca_core import Dataset
 from pca_core.comparing.plotted_rows import Cloud, coloring, groups
 from pca_core.data.derived import column_of_both, positions_in
 from pca_core.data.labels import RowLabels
 from pca_core.fitting.cleaning import labels_under
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.saving.choices import Choices
 from pca_core.steps.recipe import Recipe
 
 # What a legend's entry needs beside its text, in pixels.
 _SYMBOL = 30
+# The length of a continuous column's gradient, in pixels.
 _GRADIENT = 220
+_LINE_HEIGHT = 20
+# Legends that need more lines than this stand below the plot, never beside it.
+_MOST_LINES_BESIDE = 16
+# A legend that stands alone takes the range of its gradient from this many rows.
+_GRADIENT_ROWS = 300
 # How two legends stand together. Vega-Lite's schema takes this only as an expression.
-STACKED: Spec = {"layout": {"expr": "{bottom: {direction: 'vertical', margin: 4}}"}}
+_STACKED: Spec = {"layout": {"expr": "{bottom: {direction: 'vertical', margin: 4}}"}}
 _IN_ONE_LINE: Spec = {"layout": {"expr": f"{{bottom: {{margin: {_SYMBOL}}}}}"}}
 
 
 @dataclass(frozen=True)
 class Legend:
-    """The name and the groups of a column that tells rows apart. An amount has no groups.
+    """The name and the groups of a column that tells rows apart. A continuous one has none.
 
     `palette` has the groups' colors, in order. If they are `shaped`, they differ in shape too.
     """
@@ -89,7 +106,7 @@ class Color:
         return replace(self, column=self.shape).of(cloud)["color"].to_frame("shape")
 
     def at(self, positions: Array) -> pd.DataFrame:
-        """Each row's `label` as text, and its `color`: its group in the legend, or its amount."""
+        """Each row's `label` as text, and its `color`: its group in the legend, or its value."""
         if self.column is None:
             return pd.DataFrame()
         table = coloring(self._labels(self.column), self.column, positions)
@@ -113,53 +130,92 @@ def color_in(drawn: Choices, data: Dataset) -> Color:
     return Color(data, drawn.color, second, drawn.shape, drawn.colors, (drawn.a, drawn.b))
 
 
-def entry_widths(legend: Legend) -> list[float]:
-    """The width of each of a legend's entries, in pixels."""
-    return [min(text_width(name, 12), LEGEND_LIMIT) + _SYMBOL for name in legend.groups]
+def legend_channels(legend: Legend | None, shapes: Legend | None = None) -> dict[str, Any]:
+    """Encode the fields `color` and `shape`. Vega-Lite draws the legends from these channels."""
 
+    def shape(field: str, of: Legend) -> Any:
+        scale = alt.Scale(domain=list(of.groups), range=SHAPES[: len(of.groups)])
+        return alt.Shape(field, title=of.title, scale=scale)
 
-def legend_layout(legend: Legend | None, width: int, shapes: Legend | None = None) -> Spec:
-    """The configuration that keeps legends within `width`. Vega-Lite never wraps one itself."""
-    legends = [each for each in (legend, shapes) if each]
-    lengths = [
-        text_width(each.title, 13) + _SYMBOL + (sum(entry_widths(each)) or _GRADIENT)
-        for each in legends
-    ]
-    if sum(lengths) + _SYMBOL * (len(legends) - 1) <= width:
-        return _IN_ONE_LINE if len(legends) == 2 else {}
-    if max(lengths) <= width:
-        return STACKED
-    widest = max((entry for each in legends for entry in entry_widths(each)), default=width)
-    return STACKED | {"titleOrient": "top", "columns": max(int(width // widest), 1)}
-
-
-def _shape_scale(legend: Legend) -> Any:
-    return alt.Scale(domain=list(legend.groups), range=SHAPES[: len(legend.groups)])
-
-
-def shape_channel(shapes: Legend | None) -> dict[str, Any]:
-    """The encoding of the field `shape`."""
-    if shapes is None:
-        return {}
-    channel = alt.Shape("shape:N", title=shapes.title, scale=_shape_scale(shapes))
-    return {"shape": channel.legend(symbolFillColor=GRAY, symbolStrokeWidth=0)}
-
-
-def color_channels(legend: Legend | None) -> dict[str, Any]:
-    """The encodings of the field `color`."""
-    if legend is None:
-        return {"color": alt.value(GRAY)}
-    if not legend.groups:
-        amount = (
+    channels: dict[str, Any] = {"color": alt.value(GRAY)}
+    if legend and legend.groups:
+        colors = alt.Scale(domain=list(legend.groups), range=list(legend.colors.values()))
+        channels["color"] = alt.Color("color:N", title=legend.title, scale=colors)
+        if legend.shaped:
+            channels["shape"] = shape("color:N", legend)
+    elif legend:
+        gradient = (
             alt.Color("color:Q", title=legend.title)
             .scale(scheme={"name": "viridis", "extent": [0.1, 0.92]})
             .legend(gradientLength=_GRADIENT, gradientThickness=10, format=",.6~g")
         )
-        return {"color": alt.when("isValid(datum.color)").then(amount).otherwise(alt.value(GRAY))}
-    colors = alt.Scale(domain=list(legend.groups), range=list(legend.colors.values()))
-    channels = {"color": alt.Color("color:N", title=legend.title, scale=colors)}
-    if not legend.shaped:
-        return channels
-    return channels | {
-        "shape": alt.Shape("color:N", title=legend.title, scale=_shape_scale(legend))
-    }
+        channels["color"] = (
+            alt.when("isValid(datum.color)").then(gradient).otherwise(alt.value(GRAY))
+        )
+    if shapes:
+        channels["shape"] = shape("shape:N", shapes).legend(
+            symbolFillColor=GRAY, symbolStrokeWidth=0
+        )
+    return channels
+
+
+@dataclass(frozen=True)
+class LegendLayout:
+    """The legends' Vega-Lite configuration, and the pixels they take beside or below a plot."""
+
+    config: Spec
+    beside: int = 0
+    below: int = 0
+
+
+def legend_layout(color: Color, width: int, room_beside: float = 0) -> LegendLayout:
+    """Arrange the legends of colors and shapes. Vega-Lite never wraps one itself.
+
+    They stand to the right of the plot if they fit into `room_beside` pixels. Otherwise they stand
+    below it, within `width`: in one line, in a line each, or in columns.
+    """
+    legends = [each for each in (color.legend, color.shapes) if each]
+    if not legends:
+        return LegendLayout({})
+    titles = [text_width(each.title, 13) for each in legends]
+    entries = [
+        [min(text_width(name, 12), LEGEND_LIMIT) + _SYMBOL for name in each.groups]
+        for each in legends
+    ]
+    widest_entry = max((entry for own in entries for entry in own), default=0)
+
+    beside = int(max(*titles, widest_entry, 70)) + 16
+    # An upright gradient is about as tall as 12 entries.
+    lines = sum(2 + (len(each.groups) or 12) for each in legends)
+    if beside <= room_beside and lines <= _MOST_LINES_BESIDE:
+        upright = {"orient": "right", "titleOrient": "top", "offset": 16, "columns": 1}
+        return LegendLayout(upright, beside=beside)
+
+    lengths = [
+        title + _SYMBOL + (sum(own) or _GRADIENT)
+        for title, own in zip(titles, entries, strict=True)
+    ]
+    if sum(lengths) + _SYMBOL * (len(legends) - 1) <= width:
+        config, lines = _IN_ONE_LINE if len(legends) == 2 else {}, 1
+    elif max(lengths) <= width:
+        config, lines = _STACKED, len(legends)
+    else:
+        columns = max(int(width // (widest_entry or width)), 1)
+        config = _STACKED | {"titleOrient": "top", "columns": columns}
+        lines = sum(1 + (ceil(len(each.groups) / columns) or 2) for each in legends)
+    return LegendLayout(config, below=10 + lines * _LINE_HEIGHT)
+
+
+@template
+def _legend_spec(legend: Legend) -> Any:
+    dots = source().mark_point(filled=True, size=0).encode(**legend_channels(legend))
+    return alt.hconcat(dots.properties(width=1, height=1))
+
+
+def shared_legend(color: Color, width: int) -> Figure | None:
+    """Draw the legend alone, for several plots that have none."""
+    if color.legend is None:
+        return None
+    spec = configured(_legend_spec(color.legend), {"legend": legend_layout(color, width).config})
+    rows = color.at(sample_rows(len(color.data.frame), _GRADIENT_ROWS))
+    return Figure("Legend", spec, {"rows": rows})

@@ -48,12 +48,14 @@ def is_along_one_axis(c: Comparison) -> bool:
 
 
 def variance(c: Comparison) -> Figure:
+    """Chart both sides' explained variance by component."""
     return bars.variance(
         evidence.shares(c), " or ".join(dict.fromkeys([c.a.share_of, c.b.share_of]))
     )
 
 
 def weights(c: Comparison, component: int) -> Figure:
+    """Chart both sides' weights of one component: as curves on ordered columns, else as bars."""
     name = f"PC{component + 1}"
     data = c.a.data
     if is_along_one_axis(c):
@@ -69,6 +71,7 @@ def weights(c: Comparison, component: int) -> Figure:
 
 
 def component_map(c: Comparison) -> Figure:
+    """Chart the correlations between A's scores and B's."""
     about = (
         "Correlations between the scores. Near 1 or -1, two components order the rows alike; off "
         "the diagonal, that is a swap."
@@ -79,6 +82,7 @@ def component_map(c: Comparison) -> Figure:
 
 
 def tracked(side: str, fitted: Fit) -> Figure | None:
+    """Chart the R² of each component on each label, or return None if there are no labels."""
     table = tracking(fitted)
     about = (
         "The share of each component's variance that a label, or a column outside the fit, "
@@ -146,6 +150,7 @@ class ScenarioData:
 
 
 def scenario_data(data: Dataset, recipe: Recipe, color: str | None, classic: bool) -> ScenarioData:
+    """Choose a scenario's table: the user's after cleaning or, if `classic`, the iris petals."""
     if classic:
         data = example("iris-petals")
         recipe = Recipe()

@@ -1,12 +1,13 @@
 """Line charts."""
 
+from dataclasses import replace
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from dashboard.charts.colors import Color, Legend, color_channels, legend_layout
+from dashboard.charts.colors import Color, Legend, legend_channels, legend_layout
 from dashboard.charts.figure import (
     INK,
     SCORE_LABELS,
@@ -22,8 +23,8 @@ from dashboard.charts.lettering import lines_of
 from pca_core import Dataset, Fit
 from pca_core.comparing.evidence import rows_as_curves
 
-_MOST_STEPS = 600
-_MOST_ROW_STEPS = 420
+_MOST_POINTS = 600
+_MOST_POINTS_PER_ROW = 420
 _AXIS_EXTENT = 56
 _TITLE_LENGTH = 50
 # Three names up to this length fit side by side.
@@ -92,7 +93,7 @@ def curves(
 
 def weight_curves(title: str, weights: pd.DataFrame, data: Dataset, caption: str = "") -> Figure:
     spec = _lines_spec(tuple(weights.columns), None, False, False)
-    rows = _along(weights, data, _MOST_STEPS)
+    rows = _along(weights, data, _MOST_POINTS)
     return Figure(title, spec, {"rows": rows, "marks": pd.DataFrame({"x": [np.nan]})}, 225, caption)
 
 
@@ -108,7 +109,7 @@ def _band_spec(color: str) -> Any:
 def weight_band(
     side: str, weights: pd.Series, low: pd.Series, high: pd.Series, data: Dataset
 ) -> Figure:
-    rows = _along(weights.to_frame(side), data, _MOST_STEPS)
+    rows = _along(weights.to_frame(side), data, _MOST_POINTS)
     rows = rows.join(low.rename("low"), on="name").join(high.rename("high"), on="name")
     return Figure("Weights", _band_spec(SIDE_COLORS[side]), {"rows": rows}, 220)
 
@@ -124,7 +125,7 @@ def _rows_spec(legend: Legend | None) -> Any:
             _x(None),
             alt.Y("value:Q", title=None, scale=alt.Scale(zero=False), axis=axis),
             detail="series:N",
-            color=color_channels(legend)["color"],
+            color=legend_channels(legend)["color"],
             tooltip=alt.Tooltip("series:N", title="Row"),
         )
     )
@@ -133,11 +134,13 @@ def _rows_spec(legend: Legend | None) -> Any:
 def row_curves(title: str, fitted: Fit, color: Color, width: int) -> Figure:
     """Some of a fit's rows as lines along its ordered columns, in the colors of their dots."""
     positions, table = rows_as_curves(fitted)
-    rows = _along(table, fitted.data, _MOST_ROW_STEPS)[["x", "series", "value"]]
+    rows = _along(table, fitted.data, _MOST_POINTS_PER_ROW)[["x", "series", "value"]]
     if color.legend:
         colors = color.of_rows(fitted.data, positions)["color"].to_numpy()
         rows = rows.assign(color=np.repeat(colors, len(rows) // len(colors)))
-    spec = configured(_rows_spec(color.legend), {"legend": legend_layout(color.legend, width)})
+    # Lines have no shapes.
+    layout = legend_layout(replace(color, shape=None), width)
+    spec = configured(_rows_spec(color.legend), {"legend": layout.config})
     caption = "Each line is a row, before centering."
     if len(positions) < fitted.n_rows:
         caption += f" Shown are {len(positions)} of {fitted.n_rows:,}."

@@ -172,12 +172,12 @@ def series_colors(names: Sequence[str]) -> Any:
 
 
 def long(table: pd.DataFrame) -> pd.DataFrame:
-    """A table in long form, with one row per cell: `name`, `place`, `series` and `value`."""
+    """A table in long form, with one row per cell: `name`, `position`, `series` and `value`."""
     rows, columns = table.shape
     return pd.DataFrame(
         {
             "name": [str(name) for name in table.index] * columns,
-            "place": list(range(rows)) * columns,
+            "position": list(range(rows)) * columns,
             "series": [str(name) for name in table.columns for _ in range(rows)],
             "value": table.to_numpy(float).ravel("F"),
         }

@@ -25,9 +25,9 @@ _ROW_NAME_LENGTH = 22
 @template
 def _curve_spec(width: int, title: str) -> Any:
     rank = alt.X("rank:O").axis(None)
-    y = alt.Y("shown:Q").scale(domain=[0, 1], padding=8).axis(title=title, tickCount=5)
+    y = alt.Y("separation:Q").scale(domain=[0, 1], padding=8).axis(title=title, tickCount=5)
     recipes = source("recipes").encode(rank)
-    shown = recipes.mark_point(size=42, opacity=1, strokeWidth=1.5, stroke=_SHOW).encode(
+    separations = recipes.mark_point(size=42, opacity=1, strokeWidth=1.5, stroke=_SHOW).encode(
         y, fill=alt.when("datum.clear").then(alt.value(_SHOW)).otherwise(alt.value("transparent"))
     )
     shape = alt.when("datum.circular").then(alt.value("triangle-down"))
@@ -40,12 +40,12 @@ def _curve_spec(width: int, title: str) -> Any:
         opacity=alt.when("datum.chosen").then(alt.value(0.3)).otherwise(alt.value(0.001)),
         tooltip=[alt.Tooltip("name:N", title="Recipe"), alt.Tooltip("figures:N", title="Shows")],
     )
-    clicked = alt.selection_point("recipe", fields=["place"], toggle=False).param.to_dict()
+    clicked = alt.selection_point("recipe", fields=["position"], toggle=False).param.to_dict()
     curve = alt.layer(
         chance.mark_rule(color=INK, strokeDash=[5, 3]),
         chance.mark_text(align="left", x="width", dx=4).encode(text="text:N"),
         hidden.transform_filter("isValid(datum.hidden)"),
-        shown,
+        separations,
         alt.layer(columns, name="curve"),
     )
     steps = source("steps").mark_square(color=GRAY, size=50, opacity=1)
@@ -62,14 +62,14 @@ def _curve_spec(width: int, title: str) -> Any:
 
 
 def specification_curve(found: Search, chosen: int, width: int) -> Figure:
-    """Every recipe of a search, clearest first. `chosen` is the place of the one to highlight."""
+    """Every recipe of a search, clearest first. `chosen` is the index of the one to highlight."""
     recipes = pd.DataFrame(
         {
             "rank": rank,
-            "place": k,
+            "position": k,
             "name": found.candidates[k].name,
             "chosen": k == chosen,
-            "shown": found.shown[k].share,
+            "separation": found.shown[k].share,
             "clear": found.grade(k) is Grade.APART,
             "figures": ", ".join(
                 f"{each[k].by.name}: {figure_in_words(each[k])}"
@@ -141,6 +141,7 @@ def _distance_spec(color: str) -> Any:
 
 
 def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
+    """Plot each row's T² against its Q, with both limits, and name the `chosen` row."""
     excess = result.excess
     outer = np.append(np.argsort(-excess.to_numpy())[:200], excess.index.get_loc(chosen))
     some = np.union1d(sample_rows(len(excess), 600), outer)

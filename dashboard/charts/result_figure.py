@@ -1,12 +1,11 @@
 """The figure that is handed on: the chosen side's scores, laid out for a slide or a journal."""
 
 from dataclasses import dataclass, replace
-from math import ceil
 
-from dashboard.charts.colors import STACKED, Color, color_in, entry_widths, legend_layout
+from dashboard.charts.colors import color_in, legend_layout
 from dashboard.charts.comparison_figures import side_title
 from dashboard.charts.figure import GRAY, Figure, Spec, configured
-from dashboard.charts.lettering import lines_of, text_width
+from dashboard.charts.lettering import lines_of
 from dashboard.charts.score_plots import MARGIN, PlotOptions, score_plots
 from pca_core import Dataset, Fit
 from pca_core.narrating.result import figure_caption
@@ -15,12 +14,10 @@ from pca_core.saving.choices import Choices
 # What surrounds a plot, in pixels: the x axis with its titles, and a line of each kind of text.
 _AXIS_HEIGHT = 66
 _TITLE_LINE = 20
-_LEGEND_LINE = 20
 _TITLE_FONT = 16
 _LEAST_HEIGHT = 200
 # A legend stands beside the plot if it takes no more than this share of the width.
 _BESIDE = 0.27
-_MOST_LINES_BESIDE = 16
 # Narrower than this, a figure has room for only one plot across, and no legend beside it.
 _NARROW = 500
 
@@ -46,25 +43,6 @@ SIZES = {
 }
 
 
-def _place_legends(color: Color, pixels: int, beside: bool) -> tuple[Spec, int, int]:
-    """Return the legends' configuration, and the width and the height that they take."""
-    legends = [each for each in (color.legend, color.shapes) if each]
-    if not legends:
-        return {}, 0, 0
-    widths = [w for each in legends for w in (text_width(each.title, 13), *entry_widths(each))]
-    width = int(max(*widths, 70)) + 16
-    lines = sum(2 + (len(each.groups) or 12) for each in legends)
-    if beside and width <= _BESIDE * pixels and lines <= _MOST_LINES_BESIDE:
-        return {"orient": "right", "titleOrient": "top", "offset": 16, "columns": 1}, width, 0
-    layout = legend_layout(color.legend, pixels - MARGIN, color.shapes)
-    if columns := layout.get("columns"):
-        lines = sum(1 + (ceil(len(each.groups) / columns) or 2) for each in legends)
-    else:
-        lines = len(legends) if layout == STACKED else 1
-    one_line = {"titleOrient": "left", "columns": 0, "labelLimit": pixels - MARGIN - 20}
-    return one_line | layout, 0, 10 + lines * _LEGEND_LINE
-
-
 def _drawn_fits(choices: Choices, data: Dataset) -> dict[str, Fit]:
     sides = choices.sides(data)
     chosen = sides.fit(choices.side)
@@ -78,16 +56,17 @@ def result_figure(choices: Choices, data: Dataset) -> Figure:
     color = color_in(choices, data)
     narrow = size.pixels < _NARROW
     across = 1 if narrow else len(fits)
-    legends, beside, below = _place_legends(color, size.pixels, across == 1 and not narrow)
+    room_beside = _BESIDE * size.pixels if across == 1 and not narrow else 0
+    legends = legend_layout(color, size.pixels - MARGIN, room_beside)
     title = lines_of(choices.title, size.pixels * 2 // (_TITLE_FONT + 2)) if choices.title else []
     titles = tuple(side_title(*each) for each in fits.items()) if len(fits) == 2 else ()
     # A lone plot needs no space between itself and the next.
-    share = (size.pixels - beside) // across + (8 if across == 1 else 0)
+    share = (size.pixels - legends.beside) // across + (8 if across == 1 else 0)
     if size.height:
         text_lines = len(title) + max(
             (len(lines_of(each, share // 9)) for each in titles), default=0
         )
-        around = _AXIS_HEIGHT + below + text_lines * _TITLE_LINE
+        around = _AXIS_HEIGHT + legends.below + text_lines * _TITLE_LINE
         height = max(int(size.pixels * size.height / size.width) - around, _LEAST_HEIGHT)
     else:
         height = int((share - MARGIN) * (0.7 if share > _NARROW else 0.9))
@@ -96,7 +75,9 @@ def result_figure(choices: Choices, data: Dataset) -> Figure:
     )
     figure = score_plots(fits, color, options.styled(choices))
     frame: dict[str, Spec] = {"view": {"stroke": GRAY}, "axis": {"grid": False}}
-    spec = configured(figure.spec, frame | {"legend": legends})
+    # This replaces the layout that `score_plots` chose for the width of the plots alone.
+    legend = {"titleOrient": "left", "columns": 0, "labelLimit": size.pixels - MARGIN - 20}
+    spec = configured(figure.spec, frame | {"legend": legend | legends.config})
     if narrow:
         spec["vconcat"] = spec.pop("hconcat")
     if title:

@@ -8,7 +8,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from dashboard.charts.colors import Color, Legend, color_channels, legend_layout, shape_channel
+from dashboard.charts.colors import Color, Legend, legend_channels, legend_layout
 from dashboard.charts.figure import (
     GRAY,
     INK,
@@ -30,6 +30,7 @@ from pca_core.numerics.arrays import Array
 from pca_core.saving.choices import Choices
 from pca_core.wording import percent
 
+# A small plot draws a sample of this many rows.
 SMALL_POINTS = 300
 # A canvas redraws many dots faster. Streamlit switches to one only for data without transforms.
 _MOST_SVG_DOTS = 2_000
@@ -38,11 +39,13 @@ _MOST_ARROWS = 6
 _MOST_NAMED = 30
 # When names are asked for, this many of the outermost rows get one, if there is room.
 _MOST_ASKED_NAMES = 100
+# An arrow shorter than this share of the longest is left out.
 _SHORTEST_ARROW = 0.08
 # The longest arrow goes this share of the way to the edge.
 _ARROW_REACH = 0.72
 # A name gets one character for this many pixels of the plot's width.
 _PIXELS_PER_CHARACTER = 15
+# A shortened name must differ from this many of the other columns' names.
 _COMPARED_NAMES = 2_000
 # The y axis keeps this width whatever its numbers are, so that a toggle moves no plot.
 _AXIS_EXTENT = 38
@@ -108,10 +111,12 @@ class PlotOptions:
 
 
 def _ellipses(cloud: Cloud, color: Color, options: PlotOptions) -> pd.DataFrame:
-    """The corners of each group's ellipse, in order."""
-    shown = on_screen(cloud.fitted, color.column, options.components) if options.ellipses else None
+    """Tabulate the vertices of each group's ellipse, in drawing order."""
+    separation = None
+    if options.ellipses:
+        separation = on_screen(cloud.fitted, color.column, options.components)
     colors = color.legend.colors if color.legend else {}
-    outlines = ellipses(shown, colors) if shown else {}
+    outlines = ellipses(separation, colors) if separation else {}
     corners = [
         (*corner, group, colors[group], k)
         for group, outline in outlines.items()
@@ -161,9 +166,10 @@ def _limits(points: Array, centered: bool, options: PlotOptions) -> tuple[Array,
 
 
 def _arrow_tips(cloud: Cloud, low: Array, high: Array, options: PlotOptions) -> dict[str, Array]:
-    """Some loadings by column, all stretched by one factor to fit the plot.
+    """Choose the loading arrows, and return their tips by column, in score units.
 
-    They are those of the columns that lead an end of an axis, and then the longest.
+    Columns that name an end of an axis come first, then those with the longest loadings. One
+    factor stretches them all to fit the plot.
     """
     fitted, size = cloud.fitted, options.size
     ends = [end for each in fitted.meanings(options.components) for end in (each.high, each.low)]
@@ -252,8 +258,9 @@ def _ends(meaning: Meaning, columns: Sequence[str], pixels: int, small: bool) ->
         names = [tuple(f"row {name}" for name in end) for end in names]
 
     def line(low: Sequence[str], high: Sequence[str]) -> str:
-        ends = [f"← {', '.join(low)}"] * bool(low) + [f"{', '.join(high)} →"] * bool(high)
-        return _BETWEEN_ENDS.join(ends)
+        left = f"← {', '.join(low)}" if low else ""
+        right = f"{', '.join(high)} →" if high else ""
+        return _BETWEEN_ENDS.join(filter(None, (left, right)))
 
     for n_low, n_high in ((3, 3), (2, 2), (1, 2), (2, 1), (1, 1)):
         if text_width(whole := line(names[0][:n_low], names[1][:n_high]), _TITLE_FONT) <= pixels:
@@ -302,6 +309,18 @@ def _side_tables(cloud: Cloud, color: Color, options: PlotOptions) -> dict[str, 
     }
 
 
+def score_dots(
+    chart: Any, x: Any, y: Any, legend: Legend | None, shapes: Legend | None = None
+) -> Any:
+    """Draw a chart's rows as dots at the channels `x` and `y`, colored and shaped by the legends.
+
+    Every score plot, large or small, is built on this layer. The size of a dot comes from the
+    chart's configuration.
+    """
+    dots = chart.mark_point(filled=True, opacity=0.8, strokeWidth=0, invalid=None)
+    return dots.encode(x, y, **legend_channels(legend, shapes))
+
+
 def _arrow_layers(arrows: Any) -> tuple[Any, Any]:
     """The shafts from the origin, and the heads."""
     shafts = arrows.mark_rule(color=INK, opacity=0.8, strokeWidth=1.3)
@@ -347,9 +366,9 @@ _AxisValue = Callable[[int, list[str]], Any]
 
 
 def _selections(sides: str) -> list[Any]:
-    """One hover and one click for all plots, and a brush and a zoom for each.
+    """Define one hover and one click for all plots, and a brush and a zoom for each.
 
-    They name their layers, as `add_params` would move all of a plot's to one layer in a concat.
+    Each names its layers, as `add_params` would move all of a plot's to one layer in a concat.
     """
     hover = alt.selection_point("hover", fields=["row"], on="pointerover", clear="pointerout")
     # A click lasts only until the next gesture, or it would bring back a mark that was cleared.
@@ -384,7 +403,10 @@ def _selections(sides: str) -> list[Any]:
 
 
 def _with_picks(design: _Design) -> Any:
-    """The scores, with the rows `picked` that are in a box on either side, or else are marked."""
+    """Start a chart of the scores with the field `picked`.
+
+    A row is picked if it lies in a brush on either side or, without a brush, if it is marked.
+    """
     x, y = design.fields
     any_box = " || ".join(f"brush_{side}.{x}" for side in design.sides)
     in_box = " || ".join(
@@ -443,9 +465,7 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
         for channel, field, row in ((alt.X, across, 2 * k), (alt.Y, up, 2 * k + 1))
     )
     dots = (alt.Chart() if design.static else _with_picks(design)).transform_filter(own)
-    dots = dots.mark_point(filled=True, opacity=0.8, strokeWidth=0, invalid=None).encode(
-        x, y, **color_channels(design.legend), **shape_channel(design.shapes)
-    )
+    dots = score_dots(dots, x, y, design.legend, design.shapes)
     zero = layer("axes").mark_rule(color=GRAY, opacity=0.4)
     outlines = layer("ellipses").mark_line(strokeWidth=1.3, opacity=0.85)
     lines = layer("lines").mark_line(color=GRAY, strokeWidth=2, opacity=0.8)
@@ -482,7 +502,7 @@ def _chart(design: _Design, tables: Mapping[str, Any], axis: _AxisValue) -> Any:
 
 @template
 def _spec(design: _Design) -> Any:
-    """The chart with even its axes' titles and limits as data, so a toggle sends only data."""
+    """Build the chart with its axes' titles and limits as data, so a toggle sends only data."""
     names = ("scores", "axes", "ellipses", "lines", "arrows", "names")
     tables = {name: alt.NamedData(name) for name in names}
 
@@ -502,6 +522,7 @@ def _design(color: Color, options: PlotOptions) -> _Design:
 
 
 def _config(n_rows: int, color: Color, options: PlotOptions) -> Spec:
+    """Return the sizes of the plots, their dots and their legends, as Vega-Lite configuration."""
     width, height = options.size.tolist()
     dot = 70 if n_rows < 150 else 45 if n_rows < 400 else 20
     return {
@@ -521,11 +542,12 @@ def _config(n_rows: int, color: Color, options: PlotOptions) -> Spec:
         "point": {"size": dot / 3 if options.small else dot},
         "legend": {"disable": True}
         if options.small
-        else legend_layout(color.legend, options.width - MARGIN, color.shapes),
+        else legend_layout(color, options.width - MARGIN).config,
     }
 
 
 def _caption(drawn: Sequence[Cloud]) -> str:
+    """Say so if the plots show only a sample of the rows."""
     for cloud in drawn:
         if len(cloud.names) < cloud.fitted.n_rows:
             among = " of a larger sample" if cloud.fitted.data.on_dask else ""

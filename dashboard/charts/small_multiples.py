@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from dashboard.charts.colors import Color, Legend, color_channels, legend_layout
+from dashboard.charts.colors import Color, Legend
 from dashboard.charts.figure import (
     GRAY,
     SCORE_LABELS,
@@ -18,36 +18,37 @@ from dashboard.charts.figure import (
     template,
 )
 from dashboard.charts.lettering import lines_of
+from dashboard.charts.score_plots import SMALL_POINTS, score_dots
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import SAME_PICTURE
 from pca_core.comparing.plotted_rows import clouds
 from pca_core.comparing.step_by_step import StepResult, change_in_words, step_results, strongest
 from pca_core.exploring.candidates import Candidate
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.arrays import sample_rows
 
-_POINTS = 300
 # A plot of the strip with its axis and the space beside it, in pixels.
 _STEP_WIDTH = 236
 _HEADING_LENGTH = 30
-_FRAMED: Spec = {"view": {"stroke": GRAY, "strokeWidth": 0.6}, "legend": {"disable": True}}
+_SMALL_PLOT: Spec = {
+    "view": {"stroke": GRAY, "strokeWidth": 0.6},
+    "point": {"size": 22},
+    "legend": {"disable": True},
+}
 
 
-def _dots(chart: Any, legend: Legend | None) -> Any:
-    """PC1 against PC2, without titles."""
+def _small_plot(chart: Any, legend: Legend | None) -> Any:
+    """Plot PC1 against PC2 with few ticks, and without titles, arrows or names."""
     x, y = (
         channel(field).scale(zero=False, nice=False, padding=7).title(None)
         for channel, field in ((alt.X, "PC1:Q"), (alt.Y, "PC2:Q"))
     )
     axis: Spec = SCORE_LABELS | {"tickCount": 3, "labelFontSize": 10, "grid": False}
-    return chart.mark_point(filled=True, size=22, opacity=0.8, strokeWidth=0, invalid=None).encode(
-        x.axis(**axis), y.axis(minExtent=32, **axis), **color_channels(legend)
-    )
+    return score_dots(chart, x.axis(**axis), y.axis(minExtent=32, **axis), legend)
 
 
 @template
 def _strip_spec(legend: Legend | None, side: str, per_row: int) -> Any:
-    dots = _dots(alt.Chart(), legend).encode(tooltip=alt.Tooltip("row:N", title="Row"))
+    dots = _small_plot(alt.Chart(), legend).encode(tooltip=alt.Tooltip("row:N", title="Row"))
     frame = (
         alt.Chart()
         .transform_filter("datum.strongest")
@@ -79,7 +80,7 @@ def strip(side: str, fitted: Fit, color: Color, width: int) -> Figure:
     most = strongest(found)
     parts = []
     for k, result in enumerate(found):
-        (cloud,) = clouds([result.fitted], (0, 1), most=_POINTS)
+        (cloud,) = clouds([result.fitted], (0, 1), most=SMALL_POINTS)
         scores = pd.DataFrame(cloud.scores, columns=["PC1", "PC2"])
         parts.append(
             scores.join(color.of(cloud)).assign(
@@ -89,7 +90,7 @@ def strip(side: str, fitted: Fit, color: Color, width: int) -> Figure:
                 strongest=k == most,
             )
         )
-    spec = configured(_strip_spec(color.legend, side, max(width // _STEP_WIDTH, 1)), _FRAMED)
+    spec = configured(_strip_spec(color.legend, side, max(width // _STEP_WIDTH, 1)), _SMALL_PLOT)
     data = {"scores": pd.concat(parts, ignore_index=True)}
     return Figure(f"{side}, step by step", spec, data, wide=True)
 
@@ -109,27 +110,12 @@ def strips(c: Comparison, color: Color, width: int) -> list[Figure]:
 
 @template
 def _thumbnail_spec(legend: Legend | None) -> Any:
-    return _dots(source("scores"), legend)
+    return _small_plot(source("scores"), legend)
 
 
 def thumbnail(candidate: Candidate, color: Color, axes: tuple[int, int]) -> Figure:
     """The score plot of one recipe that Explore tried."""
     positions, scores = candidate.drawn(axes)
     table = pd.DataFrame(scores, columns=["PC1", "PC2"]).join(color.at(positions))
-    spec = configured(_thumbnail_spec(color.legend), _FRAMED)
+    spec = configured(_thumbnail_spec(color.legend), _SMALL_PLOT)
     return Figure("Score plot", spec, {"scores": table}, 135)
-
-
-@template
-def _legend_spec(legend: Legend) -> Any:
-    dots = source().mark_point(filled=True, size=0).encode(**color_channels(legend))
-    return alt.hconcat(dots.properties(width=1, height=1))
-
-
-def shared_legend(color: Color, width: int) -> Figure | None:
-    """The legend alone, for several plots that have none."""
-    legend = color.legend
-    if legend is None:
-        return None
-    spec = configured(_legend_spec(legend), {"legend": legend_layout(legend, width)})
-    return Figure("Legend", spec, {"rows": color.at(sample_rows(len(color.data.frame), _POINTS))})

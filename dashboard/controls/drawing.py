@@ -20,9 +20,9 @@ def n_components(fits: Mapping[str, Fit]) -> int:
     return min(max((each.most_components for each in fits.values()), default=0), MOST_COMPONENTS)
 
 
-def style(session: Session, name: str, shown: Any) -> dict[str, Any]:
+def style(session: Session, name: str, current: Any) -> dict[str, Any]:
     """Arguments for a control that sets one field of the choices."""
-    return bound(name, shown, lambda value: session.restyle(**{name: value}))
+    return bound(name, current, lambda value: session.restyle(**{name: value}))
 
 
 def axes(session: Session, fits: Mapping[str, Fit], side: str) -> None:

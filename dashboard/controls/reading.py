@@ -46,7 +46,11 @@ _ABOUT_SUBJECT = (
 
 
 def reread(session: Session, file: File, options: ReadOptions, **changes: Any) -> None:
-    """Read with other options. They can give other columns, which the roles may not fit."""
+    """Read the file again with changed options.
+
+    Other options can give other columns. If the roles that the user chose no longer fit them,
+    those roles are dropped, with a notice.
+    """
     changed = replace(options, **changes)
     try:
         session.reread(file, changed)
@@ -71,6 +75,8 @@ def reread(session: Session, file: File, options: ReadOptions, **changes: Any) -
 
 
 def sample_sheet(session: Session, file: File, options: ReadOptions) -> None:
+    """Draw the uploader of a sample sheet, and a button that removes the one in use."""
+
     def join(name: str, content: bytes) -> None:
         reread(session, replace(file, samples=File(name, content)), options)
 
@@ -85,6 +91,7 @@ def sample_sheet(session: Session, file: File, options: ReadOptions) -> None:
 
 
 def family_menu(session: Session, file: File, options: ReadOptions) -> None:
+    """Draw a menu of the file's measures, if it has several for the same samples."""
     origin = session.data.origin
     if len(origin.families) > 1:
         widgets.choose_one(
@@ -100,19 +107,20 @@ def family_menu(session: Session, file: File, options: ReadOptions) -> None:
 
 
 def remedy_buttons(session: Session, file: File, options: ReadOptions) -> None:
+    """Draw a button for each other way of reading that the file suggests."""
     for each in session.data.origin.suggestions:
         change = action(reread, session, file, options, **each.options)
         st.button(each.action, type="primary", on_click=change)
 
 
 def awaits_shape(session: Session) -> bool:
-    """Whether the table looks turned or long, and the visitor has not chosen to keep it so."""
+    """Return whether the table looks transposed or long, and the user has not chosen to keep it."""
     kept = session.settings("compare").get("as_is")
     return bool(session.data.origin.suggestions and session.work.desk.file and not kept)
 
 
 def ask_for_shape(session: Session) -> None:
-    """Draw what stands in place of a verdict, which would be about the wrong rows."""
+    """Ask how to reshape the table. Until then, any verdict would be about the wrong rows."""
     file, options = session.work.desk.file, session.analysis.reading
     assert file
     st.subheader("Compare", anchor=False)
@@ -150,6 +158,7 @@ def column_summary(data: Dataset, names: Sequence[str]) -> pd.DataFrame:
 
 
 def give_role(session: Session, name: str, role: str) -> None:
+    """Read the file again with another role for a column. Raises if it cannot take that role."""
     file = session.work.desk.file
     assert file
     try:
@@ -165,6 +174,7 @@ def give_role(session: Session, name: str, role: str) -> None:
 
 
 def role_editor(session: Session) -> None:
+    """Draw the table of columns, in which their roles can be changed."""
     data = session.data
     file = session.work.desk.file
     # The few labels come first, or thousands of measurements would hide them.
@@ -200,6 +210,7 @@ def role_editor(session: Session) -> None:
 
 
 def subject_menu(session: Session, file: File, options: ReadOptions) -> None:
+    """Draw the menu that chooses the column of subjects, or says that there is none."""
     data = session.data
     found = f"Automatic: {data.subject or 'none found'}" if options.subject is None else "Automatic"
     choices: dict[int | str, str] = {_FOUND: found, _NONE: "None: the rows are independent"}
@@ -217,6 +228,8 @@ def subject_menu(session: Session, file: File, options: ReadOptions) -> None:
 
 
 def second_table_menu(session: Session) -> None:
+    """Draw the menu that gives side B a version of the table that was processed elsewhere."""
+
     def upload(name: str, content: bytes) -> None:
         st.session_state["second menu"] = False
         session.open_second(File(name, content))

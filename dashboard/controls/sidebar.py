@@ -75,7 +75,7 @@ def _shape(session: Session) -> None:
 
     def shape(name: str | None) -> None:
         if name is not None and data.row_labels.is_continuous(name):
-            raise InputError(f"{name} is an amount, and shapes need groups.")
+            raise InputError(f"{name} is continuous, and shapes need groups.")
         session.restyle(shape=name)
 
     names = [

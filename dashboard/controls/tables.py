@@ -39,8 +39,8 @@ def _column(name: object, values: pd.Series, digits: int, is_share: bool) -> Any
         texts = [str(value) for value in values.tolist()]
         return st.column_config.Column(width=_width(name, texts))
     texts = [_as_in_browser(value, digits) for value in values.dropna().tolist()]
-    shown: Any = "percent" if is_share else f"%.{digits}g"
-    return st.column_config.NumberColumn(format=shown, width=_width(name, texts))
+    number_format: Any = "percent" if is_share else f"%.{digits}g"
+    return st.column_config.NumberColumn(format=number_format, width=_width(name, texts))
 
 
 def grid(frame: pd.DataFrame, shares: Sequence[str] = (), digits: int = 4, **options: Any) -> None:

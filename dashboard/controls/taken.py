@@ -1,4 +1,4 @@
-"""Compare's one line on what was taken from the table, and the ways to overrule it."""
+"""Compare's one-line summary of the rows, columns and color in use, and the menu to change them."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -15,6 +15,7 @@ from pca_core.exploring.first_look import notes_on
 from pca_core.exploring.kinds import TableKind, table_kind
 from pca_core.wording import count, listing
 
+# The pixels of the title row that the summary cannot use.
 _TITLE_AND_BUTTONS = 515
 # The page's font is narrower than the one that `text_width` assumes.
 _FONT = 12.5
@@ -27,6 +28,7 @@ _COLUMNS_OF = {
 
 
 def _numeric_labels(data: Dataset) -> list[str]:
+    """List the columns of numbers that were read as labels, and so are not fitted."""
     filled = [name for name in data.labels if name not in data.empty_columns]
     made = [RUNS] if data.guesses.run_length else []
     return [n for n in filled if n not in made and is_number_type(data.frame[n].dtype)]
@@ -37,12 +39,12 @@ def _rows(data: Dataset, fitted: Fit | None) -> str:
     subjects = data.subjects(fitted.rows.positions if fitted else None)
     if subjects is None:
         return rows
-    least = "at least " * data.on_dask
+    least = "at least " if data.on_dask else ""
     return f"{rows} from {least}{count(int(subjects.max()) + 1, 'subject')} ({data.subject})"
 
 
-def _parts(data: Dataset, fitted: Fit | None, color: str | None) -> list[str]:
-    """Say what side A takes, before its steps pick among the columns."""
+def _summary_parts(data: Dataset, fitted: Fit | None, color: str | None) -> list[str]:
+    """Count side A's rows and columns before its steps, and name the column that colors."""
     used = len(fitted.rows.cleaned.columns) if fitted else len(data.features)
     held = _COLUMNS_OF.get(table_kind(data))
     parts = [
@@ -56,7 +58,7 @@ def _parts(data: Dataset, fitted: Fit | None, color: str | None) -> list[str]:
     return parts
 
 
-def _fitting(parts: list[str]) -> str:
+def _joined_to_fit(parts: list[str]) -> str:
     """Join as many parts as have room, in their order. The Change menu has them all."""
     room = layout.width() - (0 if layout.is_narrow() else _TITLE_AND_BUTTONS)
     kept: list[str] = []
@@ -67,10 +69,12 @@ def _fitting(parts: list[str]) -> str:
 
 
 def show(session: Session, fits: Mapping[str, Fit]) -> None:
-    """The line takes the room that is left, so its length moves no control."""
+    """Draw the summary and its menu. It takes the room that is left, so it moves no control."""
     data, choices = session.data, session.choices
-    parts = _parts(data, fits.get("A"), session.color)
-    st.caption(widgets.plain(_fitting(parts)), width="stretch", text_alignment="right", wrap=False)
+    parts = _summary_parts(data, fits.get("A"), session.color)
+    st.caption(
+        widgets.plain(_joined_to_fit(parts)), width="stretch", text_alignment="right", wrap=False
+    )
     with st.popover("Change", type="tertiary", key="taken"):
         notes = list(notes_on(data, choices.a, choices.b))
         if labels := _numeric_labels(data):

@@ -40,13 +40,13 @@ _COPY_STYLE = """button {
 
 
 def plain(text: object) -> str:
-    """Text that Markdown shows as typed. Every user's text goes through here."""
+    """Escape a text so that Markdown shows it as typed. Every user's text goes through here."""
     line = _REWRITTEN.sub("\\g<0>\u2060", " ".join(str(text).split()))
     return re.sub(r"^(\d+)([.)] )", r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 
 def action(function: Callable[..., object], *args: Any, **kwargs: Any) -> Callable[[], None]:
-    """A callback whose InputError becomes a notice."""
+    """Make a callback that calls `function`, and shows its InputError as a notice."""
 
     def run() -> None:
         try:
@@ -168,7 +168,7 @@ def optional_number(
 
 
 def _entries(names: Iterable[Any], chosen: Collection[Any]) -> tuple[list[Any], dict[str, Any]]:
-    """A menu stays short. Beyond it, any name can be typed."""
+    """Return a menu's entries and options. If the names are too many to list, any can be typed."""
     first = list(islice(names, MENU_ENTRIES + 1))
     cut = len(first) > MENU_ENTRIES
     options = {"accept_new_options": True, "placeholder": "Choose, or type any name"} if cut else {}
@@ -197,6 +197,7 @@ def choose_some(
     change: Change,
     **options: Any,
 ) -> None:
+    """Draw a menu in which several of the user's names can be chosen."""
     if len(chosen) > MENU_ENTRIES:
         st.button(
             f"{label}: clear all {len(chosen):,}", key=f"{key} clear", on_click=action(change, [])
@@ -211,11 +212,11 @@ def choose_some(
 
 
 def pick(label: str, key: str, labels: Mapping[Any, str], act: Change) -> None:
-    """A menu of things to do. It shows its label, and is empty again after each choice."""
+    """Draw a menu of actions. It shows its label, and is empty again after each choice."""
     menu(label, key, labels, None, act, placeholder=label, label_visibility="collapsed")
 
 
-_PRESETS = (10, 100, 1000, 2.54, 0.1, 0.01, 0.001)
+_UNIT_FACTORS = (10, 100, 1000, 2.54, 0.1, 0.01, 0.001)
 
 
 def unit_columns(
@@ -249,7 +250,7 @@ def unit_menus(key: str, factors: Mapping[str, float], change: Change) -> None:
         choose_one(
             plain(name),
             f"{key} of {name}",
-            [entry(name, each) for each in _PRESETS],
+            [entry(name, each) for each in _UNIT_FACTORS],
             entry(name, factor),
             partial(set_factor, name),
             accept_new_options=True,
@@ -258,6 +259,7 @@ def unit_menus(key: str, factors: Mapping[str, float], change: Change) -> None:
 
 
 def draw(figure: Figure, titled: bool = True, **options: Any) -> None:
+    """Draw a figure with its title and caption. `options` go to `st.vega_lite_chart`."""
     if titled:
         st.markdown(f"**{plain(figure.title)}**")
     width: Any = "stretch" if figure.height else "content"
@@ -273,6 +275,7 @@ def small(text: str) -> str:
 
 
 def answer(text: str) -> None:
+    """Write a page's main sentence, as a heading."""
     st.markdown(f"##### {plain(text)}", anchors=False)
 
 
@@ -283,6 +286,7 @@ def steady_answer(text: str, lines: int = 3) -> None:
 
 
 def tagged(side: str, text: str) -> str:
+    """Return Markdown for a bold text in the color of side A or B."""
     return f":{SIDE_COLORS[side]}[**{plain(text)}**]"
 
 
@@ -292,7 +296,10 @@ def once(name: str, item: object) -> str:
 
 
 def upload(label: str, key: str, use: Callable[[str, bytes], object], **options: Any) -> None:
-    """Hands on a file's name and content, and is then empty: only the session keeps the file."""
+    """Draw an uploader that passes a file's name and content to `use`.
+
+    The uploader is then empty again, so that only the session keeps the file.
+    """
     state = st.session_state
     used = state.get(f"{key} count", 0)
     widget = f"{key} {used}" if used else key
@@ -347,7 +354,7 @@ def stop_if_unwanted() -> None:
 
 @contextmanager
 def progress(text: str) -> Iterator[Progress]:
-    """A bar that appears once the work takes a while. A click elsewhere stops the work."""
+    """Show a progress bar once the work takes a while. A click elsewhere stops the work."""
     slot = st.empty()
     due = time.monotonic() + 0.6
 

@@ -87,11 +87,14 @@ def show(session: Session) -> None:
 
 def show_preview(session: Session) -> None:
     """One side without and with a fix. Nothing changes until Apply."""
-    shown = session.view.preview
-    if shown is None:
+    previewed = session.view.preview
+    if previewed is None:
         st.switch_page(session.pages["check"])
-    side, finding = shown.side, shown.finding
-    if (shown.fingerprint, shown.recipe) != (session.table(side).fingerprint, session.recipe(side)):
+    side, finding = previewed.side, previewed.finding
+    if (previewed.fingerprint, previewed.recipe) != (
+        session.table(side).fingerprint,
+        session.recipe(side),
+    ):
         session.history.keep_notices()
         st.switch_page(session.pages["check"])
 

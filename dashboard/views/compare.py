@@ -15,7 +15,8 @@ from pca_core.comparing.summary import pairing
 from pca_core.diagnostics import find, worth_showing
 from pca_core.inference.separation import Separation, axes_in_words, further
 from pca_core.narrating.caution import caution
-from pca_core.narrating.verdict import Verdict, caption, verdict
+from pca_core.narrating.verdict import Verdict, caption
+from pca_core.narrating.verdict import verdict as verdict_of
 from pca_core.steps.changes import changes_between
 from pca_core.wording import count, listing
 
@@ -26,12 +27,12 @@ _TWO_LINES = 48
 _CAUTION_PIXELS = 42
 
 
-def _other_axes(session: Session, side: str, shown: Separation | None) -> None:
+def _other_axes(session: Session, side: str, separation: Separation | None) -> None:
     """Offer other axes, if those show the color more clearly than these."""
-    if shown and (other := shown.elsewhere):
+    if separation and (other := separation.elsewhere):
         st.button(
             f"Clearer on {axes_in_words(other.components)}",
-            help=widgets.plain(f"{further(shown)} Click to show those."),
+            help=widgets.plain(f"{further(separation)} Click to show those."),
             icon=":material/lightbulb:",
             key=f"{side} other axes",
             type="tertiary",
@@ -61,7 +62,7 @@ def _toolbar(session: Session, fits: dict[str, Fit]) -> None:
     sides.pin_button(differing or "No difference", session.pin)
 
 
-def _controls(session: Session, side: str, shown: Separation | None) -> None:
+def _controls(session: Session, side: str, separation: Separation | None) -> None:
     standardize = partial(session.standardize, side)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         on = session.recipe(side).scale == "standard"
@@ -78,7 +79,7 @@ def _controls(session: Session, side: str, shown: Separation | None) -> None:
         )
         if side == "B" and session.work.desk.file is not None:
             reading.second_table_menu(session)
-        _other_axes(session, side, shown)
+        _other_axes(session, side, separation)
 
 
 def _open_findings(session: Session, side: str) -> None:
@@ -86,13 +87,13 @@ def _open_findings(session: Session, side: str) -> None:
     session.go("check")
 
 
-def _caution(session: Session, fits: dict[str, Fit], said: Verdict | None) -> None:
+def _caution(session: Session, fits: dict[str, Fit], verdict: Verdict | None) -> None:
     """Write what is most likely to mislead, with its fix, and the way to each side's findings."""
     findings = {}
     for side, fitted in fits.items():
         with widgets.progress("Checking the data") as report:
             findings[side] = find(fitted.data, fitted.recipe, report)
-    if said and (unpaired := pairing(said.facts)):
+    if verdict and (unpaired := pairing(verdict.facts)):
         st.markdown(f":orange[:material/warning:] {widgets.plain(unpaired[0])}")
     elif found := caution(fits, findings, session.color, session.choices.axes):
         st.markdown(f":orange[:material/warning:] {widgets.plain(found.sentence)}", width="content")
@@ -124,11 +125,11 @@ def show(session: Session) -> None:
     view, axes = session.view, session.choices.axes
     both = session.sides
     fits, comparison = both.fits, both.comparison
-    said = verdict(comparison, session.color, axes) if comparison else None
+    verdict = verdict_of(comparison, session.color, axes) if comparison else None
     color = sides.color_of(session)
 
     def above(side: str) -> None:
-        _controls(session, side, said.sides.get(side) if said else None)
+        _controls(session, side, verdict.sides.get(side) if verdict else None)
         with layout.steady_row(_TWO_LINES, vertical_alignment="center", gap="xxsmall"):
             with st.container():
                 if side in fits:
@@ -151,7 +152,7 @@ def show(session: Session) -> None:
                 st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
                 taken.show(session, fits)
                 _toolbar(session, fits)
-            widgets.steady_answer(said.headline if said else sides.ONE_SIDED, lines=2)
+            widgets.steady_answer(verdict.headline if verdict else sides.ONE_SIDED, lines=2)
             with layout.steady_row(_CAUTION_PIXELS, gap=None):
                 # The checks take a while on a large table, so this row is filled last.
                 late = st.container(horizontal=True, vertical_alignment="center", gap="small")
@@ -167,6 +168,6 @@ def show(session: Session) -> None:
         if matched := session.table("B").pairing.matched:
             st.markdown(widgets.small(" ".join(matched)))
     with late:
-        _caution(session, fits, said)
-    if comparison and said:
-        details.show(session, comparison, said)
+        _caution(session, fits, verdict)
+    if comparison and verdict:
+        details.show(session, comparison, verdict)

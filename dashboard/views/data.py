@@ -112,7 +112,7 @@ def _preview(session: Session) -> None:
         f"{count(len(data.features), 'measurement')}.{labels}"
     )
     offered = {each.note for each in data.origin.suggestions}
-    said = [note for note in reading_notes(data) if note not in offered]
+    read_notes = [note for note in reading_notes(data) if note not in offered]
     preview, notes = layout.halves() if layout.is_narrow() else st.columns([2, 1], gap="medium")
     with preview:
         if session.reading and not session.refused:
@@ -120,10 +120,10 @@ def _preview(session: Session) -> None:
         role_editor(session)
         if session.reading and not session.refused:
             subject_menu(session, *session.reading)
-    with notes.container(height=400 if len(said) > 8 else "content", key="scrolls"):
+    with notes.container(height=400 if len(read_notes) > 8 else "content", key="scrolls"):
         st.markdown("**What reading skipped or changed**")
         about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
-        st.markdown("\n".join(f"- {plain(note)}" for note in said) or "Nothing.")
+        st.markdown("\n".join(f"- {plain(note)}" for note in read_notes) or "Nothing.")
         st.caption(plain(" ".join(about)))
         if data.numbers.n_missing.any() and not session.choices.a.fills_missing:
             fills = {key: capitalized(text) for key, text in MISSING.items() if key != "drop"}

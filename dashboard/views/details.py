@@ -26,13 +26,13 @@ def _each_side(c: Comparison, view: Callable[[str, Fit], None]) -> None:
             view(side, fitted)
 
 
-def _figures(c: Comparison, said: Verdict) -> None:
+def _figures(c: Comparison, verdict: Verdict) -> None:
     for side, fitted in (("A", c.a), ("B", c.b)):
-        about_color = shown.summary if (shown := said.sides.get(side)) else ""
+        about_color = separation.summary if (separation := verdict.sides.get(side)) else ""
         st.markdown(f"{tagged(side, side)}: {plain(fitted.summary)} {plain(about_color)}")
     with widgets.progress("Resampling") as report:
         floor = noise_floor({"A": c.a, "B": c.b}, report)
-    st.markdown(plain(with_limit(said.facts, floor)))
+    st.markdown(plain(with_limit(verdict.facts, floor)))
 
     def trail(side: str, fitted: Fit) -> None:
         steps = (
@@ -133,7 +133,7 @@ def _weights(session: Session, c: Comparison) -> str:
     return chosen
 
 
-def show(session: Session, c: Comparison, said: Verdict) -> None:
+def show(session: Session, c: Comparison, verdict: Verdict) -> None:
     color = sides.color_of(session)
     for figure in (*strips(c, color, layout.width()), *charts.spectra(c, color, layout.width())):
         draw(figure)
@@ -143,7 +143,7 @@ def show(session: Session, c: Comparison, said: Verdict) -> None:
     with details:
         chosen = _weights(session, c)
         views = {
-            "Figures": partial(_figures, c, said),
+            "Figures": partial(_figures, c, verdict),
             "A's components and B's": partial(_map, c),
             "What they track": partial(_each_side, c, _tracked),
             "Rows that moved": partial(_moved, session, c, chosen),

@@ -5,9 +5,9 @@ from itertools import chain
 
 import streamlit as st
 
-from dashboard.charts.colors import Color
+from dashboard.charts.colors import Color, shared_legend
 from dashboard.charts.inference_plots import specification_curve
-from dashboard.charts.small_multiples import shared_legend, thumbnail
+from dashboard.charts.small_multiples import thumbnail
 from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, bound, draw, plain
 from dashboard.session.state import Session
@@ -84,12 +84,12 @@ def _use_buttons(session: Session, found: Search, k: int, key: str) -> None:
 
 
 def _curve(session: Session, found: Search) -> None:
-    def choose(place: int) -> None:
-        session.adjust(PAGE, chosen=place)
+    def choose(position: int) -> None:
+        session.adjust(PAGE, chosen=position)
 
     def clicked() -> None:
         for point in st.session_state["explore curve"]["selection"]["recipe"]:
-            choose(point["place"])
+            choose(point["position"])
 
     chosen = session.settings(PAGE).get("chosen")
     if type(chosen) is not int or chosen not in found.order:
@@ -104,9 +104,9 @@ def _curve(session: Session, found: Search) -> None:
         widgets.menu(
             "Recipe", "explore chosen", names, chosen, choose, label_visibility="collapsed"
         )
-        shown = found.shown[chosen]
+        separation = found.shown[chosen]
         candidate = found.candidates[chosen]
-        color = Color(found.data, shown.by.name, recipes=(found.candidates[0].recipe,))
+        color = Color(found.data, separation.by.name, recipes=(found.candidates[0].recipe,))
         draw(thumbnail(candidate, color, found.axes(chosen)), titled=False)
         about = exploration.about_candidate(found, chosen)
         st.markdown(widgets.small(f"{candidate.recipe.describe()}. {about}"))

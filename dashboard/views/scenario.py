@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard.charts.colors import shared_legend
 from dashboard.charts.comparison_figures import (
     ScenarioData,
     exhibit_figure,
@@ -14,7 +15,6 @@ from dashboard.charts.comparison_figures import (
     scenario_data,
 )
 from dashboard.charts.score_plots import SMALL_POINTS, score_plots
-from dashboard.charts.small_multiples import shared_legend
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import bound, draw, plain, tagged
 from dashboard.session.state import Session
@@ -210,6 +210,8 @@ def show_overview(session: Session) -> None:
                     _card(session, key, on, standardized)
         if legend := shared_legend(on.color, layout.width()):
             draw(legend, titled=False)
-        sampled = "Each plot shows a fixed sample of the rows." * (on.table.n_rows > SMALL_POINTS)
+        sampled = (
+            "Each plot shows a fixed sample of the rows." if on.table.n_rows > SMALL_POINTS else ""
+        )
         if notes := f"{on.note} {sampled}".strip():
             st.caption(plain(notes))
