@@ -102,7 +102,9 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
         caption += (
             f" Diamonds: the same for {found.hidden[0].by.name}; a triangle is 0 by construction."
         )
-    chance = pd.DataFrame({"share": [found.chance or 0], "text": f"Chance: {found.chance:.2f}"})
+    chance = pd.DataFrame(
+        {"share": [found.critical_value or 0], "text": f"Chance: {found.critical_value:.2f}"}
+    )
     return Figure(
         "Every recipe, clearest first",
         _curve_spec(width - _NAMES_WIDTH - 70, statistic(first)),

@@ -130,12 +130,12 @@ def _in_common(found: Search, clear: Collection[int]) -> str:
 
 def _luck(found: Search) -> str:
     """Name what the shuffles stand for: they keep a tie to the column to hide."""
-    return f"{found.tie.removed} or chance" if found.tie else "chance"
+    return f"{found.confounding.removed} or chance" if found.confounding else "chance"
 
 
 def _by_fill(found: Search) -> list[int]:
     """List the candidates that beat chance only with their filled cells."""
-    return [k for k in found.order if found.shown[k].without_fill and found.beats_chance(k)]
+    return [k for k in found.order if found.shown[k].without_fill and found.is_significant(k)]
 
 
 def _fill_clause(found: Search, filled: Sequence[int]) -> str:
@@ -152,8 +152,10 @@ def _verdict(found: Search) -> str:
     if all(shown.circular for shown in found.shown):
         recoding = f"{listing(first.given, 2)}, a recoding of {first.by.name}"
         return f"no recipe is evidence while the fit uses {recoding}"
-    if not grades and found.tie:
-        return f"no recipe can tell {first.by.name} from {found.tie.removed}: the two are tied"
+    if not grades and found.confounding:
+        return (
+            f"no recipe can tell {first.by.name} from {found.confounding.removed}: the two are tied"
+        )
     if not grades and first.predictor.design.has_subjects:
         # Where only some recipes remove the subjects' effect, those know how many pairs there are.
         few = too_few_in_words(max(found.shown, key=lambda shown: shown.design.removed))
@@ -173,7 +175,7 @@ def _verdict(found: Search) -> str:
         clearest = max((found.shown[k] for k in best), key=lambda shown: shown.figure)
         return f"{claim} in the best of {recipes}{_figure(clearest, '')}"
     claim += f" in all {recipes}" if len(best) == total else f" in {len(best)} of {recipes}"
-    if not any(map(found.beats_chance, best)):
+    if not any(map(found.is_significant, best)):
         return f"{claim}, but {_luck(found)} could do that"
     if len(best) < total:
         return claim + _in_common(found, best)
@@ -204,7 +206,7 @@ def search_headline(found: Search) -> str:
 
 
 def _about_tie(found: Search) -> str:
-    tie = found.tie
+    tie = found.confounding
     if tie is None:
         return ""
     outcome = (
@@ -225,7 +227,9 @@ def _about_fill(found: Search) -> str:
     clause = _fill_clause(found, filled)
     lead = "" if clause == _verdict(found) else f"{capitalized(clause)}. "
     name = found.shown[0].by.name
-    return f"{lead}The share of gaps goes with {name}, and the complete columns show less."
+    return (
+        f"{lead}The share of missing values goes with {name}, and the complete columns show less."
+    )
 
 
 def _about_further(found: Search) -> str:
@@ -280,7 +284,7 @@ def about_candidate(found: Search, k: int) -> str:
     """Give Compare's caption for a candidate's plot, and what the search takes away from it."""
     plotted = found.plotted(k)
     sentences = [f"On {axes_in_words(plotted.components)}: {caption(plotted)}"]
-    if plotted.grade and plotted.beats_chance and not found.beats_chance(k):
+    if plotted.grade and plotted.beats_chance and not found.is_significant(k):
         sentences.append(f"With so many recipes tried, {_luck(found)} could do that.")
     if found.candidates[k].by_totals:
         sentences.append("PC1 follows the rows' totals.")
@@ -303,16 +307,16 @@ def _against_chance(found: Search) -> list[str]:
         f"On {axes_in_words(_components(found))}, {statistic(first)} "
         f"{_span([shown.share for shown in found.shown])}."
     ]
-    if not found.too_few:
+    if not found.cannot_reject:
         within = f" among rows alike in {found.hidden[0].by.name}" if found.hidden else ""
-        beating = sum(map(found.beats_chance, found.order))
+        beating = sum(map(found.is_significant, found.order))
         sentences.append(
             f"With {first.by.name} shuffled{within}, the best of these recipes reaches "
-            f"{found.chance:.2f} by chance, and {beating or 'none'} "
+            f"{found.critical_value:.2f} by chance, and {beating or 'none'} "
             f"{'exceeds' if beating <= 1 else 'exceed'} that."
         )
-    if found.shuffles and not found.too_few:
-        sentences.append(found.shuffles)
+    if found.scheme and not found.cannot_reject:
+        sentences.append(found.scheme)
     if accuracies := [shown.accuracy for shown in found.shown if shown.accuracy is not None]:
         sentences.append(
             f"The {left_out(first)} accuracy, a mean over the groups, "
@@ -397,7 +401,7 @@ def explore(
 ) -> Exploration:
     """Try the recipes that suit this kind of table, each with the rows and columns of `base`.
 
-    Gaps are treated as in `base`, but filled if they would drop half of the rows. A few recipes
+    Missing values are treated as in `base`, but filled if half of the rows have one. A few recipes
     try other fills, and the complete columns alone.
 
     `show` is the label or amount that the leading components should show, and `hide` one that they
@@ -413,7 +417,7 @@ def explore(
     found = search(data, base, shown, hidden, size, SEED.checked(seed, "seed"))
     return Exploration(
         table=_table(found),
-        chance=found.chance,
+        chance=found.critical_value,
         suggestion=None if found.suggested is None else found.candidates[found.suggested].recipe,
         summary=" ".join([search_headline(found), *advice(found), *details(found)]),
     )

@@ -20,15 +20,18 @@ from pca_core.wording import count, listing, percent
 
 _CELLS_SEEN = 2_000_000
 _FEWEST_SEEN = 100
-# The shares of the rows whose loss needs no thought, and that may be lost at most.
-_FEW_ROWS = 0.02
+# How a table opens when it has missing values. These limits are conventions, which prefer
+# dropping a little to imputing much. A loss of this share of the rows needs no remedy.
+_NEGLIGIBLE_LOSS = 0.02
+# At most this share of the rows is dropped, and at most this share of the cells is filled.
 _MOST_LOST = 0.15
 _MOST_FILLED = 0.09
-# Complete columns are plenty from the first number on if they are a fifth of all, else the second.
-_PLENTY = (30, 500)
-# Limits on a column's share of gaps, from the one that keeps most columns.
+# The complete columns suffice if they are a fifth of all. That number is kept within these bounds.
+_ENOUGH_COMPLETE = (30, 500)
+# The values of `max_missing` to try, starting with the one that keeps the most columns.
 _LIMITS = (0.5, 0.3, 0.2, 0.1, 0.0)
-_FEWEST_ROWS = 3
+# Fewer rows have no second component.
+_FEWEST_COMPLETE_ROWS = 3
 # These examples were made to show a particular step.
 _LESSONS = {
     "wine-faults": (STANDARDIZED, DEFAULT),
@@ -56,19 +59,19 @@ class FirstLook:
     notes: tuple[str, ...]
 
 
-def _limit_and_fill(gaps: Array, shares: Array) -> tuple[float, bool]:
-    """Choose the largest share of gaps that a column may have, and whether to fill the rest.
+def _limit_and_fill(missing: Array, shares: Array) -> tuple[float, bool]:
+    """Choose the largest share of missing values that a column may have, and whether to fill.
 
-    `gaps` flags the empty cells of some rows, and `shares` has each column's share of them.
+    `missing` flags the empty cells of some rows, and `shares` has each column's share of them.
     """
 
     def lost(limit: float) -> float:
-        return float(gaps[:, shares <= limit].any(axis=1).mean())
+        return float(missing[:, shares <= limit].any(axis=1).mean())
 
     complete = np.sum(shares == 0)
-    if lost(1) <= _FEW_ROWS:
+    if lost(1) <= _NEGLIGIBLE_LOSS:
         return 1, False
-    if complete >= np.clip(len(shares) / 5, *_PLENTY):
+    if complete >= np.clip(len(shares) / 5, *_ENOUGH_COMPLETE):
         return 0, False
     limits = [limit for limit in _LIMITS if np.sum(shares <= limit) >= 2]
     for limit in limits:
@@ -76,46 +79,47 @@ def _limit_and_fill(gaps: Array, shares: Array) -> tuple[float, bool]:
             return limit, False
         if shares[shares <= limit].mean() <= _MOST_FILLED:
             return limit, True
-    # Gaps are everywhere, so keep as many measured cells as complete rows can hold.
+    # Values are missing everywhere, so choose the limit that leaves the largest complete table.
     limits = [
         limit
         for limit in np.unique(np.ceil(shares * 10) / 10).tolist()
-        if np.sum(shares <= limit) >= 2 and (1 - lost(limit)) * len(gaps) >= _FEWEST_ROWS
+        if np.sum(shares <= limit) >= 2
+        and (1 - lost(limit)) * len(missing) >= _FEWEST_COMPLETE_ROWS
     ]
     if not limits:
         return 1, True
     return max(limits, key=lambda limit: (1 - lost(limit)) * np.sum(shares <= limit)), False
 
 
-def _treating_gaps(data: Dataset, recipe: Recipe) -> tuple[Recipe, list[str]]:
-    """Give the recipe a way with gaps that invents as little as it can."""
+def _treating_missing(data: Dataset, recipe: Recipe) -> tuple[Recipe, list[str]]:
+    """Give the recipe a treatment of missing values that imputes little, and describe it."""
     used = np.flatnonzero([name not in recipe.exclude_columns for name in data.features])
     shares = data.numbers.n_missing[used] / data.n_rows
     if not (shares.any() or recipe.missing_codes):
         return recipe, []
     rows = sample_rows(len(data.frame), max(_CELLS_SEEN // len(used), _FEWEST_SEEN))
     values = data.numbers.read(rows, used)
-    gaps = np.isnan(values)
+    missing = np.isnan(values)
     if recipe.missing_codes:
-        gaps |= values == 0
-        shares = gaps.mean(axis=0)
-    limit, fills = _limit_and_fill(gaps, shares)
+        missing |= values == 0
+        shares = missing.mean(axis=0)
+    limit, fills = _limit_and_fill(missing, shares)
     kept = shares <= limit
     notes = []
     if aside := [data.features[j] for j in used[~kept]]:
         recipe = recipe.replace(max_missing=limit)
-        why = f"being more than {limit:.0%} empty" if limit else "having gaps"
+        why = f"being more than {limit:.0%} empty" if limit else "having missing values"
         notes.append(
             f"Both sides leave out {count(len(aside), 'column')} for {why}: {listing(aside)}."
         )
     if fills:
         recipe = recipe.replace(missing="mean" if data.on_dask else "median")
         notes.append(
-            f"Both sides fill the gaps, {percent(shares[kept].mean())} of the cells, with each "
-            f"column's {recipe.missing}."
+            f"Both sides fill the missing values, {percent(shares[kept].mean())} of the cells, "
+            f"with each column's {recipe.missing}."
         )
     elif shares[kept].any():
-        notes.append("Both sides drop the rows that have a gap in a fitted column.")
+        notes.append("Both sides drop the rows that have a missing value in a fitted column.")
     return recipe, notes
 
 
@@ -140,15 +144,17 @@ def _first_look(data: Dataset) -> FirstLook:
             notes.append(f"Both sides leave out what is no part of a spectrum: {listing(beside)}.")
     if kind is TableKind.INTENSITIES and zeros_stand_for_missing(some_cells(data)):
         a = a.replace(missing_codes=[0])
-        notes.append("The zeros lie far below all other values, so both sides read them as gaps.")
-    a, on_gaps = _treating_gaps(data, a)
+        notes.append(
+            "The zeros lie far below all other values, so both sides read them as missing."
+        )
+    a, on_missing = _treating_missing(data, a)
     usual = (with_steps(a, steps) for steps in opening_steps(data))
     b = next((recipe for recipe in usual if _can_fit(data, recipe)), a.replace(scale="standard"))
     if kind is not TableKind.MIXED:
         steps = [step.describe() for step in b.pipeline if not step.fills_missing]
         does = f"takes these steps: {', then '.join(steps)}" if steps else "is standardized"
         notes.insert(0, f"The table looks like {kind.value}. B {does}.")
-    return FirstLook(a, b, color, (*notes, *on_gaps))
+    return FirstLook(a, b, color, (*notes, *on_missing))
 
 
 def first_look(data: Any) -> FirstLook:

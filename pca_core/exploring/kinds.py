@@ -1,4 +1,8 @@
-"""What kind of table this is, and whether its PC1 only says how large each row is."""
+"""What kind of table this is, and whether its PC1 only says how large each row is.
+
+The thresholds are conventions, with no statistical theory behind them. They ask for positive
+evidence, because standardizing is a safe default and another field's normalization is not.
+"""
 
 import re
 from collections import Counter
@@ -23,13 +27,14 @@ from pca_core.steps.counts import mostly_fractional
 from pca_core.steps.order import log_before_totals
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 
-# PC1 follows the totals above this R², if chance would reach it this rarely.
-_MOSTLY = 0.5
-_BY_CHANCE = 0.01
-_FEWEST_ROWS = 4
+# PC1 follows the totals above this R², if that is significant at this level.
+_TOTALS_R2 = 0.5
+_TOTALS_ALPHA = 0.01
+_FEWEST_TOTALS = 4
 _MOST_CELLS = 2_000_000
 _FEWEST_SAMPLED = 1_000
-_DOZENS = 30
+# Counts, intensities and spectra have at least this many columns.
+_FEWEST_ALIKE_COLUMNS = 30
 # No table of mixed measurements is this wide, whatever its columns are called.
 _VERY_WIDE = 200
 _NAMED_ALIKE = 0.8
@@ -37,7 +42,7 @@ _NAMED_ALIKE = 0.8
 _LARGE_COUNT = 30
 # Of estimated counts, at least this share is whole, among the small and among the large.
 _OFTEN_WHOLE = 1 / 3
-# Among amounts, the 99th percentile is this many times the median. Among pixels it is not.
+# Among abundances, the 99th percentile is this many times the median. Among pixels it is not.
 _LONG_TAIL = 5
 # On a log scale: the most that the levels of columns in one unit spread, and the most that their
 # spreads differ by.
@@ -46,47 +51,49 @@ _SPREADS_RATIO = 3
 _MANY_VALUES = 20
 _YEARS = (1750, 2110)
 # In a spectrum, the typical correlation of neighboring columns reaches this.
-_NEIGHBORLY = 0.8
+_NEIGHBOR_CORRELATION = 0.8
 _CELLS_SEEN = 500_000
 _COLUMNS_SEEN = 2_000
 _FIRST_ROWS = 20_000
 # All but a thousandth of the intensities reach this, where counts go down to 1.
 _LEAST_INTENSITY = 100
-_MANY_ANALYTES = 30
+# Zeros are judged only if they occur in this many columns, of a table with this many rows.
 _FEWEST_ZEROS = 3
 
 
 @dataclass(frozen=True)
 class TotalsCorrelation:
-    """PC1's R² on the rows' totals as read, or where `logged` on their logarithms."""
+    """The R² of PC1 on the row totals as read or, if `logged`, on their logarithms."""
 
     r2: float
     logged: bool
 
 
 def is_normalized(pipeline: Sequence[Step]) -> bool:
-    """Whether a step evens out the rows' sizes, in a place where it can."""
+    """Return whether a step normalizes the rows, and does not divide logarithms to do so."""
     if log_before_totals(pipeline):
         return False
     return any(step.normalizes_rows for step in pipeline)
 
 
 @cached(16)
-def _measure(fitted: Fit) -> TotalsCorrelation | None:
+def _totals_correlation(fitted: Fit) -> TotalsCorrelation | None:
     rows = fitted.rows
     some = sample_rows(
         len(rows.positions), max(_MOST_CELLS // len(rows.cleaned.columns), _FEWEST_SAMPLED)
     )
-    if len(some) < _FEWEST_ROWS:
+    if len(some) < _FEWEST_TOTALS:
         return None
     totals = rows.complete(rows.positions[some]).sum(axis=1)
     if np.ptp(totals) <= ROUNDING * len(rows.cleaned.columns) * np.abs(totals).max():
         return None
     scores = fitted.score_array(1, some)
-    chance = design_of(rows).take(some).predictor(totals, are_groups=False).chance_r2(_BY_CHANCE)
+    critical = (
+        design_of(rows).take(some).predictor(totals, are_groups=False).chance_r2(_TOTALS_ALPHA)
+    )
     for logged in (False, True) if totals.min() > 0 else (False,):
         r2 = float(by_amount(scores, np.log(totals) if logged else totals)[0])
-        if r2 > max(_MOSTLY, chance):
+        if r2 > max(_TOTALS_R2, critical):
             return TotalsCorrelation(min(r2, 1.0), logged)
     return None
 
@@ -98,7 +105,7 @@ def following_totals(fitted: Fit) -> TotalsCorrelation | None:
     """
     if is_normalized(fitted.recipe.pipeline) or fitted.rows.previous is not None:
         return None
-    return _measure(fitted)
+    return _totals_correlation(fitted)
 
 
 class TableKind(Enum):
@@ -113,7 +120,7 @@ class TableKind(Enum):
 class TableFacts:
     """The table's kind, and the facts about a recipe's rows and columns that limit its steps.
 
-    `low` is their smallest value.
+    `low` is their smallest value. `drifts` says that the rows are in time order and autocorrelated.
     """
 
     kind: TableKind
@@ -126,9 +133,9 @@ class TableFacts:
 def zeros_stand_for_missing(values: Array) -> bool:
     """Whether these are intensities, in which 0 lies orders of magnitude below any real value.
 
-    Counts go down to 1. Rescaled counts and rounded amounts repeat their smallest values.
+    Counts go down to 1. Rescaled counts and rounded concentrations repeat their smallest values.
     """
-    if min(values.shape) < _FEWEST_ZEROS or max(values.shape) < _MANY_ANALYTES:
+    if min(values.shape) < _FEWEST_ZEROS or max(values.shape) < _FEWEST_ALIKE_COLUMNS:
         return False
     if np.any(values < 0) or np.any(values == 0, axis=0).sum() < _FEWEST_ZEROS:
         return False
@@ -148,13 +155,16 @@ def some_cells(data: Dataset) -> Array:
 def _are_spectra(data: Dataset) -> bool:
     """Whether the columns lie along an axis other than years, and neighbors move together."""
     axis = data.axis
-    if len(axis) < _DOZENS or _YEARS[0] <= min(axis.values()) <= max(axis.values()) <= _YEARS[1]:
+    if (
+        len(axis) < _FEWEST_ALIKE_COLUMNS
+        or _YEARS[0] <= min(axis.values()) <= max(axis.values()) <= _YEARS[1]
+    ):
         return False
-    places = np.array([data.numbers.position[name] for name in axis])
-    values = data.numbers.read(sample_rows(len(data.frame), _CELLS_SEEN // len(axis) + 20), places)
+    indices = np.array([data.numbers.position[name] for name in axis])
+    values = data.numbers.read(sample_rows(len(data.frame), _CELLS_SEEN // len(axis) + 20), indices)
     values = values[:, ~np.isnan(values).all(axis=0)]
     z = unit_columns(np.nan_to_num(values - np.nanmean(values, axis=0)))
-    return bool(np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _NEIGHBORLY)
+    return bool(np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _NEIGHBOR_CORRELATION)
 
 
 def _are_named_alike(names: Sequence[str]) -> bool:
@@ -163,7 +173,7 @@ def _are_named_alike(names: Sequence[str]) -> bool:
     return max(stems.values()) >= _NAMED_ALIKE * stems.total()
 
 
-def _are_amounts(values: Array) -> bool:
+def _are_abundances(values: Array) -> bool:
     """Whether no value is negative, and the others have a long tail with no ceiling."""
     positive = values[values > 0]
     if np.any(values < 0) or not len(positive):
@@ -186,7 +196,7 @@ def _are_often_whole(positive: Array) -> bool:
 
 
 def _are_counts(values: Array, names: Sequence[str]) -> bool:
-    """Whether amounts count many things of one sort.
+    """Whether abundances count many things of one sort.
 
     A sparse table may count words or potsherds, so it needs names in a pattern, or more columns.
     """
@@ -196,11 +206,11 @@ def _are_counts(values: Array, names: Sequence[str]) -> bool:
 
 
 def _are_intensities(values: Array, names: Sequence[str]) -> bool:
-    """Whether amounts are continuous in nearly every column, and seem to share a unit."""
+    """Whether abundances are continuous in nearly every column, and seem to share a unit."""
     logs = np.log(np.where(values > 0, values, np.nan))
     seen = np.sum(~np.isnan(logs), axis=0)
     logs, seen = logs[:, seen > 1], seen[seen > 1]
-    if len(seen) < _DOZENS:
+    if len(seen) < _FEWEST_ALIKE_COLUMNS:
         return False
     distinct = 1 + np.sum(np.diff(np.sort(logs, axis=0), axis=0) > 0, axis=0)
     if np.mean(distinct > np.minimum(seen / 2, _MANY_VALUES)) < 0.9:
@@ -232,7 +242,9 @@ def table_kind(data: Dataset) -> TableKind:
         return TableKind.SPECTRA
     if _is_series(data):
         return TableKind.SERIES
-    if len(data.features) < _DOZENS or not _are_amounts(values := some_cells(data)):
+    if len(data.features) < _FEWEST_ALIKE_COLUMNS or not _are_abundances(
+        values := some_cells(data)
+    ):
         return TableKind.MIXED
     positive = values[values > 0]
     if positive.min() <= 2:
@@ -245,7 +257,7 @@ def table_kind(data: Dataset) -> TableKind:
 
 
 @cached(8)
-def _judge(data: Dataset, recipe: Recipe) -> TableFacts:
+def _table_facts(data: Dataset, recipe: Recipe) -> TableFacts:
     fitted = Fit.of(data, recipe.replace(scale="standard"))
     low = float(fitted.rows.moments.low.min())
     drifts = has_clock(data, fitted.rows.positions) and bool(drifting_columns(fitted))
@@ -253,12 +265,14 @@ def _judge(data: Dataset, recipe: Recipe) -> TableFacts:
 
 
 def table_facts(data: Dataset, recipe: Recipe) -> TableFacts:
-    return _judge(data, cleaning(recipe))
+    return _table_facts(data, cleaning(recipe))
 
 
 def row_total_artifact(fitted: Fit) -> TotalsCorrelation | None:
-    """How closely PC1 follows the rows' totals, in a table where those are an accident of
-    measuring."""
+    """Return how closely PC1 follows the row totals, if it does and those are an artifact.
+
+    They are in counts, intensities and spectra: sequencing depth, dilution and scatter.
+    """
     if table_kind(fitted.data) in (TableKind.COUNTS, TableKind.INTENSITIES, TableKind.SPECTRA):
         return following_totals(fitted)
     return None

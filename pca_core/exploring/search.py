@@ -40,7 +40,7 @@ from pca_core.steps.recipe import Recipe, cleaning, with_fill, with_pipeline, wi
 
 # A longer table is explored on a sample of its rows.
 _MOST_ROWS = 10_000
-# An amount to hide is cut into strata of this many neighboring rows.
+# A continuous column to hide is cut into strata of this many neighboring rows.
 _STRATUM = 4
 # A simpler recipe is preferred if its share comes this near to the best.
 NEAR_BEST = 0.03
@@ -48,12 +48,29 @@ NEAR_BEST = 0.03
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """The candidates on `data`, which is the table or a sample of `n_rows` of its rows.
+    """The recipes that Explore fitted, and how well each shows the column in question.
 
-    With a column to show, `shown` has an entry for each candidate, and `chance` is the 95th
-    percentile of the best share over all of them; `too_few` says that nothing could exceed it.
-    `skipped` gives the reasons why other recipes were left out. `sides` has what the user's own
-    plots show, and `tie` the confounding of the columns to show and to hide.
+    Attributes
+    ----------
+    data, n_rows
+        The table or a sample of it, and the number of rows in the whole table.
+    skipped
+        The reasons why other recipes were left out.
+    shown, hidden
+        Each candidate's separation by the column to show, and by the one to hide. Empty without
+        such a column.
+    critical_value
+        The 95th percentile, under permutation, of the best share over all candidates.
+    cannot_reject
+        Whether the permutations are too few for any share to exceed the critical value.
+    sides
+        The separation in the user's own plots.
+    confounding
+        How far the columns to show and to hide are confounded.
+    untested
+        The candidates that removed the subjects' effect, where permutations cross subjects.
+    scheme
+        How the permutations respected the subjects, as a sentence.
     """
 
     data: Dataset
@@ -62,14 +79,12 @@ class Search:
     skipped: list[str]
     shown: list[Separation]
     hidden: list[Separation]
-    chance: float | None
-    too_few: bool
+    critical_value: float | None
+    cannot_reject: bool
     sides: list[Separation]
-    tie: Confounding | None
-    # The candidates that removed the subjects' effect, where the shuffles had to cross subjects.
-    untested: frozenset[int] = frozenset()
-    # How the shuffles respected the subjects, as a sentence.
-    shuffles: str = ""
+    confounding: Confounding | None
+    untested: frozenset[int]
+    scheme: str
 
     @cached_property
     def _grouping(self) -> tuple[Array, list[list[int]]]:
@@ -92,29 +107,31 @@ class Search:
             return [k for group in self.pictures for k in group]
         return sorted(range(len(self.candidates)), key=lambda k: -round(self.shown[k].share, 12))
 
-    def beats_chance(self, k: int) -> bool:
-        if self.chance is None or self.too_few or k in self.untested:
+    def is_significant(self, k: int) -> bool:
+        if self.critical_value is None or self.cannot_reject or k in self.untested:
             return False
-        return self.shown[k].share > self.chance + TIE
+        return self.shown[k].share > self.critical_value + TIE
 
     def grade(self, k: int) -> Grade | None:
-        """Compare's verdict on a candidate, against a chance that allows for the search.
+        """Compare's verdict on a candidate, against a critical value that allows for the search.
 
-        What is earned only with the filled cells does not count.
+        A separation that depends on the filled cells does not count.
         """
-        if self.too_few or k in self.untested:
+        if self.cannot_reject or k in self.untested:
             return None
         grade = (self.shown[k].without_fill or self.shown[k]).grade
-        return Grade.NO_SIGN if grade is Grade.PARTLY_APART and not self.beats_chance(k) else grade
+        return (
+            Grade.NO_SIGN if grade is Grade.PARTLY_APART and not self.is_significant(k) else grade
+        )
 
     def shows(self, k: int) -> bool:
-        """Whether a candidate beats chance, and by enough to be seen in a plot."""
-        shown = self.shown[k]
+        """Whether a candidate's separation is significant, and large enough to see."""
+        separation = self.shown[k]
         return (
             bool(self.grade(k))
-            and not shown.without_fill
-            and self.beats_chance(k)
-            and (bool(shown.apart) or not shown.is_slight)
+            and not separation.without_fill
+            and self.is_significant(k)
+            and (bool(separation.apart) or not separation.is_slight)
         )
 
     def axes(self, k: int) -> tuple[int, int]:
@@ -129,6 +146,7 @@ class Search:
         return _on_axes(self.shown[k], self.axes(k))
 
     def _is_sound(self, k: int) -> bool:
+        """Whether a candidate shows the column, by no artifact, and no worse than A and B do."""
         if not self.shows(k) or self.candidates[k].by_totals:
             return False
         plotted = self.plotted(k)
@@ -136,7 +154,7 @@ class Search:
 
     @cached_property
     def suggested(self) -> int | None:
-        """The fewest steps among the sound candidates that come near the best of those."""
+        """The candidate to recommend: of the sound ones near the best, the simplest."""
         best = next(filter(self._is_sound, self.order), None) if self.shown else None
         if best is None:
             return None
@@ -146,28 +164,32 @@ class Search:
     @cached_property
     def further(self) -> tuple[int, Separation] | None:
         """A candidate and later axes of it that show more than any candidate's leading ones."""
-        if self.chance is None or self.too_few or any(shown.clear for shown in self.shown):
+        if (
+            self.critical_value is None
+            or self.cannot_reject
+            or any(separation.clear for separation in self.shown)
+        ):
             return None
-        least = max(shown.figure for shown in self.shown) + CLEARER
+        least = max(separation.figure for separation in self.shown) + CLEARER
         later = {
             k: other
-            for k, shown in enumerate(self.shown)
+            for k, separation in enumerate(self.shown)
             if k not in self.untested
-            and (other := shown.elsewhere)
+            and (other := separation.elsewhere)
             and other.figure >= least
-            and other.share > self.chance
+            and other.share > self.critical_value
         }
         return max(later.items(), key=lambda item: item[1].figure, default=None)
 
 
-def _on_axes(shown: Separation, axes: Sequence[int]) -> Separation:
-    return replace(shown, components=tuple(k for k in axes if k < shown.scores.shape[1]))
+def _on_axes(separation: Separation, axes: Sequence[int]) -> Separation:
+    return replace(separation, components=tuple(k for k in axes if k < separation.scores.shape[1]))
 
 
-def _merit(shown: Separation) -> float:
+def _merit(separation: Separation) -> float:
     """The figure that Compare shows. Groups that one axis divides may have no accuracy."""
-    divided = shown.accuracy is None and shown.dividing_axis is not None
-    return 1.0 if divided else round(shown.figure, 12)
+    divided = separation.accuracy is None and separation.dividing_axis is not None
+    return 1.0 if divided else round(separation.figure, 12)
 
 
 def _without(recipe: Recipe, data: Dataset, names: Iterable[str]) -> Recipe:
@@ -176,7 +198,7 @@ def _without(recipe: Recipe, data: Dataset, names: Iterable[str]) -> Recipe:
 
 
 def _keeping_rows(data: Dataset, base: Recipe) -> Recipe:
-    """Fill the gaps where dropping them would lose half of the rows or more."""
+    """Add a fill if half of the rows or more are incomplete."""
     rows = caught(prepare, data, base)
     if isinstance(rows, InputError) or 2 * rows.count <= rows.cleaned.n_chosen:
         return with_fill(base, Fill())
@@ -213,7 +235,7 @@ def _fit_all(
     for recipe in tracked(list(distinct.values()), progress):
         result = caught(Fit.of, data, recipe)
         if isinstance(result, TooFewCompleteRows):
-            skipped.append("Recipes that drop the rows with gaps, since too few are complete.")
+            skipped.append("Recipes that drop incomplete rows, since too few are complete.")
         elif isinstance(result, InputError):
             skipped.append(re.sub(r"^Step \d+ of \d+: ", "", str(result)))
         else:
@@ -331,15 +353,15 @@ def search(
     labels = labels_under(some, base)
     shown = _separations(some, labels, candidates, show, n_components)
     hidden = _separations(some, labels, candidates, hide, n_components)
-    null, untested, shuffles = None, frozenset[int](), ""
+    null, untested, scheme = None, frozenset[int](), ""
     if shown:
-        null, untested, shuffles = _test_search(some, labels, candidates, shown, hide, seed)
+        null, untested, scheme = _test_search(some, labels, candidates, shown, hide, seed)
     sides = [
         _on_axes(separation, axes)
         for candidate, separation in zip(candidates, shown, strict=False)
         if candidate.recipe in fair and min(axes) < candidate.scores.shape[1]
     ]
-    tie = confounding(labels, hide, show, candidates[0].positions) if show and hide else None
+    confounded = confounding(labels, hide, show, candidates[0].positions) if show and hide else None
     return Search(
         some,
         data.n_rows,
@@ -350,7 +372,7 @@ def search(
         null.critical_value if null else None,
         null is not None and null.cannot_reject,
         sides,
-        tie,
+        confounded,
         untested,
-        shuffles,
+        scheme,
     )

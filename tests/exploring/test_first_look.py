@@ -11,13 +11,13 @@ from pca_core.data.examples import example
 from pca_core.steps import PQN, SNV, VST, Log, MostVariable
 
 
-def proteins(effect, gap=np.nan):
+def proteins(effect, absent=np.nan):
     """One group was loaded at twice the amount, and low values go undetected."""
     rng = np.random.default_rng(0)
     case = np.arange(24) % 2
     logs = rng.normal(15, 1, 400) + rng.normal(0, 0.3, (24, 400)) + 0.7 * case[:, None]
     logs[:, :80] += effect * case[:, None]
-    values = np.where(logs < np.quantile(logs, 0.3), gap, np.exp(logs).round())
+    values = np.where(logs < np.quantile(logs, 0.3), absent, np.exp(logs).round())
     return pd.DataFrame(values).add_prefix("P").assign(group=np.where(case, "case", "control"))
 
 
@@ -25,10 +25,10 @@ def mixed():
     return pd.DataFrame(np.random.default_rng(0).normal(size=(100, 5)), columns=list("abcde"))
 
 
-@pytest.mark.parametrize("gap", [np.nan, 0])
+@pytest.mark.parametrize("absent", [np.nan, 0])
 @pytest.mark.parametrize("effect", [0, 1])
-def test_intensities_show_an_effect_and_not_their_loading(effect, gap):
-    data = pc.Dataset(proteins(effect, gap))
+def test_intensities_show_an_effect_and_not_their_loading(effect, absent):
+    data = pc.Dataset(proteins(effect, absent))
     look = pc.first_look(data)
     assert look.b.pipeline[:2] == (PQN(), Log())
     assert pc.fit(data, look.a).columns == pc.fit(data, look.b).columns
