@@ -58,6 +58,10 @@ class Comparison:
         self.a, self.b = a, b
         self._cause = cause
 
+    def contents(self) -> tuple[object, ...]:
+        """Declare what takes memory here, for the cache's limit."""
+        return self.a, self.b
+
     # The weights.
 
     @cached_property

@@ -1,77 +1,75 @@
-"""Results are cached on the table that they come from, and freed with it."""
+"""Results are cached on the table that they come from, and freed with it.
 
-import gc
+A cache is limited in bytes, so each result declares what it keeps in memory: a dataclass by its
+fields, and any other class by a method `contents`. Results share arrays, as two fits share the rows
+after a common step, so they declare the objects and not a number, and each array counts once.
+"""
+
 import inspect
 import sys
 import weakref
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Container, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import is_dataclass
 from functools import wraps
 from threading import Lock
-from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 
 P = ParamSpec("P")
 T = TypeVar("T")
-# A cache may hold this many bytes, and this many copies of its table.
+# A cache may hold this many bytes, plus this many copies of its table.
 BASE_BYTES = 32_000_000
-_COPIES = 6
-# The latest results stay whatever they weigh, or a comparison would compute its sides by turns.
-_IN_USE = 4
-_SCALARS = (str, int, float, type(None))
-_NO_DATA = (*_SCALARS, type, ModuleType, FunctionType, BuiltinFunctionType)
+_TABLE_COPIES = 6
+# The latest results stay whatever their size, or a comparison would compute its sides by turns.
+_ALWAYS_KEPT = 4
 
 # A cached function and its arguments.
 _Call = tuple[object, Hashable]
 
 
-def _parts(whole: object, known: Container[int] = ()) -> Iterator[object]:
-    """Yield the objects that `whole` keeps alive, other than through those with a `known` id."""
-    seen = set()
-    waiting = [whole]
+def _sizes(result: object, excluded: Iterable[object]) -> dict[int, int]:
+    """Return the bytes of each array, frame and list of names in a result, by the object's id."""
+    sizes = {}
+    seen = set(map(id, excluded))
+    waiting: list[Any] = [result]
     while waiting:
         part = waiting.pop()
-        if isinstance(part, _NO_DATA) or id(part) in seen or id(part) in known:
+        if id(part) in seen:
             continue
         seen.add(id(part))
-        yield part
-        if isinstance(part, np.ndarray):
+        if isinstance(part, np.ndarray) and isinstance(part.base, np.ndarray):
             waiting.append(part.base)
-        elif not (isinstance(part, Cache) or _is_names(part)):
-            waiting += gc.get_referents(part)
-
-
-def _is_names(part: object) -> bool:
-    """Whether this is a long list of scalars, such as column names, which is slow to go through."""
-    return isinstance(part, tuple | list) and len(part) > 100 and isinstance(part[0], _SCALARS)
-
-
-def _weights(result: object, known: Container[int]) -> dict[int, int]:
-    """Return the bytes of a result's arrays, by their ids, since results share them."""
-    weights = {}
-    for part in _parts(result, known):
-        if isinstance(part, np.ndarray):
-            if not isinstance(part.base, np.ndarray):
-                weights[id(part)] = part.nbytes
-        elif isinstance(part, Cache):
-            weights[id(part)] = part.nbytes
-        elif _is_names(part):
-            weights[id(part)] = sys.getsizeof(part)
-    return weights
+        elif isinstance(part, np.ndarray | pd.Series | pd.Index | Cache):
+            sizes[id(part)] = part.nbytes
+        elif isinstance(part, pd.DataFrame):
+            sizes[id(part)] = 8 * part.size
+        elif isinstance(part, tuple | list):
+            if part and isinstance(part[0], str) and isinstance(part[-1], str):
+                sizes[id(part)] = sys.getsizeof(part)
+            else:
+                waiting += part
+        elif isinstance(part, dict):
+            waiting += part.values()
+        elif hasattr(type(part), "contents"):
+            waiting += part.contents()
+        elif is_dataclass(type(part)):
+            waiting += vars(part).values()
+    return sizes
 
 
 def allowance(cells: int) -> int:
     """Return the bytes that the cache of a table with so many cells may hold."""
-    return BASE_BYTES + _COPIES * 8 * cells
+    return BASE_BYTES + _TABLE_COPIES * 8 * cells
 
 
 class Cache:
     """One table's results, by function and arguments. It is empty when unpickled.
 
-    Past the table's `allowance`, the least recently used results go. A result weighs all that it
-    keeps alive, apart from the table. It refers to that table, so a cache outside the table would
+    Past the table's `allowance`, the least recently used results go. The table itself does not
+    count towards a result's size. Results refer to their table, so a cache outside the table would
     keep both alive. Sessions may share a table across threads.
     """
 
@@ -79,13 +77,12 @@ class Cache:
         self._table = weakref.ref(table)
         self._lock = Lock()
         self._results: OrderedDict[_Call, Any] = OrderedDict()
-        self._weights: dict[_Call, dict[int, int]] = {}
+        self._sizes: dict[_Call, dict[int, int]] = {}
         # By id: an array's bytes, and how many results hold it.
         self._bytes: dict[int, int] = {}
         self._holders = Counter[int]()
-        # Results compute some attributes on demand, so each is weighed again after it was used.
+        # Results compute some attributes on demand, so each is measured again after it was used.
         self._used: set[_Call] = set()
-        self._table_parts: dict[int, object] = {}
         self.nbytes = 0
 
     def __reduce__(self) -> tuple[type["Cache"], tuple[Any]]:
@@ -115,29 +112,28 @@ class Cache:
 
     def _trim(self) -> None:
         table: Any = self._table()
-        if not self._table_parts:
-            self._table_parts = {id(part): part for part in _parts(table)}
+        own = table, *table.contents()
         for call in self._used & self._results.keys():
-            self._record(call, _weights((call, self._results[call]), self._table_parts))
+            self._record(call, _sizes((call, self._results[call]), own))
         most = allowance(table.frame.size)
-        while self.nbytes > most and len(self._results) > _IN_USE:
+        while self.nbytes > most and len(self._results) > _ALWAYS_KEPT:
             self._drop(next(iter(self._results)))
 
     def _drop(self, call: _Call) -> None:
         self._record(call, {})
-        del self._results[call], self._weights[call]
+        del self._results[call], self._sizes[call]
 
-    def _record(self, call: _Call, weights: dict[int, int]) -> None:
-        for part, size in weights.items():
+    def _record(self, call: _Call, sizes: dict[int, int]) -> None:
+        for part, size in sizes.items():
             self._holders[part] += 1
             self.nbytes += size - self._bytes.get(part, 0)
             self._bytes[part] = size
-        for part in self._weights.get(call, {}):
+        for part in self._sizes.get(call, {}):
             self._holders[part] -= 1
             if not self._holders[part]:
                 del self._holders[part]
                 self.nbytes -= self._bytes.pop(part)
-        self._weights[call] = weights
+        self._sizes[call] = sizes
 
 
 def cached(size: int) -> Callable[[Callable[P, T]], Callable[P, T]]:

@@ -476,6 +476,10 @@ class Dataset:
             digest.update("\0".join(map(str, text.tolist())).encode(errors="replace"))
         return digest.hexdigest()
 
+    def contents(self) -> tuple[object, ...]:
+        """Declare what takes memory here, for the cache's limit."""
+        return self.frame, self.numbers, self.row_labels, self.cache, self.pairing
+
     def __repr__(self) -> str:
         sizes = count(self.n_rows, "row"), count(len(self.features), "feature")
         labels = f"; labels: {listing(self.labels)}" if self.labels else ""

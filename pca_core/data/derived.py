@@ -13,16 +13,16 @@ from pca_core.arguments import Label
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, as_numbered, rows_are_numbered, same_table
 from pca_core.data.labels import RowLabels
-from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
+from pca_core.data.limits import SampleSize
 from pca_core.data.names import unique_names
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.wording import count, listing
 
 
-def sample(data: Dataset, cells: int = SAMPLE_CELLS) -> Dataset:
-    """The table itself, or a seeded sample of its rows if it is long or not in memory."""
-    most = max(cells // len(data.features), FEWEST_SAMPLED)
+def sample(data: Dataset, size: SampleSize) -> Dataset:
+    """Return a seeded sample of the rows as a table; the table itself if it is small enough."""
+    most = size.rows(len(data.features))
     if data.n_rows <= most and not data.on_dask:
         return data
     return _sample_of(data, most)
@@ -57,7 +57,7 @@ def with_subject_of(parent: Dataset, frame: pd.DataFrame, **arguments: Any) -> D
 
 def in_memory(data: Dataset) -> Dataset:
     """The table itself, or of a Dask table its sample."""
-    return sample(data, data.frame.size) if data.on_dask else data
+    return _sample_of(data, len(data.frame)) if data.on_dask else data
 
 
 LabelLike: TypeAlias = str | pd.Series | Array | Sequence[Any]

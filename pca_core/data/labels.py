@@ -85,6 +85,10 @@ class RowLabels:
         self._roles = roles or {}
         self.codes = codes or {}
 
+    def contents(self) -> tuple[object, ...]:
+        """Declare what takes memory here, for the cache's limit."""
+        return self.frame, self.cache
+
     def column(self, name: str) -> pd.Series:
         if name not in self.frame.columns:
             labels = self.frame.columns.difference(self._features, sort=False)

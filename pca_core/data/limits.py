@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 import psutil
 
 from pca_core.errors import InputError
+from pca_core.numerics.arrays import Array, sample_rows
 
 MAX_COLUMNS = 1_000_000
 # For all components: their number, whose cube sets the time, and the cells of their weights.
@@ -33,9 +35,6 @@ MAX_LINK_VALUE = 20_000
 MAX_SEARCHED_LABELS = 30
 # From here on, work that is done column by column costs more than the cells do.
 MANY_COLUMNS = 500
-# A sample of a long table holds about this many cells, but never fewer rows than the second.
-SAMPLE_CELLS = 1_000_000
-FEWEST_SAMPLED = 2_000
 # A table is held about three times over, as it is read and as it is fitted.
 _COPIES = 3
 # Python and its libraries take up to this much before they have read anything.
@@ -62,6 +61,37 @@ FULL_RELEARNING_WORK = 1e8
 # Beyond that, a resample draws this many rows or more, from a pool of about this many cells.
 SUBSAMPLE_ROWS = 2_000
 POOL_CELLS = 10_000_000
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """The size of a sample of rows: about `cells` cells, but at least `fewest_rows` rows."""
+
+    cells: int
+    fewest_rows: int
+
+    def rows(self, n_columns: int) -> int:
+        """Return how many rows to sample from a table of this width."""
+        return max(self.cells // n_columns, self.fewest_rows)
+
+    def draw(self, n_rows: int, n_columns: int) -> Array:
+        """Return the positions of a seeded sample, in order; all of them if the table is small."""
+        return sample_rows(n_rows, self.rows(n_columns))
+
+
+# The sizes are conventions, which keep a page responsive on a long table.
+# Stands in for the table: what is held of a Dask table, and what Explore searches.
+STAND_IN_SAMPLE = SampleSize(2_000_000, 2_000)
+# Is fitted again at each move of a scenario's slider.
+SCENARIO_SAMPLE = SampleSize(1_000_000, 2_000)
+# For the statistics that the Data check reports.
+CHECK_SAMPLE = SampleSize(2_000_000, 1_000)
+# For what the first plot waits for, even on a very wide table.
+FIRST_PLOT_SAMPLE = SampleSize(2_000_000, 200)
+# For a yes or no, such as whether the values are counts.
+SCREENING_SAMPLE = SampleSize(500_000, 100)
+# The rows sampled to count how often each value of one column occurs.
+FREQUENCY_SAMPLE_ROWS = 20_000
 
 _room_check = ContextVar[Callable[[int], None]]("room_check", default=lambda needed: None)
 

@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet
 
-from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
+from pca_core.data.limits import STAND_IN_SAMPLE
 from pca_core.errors import InputError
-from pca_core.numerics.arrays import sample_rows
 from pca_core.wording import listing
 
 T = TypeVar("T")
@@ -139,9 +138,8 @@ class Partitions:
         self.gaps: pd.Series = sum(gaps)
         self.infinite: pd.Series = sum(infinite)
 
-        drawn = sample_rows(
-            self.n_rows, max(2 * SAMPLE_CELLS // max(len(names), 20), FEWEST_SAMPLED)
-        )
+        # Counting at least 20 columns limits the sample of a narrow table to 100,000 rows.
+        drawn = STAND_IN_SAMPLE.draw(self.n_rows, max(len(names), 20))
         starts = np.cumsum([0, *sizes[:-1]])
         shares = np.split(drawn, np.searchsorted(drawn, starts[1:]))
         places = [share - start for share, start in zip(shares, starts, strict=True)]

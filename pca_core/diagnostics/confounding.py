@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from pca_core.data.labels import variable
+from pca_core.data.limits import FREQUENCY_SAMPLE_ROWS
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
@@ -15,7 +16,6 @@ from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import percent
 
 _MOST_LABELS = 30
-_MOST_ROWS = 20_000
 
 
 def _removes(step: Step, label: str) -> bool:
@@ -76,7 +76,7 @@ def confounded(context: CheckContext) -> Iterator[Finding]:
     effects = [step for step in context.recipe.pipeline if step.family is Family.EFFECTS]
     named = {label for step in effects for label in labels_named(step)}
     positions = context.fitted.rows.positions
-    positions = positions[sample_rows(len(positions), _MOST_ROWS)]
+    positions = positions[sample_rows(len(positions), FREQUENCY_SAMPLE_ROWS)]
     others = [label for label in context.data.labels[:_MOST_LABELS] if label not in named]
     for removed in dict.fromkeys(label for step in effects for label in labels_needed(step)):
         for lost in others:

@@ -11,6 +11,7 @@ from pca_core.comparing import summary
 from pca_core.comparing.comparison import Comparison, compare
 from pca_core.data.cache import Cache
 from pca_core.data.dataset import Dataset, columns_in_words
+from pca_core.data.limits import CHECK_SAMPLE
 from pca_core.diagnostics.fixes import Fix, unchanged, without_features
 from pca_core.errors import InputError, caught
 from pca_core.fitting.cleaning import read_features
@@ -19,9 +20,6 @@ from pca_core.fitting.stages import Stage, prepare
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe, cleaning
-
-_SAMPLE_CELLS = 2_000_000
-_FEWEST_SAMPLED = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +136,7 @@ class CheckContext:
     @cached_property
     def some(self) -> Array:
         """A sample of the checked rows, before gaps are filled."""
-        most = max(_SAMPLE_CELLS // len(self.rows.features), _FEWEST_SAMPLED)
+        most = CHECK_SAMPLE.rows(len(self.rows.features))
         return np.asfortranarray(
             self.rows.cleaned.raw(self.rows.positions[sample_rows(len(self.rows.positions), most)])
         )

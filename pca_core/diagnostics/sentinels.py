@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from pca_core.data.cache import cached
+from pca_core.data.limits import FREQUENCY_SAMPLE_ROWS
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import all_of, as_missing, filled
 from pca_core.exploring.kinds import zeros_stand_for_missing
@@ -29,7 +30,9 @@ _FEWEST_LEVELS = 5
 
 def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
     low, high = rest.min(), rest.max()
-    frequencies = np.unique(rest[sample_rows(len(rest), 20_000)], return_counts=True)[1]
+    frequencies = np.unique(
+        rest[sample_rows(len(rest), FREQUENCY_SAMPLE_ROWS)], return_counts=True
+    )[1]
     far = max(code - high, low - code) > high - low and times >= least - 1
     piled = times >= _PILE and times / len(rest) > 5 * frequencies.max() / frequencies.sum()
     return bool(far or code < 0 <= low or piled)
@@ -37,7 +40,7 @@ def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
 
 def _is_small_code(code: float, times: int, rest: Array, least: int) -> bool:
     low, high = rest.min(), rest.max()
-    levels = np.unique(rest[sample_rows(len(rest), 20_000)])
+    levels = np.unique(rest[sample_rows(len(rest), FREQUENCY_SAMPLE_ROWS)])
     if len(levels) < 3:
         return False
     if code < 0 <= low:

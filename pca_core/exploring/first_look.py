@@ -10,16 +10,15 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, as_dataset
 from pca_core.data.examples import example
 from pca_core.data.labels import AMOUNT
+from pca_core.data.limits import FIRST_PLOT_SAMPLE
 from pca_core.errors import InputError
 from pca_core.exploring.kinds import TableKind, some_cells, table_kind, zeros_stand_for_missing
 from pca_core.exploring.starting_points import opening_steps
 from pca_core.fitting.stages import prepare
-from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.arrays import Array
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, with_steps
 from pca_core.wording import count, listing, percent
 
-_CELLS_SEEN = 2_000_000
-_FEWEST_SEEN = 100
 # How a table opens when it has missing values. These limits are conventions, which prefer
 # dropping a little to imputing much. A loss of this share of the rows needs no remedy.
 _NEGLIGIBLE_LOSS = 0.02
@@ -97,7 +96,7 @@ def _treating_missing(data: Dataset, recipe: Recipe) -> tuple[Recipe, list[str]]
     shares = data.numbers.n_missing[used] / data.n_rows
     if not (shares.any() or recipe.missing_codes):
         return recipe, []
-    rows = sample_rows(len(data.frame), max(_CELLS_SEEN // len(used), _FEWEST_SEEN))
+    rows = FIRST_PLOT_SAMPLE.draw(len(data.frame), len(used))
     values = data.numbers.read(rows, used)
     missing = np.isnan(values)
     if recipe.missing_codes:

@@ -15,6 +15,7 @@ import numpy as np
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.derived import of_rows
+from pca_core.data.limits import CHECK_SAMPLE, SCREENING_SAMPLE
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import design_of
@@ -31,8 +32,6 @@ from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 _TOTALS_R2 = 0.5
 _TOTALS_ALPHA = 0.01
 _FEWEST_TOTALS = 4
-_MOST_CELLS = 2_000_000
-_FEWEST_SAMPLED = 1_000
 # Counts, intensities and spectra have at least this many columns.
 _FEWEST_ALIKE_COLUMNS = 30
 # No table of mixed measurements is this wide, whatever its columns are called.
@@ -52,7 +51,6 @@ _MANY_VALUES = 20
 _YEARS = (1750, 2110)
 # In a spectrum, the typical correlation of neighboring columns reaches this.
 _NEIGHBOR_CORRELATION = 0.8
-_CELLS_SEEN = 500_000
 _COLUMNS_SEEN = 2_000
 _FIRST_ROWS = 20_000
 # All but a thousandth of the intensities reach this, where counts go down to 1.
@@ -79,9 +77,7 @@ def is_normalized(pipeline: Sequence[Step]) -> bool:
 @cached(16)
 def _totals_correlation(fitted: Fit) -> TotalsCorrelation | None:
     rows = fitted.rows
-    some = sample_rows(
-        len(rows.positions), max(_MOST_CELLS // len(rows.cleaned.columns), _FEWEST_SAMPLED)
-    )
+    some = CHECK_SAMPLE.draw(len(rows.positions), len(rows.cleaned.columns))
     if len(some) < _FEWEST_TOTALS:
         return None
     totals = rows.complete(rows.positions[some]).sum(axis=1)
@@ -149,7 +145,7 @@ def zeros_stand_for_missing(values: Array) -> bool:
 def some_cells(data: Dataset) -> Array:
     """Return a seeded sample of the features' rows and columns, as read."""
     columns = sample_rows(len(data.features), _COLUMNS_SEEN)
-    return data.numbers.read(sample_rows(len(data.frame), _CELLS_SEEN // len(columns)), columns)
+    return data.numbers.read(SCREENING_SAMPLE.draw(len(data.frame), len(columns)), columns)
 
 
 def _are_spectra(data: Dataset) -> bool:
@@ -161,7 +157,7 @@ def _are_spectra(data: Dataset) -> bool:
     ):
         return False
     indices = np.array([data.numbers.position[name] for name in axis])
-    values = data.numbers.read(sample_rows(len(data.frame), _CELLS_SEEN // len(axis) + 20), indices)
+    values = data.numbers.read(SCREENING_SAMPLE.draw(len(data.frame), len(axis)), indices)
     values = values[:, ~np.isnan(values).all(axis=0)]
     z = unit_columns(np.nan_to_num(values - np.nanmean(values, axis=0)))
     return bool(np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _NEIGHBOR_CORRELATION)
@@ -225,7 +221,7 @@ def _are_intensities(values: Array, names: Sequence[str]) -> bool:
 
 def _is_series(data: Dataset) -> bool:
     """Whether the rows follow a clock, and each lies close to the one before it."""
-    if not has_clock(data, sample_rows(len(data.frame), _FEWEST_SAMPLED)):
+    if not has_clock(data, sample_rows(len(data.frame), CHECK_SAMPLE.fewest_rows)):
         return False
     try:
         is_long = data.on_dask or data.n_rows > _FIRST_ROWS

@@ -13,7 +13,7 @@ from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.derived import in_memory, of_rows
 from pca_core.data.labels import RowLabels, variable
-from pca_core.data.limits import FEWEST_SAMPLED, SAMPLE_CELLS
+from pca_core.data.limits import STAND_IN_SAMPLE
 from pca_core.errors import InputError, caught
 from pca_core.exploring.candidates import Candidate, candidate_of, group_by_picture
 from pca_core.exploring.kinds import table_facts
@@ -209,7 +209,7 @@ def _sampled(data: Dataset, recipes: Sequence[Recipe], drifts: bool) -> Dataset:
     """The table, or a sample that still has every row which a recipe excludes by name."""
     data = in_memory(data)
     positions = prepare(data, cleaning(recipes[0])).positions
-    most = min(_MOST_ROWS, max(2 * SAMPLE_CELLS // len(data.features), FEWEST_SAMPLED))
+    most = min(_MOST_ROWS, STAND_IN_SAMPLE.rows(len(data.features)))
     if len(positions) <= most:
         return data
     # Differences need rows that follow one another.

@@ -144,6 +144,10 @@ class Fit:
     def cache(self) -> Cache:
         return self.data.cache
 
+    def contents(self) -> tuple[object, ...]:
+        """Declare what takes memory here, for the cache's limit."""
+        return self.rows, self.moments, self.multiplier, self._computed
+
     @property
     def cache_key(self) -> Hashable:
         return self.data, self.recipe, self._n_offered, self.flipped

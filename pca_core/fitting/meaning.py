@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pca_core.data.labels import variable
-from pca_core.data.limits import MAX_SEARCHED_LABELS
+from pca_core.data.limits import FIRST_PLOT_SAMPLE, MAX_SEARCHED_LABELS
 from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount
@@ -50,8 +50,6 @@ _FEWEST_ROWS_FOR_OUTLIER = 8
 # A component follows a label or the totals from this R² on, if that R² is significant.
 _FOLLOWS = 0.5
 _BY_CHANCE = 0.05
-_SAMPLE_CELLS = 2_000_000
-_FEWEST_SAMPLED = 200
 
 
 class Source(Enum):
@@ -136,8 +134,7 @@ def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
 
 def _from_totals(stage: Stage, scores: Array) -> Iterator[Meaning]:
     """Yield a meaning if the rows' raw totals explain most of the scores' variance."""
-    most = max(_SAMPLE_CELLS // len(stage.cleaned.columns), _FEWEST_SAMPLED)
-    some = sample_rows(len(scores), most)
+    some = FIRST_PLOT_SAMPLE.draw(len(scores), len(stage.cleaned.columns))
     totals = np.nansum(stage.cleaned.raw(stage.positions[some]), axis=1)
     if np.isclose(totals, totals[0], rtol=1e-6, atol=0).all():
         return

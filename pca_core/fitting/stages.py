@@ -242,6 +242,10 @@ class Cleaned(Stage):
     def cleaned(self) -> "Cleaned":
         return self
 
+    def contents(self) -> tuple[object, ...]:
+        """Declare what takes memory here, for the cache's limit."""
+        return self.data, self.positions, self.chosen, self.columns, self.column_indices
+
     def _keep_columns(self, profile_all: Callable[[], Profile]) -> None:
         column_indices = choose_columns(self.data, self.recipe, profile_all)
         if len(column_indices) < len(self.column_indices):
@@ -418,6 +422,10 @@ class AfterStep(Stage):
     @property
     def stages(self) -> tuple["AfterStep", ...]:
         return (*self._earlier, self)
+
+    def contents(self) -> tuple[object, ...]:
+        """Declare what takes memory here, for the cache's limit."""
+        return self.before, self.fitted_step, self.positions, self.pairs, self.values, self.sizes
 
     def _pair_rows(self) -> tuple[Array, Array] | None:
         if self.fitted_step.learned.order is None:

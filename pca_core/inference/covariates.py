@@ -9,10 +9,11 @@ from scipy.special import gammaln
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.labels import RowLabels, variable
+from pca_core.data.limits import SCREENING_SAMPLE
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import Cleaned, design_of
-from pca_core.numerics.arrays import Array, block_slices, sample_rows
+from pca_core.numerics.arrays import Array, block_slices
 from pca_core.numerics.association import by_amount, orthonormal_basis
 from pca_core.numerics.design import Predictor
 from pca_core.numerics.moments import group_sums
@@ -136,8 +137,6 @@ def confounding(labels: RowLabels, removed: str, lost: str, positions: Array) ->
 
 # Whether a fit was given the very column that its plot is judged by.
 
-_SAMPLE_CELLS = 500_000
-_FEWEST_SAMPLED = 100
 _MIN_ROWS_FOR_RECODING = 5
 # Among all columns, chance would give fewer recodings than this.
 _MAX_FALSE_RECODINGS = 0.5
@@ -164,8 +163,7 @@ def _recoding_groups(values: Array, groups: Array) -> Array:
 
 @cached(16)
 def _recoding(rows: Cleaned, name: str) -> tuple[str, ...]:
-    most = max(_SAMPLE_CELLS // len(rows.features), _FEWEST_SAMPLED)
-    positions = rows.positions[sample_rows(len(rows.positions), most)]
+    positions = rows.positions[SCREENING_SAMPLE.draw(len(rows.positions), len(rows.features))]
     by = variable(rows.labels, name, positions)
     if len(by.values) < _MIN_ROWS_FOR_RECODING or not by.freedom:
         return ()

@@ -11,6 +11,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.derived import in_memory
 from pca_core.data.features import is_number_type
 from pca_core.data.labels import TIME, date_readings
+from pca_core.data.limits import FIRST_PLOT_SAMPLE
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import prepare
 from pca_core.numerics.arrays import Array, sample_rows
@@ -19,7 +20,6 @@ from pca_core.steps.recipe import Recipe, cleaning
 
 _FEWEST_ROWS = 20
 _MOST_COLUMNS = 500
-_MOST_CELLS = 2_000_000
 _MOST_LABELS = 30
 # Half the mean squared step, over the variance: 1 for independent rows, near 0 for a drift.
 _SMOOTH = 0.3
@@ -134,7 +134,7 @@ def _find(data: Dataset, recipe: Recipe) -> Drift | None:
     counters = suggested_roles(data)
     measured = np.flatnonzero((rows.moments.sd > 0) & [n not in counters for n in rows.features])
     some = measured[sample_rows(len(measured), _MOST_COLUMNS)]
-    first = slice(max(_MOST_CELLS // len(data.features), 100))
+    first = slice(FIRST_PLOT_SAMPLE.rows(len(data.features)))
     for clock in sorted(_clocks(data, rows.positions), key=lambda clock: clock.repeats):
         z = (rows.take(clock.order[first]) - rows.moments.mean)[:, some] / rows.moments.sd[some]
         drifting = _drifts(z, clock.runs[first])

@@ -8,10 +8,9 @@ import pandas as pd
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.data.derived import sample, with_subject_of
-from pca_core.data.limits import SAMPLE_CELLS
+from pca_core.data.limits import SCENARIO_SAMPLE
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
-from pca_core.numerics.arrays import sample_rows
 from pca_core.scenarios import columns, gaps, logarithm, origin, scales, typo
 from pca_core.scenarios.outcome import STANDARDIZE, Outcome, Trials
 from pca_core.scenarios.parts import Parameter, Scenario, Settings
@@ -41,9 +40,13 @@ def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
 @cached(4)
 def _starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
     rows = Fit.of(data, recipe).rows
-    if not recipe.changes() and not data.numbers.n_missing.any() and sample(data) is data:
+    if (
+        not recipe.changes()
+        and not data.numbers.n_missing.any()
+        and sample(data, SCENARIO_SAMPLE) is data
+    ):
         return data, ""
-    some = sample_rows(len(rows.positions), max(SAMPLE_CELLS // len(rows.features), 2_000))
+    some = SCENARIO_SAMPLE.draw(len(rows.positions), len(rows.features))
     table = pd.DataFrame(rows.take(some), rows.index[some], list(rows.features))
     drawn = "a sample of " if (len(some) < rows.moments.count) else ""
     note = (

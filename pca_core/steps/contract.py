@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum, auto
+from functools import partial
 from types import UnionType
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -145,6 +146,15 @@ class Learned:
     values: Array | None = None
     description: str = ""
     notes: tuple[str, ...] = ()
+
+    def contents(self) -> tuple[object, ...]:
+        """Declare what takes memory here, for the cache's limit.
+
+        What a step learned is bound to `apply` by `partial`: arrays, or a model that holds some.
+        """
+        bound = self.apply.args if isinstance(self.apply, partial) else ()
+        models = [vars(each) for each in bound if hasattr(each, "get_params")]
+        return self.columns, self.order, self.values, bound, models
 
 
 class Family(Enum):

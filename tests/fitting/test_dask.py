@@ -15,6 +15,7 @@ from dashboard.session.history import STARTUP
 from dashboard.session.work import File, Opened, first_desk
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
 from pca_core.data import partitions
+from pca_core.data.limits import SampleSize
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.choices import Choices
@@ -43,7 +44,7 @@ def frame():
 @pytest.fixture
 def parts(frame, client, monkeypatch):
     """Twelve partitions: two are empty, and one has no complete row. The sample is a third."""
-    monkeypatch.setattr(partitions, "SAMPLE_CELLS", 1)
+    monkeypatch.setattr(partitions, "STAND_IN_SAMPLE", SampleSize(1, 2_000))
     edges = [0, 0, 1, 1_000, 1_500, 1_500, *range(2_000, 6_001, 800), 6_000]
     pieces = [frame.iloc[start:end] for start, end in pairwise(edges)]
     return Dataset(dd.from_map(lambda piece: piece, pieces, meta=frame.iloc[:0]))
@@ -123,7 +124,7 @@ def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatc
 
 
 def test_findings_name_the_sample_and_survive_a_group_with_one_sampled_row(frame, monkeypatch):
-    monkeypatch.setattr(partitions, "SAMPLE_CELLS", 1)
+    monkeypatch.setattr(partitions, "STAND_IN_SAMPLE", SampleSize(1, 2_000))
     pairs = frame.dropna().iloc[:5_000].assign(batch=np.arange(5_000) // 2, flat=1.0)
     data = Dataset(dd.from_pandas(pairs, npartitions=3), labels=["batch"])
     assert data.frame["batch"].value_counts().min() == 1
