@@ -148,7 +148,7 @@ class Dataset:
         Numeric columns to treat as labels, such as a group coded 1, 2, 3. A list leaves it to a
         guess whether each is groups or an amount.
     names : str, optional
-        The column that names the rows, in place of the index.
+        The column that names the rows, in index of the index.
     subject : str or False, optional
         The column that says which rows come from one mouse, patient or sample; False if the rows
         are independent. By default it is found.
@@ -191,8 +191,8 @@ class Dataset:
         # If this table is a sample, the number of rows in the table that it was drawn from.
         self.drawn_from: int | None = None
         self.cache = Cache(self)
-        in_parts = hasattr(frame, "to_delayed")
-        if not in_parts:
+        is_dask = hasattr(frame, "to_delayed")
+        if not is_dask:
             frame = as_frame(frame, "The table")
         check_columns(len(frame.columns))
         columns, repeated = unique_names(frame.columns)
@@ -207,7 +207,7 @@ class Dataset:
         if subject:
             as_labels.add(subject)
 
-        if in_parts:
+        if is_dask:
             if names is not None:
                 raise InputError("names cannot be used on a Dask table. Set its index instead.")
             self.partitions = Partitions(frame, columns)
@@ -236,7 +236,7 @@ class Dataset:
         self.features = self.numbers.names
         self.labels = tuple(self.frame.columns.difference(self.numbers.frame.columns, sort=False))
         self.row_labels = RowLabels(self.frame, self.numbers.frame.columns, roles)
-        self._check_amounts([name for name, role in roles.items() if role == AMOUNT])
+        self._check_continuous([name for name, role in roles.items() if role == AMOUNT])
         self._may_have_axis = ordered is None
         if ordered is None:
             ordered = looks_ordered(self.numbers.axis)
@@ -294,7 +294,11 @@ class Dataset:
         return table
 
     def set_subject(self, subject: str | Literal[False] | None) -> None:
-        """Finish a new table: take a label as its subject, or none, or leave it to be found."""
+        """Set the subject of a table that is still being built.
+
+        A name makes that label the subject, and False makes the rows independent. With None, the
+        subject is detected: among the labels, or else as runs of nearly identical rows.
+        """
         vars(self).pop("subject", None)
         if subject is None and not self.on_dask:
             length = replicate_run(self.row_labels, self.numbers)
@@ -311,7 +315,7 @@ class Dataset:
         self.subject = subject or None
 
     def set_runs(self, length: int) -> None:
-        """Finish a new table: take each run of so many rows as one subject."""
+        """Make each run of `length` rows one subject, in a table that is still being built."""
         runs = pd.Series(np.arange(self.n_rows) // length + 1, self.frame.index, name=RUNS)
         self.frame = pd.concat([self.frame, runs], axis=1)
         self.labels = (*self.labels, RUNS)
@@ -343,7 +347,8 @@ class Dataset:
     def _note(self, sentence: str) -> None:
         self.notes = (*self.notes, sentence)
 
-    def _check_amounts(self, names: list[str]) -> None:
+    def _check_continuous(self, names: list[str]) -> None:
+        """Refuse labels that were declared continuous but hold words."""
         for name in names:
             column = self.frame[name]
             words = column.notna() & np.isnan(self.row_labels.amounts(name, np.arange(len(column))))
@@ -354,6 +359,7 @@ class Dataset:
                 )
 
     def _name_rows(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Give the frame a flat index without missing or repeated names."""
         if isinstance(frame.index, pd.MultiIndex):
             frame = frame.set_axis([" / ".join(map(str, key)) for key in frame.index])
         if frame.index.is_unique and not frame.index.hasnans:
@@ -363,28 +369,29 @@ class Dataset:
             self._note(f"Repeated row names were numbered: {listing(repeated)}.")
         return frame.set_axis(pd.Index(names, name=frame.index.name))
 
-    def _count_gaps(self, numbers: pd.DataFrame) -> tuple[Array, Array]:
-        """How many cells of each column are not finite, and how many of those are infinite."""
+    def _count_missing(self, numbers: pd.DataFrame) -> tuple[Array, Array]:
+        """Count each column's missing or infinite cells, and separately its infinite ones."""
         if partitions := self.partitions:
             names = numbers.columns
-            return partitions.gaps[names].to_numpy(int), partitions.infinite[names].to_numpy(int)
-        gaps, infinite = np.zeros((2, numbers.shape[1]), int)
+            return partitions.missing[names].to_numpy(int), partitions.infinite[names].to_numpy(int)
+        missing, infinite = np.zeros((2, numbers.shape[1]), int)
         for rows in block_slices(*numbers.shape):
             block = floats(numbers.iloc[rows])
             finite = np.isfinite(block)
             if not finite.all():
-                gaps += len(block) - finite.sum(axis=0)
+                missing += len(block) - finite.sum(axis=0)
                 infinite += np.isinf(block).sum(axis=0)
-        return gaps, infinite
+        return missing, infinite
 
     def _find_features(self, as_labels: set[str]) -> FeatureValues:
+        """Collect the numeric columns that are not `as_labels`, and note what is left out."""
         columns = self.frame.columns
         kinds = self.frame.dtypes
         numeric = kinds.isin([dtype for dtype in kinds.unique() if is_number_type(dtype)])
         free = ~columns.isin(as_labels)
         numeric = numeric.to_numpy() & free
         for j in np.flatnonzero(free & ~numeric):
-            numeric[j] = self._converts(columns[j])
+            numeric[j] = self._convert_number_objects(columns[j])
         numbers = self.frame if numeric.all() else self.frame.loc[:, numeric]
         names = numbers.columns
         texts = self.frame.loc[:, free & ~numeric]
@@ -393,12 +400,12 @@ class Dataset:
         answers = answers_in_words(texts)
         if numbers.size <= _COPY_CELLS or len(names) > MANY_COLUMNS:
             numbers = pd.DataFrame(floats(numbers), columns=names, copy=False)
-        gaps, infinite = self._count_gaps(numbers)
+        missing, infinite = self._count_missing(numbers)
         if infinite.any():
             numbers = numbers.replace([np.inf, -np.inf], np.nan)
             cells = count(int(infinite.sum()), "infinite value")
             self._note(f"{cells} in {listing(names[infinite > 0])} read as missing.")
-        empty = gaps == self.n_rows
+        empty = missing == self.n_rows
         if answers and empty.all():
             raise InputError(f"The table has no numeric column. {answers}")
         if answers and len(names) < texts.shape[1]:
@@ -413,11 +420,11 @@ class Dataset:
             self._note(f"Left out of the fit for having no values: {listing(names[empty])}.")
             numbers = numbers.loc[:, ~empty]
         return FeatureValues(
-            numbers, gaps[~empty], np.flatnonzero(~empty), single_precision(self.frame)
+            numbers, missing[~empty], np.flatnonzero(~empty), single_precision(self.frame)
         )
 
-    def _converts(self, name: str) -> bool:
-        """Take number objects, such as decimals, as numbers."""
+    def _convert_number_objects(self, name: str) -> bool:
+        """Convert a column of number objects, such as decimals; return whether it was one."""
         column = self.frame[name]
         kind = pd.api.types.infer_dtype(column, skipna=True)
         if kind not in ("decimal", "floating", "integer", "mixed-integer-float"):
@@ -453,10 +460,14 @@ class Dataset:
 
     @cached_property
     def axis(self) -> Mapping[str, float]:
-        """Where the ordered features lie: all of them, or the wavelengths beside an outcome."""
+        """Each ordered feature's position on its axis, such as its wavelength.
+
+        In a table with a spectrum and a few other features, it covers the spectrum alone. It is
+        empty if the features have no order.
+        """
         numbered = self.numbers.numbered
         if self.ordered and len(numbered) < len(self.features):
-            return {name: place + 1.0 for name, place in self.numbers.position.items()}
+            return {name: index + 1.0 for name, index in self.numbers.position.items()}
         if self.ordered:
             return numbered
         is_axis = self._may_have_axis and looks_ordered(np.array(list(numbered.values())))
@@ -506,7 +517,7 @@ def _indexed_by(frame: pd.DataFrame, name: str) -> pd.DataFrame:
 
 
 def column_ranges(data: Dataset, columns: Collection[str]) -> list[str]:
-    """The names, with neighbors in an ordered table joined into ranges."""
+    """Return column names, with neighbors in an ordered table joined into ranges."""
     if all(name in data.axis for name in columns):
         return ranges(columns, data.features)
     return list(columns)
@@ -517,7 +528,10 @@ def columns_in_words(data: Dataset, columns: Collection[str], most: int = 3) -> 
 
 
 def names_by_key(data: Dataset, key: str) -> pd.Index:
-    """Name the rows by a column, as in "sample 96". The number alone is the file's 96th row."""
+    """Return row names made from a column, such as "sample 96".
+
+    The column's name is included because a bare 96 would mean the file's 96th row.
+    """
     return pd.Index(f"{key} " + data.row_labels.text(key)).rename(None)
 
 
@@ -556,18 +570,19 @@ def rows_are_numbered(data: Dataset) -> bool:
 
 
 def as_numbered(data: Dataset) -> Dataset:
-    """The table with the row numbers that reading replaced by names, if it did."""
+    """Return the table with its row numbers as the index, if names have replaced them."""
     if data.naming.row_numbers is None:
         return data
     return data.derive(data.frame.set_axis(data.naming.row_numbers), naming=Naming())
 
 
 def as_dataset(data: Any) -> Dataset:
-    """What a public function was given as its `data`."""
+    """Return the `data` argument of a public function as a `Dataset`."""
     return data if isinstance(data, Dataset) else Dataset(data)
 
 
 def same_table(a: Dataset, b: Dataset) -> bool:
+    """Return whether two tables have the same names and cells."""
     if a is b:
         return True
     return (a.n_rows, a.features) == (b.n_rows, b.features) and a.fingerprint == b.fingerprint

@@ -34,7 +34,7 @@ def _sample_of(data: Dataset, rows: int) -> Dataset:
 
 
 def of_rows(data: Dataset, positions: Array) -> Dataset:
-    """A table of some rows, which knows that it is a sample."""
+    """Return the rows at `positions` as a table, with the same roles and subject."""
     ordered = data.ordered or (None if data.axis else False)
     labels = data.row_labels.roles(data.labels)
     frame = data.frame.iloc[positions]
@@ -45,7 +45,10 @@ def of_rows(data: Dataset, positions: Array) -> Dataset:
 
 
 def with_subject_of(parent: Dataset, frame: pd.DataFrame, **arguments: Any) -> Dataset:
-    """Make a `Dataset` that keeps its parent's subject. Rows are matched by name."""
+    """Make a `Dataset` of other cells, with the subject of `parent`. Rows match by name.
+
+    For the same cells under another description, use `Dataset.derive`.
+    """
     subject = parent.subject
     if subject is not None and subject not in frame.columns:
         text = parent.frame[subject].astype("str")
@@ -56,7 +59,7 @@ def with_subject_of(parent: Dataset, frame: pd.DataFrame, **arguments: Any) -> D
 
 
 def in_memory(data: Dataset) -> Dataset:
-    """The table itself, or of a Dask table its sample."""
+    """Return the table itself or, for a Dask table, the sample of it that is in memory."""
     return _sample_of(data, len(data.frame)) if data.on_dask else data
 
 
@@ -94,7 +97,8 @@ def _by_position(values: Any, rows: pd.Index, argument: str) -> pd.Series:
 def with_label(data: Dataset, label: LabelLike, argument: str) -> tuple[Dataset, str]:
     """Return a table that has the label, and the label's name there.
 
-    Values are groups or an amount as any column's are, so classes coded 0, 1, 2 are groups.
+    `label` is a column's name, or a value for each row. Values get their role as any column does,
+    so classes coded 0, 1, 2 are groups.
     """
     if not pd.api.types.is_list_like(label):
         name = Label().checked(label, argument)
@@ -137,14 +141,14 @@ def _names_beside(data: Dataset, other: Dataset) -> pd.Index:
 
 
 def _named_alike(a: Dataset, b: Dataset) -> tuple[Dataset, Dataset]:
-    """Both tables by their row numbers, if one has nothing else."""
+    """Return both tables indexed by row numbers if either has no names, else unchanged."""
     if rows_are_numbered(a) or rows_are_numbered(b):
         return as_numbered(a), as_numbered(b)
     return a, b
 
 
 def positions_in(target: Dataset, data: Dataset, positions: Array) -> Array:
-    """Where some rows of `data` are in `target`, by name, with -1 for one that it lacks."""
+    """Find rows of `data` in `target` by name. A row that it lacks gets the position -1."""
     if target is data:
         return positions
     target, data = _named_alike(target, data)
@@ -171,15 +175,17 @@ def paired_by_position(a: Dataset, b: Dataset) -> bool:
 
 @cached(4)
 def column_of_both(first: Dataset, second: Dataset, name: str) -> RowLabels:
-    """One column, for the first table's rows and then the second's. A shared row has the first's
-    value."""
+    """Stack a column of two tables, the first on top.
+
+    A row that is in both tables takes its value from the first.
+    """
     n = len(first.frame)
     both = pd.concat([first.row_labels.column(name), second.frame.get(name)], ignore_index=True)
     own = np.arange(len(second.frame))
-    places = positions_in(first, second, own)
-    rows = np.concatenate([np.arange(n), np.where(places < 0, n + own, places)])
-    amounts = [name] if first.row_labels.is_continuous(name) else []
-    return RowLabels(both.reindex(rows).reset_index(drop=True).to_frame(name), amounts)
+    positions = positions_in(first, second, own)
+    rows = np.concatenate([np.arange(n), np.where(positions < 0, n + own, positions)])
+    continuous = [name] if first.row_labels.is_continuous(name) else []
+    return RowLabels(both.reindex(rows).reset_index(drop=True).to_frame(name), continuous)
 
 
 def with_second(first: Dataset, second: Dataset) -> Dataset:

@@ -12,9 +12,9 @@ import pandas as pd
 from pca_core.numerics.arrays import Array
 
 _NUMERIC_NAME = re.compile(r"([-+]?\d+(?:[.,]\d+)?)\s*(\D.*)?")
-_FEWEST_ORDERED = 8
+_FEWEST_ORDERED_COLUMNS = 8
 # A step along the axis this many times its neighbors is a missing band.
-_JUMP = 4
+_MISSING_BAND_RATIO = 4
 # Under this share of the columns, picking them first is faster than picking the rows first.
 _FEW_COLUMNS = 0.25
 
@@ -35,12 +35,12 @@ def single_precision(frame: pd.DataFrame) -> frozenset[str]:
 def floats(frame: pd.DataFrame) -> Array:
     try:
         return np.asarray(frame.to_numpy(float))
-    except (TypeError, ValueError):  # A nullable column with a gap.
+    except (TypeError, ValueError):  # A nullable column with a missing value.
         return np.asarray(frame.to_numpy(float, na_value=np.nan))
 
 
 def axis_of(names: Sequence[str]) -> Array | None:
-    """The names as numbers, if all are numbers with the same unit."""
+    """Parse column names such as 400 nm as numbers; None unless all have the same unit."""
     parts = []
     for name in names:
         match = _NUMERIC_NAME.fullmatch(name)
@@ -59,7 +59,7 @@ def is_monotonic(axis: Array) -> bool:
 
 def looks_ordered(axis: Array | None) -> bool:
     """Whether an axis holds rising or falling numbers, as wavelengths do."""
-    if axis is None or len(axis) < _FEWEST_ORDERED:
+    if axis is None or len(axis) < _FEWEST_ORDERED_COLUMNS:
         return False
     # 0, 1, 2, ... is what pandas calls columns that have no names.
     return is_monotonic(axis) and not np.array_equal(axis, np.arange(len(axis)))
@@ -95,7 +95,7 @@ class FeatureValues:
         return {name: j for j, name in enumerate(self.names)}
 
     def read(self, rows: slice | Array, columns: Array | None = None) -> Array:
-        """Values by position, with NaN for gaps. The result may be a read-only view."""
+        """Return values by position, with NaN where missing. It may be a read-only view."""
         if columns is None or len(columns) == len(self.names):
             return _rows_of(self.frame, rows)
         if len(columns) < _FEW_COLUMNS * len(self.names) and not isinstance(rows, slice):
@@ -114,13 +114,14 @@ class FeatureValues:
         return {} if axis is None else dict(zip(names, axis.tolist(), strict=True))
 
     def along(self, ordered: bool) -> Array:
-        """A place for each feature. Two are neighbors if their places are 1 apart.
+        """Return an index for each feature, such that true neighbors are 1 apart.
 
-        An empty column comes between two, and so does a band that the file itself leaves out.
+        Smoothing and derivatives must not reach across an empty column, or across a band that the
+        file leaves out, so the index skips a number there.
         """
         if not ordered or self.axis is None or len(self.names) <= 2:
             return self.among_numeric
         steps = np.abs(np.diff(self.axis))
         around = np.pad(steps, 1)
-        jumps = steps > _JUMP * np.maximum(around[:-2], around[2:])
+        jumps = steps > _MISSING_BAND_RATIO * np.maximum(around[:-2], around[2:])
         return np.asarray(self.among_numeric + np.cumsum([0, *jumps]))

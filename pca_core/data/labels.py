@@ -25,12 +25,12 @@ from pca_core.wording import listing
 
 MEASUREMENT, ROW_NAME = "measurement", "row name"
 GROUPS, AMOUNT, ID, TIME, GUESS = "groups", "amount", "id", "time", "guess"
-# Any numbers are groups up to the first number of distinct values, and whole ones that repeat up
-# to the second.
+# These three are conventions. A numeric label is groups if it has at most `_FEW_LEVELS` distinct
+# values, or at most `_MOST_LEVELS` whole numbers that repeat.
 _FEW_LEVELS = 4
 _MOST_LEVELS = 20
 # Groups that count 1, 2, 3 use at least this share of the numbers up to their last.
-_COUNTED = 0.8
+_SHARE_OF_CODES_USED = 0.8
 
 # The missing-value codes of each column that has any.
 Codes = Mapping[str, Collection[float]]
@@ -38,7 +38,7 @@ Codes = Mapping[str, Collection[float]]
 
 @dataclass(frozen=True)
 class LabelRoles(Kind):
-    """The names of labels, or a dict that gives each its role."""
+    """Checks the `labels` argument: a list of names, or a dict that gives each its role."""
 
     def checked(self, value: Any, name: str) -> Collection[str]:
         if not isinstance(value, Mapping):
@@ -48,7 +48,10 @@ class LabelRoles(Kind):
 
 
 def roles_of(labels: Collection[str], names: Collection[str] | None = None) -> dict[str, str]:
-    """Give each of the `names`, by default all `labels`, the role that `labels` has for it."""
+    """Return the role that `labels` declares for each of `names`, or `GUESS` if none.
+
+    By default the names are all the labels.
+    """
     given = labels if isinstance(labels, Mapping) else {}
     return {name: given.get(name, GUESS) for name in (labels if names is None else names)}
 
@@ -60,16 +63,16 @@ def _are_codes(numbers: pd.Series) -> bool:
         return True
     if (numbers % 1 != 0).any():
         return False
-    counts_up = numbers.min() in (0, 1) and len(sizes) >= _COUNTED * numbers.max()
+    counts_up = numbers.min() in (0, 1) and len(sizes) >= _SHARE_OF_CODES_USED * numbers.max()
     repeat = 2 * sizes[sizes > 1].sum() > len(numbers)
     return bool((counts_up and repeat) or len(sizes) <= min(_MOST_LEVELS, len(numbers) / 2))
 
 
 class RowLabels:
-    """The columns of a table, of one partition, or of new rows.
+    """The columns of a table, of a Dask partition or of new rows, read as labels.
 
-    `roles` says of some labels whether they are groups, an amount, an ID or a time. `codes` has
-    the numbers that stand for a missing value in some columns, which `column` then leaves empty.
+    `roles` holds the declared roles: groups, amount (continuous), ID or time. `codes` holds, by
+    column, the numbers that stand for a missing value.
     """
 
     def __init__(
@@ -90,6 +93,7 @@ class RowLabels:
         return self.frame, self.cache
 
     def column(self, name: str) -> pd.Series:
+        """Return a column, with its missing-value codes read as missing."""
         if name not in self.frame.columns:
             labels = self.frame.columns.difference(self._features, sort=False)
             raise InputError(
@@ -104,11 +108,14 @@ class RowLabels:
 
     @cached(16)
     def text(self, name: str) -> pd.Series:
-        """A column in the form in which recipes name its values."""
+        """Return a column as text, in the form in which recipes name its values."""
         return as_text(self.column(name))
 
     def values_named(self, name: str, wanted: Collection[str]) -> list[str]:
-        """Return the texts that a recipe means. NA is the missing values, unless it is a group."""
+        """Translate the group names in a recipe to the column's text.
+
+        NA means the missing values, unless the column has a group called NA.
+        """
         is_missing = NA in wanted and not (self.text(name) == NA).any()
         return [BLANK if is_missing and text == NA else text for text in wanted]
 
@@ -143,16 +150,16 @@ class RowLabels:
         return RowLabels(frame, self._features, {**self._roles, **roles})
 
     def is_guessed(self, name: str) -> bool:
-        """Whether the label holds numbers or dates, and nobody said groups or amount."""
+        """Return whether the label's values must decide if it is groups or continuous."""
         if name in self._features or self._roles.get(name) in (GROUPS, AMOUNT):
             return False
         return is_number_type(self.column(name).dtype) or bool(self._date_readings(name))
 
     @cached(64)
     def is_continuous(self, name: str) -> bool:
-        """Tell whether a column is quantitative.
+        """Return whether a column is continuous, as opposed to groups.
 
-        Features and dates are amounts. So is a numeric label, unless it looks like codes.
+        Features and dates are continuous. So is a numeric label, unless it looks like codes.
         """
         if not self.is_guessed(name):
             return name in self._features or self._roles.get(name) == AMOUNT
@@ -165,7 +172,7 @@ class RowLabels:
 
     @cached(64)
     def role(self, name: str) -> str:
-        """A label's role: as it was given, or else as its values suggest."""
+        """Return a label's role: as declared or decided in reading, or else by its values."""
         if (given := self._roles.get(name, GUESS)) != GUESS:
             return given
         if self._date_readings(name):
@@ -175,12 +182,15 @@ class RowLabels:
         return ID if self.text(name).is_unique else GROUPS
 
     def roles(self, names: Collection[str]) -> dict[str, str]:
-        """The labels' roles for a table made from this one, whose rows could suggest others."""
+        """Return roles that keep these labels as they are in a table made from this one.
+
+        A sample of the rows could otherwise suggest other roles.
+        """
         roles = {name: AMOUNT if self.is_continuous(name) else GROUPS for name in names}
         return roles | {n: self._roles[n] for n in names if self._roles.get(n) in (ID, TIME)}
 
     def amounts(self, name: str, positions: Array) -> Array:
-        """Return a column's values at `positions` as floats: NaN for gaps, and dates in days."""
+        """Return a column's values at `positions` as floats: NaN if missing, dates in days."""
         column = self.column(name).iloc[positions]
         if (dates := self.dates(name)) is not None:
             column = (dates.iloc[positions] - pd.Timestamp(0, tz=dates.dt.tz)) / pd.Timedelta(
@@ -206,7 +216,7 @@ def _with_century(date: re.Match[str]) -> str:
     return f"{date[1]}{19 if int(date[2]) >= _PIVOT_YEAR else 20}{date[2]}"
 
 
-def _parse(texts: Iterable[str]) -> list[pd.DatetimeIndex]:
+def _parse_dates(texts: Iterable[str]) -> list[pd.DatetimeIndex]:
     """Parse as ISO 8601, or else month-first and day-first. What does not parse is NaT."""
     # Both orders are strict only with a year of four digits.
     texts = [re.sub("[- ]Q", "Q", _SHORT_YEAR.sub(_with_century, text)) for text in texts]
@@ -217,7 +227,10 @@ def _parse(texts: Iterable[str]) -> list[pd.DatetimeIndex]:
 
 
 def date_readings(column: pd.Series) -> list[pd.Series]:
-    """Read a column as dates: in no way, in one, or both month-first and day-first."""
+    """Return each valid reading of a column as dates.
+
+    There is none if it holds no dates, and there are two if both month-first and day-first parse.
+    """
     if column.dtype.kind == "M":
         return [column]
     if not _DATE.fullmatch(as_text(column.iloc[[column.notna().argmax()]]).iloc[0]):
@@ -225,7 +238,7 @@ def date_readings(column: pd.Series) -> list[pd.Series]:
     codes, texts = pd.factorize(as_text(column).replace([BLANK, ""], None))
     if not all(map(_DATE.fullmatch, texts)):
         return []
-    readings = [dates for dates in _parse(texts) if not dates.hasnans]
+    readings = [dates for dates in _parse_dates(texts) if not dates.hasnans]
     if readings and readings[0].equals(readings[-1]):
         readings = readings[:1]
     return [pd.Series(dates.take(codes, fill_value=pd.NaT), column.index) for dates in readings]
@@ -240,7 +253,7 @@ def ambiguous_dates(name: str, column: pd.Series) -> InputError:
 
 def date_ranks(column: pd.Series, name: str) -> Array:
     """Rank dates written as text. Day-first and month-first readings must agree on the order."""
-    readings = _parse(column)
+    readings = _parse_dates(column)
     ranks = [pd.factorize(dates, sort=True)[0] + 1 for dates in readings if not dates.hasnans]
     if not ranks:
         raise InputError(
@@ -254,9 +267,10 @@ def date_ranks(column: pd.Series, name: str) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """A label or an amount, over those of some rows that are `known` to have a value.
+    """A categorical or continuous variable, to be related to the components.
 
-    `values` holds each one's amount, or its group's place in `levels`.
+    `known` marks the rows that have a value. For those rows, `values` holds the number, or the
+    index of the group in `levels`. A continuous variable has no `levels`.
     """
 
     name: str
@@ -272,17 +286,18 @@ class Variable:
         return int(len(self.values) > 0 and np.ptp(self.values) > 0)
 
     def on(self, design: Design) -> Predictor:
-        """Hold the variable against the design of the rows, known or not."""
+        """Combine the variable with the design of all rows, for a permutation test."""
         return design.take(self.known).predictor(self.values, self.levels is not None)
 
     def explains(self, columns: Array) -> Array:
-        """The R² of each column, which has a value for each of the rows, known or not."""
+        """Return the R² of each column on this variable. `columns` covers all rows."""
         if self.levels is None:
             return by_amount(columns[self.known], self.values)
         return by_groups(columns[self.known], self.values)
 
 
 def variable(labels: RowLabels, name: str, positions: Array) -> Variable:
+    """Return the column `name`, at these row positions, as a `Variable`."""
     if labels.is_continuous(name):
         amounts = labels.amounts(name, positions)
         known = ~np.isnan(amounts)
@@ -299,7 +314,7 @@ _COLUMNS_TRIED = 300
 # A scale of answers has at most this many, and at least this many questions share it.
 _MOST_ANSWERS = 9
 _FEWEST_QUESTIONS = 3
-_MOST_GROUPS = 1_000
+_MOST_GROUPS_SPELL_CHECKED = 1_000
 # An answer on a usual rating scale starts or ends with one of these words.
 _GRADES = (
     r"((dis)?(agree|approve|satisfied)|(un)?(likely|important|favou?rable|happy)"
@@ -310,6 +325,7 @@ _GRADE = re.compile(rf"(?i)\W*((\w+\W+){{0,3}}{_GRADES}|{_GRADES}(\W+\w+){{1,3}}
 
 
 def _some_texts(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    """Yield the name of each text column, and a sample of its values."""
     some = frame.iloc[sample_rows(len(frame), _TEXTS_TRIED), :_COLUMNS_TRIED]
     for name, column in some.items():
         if pd.api.types.infer_dtype(column, skipna=True) in (
@@ -344,7 +360,7 @@ def near_identical_groups(labels: pd.DataFrame) -> str:
         if pd.api.types.infer_dtype(column, skipna=True) not in ("string", "categorical"):
             continue
         groups = column.dropna().unique()
-        if len(groups) > _MOST_GROUPS:
+        if len(groups) > _MOST_GROUPS_SPELL_CHECKED:
             continue
         spellings = defaultdict(list)
         for group in map(str, groups):
@@ -360,6 +376,7 @@ def near_identical_groups(labels: pd.DataFrame) -> str:
 
 
 def _is_scale(answers: set[str]) -> bool:
+    """Return whether a column's distinct answers look like a rating scale."""
     graded = sum(bool(_GRADE.fullmatch(answer.strip())) for answer in answers)
     return len(answers) <= _MOST_ANSWERS and graded >= max(len(answers) / 2, 2)
 

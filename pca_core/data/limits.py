@@ -36,7 +36,7 @@ MAX_SEARCHED_LABELS = 30
 # From here on, work that is done column by column costs more than the cells do.
 MANY_COLUMNS = 500
 # A table is held about three times over, as it is read and as it is fitted.
-_COPIES = 3
+_COPIES_IN_MEMORY = 3
 # Python and its libraries take up to this much before they have read anything.
 _INTERPRETER_BYTES = 200_000_000
 
@@ -108,7 +108,7 @@ def within_room(check: Callable[[int], None]) -> Iterator[None]:
 
 def check_room(size: int) -> None:
     """Refuse contents of `size` bytes if the caller of `within_room` has no room for them."""
-    _room_check.get()(_COPIES * size)
+    _room_check.get()(_COPIES_IN_MEMORY * size)
 
 
 def check_reader(memory: int, seconds: float, file_size: int, cells: int) -> None:

@@ -17,7 +17,7 @@ ID_NAME = re.compile(
 
 
 def unique_names(names: Iterable[object]) -> tuple[list[str], list[str]]:
-    """The names as distinct strings, `size` and `size (2)`, and those that were repeated."""
+    """Make names distinct, as in `size` and `size (2)`. Also return those that were repeated."""
     texts = list(map(str, names.tolist() if isinstance(names, pd.Index) else names))
     taken = set(texts)
     if len(taken) == len(texts):
@@ -35,7 +35,7 @@ def unique_names(names: Iterable[object]) -> tuple[list[str], list[str]]:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """A column in the form in which recipes name its values."""
+    """Return a column as text, as recipes name its values: 2.0 is 2, and missing is `BLANK`."""
     codes, levels = pd.factorize(
         column.map(str, na_action="ignore") if column.dtype == object else column
     )
@@ -44,7 +44,7 @@ def as_text(column: pd.Series) -> pd.Series:
     texts = levels.map(str) if is_binary else levels.astype(str)
     if levels.dtype.kind == "f":
         texts = texts.str.removesuffix(".0")
-    # A gap has the code -1, which picks the last text.
+    # A missing value has the code -1, which picks the last text.
     return pd.Series(pd.Index([*texts.tolist(), BLANK]).take(codes), index=column.index)
 
 

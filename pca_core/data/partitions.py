@@ -104,6 +104,7 @@ def tree_reduce(
 
 
 def _survey(part: pd.DataFrame) -> list[tuple[int, pd.Series, pd.Series, bytes]]:
+    """Return a partition's length, its missing and infinite counts by column, and its hash."""
     infinite = part.select_dtypes("floating").isin([np.inf, -np.inf]).sum()
     infinite = infinite.reindex(part.columns, fill_value=0)
     # Lists and records cannot be hashed, but their text can.
@@ -121,7 +122,7 @@ def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 class Partitions:
-    """A Dask frame with its size, its gaps and a seeded sample of its rows."""
+    """A Dask frame with its length, its counts of missing values and a seeded sample of rows."""
 
     def __init__(self, frame: Any, names: Sequence[str]) -> None:
         self.frame = frame.copy()
@@ -132,18 +133,18 @@ class Partitions:
             raise InputError(
                 f"A part of the table cannot be read ({error}). Export it again."
             ) from None
-        sizes, gaps, infinite, digests = zip(*surveys, strict=True)
+        sizes, missing, infinite, digests = zip(*surveys, strict=True)
         self.n_rows: int = sum(sizes)
         self.digest = b"".join(digests)
-        self.gaps: pd.Series = sum(gaps)
+        self.missing: pd.Series = sum(missing)
         self.infinite: pd.Series = sum(infinite)
 
         # Counting at least 20 columns limits the sample of a narrow table to 100,000 rows.
         drawn = STAND_IN_SAMPLE.draw(self.n_rows, max(len(names), 20))
         starts = np.cumsum([0, *sizes[:-1]])
         shares = np.split(drawn, np.searchsorted(drawn, starts[1:]))
-        places = [share - start for share, start in zip(shares, starts, strict=True)]
-        self.sample = tree_reduce(self.frame, pd.DataFrame.take, _stack, places)
+        positions = [share - start for share, start in zip(shares, starts, strict=True)]
+        self.sample = tree_reduce(self.frame, pd.DataFrame.take, _stack, positions)
         index = self.sample.index
         self.empty_index = index[:0]
         if index.dtype.kind in "iu" and index.name is None and not frame.known_divisions:

@@ -26,7 +26,7 @@ _INDIVIDUAL = re.compile(
     r"(subj(ect)?|patient|participant|respondent|volunteer|donor|person|individual|animal|mouse"
     rf"|rat){_KEY}|ptid|usubjid"
 )
-_TIME = re.compile(
+_OCCASION = re.compile(
     r"(.* )?(year|yr|quarter|qtr|month|week|weekday|day|date|hour|time|timepoint|period|season"
     rf"|visit|wave|session){_KEY}|t|time point"
 )
@@ -39,29 +39,36 @@ _FACTOR = re.compile(
     rf"|gender|ages?|batch|plate|lane|region|diagnosis){_KEY}"
 )
 
+# Limits on work: the labels tried, the features at each end of the table whose names are read,
+# and the sample on which rows are compared.
 _MOST_LABELS = 30
-_MOST_COLUMNS = 100
-_EDGE = 20
-_JUDGED_ROWS = 3_000
+_EDGE_COLUMNS = 20
+_SAMPLED_COLUMNS = 100
+_SAMPLED_ROWS = 3_000
+_ROWS_SEARCHED_FOR_RUNS = 240
+_LONGEST_RUN = 20
+
+# The thresholds below are conventions, strict because a wrong subject weakens every verdict.
+# Without a telling name or a panel design, a subject label has √n groups or this many.
 _MANY_GROUPS = 30
+# The largest subject has at most this many times the rows of the median one.
 _LARGEST_OVER_MEDIAN = 5
-_FEWEST_ALIKE = 6
-_FEWEST_PAIRED = 3
+_FEWEST_SUBJECTS = 3
 # Among more conditions, real subjects show by their likeness. Plot 7 of each site does not.
 _MOST_CONDITIONS = 4
 # The share of the subjects that must follow a design: some always miss a visit.
-_COMPLETE = 0.75
-_LEAST_CORRELATION = 0.3
-_BY_CHANCE = 1e-4
-_LONGEST_RUN = 20
-_NEIGHBORS = 240
+_COMPLETE_SHARE = 0.75
+# The intraclass correlation (ICC) needs this many groups, this size and this P value.
+_FEWEST_GROUPS_FOR_ICC = 6
+_LEAST_ICC = 0.3
+_ICC_ALPHA = 1e-4
 # The squared distance between neighbors in a run, over that between two runs.
-_NEAR = 0.3
+_RUN_DISTANCE_RATIO = 0.3
 
 
 @dataclass(frozen=True)
 class SubjectChoice(Kind):
-    """A column's name, or False for independent rows."""
+    """Checks the `subject` argument: a column's name, or False for independent rows."""
 
     def checked(self, value: Any, name: str) -> Any:
         if value is False:
@@ -93,7 +100,7 @@ def within_subjects(order: Array, subjects: Array | None) -> Array:
 
 
 def _codes(column: pd.Series) -> Array:
-    """Number a column's values, with -1 for a gap."""
+    """Number a column's distinct values from 0, with -1 for a missing one."""
     try:
         codes, levels = pd.factorize(column)
     except TypeError:  # Cells such as lists cannot be hashed.
@@ -104,8 +111,11 @@ def _codes(column: pd.Series) -> Array:
 
 
 def _standard_ranks(numbers: FeatureValues, rows: Array, without: str | None = None) -> Array:
-    """Standardize the ranks of some columns, so that no unit or outlier decides. Gaps are 0."""
-    columns = sample_rows(len(numbers.names), _MOST_COLUMNS)
+    """Return the standardized ranks of a sample of columns, with 0 for a missing value.
+
+    Ranks keep any one unit or outlier from deciding whether rows are alike.
+    """
+    columns = sample_rows(len(numbers.names), _SAMPLED_COLUMNS)
     columns = columns[[numbers.names[j] != without for j in columns]]
     ranks = pd.DataFrame(numbers.read(rows, columns)).rank().to_numpy()
     seen = ~np.isnan(ranks)
@@ -115,10 +125,10 @@ def _standard_ranks(numbers: FeatureValues, rows: Array, without: str | None = N
 
 
 def _are_alike(z: Array, groups: Array) -> bool:
-    """Whether the intraclass correlation, pooled over the columns, is high and beyond chance."""
+    """Return whether the intraclass correlation, pooled over columns, is high and significant."""
     (n, p), sizes = z.shape, np.bincount(groups)
     k = len(sizes)
-    if not p or k < _FEWEST_ALIKE or n == k:
+    if not p or k < _FEWEST_GROUPS_FOR_ICC or n == k:
         return False
     sums = np.zeros((k, p))
     np.add.at(sums, groups, z)
@@ -127,8 +137,8 @@ def _are_alike(z: Array, groups: Array) -> bool:
     correlation = (between - within) / (between + (n / k - 1) * within)
     # Correlated columns count as fewer independent ones (Box's approximation).
     columns = p**2 / np.sum((z.T @ z / n) ** 2)
-    chance = fdtrc(columns * (k - 1), columns * (n - k), between / within)
-    return bool(correlation >= _LEAST_CORRELATION and chance < _BY_CHANCE)
+    p_value = fdtrc(columns * (k - 1), columns * (n - k), between / within)
+    return bool(correlation >= _LEAST_ICC and p_value < _ICC_ALPHA)
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,8 +163,12 @@ class _Grouping:
 
     @cached_property
     def is_occasion(self) -> bool:
-        """Whether it tells a subject's rows apart: a time, or a visit that need have no order."""
-        return self.named(_TIME) or self.labels.role(self.name) == TIME
+        """Whether the column tells a subject's rows apart.
+
+        Every column with the role time does. So does one that is named like a visit or a season,
+        whose values need have no order and so cannot serve as a time.
+        """
+        return self.named(_OCCASION) or self.labels.role(self.name) == TIME
 
     @property
     def repeats(self) -> bool:
@@ -174,18 +188,19 @@ class _Grouping:
         return True
 
     @cached_property
-    def judged(self) -> tuple[Array, Array]:
+    def sampled(self) -> tuple[Array, Array]:
         """The rows of a seeded sample of whole groups, and their groups numbered from 0."""
-        most = max(int(_JUDGED_ROWS / self.sizes.mean()), _FEWEST_ALIKE)
+        most = max(int(_SAMPLED_ROWS / self.sizes.mean()), _FEWEST_GROUPS_FOR_ICC)
         rows = np.flatnonzero(np.isin(self.codes, sample_rows(self.codes.max() + 1, most)))
         return rows, pd.factorize(self.codes[rows])[0]
 
     def cells(self, other: "_Grouping") -> tuple[Array, Array, int]:
-        """Cross the judged rows with another column.
+        """Cross-tabulate the sampled rows with another column.
 
-        Returns each row's cell, how many values each group has, and how many there are in all.
+        Returns each row's cell, the number of the other column's levels in each group, and its
+        number of levels in all.
         """
-        rows, groups = self.judged
+        rows, groups = self.sampled
         values, levels = pd.factorize(other.codes[rows])
         cells, pairs = pd.factorize(groups * len(levels) + values)
         return cells, np.bincount(pairs // len(levels)), len(levels)
@@ -203,28 +218,29 @@ def _is_paired(label: _Grouping, other: _Grouping, numbers: FeatureValues) -> bo
     cells, seen, levels = label.cells(other)
     if (
         not 1 < levels <= min(len(label.sizes), _MOST_CONDITIONS)
-        or np.mean(seen == levels) < _COMPLETE
+        or np.mean(seen == levels) < _COMPLETE_SHARE
     ):
         return False
     if cells.max() + 1 == len(cells):
         return True
     sizes = np.bincount(cells)
-    is_even = np.mean(sizes == np.median(sizes)) >= _COMPLETE
-    return bool(is_even) and _are_alike(_standard_ranks(numbers, label.judged[0]), cells)
+    is_even = np.mean(sizes == np.median(sizes)) >= _COMPLETE_SHARE
+    return bool(is_even) and _are_alike(_standard_ranks(numbers, label.sampled[0]), cells)
 
 
 def _is_subject(label: _Grouping, others: list[_Grouping], numbers: FeatureValues) -> bool:
+    """Return whether a label names subjects: by its name, the design, or alike rows."""
     k, n = len(label.sizes), len(label.codes)
-    if label.named(_INDIVIDUAL) and not label.is_fitted and k >= _FEWEST_PAIRED:
+    if label.named(_INDIVIDUAL) and not label.is_fitted and k >= _FEWEST_SUBJECTS:
         return True
     if any(other.is_occasion and _is_panel(label, other) for other in others):
         return True
-    if k < max(min(np.sqrt(n), _MANY_GROUPS), _FEWEST_PAIRED):
+    if k < max(min(np.sqrt(n), _MANY_GROUPS), _FEWEST_SUBJECTS):
         return False
     conditions = [other for other in others if not other.named(_COUNTER)]
     if any(_is_paired(label, other, numbers) for other in conditions):
         return True
-    rows, groups = label.judged
+    rows, groups = label.sampled
     return _are_alike(_standard_ranks(numbers, rows, without=label.name), groups)
 
 
@@ -232,9 +248,9 @@ def _groupings(labels: RowLabels, numbers: FeatureValues) -> Iterator[_Grouping]
     """The labels, and any fitted column that is called a subject or a time."""
     for name in labels.frame.columns.difference(numbers.frame.columns, sort=False)[:_MOST_LABELS]:
         yield _Grouping(name, labels, is_fitted=False)
-    for name in dict.fromkeys((*numbers.names[:_EDGE], *numbers.names[-_EDGE:])):
+    for name in dict.fromkeys((*numbers.names[:_EDGE_COLUMNS], *numbers.names[-_EDGE_COLUMNS:])):
         fitted = _Grouping(name, labels, is_fitted=True)
-        if fitted.named(_INDIVIDUAL) or fitted.named(_TIME):
+        if fitted.named(_INDIVIDUAL) or fitted.named(_OCCASION):
             yield fitted
 
 
@@ -250,17 +266,17 @@ def subject_label(labels: RowLabels, numbers: FeatureValues) -> str | None:
 
 
 def _run_lengths(numbers: FeatureValues, rows: Array, lengths: list[int]) -> list[int]:
-    """Keep the lengths at which neighbors are close within a run, and far apart between two."""
+    """Keep the run lengths at which adjacent rows are close within runs and far between them."""
     z = _standard_ranks(numbers, rows)
     steps = np.sum(np.diff(z, axis=0) ** 2, axis=1)
     found = []
     for length in lengths:
-        place = rows[1:] % length
-        between, within = steps[place == 0], steps[place > 0]
-        if np.median(within) >= _NEAR * np.median(between):
+        offset = rows[1:] % length
+        between, within = steps[offset == 0], steps[offset > 0]
+        if np.median(within) >= _RUN_DISTANCE_RATIO * np.median(between):
             continue
-        farthest = max(np.median(steps[place == k]) for k in range(1, length))
-        is_near = farthest < 2 * _NEAR * np.median(between)
+        farthest = max(np.median(steps[offset == k]) for k in range(1, length))
+        is_near = farthest < 2 * _RUN_DISTANCE_RATIO * np.median(between)
         is_regular = np.quantile(within, 0.8) < np.quantile(between, 0.2)
         if is_near and is_regular and _are_alike(z, rows // length - rows[0] // length):
             found.append(length)
@@ -270,10 +286,14 @@ def _run_lengths(numbers: FeatureValues, rows: Array, lengths: list[int]) -> lis
 def replicate_run(labels: RowLabels, numbers: FeatureValues) -> int | None:
     """Find the length of the runs of nearly identical neighbors, unless a label explains them."""
     n = len(labels.frame)
-    lengths = [k for k in range(2, min(_LONGEST_RUN, n // _FEWEST_ALIKE) + 1) if n % k == 0]
-    for start in sorted({0, max(n - _NEIGHBORS, 0)}):
+    lengths = [
+        k for k in range(2, min(_LONGEST_RUN, n // _FEWEST_GROUPS_FOR_ICC) + 1) if n % k == 0
+    ]
+    for start in sorted({0, max(n - _ROWS_SEARCHED_FOR_RUNS, 0)}):
         if lengths:
-            lengths = _run_lengths(numbers, np.arange(start, min(start + _NEIGHBORS, n)), lengths)
+            lengths = _run_lengths(
+                numbers, np.arange(start, min(start + _ROWS_SEARCHED_FOR_RUNS, n)), lengths
+            )
     if not lengths or subject_label(labels, numbers):
         return None
     runs = np.arange(n) // lengths[-1]
