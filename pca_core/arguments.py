@@ -43,12 +43,13 @@ class FrozenMap(Mapping[str, V]):
 
 
 def refusal(name: str, value: object, expected: str) -> InputError:
+    """Return the error for an argument that is not what was expected."""
     quoted = repr(value).partition("\n")[0][:_LONGEST_QUOTE]
     return InputError(f"{name} must be {expected}, not {quoted}.")
 
 
 def instance(value: object, kind: type[V], name: str, expected: str = "") -> V:
-    """The value, if it is of this type."""
+    """Return the value if it is of this type, and raise `InputError` otherwise."""
     if not isinstance(value, kind):
         expected = expected or f"a {kind.__name__}"
         raise InputError(f"{name} must be {expected}, not {type(value).__name__}.")
@@ -57,8 +58,11 @@ def instance(value: object, kind: type[V], name: str, expected: str = "") -> V:
 
 @dataclass(frozen=True)
 class Kind:
-    """What a field may hold. `label` and `help` go on its control, which begins at `start`
-    if the field has no default."""
+    """The values that a field may hold.
+
+    `label` and `help` are shown on the field's control in the editor. `start` is the control's
+    first value, for a field without a default.
+    """
 
     label: str = field(default="", kw_only=True)
     help: str = field(default="", kw_only=True)
@@ -254,7 +258,7 @@ def check_known(given: Collection[str], known: Collection[str], what: str) -> No
 
 
 def from_fields(owner: type[V], given: object, what: str) -> V:
-    """A dataclass, from a dict that came from outside."""
+    """Build a dataclass from a link's or a saved file's dict. Refuse unknown or absent fields."""
     values = instance(given, dict, what, "an object with named values")
     declared: Any = owner
     known = kinds_of(declared)

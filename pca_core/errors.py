@@ -10,8 +10,8 @@ T = TypeVar("T")
 class InputError(ValueError):
     """A fault in the user's data or settings.
 
-    The message names the cause, the place and the way out. Where one change to the recipe is
-    that way out, `remedy` holds it, as keyword arguments for `Recipe.replace`.
+    The message says what is wrong, where, and how to mend it. Where one change to the recipe
+    mends it, `remedy` holds it, as keyword arguments for `Recipe.replace`.
     """
 
     def __init__(self, message: str, remedy: Mapping[str, Any] | None = None) -> None:

@@ -68,20 +68,20 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """Validate `X` as scikit-learn does, and return it as a frame. `reset` is for fitting."""
         if hasattr(X, "columns"):
             frame = as_frame(validate_data(self, X, reset=reset, skip_check_array=True), "X")
             typed = frame.infer_objects()
             numbers = typed.loc[:, [is_number_type(dtype) for dtype in typed.dtypes]]
             assert_all_finite(floats(numbers), allow_nan=True, input_name="X")
             return frame
-        fewest = 2 if reset else 1
         values = validate_data(
             self,
             X,
             reset=reset,
             dtype=float,
             ensure_all_finite="allow-nan",
-            ensure_min_samples=fewest,
+            ensure_min_samples=2 if reset else 1,
         )
         return pd.DataFrame(values, columns=None if reset else self._input_names)
 

@@ -23,11 +23,12 @@ def interruptible(interrupt: Callable[[], object]) -> Iterator[None]:
 
 
 def checkpoint() -> None:
-    """Mark a place where work that nobody waits for may stop."""
+    """Let the caller of `interruptible` stop the work here. Long loops call this in each round."""
     _interrupt.get()()
 
 
 def tracked(items: Sequence[T], progress: Progress | None) -> Iterator[T]:
+    """Yield the items, and report to `progress` the share of them that is done."""
     for done, item in enumerate(items):
         checkpoint()
         if progress:
@@ -40,8 +41,8 @@ def check_progress(progress: object) -> None:
         raise refusal("progress", progress, "a function of one number")
 
 
-def part(progress: Progress | None, place: int, parts: int) -> Progress | None:
-    """The progress of one of several equal parts."""
+def part(progress: Progress | None, index: int, parts: int) -> Progress | None:
+    """Return a callback for part `index` of several equal parts, which reports on the whole."""
     if progress is None:
         return None
-    return lambda done: progress((place + done) / parts)
+    return lambda done: progress((index + done) / parts)

@@ -7,15 +7,17 @@ _SMALL = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", 
 
 
 def count(n: int, noun: str, plural: str = "") -> str:
+    """Write a number with its noun, as in `1 row` or `1,200 rows`."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
 def spelled(n: int) -> str:
+    """Write a number below ten as a word, and 0 as `no`."""
     return _SMALL[n] if n < len(_SMALL) else f"{n:,}"
 
 
 def percent(share: float) -> str:
-    """One decimal, without rounding a little to nothing or nearly all to all."""
+    """Write a share with one decimal. Only exactly 0 and 1 are written as 0.0% and 100.0%."""
     if 0 < share < 0.0005:
         return "under 0.1%"
     return "over 99.9%" if 0.9995 <= share < 1 - 1e-15 else f"{share:.1%}"
@@ -26,7 +28,7 @@ def degrees(angle: float) -> str:
 
 
 def at_most(angle: float) -> str:
-    """An upper limit in degrees, which is never rounded down to none at all."""
+    """Write an upper bound on an angle, which is never rounded down to 0°."""
     return degrees(max(angle, 0.1))
 
 
@@ -35,12 +37,13 @@ def correlation(r: float) -> str:
 
 
 def number(value: float, digits: int = 4) -> str:
+    """Write a number to `digits` significant digits, or in full if it is large but under 1e9."""
     whole = 10 ** (digits - 1) <= abs(value) < 1e9
     return f"{value:,.0f}" if whole else f"{value + 0.0:.{digits}g}"
 
 
 def listing(items: Iterable[object], most: int = 3) -> str:
-    """`a, b and c`, or `a, b, c and 12 more`."""
+    """Join items as `a, b and c`, or as `a, b, c and 12 more`."""
     names = [str(item) for item in items]
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most:,} more"]
@@ -48,11 +51,11 @@ def listing(items: Iterable[object], most: int = 3) -> str:
 
 
 def ranges(chosen: Iterable[str], ordered: Sequence[str]) -> list[str]:
-    """Runs of neighboring columns, as `1656 to 1684`."""
-    place = {name: i for i, name in enumerate(ordered)}
+    """Name the chosen columns, with each run of adjacent ones as `1656 to 1684`."""
+    index = {name: i for i, name in enumerate(ordered)}
     runs: list[list[str]] = []
-    for name in sorted(chosen, key=place.__getitem__):
-        if runs and place[name] == place[runs[-1][-1]] + 1:
+    for name in sorted(chosen, key=index.__getitem__):
+        if runs and index[name] == index[runs[-1][-1]] + 1:
             runs[-1].append(name)
         else:
             runs.append([name])
@@ -60,7 +63,7 @@ def ranges(chosen: Iterable[str], ordered: Sequence[str]) -> list[str]:
 
 
 def weighted_sum(terms: Iterable[tuple[float, str]]) -> str:
-    """`a + 2 b - c`. A term without a name is a constant."""
+    """Write (factor, name) terms as `a + 2 b - c`. A term without a name is a constant."""
     text = ""
     for factor, name in terms:
         size = number(abs(factor))
@@ -74,12 +77,12 @@ def capitalized(text: str) -> str:
 
 
 def few(names: Collection[Hashable], noun: str) -> str:
-    """One or two names, or else their count."""
+    """List one or two names, or else give their count, as in `5 columns`."""
     return listing(names) if len(names) <= 2 else count(len(names), noun)
 
 
 def groups_of(label: str) -> str:
-    """`the cultivar groups`, or `the age groups` for a label named `age_group`."""
+    """Name a label's groups: `the cultivar groups`, or `the age groups` for `age_group`."""
     stem = re.sub(r"(?i)group(s|ing)?$", "", label)
     if stem != label and stem[-1:].isalpha() and label[len(stem)].islower():
         return f"the {stem}groups"

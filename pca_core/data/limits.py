@@ -93,6 +93,15 @@ SCREENING_SAMPLE = SampleSize(500_000, 100)
 # The rows sampled to count how often each value of one column occurs.
 FREQUENCY_SAMPLE_ROWS = 20_000
 
+# Steps that are refused beyond about a minute's work. The first counts missing values times rows.
+MAX_NEIGHBOR_COMPARISONS = 1e9
+MAX_YEO_JOHNSON_WORK = 1.2e11
+MAX_IMPUTATION_WORK = 3e11
+# One round of imputation by iterative PCA may take about a second.
+MAX_IMPUTATION_ROUND_WORK = 5e9
+# Regressing out a label inverts a matrix with a row for each of its groups.
+MAX_REGRESSION_GROUPS = 1_000
+
 _room_check = ContextVar[Callable[[int], None]]("room_check", default=lambda needed: None)
 
 

@@ -17,7 +17,6 @@ from pca_core.fitting.cleaning import choose_rows
 from pca_core.inference.drift import find_clock
 from pca_core.steps.contract import Step
 from pca_core.steps.counts import VST
-from pca_core.steps.distributions import Clip, Rank, YeoJohnson
 from pca_core.steps.effects import CenterWithin, RegressOut
 from pca_core.steps.fills import Fill
 from pca_core.steps.filters import Detected, MostVariable
@@ -27,7 +26,7 @@ from pca_core.steps.recipe import Recipe, with_fill, with_steps
 from pca_core.steps.scalings import SCALINGS
 from pca_core.steps.series import Difference
 from pca_core.steps.spectra import MSC, Detrend, Smooth
-from pca_core.steps.transforms import CLR, Log, Sqrt
+from pca_core.steps.transforms import CLR, Clip, Log, Rank, Sqrt, YeoJohnson
 
 MOST_RECIPES = 60
 # So many of the first recipes are also tried centered within subjects.

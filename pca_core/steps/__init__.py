@@ -2,14 +2,13 @@
 
 from pca_core.steps.contract import Step
 from pca_core.steps.counts import VST
-from pca_core.steps.distributions import Clip, Rank, YeoJohnson
 from pca_core.steps.effects import CenterWithin, RegressOut
 from pca_core.steps.fills import Fill
 from pca_core.steps.filters import Detected, MostVariable
 from pca_core.steps.normalizations import PQN, SNV, CenterRows, Quantile, SizeFactors, Total
 from pca_core.steps.series import Difference
 from pca_core.steps.spectra import MSC, Detrend, Smooth
-from pca_core.steps.transforms import CLR, Log, Sqrt, Units
+from pca_core.steps.transforms import CLR, Clip, Log, Rank, Sqrt, Units, YeoJohnson
 
 # The steps that links and saved analyses may name, in the order of the editor's menu.
 __all__ = [  # noqa: RUF022

@@ -1,4 +1,9 @@
-"""What a step is, what it is given, and how it refuses. The engine knows no particular step."""
+"""The contract of a preprocessing step.
+
+A `Step` holds settings. Its `learn` takes the training `Rows` and returns a `Learned`, whose
+`apply` transforms any `Block` of rows, as `fit` and `transform` do in scikit-learn. A step that
+cannot take its input raises `Unfit`. Fitting uses only this contract, and knows no particular step.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -34,9 +39,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """The columns that a step is given.
+    """The names of the columns that a step is given, and their positions along the table.
 
-    Two columns are neighbors if their places `along` the table are 1 apart.
+    Two columns are adjacent if their positions in `along` differ by 1. Smoothing uses this to stop
+    at a band of columns that was excluded.
     """
 
     names: tuple[str, ...]
@@ -56,9 +62,10 @@ class Columns:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some rows, with their `positions` in the frame that `labels` holds. Never change `values`.
+    """Some rows of the table, as the earlier steps left them. A step must not change `values`.
 
-    A step that learned an `order` also gets the row before each, as `previous`.
+    `positions` are the rows' indices in the frame that `labels` holds. A step whose `Learned` has
+    an `order` also gets each row's predecessor in that order, as `previous`.
     """
 
     values: Array
@@ -69,6 +76,7 @@ class Block:
 
     @property
     def names(self) -> pd.Index:
+        """The rows' names."""
         return self.labels.frame.index[self.positions]
 
     def pick(self, which: slice | Array) -> "Block":
@@ -101,9 +109,10 @@ class Rows(Protocol):
         """All rows at once. A Dask table refuses."""
 
     def order(self, by: str | None) -> Array:
-        """The positions of the table's rows in sequence, dropped ones included.
+        """Return the indices of all the table's rows, dropped ones included, sorted by a column.
 
-        A -1 stands between two subjects.
+        None keeps the file's order. Each subject's rows stand together, and a -1 separates two
+        subjects.
         """
 
 
@@ -125,13 +134,13 @@ class Learned:
     Attributes
     ----------
     apply : gives a block's new values
-    columns : those of the result, if they are other ones
+    columns : the result's columns, if they differ from the input's
     invert : undoes `apply`, if that is possible
     size : the rule from `rounding` by which the step propagates rounding error
     redo : what a resample does with the step
     order : set if each row is paired with the one before it in this sequence
-    values : the rows that it learned from, after the step, if learning has them at hand or `apply`
-        would give them others
+    values : the transformed training rows, if learning has already computed them, or if they
+        differ from what `apply` would give, as `fit_transform` may in scikit-learn
     description : what was done, if the rows decided more than the step's own `describe` says
     notes : where the step had to depart from its usual rule
     """
@@ -158,7 +167,10 @@ class Learned:
 
 
 class Family(Enum):
-    """Steps that are alternatives to each other, with the words for a recipe that has none."""
+    """A group of steps that are alternatives to each other.
+
+    `title` heads the group in the editor, and `absent` describes a recipe with no step of it.
+    """
 
     MISSING = ("Missing values", "incomplete rows dropped")
     FILTER = ("Filter columns", "unfiltered")
@@ -188,12 +200,12 @@ class Step(ABC):
     reduces_skew : it pulls in a long upper tail, so its columns get no finding of skew
     reads_raw_values : its settings are about the values as read, so it belongs first
     normalizes_rows : it evens out the rows' sizes
-    divides_rows : it does so by dividing each row by a measure of its amounts
+    divides_rows : it does so by dividing each row by a size factor, such as its total
     takes_compositions : it is meant for parts of a whole, so their constant sum is no fault
     ranks_by_variance : it picks columns by their variance, so it belongs last
     centers_columns : every column has a mean of 0 after it
     accepts_missing : it works on the observed cells, so it may come ahead of a fill
-    fills_missing : it takes gaps and leaves none, so no row is dropped for one
+    fills_missing : it imputes every missing value, so no row is dropped for one
     halves_amounts : it takes half of a value, which means something else after a log
     """
 
@@ -247,12 +259,15 @@ class Step(ABC):
 
     @property
     def linear(self) -> bool:
-        """Whether each column is treated alone, and in the same way in any units."""
+        """Whether the step treats each column alone, and commutes with a change of its units."""
         return False
 
     @property
     def multiplier(self) -> Mapping[str, float] | None:
-        """A factor by column, if the step does nothing else."""
+        """Each named column's factor, if the step does nothing but multiply columns; else None.
+
+        At the end of a recipe, such a step rescales the moments and reads no row.
+        """
         return None
 
     def __repr__(self) -> str:
@@ -261,7 +276,11 @@ class Step(ABC):
 
 
 class Unfit(InputError):
-    """A step cannot take these rows. The steps in `instead` could; with none, leave it out."""
+    """The error of a step that cannot take the rows that it was given.
+
+    `instead` lists steps that could replace it, from which the error gets its remedy. An empty list
+    says to remove the step, and None offers no replacement.
+    """
 
     def __init__(self, message: str, instead: Sequence[Step] | None = None) -> None:
         super().__init__(message)
@@ -277,7 +296,7 @@ def refused_on_dask(step: Step, instead: Sequence[Step] = ()) -> Unfit:
 
 
 def _named(step: Step, kinds: type | UnionType) -> dict[str, Any]:
-    """The step's fields of these kinds that are set."""
+    """Return the step's fields that are of these kinds and are not None, by name."""
     values = {}
     for name, kind in kinds_of(type(step)).items():
         if isinstance(kind, kinds) and getattr(step, name) is not None:
@@ -286,11 +305,12 @@ def _named(step: Step, kinds: type | UnionType) -> dict[str, Any]:
 
 
 def features_named(step: Step) -> list[str]:
+    """List the numeric columns that the step's settings name."""
     return [name for names in _named(step, Features | ByColumn).values() for name in names]
 
 
 def labels_needed(step: Step) -> list[str]:
-    """The columns that the step reads as labels in order to be applied."""
+    """List the labels that new rows must have for the step to be applied to them."""
     return list(_named(step, Label).values())
 
 
@@ -301,7 +321,7 @@ def labels_named(step: Step) -> list[str]:
 
 
 def without_columns(step: Step, absent: Collection[str]) -> Step | None:
-    """The step for a table that lacks these columns; None if nothing is left of it."""
+    """Adapt a step to a table that lacks these columns. Return None if it cannot do without."""
     if not set(absent) & {*features_named(step), *labels_named(step)}:
         return step
     changes: dict[str, Any] = {}
@@ -325,11 +345,12 @@ def _profile(block: Block) -> Profile:
 
 
 def profile_of(rows: Rows) -> Profile:
-    """Each column's number of values, mean and standard deviation."""
+    """Return each column's number of observed values, mean and standard deviation."""
     return rows.reduce(_profile, join_profiles)
 
 
 def add_up(parts: list[Array]) -> Array:
+    """Sum the results of the blocks, for `Rows.reduce`."""
     return np.asarray(np.sum(parts, axis=0))
 
 
@@ -350,7 +371,10 @@ def refuse_rows(step: Step, block: Block, bad: Array, fault: str) -> None:
 
 
 def refuse_lone_rows(step: Step, label: str, alone: Sequence[str], rows: Rows) -> None:
-    """Raise for groups of one row, unless sampling may have left them so."""
+    """Refuse groups of one row, which removing the groups' means would reduce to nothing.
+
+    A sample or a resample is let through, since drawing it may have left such groups.
+    """
     if alone and not rows.drawn:
         raise Unfit(
             f"{step.title} {label} would leave nothing of a group of one row, and there is one row "

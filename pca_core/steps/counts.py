@@ -29,11 +29,12 @@ from pca_core.steps.normalizations import SizeFactors
 from pca_core.steps.transforms import Log
 from pca_core.wording import count
 
-_INSTEAD = (SizeFactors(), Log(1, 2))
+_SIZE_FACTORS_AND_LOG = (SizeFactors(), Log(1, 2))
+# Operations for each cell in one bisection step of the dispersions, mostly the digamma function.
 _DIGAMMA_COST = 300
-# Twice the share of whole numbers among values that are written with one decimal.
-_LEAST_WHOLE = 0.2
-_FLAT = (
+# A convention: twice the share of whole numbers among values that are written with one decimal.
+_MIN_WHOLE_SHARE = 0.2
+_CONSTANT_DISPERSION_NOTE = (
     "VST could not fit its usual trend, since the dispersion does not fall as the counts rise. "
     'It took one dispersion for all columns, as DESeq2 does with fitType="mean".'
 )
@@ -46,13 +47,13 @@ def mostly_fractional(values: Array) -> bool:
     counts stay whole. Normalized or logged values are whole only by chance.
     """
     fractional = np.count_nonzero(values > np.floor(values))
-    return bool(fractional > (1 - _LEAST_WHOLE) * np.count_nonzero(values > 0))
+    return bool(fractional > (1 - _MIN_WHOLE_SHARE) * np.count_nonzero(values > 0))
 
 
 def _as_counts(block: Block, estimated: bool = False) -> Block:
-    """Round estimated counts, and refuse what are not counts.
+    """Round a block's values to counts, and refuse values that cannot be counts.
 
-    Rows of a table that is known to be `estimated` may have any share of fractions.
+    If the training rows were `estimated` counts, new rows may hold any share of fractions.
     """
     whole, negative = np.rint(block.values), block.values < 0
     if negative.any() or (not estimated and mostly_fractional(block.values)):
@@ -61,7 +62,7 @@ def _as_counts(block: Block, estimated: bool = False) -> Block:
             "VST takes raw or estimated counts, and these values are negative or not whole: "
             f"{cells_by_column(bad, block.columns)}. Put it ahead of the steps that change the "
             "counts, or use size factors and a log.",
-            [] if negative.any() else _INSTEAD,
+            [] if negative.any() else _SIZE_FACTORS_AND_LOG,
         )
     return replace(block, values=whole)
 
@@ -107,9 +108,9 @@ class VST(Step):
                 f"VST cannot fit a trend to the columns with a mean above {LEAST_MEAN} "
                 f"({np.sum(means > LEAST_MEAN):,} of {len(means):,}). It needs many such columns, "
                 "which vary more than counting noise does. Use size factors and a log.",
-                _INSTEAD,
+                _SIZE_FACTORS_AND_LOG,
             )
-        notes = [] if trend.extra_poisson else [_FLAT]
+        notes = [] if trend.extra_poisson else [_CONSTANT_DISPERSION_NOTE]
         if rounded:
             notes.append(
                 f"VST rounded {count(rounded, 'fractional count')} to the nearest whole number, "

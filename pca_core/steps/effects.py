@@ -1,4 +1,4 @@
-"""Steps that remove what a label or an amount accounts for, such as a batch."""
+"""Steps that remove the effect of a label, such as a batch or a continuous covariate."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -12,6 +12,7 @@ from scipy import sparse
 
 from pca_core.arguments import Label, Labels
 from pca_core.data.labels import AMOUNT, GROUPS
+from pca_core.data.limits import MAX_REGRESSION_GROUPS
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import Profile, group_sums, join_profiles, profile
@@ -28,14 +29,13 @@ from pca_core.steps.contract import (
 )
 from pca_core.wording import count, few, listing
 
-_MOST_LEVELS = 1_000
-# A direction of the design is absent below this share of the strongest, in cross-products.
-_NO_DIRECTION = 1e-11
+# An eigenvalue of the design's cross-products below this share of the largest counts as 0.
+_RANK_TOLERANCE = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
 class _ByGroup:
-    """A size and a row of `values` for each group."""
+    """Each group's number of rows, and its column sums or means as a row of `values`."""
 
     groups: pd.Index
     sizes: Array
@@ -82,7 +82,7 @@ class CenterWithin(Step):
         refuse_lone_rows(self, self.label, first.groups[first.sizes == 1].tolist(), rows)
         rough = replace(first, values=first.values / first.sizes[:, None])
         # A second round removes the rounding of the first, which a large offset would magnify.
-        left = rows.reduce(partial(self._sums_beyond, rough), _add_groups)
+        left = rows.reduce(partial(self._residual_sums, rough), _add_groups)
         means = replace(rough, values=rough.values + left.values / left.sizes[:, None])
         return Learned(
             partial(self._subtract, means),
@@ -95,10 +95,10 @@ class CenterWithin(Step):
         sums = group_sums(block.values, codes, len(groups))
         return _ByGroup(pd.Index(groups, object), np.bincount(codes), sums)
 
-    def _sums_beyond(self, means: _ByGroup, block: Block) -> _ByGroup:
+    def _residual_sums(self, means: _ByGroup, block: Block) -> _ByGroup:
         return self._sums(replace(block, values=self._subtract(means, block)))
 
-    def _own_means(self, means: _ByGroup, block: Block) -> Array:
+    def _group_means(self, means: _ByGroup, block: Block) -> Array:
         codes, groups = block.labels.groups(self.label, block.positions)
         found = means.groups.get_indexer(pd.Index(groups, object))
         if (found < 0).any():
@@ -106,17 +106,18 @@ class CenterWithin(Step):
         return np.asarray(means.values[found[codes]])
 
     def _subtract(self, means: _ByGroup, block: Block) -> Array:
-        return np.asarray(block.values - self._own_means(means, block))
+        return np.asarray(block.values - self._group_means(means, block))
 
     def _add(self, means: _ByGroup, block: Block) -> Array:
-        return np.asarray(block.values + self._own_means(means, block))
+        return np.asarray(block.values + self._group_means(means, block))
 
 
 @dataclass(frozen=True, eq=False)
 class _Term:
-    """How a column enters the regression: by its `levels`, or as an amount less its `mean`.
+    """One predictor of the regression: a factor with `levels`, or else a continuous covariate.
 
-    `alone` names the levels that have one row only.
+    A covariate is standardized by its `mean` and `spread`. `alone` names a factor's levels that
+    have only one row.
     """
 
     column: str
@@ -141,10 +142,10 @@ class _Term:
         return sparse.csr_array(sparse.vstack([sparse.eye_array(self.width), last]))
 
     def indicators(self, block: Block) -> sparse.csr_array:
-        """One entry for each row: a 1 in its group's column, or its standardized amount."""
+        """One entry for each row: a 1 in its group's column, or its standardized covariate."""
         if self.levels is None:
-            amounts = _amounts(self.column, block)
-            return sparse.csr_array((amounts[:, None] - self.mean) / self.spread)
+            values = _covariate(self.column, block)
+            return sparse.csr_array((values[:, None] - self.mean) / self.spread)
         codes, groups = block.labels.groups(self.column, block.positions)
         found = self.levels.get_indexer(pd.Index(groups, object))
         if (found < 0).any():
@@ -153,19 +154,19 @@ class _Term:
         return sparse.csr_array((np.ones(n), (np.arange(n), found[codes])), (n, len(self.levels)))
 
 
-def _amounts(column: str, block: Block) -> Array:
-    amounts = block.labels.amounts(column, block.positions)
-    empty = np.isnan(amounts)
+def _covariate(column: str, block: Block) -> Array:
+    values = block.labels.amounts(column, block.positions)
+    empty = np.isnan(values)
     if empty.any():
         raise Unfit(
             f"{column} has no number in {count(int(empty.sum()), 'row')} "
             f"({listing(block.names[empty])}), so its effect there is unknown. Exclude such rows."
         )
-    return amounts
+    return values
 
 
-def _amount_profile(column: str, block: Block) -> Profile:
-    return profile(_amounts(column, block)[:, None])
+def _covariate_profile(column: str, block: Block) -> Profile:
+    return profile(_covariate(column, block)[:, None])
 
 
 def _group_sizes(column: str, block: Block) -> Counter[str]:
@@ -181,14 +182,14 @@ def _term(column: str, rows: Rows) -> _Term:
     if rows.labels.is_guessed(column):
         rows.labels.dates(column)  # Dates that read two ways must not pass for groups.
     if rows.labels.is_continuous(column):
-        amounts = rows.reduce(partial(_amount_profile, column), join_profiles)
-        return _Term(column, mean=float(amounts.mean[0]), spread=float(amounts.sd[0]) or 1.0)
+        values = rows.reduce(partial(_covariate_profile, column), join_profiles)
+        return _Term(column, mean=float(values.mean[0]), spread=float(values.sd[0]) or 1.0)
     sizes = rows.reduce(partial(_group_sizes, column), _add_counts)
     levels = sorted(sizes)
-    if len(levels) > _MOST_LEVELS:
+    if len(levels) > MAX_REGRESSION_GROUPS:
         raise Unfit(
             f"{column} has {len(levels):,} groups, and a regression takes at most "
-            f"{_MOST_LEVELS:,}. Center within its groups instead."
+            f"{MAX_REGRESSION_GROUPS:,}. Center within its groups instead."
         )
     return _Term(column, pd.Index(levels, object), tuple(k for k in levels if sizes[k] == 1))
 
@@ -203,7 +204,10 @@ def _guess_note(term: _Term) -> str:
 
 
 def _design(terms: Sequence[_Term], block: Block) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Return the design as two sparse factors. The intercept comes last."""
+    """Return the design matrix as indicators and contrasts, whose product it is.
+
+    Both are sparse, however many groups there are. The intercept comes last.
+    """
     intercept = sparse.csr_array(np.ones((len(block.values), 1)))
     indicators = sparse.hstack([*(term.indicators(block) for term in terms), intercept])
     contrasts = sparse.block_diag([*(term.contrasts for term in terms), sparse.eye_array(1)])
@@ -211,11 +215,13 @@ def _design(terms: Sequence[_Term], block: Block) -> tuple[sparse.csr_array, spa
 
 
 def _design_products(terms: Sequence[_Term], block: Block) -> Array:
+    """Return a block's part of X'X, where X is the design matrix."""
     indicators, contrasts = _design(terms, block)
     return np.asarray((contrasts.T @ (indicators.T @ indicators) @ contrasts).toarray())
 
 
 def _residual_products(terms: Sequence[_Term], effects: Array, block: Block) -> Array:
+    """Return a block's part of X'R, where R has the residuals from these effects."""
     indicators, contrasts = _design(terms, block)
     residuals = block.values - indicators @ (contrasts @ effects)
     return np.asarray(contrasts.T @ (indicators.T @ residuals))
@@ -223,19 +229,19 @@ def _residual_products(terms: Sequence[_Term], effects: Array, block: Block) -> 
 
 def _rank(products: Array) -> int:
     return (
-        int(np.linalg.matrix_rank(products, rtol=_NO_DIRECTION, hermitian=True))
+        int(np.linalg.matrix_rank(products, rtol=_RANK_TOLERANCE, hermitian=True))
         if products.size
         else 0
     )
 
 
-def _shift(term: _Term, effects: Array, block: Block) -> Array:
+def _add_effect(term: _Term, effects: Array, block: Block) -> Array:
     return np.asarray(block.values + term.indicators(block) @ (term.contrasts @ effects))
 
 
 @dataclass(frozen=True, repr=False)
 class RegressOut(Step):
-    """Subtracts the fitted effect of a label or an amount, as limma's `removeBatchEffect` does.
+    """Subtracts the fitted effect of groups or a covariate, as limma's `removeBatchEffect` does.
 
     The effects of the columns in `keep` are fitted too, and stay. New rows need no such column.
     """
@@ -264,7 +270,8 @@ class RegressOut(Step):
 
     def describe(self, taken_as: str = "") -> str:
         kept = f", keeping {few(self.keep, 'label')}" if self.keep else ""
-        return f"effect of {self.column} removed{taken_as and f' ({taken_as})'}{kept}"
+        how = f" ({taken_as})" if taken_as else ""
+        return f"effect of {self.column} removed{how}{kept}"
 
     def usual_name(self) -> str:
         kept = f" (preserving that of {listing(self.keep, len(self.keep))})" if self.keep else ""
@@ -275,7 +282,10 @@ class RegressOut(Step):
         return True
 
     def _check_design(self, products: Array, width: int, rows: Rows) -> None:
-        """The first `width` columns of the design are those of the effect to remove."""
+        """Refuse a design in which the effect is confounded, or that leaves no residual.
+
+        `products` is X'X, and its first `width` columns belong to the effect to remove.
+        """
         rank = _rank(products)
         if rank < _rank(products[:width, :width]) + _rank(products[width:, width:]):
             raise Unfit(
@@ -296,7 +306,7 @@ class RegressOut(Step):
         products = rows.reduce(partial(_design_products, terms), add_up)
         self._check_design(products, terms[0].width, rows)
         refuse_lone_rows(self, self.column, terms[0].alone, rows)
-        inverse = np.linalg.pinv(products, rtol=_NO_DIRECTION, hermitian=True)
+        inverse = np.linalg.pinv(products, rtol=_RANK_TOLERANCE, hermitian=True)
         effects = np.zeros((len(products), len(rows.columns)))
         # A second round removes the rounding of the first, which a large offset would magnify.
         for _ in range(2):
@@ -305,8 +315,8 @@ class RegressOut(Step):
             )
         removed = effects[: terms[0].width]
         return Learned(
-            partial(_shift, terms[0], -removed),
-            invert=partial(_shift, terms[0], removed),
+            partial(_add_effect, terms[0], -removed),
+            invert=partial(_add_effect, terms[0], removed),
             size=rounding.subtracted,
             description=self.describe(terms[0].describe()),
             notes=tuple(_guess_note(term) for term in terms if rows.labels.is_guessed(term.column)),

@@ -1,13 +1,18 @@
-"""The step that fills gaps, and its methods."""
+"""Imputation: the step that fills missing values, and its methods."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 
 from pca_core.arguments import Choice, Whole
+from pca_core.data.limits import (
+    MAX_IMPUTATION_ROUND_WORK,
+    MAX_IMPUTATION_WORK,
+    MAX_NEIGHBOR_COMPARISONS,
+)
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.iterative_pca import MOST_ROUNDS, ShrunkComponents, iterate
@@ -30,23 +35,16 @@ from pca_core.steps.contract import (
 )
 from pca_core.wording import capitalized, count, listing
 
+# The default of scikit-learn's KNNImputer.
 NEIGHBORS = 5
-# The imputer compares as many rows at once as fit in this, which by default is 1,024.
+# KNNImputer holds as many distances at once as fit in this memory. Its default is 1,024 MB.
 _DISTANCE_MEGABYTES = 24
-# Gaps times rows: each gap is compared with every row.
-_MOST_COMPARISONS = 1e9
-# A distance over this many columns takes as long as one comparison.
+# A distance over this many columns takes as long as comparing one missing value with one row.
 _COLUMNS_PER_COMPARISON = 100
-# The fill can be stopped after each so many rows.
-_FILLED_AT_ONCE = 1_000
-# A round of the iterative PCA takes this many operations at least, and for each cell.
-_ROUND_COST = (3e5, 50)
-# The rounds that resampling plans for, since only the values decide how many it takes.
-_USUAL_ROUNDS = 100
-# About a second for one round.
-_MOST_PER_ROUND = 5e9
-# About a minute for all rounds.
-_MOST_IN_ALL = 3e11
+# Filling from neighbors can be interrupted after each batch of this many rows.
+_ROWS_PER_BATCH = 1_000
+# Resampling plans for this many rounds of iterative PCA. The true number depends on the values.
+_PLANNED_ROUNDS = 100
 
 
 def _fill_with(fills: Array, block: Block) -> Array:
@@ -57,244 +55,220 @@ def _unchanged(block: Block) -> Array:
     return block.values
 
 
-def _check_fillable(columns: Columns, present: Array) -> None:
-    if empty := [name for name, n in zip(columns.names, present, strict=True) if not n]:
-        raise InputError(
-            f"The chosen rows have no value in {listing(empty)}, so there is nothing to fill its "
-            "gaps with. Exclude it."
-        )
+def _filling(
+    apply: Callable[[Block], Array], has_missing: bool, notes: tuple[str, ...] = ()
+) -> Learned:
+    """Return a learned fill. If no value was missing, a resample need not learn it again."""
+    redo = Redo.AGAIN if has_missing else Redo.NEEDLESS
+    return Learned(apply, invert=_unchanged, size=rounding.fresh, redo=redo, notes=notes)
 
 
-class _Method(ABC):
-    """One way to fill. `source` completes "gaps filled", and `name` comes before "fill"."""
-
-    name: ClassVar[str]
-    source: ClassVar[str]
-    # Completes "imputation of missing values", for a paper.
-    usual_name: ClassVar[str]
-
-    def operations(self, rows: int, columns: int) -> float:
-        return 0
-
-    @abstractmethod
-    def learn(self, step: "Fill", rows: Rows) -> Learned: ...
-
-
-class _ByColumn(_Method):
-    """One value for all the gaps of a column."""
-
-    def _filling(self, fills: Array, has_missing: bool, notes: tuple[str, ...] = ()) -> Learned:
-        return Learned(
-            partial(_fill_with, fills),
-            invert=_unchanged,
-            size=rounding.fresh,
-            redo=Redo.AGAIN if has_missing else Redo.NEEDLESS,
-            notes=notes,
-        )
-
-
-class _Mean(_ByColumn):
-    name = "mean"
-    source = "with the mean"
-    usual_name = "with each variable's mean"
-
-    def learn(self, step: "Fill", rows: Rows) -> Learned:
-        columns = profile_of(rows)
-        _check_fillable(rows.columns, columns.counts)
-        return self._filling(columns.mean, bool((columns.counts < rows.count).any()))
-
-
-def _count_values(block: Block) -> Array:
+def _count_observed(block: Block) -> Array:
     return np.asarray(np.sum(~np.isnan(block.values), axis=0))
 
 
-class _Median(_ByColumn):
-    name = "median"
-    source = "with the median"
-    usual_name = "with each variable's median"
-
-    def learn(self, step: "Fill", rows: Rows) -> Learned:
-        some = rows.sample()
-        _check_fillable(rows.columns, _count_values(some))
-        has_missing = bool((rows.reduce(_count_values, add_up) < rows.count).any())
-        notes: tuple[str, ...] = ()
-        if has_missing and len(some.values) < rows.count:
-            notes = (f"Medians are estimated from a sample of {len(some.values):,} rows.",)
-        return self._filling(medians(some.values), has_missing, notes)
+def _refuse_empty_columns(columns: Columns, observed: Array) -> None:
+    if empty := [name for name, n in zip(columns.names, observed, strict=True) if not n]:
+        raise InputError(
+            f"The chosen rows have no value in {listing(empty)}, so there is nothing to fill its "
+            "missing values with. Exclude it."
+        )
 
 
-def _smallest_positive(block: Block) -> Array:
-    return np.asarray(np.min(block.values, axis=0, where=block.values > 0, initial=np.inf))
+# One value for each column. These methods also run on Dask.
 
 
-def _smallest(parts: list[Array]) -> Array:
+def _learn_mean(step: "Fill", rows: Rows) -> Learned:
+    columns = profile_of(rows)
+    _refuse_empty_columns(rows.columns, columns.counts)
+    return _filling(partial(_fill_with, columns.mean), bool((columns.counts < rows.count).any()))
+
+
+def _learn_median(step: "Fill", rows: Rows) -> Learned:
+    sample = rows.sample()
+    _refuse_empty_columns(rows.columns, _count_observed(sample))
+    has_missing = bool((rows.reduce(_count_observed, add_up) < rows.count).any())
+    notes: tuple[str, ...] = ()
+    if has_missing and len(sample.values) < rows.count:
+        notes = (f"Medians are estimated from a sample of {len(sample.values):,} rows.",)
+    return _filling(partial(_fill_with, medians(sample.values)), has_missing, notes)
+
+
+def _minima_above(bound: float, block: Block) -> Array:
+    """Return each column's smallest value above the bound, or infinity if it has none."""
+    return np.asarray(np.min(block.values, axis=0, where=block.values > bound, initial=np.inf))
+
+
+def _join_minima(parts: list[Array]) -> Array:
     return np.asarray(np.min(parts, axis=0))
 
 
-def _smallest_observed(block: Block) -> Array:
-    return np.asarray(np.fmin.reduce(block.values, axis=0, initial=np.inf))
+def _learn_minimum(step: "Fill", rows: Rows) -> Learned:
+    observed = rows.reduce(_count_observed, add_up)
+    _refuse_empty_columns(rows.columns, observed)
+    minima = rows.reduce(partial(_minima_above, -np.inf), _join_minima)
+    return _filling(partial(_fill_with, minima), bool((observed < rows.count).any()))
 
 
-class _Minimum(_ByColumn):
-    name = "minimum"
-    source = "with the minimum"
-    usual_name = "with each variable's minimum"
-
-    def learn(self, step: "Fill", rows: Rows) -> Learned:
-        present = rows.reduce(_count_values, add_up)
-        _check_fillable(rows.columns, present)
-        smallest = rows.reduce(_smallest_observed, _smallest)
-        return self._filling(smallest, bool((present < rows.count).any()))
-
-
-class _HalfMinimum(_ByColumn):
-    """Fills gaps with half the column's minimum, for values below the detection limit."""
-
-    name = "half-minimum"
-    source = "with half the minimum"
-    usual_name = "with half of each variable's smallest positive value"
-
-    def learn(self, step: "Fill", rows: Rows) -> Learned:
-        smallest = rows.reduce(_smallest_positive, _smallest)
-        gappy = rows.reduce(_count_values, add_up) < rows.count
-        unfillable = np.flatnonzero(gappy & np.isinf(smallest))
-        if len(unfillable):
-            raise Unfit(
-                f"There is no value above 0 in {listing(rows.columns.pick(unfillable).names)} to "
-                "take half of. Exclude it, or fill with the median.",
-                [Fill()],
-            )
-        return self._filling(np.where(np.isinf(smallest), 0, smallest / 2), bool(gappy.any()))
+def _learn_half_minimum(step: "Fill", rows: Rows) -> Learned:
+    """Learn half of each column's smallest positive value, for values below a detection limit."""
+    minima = rows.reduce(partial(_minima_above, 0), _join_minima)
+    incomplete = rows.reduce(_count_observed, add_up) < rows.count
+    unfillable = np.flatnonzero(incomplete & np.isinf(minima))
+    if len(unfillable):
+        raise Unfit(
+            f"There is no value above 0 in {listing(rows.columns.pick(unfillable).names)} to "
+            "take half of. Exclude it, or fill with the median.",
+            [Fill()],
+        )
+    fills = np.where(np.isinf(minima), 0, minima / 2)
+    return _filling(partial(_fill_with, fills), bool(incomplete.any()))
 
 
-def _whole(step: "Fill", rows: Rows) -> Block:
+# A value for each cell, from the rest of its row. These methods need the table in memory.
+
+
+def _whole_table(step: "Fill", rows: Rows) -> Array:
     try:
         table = rows.whole()
     except NeedsAllRows:
         raise refused_on_dask(step, [Fill()]) from None
-    _check_fillable(rows.columns, _count_values(table))
-    return table
+    _refuse_empty_columns(rows.columns, _count_observed(table))
+    return table.values
 
 
-class _Neighbors(_Method):
-    """Fills gaps from the nearest rows, by standardized distance so that units do not matter."""
+def _learn_neighbors(step: "Fill", rows: Rows) -> Learned:
+    """Learn k-nearest-neighbor imputation, on standardized columns so that units do not matter."""
+    from sklearn.impute import KNNImputer
+    from sklearn.preprocessing import StandardScaler
 
-    name = "similar-rows"
-    source = "from similar rows"
-    usual_name = f"from the {NEIGHBORS} nearest neighbors"
-
-    def operations(self, rows: int, columns: int) -> float:
-        # The work depends on how many cells are missing, so no resample is planned to repeat it.
-        return np.inf
-
-    def learn(self, step: "Fill", rows: Rows) -> Learned:
-        from sklearn.impute import KNNImputer
-        from sklearn.preprocessing import StandardScaler
-
-        table = _whole(step, rows)
-        gaps = np.isnan(table.values)
-        comparisons = int(gaps.sum()) * rows.count
-        distances = int(gaps.any(axis=1).sum()) * gaps.size / _COLUMNS_PER_COMPARISON
-        if max(comparisons, distances) > _MOST_COMPARISONS:
-            raise Unfit(
-                "Filling from similar rows compares every gap with every row, which would take "
-                "minutes on this table. Fill with the median instead.",
-                [Fill()],
-            )
-        # Arrays, whatever output the user has configured scikit-learn to give.
-        scaler = StandardScaler().set_output(transform="default").fit(table.values)
-        imputer = KNNImputer(n_neighbors=NEIGHBORS).set_output(transform="default")
-        imputer.fit(scaler.transform(table.values))
-        return Learned(
-            partial(self._fill, scaler, imputer),
-            invert=_unchanged,
-            size=rounding.fresh,
-            redo=Redo.AGAIN if comparisons else Redo.NEEDLESS,
-        )
-
-    def _fill(self, scaler: Any, imputer: Any, block: Block) -> Array:
-        from sklearn import config_context
-
-        filled = scaler.transform(block.values)
-        incomplete = np.flatnonzero(np.isnan(filled).any(axis=1))
-        with config_context(working_memory=_DISTANCE_MEGABYTES):
-            for start in range(0, len(incomplete), _FILLED_AT_ONCE):
-                checkpoint()
-                some = incomplete[start : start + _FILLED_AT_ONCE]
-                filled[some] = imputer.transform(filled[some])
-        return _fill_with(scaler.inverse_transform(filled), block)
-
-
-class _Components(_Method):
-    """Fills gaps by regularized iterative PCA of the standardized columns."""
-
-    name = "PCA"
-    source = "from {components}"
-    usual_name = "by iterative PCA with {components}"
-
-    def _per_round(self, rows: int, columns: int) -> float:
-        return _ROUND_COST[0] + rows * columns * (_ROUND_COST[1] + min(rows, columns))
-
-    def operations(self, rows: int, columns: int) -> float:
-        return _USUAL_ROUNDS * self._per_round(rows, columns)
-
-    def learn(self, step: "Fill", rows: Rows) -> Learned:
-        values = _whole(step, rows).values
-        varying = int(np.count_nonzero(profile(values).sd))
-        most = min(rows.count - 2, varying - 1)
-        if step.n_components > most:
-            raise Unfit(
-                f"Filling from {count(step.n_components, 'component')} needs at least "
-                f"{step.n_components + 2:,} rows and {step.n_components + 1:,} columns that vary, "
-                f"and there are {rows.count:,} and {varying:,}. Use fewer, or the median.",
-                [replace(step, n_components=most) if most > 0 else Fill()],
-            )
-        per_round = self._per_round(*values.shape)
-        too_slow = Unfit(
-            "Filling from components repeats a PCA many times, which would take minutes on "
-            "this table. Keep fewer columns first, or fill with the median.",
+    values = _whole_table(step, rows)
+    missing = np.isnan(values)
+    comparisons = int(missing.sum()) * rows.count
+    distances = int(missing.any(axis=1).sum()) * missing.size / _COLUMNS_PER_COMPARISON
+    if max(comparisons, distances) > MAX_NEIGHBOR_COMPARISONS:
+        raise Unfit(
+            "Filling from similar rows compares every missing value with every row, which would "
+            "take minutes on this table. Fill with the median instead.",
             [Fill()],
         )
-        if per_round > _MOST_PER_ROUND:
-            raise too_slow
-        affordable = int(_MOST_IN_ALL / per_round)
-        model, rounds = iterate(values, step.n_components, min(affordable + 1, MOST_ROUNDS))
-        if rounds > affordable:
-            raise too_slow
-        unsettled = f"The filled values were still moving after {MOST_ROUNDS:,} rounds."
-        return Learned(
-            partial(self._fill, model),
-            invert=_unchanged,
-            size=rounding.fresh,
-            redo=Redo.AGAIN if np.isnan(values).any() else Redo.NEEDLESS,
-            notes=(unsettled,) if rounds == MOST_ROUNDS else (),
+    # Arrays, whatever output the user has configured scikit-learn to give.
+    scaler = StandardScaler().set_output(transform="default").fit(values)
+    imputer = KNNImputer(n_neighbors=NEIGHBORS).set_output(transform="default")
+    imputer.fit(scaler.transform(values))
+    return _filling(partial(_fill_from_neighbors, scaler, imputer), bool(missing.any()))
+
+
+def _fill_from_neighbors(scaler: Any, imputer: Any, block: Block) -> Array:
+    from sklearn import config_context
+
+    filled = scaler.transform(block.values)
+    incomplete = np.flatnonzero(np.isnan(filled).any(axis=1))
+    with config_context(working_memory=_DISTANCE_MEGABYTES):
+        for start in range(0, len(incomplete), _ROWS_PER_BATCH):
+            checkpoint()
+            batch = incomplete[start : start + _ROWS_PER_BATCH]
+            filled[batch] = imputer.transform(filled[batch])
+    return _fill_with(scaler.inverse_transform(filled), block)
+
+
+def _operations_per_round(rows: int, columns: int) -> float:
+    """Estimate a round of iterative PCA: a fixed overhead, passes over the cells, and an SVD."""
+    return 3e5 + rows * columns * (50 + min(rows, columns))
+
+
+def _learn_components(step: "Fill", rows: Rows) -> Learned:
+    """Learn regularized iterative PCA of the standardized columns (Josse and Husson, 2012)."""
+    values = _whole_table(step, rows)
+    varying = int(np.count_nonzero(profile(values).sd))
+    most = min(rows.count - 2, varying - 1)
+    if step.n_components > most:
+        raise Unfit(
+            f"Filling from {count(step.n_components, 'component')} needs at least "
+            f"{step.n_components + 2:,} rows and {step.n_components + 1:,} columns that vary, "
+            f"and there are {rows.count:,} and {varying:,}. Use fewer, or the median.",
+            [replace(step, n_components=most) if most > 0 else Fill()],
         )
+    per_round = _operations_per_round(*values.shape)
+    too_slow = Unfit(
+        "Filling from components repeats a PCA many times, which would take minutes on "
+        "this table. Keep fewer columns first, or fill with the median.",
+        [Fill()],
+    )
+    if per_round > MAX_IMPUTATION_ROUND_WORK:
+        raise too_slow
+    affordable = int(MAX_IMPUTATION_WORK / per_round)
+    model, rounds = iterate(values, step.n_components, min(affordable + 1, MOST_ROUNDS))
+    if rounds > affordable:
+        raise too_slow
+    unconverged = f"The filled values were still moving after {MOST_ROUNDS:,} rounds."
+    notes = (unconverged,) if rounds == MOST_ROUNDS else ()
+    return _filling(partial(_fill_from_components, model), bool(np.isnan(values).any()), notes)
 
-    def _fill(self, model: ShrunkComponents, block: Block) -> Array:
-        return model.fill(block.values)
+
+def _fill_from_components(model: ShrunkComponents, block: Block) -> Array:
+    return model.fill(block.values)
 
 
-_METHODS: dict[str, _Method] = {
-    "mean": _Mean(),
-    "median": _Median(),
-    "minimum": _Minimum(),
-    "half-minimum": _HalfMinimum(),
-    "neighbors": _Neighbors(),
-    "components": _Components(),
+@dataclass(frozen=True)
+class _Method:
+    """One method of imputation.
+
+    `name` comes before "fill". `source` completes "missing values filled", and `usual_name`
+    completes a paper's "imputation of missing values". `operations` is as in `Step`.
+    """
+
+    learn: Callable[["Fill", Rows], Learned]
+    name: str
+    source: str
+    usual_name: str
+    by_column: bool = True
+    operations: Callable[[int, int], float] = lambda rows, columns: 0
+
+
+_METHODS = {
+    "mean": _Method(_learn_mean, "mean", "with the mean", "with each variable's mean"),
+    "median": _Method(_learn_median, "median", "with the median", "with each variable's median"),
+    "minimum": _Method(
+        _learn_minimum, "minimum", "with the minimum", "with each variable's minimum"
+    ),
+    "half-minimum": _Method(
+        _learn_half_minimum,
+        "half-minimum",
+        "with half the minimum",
+        "with half of each variable's smallest positive value",
+    ),
+    "neighbors": _Method(
+        _learn_neighbors,
+        "similar-rows",
+        "from similar rows",
+        f"from the {NEIGHBORS} nearest neighbors",
+        by_column=False,
+        # The work depends on how many cells are missing, so no resample is planned to repeat it.
+        operations=lambda rows, columns: np.inf,
+    ),
+    "components": _Method(
+        _learn_components,
+        "PCA",
+        "from {components}",
+        "by iterative PCA with {components}",
+        by_column=False,
+        operations=lambda rows, columns: _PLANNED_ROUNDS * _operations_per_round(rows, columns),
+    ),
 }
-_SIZE = Whole(1, label="Components", help="Only for the method “components”.")
+_N_COMPONENTS = Whole(1, label="Components", help="Only for the method “components”.")
 
 
 @dataclass(frozen=True, repr=False)
 class Fill(Step):
-    """Fills the gaps, so that no row is dropped. Earlier steps work on the observed cells."""
+    """Imputes missing values, so that no row is dropped. Earlier steps use the observed cells."""
 
     method: Annotated[str, Choice(tuple(_METHODS), label="Method")] = "median"
-    n_components: Annotated[int, _SIZE] = 2
+    n_components: Annotated[int, _N_COMPONENTS] = 2
 
     title = "Fill"
     family = Family.MISSING
-    assumes = "a gap hides an ordinary value or, for the two minimums, one too small to detect"
+    assumes = "a missing value is an ordinary one or, for the two minimums, too small to detect"
     accepts_missing = True
     fills_missing = True
 
@@ -304,7 +278,7 @@ class Fill(Step):
 
     @property
     def linear(self) -> bool:
-        return isinstance(_METHODS[self.method], _ByColumn)
+        return _METHODS[self.method].by_column
 
     @property
     def short_name(self) -> str:
@@ -312,7 +286,7 @@ class Fill(Step):
 
     def describe(self) -> str:
         components = count(self.n_components, "component")
-        return f"gaps filled {_METHODS[self.method].source.format(components=components)}"
+        return f"missing values filled {_METHODS[self.method].source.format(components=components)}"
 
     def usual_name(self) -> str:
         components = count(self.n_components, "component")

@@ -27,7 +27,7 @@ def _pick(kept: Array, block: Block) -> Array:
 
 
 def _pad(kept: Array, width: int, block: Block) -> Array:
-    """The columns that were left out come back as gaps."""
+    """Restore the original width, with missing values in the columns that were filtered out."""
     values = np.full((len(block.values), width), np.nan)
     values[:, kept] = block.values
     return values
@@ -37,7 +37,7 @@ def _kept_size(kept: Array, size: Array, before: Array, after: Array) -> Array:
     return np.asarray(size[kept])
 
 
-def keeping(kept: Array, columns: Columns) -> Learned:
+def _keep_columns(kept: Array, columns: Columns) -> Learned:
     return Learned(
         partial(_pick, kept),
         columns=columns.pick(kept),
@@ -67,7 +67,7 @@ class MostVariable(Step):
 
     def learn(self, rows: Rows) -> Learned:
         ranked = np.argsort(-profile_of(rows).sd, kind="stable")
-        return keeping(np.sort(ranked[: self.n]), rows.columns)
+        return _keep_columns(np.sort(ranked[: self.n]), rows.columns)
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,4 +102,4 @@ class Detected(Step):
                 "or put Detected ahead of the steps that shrink the values.",
                 [],
             )
-        return keeping(kept, rows.columns)
+        return _keep_columns(kept, rows.columns)

@@ -25,12 +25,13 @@ from pca_core.steps.contract import (
 from pca_core.wording import number
 
 # A total this small beside the row's values is only rounding.
-_NO_TOTAL = 1e-14
+_ZERO_TOTAL_TOLERANCE = 1e-14
 PER_MILLION = 1e6
+# Operations for each cell, to sort and rank the rows.
 _SORTING_COST = 300
 
 
-def _has_values(block: Block) -> Array:
+def _has_observed(block: Block) -> Array:
     """Mark the rows with an observed cell. The others pass through, to be filled."""
     return np.asarray(~np.isnan(block.values).all(axis=1))
 
@@ -63,8 +64,8 @@ class Total(Step):
 
     def _divide(self, block: Block) -> Array:
         totals = np.nansum(block.values, axis=1)
-        empty = np.abs(totals) <= _NO_TOTAL * np.nansum(np.abs(block.values), axis=1)
-        empty &= _has_values(block)
+        empty = np.abs(totals) <= _ZERO_TOTAL_TOLERANCE * np.nansum(np.abs(block.values), axis=1)
+        empty &= _has_observed(block)
         refuse_rows(self, block, empty, "a total of 0")
         return np.asarray(block.values / (totals[:, None] / self.to))
 
@@ -153,24 +154,25 @@ class SizeFactors(Step):
         return "median-of-ratios normalization (Anders and Huber, 2010)"
 
     def _log_sums(self, block: Block) -> Array:
+        """Sum each column's logarithms. A zero or a missing value makes the sum not finite."""
         _refuse_negative(self, block)
         refuse_rows(self, block, np.count_nonzero(block.values, axis=1) == 0, "nothing but zeros")
         with np.errstate(divide="ignore"):
             return np.asarray(np.log(block.values).sum(axis=0))
 
     def learn(self, rows: Rows) -> Learned:
-        return self._against(rows.reduce(self._log_sums, add_up) / rows.count)
+        return self._from_mean_logs(rows.reduce(self._log_sums, add_up) / rows.count)
 
     def learn_block(self, block: Block) -> Learned:
         """Learn from rows that are all in one block."""
-        return self._against(self._log_sums(block) / len(block.values))
+        return self._from_mean_logs(self._log_sums(block) / len(block.values))
 
-    def _against(self, mean_logs: Array) -> Learned:
+    def _from_mean_logs(self, mean_logs: Array) -> Learned:
         usable = np.flatnonzero(np.isfinite(mean_logs))
         if not len(usable):
             raise Unfit(
-                "Size factors need a column without a zero or a gap, and every column has one. "
-                "Exclude the emptiest rows, or divide by the rows' totals.",
+                "Size factors need a column without a zero or a missing value, and every column "
+                "has one. Exclude the emptiest rows, or divide by the rows' totals.",
                 [Total(PER_MILLION)],
             )
         return Learned(partial(self._divide, usable, mean_logs[usable]))
@@ -178,7 +180,7 @@ class SizeFactors(Step):
     def _divide(self, usable: Array, mean_logs: Array, block: Block) -> Array:
         _refuse_negative(self, block)
         counts = block.values[:, usable]
-        uncounted = ~np.any(counts > 0, axis=1) & _has_values(block)
+        uncounted = ~np.any(counts > 0, axis=1) & _has_observed(block)
         refuse_rows(self, block, uncounted, "no count in any reference column")
         ratios = np.log(np.where(counts > 0, counts, np.nan)) - mean_logs
         return np.asarray(block.values / np.exp(medians(ratios.T))[:, None])
@@ -220,12 +222,17 @@ class PQN(Step):
 
 
 def _sorted_sums(block: Block) -> Array:
-    """Sum the sorted rows, with those that have gaps stretched to full length, and count them."""
-    rows = np.sort(block.values[_has_values(block)], axis=1)
+    """Return the sum of the sorted rows, with the number of rows as a last element.
+
+    An incomplete row is first interpolated to full length.
+    """
+    rows = np.sort(block.values[_has_observed(block)], axis=1)
     width = rows.shape[1]
     for i in np.flatnonzero(np.isnan(rows[:, -1])):
-        seen = rows[i][~np.isnan(rows[i])]
-        rows[i] = np.interp(np.linspace(0, len(seen) - 1, width), np.arange(len(seen)), seen)
+        observed = rows[i][~np.isnan(rows[i])]
+        rows[i] = np.interp(
+            np.linspace(0, len(observed) - 1, width), np.arange(len(observed)), observed
+        )
     return np.append(rows.sum(axis=0), len(rows))
 
 
@@ -233,7 +240,7 @@ def _sorted_sums(block: Block) -> Array:
 class Quantile(Step):
     """Gives every row the mean of the sorted rows as its distribution, as limma does.
 
-    Ties share their rank, and a row with gaps spreads its ranks over the whole distribution.
+    Ties share their rank, and an incomplete row spreads its ranks over the whole distribution.
     """
 
     title = "Quantile"
@@ -260,5 +267,5 @@ class Quantile(Step):
     def _match(self, target: Array, block: Block) -> Array:
         ranks = mean_ranks(block.values.T).T
         last = np.sum(~np.isnan(ranks), axis=1, keepdims=True) - 1
-        places = (ranks - 1) * ((len(target) - 1) / np.maximum(last, 1))
-        return np.where(np.isnan(ranks), np.nan, np.interp(places, np.arange(len(target)), target))
+        indices = (ranks - 1) * ((len(target) - 1) / np.maximum(last, 1))
+        return np.where(np.isnan(ranks), np.nan, np.interp(indices, np.arange(len(target)), target))

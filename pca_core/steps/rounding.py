@@ -1,7 +1,9 @@
-"""How a step passes on the size of the numbers that it computed from.
+"""How steps propagate rounding error, from which a fit sets the tolerance for its rank.
 
-A value is off by a few units in the last place of that size, and the rank's tolerance depends on
-it. Each rule gets the size so far, and each column's largest value before and after the step.
+A computed value is wrong by a few units in the last place of the largest number that went into it.
+After 1,000,000.1 - 1,000,000, say, the error is that of a million and not of 0.1. So each column
+carries that number, its `size`, through the steps. A rule takes the size so far and the column's
+largest absolute value `before` and `after` the step, and returns the new size.
 """
 
 import numpy as np
@@ -15,7 +17,7 @@ def scaled(size: Array, before: Array, after: Array) -> Array:
 
 
 def logged(size: Array, before: Array, after: Array) -> Array:
-    """A logarithm turns a relative error into an absolute one."""
+    """Propagate rounding error through a logarithm, which makes a relative error absolute."""
     return np.asarray(after + scaled(size, before, np.ones_like(after)))
 
 
@@ -30,5 +32,5 @@ def mixed(size: Array, before: Array, after: Array) -> Array:
 
 
 def fresh(size: Array, before: Array, after: Array) -> Array:
-    """The result owes nothing to the input's last digits."""
+    """Start anew from the result's own size, for a step such as ranking or imputation."""
     return after

@@ -1,4 +1,4 @@
-"""The scalings. A new one is one entry here."""
+"""The ways to scale the columns. Each is one entry in `SCALINGS`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from pca_core.numerics.arrays import Array
 
 @dataclass(frozen=True)
 class Spread:
-    """What a scaling may divide by. The costly measures are computed only when asked for."""
+    """Each column's measures of spread. The range and the IQR are computed only on demand."""
 
     sd: Array
     get_range: Callable[[], Array]
@@ -24,13 +24,15 @@ class Spread:
 
 @dataclass(frozen=True)
 class Scaling:
+    """A way to scale: its name on the screen and in a paper, its assumption, and its divisor."""
+
     label: str
     usual_name: str
     assumes: str
     divisor: Callable[[Spread], Array]
 
     def divisors(self, spread: Spread) -> Array:
-        """A spread of 0 divides by 1."""
+        """Return what each column is divided by. For a constant column that is 1."""
         return np.where(spread.sd > 0, self.divisor(spread), 1.0)
 
 

@@ -22,10 +22,10 @@ from pca_core.steps.contract import (
 
 @dataclass(frozen=True, repr=False)
 class Difference(Step):
-    """Each row less the one before it, in the file's order or sorted by the column `order_by`.
+    """Subtracts from each row the one before it, in the file's order or sorted by `order_by`.
 
-    With `log`, the difference is between logarithms: a log return. None spans a dropped row or
-    two subjects.
+    With `log`, the difference is between logarithms: a log return. No difference is taken across
+    a dropped row, or between two subjects.
     """
 
     log: Annotated[bool, Flag(label="Of logarithms: log returns")] = False
@@ -78,5 +78,6 @@ class Difference(Step):
 
 
 def _size_of_returns(size: Array, before: Array, after: Array) -> Array:
+    """Propagate rounding error through a difference of logarithms."""
     logs = np.abs(np.log(np.where(before > 0, before, 1)))
     return rounding.logged(size, before, np.maximum(logs, after))

@@ -29,7 +29,7 @@ from pca_core.steps.contract import (
 from pca_core.wording import count
 
 # A relative spread or a slope below this is only rounding.
-_FLAT = 1e-12
+_FLAT_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,8 +108,10 @@ class Smooth(Step):
 
 @dataclass(frozen=True, repr=False)
 class MSC(Step):
-    """Multiplicative scatter correction: undoes each row's offset and slope against the mean
-    row."""
+    """Multiplicative scatter correction.
+
+    Regresses each row on the mean row, subtracts the intercept and divides by the slope.
+    """
 
     title = "MSC"
     family = Family.NORMALIZE
@@ -124,7 +126,7 @@ class MSC(Step):
 
     def learn(self, rows: Rows) -> Learned:
         reference = profile_of(rows).mean
-        if np.ptp(reference) <= _FLAT * np.abs(reference).max():
+        if np.ptp(reference) <= _FLAT_TOLERANCE * np.abs(reference).max():
             raise Unfit(
                 "MSC needs a mean row that is not flat. Use it before anything centers the columns."
             )
@@ -134,15 +136,15 @@ class MSC(Step):
         shape = reference - reference.mean()
         centered = center_rows(block.values)
         slopes = centered @ shape / (shape @ shape)
-        refuse_rows(self, block, np.abs(slopes) < _FLAT, "no likeness to the mean row")
+        refuse_rows(self, block, np.abs(slopes) < _FLAT_TOLERANCE, "no likeness to the mean row")
         return np.asarray(centered / slopes[:, None] + reference.mean())
 
 
 def _positions(columns: Columns) -> Array:
-    """Place the columns from -1 to 1: by their names if those are an axis, or else by order."""
+    """Map the columns onto -1 to 1, by their wavelengths if their names are such, else by order."""
     axis = axis_of(columns.names)
-    places = axis if axis is not None and is_monotonic(axis) else columns.along
-    return np.asarray(2 * (places - places.min()) / np.ptp(places) - 1)
+    positions = axis if axis is not None and is_monotonic(axis) else columns.along
+    return np.asarray(2 * (positions - positions.min()) / np.ptp(positions) - 1)
 
 
 @dataclass(frozen=True, repr=False)

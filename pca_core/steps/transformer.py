@@ -22,7 +22,7 @@ from pca_core.steps import rounding
 from pca_core.steps.contract import Block, Columns, Family, Learned, Rows, Step, Unfit
 from pca_core.wording import count, listing
 
-_LONGEST_NAME = 60
+_MAX_DESCRIPTION_LENGTH = 60
 
 
 def is_transformer(value: object) -> bool:
@@ -55,13 +55,13 @@ def _settings(value: Any) -> Any:
     return uuid.uuid4()
 
 
-class _OnGaps(Enum):
+class _OnMissing(Enum):
     FAILS = auto()
     PASSES = auto()
     FILLS = auto()
 
 
-def _on_gaps(estimator: Any) -> _OnGaps:
+def _on_missing(estimator: Any) -> _OnMissing:
     """Find what an estimator does with missing values, from what its parts declare.
 
     scikit-learn's tag `allow_nan` says that a part takes them. Such a part passes them on if it
@@ -75,28 +75,30 @@ def _on_gaps(estimator: Any) -> _OnGaps:
     from sklearn.utils import get_tags
 
     if not isinstance(estimator, BaseEstimator):
-        return _OnGaps.PASSES
+        return _OnMissing.PASSES
     if isinstance(estimator, FrozenEstimator):
-        return _on_gaps(estimator.estimator)
+        return _on_missing(estimator.estimator)
     if isinstance(estimator, FeatureUnion):
         # Every part gets every column.
-        found = {_on_gaps(part) for _, part in estimator.transformer_list if part != "drop"}
-        return next((each for each in _OnGaps if each in found), _OnGaps.PASSES)
+        found = {_on_missing(part) for _, part in estimator.transformer_list if part != "drop"}
+        return next((each for each in _OnMissing if each in found), _OnMissing.PASSES)
     if isinstance(estimator, Pipeline):
-        in_turn = (_on_gaps(part) for _, part in estimator.steps)
-        return next((each for each in in_turn if each is not _OnGaps.PASSES), _OnGaps.PASSES)
+        in_turn = (_on_missing(part) for _, part in estimator.steps)
+        return next((each for each in in_turn if each is not _OnMissing.PASSES), _OnMissing.PASSES)
     if isinstance(estimator, ColumnTransformer):
         parts = [estimator.remainder, *(part for _, part, _ in estimator.transformers)]
-        found = set(map(_on_gaps, parts))
-        # The columns with gaps are presumably those that are sent to an imputer.
+        found = set(map(_on_missing, parts))
+        # The incomplete columns are presumably those that are sent to an imputer.
         return next(
-            each for each in (_OnGaps.FILLS, _OnGaps.FAILS, _OnGaps.PASSES) if each in found
+            each
+            for each in (_OnMissing.FILLS, _OnMissing.FAILS, _OnMissing.PASSES)
+            if each in found
         )
     tags = get_tags(estimator)
     if not tags.input_tags.allow_nan:
-        return _OnGaps.PASSES if tags.no_validation else _OnGaps.FAILS
+        return _OnMissing.PASSES if tags.no_validation else _OnMissing.FAILS
     passes = isinstance(estimator, OneToOneFeatureMixin | SelectorMixin)
-    return _OnGaps.PASSES if passes else _OnGaps.FILLS
+    return _OnMissing.PASSES if passes else _OnMissing.FILLS
 
 
 def _dense(result: Any) -> Array:
@@ -105,7 +107,10 @@ def _dense(result: Any) -> Array:
 
 @dataclass(frozen=True, repr=False)
 class Transformer(Step):
-    """Holds a private copy of the estimator, which is never fitted itself."""
+    """A step that runs a scikit-learn transformer.
+
+    It holds a private, unfitted copy of the estimator, and fits a new clone of that each time.
+    """
 
     estimator: Any = field(compare=False)
     settings: Hashable = field(init=False)
@@ -116,22 +121,22 @@ class Transformer(Step):
     reduces_skew = True  # It may, and a log on top of it could do harm.
 
     def __post_init__(self) -> None:
-        with self._blamed("copied"):
+        with self._reporting_errors("copied"):
             own = _cloned(self.estimator)
         object.__setattr__(self, "estimator", own)
         object.__setattr__(self, "settings", _settings(own))
 
     @cached_property
-    def _with_gaps(self) -> _OnGaps:
-        return _on_gaps(self.estimator)
+    def _missing_behavior(self) -> _OnMissing:
+        return _on_missing(self.estimator)
 
     @property
     def accepts_missing(self) -> bool:  # type: ignore[override]
-        return self._with_gaps is not _OnGaps.FAILS
+        return self._missing_behavior is not _OnMissing.FAILS
 
     @property
     def fills_missing(self) -> bool:  # type: ignore[override]
-        return self._with_gaps is _OnGaps.FILLS
+        return self._missing_behavior is _OnMissing.FILLS
 
     @property
     def short_name(self) -> str:
@@ -143,7 +148,7 @@ class Transformer(Step):
 
     def describe(self) -> str:
         text = " ".join(repr(self.estimator).split())
-        return text if len(text) <= _LONGEST_NAME else self.short_name
+        return text if len(text) <= _MAX_DESCRIPTION_LENGTH else self.short_name
 
     def usual_name(self) -> str:
         return f"transformation with {self.describe()}"
@@ -152,8 +157,8 @@ class Transformer(Step):
         return repr(self.estimator)
 
     @contextmanager
-    def _blamed(self, doing: str) -> Iterator[None]:
-        """The user's code may raise anything."""
+    def _reporting_errors(self, doing: str) -> Iterator[None]:
+        """Turn any exception from the user's estimator into an `Unfit` that names it."""
         try:
             yield
         except Exception as error:
@@ -169,7 +174,7 @@ class Transformer(Step):
     def learn(self, rows: Rows) -> Learned:
         block = rows.whole()
         fitted = _cloned(self.estimator)
-        with self._blamed("fitted"):
+        with self._reporting_errors("fitted"):
             result = _fit_transform(fitted, block)
         values = self._numbers(result, block)
         columns = _columns_of(fitted, result, values.shape[1], block.columns)
@@ -182,17 +187,24 @@ class Transformer(Step):
         )
 
     def _transform(self, fitted: Any, block: Block) -> Array:
-        with self._blamed("applied"):
+        with self._reporting_errors("applied"):
             result = fitted.transform(_frame(block))
         return self._numbers(result, block)
 
     def _invert(self, fitted: Any, block: Block) -> Array:
         # A transformer gets its own output back, which has no names unless it gave some.
-        with self._blamed("undone"), warnings.catch_warnings(action="ignore", category=UserWarning):
+        with (
+            self._reporting_errors("undone"),
+            warnings.catch_warnings(action="ignore", category=UserWarning),
+        ):
             return np.asarray(fitted.inverse_transform(_frame(block)), float)
 
     def _numbers(self, result: Any, block: Block) -> Array:
-        """The transformer's output, if it has the same rows, and no gap that it may not pass on."""
+        """Return the transformer's output as floats, after checking it.
+
+        It must have the block's rows in order. A missing value is allowed only in a row that had
+        one, and only from a transformer that is no imputer.
+        """
         name = self.describe()
         try:
             values = _dense(result)
@@ -211,14 +223,17 @@ class Transformer(Step):
         bad = np.isinf(values).any(axis=1) | (np.isnan(values).any(axis=1) & ~passed)
         if bad.any():
             raise Unfit(
-                f"{name} returned gaps or infinities in {count(int(bad.sum()), 'row')} "
+                f"{name} returned missing or infinite values in {count(int(bad.sum()), 'row')} "
                 f"({listing(block.names[bad])}). Exclude those rows, or end it with an imputer."
             )
         return values
 
 
 def _frame(block: Block) -> pd.DataFrame:
-    """A copy, since a transformer may work in place. A resample's repeated rows are numbered."""
+    """Copy a block into a frame, since a transformer may work in place.
+
+    A resample repeats row names, so its rows are numbered instead.
+    """
     names = block.names
     return pd.DataFrame(
         block.values, names if names.is_unique else None, list(block.columns.names), copy=True
@@ -234,6 +249,7 @@ def _fit_transform(estimator: Any, block: Block) -> Any:
 
 
 def _reorders(returned: pd.Index, given: pd.Index) -> bool:
+    """Return whether a transformer gave back the same row names in another order."""
     if isinstance(returned, pd.RangeIndex) and returned.step == 1:
         return False
     return not returned.equals(given) and bool(returned.isin(given).all())
@@ -250,6 +266,7 @@ def _output_names(fitted: Any, result: Any) -> list[object]:
 
 
 def _columns_of(fitted: Any, result: Any, width: int, before: Columns) -> Columns:
+    """Name a transformer's output columns. Input columns that it selects keep their positions."""
     names = unique_names(_output_names(fitted, result))[0]
     if len(names) != width:
         # Even as many columns as it was given may have come back in another order.

@@ -1,17 +1,19 @@
-"""Steps that change each cell by a formula: logarithms, roots and unit factors."""
+"""Transforms of the values: logarithms, roots, powers, ranks, clipping and changes of units."""
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
 import numpy as np
 
-from pca_core.arguments import ByColumn, Features, FrozenMap, Number
+from pca_core.arguments import ByColumn, Features, FrozenMap, Number, refusal
+from pca_core.data.limits import MAX_YEO_JOHNSON_WORK
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import center_rows
+from pca_core.numerics.moments import center_rows, mean_ranks
+from pca_core.numerics.transforms import most_likely_power
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
@@ -24,15 +26,16 @@ from pca_core.steps.contract import (
     Unfit,
     cells_by_column,
 )
-from pca_core.wording import few, number
+from pca_core.wording import count, few, number
 
-_SOME = Features(label="Of these columns", help="All of them, if none is chosen.")
+_COLUMNS = Features(label="Of these columns", help="All of them, if none is chosen.")
 _OFFSET = Number(label="Add first", help="A small number such as 1 lets zeros through.")
-_NAMED_UNITS = 2
+# A description names the columns and their factors if there are at most this many.
+_MAX_NAMED_FACTORS = 2
 
 
 class Formula(Step):
-    """A transform of all columns, or of the named ones."""
+    """A transform by a fixed formula, of all columns or of those in `columns`."""
 
     columns: Collection[str] | None
 
@@ -52,20 +55,26 @@ class Formula(Step):
         """The values that the transform cannot take, in words."""
 
     @abstractmethod
-    def accepts(self, values: Array) -> Array: ...
+    def accepts(self, values: Array) -> Array:
+        """Mark the values that lie in the transform's domain."""
 
     @abstractmethod
-    def compute(self, values: Array) -> Array: ...
+    def compute(self, values: Array) -> Array:
+        """Transform values that it accepts."""
 
     def describe(self) -> str:
         which = "all columns" if self.columns is None else few(self.columns, "column")
         return f"{self.label} of {which or 'no column'}"
 
+    @property
+    def _of_variables(self) -> str:
+        return "" if self.columns is None else f" of {few(self.columns, 'variable') or 'nothing'}"
+
     def usual_name(self) -> str:
-        some = "" if self.columns is None else f" of {few(self.columns, 'variable') or 'nothing'}"
-        return f"{self.label} transformation{some}"
+        return f"{self.label} transformation{self._of_variables}"
 
     def _on_columns(self, function: Callable[[Block], Array], block: Block) -> Array:
+        """Apply the function to the chosen columns, and leave the others as they are."""
         if self.columns is None:
             return function(block)
         chosen = block.columns.among(self.columns)
@@ -76,8 +85,9 @@ class Formula(Step):
         return values
 
     def _checked(self, block: Block) -> Array:
-        gaps = np.isnan(block.values)
-        accepted = self.accepts(block.values) | gaps
+        """Transform a block, or refuse it and name a transform that can take its values."""
+        missing = np.isnan(block.values)
+        accepted = self.accepts(block.values) | missing
         if accepted.all():
             return self.compute(block.values)
         fault = (
@@ -85,11 +95,12 @@ class Formula(Step):
             f"{cells_by_column(~accepted, block.columns)}."
         )
         for other, name in self._alternatives():
-            if (other.accepts(block.values) | gaps).all():
+            if (other.accepts(block.values) | missing).all():
                 raise Unfit(f"{fault} Use {other.label} ({name}), which can take them.", [other])
         raise Unfit(f"{fault} Transform only the other columns.")
 
     def _alternatives(self) -> list[tuple["Formula", str]]:
+        """List the transforms to suggest for refused values, each with its shorthand."""
         return [(Log(1, columns=self.columns), "log1p"), (Sqrt(self.columns), "sqrt")]
 
     def apply(self, block: Block) -> Array:
@@ -108,7 +119,7 @@ class Log(Formula):
 
     offset: Annotated[float, _OFFSET] = 0.0
     base: Annotated[float, Number(1, above=True, label="Base")] = math.e
-    columns: Annotated[Collection[str] | None, _SOME] = None
+    columns: Annotated[Collection[str] | None, _COLUMNS] = None
 
     title = "Log"
     assumes = "ratios matter, not differences: 1 to 2 is as far as 100 to 200"
@@ -145,17 +156,20 @@ class Log(Formula):
         return Learned(
             self.apply,
             invert=partial(self._on_columns, self._undo),
-            size=partial(self._size, rows.columns),
+            size=partial(self._rounding, rows.columns),
             redo=Redo.NEEDLESS,
         )
 
-    def _size(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
+    def _rounding(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
         # Beside its offset, a small value's error hardly counts.
         sizes = rounding.logged(size, before + max(self.offset, 0), after)
-        return _only_in(self.columns, columns, sizes, size)
+        return _in_named_columns(self.columns, columns, sizes, size)
 
 
-def _only_in(named: Collection[str] | None, columns: Columns, new: Array, old: Array) -> Array:
+def _in_named_columns(
+    named: Collection[str] | None, columns: Columns, new: Array, old: Array
+) -> Array:
+    """Take `new` for the named columns and `old` for the others. None names all."""
     if named is None:
         return new
     chosen = columns.among(named)
@@ -168,7 +182,7 @@ def _only_in(named: Collection[str] | None, columns: Columns, new: Array, old: A
 class Sqrt(Formula):
     """The square root of each cell."""
 
-    columns: Annotated[Collection[str] | None, _SOME] = None
+    columns: Annotated[Collection[str] | None, _COLUMNS] = None
 
     title = "Square root"
     assumes = "a value's variance grows in proportion to its size, as with counts"
@@ -199,7 +213,7 @@ class CLR(Formula):
     """The centered log-ratio: the log of each cell plus `offset`, less the row's mean log."""
 
     offset: Annotated[float, _OFFSET] = 0.0
-    columns: Annotated[Collection[str] | None, _SOME] = None
+    columns: Annotated[Collection[str] | None, _COLUMNS] = None
 
     title = "CLR"
     assumes = "the columns are parts of a whole, so only their ratios carry information"
@@ -212,9 +226,8 @@ class CLR(Formula):
         return f"centered log-ratio (+{self.offset:g})" if self.offset else "centered log-ratio"
 
     def usual_name(self) -> str:
-        some = "" if self.columns is None else f" of {few(self.columns, 'variable') or 'nothing'}"
         offset = f" with a pseudocount of {self.offset:g}" if self.offset else ""
-        return f"centered log-ratio transformation{some}{offset}"
+        return f"centered log-ratio transformation{self._of_variables}{offset}"
 
     @property
     def refused(self) -> str:
@@ -227,16 +240,132 @@ class CLR(Formula):
         return center_rows(_log(values, self.offset))
 
     def learn(self, rows: Rows) -> Learned:
-        idle = self.columns is not None and not len(rows.columns.among(self.columns))
+        changes_nothing = self.columns is not None and not len(rows.columns.among(self.columns))
         return Learned(
             self.apply,
-            invert=self.apply if idle else None,
-            size=partial(self._size, rows.columns),
+            invert=self.apply if changes_nothing else None,
+            size=partial(self._rounding, rows.columns),
             redo=Redo.NEEDLESS,
         )
 
-    def _size(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
-        return _only_in(self.columns, columns, rounding.logged(size, before, after), size)
+    def _rounding(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
+        return _in_named_columns(self.columns, columns, rounding.logged(size, before, after), size)
+
+
+# Transforms that learn from each column's distribution.
+
+
+def _by_column(functions: Sequence[Callable[[Array], Array]], block: Block) -> Array:
+    return np.array([each(x) for each, x in zip(functions, block.values.T, strict=True)]).T
+
+
+@dataclass(frozen=True, repr=False)
+class YeoJohnson(Step):
+    """Transforms each column by the power that makes it most nearly normal (maximum likelihood)."""
+
+    title = "Yeo-Johnson"
+    family = Family.TRANSFORM
+    assumes = "each column is one bell curve once it is unbent, not several groups"
+    reduces_skew = True
+    accepts_missing = True
+
+    def describe(self) -> str:
+        return "Yeo-Johnson transform"
+
+    def usual_name(self) -> str:
+        return "Yeo-Johnson transformation (Yeo and Johnson, 2000)"
+
+    def operations(self, rows: int, columns: int) -> float:
+        return columns * (2e7 + 3e3 * rows)
+
+    def learn(self, rows: Rows) -> Learned:
+        block = rows.whole()
+        if self.operations(*block.values.shape) > MAX_YEO_JOHNSON_WORK:
+            raise Unfit(
+                "Yeo-Johnson searches for a power in each of "
+                f"{count(len(block.columns), 'column')} of {count(rows.count, 'row')}, which "
+                "would take minutes. Keep the most variable columns first, or take a log.",
+                [Log(offset=1)],
+            )
+        observed = [column[~np.isnan(column)] for column in block.values.T]
+        powers = [most_likely_power(column if len(column) else np.zeros(1)) for column in observed]
+        return Learned(
+            partial(_by_column, [power.apply for power in powers]),
+            invert=partial(_by_column, [power.invert for power in powers]),
+            size=rounding.fresh,
+        )
+
+
+def _interpolate(known: Array, results: Array, block: Block) -> Array:
+    """Map each column by linear interpolation from `known` to `results`.
+
+    `known` and `results` have one sorted row for each of the block's columns.
+    """
+    columns = zip(block.values.T, known, results, strict=True)
+    return np.array([np.interp(*column) for column in columns]).T
+
+
+@dataclass(frozen=True, repr=False)
+class Rank(Step):
+    """Each value's rank in its column. Ties get their mean rank, and new values lie in between."""
+
+    title = "Rank"
+    family = Family.TRANSFORM
+    assumes = "only the order of a column's values counts, not their distances"
+    reduces_skew = True
+
+    def describe(self) -> str:
+        return "ranks"
+
+    def usual_name(self) -> str:
+        return "rank transformation of each variable"
+
+    def operations(self, rows: int, columns: int) -> float:
+        return columns * (2e4 + 400 * rows)
+
+    def learn(self, rows: Rows) -> Learned:
+        block = rows.whole()
+        ordered = np.sort(block.values, axis=0)
+        values = np.ascontiguousarray(ordered.T)
+        ranks = np.ascontiguousarray(mean_ranks(ordered).T)
+        return Learned(
+            partial(_interpolate, values, ranks),
+            invert=partial(_interpolate, ranks, values),
+            size=rounding.fresh,
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Clip(Step):
+    """Winsorizes each column at its quantiles `share` and `1 - share`."""
+
+    share: Annotated[float, Number(0, 0.5, label="Share at each end")] = 0.01
+
+    title = "Clip"
+    family = Family.TRANSFORM
+    assumes = "the most extreme values of a column are faults, not findings"
+    keeps_amounts = True
+    accepts_missing = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.share == 0.5:
+            raise refusal("Clip's share", self.share, "below 0.5")
+
+    def describe(self) -> str:
+        return f"{100 * self.share:g}% at each end clipped"
+
+    def usual_name(self) -> str:
+        return f"winsorization of each variable at {100 * self.share:g}% in each tail"
+
+    def learn(self, rows: Rows) -> Learned:
+        values = rows.whole().values
+        quantile = np.nanquantile if np.isnan(values).any() else np.quantile
+        low, high = quantile(values, [self.share, 1 - self.share], axis=0)
+        return Learned(partial(self._clip, low, high))
+
+    def _clip(self, low: Array, high: Array, block: Block) -> Array:
+        return np.asarray(np.clip(block.values, low, high))
 
 
 @dataclass(frozen=True, repr=False)
@@ -256,12 +385,12 @@ class Units(Step):
     accepts_missing = True
 
     def describe(self) -> str:
-        if not 0 < len(self.factors) <= _NAMED_UNITS:
+        if not 0 < len(self.factors) <= _MAX_NAMED_FACTORS:
             return f"new units for {len(self.factors):,} columns"
         return ", ".join(f"{name} ×{number(factor)}" for name, factor in self.factors.items())
 
     def usual_name(self) -> str:
-        if not 0 < len(self.factors) <= _NAMED_UNITS:
+        if not 0 < len(self.factors) <= _MAX_NAMED_FACTORS:
             return f"a change of units in {len(self.factors):,} variables"
         return f"a change of units ({self.describe()})"
 

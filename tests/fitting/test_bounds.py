@@ -78,12 +78,12 @@ def test_many_groups_are_regressed_out_without_a_dense_design(traced):
 def test_a_fill_that_compares_too_many_rows_is_refused():
     frame = table(50_000, 10)
     frame.iloc[::2, 0] = np.nan
-    with pytest.raises(pc.InputError, match="compares every gap with every row"):
+    with pytest.raises(pc.InputError, match="compares every missing value with every row"):
         pc.fit(frame, pc.Recipe(steps=[Fill("neighbors")]))
 
 
 def test_a_fill_that_settles_too_slowly_is_refused(monkeypatch):
-    monkeypatch.setattr("pca_core.steps.fills._MOST_IN_ALL", 1e6)
+    monkeypatch.setattr("pca_core.steps.fills.MAX_IMPUTATION_WORK", 1e6)
     frame = table(50, 5)
     frame.iloc[::3, 0] = np.nan
     with pytest.raises(pc.InputError, match="repeats a PCA many times"):

@@ -16,7 +16,12 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.pipeline import make_pipeline, make_union
-from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    PowerTransformer,
+    RobustScaler,
+    StandardScaler,
+)
 
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
 from pca_core.comparing.step_by_step import step_results
@@ -24,7 +29,24 @@ from pca_core.diagnostics import fixes
 from pca_core.exploring.starting_points import starting_points
 from pca_core.inference.resampling import Pool, relearning
 from pca_core.saving.plain_data import recipe_from, to_json
-from pca_core.steps import CLR, PQN, Detrend, Fill, Log, MostVariable, Quantile, Total
+from pca_core.steps import (
+    CLR,
+    PQN,
+    SNV,
+    CenterRows,
+    Clip,
+    Detected,
+    Detrend,
+    Fill,
+    Log,
+    MostVariable,
+    Quantile,
+    SizeFactors,
+    Sqrt,
+    Total,
+    Units,
+    YeoJohnson,
+)
 from pca_core.steps.order import caution, with_added, with_fill_placed
 from tests.conftest import required
 from tests.pages import App
@@ -55,6 +77,38 @@ def test_steps_ahead_of_a_fill_use_the_observed_cells(table):
     assert_allclose(after(table, PQN(), Log(), Fill("minimum")), logs.fillna(logs.min()))
     shares = table.div(table.sum(axis=1), axis=0)
     assert_allclose(after(table, Total(), HALF, Log()), np.log(shares.fillna(shares.min() / 2)))
+
+
+def by_row(x, shift=0, divisor=1):
+    return x.sub(shift, axis=0).div(divisor, axis=0)
+
+
+def size_factors(x):
+    logs = np.log(x.dropna(axis=1))
+    return np.exp((logs - logs.mean()).median(axis=1))
+
+
+# pandas and scikit-learn skip missing values. PQN, Total and Quantile have tests of their own.
+ON_OBSERVED_CELLS = {
+    Units({"1100": 2}): lambda x: x.assign(**{"1100": 2 * x["1100"]}),
+    Sqrt(): np.sqrt,
+    CLR(): lambda x: by_row(np.log(x), np.log(x).mean(axis=1)),
+    CenterRows(): lambda x: by_row(x, x.mean(axis=1)),
+    CenterRows("median"): lambda x: by_row(x, x.median(axis=1)),
+    SNV(): lambda x: by_row(x, x.mean(axis=1), x.std(axis=1)),
+    SizeFactors(): lambda x: by_row(x, divisor=size_factors(x)),
+    MostVariable(5): lambda x: x.loc[:, x.var().rank(ascending=False) <= 5],
+    Detected(60, 12): lambda x: x.loc[:, (x >= 60).sum() >= 12],
+    Clip(0.1): lambda x: x.clip(x.quantile(0.1), x.quantile(0.9), axis=1),
+    YeoJohnson(): lambda x: pd.DataFrame(PowerTransformer(standardize=False).fit_transform(x)),
+}
+
+
+@pytest.mark.parametrize("step", ON_OBSERVED_CELLS, ids=repr)
+def test_a_step_ahead_of_a_fill_agrees_with_pandas(step, table):
+    expected = ON_OBSERVED_CELLS[step](table)
+    tolerance = 1e-4 if step == YeoJohnson() else 1e-8
+    assert_allclose(after(table, step, Fill()), expected.fillna(expected.median()), tolerance, 1e-9)
 
 
 def test_quantile_with_gaps_agrees_with_limma(table, tmp_path):

@@ -193,7 +193,7 @@ def test_a_step_that_fails_in_resamples_is_reported(iris, few_resamples):
         (lambda x: 1 / 0, "Step 2 of 2: FunctionTransformer.*ZeroDivisionError"),
         (lambda x: x[1:], "149 rows for 150"),
         (lambda x: x[::-1], "order of the rows"),
-        (lambda x: x.mask(x > 2.8), r"gaps or infinities in 1 row \(131\)"),
+        (lambda x: x.mask(x > 2.8), r"missing or infinite values in 1 row \(131\)"),
         (lambda x: x.assign(word="a"), "only numbers"),
         (lambda x: x.iloc[:, 0], "must return a table"),
     ],
