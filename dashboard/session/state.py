@@ -178,7 +178,7 @@ class Session:
     def replace_step(self, side: str, place: int, step: Step | None) -> None:
         """None removes the step."""
         steps = list(self.recipe(side).pipeline)
-        moves = step is not None and step.halves_amounts != steps[place].halves_amounts
+        moves = step is not None and step.halves_minimum != steps[place].halves_minimum
         steps[place : place + 1] = [step] if step else []
         if step and moves:
             steps = list(with_fill_placed(steps))

@@ -143,8 +143,8 @@ def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
     step: Step = PQN() if kind is TableKind.INTENSITIES else Total(PER_MILLION)
     if kind is TableKind.SPECTRA:
         # SNV gives negative values, which no log or root can take.
-        needs_amounts = any(each.needs_amounts for each in pipeline)
-        step = Total() if needs_amounts else SNV()
+        needs_nonnegative = any(each.needs_nonnegative for each in pipeline)
+        step = Total() if needs_nonnegative else SNV()
     ahead = list(
         takewhile(lambda each: each.reads_raw_values or each.family is Family.MISSING, pipeline)
     )

@@ -198,7 +198,7 @@ def _explained(error: StepFailed, recipe: Recipe, index: int) -> InputError:
     if error.instead is None:
         return InputError(message)
     mended = [*pipeline[:index], *error.instead, *pipeline[index + 1 :]]
-    if misplaced_fill(mended, has_missing=True) or pipeline[index].halves_amounts:
+    if misplaced_fill(mended, has_missing=True) or pipeline[index].halves_minimum:
         mended = list(with_fill_placed(mended))
     return InputError(message, pipeline_arguments(recipe, mended))
 

@@ -194,8 +194,8 @@ class Step(ABC):
     `assumes` completes "This assumes that". Checks and fixes know a step only by its traits, which
     are all false unless it declares them:
 
-    keeps_amounts : counts or concentrations are still such after it, so a log may follow
-    needs_amounts : it cannot take negative values
+    keeps_abundances : counts or concentrations stay on their ratio scale, so a log may follow
+    needs_nonnegative : it cannot take negative values
     takes_logs : its results are logarithms, so a later division by totals gets a caution
     reduces_skew : it pulls in a long upper tail, so its columns get no finding of skew
     reads_raw_values : its settings are about the values as read, so it belongs first
@@ -206,14 +206,14 @@ class Step(ABC):
     centers_columns : every column has a mean of 0 after it
     accepts_missing : it works on the observed cells, so it may come ahead of a fill
     fills_missing : it imputes every missing value, so no row is dropped for one
-    halves_amounts : it takes half of a value, which means something else after a log
+    halves_minimum : it fills with half of a minimum, which is meaningless after a log
     """
 
     title: ClassVar[str]
     family: ClassVar[Family]
     assumes: ClassVar[str]
-    keeps_amounts: ClassVar[bool] = False
-    needs_amounts: ClassVar[bool] = False
+    keeps_abundances: ClassVar[bool] = False
+    needs_nonnegative: ClassVar[bool] = False
     takes_logs: ClassVar[bool] = False
     reduces_skew: ClassVar[bool] = False
     reads_raw_values: ClassVar[bool] = False
@@ -254,7 +254,7 @@ class Step(ABC):
         return self.title
 
     @property
-    def halves_amounts(self) -> bool:
+    def halves_minimum(self) -> bool:
         return False
 
     @property

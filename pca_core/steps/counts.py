@@ -74,7 +74,7 @@ class VST(Step):
     title = "VST"
     family = Family.TRANSFORM
     assumes = "the cells are counts, and most columns differ only by each row's depth and noise"
-    needs_amounts = True
+    needs_nonnegative = True
     takes_logs = True
     reduces_skew = True
     normalizes_rows = True

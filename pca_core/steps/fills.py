@@ -273,7 +273,7 @@ class Fill(Step):
     fills_missing = True
 
     @property
-    def halves_amounts(self) -> bool:
+    def halves_minimum(self) -> bool:
         return self.method == "half-minimum"
 
     @property

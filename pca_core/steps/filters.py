@@ -55,7 +55,7 @@ class MostVariable(Step):
     title = "Most variable"
     family = Family.FILTER
     assumes = "the signal is in the columns that vary most at this point"
-    keeps_amounts = True
+    keeps_abundances = True
     ranks_by_variance = True
     accepts_missing = True
 
@@ -80,7 +80,7 @@ class Detected(Step):
     title = "Detected"
     family = Family.FILTER
     assumes = "a column that is nearly always low holds only noise"
-    keeps_amounts = True
+    keeps_abundances = True
     reads_raw_values = True
     accepts_missing = True
 

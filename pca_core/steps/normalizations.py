@@ -45,7 +45,7 @@ class Total(Step):
     title = "Total"
     family = Family.NORMALIZE
     assumes = "a row's total is an accident, such as sequencing depth or body size"
-    keeps_amounts = True
+    keeps_abundances = True
     normalizes_rows = True
     divides_rows = True
     takes_compositions = True
@@ -142,7 +142,7 @@ class SizeFactors(Step):
     title = "Size factors"
     family = Family.NORMALIZE
     assumes = "most columns do not differ between the rows, apart from each row's depth"
-    keeps_amounts = True
+    keeps_abundances = True
     normalizes_rows = True
     divides_rows = True
     accepts_missing = True
@@ -193,7 +193,7 @@ class PQN(Step):
     title = "PQN"
     family = Family.NORMALIZE
     assumes = "rows differ in dilution, and most columns differ by nothing else"
-    keeps_amounts = True
+    keeps_abundances = True
     normalizes_rows = True
     divides_rows = True
     accepts_missing = True
@@ -246,7 +246,7 @@ class Quantile(Step):
     title = "Quantile"
     family = Family.NORMALIZE
     assumes = "all rows truly have one distribution of values, in whatever order"
-    keeps_amounts = True
+    keeps_abundances = True
     normalizes_rows = True
     accepts_missing = True
 

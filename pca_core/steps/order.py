@@ -39,7 +39,7 @@ def with_fill_placed(pipeline: Sequence[Step]) -> tuple[Step, ...]:
     fill, target = pipeline[at], 0
     others = [*pipeline[:at], *(pipeline[at + 1 :] if fill.family is Family.MISSING else ())]
     for k, step in enumerate(others, 1):
-        if not step.accepts_missing or (fill.halves_amounts and not step.keeps_amounts):
+        if not step.accepts_missing or (fill.halves_minimum and not step.keeps_abundances):
             break
         if k <= at or not step.ranks_by_variance:
             target = k
@@ -55,7 +55,9 @@ def with_added(pipeline: Sequence[Step], step: Step) -> tuple[Step, ...]:
 def transform_index(pipeline: Sequence[Step]) -> int:
     """Return the index for a new transform: right after the steps that make rows comparable."""
     index = 0
-    leading = takewhile(lambda step: step.keeps_amounts or step.family is Family.MISSING, pipeline)
+    leading = takewhile(
+        lambda step: step.keeps_abundances or step.family is Family.MISSING, pipeline
+    )
     for k, step in enumerate(leading, 1):
         if step.family in (Family.UNITS, Family.NORMALIZE):
             index = k
@@ -84,7 +86,7 @@ def misplaced_fill(pipeline: Sequence[Step], has_missing: bool) -> Caution | Non
     if at is None:
         return None
     logs = [step for step in pipeline[:at] if step.takes_logs]
-    if logs and pipeline[at].halves_amounts:
+    if logs and pipeline[at].halves_minimum:
         message = (
             f"Half the minimum is half of an amount, and after {logs[0].title} the values are "
             f"logarithms. Move the fill ahead of {logs[0].title}, or fill with the minimum."

@@ -40,7 +40,7 @@ class Formula(Step):
     columns: Collection[str] | None
 
     family = Family.TRANSFORM
-    needs_amounts = True
+    needs_nonnegative = True
     reduces_skew = True
     accepts_missing = True
 
@@ -344,7 +344,7 @@ class Clip(Step):
     title = "Clip"
     family = Family.TRANSFORM
     assumes = "the most extreme values of a column are faults, not findings"
-    keeps_amounts = True
+    keeps_abundances = True
     accepts_missing = True
 
     def __post_init__(self) -> None:
@@ -380,7 +380,7 @@ class Units(Step):
     title = "Units"
     family = Family.UNITS
     assumes = "the new units suit the question better than the old ones"
-    keeps_amounts = True
+    keeps_abundances = True
     reads_raw_values = True
     accepts_missing = True
 
