@@ -49,7 +49,6 @@ _OUTLYING_MADS = 3.5 / 0.6745
 _FEWEST_ROWS_FOR_OUTLIER = 8
 # A component follows a label or the totals from this R² on, if that R² is significant.
 _FOLLOWS = 0.5
-_BY_CHANCE = 0.05
 
 
 class Source(Enum):

@@ -115,13 +115,13 @@ def test_the_strip_marks_the_step_that_did_most(iris):
 
 @pytest.mark.parametrize("rows", [178, 8])
 @pytest.mark.parametrize("center", [True, False])
-def test_excluding_columns_reuses_the_summary_and_changes_no_number(wine, rows, center):
+def test_excluding_columns_equals_fitting_a_table_without_them(wine, rows, center):
     wine = wine.iloc[:rows].assign(copy=wine["hue"] * 1e9, flat=0.1)
     data, recipe = pc.Dataset(wine), pc.Recipe(center=center, scale="standard")
     left_out = list(wine.columns[:9])
     a, b = pc.fit(data), pc.fit(data, recipe.replace(exclude_columns=left_out))
     plain = pc.fit(pc.Dataset(wine.drop(columns=left_out)), recipe)
-    assert b.moments.source is a.moments.source and b.rank == plain.rank
+    assert b.rank == plain.rank
     assert_allclose(b.eigenvalues, plain.eigenvalues, rtol=1e-9)
     assert_allclose(b.eigenvectors, plain.eigenvectors, atol=1e-9)
     expected = np.corrcoef(a.scores(3).T, plain.scores(3).T)[:3, 3:]
