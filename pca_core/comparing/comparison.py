@@ -124,7 +124,7 @@ class Comparison:
         """
         a, b = self.a, self.b
         size_a, size_b = a.rank_within(size), b.rank_within(size)
-        if a.moments.source is b.moments.source:
+        if a.moments is b.moments:
             return a.n_rows, a.score_factor(size_a), b.score_factor(size_b)
         if a.data is not b.data and (a.data.on_dask or b.data.on_dask):
             raise InputError(

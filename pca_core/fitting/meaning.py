@@ -17,7 +17,7 @@ from pca_core.data.labels import variable
 from pca_core.data.limits import FIRST_PLOT_SAMPLE, MAX_SEARCHED_LABELS
 from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.association import by_amount
+from pca_core.numerics.association import SIGNIFICANCE_LEVEL, by_amount
 from pca_core.numerics.geometry import ROWS_SEEN, horseshoe
 from pca_core.numerics.moments import column_norms, unit_columns
 from pca_core.wording import listing, percent, ranges
@@ -120,7 +120,8 @@ def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
         if not 0 < by.freedom < len(by.values) / 2:
             continue
         r2 = float(by.explains(scores[:, None])[0])
-        if r2 <= _FOLLOWS or r2 <= by.on(design_of(stage)).chance_r2(_BY_CHANCE / len(labels)):
+        level = SIGNIFICANCE_LEVEL / len(labels)
+        if r2 <= _FOLLOWS or r2 <= by.on(design_of(stage)).chance_r2(level):
             continue
         known = scores[by.known]
         if by.levels is None:
@@ -139,7 +140,7 @@ def _from_totals(stage: Stage, scores: Array) -> Iterator[Meaning]:
         return
     r2 = float(by_amount(scores[some, None], totals)[0])
     predictor = design_of(stage).take(some).predictor(totals, are_groups=False)
-    if r2 > max(_FOLLOWS, predictor.chance_r2(_BY_CHANCE)):
+    if r2 > max(_FOLLOWS, predictor.chance_r2(SIGNIFICANCE_LEVEL)):
         sign = (totals - totals.mean()) @ scores[some]
         yield _at_one_end(Source.TOTALS, sign, "larger row totals", r2)
 

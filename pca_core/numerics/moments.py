@@ -1,7 +1,7 @@
 """One pass over the rows, summarized so that no later step needs them again."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -40,7 +40,7 @@ class Moments:
 
     The mean is held as `origin + offset`: beside values of 1e9, one float cannot carry it to the
     precision that merging needs. `magnitude` is the size of the numbers from which each column
-    was computed, which sets its rounding error. The factors of one `source` have the same rows.
+    was computed, which sets its rounding error.
     """
 
     count: int
@@ -50,7 +50,6 @@ class Moments:
     high: Array
     magnitude: Array
     factor: Array
-    source: object = field(default_factory=object)
 
     @property
     def mean(self) -> Array:
