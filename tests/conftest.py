@@ -48,7 +48,7 @@ def few_resamples(monkeypatch):
     rough = cached(12)(stability.bootstrap.__wrapped__)
     monkeypatch.setattr(stability, "bootstrap", rough)
     monkeypatch.setattr(
-        stability, "_chance_shares", cached(8)(stability._chance_shares.__wrapped__)
+        stability, "_parallel_analysis", cached(8)(stability._parallel_analysis.__wrapped__)
     )
     for name in ("MAX_RESAMPLES", "MAX_SHUFFLES"):
         monkeypatch.setattr(limits, name, 40)

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import subspace_angles
 
 from pca_core.arguments import Choice, instance
 from pca_core.comparing import summary
@@ -28,7 +29,7 @@ from pca_core.fitting.fit import LEADING, Fit, component_names
 from pca_core.fitting.stages import CleanedOnDask, shared_rows
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array, block_slices
-from pca_core.numerics.geometry import angle_between_planes, angles_between
+from pca_core.numerics.geometry import angles_between
 from pca_core.numerics.moments import Moments, column_norms, summarize, unit_columns
 from pca_core.steps.changes import changes_between
 from pca_core.wording import percent
@@ -112,7 +113,9 @@ class Comparison:
     @cached_property
     def plane_angle(self) -> float | None:
         """The larger principal angle between the PC1-PC2 planes; None below rank 2."""
-        return angle_between_planes(*self.weights(2)) if self.rank_within(2) == 2 else None
+        if self.rank_within(2) < 2:
+            return None
+        return float(np.degrees(subspace_angles(*self.weights(2)).max()))
 
     # The scores.
 

@@ -198,7 +198,7 @@ class Stage(ABC):
         for values in self.arrays():
             table[:, start : start + len(values)] = values.T
             start += len(values)
-        return interquartile_range(table)
+        return interquartile_range(table.T, overwrite=True)
 
 
 def shared_rows(a: Stage, b: Stage) -> tuple[Array, Array]:

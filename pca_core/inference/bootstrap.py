@@ -1,4 +1,8 @@
-"""The bootstrap of a PCA: draw row numbers, redo the steps, scale, and decompose."""
+"""The bootstrap of a PCA: draw rows, redo the steps, scale, and decompose.
+
+`plain_resamples` does just that. `wide_resamples` gives the same results sooner for a wide table,
+and `LongResamples` approximates them for a long one. `Tails` collects percentile intervals.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -18,11 +22,23 @@ from pca_core.numerics.svd import largest, leading
 from pca_core.steps.contract import Block
 from pca_core.steps.scalings import SCALINGS, Spread
 
-_MANY_CELLS = 1_000_000
+# From this size on, a wide table is worth resampling in single precision.
+_SINGLE_PRECISION_CELLS = 1_000_000
 # A component this far below PC1 still has three correct digits in single precision.
-_WITHIN_REACH = 0.01
+_SINGLE_PRECISION_REACH = 0.01
 # A variance within this many roundings of the mean square that it came from is 0.
 _ROUNDINGS = 1_000
+# A resample lacks all of a column's eight largest values about once in 3,000 times.
+_EXTREMES_KEPT = 8
+# At most this many outlying rows of a long table are resampled exactly.
+_INFLUENTIAL_ROWS = 500
+# Large subjects are thinned, so that a draw has at most this many times the subsample's rows.
+_MOST_SUBSAMPLES = 10
+# A variance below this share of the column's variance in the fit is only rounding.
+_VANISHED = 1e-24
+# `Tails` sorts once this many cells are waiting, but not before so many draws are.
+_BUFFER_CELLS = 20_000_000
+_FEWEST_WAITING = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +78,7 @@ def _refit(fitted: Fit, block: Block, size: int) -> Resample:
     spread = Spread(
         column_norms(centered) / np.sqrt(len(values) - 1),
         lambda: np.ptp(values, axis=0),
-        lambda: interquartile_range(values.T.copy()),
+        lambda: interquartile_range(values),
     )
     factors = scale_factors(fitted, spread, unit_factors(fitted.recipe, names))
     table = (centered if fitted.recipe.center else values) * factors
@@ -85,8 +101,12 @@ def plain_resamples(
 def precision(fitted: Fit) -> type[np.floating]:
     """Choose single precision for a large, wide table that allows it: that halves the time."""
     n, width = fitted.n_rows, len(fitted.columns)
-    is_resolved = fitted.sd[-1] > _WITHIN_REACH * fitted.sd[0]
-    return np.float32 if width > n and n * width >= _MANY_CELLS and is_resolved else np.float64
+    is_resolved = fitted.sd[-1] > _SINGLE_PRECISION_REACH * fitted.sd[0]
+    return (
+        np.float32
+        if width > n and n * width >= _SINGLE_PRECISION_CELLS and is_resolved
+        else np.float64
+    )
 
 
 def _spread(deviations: Array, squares: Array, drawn: Array) -> Spread:
@@ -99,7 +119,7 @@ def _spread(deviations: Array, squares: Array, drawn: Array) -> Spread:
     return Spread(
         np.sqrt(variance * n / (n - 1)),
         lambda: np.ptp(deviations[frequencies > 0], axis=0),
-        lambda: interquartile_range(deviations[drawn].T.copy()),
+        lambda: interquartile_range(deviations[drawn]),
     )
 
 
@@ -123,10 +143,10 @@ def wide_resamples(
         distinct, counts = np.unique(drawn, return_counts=True)
         if recipe.scale == "none":
             # To give the other rows no weight is faster than to copy these.
-            rows, places = table, distinct
+            rows, indices = table, distinct
             gram = whole_gram[np.ix_(distinct, distinct)]
         else:
-            rows, places = table.take(distinct, axis=0), np.arange(len(distinct))
+            rows, indices = table.take(distinct, axis=0), np.arange(len(distinct))
             spread = _spread(deviations, squares, drawn)
             factors = scale_factors(fitted, spread, units)
             # Centering must leave exactly nothing of a column that is constant in this resample.
@@ -139,27 +159,21 @@ def wide_resamples(
         gram *= np.outer(roots, roots)
         values, left = largest(gram, size)
         weights = np.zeros((len(values), len(rows)), dtype)
-        weights[:, places] = left.T * roots
+        weights[:, indices] = left.T * roots
         vectors = (weights @ rows).T.astype(float)
         yield Resample.of(values, unit_columns(vectors), np.trace(gram), size)
 
 
-# The rows of a long table that matter most, which no subsample can stand in for.
-
-# A resample lacks all of a column's eight largest values about once in 3,000 times.
-ENDS = 8
-
-
 @dataclass(frozen=True, eq=False)
-class Yardstick:
-    """Each column's middle and width, by quartiles, so that one outlier cannot hide another."""
+class RobustScale:
+    """Each column's median and interquartile range, so that one outlier cannot mask another."""
 
     middle: Array
     width: Array
 
     @classmethod
-    def of(cls, some: Array, sd: Array) -> "Yardstick":
-        width = interquartile_range(some.T.copy())
+    def of(cls, some: Array, sd: Array) -> "RobustScale":
+        width = interquartile_range(some)
         fallback = np.where(sd > 0, sd, np.inf)
         return cls(np.median(some, axis=0), np.where((width > 0) & (sd > 0), width, fallback))
 
@@ -172,37 +186,38 @@ class Yardstick:
 
 @dataclass(frozen=True, eq=False)
 class Influential:
-    """The extreme `rows`, whose distance exceeds `cutoff`. `places` has their row numbers.
+    """The outlying `rows` of a long table, for which no subsample can stand in.
 
-    The other rows are the bulk.
+    Their distance exceeds `cutoff`, and `indices` has their row numbers. The other rows are the
+    bulk.
     """
 
-    yardstick: Yardstick
+    scale: RobustScale
     cutoff: float
     rows: Array
-    places: Array
+    indices: Array
 
     def in_bulk(self, block: Array) -> Array:
-        return np.asarray(self.yardstick.distances(block) <= self.cutoff)
+        return np.asarray(self.scale.distances(block) <= self.cutoff)
 
 
-def influential(blocks: Iterable[Array], yardstick: Yardstick, most: int) -> Influential:
+def influential(blocks: Iterable[Array], scale: RobustScale, most: int) -> Influential:
     """Find the rows farthest from the column medians, up to `most` of them."""
-    rows = np.empty((0, len(yardstick.middle)))
+    rows = np.empty((0, len(scale.middle)))
     distances = np.empty(0)
-    places = np.empty(0, int)
+    indices = np.empty(0, int)
     cutoff, start = -np.inf, 0
     for block in blocks:
-        found = yardstick.distances(block)
+        found = scale.distances(block)
         rows = np.vstack([rows, block[found > cutoff]])
         distances = np.concatenate([distances, found[found > cutoff]])
-        places = np.concatenate([places, start + np.flatnonzero(found > cutoff)])
+        indices = np.concatenate([indices, start + np.flatnonzero(found > cutoff)])
         start += len(block)
         if len(distances) > most:
             cutoff = float(np.sort(distances)[-most - 1])
-            rows, places = rows[distances > cutoff], places[distances > cutoff]
+            rows, indices = rows[distances > cutoff], indices[distances > cutoff]
             distances = distances[distances > cutoff]
-    return Influential(yardstick, cutoff, rows, places)
+    return Influential(scale, cutoff, rows, indices)
 
 
 def bulk_ends(blocks: Iterable[Array], far: Influential) -> tuple[Array, Array]:
@@ -210,27 +225,19 @@ def bulk_ends(blocks: Iterable[Array], far: Influential) -> tuple[Array, Array]:
     low = high = np.empty((0, far.rows.shape[1]))
     for block in blocks:
         ordered = np.sort(block[far.in_bulk(block)], axis=0)
-        low = np.sort(np.vstack([low, ordered[:ENDS]]), axis=0)[:ENDS]
-        high = np.sort(np.vstack([high, ordered[-ENDS:]]), axis=0)[-ENDS:]
+        low = np.sort(np.vstack([low, ordered[:_EXTREMES_KEPT]]), axis=0)[:_EXTREMES_KEPT]
+        high = np.sort(np.vstack([high, ordered[-_EXTREMES_KEPT:]]), axis=0)[-_EXTREMES_KEPT:]
     return low, high[::-1]
 
 
-# The bootstrap of a long table, at the cost of a short one.
-#
-# The influential rows are drawn as in the plain bootstrap. The n others, the bulk, follow the
-# central limit theorem: m of them are drawn, and sqrt(m / n) times the deviation of their moments
-# is added to the moments of all. Rescaling the angle instead would fail near a tie. With subjects,
-# m and n count those, and each of the two draws takes them whole.
-
-_INFLUENTIAL_ROWS = 500
-# Large subjects are thinned, so that a draw has at most this many times the subsample's rows.
-_MOST_SUBSAMPLES = 10
-# A variance below this share of the column's variance in the fit is only rounding.
-_VANISHED = 1e-24
-
-
 class LongResamples:
-    """An endless iterator over the first `size` components of a long table's resamples."""
+    """An endless iterator over the first `size` components of a long table's resamples.
+
+    The influential rows are drawn as in the plain bootstrap. The n others, the bulk, follow the
+    central limit theorem: m of them are drawn, and sqrt(m / n) times the deviation of their moments
+    is added to the moments of all. Rescaling the angle instead would fail near a tie. With
+    subjects, m and n count those, and each of the two draws takes them whole.
+    """
 
     def __init__(
         self, fitted: Fit, pool: Pool, rng: np.random.Generator, size: int, subsample: int
@@ -239,11 +246,9 @@ class LongResamples:
         self._unit = fitted.multiplier / fitted.sd[0]
         self._units = unit_factors(fitted.recipe, fitted.columns) / self._unit
         pooled = pool.prepared.values
-        yardstick = Yardstick.of(
-            pooled[sample_rows(len(pooled), SUBSAMPLE_ROWS)], fitted.moments.sd
-        )
+        scale = RobustScale.of(pooled[sample_rows(len(pooled), SUBSAMPLE_ROWS)], fitted.moments.sd)
         most = min(_INFLUENTIAL_ROWS, subsample // 4)
-        self._far = influential(fitted.rows.arrays(), yardstick, most)
+        self._far = influential(fitted.rows.arrays(), scale, most)
         self._far_rows = self._scaled(self._far.rows)
         self._bulk = np.flatnonzero(self._far.in_bulk(pooled))
         self._n_bulk = fitted.n_rows - len(self._far_rows)
@@ -253,18 +258,18 @@ class LongResamples:
             self._bulk = self._bulk[pool.design.take(self._bulk).sample(most)]
         self._bulk_design = pool.design.take(self._bulk)
         # Beyond its sample, the subjects of a Dask table's rows are unknown.
-        places = self._far.places
-        self._far_design = Design(len(places)) if fitted.data.on_dask else design.take(places)
+        indices = self._far.indices
+        self._far_design = Design(len(indices)) if fitted.data.on_dask else design.take(indices)
         self._n_replicates = max(design.replicates(fitted.n_rows), self._far_design.n_subjects)
-        self._n_drawn = self._bulk_design.subjects_for(subsample - len(places))
+        self._n_drawn = self._bulk_design.subjects_for(subsample - len(indices))
         self._shrink = np.sqrt(self._n_drawn / design.replicates(self._n_bulk))
         factor = fitted.centered_factor / fitted.sd[0]
         self._bulk_sums = -self._far_rows.sum(axis=0)
         self._bulk_products = factor.T @ factor - self._far_rows.T @ self._far_rows
         # A draw deviates from the pooled part of the bulk, which is what it is drawn from.
-        self._typical = self._scaled(pool.redo_steps(self._bulk).values)
-        self._typical_mean = self._typical.mean(axis=0)
-        self._typical_products = self._typical.T @ self._typical / len(self._typical)
+        self._pooled = self._scaled(pool.redo_steps(self._bulk).values)
+        self._pooled_mean = self._pooled.mean(axis=0)
+        self._pooled_products = self._pooled.T @ self._pooled / len(self._pooled)
 
     def _scaled(self, values: Array) -> Array:
         """Center and scale rows as in the fit, so that no sum of squares cancels or overflows."""
@@ -273,11 +278,11 @@ class LongResamples:
         return np.asarray(shifted * (self._unit * (moments.sd > 0)))
 
     @cached_property
-    def _typical_iqr(self) -> Array:
-        return interquartile_range(self._typical.T.copy())
+    def _pooled_iqr(self) -> Array:
+        return interquartile_range(self._pooled)
 
     def _iqr(self, bulk: Array) -> Array:
-        moved = interquartile_range(bulk.T.copy()) - self._typical_iqr
+        moved = interquartile_range(bulk) - self._pooled_iqr
         return np.asarray(self._fitted.rows.iqr * self._unit + self._shrink * moved)
 
     @cached_property
@@ -304,8 +309,8 @@ class LongResamples:
         far = self._far_rows[self._far_design.draw(rng, n_far)]
 
         weight = self._shrink * self._n_bulk
-        sums = self._bulk_sums + weight * (bulk.mean(axis=0) - self._typical_mean) + far.sum(axis=0)
-        deviation = bulk.T @ bulk / len(bulk) - self._typical_products
+        sums = self._bulk_sums + weight * (bulk.mean(axis=0) - self._pooled_mean) + far.sum(axis=0)
+        deviation = bulk.T @ bulk / len(bulk) - self._pooled_products
         products = self._bulk_products + weight * deviation + far.T @ far
         n = self._n_bulk + len(far)
         covariance = (products - np.outer(sums, sums) / n) / (n - 1)
@@ -323,18 +328,15 @@ class LongResamples:
         return Resample.of(*largest(matrix, self._size), np.trace(matrix), self._size)
 
 
-# Intervals from many large draws, without holding them all.
-
-_BUFFER_CELLS = 20_000_000
-_FEWEST_WAITING = 8
-
-
 class Tails:
-    """Keeps each cell's smallest and largest values, which is all that outer quantiles need."""
+    """Percentile intervals for each cell of many large draws, without holding the draws.
+
+    Only each cell's smallest and largest values are kept, which is all that outer quantiles need.
+    """
 
     def __init__(self, shape: tuple[int, ...], rounds: int, share: float) -> None:
-        self._place = share * (rounds - 1)
-        self._depth = int(self._place) + 2
+        self._position = share * (rounds - 1)
+        self._depth = int(self._position) + 2
         waiting = max(_BUFFER_CELLS // int(np.prod(shape)), _FEWEST_WAITING)
         self._held = np.empty((min(2 * self._depth + waiting, rounds), *shape), np.float32)
         self._count = 0
@@ -351,8 +353,8 @@ class Tails:
         """Return the quantiles at `share` and 1 - `share`, as NumPy interpolates them."""
         held = self._held[: self._count]
         held.sort(axis=0)
-        k = int(self._place)
-        part = self._place - k
+        k = int(self._position)
+        part = self._position - k
         low = (1 - part) * held[k].astype(float) + part * held[k + 1]
         high = (1 - part) * held[-1 - k].astype(float) + part * held[-2 - k]
         return low, high

@@ -1,4 +1,9 @@
-"""How a label relates to a fit: to its components, its columns and other labels."""
+"""How a variable outside the PCA relates to a fit, and what can make that relation mislead.
+
+`tracking` gives each label's R² with each component. Such a figure misleads if the label is
+confounded with one that was removed, if the fit was given the label, or if it rests on imputed
+values.
+"""
 
 from dataclasses import dataclass
 
@@ -14,45 +19,48 @@ from pca_core.errors import caught
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import Cleaned, design_of
 from pca_core.numerics.arrays import Array, block_slices
-from pca_core.numerics.association import by_amount, orthonormal_basis
+from pca_core.numerics.association import SIGNIFICANCE_LEVEL, by_amount, orthonormal_basis
 from pca_core.numerics.design import Predictor
 from pca_core.numerics.moments import group_sums
 from pca_core.steps.contract import labels_named
 from pca_core.steps.recipe import Recipe
 
-# How much of each component a label, or a column outside the fit, accounts for.
-
 COMPONENTS = 5
 MOST_COLUMNS = 30
 _ROWS_PER_GROUP = 2
-_FEWEST_ROWS = 3
+# A line passes through any two rows.
+MIN_ROWS_FOR_R2 = 3
 _MOST_OUTCOMES = 10
-# A component holds a label from this R² on, if chance would rarely give it that.
-_MUCH = 0.35
-_BY_CHANCE = 0.05
-
-
-def explained(labels: RowLabels, column: str, positions: Array, scores: Array) -> Array | None:
-    """R² of each score on the column: by a line for amounts, by group means for labels.
-
-    None where the figure would mislead: for one group, or groups of under two rows on average.
-    """
-    by = variable(labels, column, positions)
-    fewest = _FEWEST_ROWS if by.levels is None else _ROWS_PER_GROUP * len(by.levels)
-    return by.explains(scores) if by.freedom and len(by.values) >= fewest else None
+# The thresholds on R² are conventions, for an association that is plain to see in a plot.
+# A component holds a label from this R² on, if that is also significant.
+_HOLDING_R2 = 0.35
+_MOST_LEVELS = 30
+# Two labels are tied when one accounts for this share of the other, beyond what chance would.
+_CONFOUNDED_R2 = 0.25
+_ALIASED_R2 = 1 - 1e-9
+_MIN_ROWS_FOR_RECODING = 5
+# Among all columns, chance would give fewer recodings than this.
+_MAX_FALSE_RECODINGS = 0.5
+_RECODING_R2 = 1 - 1e-6
+_MIN_COMPLETE_COLUMNS = 2
 
 
 @cached(8)
 def tracking(fitted: Fit) -> pd.DataFrame:
-    """Tabulate the R² of each leading component on each label and outcome."""
+    """Tabulate the R² of each leading component on each label and outcome.
+
+    A variable is left out where the figure would mislead: if it is constant, or if its groups have
+    under two rows on average.
+    """
     size = fitted.rank_within(COMPONENTS)
     outside = [*fitted.data.labels, *_outcomes(fitted)][:MOST_COLUMNS]
     scores = fitted.score_array(size) if outside else np.empty(0)
     shares = {}
     for name in outside:
-        found = explained(fitted.rows.labels, name, fitted.rows.positions, scores)
-        if found is not None:
-            shares[name] = found
+        by = variable(fitted.rows.labels, name, fitted.rows.positions)
+        needed = MIN_ROWS_FOR_R2 if by.levels is None else _ROWS_PER_GROUP * len(by.levels)
+        if by.freedom and len(by.values) >= needed:
+            shares[name] = by.explains(scores)
     return pd.DataFrame(shares, component_names(size)).T
 
 
@@ -72,13 +80,16 @@ def _outcomes(fitted: Fit) -> list[str]:
 
 
 def holding(predictor: Predictor, r2: Array) -> list[int]:
-    """The components, from 0, of which the variable accounts for much, and more than chance."""
-    least = max(_MUCH, predictor.chance_r2(_BY_CHANCE / len(r2)))
+    """Return the components, from 0, whose R² on the predictor is large and significant.
+
+    The level is divided among the components, by Bonferroni's correction.
+    """
+    least = max(_HOLDING_R2, predictor.chance_r2(SIGNIFICANCE_LEVEL / len(r2)))
     return list(np.flatnonzero(r2 > least).tolist())
 
 
 def beyond(fitted: Fit, kept: int) -> dict[str, int]:
-    """The labels that lie mainly in a later component than the first `kept`, and that component."""
+    """Map each label that lies mainly in a component after the first `kept` to that component."""
     found = {}
     design = design_of(fitted.rows)
     for name, r2 in tracking(fitted).iterrows():
@@ -89,21 +100,13 @@ def beyond(fitted: Fit, kept: int) -> dict[str, int]:
     return found
 
 
-# How closely two labels are tied, so that removing one takes part of the other along.
-
-_MOST_LEVELS = 30
-# Two labels are tied when one accounts for this share of the other, beyond what chance would.
-_TIED = 0.25
-_SAME_THING = 1 - 1e-9
-
-
 @dataclass(frozen=True)
 class Confounding:
     """The confounding of two labels, of which one is to be removed.
 
-    `tie` is the share of the label `lost` that the `removed` one accounts for.
-
-    `keepable` is false where some difference in the one is exactly a difference in the other.
+    `tie` is the share of the label `lost` that the `removed` one accounts for. `keepable` is false
+    if the two are aliased: some contrast of the one is exactly a contrast of the other, so no model
+    can remove the first and keep the second.
     """
 
     removed: str
@@ -113,7 +116,7 @@ class Confounding:
 
 
 def confounding(labels: RowLabels, removed: str, lost: str, positions: Array) -> Confounding | None:
-    """Measure the tie on these rows; None if it is weak, or no more than chance would give."""
+    """Measure two labels' confounding on these rows; None if it is little above chance."""
     positions = positions[variable(labels, removed, positions).known]
     other = variable(labels, lost, positions)
     cause = variable(labels, removed, positions[other.known])
@@ -125,33 +128,25 @@ def confounding(labels: RowLabels, removed: str, lost: str, positions: Array) ->
     )
     basis = orthonormal_basis(columns)
     tie = float(cause.explains(basis).sum()) / min(other.freedom, cause.freedom)
-    by_chance = max(other.freedom, cause.freedom) / (n - 1)
-    if tie - by_chance < _TIED * (1 - by_chance):
+    expected = max(other.freedom, cause.freedom) / (n - 1)
+    if tie - expected < _CONFOUNDED_R2 * (1 - expected):
         return None
     strongest = tie
     if cause.levels is not None:
         means = group_sums(basis, cause.values, len(cause.levels))
         strongest = np.linalg.norm(means / np.sqrt(np.bincount(cause.values))[:, None], 2) ** 2
-    return Confounding(removed, lost, min(tie, 1.0), bool(strongest < _SAME_THING))
-
-
-# Whether a fit was given the very column that its plot is judged by.
-
-_MIN_ROWS_FOR_RECODING = 5
-# Among all columns, chance would give fewer recodings than this.
-_MAX_FALSE_RECODINGS = 0.5
-_SAME_R2 = 1 - 1e-6
+    return Confounding(removed, lost, min(tie, 1.0), bool(strongest < _ALIASED_R2))
 
 
 def _recoding_groups(values: Array, groups: Array) -> Array:
     """Find the columns that are constant within each group, if together they tell all apart."""
     sizes = np.bincount(groups)
-    # The log of the chance that a column with such values matches the groups in a random order.
+    # The log probability that a column with such values matches the groups in a random order.
     swaps = gammaln(np.unique(sizes, return_counts=True)[1] + 1).sum()
-    chance = gammaln(sizes + 1).sum() + swaps - gammaln(len(groups) + 1)
-    if chance + np.log(values.shape[1]) >= np.log(_MAX_FALSE_RECODINGS) or 2 * len(sizes) > len(
-        groups
-    ):
+    log_probability = gammaln(sizes + 1).sum() + swaps - gammaln(len(groups) + 1)
+    if log_probability + np.log(values.shape[1]) >= np.log(_MAX_FALSE_RECODINGS) or 2 * len(
+        sizes
+    ) > len(groups):
         return np.empty(0, int)
     ordered, starts = values[np.argsort(groups)], np.cumsum(sizes) - sizes
     low, high = np.fmin.reduceat(ordered, starts), np.fmax.reduceat(ordered, starts)
@@ -163,29 +158,28 @@ def _recoding_groups(values: Array, groups: Array) -> Array:
 
 @cached(16)
 def _recoding(rows: Cleaned, name: str) -> tuple[str, ...]:
+    """Name the fitted columns that merely recode a variable, judging from a sample of rows."""
     positions = rows.positions[SCREENING_SAMPLE.draw(len(rows.positions), len(rows.features))]
     by = variable(rows.labels, name, positions)
     if len(by.values) < _MIN_ROWS_FOR_RECODING or not by.freedom:
         return ()
     values = rows.raw(positions[by.known])
     if by.levels is None:
-        found = np.flatnonzero(by_amount(values, by.values) >= _SAME_R2)
+        found = np.flatnonzero(by_amount(values, by.values) >= _RECODING_R2)
     else:
         found = _recoding_groups(values, by.values)
     return tuple(rows.features[j] for j in found)
 
 
 def circular_through(rows: Cleaned, recipe: Recipe, name: str) -> tuple[str, ...]:
-    """Name what gave the column away: itself, if it was fitted or a step used it, or else the
-    fitted columns that merely recode it."""
+    """Name the columns through which a fit was given the variable `name`.
+
+    That is the variable itself, if it was fitted or a step used it, and otherwise any fitted
+    columns that recode it. A plot of such a fit is no evidence about the variable.
+    """
     if name in rows.features or any(name in labels_named(step) for step in recipe.pipeline):
         return (name,)
     return _recoding(rows, name)
-
-
-# What filling the gaps did to a fit, judged against the columns that have none.
-
-_FEWEST_COMPLETE = 2
 
 
 @cached(8)
@@ -200,8 +194,8 @@ def filled_share(fitted: Fit) -> Array | None:
 
 
 def on_complete_columns(data: Dataset, recipe: Recipe) -> Fit | None:
-    """Fit a recipe on the columns without a gap, if there are enough. A fill drops no row."""
+    """Fit a recipe on the columns without missing values; None if those are too few."""
     complete = caught(Fit.of, data, recipe.replace(max_missing=0))
-    if isinstance(complete, Fit) and len(complete.columns) >= _FEWEST_COMPLETE:
+    if isinstance(complete, Fit) and len(complete.columns) >= _MIN_COMPLETE_COLUMNS:
         return complete
     return None

@@ -1,4 +1,4 @@
-"""Whether rows follow one another, as a time series' rows do. Resampling assumes they do not."""
+"""Serial dependence: whether the rows form a time series, which resampling assumes they do not."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,13 +18,15 @@ from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.reading.roles import suggested_role, suggested_roles
 from pca_core.steps.recipe import Recipe, cleaning
 
-_FEWEST_ROWS = 20
+_MIN_ROWS_FOR_DRIFT = 20
 _MOST_COLUMNS = 500
 _MOST_LABELS = 30
+# The thresholds are conventions, meant to flag only a drift that is plain to see.
 # Half the mean squared step, over the variance: 1 for independent rows, near 0 for a drift.
 _SMOOTH = 0.3
 # A random walk moves twice as far in four steps as in one, and independent rows no farther.
 _FARTHER = 1.4
+# A table drifts if this share of its columns do.
 _SHARE_DRIFTING = 0.3
 # Where times repeat, each series has this many rows on average.
 _SHORTEST_RUN = 6
@@ -57,7 +59,7 @@ class Drift:
 
 
 def _ranks(column: pd.Series) -> list[Array]:
-    """Rank the times, with NaN for a gap. Dates that read two ways get both rankings."""
+    """Rank the times, with NaN where missing. Dates that read two ways get both rankings."""
     readings = [column] if is_number_type(column.dtype) else date_readings(column)
     return [each.rank(method="dense").to_numpy(float, na_value=np.nan) for each in readings]
 
@@ -77,6 +79,7 @@ def _times(data: Dataset) -> list[tuple[str | None, Array]]:
 
 
 def _clocks(data: Dataset, positions: Array) -> Iterator[Clock]:
+    """Yield each way in which a column of times orders these rows, within any subjects."""
     n = len(positions)
     subjects = data.subjects(positions)
     series = np.zeros(n, int) if subjects is None else subjects
@@ -129,7 +132,7 @@ def _drifts(z: Array, runs: Array) -> Array:
 @cached(8)
 def _find(data: Dataset, recipe: Recipe) -> Drift | None:
     rows = prepare(data, recipe)
-    if rows.moments.count < _FEWEST_ROWS or not _times(data):
+    if rows.moments.count < _MIN_ROWS_FOR_DRIFT or not _times(data):
         return None
     counters = suggested_roles(data)
     measured = np.flatnonzero((rows.moments.sd > 0) & [n not in counters for n in rows.features])
@@ -144,7 +147,10 @@ def _find(data: Dataset, recipe: Recipe) -> Drift | None:
 
 
 def drift(fitted: Fit) -> Drift | None:
-    """Find many columns that drift along a clock. Without one, the rows may only be sorted."""
+    """Return the columns that drift over time, if many do.
+
+    It takes a column of times: without one, rows that resemble their neighbors may only be sorted.
+    """
     if fitted.rows.previous is not None:
         return None
     return _find(in_memory(fitted.data), cleaning(fitted.recipe))

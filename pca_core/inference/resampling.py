@@ -1,4 +1,10 @@
-"""The plan for resampling a fit, and the steps that each resample goes through."""
+"""The plan for resampling a fit: how many rounds, on how many rows, and through which steps.
+
+Each resample goes through the steps again, so that they learn from it as they did from the table.
+
+The plan follows from the table's shape and from the work that each step declares. It reads no
+clock and no cache, so a seed gives the same resamples on a busy machine as on an idle one.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,14 +23,16 @@ from pca_core.numerics.arrays import Array
 from pca_core.numerics.svd import LANCZOS_ORDER
 from pca_core.steps.contract import Block, Columns, Redo
 
-# Takes resampled rows through the steps again, so that each step learns from the resample.
-
 T = TypeVar("T")
+# Any step takes about this many operations for each cell, besides those that it declares.
+_OPERATIONS_PER_CELL = 50
+# An operation of a step takes about as long as this many in a matrix product.
+_STEPS_SLOWER = 5
 
 
 @dataclass(frozen=True, eq=False)
 class DrawnRows:
-    """A resample, as a step learns from it."""
+    """A resample, with the interface through which a step reads the rows that it learns from."""
 
     block: Block
     drawn: bool = True
@@ -142,17 +150,6 @@ class Pool:
             except InputError:
                 self.n_reused += 1
         return self.prepared.pick(drawn)
-
-
-# How much resampling a fit gets.
-#
-# The plan follows from the table's shape and from the work that each step declares. It reads no
-# clock and no cache, so a seed gives the same resamples on a busy machine as on an idle one.
-
-# Any step takes about this many operations for each cell, besides those that it declares.
-_OPERATIONS_PER_CELL = 50
-# An operation of a step takes about as long as this many in a matrix product.
-_STEPS_SLOWER = 5
 
 
 @dataclass(frozen=True, eq=False)

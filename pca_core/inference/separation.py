@@ -1,4 +1,8 @@
-"""How clearly some components show a label or an amount, and whether that beats chance."""
+"""How clearly some components show a grouping or a continuous variable.
+
+The size of the effect is Pillai's trace or R², with a cross-validated accuracy or error. Its
+significance comes from a permutation test that respects the subjects.
+"""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -20,6 +24,7 @@ from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import design_of
 from pca_core.inference.covariates import (
     COMPONENTS,
+    MIN_ROWS_FOR_R2,
     circular_through,
     filled_share,
     holding,
@@ -33,31 +38,36 @@ from pca_core.numerics.permutation import TIE, NullDistribution, Subspace
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import capitalized, count, groups_of, listing, number, percent
 
+# The thresholds on figures are conventions, for what a reader would see in the plot.
 # A group stands apart when its recall and its precision both reach this.
 APART = 0.9
-# The plot follows an amount from this R² on.
+# The plot follows a continuous variable from this R² on.
 FOLLOWS = 0.5
 # With more units to shuffle than this, no plot is clear by chance.
 _SURELY_ENOUGH = 100
-_FEWEST_ROWS = 3
 # A plot of a longer table is judged from a sample, so that a toggle stays quick.
 JUDGED_ROWS = 5_000
-# Other axes are worth a look if they raise the accuracy, or an amount's R², by this much.
+# Other axes are worth a look if they raise the accuracy, or a continuous variable's R², by this
+# much.
 CLEARER = 0.05
 # A difference is slight below this gain over guessing, as a share of the possible gain.
 _SLIGHT = 0.3
 _SLIGHT_SHARE = 0.1
-# The gaps go with a label if chance would tie them so closely this rarely.
-_TIED_BY_CHANCE = 0.01
+# Missing values go with a label if their association is significant at this level.
+_MISSINGNESS_LEVEL = 0.01
 # A grade rests on the fill if the figure falls by this much without it.
 _FALL = 0.15
 # The subjects hide an effect if its share rises by this much without their means.
 _HIDDEN = 0.1
+_MIN_ROWS_IN_ELLIPSE = 4
+# An ellipse holds this share of a normal group, as is the convention.
+_ELLIPSE_COVERAGE = 0.95
+_ELLIPSE_CORNERS = 48
 _NUMBERS = ("no", "one", "two", "three", "four", "five")
 
 
 class Grade(IntEnum):
-    """How clearly a plot shows a label. For an amount, apart means that the plot follows it."""
+    """How clearly a plot shows a label. For a continuous one, APART means a high R²."""
 
     NO_SIGN = 0
     PARTLY_APART = 1
@@ -65,10 +75,10 @@ class Grade(IntEnum):
 
 
 def question(labels: RowLabels, name: str, positions: Array) -> Variable:
-    """The variable, if it is one that a plot could show."""
+    """Return the variable `name` on these rows, or raise if no plot could show it."""
     by = variable(labels, name, positions)
     n = len(by.values)
-    if n < _FEWEST_ROWS:
+    if n < MIN_ROWS_FOR_R2:
         raise InputError(
             f"{name} is known for {count(n, 'fitted row')}: too few rows to tell anything."
         )
@@ -93,7 +103,7 @@ class Separation:
     by_component : Series
         R² of each component's scores on the column, for the first five or more.
     share : float
-        From 0 to 1: Pillai's trace over its largest value, or for an amount the regression's R².
+        From 0 to 1: Pillai's trace over its largest value, or for a continuous column R².
     chance : float
         The 95th percentile of `share` with the column shuffled, by or within any subjects.
     correct : int or None
@@ -105,7 +115,7 @@ class Separation:
         The groups that stand apart: 90% of their rows are placed in them, and 90% of the rows
         placed in them are their own.
     error : float or None
-        For an amount, the root mean squared error when each row, or subject, is left out.
+        For a continuous column, the root mean squared error when each row, or subject, is left out.
     circular : bool
         The column or a recoding of it was fitted, or a step used it: the figures are no evidence.
     n_rows, n_missing : int
@@ -148,6 +158,7 @@ class Separation:
 
     @cached_property
     def basis(self) -> Array:
+        """An orthonormal basis of the scores that are looked at, on the rows with a value."""
         return orthonormal_basis(self.scores[self.by.known][:, list(self.components)])
 
     @property
@@ -165,23 +176,19 @@ class Separation:
 
     @cached_property
     def share(self) -> float:
-        r2 = (
-            by_groups(self.basis, self.by.values)
-            if self.has_groups
-            else by_amount(self.basis, self.by.values)
-        )
+        r2 = (by_groups if self.has_groups else by_amount)(self.basis, self.by.values)
         return min(float(r2.sum()) / self.max_trace, 1.0)
 
     @cached_property
-    def _placed(self) -> Array | None:
-        return self.predictor.placed_groups(self.basis) if self.has_groups else None
+    def _predicted(self) -> Array | None:
+        return self.predictor.classify(self.basis) if self.has_groups else None
 
     @cached_property
     def _hits(self) -> Array | None:
         """Count each group's rows that are placed right."""
-        if self._placed is None:
+        if self._predicted is None:
             return None
-        return np.bincount(self.by.values, self._placed == self.by.values)
+        return np.bincount(self.by.values, self._predicted == self.by.values)
 
     @property
     def correct(self) -> int | None:
@@ -212,11 +219,11 @@ class Separation:
         levels = self.by.levels
         if levels is None:
             return ()
-        if self._hits is None or self._placed is None:
+        if self._hits is None or self._predicted is None:
             # Groups can be too tight for a discriminant, as when a yes-or-no column divides them.
             return () if self.dividing_axis is None else tuple(map(str, levels))
         sizes = (
-            np.bincount(each, minlength=len(levels)) for each in (self.by.values, self._placed)
+            np.bincount(each, minlength=len(levels)) for each in (self.by.values, self._predicted)
         )
         return tuple(map(str, levels[self._hits >= APART * np.maximum(*sizes) - TIE]))
 
@@ -260,7 +267,7 @@ class Separation:
 
     @property
     def clear(self) -> bool:
-        """Whether all groups stand apart, or the plot follows the amount."""
+        """Whether all groups stand apart, or the plot follows the continuous variable."""
         return len(self.apart) > self.by.freedom if self.has_groups else self.share >= FOLLOWS
 
     @property
@@ -297,7 +304,7 @@ class Separation:
 
     @cached_property
     def without_fill(self) -> "Separation | None":
-        """What the complete columns show, if the grade is earned only with the filled cells."""
+        """The separation on the complete columns, if the grade rests on imputed values."""
         if self.complete_scores is None or not self.grade:
             return None
         size = self.complete_scores.shape[1]
@@ -314,7 +321,7 @@ class Separation:
 
     @cached_property
     def elsewhere(self) -> "Separation | None":
-        """A pair of axes that shows more, if a component that is not looked at holds it."""
+        """The separation on a clearer pair of axes, if a component not looked at holds `by`."""
         held = [k for k in holding(self.predictor, self.r2) if k not in self.components]
         if self.clear or self.circular or not held:
             return None
@@ -345,13 +352,14 @@ def complete_scores(
     size: int,
     which: slice | Array = slice(None),
 ) -> Array | None:
-    """Score some rows on the complete columns, if their `share` of filled cells goes with `by`.
+    """Return the scores on the complete columns alone, if missingness is associated with `by`.
 
-    Otherwise the complete columns would show less only because they are fewer.
+    `share` is each row's share of imputed cells. Without such an association this returns None,
+    since the complete columns would then show less only because they are fewer.
     """
     if share is None:
         return None
-    if by.explains(share[which, None])[0] <= by.on(design).chance_r2(_TIED_BY_CHANCE):
+    if by.explains(share[which, None])[0] <= by.on(design).chance_r2(_MISSINGNESS_LEVEL):
         return None
     complete = on_complete_columns(data, recipe)
     return None if complete is None else complete.score_array(complete.rank_within(size))[which]
@@ -360,19 +368,20 @@ def complete_scores(
 def separation_on(
     fitted: Fit, name: str, components: Sequence[int], most_rows: int | None = None, seed: int = 0
 ) -> Separation:
-    """Of all the fit's rows, or of a seeded sample. Components beyond the rank are left out."""
+    """Judge some components on a fit's rows, or on a sample of about `most_rows` of them.
+
+    Components beyond the fit's rank are left out.
+    """
     rows = fitted.rows
     size = fitted.rank_within(max(COMPONENTS, max(components) + 1))
     design = design_of(rows)
-    some: slice | Array = slice(None)
-    if most_rows is None or len(rows.positions) <= most_rows:
-        by = question(rows.labels, name, rows.positions)
-        scores = fitted.score_array(size)
-    else:
-        some = design.sample(most_rows)
-        design = design.take(some)
-        by = question(rows.labels, name, rows.positions[some])
-        scores = fitted.score_array(size, some)
+    sample = None
+    if most_rows is not None and len(rows.positions) > most_rows:
+        sample = design.sample(most_rows)
+        design = design.take(sample)
+    some = slice(None) if sample is None else sample
+    by = question(rows.labels, name, rows.positions[some])
+    scores = fitted.score_array(size, sample)
     within = tuple(k for k in dict.fromkeys(components) if k < size)
     sampled_from = fitted.n_rows if len(scores) < fitted.n_rows else None
     alone = complete_scores(
@@ -386,8 +395,8 @@ def separation_on(
 def on_screen(fitted: Fit, name: str | None, components: tuple[int, int]) -> Separation | None:
     """Judge how clearly the plotted axes show the column; None if it poses no question."""
     with suppress(InputError):
-        shown = separation_on(fitted, name, components, JUDGED_ROWS) if name else None
-        return shown if shown and shown.components else None
+        judged = separation_on(fitted, name, components, JUDGED_ROWS) if name else None
+        return judged if judged and judged.components else None
     return None
 
 
@@ -402,12 +411,12 @@ def whole_percent(share: float) -> str:
     return f"{min(share, 0.99) if share < 1 else share:.0%}"
 
 
-def figure_in_words(shown: Separation) -> str:
-    if shown.accuracy is not None:
-        return f"{whole_percent(shown.accuracy)} placed in the right group"
-    if shown.has_groups:
-        return f"Pillai's trace at {whole_percent(shown.share)} of its maximum"
-    return f"{whole_percent(shown.share)} of its variance"
+def figure_in_words(separation: Separation) -> str:
+    if separation.accuracy is not None:
+        return f"{whole_percent(separation.accuracy)} placed in the right group"
+    if separation.has_groups:
+        return f"Pillai's trace at {whole_percent(separation.share)} of its maximum"
+    return f"{whole_percent(separation.share)} of its variance"
 
 
 _GROUPS = {
@@ -415,134 +424,141 @@ _GROUPS = {
     Grade.PARTLY_APART: "are partly apart",
     Grade.NO_SIGN: "show no sign of being apart",
 }
-_AMOUNTS = {
+_CONTINUOUS = {
     Grade.APART: "shows clearly",
     Grade.PARTLY_APART: "shows in part",
     Grade.NO_SIGN: "does not show",
 }
 
 
-def subject_of(shown: Separation) -> str:
-    return groups_of(shown.by.name) if shown.has_groups else shown.by.name
+def subject_of(separation: Separation) -> str:
+    return groups_of(separation.by.name) if separation.has_groups else separation.by.name
 
 
-def grade_in_words(shown: Separation, grade: Grade) -> str:
+def grade_in_words(separation: Separation, grade: Grade) -> str:
     """Give the predicate for `subject_of`, such as `are partly apart`."""
-    return (_GROUPS if shown.has_groups else _AMOUNTS)[grade]
+    return (_GROUPS if separation.has_groups else _CONTINUOUS)[grade]
 
 
-def only_with_fill(shown: Separation) -> str:
+def only_with_fill(separation: Separation) -> str:
     """Give the predicate for `subject_of`, where the grade rests on the filled cells."""
-    verb = ("stand apart" if shown.clear else "differ") if shown.has_groups else "shows"
+    verb = ("stand apart" if separation.clear else "differ") if separation.has_groups else "shows"
     return f"{verb} only with the filled cells"
 
 
-def _untested(shown: Separation) -> str:
+def _untested(separation: Separation) -> str:
     """Describe the plot, where a grade would claim too much."""
-    name = shown.by.name
-    if not shown.has_groups:
-        return f"The plot accounts for {whole_percent(shown.share)} of the variance of {name}"
-    if shown.dividing_axis is not None:
-        return f"PC{shown.dividing_axis + 1} divides {groups_of(name)}"
-    if shown.clear:
+    name = separation.by.name
+    if not separation.has_groups:
+        return f"The plot accounts for {whole_percent(separation.share)} of the variance of {name}"
+    if separation.dividing_axis is not None:
+        return f"PC{separation.dividing_axis + 1} divides {groups_of(name)}"
+    if separation.clear:
         return f"{capitalized(groups_of(name))} lie apart"
     return f"No axis divides {groups_of(name)}"
 
 
-def too_few_in_words(shown: Separation) -> str:
+def too_few_in_words(separation: Separation) -> str:
     """Say what there is too little of, such as `four pairs are too few`."""
-    predictor = shown.predictor
+    predictor = separation.predictor
     if not predictor.design.has_subjects:
         return "the rows are too few"
     n, noun = predictor.design.n_subjects, "subject"
     if predictor.lacks_pairs():
         n, noun = predictor.n_varying, "pair" if predictor.are_pairs else noun
-    amount = _NUMBERS[n] if n < len(_NUMBERS) else f"{n:,}"
-    return f"{amount} {noun} is too few" if n == 1 else f"{amount} {noun}s are too few"
+    how_many = _NUMBERS[n] if n < len(_NUMBERS) else f"{n:,}"
+    return f"{how_many} {noun} is too few" if n == 1 else f"{how_many} {noun}s are too few"
 
 
-def hidden_in_words(shown: Separation) -> str:
+def hidden_in_words(separation: Separation) -> str:
     """Say in a clause that the subjects' differences hide an effect within them."""
+    subject, name = separation.design.name, separation.by.name
+    return f"differences from one {subject} to the next hide the effect of {name}"
+
+
+def caption(separation: Separation) -> str:
+    """Give the verdict on one plot in a line, with its figure."""
+    name, grade = separation.by.name, separation.grade
+    if separation.given == (name,):
+        return f"The fit itself uses {name}, so its colors here are no evidence."
+    if separation.circular:
+        recoding = f"{listing(separation.given, 2)}, a recoding of {name}"
+        return f"The fit uses {recoding}, so the colors are no evidence."
+    if grade is None:
+        return f"{_untested(separation)}, but {too_few_in_words(separation)} to test that."
+    if separation.clear_by_chance or (
+        grade is Grade.NO_SIGN and separation.dividing_axis is not None
+    ):
+        units = "subjects" if separation.predictor.design.has_subjects else "rows"
+        return f"{_untested(separation)}, but with so few {units}, chance could do that."
+    if separation.hidden_by_subjects:
+        return (
+            f"Rows of the same {separation.design.name} differ by {name}, but the subjects' own "
+            "differences hide that here."
+        )
+    if alone := separation.without_fill:
+        subject = capitalized(groups_of(name)) if separation.has_groups else name
+        return (
+            f"{subject} {only_with_fill(separation)}. Complete columns: {figure_in_words(alone)}."
+        )
+    if not separation.has_groups:
+        ending = ", no more than chance would" if grade is Grade.NO_SIGN else ""
+        return f"{_untested(separation)}{ending}."
+    claim = f"{capitalized(groups_of(name))} {_GROUPS[grade]}"
+    if grade is Grade.PARTLY_APART and separation.dividing_axis is not None:
+        claim = _untested(separation)
+    elif grade is Grade.PARTLY_APART and separation.apart and separation.by.freedom > 1:
+        verb = "stands" if len(separation.apart) == 1 else "stand"
+        claim = f"Among {groups_of(name)}, only {listing(separation.apart, 2)} {verb} apart"
+    elif grade is Grade.PARTLY_APART and separation.is_slight:
+        claim = f"{capitalized(groups_of(name))} mostly mix, and are only partly apart"
+    if separation.accuracy is None:
+        return f"{claim}."
     return (
-        f"differences from one {shown.design.name} to the next hide the effect of {shown.by.name}"
+        f"{claim}: {figure_in_words(separation)} (guessing: {whole_percent(separation.guessing)})."
     )
 
 
-def caption(shown: Separation) -> str:
-    """Give the verdict on one plot in a line, with its figure."""
-    name, grade = shown.by.name, shown.grade
-    if shown.given == (name,):
-        return f"The fit itself uses {name}, so its colors here are no evidence."
-    if shown.circular:
-        recoding = f"{listing(shown.given, 2)}, a recoding of {name}"
-        return f"The fit uses {recoding}, so the colors are no evidence."
-    if grade is None:
-        return f"{_untested(shown)}, but {too_few_in_words(shown)} to test that."
-    if shown.clear_by_chance or (grade is Grade.NO_SIGN and shown.dividing_axis is not None):
-        units = "subjects" if shown.predictor.design.has_subjects else "rows"
-        return f"{_untested(shown)}, but with so few {units}, chance could do that."
-    if shown.hidden_by_subjects:
-        return (
-            f"Rows of the same {shown.design.name} differ by {name}, but the subjects' own "
-            "differences hide that here."
-        )
-    if alone := shown.without_fill:
-        subject = capitalized(groups_of(name)) if shown.has_groups else name
-        return f"{subject} {only_with_fill(shown)}. Complete columns: {figure_in_words(alone)}."
-    if not shown.has_groups:
-        return f"{_untested(shown)}{', no more than chance would' * (grade is Grade.NO_SIGN)}."
-    claim = f"{capitalized(groups_of(name))} {_GROUPS[grade]}"
-    if grade is Grade.PARTLY_APART and shown.dividing_axis is not None:
-        claim = _untested(shown)
-    elif grade is Grade.PARTLY_APART and shown.apart and shown.by.freedom > 1:
-        verb = "stands" if len(shown.apart) == 1 else "stand"
-        claim = f"Among {groups_of(name)}, only {listing(shown.apart, 2)} {verb} apart"
-    elif grade is Grade.PARTLY_APART and shown.is_slight:
-        claim = f"{capitalized(groups_of(name))} mostly mix, and are only partly apart"
-    if shown.accuracy is None:
-        return f"{claim}."
-    return f"{claim}: {figure_in_words(shown)} (guessing: {whole_percent(shown.guessing)})."
-
-
-def left_out(shown: Separation) -> str:
+def left_out(separation: Separation) -> str:
     """Name the cross-validation."""
-    design = shown.predictor.design
+    design = separation.predictor.design
     if not design.has_subjects:
         return "leave-one-out"
     many = design.n_subjects > MOST_FOLDS
     return f"subject-wise {MOST_FOLDS}-fold" if many else "leave-one-subject-out"
 
 
-def _how_clearly(shown: Separation) -> str:
-    lead = f"On {axes_in_words(shown.components)}: {caption(shown)}"
-    if shown.without_fill:
+def _how_clearly(separation: Separation) -> str:
+    lead = f"On {axes_in_words(separation.components)}: {caption(separation)}"
+    if separation.without_fill:
         lead += " The figures that follow include the filled cells."
-    if shown.error is not None:
-        error = number(shown.error, 3)
-        return f"{lead} Its {left_out(shown)} root mean squared error is {error}."
-    if shown.accuracy is not None:
+    if separation.error is not None:
+        error = number(separation.error, 3)
+        return f"{lead} Its {left_out(separation)} root mean squared error is {error}."
+    if separation.accuracy is not None:
         return (
-            f"{lead} {left_out(shown).capitalize()} linear discriminant analysis places "
-            f"{shown.correct:,} of {shown.n_rows:,} rows right, or "
-            f"{whole_percent(shown.accuracy)} as a mean over the groups."
+            f"{lead} {left_out(separation).capitalize()} linear discriminant analysis places "
+            f"{separation.correct:,} of {separation.n_rows:,} rows right, or "
+            f"{whole_percent(separation.accuracy)} as a mean over the groups."
         )
-    if shown.has_groups:
-        return f"{lead} Some group is too small or too tight for a {left_out(shown)} accuracy."
+    if separation.has_groups:
+        return f"{lead} Some group is too small or too tight for a {left_out(separation)} accuracy."
     return lead
 
 
-def _where(shown: Separation) -> str:
-    k = max(shown.components, key=lambda k: shown.r2[k])
+def _where(separation: Separation) -> str:
+    k = max(separation.components, key=lambda k: separation.r2[k])
     return (
-        f"Of those components, PC{k + 1} shows it most: {shown.by.name} accounts for "
-        f"{percent(shown.r2[k])} of that component's variance."
+        f"Of those components, PC{k + 1} shows it most: {separation.by.name} accounts for "
+        f"{percent(separation.r2[k])} of that component's variance."
     )
 
 
-def _against_chance(shown: Separation) -> str:
-    statistic = "Pillai's trace over its maximum" if shown.has_groups else "R²"
-    figures = f"{statistic} is {shown.share:.2f}, where shuffled values reach {shown.chance:.2f}"
-    if shown.beats_chance:
+def _against_chance(separation: Separation) -> str:
+    statistic = "Pillai's trace over its maximum" if separation.has_groups else "R²"
+    share, critical = separation.share, separation.chance
+    figures = f"{statistic} is {share:.2f}, where shuffled values reach {critical:.2f}"
+    if separation.beats_chance:
         return f"That is more than chance: {figures}."
     return f"Chance could do that: {figures}."
 
@@ -561,39 +577,39 @@ def shuffles_in_words(predictor: Predictor, strata: Array | None = None) -> str:
     return f"The rows come from {count(design.n_subjects, 'subject')} ({design.name}); {how}."
 
 
-def further(shown: Separation) -> str:
+def further(separation: Separation) -> str:
     """Name other axes that show more, in a sentence; empty if there are none."""
-    other = shown.elsewhere
+    other = separation.elsewhere
     if other is None:
         return ""
     return (
-        f"{axes_in_words(other.components)} show {shown.by.name} more clearly: "
-        f"{figure_in_words(other)}, against {whole_percent(shown.figure)}."
+        f"{axes_in_words(other.components)} show {separation.by.name} more clearly: "
+        f"{figure_in_words(other)}, against {whole_percent(separation.figure)}."
     )
 
 
-def _summary(shown: Separation) -> str:
-    name = shown.by.name
-    sentences = [_how_clearly(shown)]
-    if len(shown.components) > 1:
-        sentences.append(_where(shown))
-    if shown.grade is not None and not shown.without_fill:
-        sentences.append(_against_chance(shown))
-    if shuffles := shuffles_in_words(shown.predictor):
+def _summary(separation: Separation) -> str:
+    name = separation.by.name
+    sentences = [_how_clearly(separation)]
+    if len(separation.components) > 1:
+        sentences.append(_where(separation))
+    if separation.grade is not None and not separation.without_fill:
+        sentences.append(_against_chance(separation))
+    if shuffles := shuffles_in_words(separation.predictor):
         sentences.append(shuffles)
-    if shown.hidden_by_subjects:
-        sentences.append(f"To see the effect, center within {shown.design.name}.")
-    if elsewhere := further(shown):
+    if separation.hidden_by_subjects:
+        sentences.append(f"To see the effect, center within {separation.design.name}.")
+    if elsewhere := further(separation):
         sentences.append(elsewhere)
-    if shown.n_missing:
-        sentences.append(f"Left out for having no {name}: {count(shown.n_missing, 'row')}.")
-    if shown.sampled_from:
-        sentences.append(f"This is judged from a sample of the {shown.sampled_from:,} rows.")
+    if separation.n_missing:
+        sentences.append(f"Left out for having no {name}: {count(separation.n_missing, 'row')}.")
+    if separation.sampled_from:
+        sentences.append(f"This is judged from a sample of the {separation.sampled_from:,} rows.")
     return " ".join(sentences)
 
 
 def separation(fit: Fit, by: LabelLike, *, n_components: int = 2, seed: int = 0) -> Separation:
-    """How clearly the leading components show `by`: a label, or a numeric column as an amount.
+    """How clearly the leading components show `by`: a grouping, or a continuous column.
 
     `by` is a column's name, an array with a value for each row of the table, or a Series, which
     aligns by its index. Rows where it is missing are left out. `seed` is for the shuffles.
@@ -604,34 +620,30 @@ def separation(fit: Fit, by: LabelLike, *, n_components: int = 2, seed: int = 0)
     return separation_on(fit, name, components, seed=SEED.checked(seed, "seed"))
 
 
-# The region of a plot that holds 95% of a group, if the group is normal.
-
-FEWEST_ROWS_IN_ELLIPSE = 4
-_HELD = 0.95
-_CORNERS = 48
-
-
 def ellipse(scores: Array) -> Array:
-    """The corners of a closed outline. The radius allows for a covariance that is estimated."""
+    """Return the corners of the ellipse that holds 95% of a normal group with these scores.
+
+    The radius comes from the F distribution, since the covariance is estimated.
+    """
     unit = np.abs(scores).max(axis=0)
     unit = np.where(unit > 0, unit, 1)
     variances, axes = np.linalg.eigh(np.cov(scores / unit, rowvar=False))
-    radius = np.sqrt(2 * fdtri(2, len(scores) - 1, _HELD) * np.maximum(variances, 0))
-    turn = np.linspace(0, 2 * np.pi, _CORNERS + 1)
+    radius = np.sqrt(2 * fdtri(2, len(scores) - 1, _ELLIPSE_COVERAGE) * np.maximum(variances, 0))
+    turn = np.linspace(0, 2 * np.pi, _ELLIPSE_CORNERS + 1)
     circle = np.column_stack([np.cos(turn), np.sin(turn)])
     return np.asarray(scores.mean(axis=0) + (circle * radius) @ axes.T * unit)
 
 
-def ellipses(shown: Separation, groups: Collection[str]) -> dict[str, Array]:
+def ellipses(separation: Separation, groups: Collection[str]) -> dict[str, Array]:
     """Outline each of these groups on the two components looked at, or none if one is too small.
 
     A group without an outline would seem to overlap no other.
     """
-    levels = shown.by.levels
-    if levels is None or len(shown.components) != 2:
+    levels = separation.by.levels
+    if levels is None or len(separation.components) != 2:
         return {}
-    sizes = np.bincount(shown.by.values)
-    if not set(levels) <= set(groups) or sizes.min() < FEWEST_ROWS_IN_ELLIPSE:
+    sizes = np.bincount(separation.by.values)
+    if not set(levels) <= set(groups) or sizes.min() < _MIN_ROWS_IN_ELLIPSE:
         return {}
-    scores = shown.scores[shown.by.known][:, list(shown.components)]
-    return {name: ellipse(scores[shown.by.values == k]) for k, name in enumerate(levels)}
+    scores = separation.scores[separation.by.known][:, list(separation.components)]
+    return {name: ellipse(scores[separation.by.values == k]) for k, name in enumerate(levels)}

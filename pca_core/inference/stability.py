@@ -1,4 +1,8 @@
-"""How much of a PCA is sampling noise, by the bootstrap and by parallel analysis."""
+"""How much of a PCA is sampling noise.
+
+`stability` gives the bootstrap's limits and intervals, and the components that parallel analysis
+keeps. `noise_floor` and `is_within_noise` hold the difference between two fits against that noise.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -12,6 +16,7 @@ from pca_core.arguments import SEED
 from pca_core.comparing.facts import Facts, canonical_correlations
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
+from pca_core.data.limits import SUBSAMPLE_ROWS
 from pca_core.errors import InputError
 from pca_core.fitting.fit import LEADING, Fit, checked_arguments, component_names
 from pca_core.fitting.pipeline import learn
@@ -35,47 +40,17 @@ from pca_core.steps.contract import Family
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count
 
-# Parallel analysis: the eigenvalues that are left when each column is shuffled on its own.
-
-
-def shuffled_eigenvalues(fitted: Fit, planned: Plan, rng: np.random.Generator) -> Iterator[Array]:
-    """Yield the eigenvalues of one shuffled table after another, relative to PC1's."""
-    n = fitted.n_rows
-    whole = design_of(fitted.rows)
-    some = whole.sample(planned.subsample)
-    design, block = whole.take(some), fitted.rows.read(some)
-    sd = fitted.column_sd / fitted.sd[0]
-    mean = fitted.column_mean / fitted.sd[0] * np.sqrt(n / (n - 1))
-    centered = block.values - block.values[0]
-    centered -= centered.mean(axis=0)
-    is_whole = len(centered) == n
-    learning = planned.steps.learning
-    effects = [each for each in learning if is_whole and each.step.family is Family.EFFECTS]
-    scaled = (unit_columns(centered) * sd).astype(precision(fitted), order="C")
-    for table in design.shuffled_tables(scaled, rng):
-        # Each effect that a step removes costs the fit a dimension, so chance must lose it too.
-        for effect in effects:
-            shuffled = replace(block, values=table)
-            removed = learn(effect.step, DrawnRows(shuffled), effect.number).apply(shuffled).values
-            table = unit_columns(removed - removed.mean(axis=0)) * sd
-        if is_whole:
-            table = table if fitted.recipe.center else np.vstack([table, mean])
-            matrix = row_products(table if len(table) < len(sd) else table.T)
-        else:
-            # Chance correlations fall with the square root of the number of replicates.
-            matrix = row_products(table.T) * np.sqrt(design.n_subjects / whole.replicates(n))
-            np.fill_diagonal(matrix, sd**2)
-            if not fitted.recipe.center:
-                matrix += np.outer(mean, mean)
-        yield eigenvalues(matrix)
-
-
-# How much of a PCA is sampling noise: the bootstrap, and parallel analysis.
-
-FEWEST_ROWS = 10
-COMPONENTS = 5
-_MOST_KEPT = 60
+# A convention: fewer rows give too few distinct resamples for a 95th percentile to mean much.
+MIN_ROWS_TO_RESAMPLE = 10
+_RESAMPLED_COMPONENTS = 5
+_MAX_COMPONENTS_KEPT = 60
+# The conventional level of every limit and interval here.
+_CONFIDENCE = 0.95
 _TAIL = 0.025
+# A turn must pass the limit by more than rounding.
+_ROUNDING_DEGREES = 1e-4
+# The resamples behind `is_within_noise`.
+_PLOT_RESAMPLES = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,12 +91,12 @@ class Stability:
 
     @cached_property
     def chance_shares(self) -> pd.Series:
-        return _chance_shares(Fit.of(self.data, self.recipe), self.seed, None)
+        return _parallel_analysis(Fit.of(self.data, self.recipe), self.seed, None)
 
     @cached_property
     def n_components(self) -> int:
-        chance = self.chance_shares.to_numpy()
-        above = Fit.of(self.data, self.recipe).all_shares[: len(chance)] > chance * (1 + 1e-9)
+        critical = self.chance_shares.to_numpy()
+        above = Fit.of(self.data, self.recipe).all_shares[: len(critical)] > critical * (1 + 1e-9)
         return int(np.cumprod(above).sum())
 
     def __repr__(self) -> str:
@@ -135,6 +110,7 @@ class Stability:
 def _resamples(
     fitted: Fit, planned: Plan, pool: Pool, rng: np.random.Generator, size: int
 ) -> Iterator[Resample]:
+    """Choose the way of resampling that suits the table's shape."""
     if planned.is_long:
         return LongResamples(fitted, pool, rng, size, planned.subsample)
     if fitted.is_wide and not planned.steps.learning:
@@ -150,7 +126,7 @@ def _degrees(cosines: Array) -> Array:
 def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> Stability:
     """Resample a fit's rows, and summarize how far its leading components move."""
     # Resamples use ordinary eigensolvers, which cannot see a component this far below PC1.
-    size = int(np.sum(fitted.sd[:COMPONENTS] > 1e-6 * fitted.sd[0]))
+    size = int(np.sum(fitted.sd[:_RESAMPLED_COMPONENTS] > 1e-6 * fitted.sd[0]))
     reference = fitted.vectors[:, :size]
     planned = plan(fitted)
     pool = Pool(fitted.rows, planned.steps, design_of(fitted.rows).sample(planned.pool))
@@ -178,31 +154,63 @@ def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> S
         seed,
         rounds,
         pool.n_reused,
-        pd.Series(np.quantile(angles, 0.95, axis=0), names, name="degrees"),
-        float(np.quantile(planes, 0.95)) if size > 1 else None,
+        pd.Series(np.quantile(angles, _CONFIDENCE, axis=0), names, name="degrees"),
+        float(np.quantile(planes, _CONFIDENCE)) if size > 1 else None,
         pd.DataFrame(np.quantile(shares, [_TAIL, 1 - _TAIL], axis=0).T, names, ["low", "high"]),
         pd.DataFrame(low, list(fitted.columns), names),
         pd.DataFrame(high, list(fitted.columns), names),
     )
 
 
+def _shuffled_eigenvalues(fitted: Fit, planned: Plan, rng: np.random.Generator) -> Iterator[Array]:
+    """Yield the eigenvalues of one shuffled table after another, relative to PC1's."""
+    n = fitted.n_rows
+    whole = design_of(fitted.rows)
+    some = whole.sample(planned.subsample)
+    design, block = whole.take(some), fitted.rows.read(some)
+    sd = fitted.column_sd / fitted.sd[0]
+    mean = fitted.column_mean / fitted.sd[0] * np.sqrt(n / (n - 1))
+    centered = block.values - block.values[0]
+    centered -= centered.mean(axis=0)
+    is_whole = len(centered) == n
+    learning = planned.steps.learning
+    effects = [each for each in learning if is_whole and each.step.family is Family.EFFECTS]
+    scaled = (unit_columns(centered) * sd).astype(precision(fitted), order="C")
+    for table in design.shuffled_tables(scaled, rng):
+        # Each effect that a step removes costs the fit a dimension, so the null must lose it too.
+        for effect in effects:
+            shuffled = replace(block, values=table)
+            removed = learn(effect.step, DrawnRows(shuffled), effect.number).apply(shuffled).values
+            table = unit_columns(removed - removed.mean(axis=0)) * sd
+        if is_whole:
+            table = table if fitted.recipe.center else np.vstack([table, mean])
+            matrix = row_products(table if len(table) < len(sd) else table.T)
+        else:
+            # Chance correlations fall with the square root of the number of replicates.
+            matrix = row_products(table.T) * np.sqrt(design.n_subjects / whole.replicates(n))
+            np.fill_diagonal(matrix, sd**2)
+            if not fitted.recipe.center:
+                matrix += np.outer(mean, mean)
+        yield eigenvalues(matrix)
+
+
 @cached(8)
-def _chance_shares(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
+def _parallel_analysis(fitted: Fit, seed: int, progress: Progress | None) -> pd.Series:
     """Return the share that each component reaches in 5% of tables with shuffled columns."""
-    size = min(fitted.dimensions, _MOST_KEPT)
+    size = min(fitted.dimensions, _MAX_COMPONENTS_KEPT)
     planned = plan(fitted)
-    shuffles = shuffled_eigenvalues(fitted, planned, np.random.default_rng([seed, 1]))
+    shuffles = _shuffled_eigenvalues(fitted, planned, np.random.default_rng([seed, 1]))
     values = [next(shuffles)[:size] for _ in tracked(range(planned.shuffles), progress)]
-    shares = np.quantile(values, 0.95, axis=0) * fitted.shares[0]
+    shares = np.quantile(values, _CONFIDENCE, axis=0) * fitted.shares[0]
     return pd.Series(shares, component_names(size), name="share")
 
 
 def may_be_noise(fitted: Fit) -> bool:
     """Tell whether parallel analysis keeps no component, where it applies and is quick."""
     is_quick = plan(fitted).quick_shuffles
-    if fitted.recipe.scale != "standard" or fitted.n_rows < FEWEST_ROWS or not is_quick:
+    if fitted.recipe.scale != "standard" or fitted.n_rows < MIN_ROWS_TO_RESAMPLE or not is_quick:
         return False
-    return bool(fitted.shares[0] <= _chance_shares(fitted.original, 0, None).iloc[0])
+    return bool(fitted.shares[0] <= _parallel_analysis(fitted.original, 0, None).iloc[0])
 
 
 def stability(
@@ -221,24 +229,19 @@ def stability(
     seed = SEED.checked(seed, "seed")
     check_progress(progress)
     fitted = Fit.of(data, recipe)
-    if len(fitted.rows.positions) < FEWEST_ROWS:
+    if len(fitted.rows.positions) < MIN_ROWS_TO_RESAMPLE:
         raise InputError(
             f"{count(len(fitted.rows.positions), 'row')} are too few to resample, so there "
-            f"is no yardstick for sampling noise. It takes at least {FEWEST_ROWS}."
+            f"is no yardstick for sampling noise. It takes at least {MIN_ROWS_TO_RESAMPLE}."
         )
     result = bootstrap(fitted, seed, progress and (lambda done: progress(0.7 * done)))
     # Shuffle now, while progress is reported. `result` finds the shares in the cache.
-    _chance_shares(fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done)))
+    _parallel_analysis(fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done)))
     return result
 
 
-# How far resampling alone turns PC1, together with every reason to doubt that figure.
-
-# A turn must pass the limit by more than rounding.
-_ROUNDING_DEGREES = 1e-4
-
-
 def _held_fixed(fitted: Fit) -> tuple[str, ...]:
+    """Name the parts of a fit's recipe that its resamples do not redo."""
     fixed = []
     if fitted.recipe.most_variable or fitted.recipe.max_missing is not None:
         fixed.append("the choice of columns")
@@ -252,7 +255,11 @@ def _held_fixed(fitted: Fit) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class NoiseFloor:
-    """The sides that were resampled, and by name those that were `too_short` or `too_slow`."""
+    """How far resampling alone turns PC1 on each side, with every reason to doubt that.
+
+    `fits` and `results` hold the sides that were resampled. `too_short` and `too_slow` name those
+    that were not.
+    """
 
     fits: Mapping[str, Fit]
     results: Mapping[str, Stability]
@@ -306,8 +313,10 @@ class NoiseFloor:
 def noise_floor(
     fits: Mapping[str, Fit], progress: Progress | None = None, patient: bool = False
 ) -> NoiseFloor:
-    """Resample each side. Only a `patient` caller waits for one that is slow."""
-    too_short = tuple(side for side, each in fits.items() if len(each.rows.positions) < FEWEST_ROWS)
+    """Bootstrap each side. A side that would take long is skipped, unless `patient`."""
+    too_short = tuple(
+        side for side, each in fits.items() if len(each.rows.positions) < MIN_ROWS_TO_RESAMPLE
+    )
     too_slow = tuple(
         side for side, each in fits.items() if not (patient or plan(each).quick_bootstrap)
     )
@@ -319,15 +328,8 @@ def noise_floor(
     return NoiseFloor(kept, results, too_short, too_slow)
 
 
-# Whether two score plots differ by no more than another sample of the rows would make them.
-
-_RESAMPLES = 100
-_MOST_ROWS = 2_000
-_SHARE_BELOW = 0.05
-
-
 @cached(8)
-def _limits(fitted: Fit, components: tuple[int, int]) -> Array:
+def _correlation_limits(fitted: Fit, components: tuple[int, int]) -> Array:
     """Return the canonical correlations with the plot that 95% of the resampled plots reach.
 
     A resample turns the axes within the leading components, which costs no new fit. That leaves
@@ -335,7 +337,7 @@ def _limits(fitted: Fit, components: tuple[int, int]) -> Array:
     """
     size = fitted.rank_within(max(LEADING, max(components) + 1))
     whole = design_of(fitted.rows)
-    some = whole.sample(_MOST_ROWS)
+    some = whole.sample(SUBSAMPLE_ROWS)
     design = whole.take(some)
     scores = fitted.score_array(size, some)
     scores = (scores - scores.mean(axis=0)) / fitted.sd[0]
@@ -346,22 +348,25 @@ def _limits(fitted: Fit, components: tuple[int, int]) -> Array:
     shrink = np.sqrt(design.n_subjects / whole.replicates(fitted.n_rows))
     rng = np.random.default_rng(0)
     correlations = []
-    for _ in range(_RESAMPLES):
+    for _ in range(_PLOT_RESAMPLES):
         rows = design.draw(rng)
         moved = covariance + shrink * (np.cov(scores[rows], rowvar=False) - covariance)
         own, resampled = (
             np.linalg.eigh(each)[1][:, ::-1][:, drawn] for each in (covariance, moved)
         )
         correlations.append(canonical_correlations(factor @ own, factor @ resampled))
-    return np.asarray(np.quantile(correlations, _SHARE_BELOW, axis=0))
+    return np.asarray(np.quantile(correlations, 1 - _CONFIDENCE, axis=0))
 
 
 def is_within_noise(facts: Facts, a: Fit, b: Fit) -> bool:
     """Tell whether resampling changes each side's plot as much as the two differ."""
     agreed = facts.agreement
-    if not facts.changed or not facts.match or min(a.n_rows, b.n_rows) < FEWEST_ROWS:
+    if not facts.changed or not facts.match or min(a.n_rows, b.n_rows) < MIN_ROWS_TO_RESAMPLE:
         return False
     return all(
-        np.all(_limits(each.original, facts.components) <= (agreed.correlation, agreed.largest))
+        np.all(
+            _correlation_limits(each.original, facts.components)
+            <= (agreed.correlation, agreed.largest)
+        )
         for each in (a, b)
     )

@@ -11,7 +11,7 @@ from pca_core.comparing.facts import Facts, near_ties
 from pca_core.data.dataset import columns_in_words
 from pca_core.fitting.fit import Fit
 from pca_core.inference.covariates import beyond
-from pca_core.inference.stability import FEWEST_ROWS, NoiseFloor, Stability
+from pca_core.inference.stability import MIN_ROWS_TO_RESAMPLE, NoiseFloor, Stability
 from pca_core.inference.unusual_rows import Distances
 from pca_core.wording import at_most, count, degrees, listing
 
@@ -40,7 +40,8 @@ def caveats(floor: NoiseFloor) -> list[str]:
     sentences = []
     if floor.too_short:
         sentences.append(
-            f"In {listing(floor.too_short)}, under {FEWEST_ROWS} rows are too few to resample."
+            f"In {listing(floor.too_short)}, under {MIN_ROWS_TO_RESAMPLE} rows are too few to "
+            "resample."
         )
     if floor.too_slow:
         sentences.append(
@@ -52,7 +53,7 @@ def caveats(floor: NoiseFloor) -> list[str]:
             f"Do not trust the resampling limit for {' or '.join(floor.distrusted)}: the rows "
             "drift like a time series, and resampling takes them to be independent."
         )
-    if few := [each.n_subjects for each in floor.designs if each.n_subjects < FEWEST_ROWS]:
+    if few := [each.n_subjects for each in floor.designs if each.n_subjects < MIN_ROWS_TO_RESAMPLE]:
         sentences.append(f"With only {min(few)} subjects, the resampling limit is rough.")
     if any(len(fitted.columns) > fitted.n_rows for fitted in floor.fits.values()):
         sentences.append("With more columns than rows, the resampling limit is rough.")

@@ -1,4 +1,7 @@
-"""How well some columns account for a grouping or an amount, also for rows that are left out."""
+"""How well some columns account for a grouping or a continuous variable.
+
+The measures are R², and the cross-validated results of discriminant analysis and of regression.
+"""
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -25,26 +28,30 @@ def orthonormal_basis(columns: Array) -> Array:
 
 
 def by_groups(columns: Array, groups: Array) -> Array:
-    """Each column's R² on its means in the groups, which are numbered from 0."""
+    """Return each column's R² on its means in the groups, which are numbered from 0."""
     z = unit_columns(columns - columns.mean(axis=0))
     sizes = np.bincount(groups)
     return np.asarray((group_sums(z, groups, len(sizes)) ** 2).T @ (1 / sizes))
 
 
-def by_amount(columns: Array, amount: Array) -> Array:
-    """Each column's R² on a straight line through the amount."""
+def by_amount(columns: Array, values: Array) -> Array:
+    """Return each column's R² on a straight line through a continuous variable's `values`."""
     z = unit_columns(columns - columns.mean(axis=0))
-    return np.asarray((unit_columns(amount[:, None] - amount.mean()).T @ z)[0] ** 2)
+    return np.asarray((unit_columns(values[:, None] - values.mean()).T @ z)[0] ** 2)
 
 
 def chance_r2(freedom: int, rows: int, level: float) -> float:
-    """The R² that a normal column exceeds by chance this rarely, with so many fitted numbers."""
+    """Return the critical value of R² at this significance level, for a normal column.
+
+    `freedom` is the predictor's degrees of freedom. Under the null hypothesis, R² has a beta
+    distribution.
+    """
     if rows <= freedom + 1:
         return 1.0
     return float(betaincinv(freedom / 2, (rows - freedom - 1) / 2, 1 - level))
 
 
-def placed_groups(basis: Array, groups: Array) -> Array | None:
+def classify_leave_one_out(basis: Array, groups: Array) -> Array | None:
     """Classify each row by linear discriminant analysis of the others, with equal priors.
 
     None with a group of one row, or where leaving out a row makes the covariance singular.
@@ -65,7 +72,7 @@ def placed_groups(basis: Array, groups: Array) -> Array | None:
     left = 1 - inflation * own_square
     if left.min() < _SINGULAR:
         return None
-    placed = np.empty(len(groups), int)
+    predicted = np.empty(len(groups), int)
     step = max(_BLOCK_CELLS // means.size, 1)
     for rows in (slice(k, k + step) for k in range(0, len(groups), step)):
         apart = (within[rows] + means[groups[rows]])[:, None, :] - means
@@ -76,25 +83,26 @@ def placed_groups(basis: Array, groups: Array) -> Array | None:
         distances = (
             np.einsum("igk,igk->ig", apart, apart) + along**2 * (inflation / left)[rows, None]
         )
-        placed[rows] = distances.argmin(axis=1)
-    return placed
+        predicted[rows] = distances.argmin(axis=1)
+    return predicted
 
 
-def prediction_error(basis: Array, amount: Array) -> float | None:
-    """The regression's root mean squared error; None if it must pass through some row."""
-    leverage = 1 / len(amount) + np.einsum("ij,ij->i", basis, basis)
+def error_leave_one_out(basis: Array, values: Array) -> float | None:
+    """Return the leave-one-out root mean squared error; None if a row has leverage 1."""
+    leverage = 1 / len(values) + np.einsum("ij,ij->i", basis, basis)
     if leverage.max() > 1 - _SINGULAR:
         return None
-    centered = amount - amount.mean()
+    centered = values - values.mean()
     errors = (centered - basis @ (basis.T @ centered)) / (1 - leverage)
-    return float(column_norms(errors[:, None])[0] / np.sqrt(len(amount)))
+    return float(column_norms(errors[:, None])[0] / np.sqrt(len(values)))
 
 
 def _members(folds: Array) -> list[Array]:
+    """Return the row indices of each fold."""
     return np.split(np.argsort(folds, kind="stable"), np.cumsum(np.bincount(folds))[:-1])
 
 
-def placed_by_folds(basis: Array, groups: Array, folds: Array) -> Array | None:
+def classify_by_folds(basis: Array, groups: Array, folds: Array) -> Array | None:
     """Classify each fold's rows by linear discriminant analysis of the other folds.
 
     None where leaving out a fold empties a group, or makes the covariance singular.
@@ -105,7 +113,7 @@ def placed_by_folds(basis: Array, groups: Array, folds: Array) -> Array | None:
     means = group_sums(basis, groups, len(sizes)) / sizes[:, None]
     within = basis - means[groups]
     whole = within.T @ within
-    placed = np.empty(len(groups), int)
+    predicted = np.empty(len(groups), int)
     for rows in _members(folds):
         left = sizes - np.bincount(groups[rows], minlength=len(sizes))
         if not left.all():
@@ -118,14 +126,14 @@ def placed_by_folds(basis: Array, groups: Array, folds: Array) -> Array | None:
         if scatter[0] < _SINGULAR:
             return None
         whiten = axes / np.sqrt(scatter)
-        placed[rows] = cdist(basis[rows] @ whiten, (means + shift) @ whiten).argmin(axis=1)
-    return placed
+        predicted[rows] = cdist(basis[rows] @ whiten, (means + shift) @ whiten).argmin(axis=1)
+    return predicted
 
 
-def error_by_folds(basis: Array, amount: Array, folds: Array) -> float | None:
+def error_by_folds(basis: Array, values: Array, folds: Array) -> float | None:
     """The root mean squared error with each fold left out; None if some fold is indispensable."""
-    columns = np.column_stack([np.full(len(amount), len(amount) ** -0.5), basis])
-    centered = amount - amount.mean()
+    columns = np.column_stack([np.full(len(values), len(values) ** -0.5), basis])
+    centered = values - values.mean()
     errors = centered - basis @ (basis.T @ centered)
     for rows in _members(folds):
         own = columns[rows]
@@ -133,4 +141,4 @@ def error_by_folds(basis: Array, amount: Array, folds: Array) -> float | None:
         if np.linalg.eigvalsh(others)[0] < _SINGULAR:
             return None
         errors[rows] += own @ np.linalg.solve(others, own.T @ errors[rows])
-    return float(column_norms(errors[:, None])[0] / np.sqrt(len(amount)))
+    return float(column_norms(errors[:, None])[0] / np.sqrt(len(values)))

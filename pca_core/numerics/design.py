@@ -1,4 +1,8 @@
-"""Which rows share a subject, and so how rows are shuffled, resampled, sampled and left out."""
+"""The design of a study: which rows share a subject.
+
+Rows of one subject are not independent. So every permutation, resample, sample and
+cross-validation fold is made here, where it can keep a subject's rows together.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,13 +18,15 @@ from pca_core.numerics.association import SIGNIFICANCE_LEVEL
 from pca_core.numerics.moments import group_sums, unit_columns
 from pca_core.numerics.permutation import NullDistribution, Subspace, permutation_test, permutations
 
-# Beyond this many units, the critical value is extrapolated.
+# Beyond this many units, the critical value is approximated.
 MAX_PERMUTED_UNITS = 5_000
 # Beyond this many subjects, several are left out at a time.
 MOST_FOLDS = 100
 # A sample takes whole subjects if this many fit in it, and else some rows of each.
-_FEWEST_SAMPLED = 100
-_FEWEST_DRAWN = 20
+_MIN_SAMPLED_SUBJECTS = 100
+# A subsample for the bootstrap draws at least this many subjects.
+_MIN_DRAWN_SUBJECTS = 20
+# Parallel analysis moves the columns of a wide table in this many groups.
 _COLUMN_GROUPS = 100
 
 
@@ -48,9 +54,10 @@ def _modes(values: Array, units: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Some rows, and each one's subject from 0; `subjects` is None for independent rows.
+    """The subjects of some rows.
 
-    `name` is the subjects' label, and `removed` says that a step took out their means.
+    `subjects` numbers each row's subject from 0, and is None for independent rows. `name` is the
+    label that identifies the subjects. `removed` says that a step subtracted the subjects' means.
     """
 
     n_rows: int
@@ -60,13 +67,17 @@ class Design:
 
     @classmethod
     def of(cls, subjects: Array, name: str | None = None, removed: bool = False) -> "Design":
-        """Take subjects in any numbering. One subject, or one for each row, ties no rows."""
+        """Make a design from subjects in any numbering.
+
+        With a single subject, or a subject for each row, the rows count as independent.
+        """
         codes = _numbered(subjects)
         if 1 < codes.max(initial=0) + 1 < len(codes):
             return cls(len(codes), codes, name, removed)
         return cls(len(codes))
 
     def take(self, which: Array | slice) -> "Design":
+        """Return the design of some of the rows."""
         if self.subjects is None:
             return Design(len(np.empty((self.n_rows, 0))[which]))
         return Design.of(self.subjects[which], self.name, self.removed)
@@ -93,7 +104,10 @@ class Design:
         return len(self._sizes) if self.has_subjects else self.n_rows
 
     def replicates(self, total: int) -> int:
-        """Count the independent units of `total` rows, for which these rows stand."""
+        """Count the independent replicates in the table of `total` rows that these come from.
+
+        That is the number of subjects, or `total` if the rows are independent.
+        """
         return self.n_subjects if self.has_subjects else total
 
     def subject_means(self, columns: Array) -> Array:
@@ -105,13 +119,13 @@ class Design:
 
     def subjects_differ(self, columns: Array) -> bool:
         """Tell whether the subjects account for most of the columns, and for more than chance."""
-        chance = association.chance_r2(self.n_subjects - 1, self.n_rows, SIGNIFICANCE_LEVEL)
-        return bool(association.by_groups(columns, self._codes).mean() > max(chance, 0.5))
+        critical = association.chance_r2(self.n_subjects - 1, self.n_rows, SIGNIFICANCE_LEVEL)
+        return bool(association.by_groups(columns, self._codes).mean() > max(critical, 0.5))
 
     def sample(self, most: int) -> Array:
         """Return a fixed sample of about `most` row numbers, in order."""
         fitting = most * self.n_subjects // max(self.n_rows, 1)
-        if not self.has_subjects or fitting < _FEWEST_SAMPLED:
+        if not self.has_subjects or fitting < _MIN_SAMPLED_SUBJECTS:
             return sample_rows(self.n_rows, most)
         return np.flatnonzero(np.isin(self._codes, sample_rows(self.n_subjects, fitting)))
 
@@ -119,7 +133,7 @@ class Design:
         """Return how many subjects to draw for about this many rows."""
         if not self.has_subjects:
             return rows
-        return max(rows * self.n_subjects // self.n_rows, min(self.n_subjects, _FEWEST_DRAWN))
+        return max(rows * self.n_subjects // self.n_rows, min(self.n_subjects, _MIN_DRAWN_SUBJECTS))
 
     def draw(self, rng: np.random.Generator, size: int | None = None) -> Array:
         """Return the rows of `size` subjects drawn with replacement; by default, of as many."""
@@ -133,7 +147,7 @@ class Design:
     def shuffled_tables(self, table: Array, rng: np.random.Generator) -> Iterator[Array]:
         """Yield a centered table again and again, with its columns made independent.
 
-        A column's subject means change places, and so do the deviations within each subject.
+        A column's subject means are permuted, and so are the deviations within each subject.
         """
         if not self.has_subjects:
             yield from _shuffled_columns(table, rng)
@@ -154,7 +168,11 @@ class Design:
         return self.has_subjects and _numbered(self._codes, groups).max() == groups.max()
 
     def predictor(self, values: Array, are_groups: bool) -> "Predictor":
-        """Hold a label against the rows. To judge the subjects themselves, rows are the units."""
+        """Pair a variable's values with this design.
+
+        If its groups are the subjects themselves, or finer, the rows count as independent: no
+        permutation of whole subjects could test those groups.
+        """
         if are_groups and self.names_subjects(values):
             return Predictor(Design(self.n_rows), values, are_groups)
         return Predictor(self, values, are_groups)
@@ -181,9 +199,12 @@ def _shuffled_columns(table: Array, rng: np.random.Generator) -> Iterator[Array]
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """A label's groups, numbered from 0, or an amount, on the rows of a design.
+    """A grouping or a continuous variable, together with the design of its rows.
 
-    A unit is the rows that share a subject and a value. They move together in a shuffle.
+    It is the explanatory variable in a test against the components. `values` holds each row's
+    group, numbered from 0, if `are_groups`, and otherwise its number.
+
+    A unit is a set of rows that share both a subject and a value. A permutation moves whole units.
     """
 
     design: Design
@@ -196,18 +217,18 @@ class Predictor:
         return np.arange(len(self.values)) if subjects is None else _numbered(subjects, self.values)
 
     @cached_property
-    def _owners(self) -> Array:
+    def _unit_subjects(self) -> Array:
         """Each unit's subject."""
         subjects = self.design.subjects
         return self._units if subjects is None else subjects[_firsts(self._units)]
 
     @cached_property
     def _values_per_subject(self) -> Array:
-        return np.bincount(self._owners)
+        return np.bincount(self._unit_subjects)
 
     @property
     def n_units(self) -> int:
-        return len(self._owners)
+        return len(self._unit_subjects)
 
     @property
     def n_varying(self) -> int:
@@ -219,25 +240,38 @@ class Predictor:
         return bool(self._values_per_subject.max() == 2)
 
     def _blocks(self, strata: Array) -> Array:
-        """Confine each unit to its subject. Subjects with one value trade it among themselves."""
-        varies = self._values_per_subject[self._owners] > 1
-        return _numbered(np.where(varies, self._owners, -1), strata)
+        """Number the blocks within which units are permuted.
+
+        Each subject is a block, except that those with a single value form one block together.
+        """
+        varies = self._values_per_subject[self._unit_subjects] > 1
+        return _numbered(np.where(varies, self._unit_subjects, -1), strata)
 
     def _unit_strata(self, strata: Array | None) -> Array:
+        """Give each unit the stratum that most of its rows are in."""
         return np.zeros(self.n_units, int) if strata is None else _modes(strata, self._units)
 
     def shuffles_within(self, strata: Array | None = None) -> bool:
-        """Tell whether shuffles within the subjects could beat chance, as from six pairs on."""
+        """Return whether the test permutes the values within each subject.
+
+        It does if that gives over 20 distinct outcomes, so that P can fall below 0.05. Six pairs
+        are the fewest that do.
+        """
         if not self.n_varying:
             return False
-        sizes = np.bincount(_numbered(self._owners, self._unit_strata(strata)))
-        # Renaming the groups, or reversing an amount, in every subject gives the same share.
+        sizes = np.bincount(_numbered(self._unit_subjects, self._unit_strata(strata)))
+        # Renaming the groups, or reversing the numbers, in every subject gives the same share.
         alike = gammaln(sizes.max() + 1) if self.are_groups else np.log(2)
         return bool(gammaln(sizes + 1).sum() - alike > -np.log(SIGNIFICANCE_LEVEL))
 
-    def lacks_pairs(self, strata: Array | None = None) -> bool:
-        """Tell whether no shuffle can test this: free ones are too lenient without the means."""
-        return self.design.removed and self.n_varying > 0 and not self.shuffles_within(strata)
+    def lacks_pairs(self) -> bool:
+        """Return whether the pairs are too few for any valid permutation test.
+
+        With too few to permute within subjects, the test permutes across them. That is conservative
+        while the subjects' means are in the data. Once a step has removed them, the rows of a pair
+        mirror each other, and such a test rejects far too often.
+        """
+        return self.design.removed and self.n_varying > 0 and not self.shuffles_within()
 
     def null_distribution(
         self, subspaces: Sequence[Subspace], seed: int, strata: Array | None = None
@@ -260,7 +294,7 @@ class Predictor:
             trace = chdtri(freedom, SIGNIFICANCE_LEVEL) / (self.n_units - 1)
             return min(float(trace) / max_trace, 1.0)
         # Test a sample of the subjects. A null share falls in proportion to the number of units.
-        units = Design.of(self._owners).sample(MAX_PERMUTED_UNITS)
+        units = Design.of(self._unit_subjects).sample(MAX_PERMUTED_UNITS)
         rows = np.flatnonzero(np.isin(self._units, units))
         sample = Predictor(self.design.take(rows), self.values[rows], self.are_groups)
         sampled = Subspace(
@@ -274,7 +308,10 @@ class Predictor:
         return int(self.values.max()) if self.are_groups else 1
 
     def chance_r2(self, level: float) -> float:
-        """Return the R² that a normal column, alike within subjects, exceeds this rarely."""
+        """Return the critical value of a normal column's R² on this variable, at this level.
+
+        A subject's rows are taken to be alike, so the sample size is an effective one.
+        """
         freedom, subjects = self._freedom, self.design.subjects
         if subjects is None:
             return association.chance_r2(freedom, len(self.values), level)
@@ -292,21 +329,21 @@ class Predictor:
 
     @cached_property
     def _folds(self) -> Array | None:
-        """Each row's fold of whole subjects. Dealing them by value spreads each group."""
+        """Each row's fold. Subjects are dealt out in order of value, which stratifies the folds."""
         subjects = self.design.subjects
         if subjects is None:
             return None
         ranks = np.argsort(np.argsort(self.values[_firsts(subjects)], kind="stable"))
         return np.asarray(ranks[subjects] % MOST_FOLDS)
 
-    def placed_groups(self, basis: Array) -> Array | None:
-        """Classify each row by a discriminant that has not seen its subject."""
+    def classify(self, basis: Array) -> Array | None:
+        """Predict each row's group by a discriminant that has not seen its subject."""
         if self._folds is None:
-            return association.placed_groups(basis, self.values)
-        return association.placed_by_folds(basis, self.values, self._folds)
+            return association.classify_leave_one_out(basis, self.values)
+        return association.classify_by_folds(basis, self.values, self._folds)
 
     def prediction_error(self, basis: Array) -> float | None:
         """Return the root mean squared error of a regression that has not seen a row's subject."""
         if self._folds is None:
-            return association.prediction_error(basis, self.values)
+            return association.error_leave_one_out(basis, self.values)
         return association.error_by_folds(basis, self.values, self._folds)

@@ -1,4 +1,7 @@
-"""The geometry of scores and loadings: angles, distances, and the horseshoe."""
+"""The geometry of scores and loadings.
+
+It covers angles, nearly parallel columns, limits on Hotelling's T² and on Q, and the horseshoe.
+"""
 
 import warnings
 
@@ -10,27 +13,21 @@ from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms
 from pca_core.numerics.svd import short_products
 
-# Angles between directions and between planes.
-
 
 def angles_between(a: Array, b: Array) -> Array:
-    """Degrees between the lines of matching unit columns; exact near 0, unlike arccos."""
+    """Return the degrees between the lines of matching unit columns.
+
+    Unlike the arccosine of their product, this is accurate near 0.
+    """
     apart = column_norms(a - b)
     together = column_norms(a + b)
     half = np.arctan2(np.minimum(apart, together), np.maximum(apart, together))
     return np.asarray(np.degrees(2 * half))
 
 
-def angle_between_planes(a: Array, b: Array) -> float:
-    """The largest principal angle, in degrees, between the spans of two orthonormal sets."""
-    overlap = a.T @ b
-    sine = np.linalg.svd(b - a @ overlap, compute_uv=False)[0]
-    return float(np.degrees(np.arctan2(sine, np.linalg.svd(overlap, compute_uv=False)[-1])))
-
-
 # Which of very many unit vectors are almost parallel to another, without trying every pair.
 
-_ALL_PAIRS = 4_000
+_MAX_FOR_ALL_PAIRS = 4_000
 # Two vectors 5.7° apart fall on the same side of a random plane with a chance of 0.968, and of all
 # 24 with 0.46. So twelve rounds miss them with a chance of 1 in 1,600, and exact copies never.
 _PLANES = 24
@@ -40,8 +37,11 @@ _CHUNK = 2_000
 
 
 def with_a_partner(vectors: Array, least: float) -> Array:
-    """A mask of the rows that may have a cosine of ±`least` or more with another row."""
-    found = np.full(len(vectors), len(vectors) <= _ALL_PAIRS)
+    """Flag the unit rows that may have a cosine of ±`least` or more with another row.
+
+    Few rows are all flagged. Many are screened by hashing them with random hyperplanes.
+    """
+    found = np.full(len(vectors), len(vectors) <= _MAX_FOR_ALL_PAIRS)
     if found.all():
         return found
     rng = np.random.default_rng(0)
@@ -63,6 +63,7 @@ def with_a_partner(vectors: Array, least: float) -> Array:
 
 # Limits on how far rows lie out among the kept components (Hotelling's T²) and off them (Q).
 
+# The limits hold this share of normal rows, as is the convention for control charts.
 LEVEL = 0.99
 # With fewer rows than this for each column, the components lie much closer to the fitted rows
 # than to new ones.
@@ -83,7 +84,7 @@ def new_t2_limit(n: int, size: int) -> float:
     return float(size * (n**2 - 1) / (n * (n - size)) * fdtri(size, n - size, LEVEL))
 
 
-def _box(unit: float, total: float, squares: float) -> float:
+def _box_limit(unit: float, total: float, squares: float) -> float:
     """Box's approximation: a scaled chi-square with Q's mean and variance.
 
     Those are the sum of the other eigenvalues, and twice the sum of their squares.
@@ -94,7 +95,7 @@ def _box(unit: float, total: float, squares: float) -> float:
 def q_limit(other_sd: Array) -> float:
     """Return the limit on Q, from the standard deviations of the components that are left out."""
     left = (other_sd / other_sd[0]) ** 2
-    return _box(other_sd[0], left.sum(), left @ left)
+    return _box_limit(other_sd[0], left.sum(), left @ left)
 
 
 def q_limit_beyond(factor: Array, kept: Array) -> float:
@@ -105,10 +106,11 @@ def q_limit_beyond(factor: Array, kept: Array) -> float:
     if not unit:
         return np.nan
     upper = short_products(factor, np.full(len(kept), 1 / unit))
-    return _box(unit, np.trace(upper), 2 * np.sum(upper**2) - np.sum(np.diag(upper) ** 2))
+    return _box_limit(unit, np.trace(upper), 2 * np.sum(upper**2) - np.sum(np.diag(upper) ** 2))
 
 
 def warn_if_wide(n: int, columns: int) -> None:
+    """Warn that the limit on Q is too tight for new rows, if the fit had few rows."""
     if n < _FEWEST_ROWS_PER_COLUMN * columns:
         warnings.warn(
             f"With {n:,} rows for {columns:,} columns, the components lie closer to the fitted "
@@ -122,7 +124,8 @@ def warn_if_wide(n: int, columns: int) -> None:
 
 # This many rows are plenty to show a curve.
 ROWS_SEEN = 1_000
-_FEWEST_ROWS = 20
+# The thresholds below are conventions, meant to pass a clear arch and no cloud or clusters.
+_MIN_ROWS_FOR_HORSESHOE = 20
 _DEGREE = 6
 # The curve leaves at most this share of the two standardized scores' variance. Of a normal cloud
 # it leaves 0.21.
@@ -141,14 +144,14 @@ def horseshoe(scores: Array) -> int:
     opening.
     """
     n = len(scores)
-    if n < _FEWEST_ROWS or scores.shape[1] < 2 or not np.ptp(scores, axis=0).all():
+    if n < _MIN_ROWS_FOR_HORSESHOE or scores.shape[1] < 2 or not np.ptp(scores, axis=0).all():
         return 0
     x, y = ((scores - scores.mean(axis=0)) / scores.std(axis=0)).T
     angle = np.arctan2(y, x)
     ordered = np.sort(angle)
-    gaps = np.diff(ordered, append=ordered[0] + 2 * np.pi)
-    opening = ordered[gaps.argmax()] + gaps.max() / 2
-    if gaps.max() <= _OPENING or abs(np.sin(opening)) < abs(np.cos(opening)):
+    spacings = np.diff(ordered, append=ordered[0] + 2 * np.pi)
+    opening = ordered[spacings.argmax()] + spacings.max() / 2
+    if spacings.max() <= _OPENING or abs(np.sin(opening)) < abs(np.cos(opening)):
         return 0
     along = (angle - opening) % (2 * np.pi)
     ordered, lag = np.sort(along), max(round(_SPARSE * n), 1)

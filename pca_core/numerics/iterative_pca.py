@@ -1,4 +1,4 @@
-"""Regularized iterative PCA (Josse and Husson, 2012), which fills gaps from a few components."""
+"""Regularized iterative PCA (Josse and Husson, 2012), which imputes from a few components."""
 
 from dataclasses import dataclass
 
@@ -30,19 +30,20 @@ class ShrunkComponents:
         return np.asarray((scores * self.shrinkage) @ self.vectors.T * self.sd + self.mean)
 
     def fill(self, values: Array) -> Array:
-        """Give each gap the value that the filled row's own fit has there.
+        """Give each missing cell the value that the filled row's own fit has there.
 
         That is where the iteration ends, and for given components it is linear in the scores.
         """
-        gaps = np.isnan(values)
-        observed = np.where(gaps, 0, (values - self.mean) / self.sd) @ self.vectors
-        products = np.einsum("ij,jk,jl->ikl", gaps, self.vectors, self.vectors, optimize=True)
+        missing = np.isnan(values)
+        observed = np.where(missing, 0, (values - self.mean) / self.sd) @ self.vectors
+        products = np.einsum("ij,jk,jl->ikl", missing, self.vectors, self.vectors, optimize=True)
         system = np.eye(len(self.shrinkage)) - products * self.shrinkage
         scores = (np.linalg.pinv(system) @ observed[:, :, None])[:, :, 0]
-        return np.where(gaps, self._rebuilt(scores), values)
+        return np.where(missing, self._rebuilt(scores), values)
 
 
 def _shrunk_components(values: Array, size: int, varies: Array) -> ShrunkComponents:
+    """Fit `size` components, each shrunk by the noise variance that the others estimate."""
     n, p = len(values), int(varies.sum())
     mean = values.mean(axis=0)
     sd = np.where(varies, values.std(axis=0), 1)
@@ -60,14 +61,14 @@ def _shrunk_components(values: Array, size: int, varies: Array) -> ShrunkCompone
 def iterate(
     table: Array, size: int, most_rounds: int = MOST_ROUNDS
 ) -> tuple[ShrunkComponents, int]:
-    """Start from the means, and refit and refill in turn. Also return the number of rounds."""
-    gaps, columns = np.isnan(table), profile(table)
-    values = np.where(gaps, columns.mean, table)
+    """Impute the means, then refit and impute in turn. Return the model, and the rounds taken."""
+    missing, columns = np.isnan(table), profile(table)
+    values = np.where(missing, columns.mean, table)
     rounds, moved = 0, np.inf
     while moved >= SETTLED and rounds < most_rounds:
         checkpoint()
         model = _shrunk_components(values, size, columns.sd > 0)
-        refilled = np.where(gaps, model.fitted(values), table)
+        refilled = np.where(missing, model.fitted(values), table)
         moved = np.max(np.abs(refilled - values) / model.sd, where=columns.sd > 0, initial=0)
         values, rounds = refilled, rounds + 1
     return model, rounds

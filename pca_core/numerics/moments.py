@@ -1,4 +1,8 @@
-"""One pass over the rows, summarized so that no later step needs them again."""
+"""Means, spreads and cross-products of columns, in summaries that merge across blocks of rows.
+
+`Moments` holds all that a PCA needs from complete rows, so that one pass over them is enough.
+`Profile` holds each column's mean and standard deviation where values may be missing.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -21,8 +25,8 @@ ROUNDING = 8 * EPS
 ARITHMETIC = 64 * EPS
 # Compressing this many columns costs more than it saves, unless the table is this many times as
 # long as it is wide.
-_MANY_COLUMNS = 800
-_LONG = 8
+_MAX_COMPRESSED_COLUMNS = 800
+_LONG_RATIO = 8
 
 
 def column_norms(matrix: Array) -> Array:
@@ -62,6 +66,7 @@ class Moments:
         return np.where(sd > ROUNDING * self.magnitude, sd, 0.0)
 
     def computed_from(self, magnitude: Array) -> "Moments":
+        """Record that the columns came from numbers this large, whose rounding they carry."""
         return replace(self, magnitude=np.maximum(self.magnitude, magnitude))
 
 
@@ -104,10 +109,10 @@ def merge(parts: Sequence[Moments]) -> Moments:
     offset = parts[0].offset
     between = []
     for part in parts[1:]:
-        gap = (part.origin - origin) + (part.offset - offset)
-        between.append(gap * np.sqrt(total * part.count / (total + part.count)))
+        shift = (part.origin - origin) + (part.offset - offset)
+        between.append(shift * np.sqrt(total * part.count / (total + part.count)))
         total += part.count
-        offset = offset + gap * (part.count / total)
+        offset = offset + shift * (part.count / total)
     return Moments(
         total,
         origin,
@@ -120,6 +125,7 @@ def merge(parts: Sequence[Moments]) -> Moments:
 
 
 def _by_cross_products(blocks: Iterable[Array]) -> Moments | None:
+    """Summarize by a Cholesky factor; return None if that would lose accuracy."""
     parts = []
     products = np.zeros(())
     for block in blocks:
@@ -146,6 +152,7 @@ def _by_cross_products(blocks: Iterable[Array]) -> Moments | None:
 
 
 def _by_qr(blocks: Iterable[Array]) -> Moments:
+    """Summarize by QR factorizations, which are slower but accurate for any table."""
     whole: list[Moments] = []
     for block in blocks:
         part = _uncompressed(block)
@@ -156,49 +163,31 @@ def _by_qr(blocks: Iterable[Array]) -> Moments:
 def summarize(blocks: Callable[[], Iterable[Array]], rows: int, columns: int) -> Moments:
     """Summarize non-empty blocks of finite rows, reading them twice if QR proves to be needed."""
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):
-        if columns > _MANY_COLUMNS and rows < _LONG * columns:
+        if columns > _MAX_COMPRESSED_COLUMNS and rows < _LONG_RATIO * columns:
             first, *others = blocks()
             return _uncompressed(np.vstack([first, *others]) if others else first)
         # On a long table, the first block shows a dependency without the cost of a whole pass.
-        hopeful = rows < 1000 * columns or _by_cross_products(islice(blocks(), 1))
-        quick = _by_cross_products(blocks()) if rows > columns and hopeful else None
+        worth_trying = rows < 1000 * columns or _by_cross_products(islice(blocks(), 1))
+        quick = _by_cross_products(blocks()) if rows > columns and worth_trying else None
         return quick or _by_qr(blocks())
 
 
 def summarize_table(table: Array) -> Moments:
+    """Summarize a table of finite values that is in memory."""
     return summarize(lambda: (table[rows] for rows in block_slices(*table.shape)), *table.shape)
 
 
 def unit_columns(matrix: Array) -> Array:
+    """Scale each column to length 1. A column of zeros stays as it is."""
     norms = column_norms(matrix)
     return np.asarray(matrix / np.where(norms > 0, norms, 1))
 
 
-# Statistics of each column, or each row, of a block.
-
-# From this length on, finding a few ranks is faster than sorting.
-_LONG_COLUMN = 20_000
-
-
-def _at_ranks(by_column: Array, ranks: Array) -> Array:
-    """Each row's values at its own ranks, with gaps last. It reorders the rows in place."""
-    if by_column.shape[1] < _LONG_COLUMN:
-        by_column.sort(axis=1)
-    else:
-        for values, wanted in zip(by_column, ranks, strict=True):
-            values.partition(wanted)
-    return np.take_along_axis(by_column, ranks, axis=1)
-
-
-def interquartile_range(by_column: Array) -> Array:
-    """Return the interquartile range of each row of `by_column`.
-
-    The array is reordered in place, which is faster than `np.quantile`.
-    """
-    places = np.array([0.25, 0.75]) * (by_column.shape[1] - 1)
-    ranks = np.concatenate([np.floor(places), np.ceil(places)]).astype(int)
-    below, above = np.hsplit(_at_ranks(by_column, np.tile(ranks, (len(by_column), 1))), 2)
-    return np.asarray(np.diff(below + (above - below) * (places % 1), axis=1)[:, 0])
+def interquartile_range(table: Array, overwrite: bool = False) -> Array:
+    """Return each column's interquartile range. `overwrite` saves a copy, and reorders `table`."""
+    # `scipy.stats.iqr` gives the same, at a fixed cost that a bootstrap would pay in every round.
+    low, high = np.quantile(table, [0.25, 0.75], axis=0, overwrite_input=overwrite)
+    return np.asarray(high - low)
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,21 +201,22 @@ class Profile:
 
 
 def profile(block: Array) -> Profile:
-    """Summarize each column of a block, ignoring gaps."""
-    gaps = np.isnan(block)
-    counts = len(block) - gaps.sum(axis=0)
-    deviations = np.where(gaps, 0.0, block)
+    """Summarize each column of a block, ignoring missing values."""
+    missing = np.isnan(block)
+    counts = len(block) - missing.sum(axis=0)
+    deviations = np.where(missing, 0.0, block)
     mean = np.zeros(block.shape[1])
     # A second pass makes the mean of a constant column that constant, exactly.
     for _ in range(2):
         mean += deviations.sum(axis=0) / np.maximum(counts, 1)
         np.subtract(block, mean, out=deviations)
-        deviations[gaps] = 0
+        deviations[missing] = 0
     sd = column_norms(deviations) / np.sqrt(np.maximum(counts - 1, 1))
     return Profile(len(block), counts, mean, sd)
 
 
 def join_profiles(parts: list[Profile]) -> Profile:
+    """Return the profile of all the rows that `parts` summarize."""
     if len(parts) == 1:
         return parts[0]
     counts = np.array([part.counts for part in parts])
@@ -242,11 +232,12 @@ def join_profiles(parts: list[Profile]) -> Profile:
 
 
 def medians(block: Array) -> Array:
-    """Return each column's median, ignoring gaps: several times faster than `np.nanmedian`."""
+    """Return each column's median of its observed values, several times faster than `nanmedian`."""
     last = np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0)
-    by_column = block.T.copy()
-    ranks = np.column_stack([last // 2, (last + 1) // 2])
-    return np.asarray(_at_ranks(by_column, ranks).sum(axis=1) / 2)
+    ordered = block.T.copy()
+    ordered.sort(axis=1)  # NaN sorts last.
+    middle = np.column_stack([last // 2, (last + 1) // 2])
+    return np.asarray(np.take_along_axis(ordered, middle, axis=1).sum(axis=1) / 2)
 
 
 def center_rows(x: Array) -> Array:
@@ -260,7 +251,7 @@ def center_rows(x: Array) -> Array:
 
 
 def group_sums(block: Array, groups: Array, size: int) -> Array:
-    """One row of sums for each of `size` groups."""
+    """Sum the rows of each of `size` groups, which `groups` numbers from 0."""
     members = csr_array(
         (np.ones(len(groups)), (groups, np.arange(len(groups)))), (size, len(groups))
     )

@@ -1,4 +1,13 @@
-"""The singular value decomposition: of the leading components, or of all."""
+"""The singular value decomposition, accurate however differently the columns are scaled.
+
+There are three ways in:
+
+- `decompose` gives all components, each singular value to high relative accuracy. It tries
+  cross-products, then the ordinary SVD, then a rank-revealing QR with Jacobi's SVD, and takes the
+  first whose error bound is good enough.
+- `leading_components` gives the first few of a large matrix, as accurately.
+- `leading` and `largest` give the first few quickly and roughly, which is enough for a resample.
+"""
 
 from functools import partial
 
@@ -15,8 +24,6 @@ from pca_core.numerics.moments import (
     unit_columns,
 )
 
-# The leading components of a large matrix, without the others.
-
 # Lanczos beats a dense solver from this order on, for at most this share of the eigenvalues.
 # SciPy has a thread pool of its own, and switching pools costs more than a small matrix does. So
 # all work on a matrix is NumPy's below this order, and SciPy's from it on.
@@ -32,10 +39,12 @@ _SHORTEST_CHUNK = 1_000
 _MISSED = 1e-10
 # A component is real if it stands this many times above its columns' rounding.
 _ABOVE_ROUNDING = 100
+# Below this order, the Jacobi route is quick enough to need no other tried before it.
+_WORTH_A_TRIAL = 100
 
 
 def short_products(matrix: Array, scale: Array) -> Array:
-    """The upper triangle of the shorter side's cross-products, of `matrix * scale`."""
+    """Return the smaller of X'X and XX', for X = `matrix * scale`, as an upper triangle."""
     wide = len(matrix) < matrix.shape[1]
     order = min(matrix.shape)
     step = max(_CHUNK_CELLS // order, _SHORTEST_CHUNK)
@@ -51,6 +60,7 @@ def short_products(matrix: Array, scale: Array) -> Array:
 
 
 def _dense(upper: Array, size: int) -> tuple[Array, Array]:
+    """Return the top `size` eigenpairs from an upper triangle, by a dense solver."""
     order = len(upper)
     if order >= LANCZOS_ORDER:
         top = max(order - size, 0), order - 1
@@ -61,6 +71,7 @@ def _dense(upper: Array, size: int) -> tuple[Array, Array]:
 
 
 def _lanczos(upper: Array, size: int, tolerance: float) -> tuple[Array, Array] | None:
+    """Return the top `size` eigenpairs by Lanczos; None if it would not pay, or fails."""
     order = len(upper)
     if order < LANCZOS_ORDER or size > _LANCZOS_SHARE * order:
         return None
@@ -121,7 +132,7 @@ def leading(matrix: Array, size: int) -> tuple[Array, Array]:
 
 
 def _reliable(values: Array) -> int:
-    """How many eigenvalues cross-products give to full accuracy."""
+    """Count the eigenvalues that cross-products give to full accuracy."""
     return int(np.sum(values * MAX_CONDITION > values[0]))
 
 
@@ -137,7 +148,7 @@ def _misses_none(upper: Array, values: Array, vectors: Array) -> bool:
 
 
 def _top_layer(matrix: Array, scale: Array, size: int) -> tuple[Array, Array]:
-    """Up to `size` singular values that are close enough to the first, with right vectors."""
+    """Return up to `size` singular values that cross-products resolve, with right vectors."""
     upper = short_products(matrix, scale)
     found = _lanczos(upper, size, _RESIDUAL)
     if found:
@@ -210,19 +221,13 @@ def leading_components(
     return singular, _orthonormal(np.hstack([*layers, beyond_rank]))
 
 
-# Singular values of a small factor, each to high relative accuracy however it is scaled.
-
-# Below this order, the Jacobi route is quick enough to need no other tried before it.
-_WORTH_A_TRIAL = 100
-
-
 def rounding_level(norms: Array, magnitude: Array, rows: int) -> Array:
-    """How much of each column's norm rounding can explain: the data's own, then the QR's."""
+    """Return how much of each column's norm can be rounding, in the data and in the QR."""
     return np.asarray(ROUNDING * magnitude * np.sqrt(rows) + ARITHMETIC * norms)
 
 
 def _may_be_well_conditioned(products: Array) -> bool:
-    """A Cholesky factorization can say no at a small part of the eigensolver's cost."""
+    """Screen out ill-conditioned cross-products by Cholesky, which costs less than solving."""
     if len(products) < _WORTH_A_TRIAL:
         return True
     shifted = products.copy("F")
@@ -231,7 +236,7 @@ def _may_be_well_conditioned(products: Array) -> bool:
 
 
 def _well_conditioned(matrix: Array) -> tuple[Array, Array] | None:
-    """The cheap route, through the cross-products of the shorter side."""
+    """Decompose through the cross-products; return None if they are ill-conditioned."""
     wide = len(matrix) < matrix.shape[1]
     products = short_products(matrix, np.ones(matrix.shape[1]))
     if not _may_be_well_conditioned(products):
@@ -268,6 +273,7 @@ def _plain(matrix: Array, noise: Array) -> tuple[Array, Array] | None:
 
 def _jacobi(matrix: Array) -> tuple[Array, Array]:
     # joba=2 pivots rows and columns; jobu=3 skips U; jobr=0 keeps the smallest values.
+    """Decompose by the preconditioned Jacobi SVD, whose accuracy ignores the columns' scales."""
     values, _, vectors, work, _, info = linalg.lapack.dgejsv(
         matrix, joba=2, jobu=3, jobv=0, jobr=0, jobt=0, jobp=0
     )
@@ -289,11 +295,11 @@ def _rank_revealing(matrix: Array, noise: Array, size: int) -> tuple[Array, Arra
     if rank == columns:
         return _jacobi(matrix)
     basis = triangle[:rank, :rank]
-    recipes = linalg.solve_triangular(basis, triangle[:rank, rank:])
-    recipes[np.abs(recipes) * column_norms(basis)[:, None] <= 4] = 0
+    coefficients = linalg.solve_triangular(basis, triangle[:rank, rank:])
+    coefficients[np.abs(coefficients) * column_norms(basis)[:, None] <= 4] = 0
 
     # matrix = Q @ basis @ mixing. Largest rows first keeps the product below graded by column.
-    mixing = np.hstack([np.eye(rank), recipes]) * noise[order]
+    mixing = np.hstack([np.eye(rank), coefficients]) * noise[order]
     graded = np.argsort(-column_norms(mixing.T), kind="stable")
     layout = np.concatenate([graded, np.arange(rank, columns)])
     span, upper = linalg.qr(mixing[np.ix_(graded, layout)].T, mode="economic")
@@ -302,7 +308,10 @@ def _rank_revealing(matrix: Array, noise: Array, size: int) -> tuple[Array, Arra
     vectors = np.zeros((columns, max(min(size, columns), rank)))
     vectors[order[layout], :rank] = span @ rotation
     if spare := vectors.shape[1] - rank:
-        null = np.vstack([-recipes[:, :spare], np.eye(columns - rank, spare)]) / noise[order, None]
+        null = (
+            np.vstack([-coefficients[:, :spare], np.eye(columns - rank, spare)])
+            / noise[order, None]
+        )
         vectors[order, rank:] = linalg.qr(null / column_norms(null), mode="economic")[0]
     return singular, vectors
 
@@ -327,7 +336,7 @@ def decompose(matrix: Array, noise: Array, size: int) -> tuple[Array, Array]:
 
 
 def signs(vectors: Array) -> Array:
-    """The weight of largest magnitude is positive; ties within rounding go to the first."""
+    """Return the sign that makes each vector's largest weight positive; the first wins a tie."""
     signs = np.ones(vectors.shape[1])
     for k, vector in enumerate(vectors.T):
         sizes = np.abs(vector)

@@ -51,6 +51,7 @@ class Power:
 
 
 def _power_for(x: Array, power: float) -> Power:
+    """Return the transform, measured from its asymptote if all of `x` lies near that."""
     for sign, own in ((1, power), (-1, 2 - power)):
         if own * np.log1p(max(np.min(sign * x), 0)) < NEAR_ASYMPTOTE:
             return Power(power, -sign / own)
@@ -110,8 +111,8 @@ def well_expressed(means: Array) -> Array:
     """Choose the columns whose dispersions are estimated."""
     ranked = np.argsort(means, kind="stable")
     ranked = ranked[means[ranked] > LEAST_MEAN]
-    places = np.linspace(0, len(ranked) - 1, min(COLUMNS, len(ranked)))
-    return np.asarray(ranked[np.rint(places).astype(int)])
+    positions = np.linspace(0, len(ranked) - 1, min(COLUMNS, len(ranked)))
+    return np.asarray(ranked[np.rint(positions).astype(int)])
 
 
 def dispersions(counts: Array, factors: Array) -> Array:
@@ -198,6 +199,7 @@ def _operators(kind: Filter) -> tuple[Array, Array]:
 
 
 def _filter_run(block: Array, kind: Filter) -> Array:
+    """Filter one run of adjacent columns."""
     if kind.gives_zero:
         return np.zeros_like(block)
     fitting, evaluating = _operators(kind)
@@ -210,10 +212,10 @@ def _filter_run(block: Array, kind: Filter) -> Array:
     return result
 
 
-def run_lengths(places: Array) -> list[int]:
-    """The lengths of the runs of consecutive places."""
-    starts = np.flatnonzero(np.diff(places) != 1) + 1
-    return list(np.diff([0, *starts, len(places)]).tolist())
+def run_lengths(positions: Array) -> list[int]:
+    """The lengths of the runs of consecutive positions."""
+    starts = np.flatnonzero(np.diff(positions) != 1) + 1
+    return list(np.diff([0, *starts, len(positions)]).tolist())
 
 
 def smooth(block: Array, kind: Filter, lengths: list[int]) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core import Dataset, Recipe, explore, fit, separation
+from pca_core.exploring.search import _separations, _test_search, search
 from pca_core.steps import CenterWithin
 
 CENTERED = Recipe(steps=[CenterWithin("subject")])
@@ -56,6 +57,29 @@ def found_by_separation(study, recipe, tables, subject=None):
 def found_by_explore(study, tables):
     found = (explore(study(seed), show="group") for seed in range(tables))
     return sum(each.table["show"].max() > each.chance + 1e-9 for each in found)
+
+
+def found_by_search(study, seed, assignments, subject=None):
+    """Assign the groups anew, as the study did, and count the times that some recipe shows them.
+
+    The recipes are fitted once for all assignments, which makes this quicker than `explore`.
+    """
+    table, rng = study(seed), np.random.default_rng([seed, 1])
+    subjects, treated = pd.factorize(table["subject"])[0], (table["group"] == "b").to_numpy()
+    is_paired = table.groupby("subject")["group"].nunique().max() > 1
+    names = [f"group {k}" for k in range(assignments)]
+    for name in names:
+        odd = rng.permutation(subjects.max() + 1)[subjects] % 2 == 1
+        swapped = rng.random(subjects.max() + 1)[subjects] < 0.5
+        table[name] = np.where(treated ^ swapped if is_paired else odd, "b", "a")
+    data = Dataset(table, subject=subject)
+    candidates = search(data, Recipe(), "group", None).candidates
+    found = 0
+    for name in names:
+        separations = _separations(data, data.row_labels, candidates, name, 2)
+        null = _test_search(data, data.row_labels, candidates, separations, None, 0)[0]
+        found += max(each.share for each in separations) > null.critical_value + 1e-9
+    return found
 
 
 if __name__ == "__main__":

@@ -30,7 +30,10 @@ def test_no_effect_seldom_beats_chance(case):
 
 @pytest.mark.parametrize("case", ["8 x 5", "scans"])
 def test_explore_seldom_finds_no_effect(case):
-    assert studies.found_by_explore(studies.NO_EFFECT[case][0], 4) <= 1
+    # Over 9 of 80 has a probability of 0.7% at a true rate of 5%, and of 99.8% at 25%.
+    assert (
+        sum(studies.found_by_search(studies.NO_EFFECT[case][0], seed, 20) for seed in range(4)) <= 9
+    )
 
 
 def test_a_paired_effect_is_found():

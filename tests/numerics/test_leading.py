@@ -185,7 +185,7 @@ def test_single_precision_gives_the_same_stability(scale, monkeypatch):
     table[1:, :50] = 0 if scale == "standard" else 1e6
     results = []
     for cells in (0, np.inf):
-        monkeypatch.setattr(bootstrap, "_MANY_CELLS", cells)
+        monkeypatch.setattr(bootstrap, "_SINGLE_PRECISION_CELLS", cells)
         results.append(pc.stability(pc.Dataset(pd.DataFrame(table)), pc.Recipe(scale=scale)))
     single, double = results
     assert not single.share_intervals.equals(double.share_intervals)
