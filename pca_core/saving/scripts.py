@@ -146,7 +146,7 @@ def r_script(fitted: Fit, size: int, file_name: str) -> str:
     """Return base R that gives `size` components from the CSV of `fitted.preprocessed()`."""
     largest, signs = _largest_weights(fitted, size)
     return f"""\
-{_sample_comment(fitted)}# On a table of many columns, scan is far quicker than read.csv.
+{_sample_comment(fitted)}# On a table of many columns, scan is quicker than read.csv.
 cells <- scan({json.dumps(file_name, ensure_ascii=False)}, "", sep = ",", quote = '"',
   na.strings = character(), encoding = "UTF-8", quiet = TRUE)
 cells <- matrix(cells, ncol = {len(fitted.columns) + 1}, byrow = TRUE)
