@@ -148,7 +148,7 @@ class Dataset:
         Numeric columns to treat as labels, such as a group coded 1, 2, 3. A list leaves it to a
         guess whether each is groups or an amount.
     names : str, optional
-        The column that names the rows, in index of the index.
+        The column that names the rows, in place of the index.
     subject : str or False, optional
         The column that says which rows come from one mouse, patient or sample; False if the rows
         are independent. By default it is found.
