@@ -30,7 +30,7 @@ from pca_core.reading.delimited import Opener
 from pca_core.reading.frames import Read, read_file, with_columns
 from pca_core.reading.options import ReadOptions, outline_of
 from pca_core.reading.roles import with_decisions, with_guesses
-from pca_core.reading.samples import names_only_columns, texts_in, with_samples
+from pca_core.reading.samples import texts_in, with_samples
 from pca_core.reading.second_table import lined_up
 from pca_core.reading.shape import pivoted, suggestions
 
@@ -108,30 +108,19 @@ def _read_as_written(
     sheet = _read_sample_sheet(*samples) if samples else None
     in_sheet = set() if sheet is None else texts_in(sheet)
 
-    def sheet_names_columns(head: Read) -> bool:
-        frame = with_columns(head, options, in_sheet).frame
-        return sheet is not None and names_only_columns(sheet, frame)
-
-    may_transpose = sheet is not None and not (options.transpose or options.pivot)
-    transpose_if = sheet_names_columns if may_transpose else None
-
     def read_as(transpose: bool) -> Read:
-        turned = replace(options, transpose=transpose)
-        read = read_file(
-            _opener(source), name, turned, in_sheet=in_sheet, transpose_if=transpose_if
-        )
+        oriented = replace(options, transpose=transpose)
+        read = read_file(_opener(source), name, oriented, in_sheet=in_sheet)
         if options.pivot:
             read = pivoted(read, options.pivot)
-        return (
-            read
-            if transpose or read.transposed_for_sheet
-            else with_columns(read, options, in_sheet)
-        )
+        return read if transpose else with_columns(read, options, in_sheet)
 
     read = read_as(options.transpose)
     if samples and sheet is not None:
-        turn = partial(read_as, not options.transpose)
-        read = with_samples(read, turn, sheet, samples[1], only_matched=options.columns != EVERY)
+        other_way = partial(read_as, not options.transpose)
+        read = with_samples(
+            read, other_way, sheet, samples[1], only_matched=options.columns != EVERY
+        )
     labels = roles_of(options.labels, [*options.labels, *read.labels])
     data = Dataset(
         read.frame,

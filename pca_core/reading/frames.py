@@ -59,7 +59,6 @@ class Read:
     labels: tuple[str, ...] = ()
     selection: Selection | None = None
     decimal: str = "."
-    transposed_for_sheet: bool = False
     sheet: str | None = None
     header_row: int | None = None
     separator: str | None = None
@@ -223,37 +222,16 @@ def with_columns(read: Read, options: ReadOptions, in_sheet: Collection[str]) ->
     return replace(read, frame=frame, notes=notes, labels=labels, selection=selection)
 
 
-def _head_is_transposed(
-    text: Text,
-    options: ReadOptions,
-    is_label: Callable[[str], bool],
-    transpose_if: Callable[[Read], bool],
-) -> bool:
-    """Return whether `transpose_if` holds for the first rows of a long text.
-
-    That saves reading the whole text twice, once upright and once transposed.
-    """
-    head = list(islice(text.rows(options.header_row), HEAD_ROWS + 1))
-    if len(head) <= HEAD_ROWS:
-        return False
-    try:
-        read = _read_cells(iter(head), None, options.decimal, options, is_label, [], text.separator)
-        return transpose_if(read)
-    except InputError:  # The whole table decides, and gives the message.
-        return False
-
-
 def read_file(
     opener: Opener,
     name: str,
     options: ReadOptions,
     only_labels: bool = False,
     in_sheet: Collection[str] = (),
-    transpose_if: Callable[[Read], bool] | None = None,
 ) -> Read:
-    """Read a file into a frame. A sample sheet has `only_labels`, and its texts are `in_sheet`.
+    """Read a file into a frame.
 
-    A long text is also transposed if `transpose_if` holds for its first rows.
+    A sample sheet is read with `only_labels`. For its table, `in_sheet` has the sheet's texts.
     """
     roles = options.labels if isinstance(options.labels, Mapping) else {}
     # A label that is declared continuous is read as a measurement is: 10 mg is 10.
@@ -289,11 +267,7 @@ def read_file(
     text = open_text(opener, options.encoding, options.separator)
     notes += text.notes()
     lines = text.rows(options.header_row)
-    if options.transpose or (
-        transpose_if and _head_is_transposed(text, options, is_label, transpose_if)
-    ):
-        transposed = replace(options, transpose=True)
-        read = _read_transposed(lines, text, options.decimal, transposed, is_label, in_sheet, notes)
-        return replace(read, transposed_for_sheet=not options.transpose)
+    if options.transpose:
+        return _read_transposed(lines, text, options.decimal, options, is_label, in_sheet, notes)
     read = _read_cells(lines, text, options.decimal, options, is_label, notes, text.separator)
     return replace(read, separator=text.separator, encoding=text.encoding)

@@ -47,16 +47,21 @@ _CHANGES: dict[str, Callable[[str], str]] = {
 class Matching:
     """A matching of two lists of names.
 
-    `places` has each left name's position on the right, or -1. `ignored` lists the differences that
-    had to be ignored.
+    `positions` has each left name's position on the right, or -1. `ignored` lists the differences
+    that had to be ignored.
     """
 
-    places: tuple[int, ...]
+    positions: tuple[int, ...]
     ignored: tuple[str, ...] = ()
 
     @property
     def n_matched(self) -> int:
-        return len(self.places) - self.places.count(-1)
+        return len(self.positions) - self.positions.count(-1)
+
+    @property
+    def ignoring(self) -> str:
+        """The clause with which a note names the ignored differences, if there are any."""
+        return f", ignoring {listing(self.ignored)}" if self.ignored else ""
 
 
 def _suffixes(names: Sequence[str]) -> Iterator[str]:
@@ -166,7 +171,7 @@ def _find_key(table: pd.DataFrame, sheet: pd.DataFrame) -> _Key:
         for column, keys in columns.items():
             if len(names) <= _MOST_NAMES_PER_SAMPLE * len(keys) or not set(keys).isdisjoint(names):
                 found.append(_Key(column, names, match(names, keys), in_columns, own))
-    best = max(found, key=lambda key: len(set(key.matching.places) - {-1}), default=None)
+    best = max(found, key=lambda key: len(set(key.matching.positions) - {-1}), default=None)
     if best and best.matching.n_matched:
         return best
     rows = (
@@ -195,18 +200,17 @@ def _check_unique(key: _Key, keys: Sequence[str]) -> None:
 
 
 def _notes(key: _Key, keys: Sequence[str], sheet_name: str, only_matched: bool) -> list[str]:
-    places = key.matching.places
-    how = f", ignoring {listing(key.matching.ignored)}" if key.matching.ignored else ""
+    positions = key.matching.positions
     notes = [
         f"Matched {count(key.matching.n_matched, 'sample')} by name to the column {key.column} of "
-        f"{sheet_name}{how}."
+        f"{sheet_name}{key.matching.ignoring}."
     ]
     if unmatched := [
-        name for name, position in zip(key.names, places, strict=True) if position < 0
+        name for name, position in zip(key.names, positions, strict=True) if position < 0
     ]:
         fate = "left out" if only_matched else "without the sheet's labels"
         notes.append(f"Only in the table, and so {fate}: {listing(unmatched, 6)}.")
-    used = set(places)
+    used = set(positions)
     if unused := [name for k, name in enumerate(keys) if name and k not in used]:
         notes.append(f"Only in the sample sheet: {listing(unused, 6)}.")
     return notes
@@ -216,16 +220,6 @@ def _with_names_as_column(sheet: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(sheet.index, pd.RangeIndex):
         sheet = sheet.reset_index(names=sheet.index.name or "sample", allow_duplicates=True)
     return sheet.set_axis(unique_names(sheet.columns)[0], axis=1).reset_index(drop=True)
-
-
-def names_only_columns(sheet: pd.DataFrame, head: pd.DataFrame) -> bool:
-    """Return whether every sample of the sheet is a column of `head`, and none is a row."""
-    sheet = _with_names_as_column(sheet)
-    key = _find_key(head, sheet)
-    keys = _texts(sheet[key.column])
-    rows = (names for names, in_columns, _ in _candidates(head, sheet) if not in_columns)
-    in_rows = any(match(names, keys).n_matched for names in rows)
-    return key.in_columns and len(set(key.matching.places) - {-1}) == len(keys) and not in_rows
 
 
 def with_samples(
@@ -240,8 +234,9 @@ def with_samples(
     If the sheet names the table's columns, `transpose` is called to read the table transposed.
     """
     sheet = _with_names_as_column(sheet)
-    if read.transposed_for_sheet or (key := _find_key(read.frame, sheet)).in_columns:
-        read = read if read.transposed_for_sheet else transpose()
+    key = _find_key(read.frame, sheet)
+    if key.in_columns:
+        read = transpose()
         read.notes.append(
             f"{sheet_name} names the file's columns, so those were taken as the samples."
         )
@@ -252,13 +247,15 @@ def with_samples(
         raise InputError(
             f"{sheet_name} names columns that cannot become rows: {listing(key.names)}."
         )
-    labels = sheet.drop(columns=key.column).reindex(key.matching.places).set_axis(read.frame.index)
+    labels = (
+        sheet.drop(columns=key.column).reindex(key.matching.positions).set_axis(read.frame.index)
+    )
     width = read.frame.shape[1]
     frame = pd.concat([read.frame, labels], axis=1)
     frame = frame.set_axis(unique_names(frame.columns)[0], axis=1)
     added = [*frame.columns[width:], *filter(None, [key.own_column])]
-    if only_matched and -1 in key.matching.places:
-        frame = frame.loc[[position >= 0 for position in key.matching.places]]
+    if only_matched and -1 in key.matching.positions:
+        frame = frame.loc[[position >= 0 for position in key.matching.positions]]
     notes = [*read.notes, *_notes(key, keys, sheet_name, only_matched)]
     return replace(read, frame=frame, notes=notes, labels=(*read.labels, *added))
 

@@ -1,4 +1,8 @@
-"""Lines up a version of a table that was processed elsewhere with the table itself."""
+"""Aligns a version of a table that was processed elsewhere with the table itself.
+
+Rows are paired by their names, or else by a column that identifies them, and only then by their
+numbers. A wrong pairing would compare different samples, so any sign of one is refused.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,28 +22,28 @@ from pca_core.data.derived import positions_in, with_second, with_subject_of
 from pca_core.data.names import BLANK, ID_NAME, NA, unique_names
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.reading.samples import Matching, match
+from pca_core.reading.samples import match
 from pca_core.wording import count, listing
 
-# Finds the column that says which row of one table is which row of another.
+# Keys: the columns that say which row of one table is which row of another.
 
-_JUDGED_COLUMNS = 200
-_JUDGED_ROWS = 200
+_COLUMNS_TRIED_AS_KEYS = 200
+_ROWS_COMPARED = 200
 # Serial numbers may skip, but this share of their steps are their smallest.
-_EVEN_STEPS = 0.7
+_LEAST_SHARE_OF_EVEN_STEPS = 0.7
 _FEWEST_SERIAL_NUMBERS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Key:
-    """A column with distinct values in both tables.
+class _Key:
+    """A column with distinct values in both tables, by which their rows can be paired.
 
-    `places` says where each row of the second table is in the first, or -1. A key that
-    `counts_rows` runs 1, 2, 3 down both files, and so says no more than position does.
+    `positions` says where each row of the second table is in the first, or -1. A key that
+    `counts_rows` runs 1, 2, 3 down both files, and so says no more than the order does.
     """
 
     column: str
-    places: Array
+    positions: Array
     is_identifier: bool
     counts_rows: bool = False
 
@@ -49,11 +53,11 @@ def _is_whole(values: Array) -> bool:
 
 
 def _is_serial(values: Array) -> bool:
-    """Whether distinct numbers are whole and evenly spaced, in any order."""
+    """Return whether distinct numbers are whole and evenly spaced, in any order."""
     if len(values) < _FEWEST_SERIAL_NUMBERS or not _is_whole(values):
         return False
     steps = np.diff(np.sort(values))
-    return bool(np.mean(steps == steps.min()) >= _EVEN_STEPS)
+    return bool(np.mean(steps == steps.min()) >= _LEAST_SHARE_OF_EVEN_STEPS)
 
 
 def _counts_rows(column: pd.Series) -> bool:
@@ -65,32 +69,35 @@ def _values(data: Dataset, name: str) -> Array:
     return np.asarray(data.frame[name].to_numpy(float, na_value=np.nan))
 
 
-def _declared_keys(first: Dataset, second: Dataset) -> Iterator[Key]:
-    """Labels, and columns that are named as an ID."""
+def _declared_keys(first: Dataset, second: Dataset) -> Iterator[_Key]:
+    """Yield the keys among the labels, and among the columns that are named as an ID."""
     for name in first.frame.columns.intersection(second.frame.columns):
         if name in first.labels or ID_NAME.search(name):
             a, b = (pd.Index(data.row_labels.text(name)) for data in (first, second))
             if a.is_unique and b.is_unique and b.isin(a).any():
                 counts = _counts_rows(first.frame[name]) and _counts_rows(second.frame[name])
-                yield Key(name, a.get_indexer(b), True, counts)
+                yield _Key(name, a.get_indexer(b), True, counts)
 
 
-def _n_untouched(first: Dataset, second: Dataset, columns: list[str], places: Array) -> int:
-    """How many of the columns are equal in both tables, with the rows paired in this way."""
-    rows = np.flatnonzero(places >= 0)
-    rows = rows[sample_rows(len(rows), _JUDGED_ROWS)]
-    a = first.frame[columns].iloc[places[rows]].to_numpy(float, na_value=np.nan)
+def _n_untouched(first: Dataset, second: Dataset, columns: list[str], positions: Array) -> int:
+    """Count the columns that are equal in both tables, with the rows paired in this way."""
+    rows = np.flatnonzero(positions >= 0)
+    rows = rows[sample_rows(len(rows), _ROWS_COMPARED)]
+    a = first.frame[columns].iloc[positions[rows]].to_numpy(float, na_value=np.nan)
     b = second.frame[columns].iloc[rows].to_numpy(float, na_value=np.nan)
     return int(np.all((a == b) | (np.isnan(a) & np.isnan(b)), axis=0).sum())
 
 
-def _numeric_keys(first: Dataset, second: Dataset) -> list[Key]:
-    """The columns of numbers that both tables hold, and that no other column contradicts.
+def _numeric_keys(first: Dataset, second: Dataset) -> list[_Key]:
+    """Return the numeric keys whose pairing of the rows no other column contradicts.
 
     An untouched measurement shows the rows' order as well as an identifier does, so it takes more
-    to be one: serial numbers, or whole numbers in a first column that alone was left untouched.
+    to be an identifier: serial numbers, or whole numbers in a first column that alone was left
+    untouched.
     """
-    columns = [name for name in first.features if name in second.numbers.position][:_JUDGED_COLUMNS]
+    columns = [name for name in first.features if name in second.numbers.position][
+        :_COLUMNS_TRIED_AS_KEYS
+    ]
     shorter = min(first.n_rows, second.n_rows)
     found = {}
     serial = []
@@ -98,12 +105,12 @@ def _numeric_keys(first: Dataset, second: Dataset) -> list[Key]:
         a, b = (_values(data, name) for data in (first, second))
         if not all(np.isfinite(each).all() and pd.Index(each).is_unique for each in (a, b)):
             continue
-        places = pd.Index(a).get_indexer(pd.Index(b))
-        shared = np.count_nonzero(places >= 0)
+        positions = pd.Index(a).get_indexer(pd.Index(b))
+        shared = np.count_nonzero(positions >= 0)
         if shared > shorter / 2 and _is_serial(a) and _is_serial(b):
             serial.append(name)
         if shared == shorter or name in serial:
-            found[name] = places
+            found[name] = positions
     if not found:
         return []
     untouched = {name: _n_untouched(first, second, columns, found[name]) for name in found}
@@ -117,20 +124,20 @@ def _numeric_keys(first: Dataset, second: Dataset) -> list[Key]:
         # Several serial columns are ranks, or the settings of an experiment.
         is_identifier = serial == [name] or (leads and alone and len(serial) < 2)
         counts = _counts_rows(first.frame[name]) and _counts_rows(second.frame[name])
-        keys.append(Key(name, found[name], is_identifier and len(columns) > 1, counts))
+        keys.append(_Key(name, found[name], is_identifier and len(columns) > 1, counts))
     return keys
 
 
-def row_keys(first: Dataset, second: Dataset) -> list[Key]:
-    """The columns that can pair the rows of two tables, best first."""
+def _row_keys(first: Dataset, second: Dataset) -> list[_Key]:
+    """Return the columns that can pair the rows of two tables, best first."""
     declared = list(_declared_keys(first, second))
     if telling := [key for key in declared if not key.counts_rows]:
         return telling[:1]
     keys = [*declared, *_numeric_keys(first, second)]
     measured = [key for key in keys if not (key.is_identifier or key.counts_rows)]
     # Measurements pair the rows only if all agree on an order, and position would not give it.
-    agree = all(np.array_equal(key.places, measured[0].places) for key in measured)
-    moved = [key for key in measured if not np.array_equal(key.places, np.arange(first.n_rows))]
+    agree = all(np.array_equal(key.positions, measured[0].positions) for key in measured)
+    moved = [key for key in measured if not np.array_equal(key.positions, np.arange(first.n_rows))]
     identifiers = [key for key in keys if key.is_identifier]
     # One count may start at 0 and the other at 1.
     position = np.arange(second.n_rows)
@@ -138,13 +145,13 @@ def row_keys(first: Dataset, second: Dataset) -> list[Key]:
     return [
         *(key for key in identifiers if not key.counts_rows),
         *(moved[:1] if agree else ()),
-        *(replace(key, places=position) for key in identifiers if key.counts_rows),
+        *(replace(key, positions=position) for key in identifiers if key.counts_rows),
     ]
 
 
-# Lines up a version of a table that was processed elsewhere with the table itself.
+# Aligning the rows and the columns.
 
-_JUDGED_NAMES = 200
+_NAMES_COMPARED = 200
 # Up to this many columns that only the first table has describe the rows, as an outcome does.
 _MOST_DESCRIBING = 30
 
@@ -158,17 +165,18 @@ def _row_names(data: Dataset) -> list[str]:
 
 
 def _overlap(names: Sequence[str], others: Sequence[str]) -> float:
-    """The share of the shorter list that the other has too."""
+    """Return the share of the shorter list of names that the other list has too."""
     short, long = sorted((names, others), key=len)
     if not short:
         return 0
     if exact := len(set(short).intersection(long)):
         return exact / len(short)
-    judged = short[:_JUDGED_NAMES]
+    judged = short[:_NAMES_COMPARED]
     return match(judged, long).n_matched / len(judged)
 
 
-def _is_turned(first: Dataset, second: Dataset) -> bool:
+def _is_transposed(first: Dataset, second: Dataset) -> bool:
+    """Return whether the second table's names match the first's better when it is transposed."""
     rows, columns = _row_names(second), second.features
     upright = _overlap(rows, _row_names(first)) + _overlap(columns, first.features)
     return upright < _overlap(columns, _row_names(first)) + _overlap(rows, first.features)
@@ -187,60 +195,59 @@ def _by_number(first: Dataset, second: Dataset, counters: Sequence[str] = ()) ->
             f"{second.name} has {count(second.n_rows, 'row')} without names, and {first.name} has "
             f"{first.n_rows:,}, so they cannot be matched. {remedy}"
         )
-    places = positions_in(first, second, np.arange(second.n_rows))
+    positions = positions_in(first, second, np.arange(second.n_rows))
     for name in second.frame.columns.intersection(first.labels).difference(counters):
-        own = second.row_labels.text(name).replace(NA, BLANK).to_numpy()[places >= 0]
-        theirs = first.row_labels.text(name).replace(NA, BLANK).to_numpy()[places[places >= 0]]
+        own = second.row_labels.text(name).replace(NA, BLANK).to_numpy()[positions >= 0]
+        theirs = (
+            first.row_labels.text(name).replace(NA, BLANK).to_numpy()[positions[positions >= 0]]
+        )
         if (own != theirs).any() and set(own) <= set(theirs):
             raise InputError(
                 f"The rows have no names, and the column {name} shows that {second.name} has them "
                 f"in another order than {first.name}. {remedy}"
             )
-    return places
-
-
-def _ignoring(matching: Matching) -> str:
-    return f", ignoring {listing(matching.ignored)}" if matching.ignored else ""
+    return positions
 
 
 @dataclass(frozen=True, eq=False)
-class _Pairing:
+class _PairedRows:
     """Where each row of the second table is in the first, or -1, and how that was found.
 
     `key` is the column that showed it. `identifiers` are columns that must not be fitted.
     """
 
-    places: Array
+    positions: Array
     how: str
     key: str | None = None
     identifiers: tuple[str, ...] = ()
 
 
-def _pairing(first: Dataset, second: Dataset) -> _Pairing:
+def _pair_rows(first: Dataset, second: Dataset) -> _PairedRows:
+    """Pair the rows by their names, by a key column or by their numbers, in that order."""
     if rows_are_numbered(second):
         first = as_numbered(first)
     numbered = rows_are_numbered(first) and rows_are_numbered(second)
     if not numbered:
         matching = match(_row_names(second), _row_names(first))
         if matching.n_matched:
-            return _Pairing(np.array(matching.places), f"by name{_ignoring(matching)}")
-    if keys := row_keys(first, second):
+            return _PairedRows(np.array(matching.positions), f"by name{matching.ignoring}")
+    if keys := _row_keys(first, second):
         key = keys[0]
         identifiers = tuple(each.column for each in keys if each.is_identifier)
         if key.counts_rows and numbered:
             how = f"by number, since the column {key.column} only counts them"
-            return _Pairing(_by_number(first, second, identifiers), how, None, identifiers)
+            return _PairedRows(_by_number(first, second, identifiers), how, None, identifiers)
         role = "not fitted" if key.is_identifier else "a measurement that both hold unchanged"
         how = f"by the column {key.column}, which is {role}"
         if key.counts_rows:
             how = f"by position, since the column {key.column} only counts them"
-        return _Pairing(key.places, how, key.column, identifiers)
+        return _PairedRows(key.positions, how, key.column, identifiers)
     if numbered:
-        return _Pairing(_by_number(first, second), "by number, since they have no names")
-    return _Pairing(np.full(second.n_rows, -1), "")
+        return _PairedRows(_by_number(first, second), "by number, since they have no names")
+    return _PairedRows(np.full(second.n_rows, -1), "")
 
 
-def _with_identifiers(data: Dataset, pairing: _Pairing) -> Dataset:
+def _with_identifiers(data: Dataset, pairing: _PairedRows) -> Dataset:
     """Return the table with the identifiers as labels. The key names rows that have no names."""
     added = [name for name in pairing.identifiers if name not in data.labels]
     frame, naming, notes = data.frame, data.naming, list(data.notes)
@@ -272,16 +279,17 @@ def _rows_in_words(data: Dataset) -> str:
     return f"Those of {data.name} are {listing(data.frame.index)}."
 
 
-def _renamed(own: pd.Index, places: Array, names: pd.Index, table: str) -> pd.Index:
-    """The first table's names where it has them."""
-    if (places >= 0).all():
-        return names[places]
+def _renamed(own: pd.Index, positions: Array, names: pd.Index, table: str) -> pd.Index:
+    """Return the second table's `own` names, with the first's `names` wherever they are paired."""
+    if (positions >= 0).all():
+        return names[positions]
     taken = set(_texts(names))
     kept = [f"{name} ({table})" if name in taken else name for name in _texts(own)]
-    return pd.Index(np.where(places < 0, kept, names.astype(str).to_numpy(object)[places]))
+    return pd.Index(np.where(positions < 0, kept, names.astype(str).to_numpy(object)[positions]))
 
 
 def _not_shared(first: Dataset, second: Dataset, rows: Array) -> list[str]:
+    """Return notes on the rows and columns that only one of the tables has."""
     columns = pd.Index(first.features), pd.Index(second.features)
     only = (
         (first, "row", first.frame.index.delete(rows[rows >= 0])),
@@ -297,7 +305,7 @@ def _not_shared(first: Dataset, second: Dataset, rows: Array) -> list[str]:
 
 
 def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
-    """The first table, holding the second one in the same orientation, names and labels.
+    """Return the first table, holding the second in the same orientation, names and labels.
 
     `read` gives the second as it is or, with True, transposed. A column that identifies the rows
     becomes a label of both.
@@ -305,14 +313,14 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     second = read(False)
     if first.on_dask or second.on_dask:
         raise InputError("A second table cannot be compared with a Parquet folder. Use two files.")
-    if _is_turned(first, second):
+    if _is_transposed(first, second):
         second = read(True)
     own = second.frame.columns
     columns = match(list(own), list(first.frame.columns))
-    names = _renamed(own, np.array(columns.places), first.frame.columns, second.name)
+    names = _renamed(own, np.array(columns.positions), first.frame.columns, second.name)
     second = _with_column_names(second, unique_names(names)[0])
-    pairing = _pairing(first, second)
-    rows = pairing.places
+    pairing = _pair_rows(first, second)
+    rows = pairing.positions
     if (rows < 0).all():
         raise InputError(
             f"The tables have no row in common. {_rows_in_words(first)} {_rows_in_words(second)} "
@@ -348,7 +356,7 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
         f"{overlap} {how}" if pairing.key else overlap,
         *_not_shared(first, data, rows),
         *([] if pairing.key else [how]),
-        *([f"Columns are matched by name{_ignoring(columns)}."] if columns.ignored else []),
+        *([f"Columns are matched by name{columns.ignoring}."] if columns.ignored else []),
     )
     data = data.derive(
         notes=tuple(dict.fromkeys([*notes, *data.notes])),
