@@ -295,9 +295,10 @@ def test_stability_lists_every_unusual_row_and_forgets_its_choice_with_the_table
 def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
     gaps = np.arange(150)[:, None] % 4 == np.arange(4)
     app = App().upload(iris.mask(gaps))
-    app.session.update(a=Recipe(), b=Recipe(scale="standard"))
+    app.session.use("A", Recipe())
+    app.session.use("B", Recipe(scale="standard"))
     app.go(page)
-    if "Fill the missing values" in app.text:
+    if "at least two complete rows" in app.text:
         app.click(next(each.label for each in app.button if "filled" in each.label))
         assert app.session.choices.a.pipeline == (Fill("median"),)
     elif page == "recipes":
