@@ -15,7 +15,7 @@ import pca_core
 from dashboard.session.history import STARTUP
 from dashboard.session.opening import against_second, restored
 from dashboard.session.visitors import HOURS, MEMORY, setting
-from dashboard.session.work import Desk, File, Opened, first_desk
+from dashboard.session.workspace import File, OpenTable, TableWork, first_work
 from pca_core import InputError
 from pca_core.data.dataset import Dataset
 from pca_core.data.derived import reading_notes
@@ -99,7 +99,7 @@ def _file(path: Path) -> File:
     return File(name, path)
 
 
-def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
+def _open(options: argparse.Namespace) -> tuple[TableWork, OpenTable]:
     file = replace(
         _file(options.file),
         samples=_file(options.samples) if options.samples else None,
@@ -107,19 +107,19 @@ def _open(options: argparse.Namespace) -> tuple[Desk, Opened]:
     )
     try:
         _status(f"Reading {file.name}")
-        desk, opened = _open_first(file, options)
+        work, opened = _open_first(file, options)
     finally:
         _status("")
-    if file.second and not desk.analysis.choices.against:
-        desk, notices = against_second(desk, opened)
-        desk = replace(desk, remarks=(*desk.remarks, *notices))
-    return desk, opened
+    if file.second and not work.analysis.choices.against:
+        work, notices = against_second(work, opened)
+        work = replace(work, remarks=(*work.remarks, *notices))
+    return work, opened
 
 
-def _open_first(file: File, options: argparse.Namespace) -> tuple[Desk, Opened]:
+def _open_first(file: File, options: argparse.Namespace) -> tuple[TableWork, OpenTable]:
     if not options.analysis:
         opened = file.read(ReadOptions(sheet=options.sheet))
-        return first_desk(opened), opened
+        return first_work(opened), opened
     saved = _saved(options.analysis)
     sheet = saved.provenance.sheet or saved.analysis.reading.sheet
     sheets = file.sheets if options.sheet is None else [options.sheet]
@@ -142,14 +142,14 @@ def _following(task: str) -> Progress:
     return lambda done: _status(f"{task} {done:.0%}")
 
 
-def _report(path: Path, desk: Desk, data: Dataset) -> None:
+def _report(path: Path, work: TableWork, data: Dataset) -> None:
     from dashboard.export import report
 
     report.check_destination(path)
     try:
         _status("Fitting both sides")
-        desk.analysis.choices.sides(data).compare()
-        html = report.html(data, desk.analysis, notices=desk.remarks, progress=_following)
+        work.analysis.choices.sides(data).compare()
+        html = report.html(data, work.analysis, notices=work.remarks, progress=_following)
     finally:
         _status("")
     report.write(path, html)
@@ -220,13 +220,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
             if options.scheduler:
                 _connect(options.scheduler, stack)
             if options.file:
-                desk, opened = _open(options)
-                for sentence in (*reading_notes(opened.data), *desk.remarks):
+                work, opened = _open(options)
+                for sentence in (*reading_notes(opened.data), *work.remarks):
                     print(sentence, file=sys.stderr)
                 if options.report:
-                    _report(options.report, desk, opened.data)
+                    _report(options.report, work, opened.data)
                     return
-                STARTUP.desk = desk
+                STARTUP.work = work
                 STARTUP.opened = opened
             for name in (MEMORY, HOURS):
                 setting(name)

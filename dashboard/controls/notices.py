@@ -33,17 +33,17 @@ def _ask_for_file(session: Session) -> None:
         kept.append(count(len(analysis.pins), "pin"))
     if analysis.note:
         kept.append("the note")
-    desk = session.work.desk
-    if desk.file and desk.awaits_samples:
-        st.info(plain(f"This work on {desk.name} needs the sample sheet {desk.samples}. Add it."))
+    work = session.workspace.work
+    if work.file and work.awaits_samples:
+        st.info(plain(f"This work on {work.name} needs the sample sheet {work.samples}. Add it."))
         with st.container(width=400):
-            sample_sheet(session, desk.file, analysis.reading)
-        without = action(session.reread, desk.file, analysis.reading)
+            sample_sheet(session, work.file, analysis.reading)
+        without = action(session.reread, work.file, analysis.reading)
         st.button("Go on without it", on_click=without)
         return
-    sheet = f" Then add the sample sheet {plain(desk.samples)}." if desk.samples else ""
+    sheet = f" Then add the sample sheet {plain(work.samples)}." if work.samples else ""
     st.info(
-        f"{plain(desk.name)} is not open in this tab. Upload it again in the sidebar: "
+        f"{plain(work.name)} is not open in this tab. Upload it again in the sidebar: "
         f"{listing(kept)} are kept.{sheet}"
     )
 

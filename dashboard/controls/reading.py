@@ -12,7 +12,7 @@ from dashboard.controls import tables, widgets
 from dashboard.controls.tables import MOST_ROWS
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
-from dashboard.session.work import File
+from dashboard.session.workspace import File
 from pca_core import InputError
 from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset
 from pca_core.data.features import is_number_type
@@ -116,12 +116,12 @@ def remedy_buttons(session: Session, file: File, options: ReadOptions) -> None:
 def awaits_shape(session: Session) -> bool:
     """Return whether the table looks transposed or long, and the user has not chosen to keep it."""
     kept = session.settings("compare").get("as_is")
-    return bool(session.data.origin.suggestions and session.work.desk.file and not kept)
+    return bool(session.data.origin.suggestions and session.workspace.work.file and not kept)
 
 
 def ask_for_shape(session: Session) -> None:
     """Ask how to reshape the table. Until then, any verdict would be about the wrong rows."""
-    file, options = session.work.desk.file, session.analysis.reading
+    file, options = session.workspace.work.file, session.analysis.reading
     assert file
     st.subheader("Compare", anchor=False)
     widgets.answer("A PCA needs one row for each sample. This table seems to have another shape.")
@@ -159,7 +159,7 @@ def column_summary(data: Dataset, names: Sequence[str]) -> pd.DataFrame:
 
 def give_role(session: Session, name: str, role: str) -> None:
     """Read the file again with another role for a column. Raises if it cannot take that role."""
-    file = session.work.desk.file
+    file = session.workspace.work.file
     assert file
     try:
         session.reread(file, session.analysis.reading.with_role(name, role))
@@ -176,7 +176,7 @@ def give_role(session: Session, name: str, role: str) -> None:
 def role_editor(session: Session) -> None:
     """Draw the table of columns, in which their roles can be changed."""
     data = session.data
-    file = session.work.desk.file
+    file = session.workspace.work.file
     # The few labels come first, or thousands of measurements would hide them.
     names = sorted(data.roles, key=data.is_numeric)
     if len(names) > _SEARCH_FROM:

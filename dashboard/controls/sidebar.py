@@ -9,7 +9,7 @@ from dashboard.controls.editor import editor
 from dashboard.controls.widgets import action, plain
 from dashboard.session import stored
 from dashboard.session.state import Session
-from dashboard.session.work import File
+from dashboard.session.workspace import File
 from pca_core import InputError
 from pca_core.data import labels
 from pca_core.data.derived import reading_notes
@@ -37,9 +37,9 @@ def _data(session: Session) -> None:
         session.restyle(color=name)
 
     data = session.data
-    current = session.work.current
-    desks = session.work.open_desks() | {current: session.work.desk}
-    titles = {key: desks[key].title for key in sorted(desks) if key not in EXAMPLES}
+    current = session.workspace.current
+    by_table = session.workspace.open_tables() | {current: session.workspace.work}
+    titles = {key: by_table[key].title for key in sorted(by_table) if key not in EXAMPLES}
     titles |= {key: each.title for key, each in EXAMPLES.items()}
     about = EXAMPLES[current].about if current in EXAMPLES else None
     widgets.menu("Data", "table", titles, current, session.choose, help=about)
@@ -58,7 +58,7 @@ def _data(session: Session) -> None:
 def _offer(session: Session) -> None:
     """Offer work that was done on another table. None of it comes along unasked."""
     if offer := session.view.offer:
-        name = plain(offer.desk.title)
+        name = plain(offer.work.title)
         st.button(
             f"Use the work stored for an earlier {name}"
             if offer.whole
@@ -106,15 +106,15 @@ def _close(session: Session) -> None:
         st.session_state["close menu"] = False
         session.close()
 
-    if session.work.current in EXAMPLES or session.awaited:
+    if session.workspace.current in EXAMPLES or session.awaited:
         return
     menu = st.popover("Close this table", type="tertiary", key="close menu", on_change="rerun")
     if menu.open:
         stays = "stays, since the server was started on it"
-        file = session.work.desk.file
+        file = session.workspace.work.file
         table = "leaves this session" if file and file.is_upload else stays
         menu.markdown(
-            f"{plain(session.work.desk.name)} {table}. Its recipes, pins and note are removed from "
+            f"{plain(session.workspace.work.name)} {table}. Its recipes, pins and note are removed from "
             "this browser, and Undo's history is emptied. This cannot be undone."
         )
         menu.button("Close and remove", type="primary", on_click=action(close))

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from dashboard.session.visitors import VISITORS, holdings
-from dashboard.session.work import (
+from dashboard.session.workspace import (
     FIRST_EXAMPLE,
-    Desk,
     File,
-    Opened,
-    Work,
+    OpenTable,
+    TableWork,
+    Workspace,
     closed_files,
-    example_desk,
+    example_work,
     losses,
     replaced_recipes,
 )
@@ -30,21 +30,21 @@ _UNDO_FILES = 4
 class Startup:
     """What the command line opened, for every visitor to begin with."""
 
-    desk: Desk | None = None
-    opened: Opened | None = None
+    work: TableWork | None = None
+    opened: OpenTable | None = None
 
 
 STARTUP = Startup()
 
 
-def _recent(past: list[Work]) -> list[Work]:
+def _recent(past: list[Workspace]) -> list[Workspace]:
     sources = set[int]()
-    kept: list[Work] = []
-    for work in reversed(past[-_UNDO_STEPS:]):
-        sources |= {id(file.source) for file in work.files() if isinstance(file.source, bytes)}
+    kept: list[Workspace] = []
+    for workspace in reversed(past[-_UNDO_STEPS:]):
+        sources |= {id(file.source) for file in workspace.files() if isinstance(file.source, bytes)}
         if len(sources) > _UNDO_FILES and kept:
             break
-        kept.append(work)
+        kept.append(workspace)
     return kept[::-1]
 
 
@@ -52,14 +52,14 @@ def _recent(past: list[Work]) -> list[Work]:
 class History:
     """A visitor's current work, with its undo and redo stacks.
 
-    `tables` has the table of each open desk. `notices` stand above the page until the next
+    `tables` has each open table. `notices` stand above the page until the next
     click, and `asides` pass by themselves.
     """
 
-    work: Work
-    past: list[Work] = field(default_factory=list)
-    undone: list[Work] = field(default_factory=list)
-    tables: dict[str, Opened] = field(default_factory=dict)
+    workspace: Workspace
+    past: list[Workspace] = field(default_factory=list)
+    undone: list[Workspace] = field(default_factory=list)
+    tables: dict[str, OpenTable] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     asides: list[str] = field(default_factory=list)
     _shown: list[str] = field(default_factory=list)
@@ -73,44 +73,46 @@ class History:
         """Show the last notices once more."""
         self.notices = list(dict.fromkeys([*self._shown, *self.notices]))
 
-    def change(self, work: Work, opened: Opened | None = None, typed: bool = False) -> None:
+    def change(
+        self, workspace: Workspace, opened: OpenTable | None = None, typed: bool = False
+    ) -> None:
         """Go on to `work`. A change that was `typed` into its own control needs no words."""
-        before = self.work
-        if work == before:
-            self.work = work  # It may differ in what is no step for Undo.
+        before = self.workspace
+        if workspace == before:
+            self.workspace = workspace  # It may differ in what is no step for Undo.
             return
-        self._move(work, _recent([*self.past, before, work])[:-1], [], opened)
+        self._move(workspace, _recent([*self.past, before, workspace])[:-1], [], opened)
         if typed:
             return
         self._report(before, "Undo")
-        if not losses(before, work) and (replaced := replaced_recipes(before, work)):
+        if not losses(before, workspace) and (replaced := replaced_recipes(before, workspace)):
             self.asides.append(" ".join([*replaced, "Undo reverses this."]))
 
-    def _report(self, before: Work, way_back: str) -> None:
-        if lost := losses(before, self.work):
+    def _report(self, before: Workspace, way_back: str) -> None:
+        if lost := losses(before, self.workspace):
             self.notices.append(f"Removed: {listing(lost, 8)}. {way_back} reverses this.")
-        for name in closed_files(before, self.work):
+        for name in closed_files(before, self.workspace):
             self.asides.append(f"{name} is closed. {way_back} opens it again.")
 
     def undo(self) -> None:
         if self.past:
-            before = self.work
+            before = self.workspace
             self._move(self.past[-1], self.past[:-1], [*self.undone, before])
             self._report(before, "Redo")
 
     def redo(self) -> None:
         if self.undone:
-            before = self.work
+            before = self.workspace
             self._move(self.undone[-1], [*self.past, before], self.undone[:-1])
             self._report(before, "Undo")
 
     @contextmanager
     def one_step(self) -> Iterator[None]:
         """One Undo takes back all the changes that are made within."""
-        before = self.work
+        before = self.workspace
         past = self.past
         yield
-        if self.work != before:
+        if self.workspace != before:
             self.past = [*past, before]
 
     @contextmanager
@@ -120,15 +122,15 @@ class History:
         yield
         self.past = past
 
-    def start_at(self, work: Work) -> None:
+    def start_at(self, workspace: Workspace) -> None:
         """Begin with this work, and nothing to undo."""
-        self._move(work, [], [])
+        self._move(workspace, [], [])
 
     def take_over(self, other: "History") -> None:
         self.tables = other.tables
-        self._move(other.work, other.past, other.undone)
+        self._move(other.workspace, other.past, other.undone)
 
-    def read(self, file: File, options: ReadOptions, opened: Opened | None = None) -> Opened:
+    def read(self, file: File, options: ReadOptions, opened: OpenTable | None = None) -> OpenTable:
         """Read a file, unless it is open with these options, or has just been `opened` so."""
         for each in (opened, STARTUP.opened, *self.tables.values()):
             if each and (each.file, each.options) == (file, options):
@@ -137,19 +139,23 @@ class History:
             return file.read(options)
 
     def _move(
-        self, work: Work, past: list[Work], undone: list[Work], opened: Opened | None = None
+        self,
+        workspace: Workspace,
+        past: list[Workspace],
+        undone: list[Workspace],
+        opened: OpenTable | None = None,
     ) -> None:
         """Switch to `work`, or change nothing if a file cannot be read or the server is full."""
         tables = {
-            key: self.read(desk.file, desk.analysis.reading, opened)
-            for key, desk in work.open_desks().items()
-            if desk.file and not desk.awaited
+            key: self.read(work.file, work.analysis.reading, opened)
+            for key, work in workspace.open_tables().items()
+            if work.file and not work.awaited
         }
-        files = {file for each in (work, *past, *undone) for file in each.files()}
+        files = {file for each in (workspace, *past, *undone) for file in each.files()}
         own = [table for table in tables.values() if table is not STARTUP.opened]
         VISITORS.claim(self, holdings(files, own))
         replaced = tables != self.tables
-        self.work = work
+        self.workspace = workspace
         self.past = past
         self.undone = undone
         self.tables = tables
@@ -157,15 +163,15 @@ class History:
             gc.collect()  # A table and its cached fits refer to each other.
 
 
-def first_work() -> Work:
-    work = Work({FIRST_EXAMPLE: example_desk(FIRST_EXAMPLE)}, FIRST_EXAMPLE)
-    if STARTUP.desk:
-        work = work.with_table(replace(STARTUP.desk, opening=secrets.token_hex()))
-    return work
+def first_workspace() -> Workspace:
+    workspace = Workspace({FIRST_EXAMPLE: example_work(FIRST_EXAMPLE)}, FIRST_EXAMPLE)
+    if STARTUP.work:
+        workspace = workspace.with_table(replace(STARTUP.work, opening=secrets.token_hex()))
+    return workspace
 
 
 def first_history() -> History:
-    work = first_work()
-    history = History(work, notices=list(work.desk.remarks))
-    history.start_at(work)
+    workspace = first_workspace()
+    history = History(workspace, notices=list(workspace.work.remarks))
+    history.start_at(workspace)
     return history

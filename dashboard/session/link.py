@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import quote
 
-from dashboard.session.history import STARTUP, first_work
+from dashboard.session.history import STARTUP, first_workspace
 from dashboard.session.state import Session
-from dashboard.session.work import Desk, TableId, example_desk
+from dashboard.session.workspace import TableId, TableWork, example_work
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.limits import MAX_LINK_VALUE
 from pca_core.errors import InputError
@@ -24,18 +24,18 @@ _FINGERPRINT_DIGITS = 16
 
 
 def _of_work(session: Session) -> dict[str, str]:
-    desk = session.work.desk
-    if desk.table is None:
-        link = {"example": session.work.current}
+    work = session.workspace.work
+    if work.table is None:
+        link = {"example": session.workspace.current}
     else:
-        link = {"data": desk.table.fingerprint[:_FINGERPRINT_DIGITS]}
-        if desk.samples:
-            link["samples"] = desk.samples
-    if desk.analysis.reading != ReadOptions():
-        link["reading"] = to_json(desk.analysis.reading)
+        link = {"data": work.table.fingerprint[:_FINGERPRINT_DIGITS]}
+        if work.samples:
+            link["samples"] = work.samples
+    if work.analysis.reading != ReadOptions():
+        link["reading"] = to_json(work.analysis.reading)
     if session.data.pairing.second:
         link["against"] = ""
-    return link | desk.analysis.choices.link()
+    return link | work.analysis.choices.link()
 
 
 def write(session: Session, page: str) -> dict[str, str]:
@@ -55,25 +55,25 @@ def _open_table(session: Session, link: Mapping[str, str]) -> None:
         else:
             session.notify(f"The link names an example, {wanted[:40]}, that does not exist.")
     elif fingerprint := link.get("data"):
-        for key, desk in reversed(list(session.work.desks.items())):
-            if desk.table and desk.table.fingerprint.startswith(fingerprint):
+        for key, work in reversed(list(session.workspace.by_table.items())):
+            if work.table and work.table.fingerprint.startswith(fingerprint):
                 session.choose(key)
                 return
         table = TableId(fingerprint)
-        desk = Desk("The link's file", Analysis(), table, samples=link.get("samples"))
+        work = TableWork("The link's file", Analysis(), table, samples=link.get("samples"))
         with session.changing_table():
-            session.history.change(session.work.at(table.key, desk))
+            session.history.change(session.workspace.at(table.key, work))
     else:
-        session.choose(first_work().current)
+        session.choose(first_workspace().current)
 
 
 def _unsaid(session: Session) -> Choices:
     """What a link means where it is silent."""
-    key = session.work.current
+    key = session.workspace.current
     if key in EXAMPLES:
-        return example_desk(key).analysis.choices
-    if STARTUP.desk and key == first_work().current:
-        return STARTUP.desk.analysis.choices
+        return example_work(key).analysis.choices
+    if STARTUP.work and key == first_workspace().current:
+        return STARTUP.work.analysis.choices
     return Choices()
 
 
@@ -120,14 +120,16 @@ def follow(session: Session, link: Mapping[str, str], page: str) -> None:
                 with _ignoring_if_bad(session, "settings"):
                     session.set_page(page, from_json(_value(link, "settings"), "It"))
     if link.keys() & {"a", "b"}:
-        work = session.work
-        session.history.change(work.at(work.current, replace(work.desk, keeps_choices=True)))
+        workspace = session.workspace
+        session.history.change(
+            workspace.at(workspace.current, replace(workspace.work, keeps_choices=True))
+        )
 
 
 def read(link: Mapping[str, str], page: str) -> Session:
     """A new visitor's session."""
     session = Session()
     follow(session, link, page)
-    session.history.start_at(session.work)
+    session.history.start_at(session.workspace)
     session.history.asides.clear()
     return session

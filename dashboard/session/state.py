@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dashboard.session import opening
-from dashboard.session.history import History, first_history, first_work
+from dashboard.session.history import History, first_history, first_workspace
 from dashboard.session.view import Offer, View
-from dashboard.session.work import (
+from dashboard.session.workspace import (
     FIRST_EXAMPLE,
-    Desk,
     File,
-    Opened,
+    OpenTable,
     TableId,
-    Work,
-    example_desk,
+    TableWork,
+    Workspace,
+    example_work,
     first_choices,
-    first_desk,
+    first_work,
 )
 from pca_core.comparing.sides import OTHER_SIDE, Sides
 from pca_core.data.dataset import Dataset, rows_are_numbered
@@ -50,9 +50,9 @@ class Refused:
 
 @dataclass(eq=False)
 class Session:
-    """`tried` is the most recipes that Explore has tried on each desk, which no Undo takes back.
+    """`tried` is the most recipes that Explore has tried on each table, which no Undo takes back.
 
-    `closed` has the desks that were closed, for the browser to forget.
+    `closed` has the tables that were closed, for the browser to forget.
     """
 
     history: History = field(default_factory=first_history)
@@ -60,34 +60,34 @@ class Session:
     token: str = field(default_factory=secrets.token_urlsafe)
     refused: Refused | None = None
     tried: dict[str, int] = field(default_factory=dict)
-    closed: list[Desk] = field(default_factory=list)
+    closed: list[TableWork] = field(default_factory=list)
     destination: str | None = None
     pages: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def work(self) -> Work:
-        return self.history.work
+    def workspace(self) -> Workspace:
+        return self.history.workspace
 
     @property
     def awaited(self) -> bool:
-        return self.work.desk.awaited
+        return self.workspace.work.awaited
 
     @property
     def data(self) -> Dataset:
         """While a file is awaited, the first example stands in for it."""
-        key = self.work.current
+        key = self.workspace.current
         if key in self.history.tables:
             return self.history.tables[key].data
         return example(key if key in EXAMPLES else FIRST_EXAMPLE)
 
     @property
     def analysis(self) -> Analysis:
-        return replace(self.work.desk.analysis, tried=self.most_tried(self.work.current))
+        return replace(self.workspace.work.analysis, tried=self.most_tried(self.workspace.current))
 
     @property
     def choices(self) -> Choices:
         """The choices as they are drawn."""
-        choices = self.work.desk.analysis.choices
+        choices = self.workspace.work.analysis.choices
         return choices if self.awaited else choices.drawable(self.data)
 
     @property
@@ -96,18 +96,18 @@ class Session:
         return self.choices.sides(self.data)
 
     def most_tried(self, key: str) -> int:
-        return max(self.work.desks[key].analysis.tried, self.tried.get(key, 0))
+        return max(self.workspace.by_table[key].analysis.tried, self.tried.get(key, 0))
 
     @property
     def color(self) -> str | None:
-        return self.work.desk.analysis.choices.color
+        return self.workspace.work.analysis.choices.color
 
     def recipe(self, side: str) -> Recipe:
-        return self.work.desk.analysis.choices.recipe(side)
+        return self.workspace.work.analysis.choices.recipe(side)
 
     def table(self, side: str) -> Dataset:
         """While B's second table is not open, the first stands in for it."""
-        return self.work.desk.analysis.choices.table(side, self.data) or self.data
+        return self.workspace.work.analysis.choices.table(side, self.data) or self.data
 
     def notify(self, *notices: str) -> None:
         self.history.notices += notices
@@ -119,8 +119,10 @@ class Session:
 
     def update(self, typed: bool = True, **changes: Any) -> None:
         """Change fields of the analysis. A change `typed` into its own control gets no notice."""
-        desk = replace(self.work.desk, analysis=replace(self.work.desk.analysis, **changes))
-        self.history.change(self.work.at(self.work.current, desk), typed=typed)
+        work = replace(
+            self.workspace.work, analysis=replace(self.workspace.work.analysis, **changes)
+        )
+        self.history.change(self.workspace.at(self.workspace.current, work), typed=typed)
 
     def restyle(self, **changes: Any) -> None:
         self.update(choices=replace(self.analysis.choices, **changes))
@@ -199,8 +201,8 @@ class Session:
 
     def reset(self) -> None:
         """Return to the recipes, axes and signs that the table opens with."""
-        key = self.work.current
-        look = example_desk(key).analysis.choices if key in EXAMPLES else first_choices(self.data)
+        key = self.workspace.current
+        look = example_work(key).analysis.choices if key in EXAMPLES else first_choices(self.data)
         now = self.analysis.choices.with_flips("A", {})
         against = now.against if self.data.pairing.second else None
         b = adapt(look.a, self.table("B"), same_rows=True)[0] if against else look.b
@@ -226,18 +228,18 @@ class Session:
             self.fix_both(finding.fix, color=color)
 
     def count_tried(self, recipes: int) -> None:
-        self.tried[self.work.current] = max(self.analysis.tried, recipes)
+        self.tried[self.workspace.current] = max(self.analysis.tried, recipes)
 
     # The pages' own controls
 
     @property
     def classic(self) -> bool:
         """Whether the scenarios run on the Iris petals."""
-        return self.work.desk.analysis.settings.get("scenarios", {}).get("classic") is True
+        return self.workspace.work.analysis.settings.get("scenarios", {}).get("classic") is True
 
     def settings(self, page: str) -> dict[str, Any]:
         """Return a page's settings, as a link or a pin holds them."""
-        own = dict(self.work.desk.analysis.settings.get(page, {}))
+        own = dict(self.workspace.work.analysis.settings.get(page, {}))
         return own | {"classic": True} if page in _SCENARIO_PAGES and self.classic else own
 
     def set_page(self, page: str, settings: Settings) -> None:
@@ -307,10 +309,10 @@ class Session:
     @contextmanager
     def changing_table(self) -> Iterator[None]:
         """End the view, with its marked rows, if another table comes on screen within."""
-        before = self.work.current, self.work.desk.table
+        before = self.workspace.current, self.workspace.work.table
         yield
         self.refused = None
-        if before != (self.work.current, self.work.desk.table):
+        if before != (self.workspace.current, self.workspace.work.table):
             self.view = View(editing=self.view.editing)
 
     def undo(self) -> None:
@@ -324,20 +326,22 @@ class Session:
     def choose(self, key: str) -> None:
         """Open an example with its own recipes, or return to a table as it was left."""
         with self.changing_table():
-            self.history.change(self.work.at(key, self.work.desks.get(key) or example_desk(key)))
+            self.history.change(
+                self.workspace.at(key, self.workspace.by_table.get(key) or example_work(key))
+            )
 
     @property
     def reading(self) -> tuple[File, ReadOptions] | None:
         """The file that the reading options apply to, and their values."""
         if self.refused:
             return self.refused.file, self.refused.options
-        file = self.work.desk.file
+        file = self.workspace.work.file
         return (file, self.analysis.reading) if file else None
 
     def dismiss_refused(self) -> None:
         self.refused = None
 
-    def _read(self, file: File, options: ReadOptions) -> Opened:
+    def _read(self, file: File, options: ReadOptions) -> OpenTable:
         try:
             return self.history.read(file, options)
         except InputError as error:
@@ -346,60 +350,60 @@ class Session:
                 f"{file.name} was not opened. {error} Reading options are on the Data page."
             ) from None
 
-    def _show(self, desk: Desk, opened: Opened | None, typed: bool = False) -> None:
-        """Put a file's desk on screen. A link's desk, which waited for that file, goes."""
-        work, waiting = self.work, self.work.desk
+    def _show(self, work: TableWork, opened: OpenTable | None, typed: bool = False) -> None:
+        """Put a file and its work on screen. A link's work, which waited for that file, goes."""
+        workspace, waiting = self.workspace, self.workspace.work
         if waiting.awaited and not (waiting.analysis.pins or waiting.analysis.note):
-            work = work.without(work.current)
+            workspace = workspace.without(workspace.current)
         with self.changing_table():
-            self.history.change(work.with_table(desk), opened, typed)
+            self.history.change(workspace.with_table(work), opened, typed)
 
-    def _resume(self, desk: Desk, file: File) -> None:
+    def _resume(self, work: TableWork, file: File) -> None:
         """Open a file with work that was done on it, once its sample sheet is there too."""
-        assert desk.table
-        if desk.samples and not file.samples:
-            self._show(replace(desk, file=file, name=file.name), None)
+        assert work.table
+        if work.samples and not file.samples:
+            self._show(replace(work, file=file, name=file.name), None)
             return
-        resumed, opened, notices = opening.resumed(desk, file, self._read)
+        resumed, opened, notices = opening.resumed(work, file, self._read)
         table = TableId.of(opened)
-        if desk.table.digest is None and not desk.table.served:
-            # A link gives the choices. Any pins and note are those of the file's own desk.
-            if not table.fingerprint.startswith(desk.table.fingerprint):
+        if work.table.digest is None and not work.table.served:
+            # A link gives the choices. Any pins and note are the file's own.
+            if not table.fingerprint.startswith(work.table.fingerprint):
                 notices.insert(0, "This is not the data on which the link was made.")
                 resumed = replace(resumed, analysis=replace(resumed.analysis, pins=(), note=""))
-            if own := self.work.desks.get(table.key):
+            if own := self.workspace.by_table.get(table.key):
                 kept = replace(resumed.analysis, pins=own.analysis.pins, note=own.analysis.note)
                 resumed = replace(resumed, analysis=kept)
         self._show(resumed, opened)
         self.notify(*notices)
 
-    def _desk_of(self, file: File, sheet: str | None = None) -> Desk | None:
+    def _work_on(self, file: File, sheet: str | None = None) -> TableWork | None:
         """Find the work on a file: on that sheet, or else on the one that was used last."""
-        for desk in reversed(list(self.work.desks.values())):
-            table = desk.table
+        for work in reversed(list(self.workspace.by_table.values())):
+            table = work.table
             if (
                 table
                 and (table.digest, table.served) == (file.digest, not file.is_upload)
                 and sheet in (None, table.sheet)
             ):
-                return desk
+                return work
         return None
 
-    def _start(self, opened: Opened) -> None:
+    def _start(self, opened: OpenTable) -> None:
         """Open a table with its first look, and offer the recipes that were on screen."""
-        previous, made_on = self.work.desk, None if self.awaited else self.data
-        self._show(first_desk(opened), opened)
+        previous, made_on = self.workspace.work, None if self.awaited else self.data
+        self._show(first_work(opened), opened)
         if made_on and opening.suit(previous.analysis.choices, made_on, opened.data):
             self.view.offer = Offer(replace(previous, file=None))
 
     def open(self, file: File) -> None:
         """Open a file with its own work, or else its first look. If that fails, nothing changes."""
-        waiting = self.work.desk
+        waiting = self.workspace.work
         for_link = self.awaited and waiting.table and not waiting.table.digest
-        if desk := waiting if for_link else self._desk_of(file):
-            is_open = desk.file and desk.file.source == file.source
+        if work := waiting if for_link else self._work_on(file):
+            is_open = work.file and work.file.source == file.source
             self._resume(
-                desk, replace(desk.file, name=file.name) if desk.file and is_open else file
+                work, replace(work.file, name=file.name) if work.file and is_open else file
             )
         else:
             self._start(self._read(file, ReadOptions()))
@@ -408,50 +412,50 @@ class Session:
         """Open one sheet of a workbook or, with None, its usual one. Each is a table of its own."""
         alone = replace(file, samples=None, second=None)
         opened = None if sheet else self._read(alone, ReadOptions())
-        if desk := self._desk_of(file, opened.data.origin.sheet if opened else sheet):
-            named = replace(desk.analysis.reading, sheet=sheet)
-            desk = replace(desk, analysis=replace(desk.analysis, reading=named))
-            self._resume(desk, desk.file or alone)
+        if work := self._work_on(file, opened.data.origin.sheet if opened else sheet):
+            named = replace(work.analysis.reading, sheet=sheet)
+            work = replace(work, analysis=replace(work.analysis, reading=named))
+            self._resume(work, work.file or alone)
         else:
             self._start(opened or self._read(alone, ReadOptions(sheet=sheet)))
 
     def reread(self, file: File, options: ReadOptions) -> None:
         """Read the open or the refused file with other options, or with another sample sheet."""
-        if self.work.desk.awaits_samples and not self.refused:
-            self._resume(replace(self.work.desk, samples=None), file)
+        if self.workspace.work.awaits_samples and not self.refused:
+            self._resume(replace(self.workspace.work, samples=None), file)
             return
         opened = self._read(file, options)
         key = TableId.of(opened).key
         if key in self.history.tables:
-            desk, notices = opening.reread(
-                self.work.desks[key], self.history.tables[key].data, opened
+            work, notices = opening.reread(
+                self.workspace.by_table[key], self.history.tables[key].data, opened
             )
-        elif earlier := self.work.desks.get(key):
+        elif earlier := self.workspace.by_table.get(key):
             earlier = replace(earlier, analysis=replace(earlier.analysis, reading=options))
-            desk, _, notices = opening.resumed(earlier, file, lambda *_: opened)
+            work, _, notices = opening.resumed(earlier, file, lambda *_: opened)
         else:
             self._start(opened)
             return
-        self._show(desk, opened, typed=True)
+        self._show(work, opened, typed=True)
         self.notify(*notices)
 
     def open_second(self, file: File) -> None:
         """Make another version of the open table side B. If that fails, nothing changes."""
-        desk = self.work.desk
-        if desk.file is None:
+        work = self.workspace.work
+        if work.file is None:
             raise InputError("A second table needs a first one. Upload that in the sidebar.")
         try:
-            opened = self.history.read(replace(desk.file, second=file), desk.analysis.reading)
+            opened = self.history.read(replace(work.file, second=file), work.analysis.reading)
         except InputError as error:
             raise InputError(f"{file.name} was not opened. {error}") from None
-        choices = desk.analysis.choices.keeping_signs(self.data, "A")
-        desk = replace(desk, analysis=replace(desk.analysis, choices=choices))
-        desk, notices = opening.against_second(desk, opened)
-        self.history.change(self.work.with_table(desk), opened)
+        choices = work.analysis.choices.keeping_signs(self.data, "A")
+        work = replace(work, analysis=replace(work.analysis, choices=choices))
+        work, notices = opening.against_second(work, opened)
+        self.history.change(self.workspace.with_table(work), opened)
         self.notify(*notices)
 
-    def use_recipes_of(self, other: Desk) -> None:
-        """Give both sides the recipes of another table's desk."""
+    def use_recipes_of(self, other: TableWork) -> None:
+        """Give both sides the recipes of another table."""
         theirs = other.analysis.choices
         now = replace(self.analysis.choices, a=theirs.a, b=theirs.b, against=None)
         choices, notices = adapted_choices(now.with_flips("A", {}), self.data, same_rows=False)
@@ -460,26 +464,26 @@ class Session:
 
     def close(self) -> None:
         """Remove the file on screen with all stored work on it. Nothing is left to undo or redo."""
-        desk, first = self.work.desk, first_work()
-        assert desk.table
+        work, first = self.workspace.work, first_workspace()
+        assert work.table
         gone = {
             key: each
-            for key, each in self.work.desks.items()
-            if each.table and each.table.digest == desk.table.digest
+            for key, each in self.workspace.by_table.items()
+            if each.table and each.table.digest == work.table.digest
         }
         self.closed += [replace(each, file=None, analysis=Analysis()) for each in gone.values()]
         self.tried = {key: most for key, most in self.tried.items() if key not in gone}
         self.history.start_at(
-            Work({**first.desks, **self.work.without(*gone).desks}, first.current)
+            Workspace({**first.by_table, **self.workspace.without(*gone).by_table}, first.current)
         )
         self.refused = None
         self.view = View()
-        self.notify(f"The work on {desk.name} is removed, here and from this browser.")
+        self.notify(f"The work on {work.name} is removed, here and from this browser.")
 
     # The saved analysis
 
     def saved(self) -> str:
-        file = self.work.desk.file
+        file = self.workspace.work.file
         analysis = replace(self.analysis, choices=self.choices)
         return dumps(analysis, self.data, file.digest if file else None)
 
@@ -489,11 +493,11 @@ class Session:
         if self.reading:
             file, options = self.reading
             sheet = options.sheet if self.refused or self.awaited else self.data.origin.sheet
-            desk, opened = opening.restored(saved, file, file.sheets, sheet, self.history.read)
-            if earlier := self.work.desks.get(TableId.of(opened).key):
-                read_as = desk.read_as | earlier.read_as
-                desk = replace(desk, read_as=read_as, opening=earlier.opening)
-            self._show(desk, opened)
+            work, opened = opening.restored(saved, file, file.sheets, sheet, self.history.read)
+            if earlier := self.workspace.by_table.get(TableId.of(opened).key):
+                read_as = work.read_as | earlier.read_as
+                work = replace(work, read_as=read_as, opening=earlier.opening)
+            self._show(work, opened)
         elif self.awaited:
             raise InputError(
                 f"A saved analysis holds no data. Upload {saved.provenance.name} first, and then "
@@ -501,9 +505,9 @@ class Session:
             )
         else:
             analysis, remarks = apply(saved, self.data)
-            desk = replace(
-                self.work.desk, analysis=analysis, remarks=tuple(remarks), keeps_choices=True
+            work = replace(
+                self.workspace.work, analysis=analysis, remarks=tuple(remarks), keeps_choices=True
             )
-            self.history.change(self.work.at(self.work.current, desk))
-        self.notify(*desk.remarks)
+            self.history.change(self.workspace.at(self.workspace.current, work))
+        self.notify(*work.remarks)
         self.go("compare")

@@ -1,8 +1,8 @@
 """The work that a browser stores, and how it comes back. tab.js has the browser's part.
 
-A *record* is a desk without its file. `localStorage` has one for each table, which all tabs share:
+A *record* is a `TableWork` without its file. `localStorage` has one for each table, which all tabs share:
 tab.js overwrites only a record that its tab has seen, and sends any other here to be merged first.
-Each tab also keeps a token that finds its session after a reload, and a *snapshot* of all its desks
+Each tab also keeps a token that finds its session after a reload, and a *snapshot* of all its work
 in case the server has lost that session.
 """
 
@@ -14,7 +14,7 @@ from dashboard.session.history import STARTUP
 from dashboard.session.state import Session
 from dashboard.session.view import Offer
 from dashboard.session.visitors import VISITORS
-from dashboard.session.work import Desk, TableId, Work, example_desk, first_desk
+from dashboard.session.workspace import TableId, TableWork, Workspace, example_work, first_work
 from pca_core.data.examples import EXAMPLES
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.plain_data import from_json, to_json, typed
@@ -31,19 +31,19 @@ _WHAT = "The browser's copy"
 
 
 def _record(session: Session, key: str) -> dict[str, Any]:
-    desk = session.work.desks[key]
+    work = session.workspace.by_table[key]
     return {
         "format": FORMAT,
         "version": VERSION,
-        "name": desk.name,
-        **(vars(desk.table) if desk.table else {}),
-        "read_as": sorted(desk.read_as),
-        "samples": desk.samples,
-        "analysis": replace(desk.analysis, tried=session.most_tried(key)).document(),
+        "name": work.name,
+        **(vars(work.table) if work.table else {}),
+        "read_as": sorted(work.read_as),
+        "samples": work.samples,
+        "analysis": replace(work.analysis, tried=session.most_tried(key)).document(),
     }
 
 
-def _desk_from(record: dict[str, Any], version: int) -> Desk:
+def _work_from(record: dict[str, Any], version: int) -> TableWork:
     """Read a record of any release. Before format 4, only its fingerprint identified a table."""
 
     def text(key: str) -> str | None:
@@ -51,14 +51,14 @@ def _desk_from(record: dict[str, Any], version: int) -> Desk:
 
     document = typed(record.get("analysis"), dict, _WHAT)
     if not (fingerprint := text("fingerprint")):
-        return Desk(str(record.get("name")), Analysis.from_document(document, FORMAT))
+        return TableWork(str(record.get("name")), Analysis.from_document(document, FORMAT))
     version = typed(record.get("format", version), int, _WHAT)
     analysis = Analysis.from_document(document, version)
     if version < 3:
         # Those releases knew no subjects, so their steps took the rows as independent.
         analysis = replace(analysis, reading=replace(analysis.reading, subject=False))
     sheet = text("sheet") or analysis.reading.sheet
-    return Desk(
+    return TableWork(
         str(record.get("name")),
         analysis,
         TableId(fingerprint, text("digest"), sheet, record.get("served") is True),
@@ -72,29 +72,29 @@ def _desk_from(record: dict[str, Any], version: int) -> Desk:
 
 
 def snapshot(session: Session) -> str:
-    desks = {key: _record(session, key) for key in session.work.desks}
-    return to_json({"format": FORMAT, "desks": desks, "current": session.work.current})
+    by_table = {key: _record(session, key) for key in session.workspace.by_table}
+    return to_json({"format": FORMAT, "desks": by_table, "current": session.workspace.current})
 
 
-def _work_from(text: str, first: Work) -> Work:
-    """Return a snapshot's desks. Examples and the served file are open, and uploads are awaited."""
+def _workspace_from(text: str, first: Workspace) -> Workspace:
+    """Return a snapshot's work. Examples and the served file are open, and uploads are awaited."""
     document = from_json(text, _WHAT)
     # Up to format 2, a snapshot had no number.
     version = typed(document.get("format", 2), int, _WHAT)
-    work, current = first, first.current
+    workspace, current = first, first.current
     for name, record in typed(document.get("desks"), dict, _WHAT).items():
-        desk = replace(_desk_from(typed(record, dict, _WHAT), version), keeps_choices=True)
-        served = first.desk
-        if desk.table and served.table and _is_same_file(desk.table, served.table):
-            desk = replace(desk, table=replace(desk.table, served=True), file=served.file)
-        elif desk.table:
-            desk = replace(desk, table=replace(desk.table, served=False))
+        work = replace(_work_from(typed(record, dict, _WHAT), version), keeps_choices=True)
+        served = first.work
+        if work.table and served.table and _is_same_file(work.table, served.table):
+            work = replace(work, table=replace(work.table, served=True), file=served.file)
+        elif work.table:
+            work = replace(work, table=replace(work.table, served=False))
         elif name not in EXAMPLES:
             continue
-        work = work.at(desk.table.key if desk.table else name, desk)
+        workspace = workspace.at(work.table.key if work.table else name, work)
         if name == document.get("current"):
-            current = work.current
-    return work.at(current, work.desks[current])
+            current = workspace.current
+    return workspace.at(current, workspace.by_table[current])
 
 
 def _is_same_file(stored: TableId, served: TableId) -> bool:
@@ -112,7 +112,7 @@ def resumed(token: str, text: str) -> Session:
         session.view = replace(earlier.view)
         session.tried = dict(earlier.tried)
         return session
-    session.history.start_at(_work_from(text, session.work))
+    session.history.start_at(_workspace_from(text, session.workspace))
     back = "" if session.awaited else " Your recipes, pins and note are back."
     session.notify(RESTARTED + back)
     return session
@@ -121,28 +121,28 @@ def resumed(token: str, text: str) -> Session:
 # The record of each table
 
 
-def storage_names(key: str, desk: Desk) -> list[str]:
-    """List the names under which a desk's record is stored.
+def storage_names(key: str, work: TableWork) -> list[str]:
+    """List the names under which a table's record is stored.
 
     The file's digest alone finds the sheet that was used last. The fingerprints find the same table
     in a file that was saved again, and the records of earlier releases.
     """
-    if desk.table is None:
+    if work.table is None:
         return [key]
-    digest, sheet = desk.table.digest, desk.table.sheet
+    digest, sheet = work.table.digest, work.table.sheet
     by_bytes = [digest, f"{digest} {sheet or ''}"] if digest else []
-    return [*by_bytes, *sorted(desk.read_as)]
+    return [*by_bytes, *sorted(work.read_as)]
 
 
 def _is_untouched(session: Session) -> bool:
-    """Whether the desk is as its table would open anyway."""
-    key, desk = session.work.current, session.work.desk
+    """Whether the work is as its table would open anyway."""
+    key, work = session.workspace.current, session.workspace.work
     if key in EXAMPLES:
-        return desk.analysis == example_desk(key).analysis
-    if STARTUP.desk and desk.table == STARTUP.desk.table:
-        return desk.analysis == STARTUP.desk.analysis
+        return work.analysis == example_work(key).analysis
+    if STARTUP.work and work.table == STARTUP.work.table:
+        return work.analysis == STARTUP.work.analysis
     return (
-        len(desk.read_as) == 1 and desk.analysis == first_desk(session.history.tables[key]).analysis
+        len(work.read_as) == 1 and work.analysis == first_work(session.history.tables[key]).analysis
     )
 
 
@@ -150,11 +150,11 @@ def to_store(session: Session) -> dict[str, Any] | None:
     """What tab.js stores for the table on screen. A table that is not open gets nothing back."""
     if session.awaited:
         return None
-    key, desk = session.work.current, session.work.desk
+    key, work = session.workspace.current, session.workspace.work
     return {
-        "names": storage_names(key, desk),
-        "file": desk.file and desk.name,
-        "opening": desk.opening,
+        "names": storage_names(key, work),
+        "file": work.file and work.name,
+        "opening": work.opening,
         "blank": _is_untouched(session),
         "work": to_json(_record(session, key)),
     }
@@ -180,60 +180,60 @@ def _merged(base: Analysis, ours: Analysis, theirs: Analysis) -> tuple[Analysis,
     return replace(ours, pins=(*kept, *added), note=note, tried=tried), notices
 
 
-def _read(text: str) -> Desk:
-    return _desk_from(from_json(text, _WHAT), FORMAT)
+def _read(text: str) -> TableWork:
+    return _work_from(from_json(text, _WHAT), FORMAT)
 
 
-def _is_of_another_sheet(stored: Desk, desk: Desk) -> bool:
-    if not (stored.table and desk.table and desk.file):
+def _is_of_another_sheet(stored: TableWork, work: TableWork) -> bool:
+    if not (stored.table and work.table and work.file):
         return False
-    return stored.table.sheet != desk.table.sheet and stored.table.sheet in desk.file.sheets
+    return stored.table.sheet != work.table.sheet and stored.table.sheet in work.file.sheets
 
 
-def recall(session: Session, stored: Desk) -> None:
-    """Put stored work on the desk, with its reading options. The desk's own pins and note stay."""
-    key, desk = session.work.current, session.work.desk
-    joined, notices = _merged(Analysis(), desk.analysis, stored.analysis)
-    reading = replace(stored.analysis.reading, sheet=desk.analysis.reading.sheet)
+def recall(session: Session, stored: TableWork) -> None:
+    """Put stored work on screen, with its reading options. Present pins and notes stay."""
+    key, work = session.workspace.current, session.workspace.work
+    joined, notices = _merged(Analysis(), work.analysis, stored.analysis)
+    reading = replace(stored.analysis.reading, sheet=work.analysis.reading.sheet)
     analysis = replace(stored.analysis, pins=joined.pins, note=joined.note, reading=reading)
-    desk = replace(desk, analysis=analysis, remarks=stored.remarks, keeps_choices=True)
+    work = replace(work, analysis=analysis, remarks=stored.remarks, keeps_choices=True)
     opened = None
-    if desk.file and desk.table and stored.table:
-        table = replace(desk.table, fingerprint=stored.table.fingerprint)
-        read_as = desk.read_as | stored.read_as
-        desk = replace(desk, table=table, samples=stored.samples, read_as=read_as)
-        if desk.file and not desk.awaits_samples:
-            desk, opened, misfits = opening.resumed(desk, desk.file, session.history.read)
+    if work.file and work.table and stored.table:
+        table = replace(work.table, fingerprint=stored.table.fingerprint)
+        read_as = work.read_as | stored.read_as
+        work = replace(work, table=table, samples=stored.samples, read_as=read_as)
+        if work.file and not work.awaits_samples:
+            work, opened, misfits = opening.resumed(work, work.file, session.history.read)
             notices += misfits
-    if desk.analysis != session.work.desk.analysis:
-        session.history.asides.append(f"Your work on {desk.name} from last time is here.")
+    if work.analysis != session.workspace.work.analysis:
+        session.history.asides.append(f"Your work on {work.name} from last time is here.")
     with session.changing_table():
-        session.history.change(session.work.at(key, desk), opened, typed=True)
+        session.history.change(session.workspace.at(key, work), opened, typed=True)
     session.view.offer = None
-    session.notify(*desk.remarks, *notices)
+    session.notify(*work.remarks, *notices)
 
 
 def merge(session: Session, stored_text: str, seen_text: str | None) -> None:
     """Take in a stored record. `seen_text` is the one before it, if this opening has seen one."""
-    desk, stored = session.work.desk, _read(stored_text)
-    first_sight = seen_text is None and not desk.keeps_choices
+    work, stored = session.workspace.work, _read(stored_text)
+    first_sight = seen_text is None and not work.keeps_choices
     # A workbook opens on the sheet that was used last, unless the user has named one.
-    if _is_of_another_sheet(stored, desk) and (desk.analysis.reading.sheet or not first_sight):
+    if _is_of_another_sheet(stored, work) and (work.analysis.reading.sheet or not first_sight):
         return
     if first_sight:
         with session.history.as_part_of_last_step():
-            if desk.file and stored.table and _is_of_another_sheet(stored, desk):
-                session.open_sheet(desk.file, stored.table.sheet)
+            if work.file and stored.table and _is_of_another_sheet(stored, work):
+                session.open_sheet(work.file, stored.table.sheet)
             recall(session, stored)
         return
     base = _read(seen_text) if seen_text else None
-    before = base.analysis if base and not _is_of_another_sheet(base, desk) else Analysis()
-    analysis, notices = _merged(before, desk.analysis, stored.analysis)
-    if analysis != desk.analysis:
+    before = base.analysis if base and not _is_of_another_sheet(base, work) else Analysis()
+    analysis, notices = _merged(before, work.analysis, stored.analysis)
+    if analysis != work.analysis:
         source = "another tab" if seen_text else "last time"
-        session.history.asides.append(f"Your work on {desk.name} from {source} is here.")
-    desk = replace(desk, analysis=analysis, read_as=desk.read_as | stored.read_as)
-    session.history.change(session.work.at(session.work.current, desk), typed=True)
+        session.history.asides.append(f"Your work on {work.name} from {source} is here.")
+    work = replace(work, analysis=analysis, read_as=work.read_as | stored.read_as)
+    session.history.change(session.workspace.at(session.workspace.current, work), typed=True)
     session.notify(*notices)
 
 
@@ -249,6 +249,6 @@ def offer_namesake(session: Session, stored_text: str) -> None:
 def accept(session: Session, offer: Offer) -> None:
     session.view.offer = None
     if offer.whole:
-        recall(session, offer.desk)
+        recall(session, offer.work)
     else:
-        session.use_recipes_of(offer.desk)
+        session.use_recipes_of(offer.work)

@@ -87,15 +87,15 @@ def _merge_stored() -> None:
     found, tab = read_state("tab").get("stored"), _tab()
     session = tab.session
     session.history.keep_notices()
-    if not isinstance(found, dict) or found.get("opening") != session.work.desk.opening:
+    if not isinstance(found, dict) or found.get("opening") != session.workspace.work.opening:
         return
     tab.merged = found["opening"], found.get("stamp")
-    work, seen = str(found.get("work")), found.get("seen")
+    workspace, seen = str(found.get("work")), found.get("seen")
     try:
         if found.get("namesake"):
-            stored.offer_namesake(session, work)
+            stored.offer_namesake(session, workspace)
         else:
-            stored.merge(session, work, str(seen) if seen else None)
+            stored.merge(session, workspace, str(seen) if seen else None)
     except InputError as error:
         session.notify(f"Your earlier work did not come back. {error}")
 
@@ -119,7 +119,7 @@ def keep(session: Session, page: str) -> None:
         "resumed": _tab().resumed,
         "table": stored.to_store(session),
         "merged": _tab().merged,
-        "closed": {desk.opening: stored.storage_names("", desk) for desk in session.closed},
+        "closed": {work.opening: stored.storage_names("", work) for work in session.closed},
         "work": stored.snapshot(session),
         "screen": astuple(screen()),
     }

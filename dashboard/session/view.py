@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from dashboard.session.work import Desk
+from dashboard.session.workspace import TableWork
 from pca_core.diagnostics.finding import Finding
 from pca_core.steps.recipe import Recipe
 
@@ -22,7 +22,7 @@ class Preview:
 class Offer:
     """Another table's work, which one button applies: the `whole` of it, or only its recipes."""
 
-    desk: Desk
+    work: TableWork
     whole: bool = False
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from dashboard.session.work import File, Opened
+from dashboard.session.workspace import File, OpenTable
 from pca_core.arguments import Number
 from pca_core.data.cache import allowance, cached
 from pca_core.data.dataset import Dataset
@@ -44,7 +44,7 @@ def _size_of(data: Dataset) -> int:
     return int(labels + 8 * data.numbers.frame.size + allowance(data.frame.size) + second)
 
 
-def holdings(files: Iterable[File], tables: Iterable[Opened]) -> Holdings:
+def holdings(files: Iterable[File], tables: Iterable[OpenTable]) -> Holdings:
     held = {}
     for file in files:
         for each in file.parts:

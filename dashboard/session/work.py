@@ -1,7 +1,7 @@
 """What a visitor has built, as values that never change. Undo goes back to an earlier one.
 
 Work belongs to one table: an example, or one sheet of one file. Each table that the visitor has
-opened has a desk. The desk stays when its file is replaced, and is found again by the file's bytes.
+opened has a `TableWork`, which outlasts its file and is found again by the file's bytes.
 """
 
 import secrets
@@ -32,12 +32,12 @@ class File:
     samples: "File | None" = None
     second: "File | None" = None
 
-    def read(self, options: ReadOptions) -> "Opened":
+    def read(self, options: ReadOptions) -> "OpenTable":
         sheet = (self.samples.source, self.samples.name) if self.samples else None
         data = read_source(self.source, self.name, options, sheet)
         if self.second:
             data = read_second(data, options, self.second.source, self.second.name)
-        return Opened(self, options, data)
+        return OpenTable(self, options, data)
 
     @property
     def parts(self) -> list["File"]:
@@ -58,7 +58,7 @@ class File:
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
+class OpenTable:
     file: File
     options: ReadOptions
     data: Dataset
@@ -78,19 +78,19 @@ class TableId:
     served: bool = False
 
     @classmethod
-    def of(cls, opened: Opened) -> "TableId":
+    def of(cls, opened: OpenTable) -> "TableId":
         data, file = opened.data, opened.file
         return cls(data.fingerprint, file.digest, data.origin.sheet, not file.is_upload)
 
     @property
     def key(self) -> str:
-        """The key of the table's desk. Reading the file with other options does not change it."""
+        """The table's key in a `Workspace`. Reading with other options does not change it."""
         source = "served" if self.served else self.digest or self.fingerprint
         return f"file {source} {self.sheet or ''}"
 
 
 @dataclass(frozen=True)
-class Desk:
+class TableWork:
     """The work on one table. It holds the file and not the table, which can be read again.
 
     Attributes
@@ -129,8 +129,8 @@ class Desk:
         """Whether the table cannot be read until its file or its sample sheet is uploaded."""
         return self.table is not None and (self.file is None or self.awaits_samples)
 
-    def on(self, opened: Opened, analysis: Analysis) -> "Desk":
-        """Return this desk with a reading of its file, and the work as it fits that."""
+    def on(self, opened: OpenTable, analysis: Analysis) -> "TableWork":
+        """Return this work on a reading of its file, with an analysis that fits that reading."""
         file = opened.file
         return replace(
             self,
@@ -144,46 +144,48 @@ class Desk:
 
 
 @dataclass(frozen=True)
-class Work:
-    """The desks by their keys, the most recently used last, and the key of the one on screen."""
+class Workspace:
+    """The work on each table, the most recently used last, and the key of the one on screen."""
 
-    desks: Mapping[str, Desk]
+    by_table: Mapping[str, TableWork]
     current: str
 
     @property
-    def desk(self) -> Desk:
-        return self.desks[self.current]
+    def work(self) -> TableWork:
+        return self.by_table[self.current]
 
-    def at(self, key: str, desk: Desk) -> "Work":
-        return Work({**self.without(key).desks, key: desk}, key)
+    def at(self, key: str, work: TableWork) -> "Workspace":
+        return Workspace({**self.without(key).by_table, key: work}, key)
 
-    def without(self, *keys: str) -> "Work":
-        return Work(
-            {key: desk for key, desk in self.desks.items() if key not in keys}, self.current
+    def without(self, *keys: str) -> "Workspace":
+        return Workspace(
+            {key: work for key, work in self.by_table.items() if key not in keys}, self.current
         )
 
-    def with_table(self, desk: Desk) -> "Work":
-        """Put a file's desk on screen. An upload takes the place of the one before it."""
-        assert desk.table and desk.file
-        desks = dict(self.desks)
-        for key, other in self.desks.items():
-            uploads = other.file and other.file.is_upload and desk.file.is_upload
-            if uploads and other.file and other.file.source != desk.file.source:
-                desks[key] = replace(other, file=None)
-        return Work(desks, self.current).at(desk.table.key, desk)
+    def with_table(self, work: TableWork) -> "Workspace":
+        """Put a file's work on screen. An upload takes the place of the one before it."""
+        assert work.table and work.file
+        by_table = dict(self.by_table)
+        for key, other in self.by_table.items():
+            uploads = other.file and other.file.is_upload and work.file.is_upload
+            if uploads and other.file and other.file.source != work.file.source:
+                by_table[key] = replace(other, file=None)
+        return Workspace(by_table, self.current).at(work.table.key, work)
 
-    def open_desks(self) -> dict[str, Desk]:
-        """The desks whose tables are held in memory: that of the latest sheet of each file."""
-        latest = {desk.file.is_upload: (key, desk) for key, desk in self.desks.items() if desk.file}
+    def open_tables(self) -> dict[str, TableWork]:
+        """The work whose tables are held in memory: that on the latest sheet of each file."""
+        latest = {
+            work.file.is_upload: (key, work) for key, work in self.by_table.items() if work.file
+        }
         return dict(latest.values())
 
     def files(self) -> Iterator[File]:
-        return (desk.file for desk in self.desks.values() if desk.file)
+        return (work.file for work in self.by_table.values() if work.file)
 
 
-def example_desk(key: str) -> Desk:
+def example_work(key: str) -> TableWork:
     choices = Choices(*opening(key), color=default_color(example(key)))
-    return Desk(EXAMPLES[key].title, Analysis(choices))
+    return TableWork(EXAMPLES[key].title, Analysis(choices))
 
 
 def first_choices(data: Dataset) -> Choices:
@@ -191,9 +193,9 @@ def first_choices(data: Dataset) -> Choices:
     return Choices(look.a, look.b, color=look.color)
 
 
-def first_desk(opened: Opened) -> Desk:
+def first_work(opened: OpenTable) -> TableWork:
     analysis = Analysis(first_choices(opened.data))
-    return Desk(opened.file.name, analysis).on(opened, analysis)
+    return TableWork(opened.file.name, analysis).on(opened, analysis)
 
 
 def reading_in_words(options: ReadOptions) -> list[str]:
@@ -211,7 +213,7 @@ def reading_in_words(options: ReadOptions) -> list[str]:
     return words
 
 
-def _lost_from(before: Desk, after: Desk) -> Iterator[str]:
+def _lost_from(before: TableWork, after: TableWork) -> Iterator[str]:
     if before.file and after.file:
         if before.file.samples and after.file.samples is not before.file.samples:
             yield f"the sample sheet {before.file.samples.name}"
@@ -228,27 +230,27 @@ def _lost_from(before: Desk, after: Desk) -> Iterator[str]:
         yield "the note"
 
 
-def losses(before: Work, after: Work) -> list[str]:
+def losses(before: Workspace, after: Workspace) -> list[str]:
     """List the sample sheets, second tables, reading options, pins and notes that go."""
     lost: list[str] = []
-    for key, desk in before.desks.items():
-        # A desk that waited for its file moves to that file's key.
-        successor = after.desk if desk.awaited else Desk("", Analysis())
-        lost += _lost_from(desk, after.desks.get(key, successor))
+    for key, work in before.by_table.items():
+        # Work that waited for its file moves to that file's key.
+        successor = after.work if work.awaited else TableWork("", Analysis())
+        lost += _lost_from(work, after.by_table.get(key, successor))
     return lost
 
 
-def closed_files(before: Work, after: Work) -> list[str]:
+def closed_files(before: Workspace, after: Workspace) -> list[str]:
     """Name the files that a change closes."""
     staying = {id(file.source) for file in after.files()}
     return list(dict.fromkeys(f.name for f in before.files() if id(f.source) not in staying))
 
 
-def replaced_recipes(before: Work, after: Work) -> list[str]:
+def replaced_recipes(before: Workspace, after: Workspace) -> list[str]:
     """The recipes that a change takes off the screen, as sentences."""
     if before.current != after.current:
         return []
-    old, new = before.desk.analysis.choices, after.desk.analysis.choices
+    old, new = before.work.analysis.choices, after.work.analysis.choices
     return [
         f"{side} was: {old.recipe(side).describe()}."
         for side in "AB"

@@ -77,7 +77,7 @@ def _controls(session: Session, side: str, separation: Separation | None) -> Non
             type="tertiary",
             on_click=partial(session.view.edit_side, None if editing else side),
         )
-        if side == "B" and session.work.desk.file is not None:
+        if side == "B" and session.workspace.work.file is not None:
             reading.second_table_menu(session)
         _other_axes(session, side, separation)
 

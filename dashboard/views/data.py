@@ -122,7 +122,11 @@ def _preview(session: Session) -> None:
             subject_menu(session, *session.reading)
     with notes.container(height=400 if len(read_notes) > 8 else "content", key="scrolls"):
         st.markdown("**What reading skipped or changed**")
-        about = [EXAMPLES[session.work.current].about] if session.work.current in EXAMPLES else []
+        about = (
+            [EXAMPLES[session.workspace.current].about]
+            if session.workspace.current in EXAMPLES
+            else []
+        )
         st.markdown("\n".join(f"- {plain(note)}" for note in read_notes) or "Nothing.")
         st.caption(plain(" ".join(about)))
         if data.numbers.n_missing.any() and not session.choices.a.fills_missing:

@@ -33,7 +33,7 @@ def download(
 @st.dialog("Report")
 def _finished_report(session: Session) -> None:
     with st.spinner("Writing the report"):
-        html = report.html(session.data, session.analysis, session.work.desk.remarks)
+        html = report.html(session.data, session.analysis, session.workspace.work.remarks)
     st.markdown(f"It is ready, at {len(html) / 1e6:.1f} MB.")
     download("Download the report", lambda: html, f"{stem(session.data)}-report.html", primary=True)
 
@@ -101,11 +101,13 @@ def _tables(session: Session, fits: dict[str, Fit]) -> None:
 
 def _library_script(session: Session, fitted: Fit, size: int) -> tuple[str, list[str]]:
     """Return the script that calls this package, and the names of the files that it reads."""
-    desk = session.work.desk
-    if (file := desk.file) is None:
-        return scripts.library_script(fitted, size, scripts.example_code(session.work.current)), []
+    work = session.workspace.work
+    if (file := work.file) is None:
+        return scripts.library_script(
+            fitted, size, scripts.example_code(session.workspace.current)
+        ), []
     samples, second = (each.name if each else None for each in (file.samples, file.second))
-    reading = scripts.reading_code(file.name, desk.analysis.reading, samples, second)
+    reading = scripts.reading_code(file.name, work.analysis.reading, samples, second)
     of_second_table = session.choices.side == "B" and session.choices.against is not None
     script = scripts.library_script(fitted, size, reading, of_second_table)
     return script, [each.name for each in file.parts]

@@ -60,11 +60,11 @@ def test_another_sheet_forgets_the_header_row():
 
 def test_a_role_that_cannot_be_given_changes_nothing():
     app = App("data").upload(b"kind,x,y,z\na,1,2,9\nb,3,7,4\na,4,1,5\n")
-    before = app.session.work
+    before = app.session.workspace
     for role in ("measurement", "amount"):
         with pytest.raises(pc.InputError, match="kind"):
             app.give_role("kind", role)
-        assert app.session.work is before
+        assert app.session.workspace is before
         assert not app.session.refused
 
 

@@ -46,7 +46,7 @@ def test_work_that_version_2_stored_is_found_and_returns_whole():
     assert session.analysis.note == "Mine"
     assert session.data.features == ("year", "area", "farms")
     assert fit(session.data, session.choices.b).n_rows == 11
-    assert session.work.desk.remarks == (stored.OTHER_VERSION,)
+    assert session.workspace.work.remarks == (stored.OTHER_VERSION,)
 
 
 def test_work_on_a_file_that_is_now_read_differently_is_offered():

@@ -113,11 +113,11 @@ def test_the_editor_reorders_copies_and_undoes(few_resamples):
     assert recipes(app) == start
 
 
-def test_an_upload_drops_steps_that_name_old_columns(wine, few_resamples):
+def test_an_upload_leaves_the_steps_with_their_own_table(wine, few_resamples):
     named = Recipe(exclude_columns=["sepal width (cm)"], exclude_rows=[3], center_within="species")
     a = named.changes() | {"units": {"petal width (cm)": 10}, "transform": "log"}
     app = App(a=json.dumps(a)).upload(wine)
-    assert "were removed" in app.text and recipes(app)[0] == Recipe(transform="log")
+    assert recipes(app)[0] == Recipe()
     for page in PAGES:
         app.go(page).assert_presentable()
     assert recipes(app.set("table", "iris"))[0] == Recipe(**a)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from dashboard.session.workspace import File
 
 from dashboard import cli
 from dashboard.export import report
@@ -16,7 +17,6 @@ from dashboard.session import link, stored, visitors
 from dashboard.session.state import Session
 from dashboard.session.stored import resumed, snapshot
 from dashboard.session.visitors import VISITORS
-from dashboard.session.work import File
 from pca_core.arguments import changed_fields, kinds_of
 from pca_core.errors import InputError
 from pca_core.fitting.fit import fit
@@ -70,13 +70,13 @@ def session(month):
 def built(session):
     """Everything that must not go without a word, by the word that names it."""
     things = set()
-    for key, desk in session.work.desks.items():
-        things |= {(key, pin.name, pin.choices) for pin in desk.analysis.pins}
-        things |= {(key, label) for label in desk.analysis.reading.labels}
-        if desk.analysis.note:
-            things.add((key, "note", desk.analysis.note))
-        if desk.file:
-            things.add((key, desk.file.name, desk.file.source))
+    for key, work in session.workspace.by_table.items():
+        things |= {(key, pin.name, pin.choices) for pin in work.analysis.pins}
+        things |= {(key, label) for label in work.analysis.reading.labels}
+        if work.analysis.note:
+            things.add((key, "note", work.analysis.note))
+        if work.file:
+            things.add((key, work.file.name, work.file.source))
     return things
 
 
@@ -106,7 +106,7 @@ def test_a_random_walk_loses_nothing_without_a_word_and_undo_restores_it(seed, m
     actions = [
         lambda: session.open(rng.choice(files)),
         lambda: session.open(File("bad.csv", b"a,b\n1,2\n3,4,5\n")),
-        lambda: session.choose(rng.choice([*session.work.desks, "wine"])),
+        lambda: session.choose(rng.choice([*session.workspace.by_table, "wine"])),
         lambda: session.edit("A", exclude_columns=[rng.choice(session.data.features)]),
         lambda: session.edit("B", exclude_rows=[rng.randrange(9)]),
         lambda: session.pin(f"Pin {rng.random()}"),
@@ -126,7 +126,7 @@ def test_a_random_walk_loses_nothing_without_a_word_and_undo_restores_it(seed, m
         write_note,
     ]
     for _ in range(120):
-        before = session.work
+        before = session.workspace
         table = session.data.fingerprint
         things = built(session)
         act = rng.choice(actions)
@@ -135,15 +135,15 @@ def test_a_random_walk_loses_nothing_without_a_word_and_undo_restores_it(seed, m
         words = said(session)
         for _, name, *_ in things - built(session):
             assert name in words
-        if session.work != before:
-            after = session.work
+        if session.workspace != before:
+            after = session.workspace
             back, forth = session.undo, session.redo
             if act == session.undo:
                 back, forth = forth, back
             back()
-            assert session.work == before and session.data.fingerprint == table
+            assert session.workspace == before and session.data.fingerprint == table
             forth()
-            assert session.work == after
+            assert session.workspace == after
             said(session)
 
 
@@ -306,14 +306,14 @@ def test_an_analysis_opens_on_its_own_sheet_or_else_the_open_one(month, has_janu
 
 def test_pasting_nothing_changes_nothing(month):
     app = App("data").upload(month).give_role("batch", "groups")
-    before = app.session.work
-    assert app.click("Use these cells").session.work is before and not app.session.refused
+    before = app.session.workspace
+    assert app.click("Use these cells").session.workspace is before and not app.session.refused
 
 
 def test_the_report_says_that_the_data_differs(session, month):
     app = App("export").upload(month[10:])
     app.session.restore(saved(session))
-    assert "The data differs from jan.csv" in app.session.work.desk.remarks[0]
+    assert "The data differs from jan.csv" in app.session.workspace.work.remarks[0]
 
 
 def test_a_tab_gets_its_session_back_or_else_its_work(session, month):
@@ -418,7 +418,7 @@ def test_closing_leaves_no_table_in_the_history(session, month):
     fingerprints = stored.to_store(session)["names"]
     session.undo()
     session.close()
-    assert [stored.storage_names("", desk) for desk in session.closed] == [fingerprints]
+    assert [stored.storage_names("", work) for work in session.closed] == [fingerprints]
     assert not session.history.past
     assert not session.history.undone
     assert not session.history.tables
@@ -442,7 +442,7 @@ def test_a_table_that_comes_back_asks_for_its_sample_sheet(month, way):
     later.open(counts)
     if way == "new tab":
         stored.merge(later, stored_work(first), None)
-    assert later.work.desk.awaits_samples and later.work.desk.samples == "sheet.csv"
+    assert later.workspace.work.awaits_samples and later.workspace.work.samples == "sheet.csv"
     later.reread(replace(counts, samples=sheet), later.analysis.reading)
     assert "not the data" not in said(later)
     assert later.analysis == first.analysis

@@ -6,13 +6,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from dashboard.session.workspace import File, OpenTable, first_work
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 
 from dashboard.cli import main
 from dashboard.export import report
 from dashboard.session.history import STARTUP
-from dashboard.session.work import File, Opened, first_desk
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
 from pca_core.data import partitions
 from pca_core.data.limits import SampleSize
@@ -108,9 +108,9 @@ def test_without_the_extra_the_message_gives_the_command(tmp_path, monkeypatch):
 
 def test_every_page_works_on_a_dask_table_and_names_its_sample(parts, monkeypatch, few_resamples):
     file = File("parts", Path("parts"))
-    opened = Opened(file, ReadOptions(), parts)
-    desk = first_desk(opened).on(opened, Analysis(Choices(color="batch")))
-    monkeypatch.setattr(STARTUP, "desk", desk)
+    opened = OpenTable(file, ReadOptions(), parts)
+    work = first_work(opened).on(opened, Analysis(Choices(color="batch")))
+    monkeypatch.setattr(STARTUP, "work", work)
     monkeypatch.setattr(STARTUP, "opened", opened)
     app = App()
     for page in PAGES:
