@@ -114,8 +114,8 @@ def _close(session: Session) -> None:
         file = session.workspace.work.file
         table = "leaves this session" if file and file.is_upload else stays
         menu.markdown(
-            f"{plain(session.workspace.work.name)} {table}. Its recipes, pins and note are removed from "
-            "this browser, and Undo's history is emptied. This cannot be undone."
+            f"{plain(session.workspace.work.name)} {table}. Its recipes, pins and note are "
+            "removed from this browser, and Undo's history is emptied. This cannot be undone."
         )
         menu.button("Close and remove", type="primary", on_click=action(close))
 

@@ -1,6 +1,6 @@
 """The work that a browser stores, and how it comes back. tab.js has the browser's part.
 
-A *record* is a `TableWork` without its file. `localStorage` has one for each table, which all tabs share:
+A *record* is a `TableWork` without its file. `localStorage` has one per table, for all tabs:
 tab.js overwrites only a record that its tab has seen, and sends any other here to be merged first.
 Each tab also keeps a token that finds its session after a reload, and a *snapshot* of all its work
 in case the server has lost that session.

@@ -9,7 +9,7 @@ from dashboard.controls import layout, tables, widgets
 from dashboard.controls.reading import family_menu, reread, role_editor, sample_sheet, subject_menu
 from dashboard.controls.widgets import Change, action, bound, plain
 from dashboard.session.state import Session
-from dashboard.session.work import File
+from dashboard.session.workspace import File
 from pca_core.data.derived import reading_notes
 from pca_core.data.examples import EXAMPLES
 from pca_core.reading.delimited import SEPARATORS

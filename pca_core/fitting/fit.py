@@ -542,7 +542,8 @@ class Fit:
     @cached(16)
     def meanings(self, components: tuple[int, ...]) -> tuple[Meaning, ...]:
         """Find what these components, counted from 0, mean. One without variance means nothing."""
-        return meanings_of(self, components)
+        size = self.rank_within(max(components) + 1)
+        return meanings_of(self, self.components(size).vectors[:, :size], components)
 
     @property
     def summary(self) -> str:

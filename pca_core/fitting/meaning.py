@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -19,11 +19,8 @@ from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import SIGNIFICANCE_LEVEL, by_amount
 from pca_core.numerics.geometry import ROWS_SEEN, horseshoe
-from pca_core.numerics.moments import column_norms, unit_columns
+from pca_core.numerics.moments import Moments, column_norms, unit_columns
 from pca_core.wording import listing, percent, ranges
-
-if TYPE_CHECKING:
-    from pca_core.fitting.fit import Fit
 
 # Except where a source is named, these thresholds are conventions. They choose between true
 # descriptions of a component, and change no number.
@@ -167,7 +164,25 @@ def _from_columns(stage: Stage, weights: Array) -> Meaning:
     return Meaning(Source.COLUMNS, low, high)
 
 
-def horseshoe_meaning(fitted: "Fit") -> Meaning | None:
+class Decomposition(Protocol):
+    """What this module reads of a `Fit`. `size` is a number of leading components."""
+
+    rows: Stage
+    moments: Moments
+
+    @property
+    def varying_multiplier(self) -> Array: ...
+
+    def rank_within(self, size: int) -> int: ...
+
+    def score_array(self, size: int, which: slice | Array | None = None) -> Array: ...
+
+    def score_factor(self, size: int) -> Array: ...
+
+    def curve(self) -> Meaning | None: ...
+
+
+def horseshoe_meaning(fitted: Decomposition) -> Meaning | None:
     """Return PC2's meaning if it is only a curve of PC1, so that the rows form a horseshoe."""
     some = sample_rows(len(fitted.rows.positions), ROWS_SEEN)
     opening = horseshoe(fitted.score_array(fitted.rank_within(2), some))
@@ -178,7 +193,7 @@ def horseshoe_meaning(fitted: "Fit") -> Meaning | None:
     return Meaning(Source.CURVE, low, high)
 
 
-def _row_share_bounds(fitted: "Fit", weights: Array, score_factor: Array) -> Array:
+def _row_share_bounds(fitted: Decomposition, weights: Array, score_factor: Array) -> Array:
     """Bound the share of each component's variance that one row can hold, without reading a row.
 
     No score lies farther from the mean than that of a row with every column at its extreme.
@@ -190,10 +205,15 @@ def _row_share_bounds(fitted: "Fit", weights: Array, score_factor: Array) -> Arr
     return np.asarray(np.divide(farthest, spread, out=np.zeros(len(spread)), where=spread > 0) ** 2)
 
 
-def meanings_of(fitted: "Fit", components: tuple[int, ...]) -> tuple[Meaning, ...]:
-    """Find what a fit's components, counted from 0, mean. One without variance is `DIFFUSE`."""
-    size = fitted.rank_within(max(components) + 1)
-    weights, factor = fitted.components(size).vectors[:, :size], fitted.score_factor(size)
+def meanings_of(
+    fitted: Decomposition, weights: Array, components: tuple[int, ...]
+) -> tuple[Meaning, ...]:
+    """Find what a fit's components, counted from 0, mean.
+
+    `weights` has a column for each leading component with variance. Any other is `DIFFUSE`.
+    """
+    size = weights.shape[1]
+    factor = fitted.score_factor(size)
     correlations = unit_columns(fitted.moments.factor).T @ unit_columns(factor)
     bounds = _row_share_bounds(fitted, weights, factor)
     all_scores = cache(partial(fitted.score_array, size))

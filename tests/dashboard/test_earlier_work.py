@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dashboard.session import link, stored
 from dashboard.session.state import Session
-from dashboard.session.work import File
+from dashboard.session.workspace import File
 from pca_core import fit
 
 SAVED = Path(__file__).parents[1] / "saved"

@@ -11,7 +11,7 @@ import pca_core as pc
 from dashboard import cli
 from dashboard.export import report
 from dashboard.session.state import Session
-from dashboard.session.work import File
+from dashboard.session.workspace import File
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.choices import Choices

@@ -6,7 +6,7 @@ import pytest
 
 import pca_core as pc
 from dashboard.session.state import Session
-from dashboard.session.work import File
+from dashboard.session.workspace import File
 from pca_core.data.examples import example
 from pca_core.steps import PQN, SNV, VST, Log, MostVariable
 

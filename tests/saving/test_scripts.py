@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from dashboard.export.spreadsheets import preprocessed_csv
-from dashboard.session.work import File
+from dashboard.session.workspace import File
 from pca_core import Dataset, Recipe, fit, read_table
 from pca_core.reading.options import Decisions, ReadOptions
 from pca_core.saving import scripts
