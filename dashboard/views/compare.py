@@ -129,7 +129,7 @@ def show(session: Session) -> None:
     color = sides.color_of(session)
 
     def above(side: str) -> None:
-        _controls(session, side, verdict.sides.get(side) if verdict else None)
+        _controls(session, side, verdict.separations.get(side) if verdict else None)
         with layout.steady_row(_TWO_LINES, vertical_alignment="center", gap="xxsmall"):
             with st.container():
                 if side in fits:

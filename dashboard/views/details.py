@@ -28,7 +28,7 @@ def _each_side(c: Comparison, view: Callable[[str, Fit], None]) -> None:
 
 def _figures(c: Comparison, verdict: Verdict) -> None:
     for side, fitted in (("A", c.a), ("B", c.b)):
-        about_color = separation.summary if (separation := verdict.sides.get(side)) else ""
+        about_color = separation.summary if (separation := verdict.separations.get(side)) else ""
         st.markdown(f"{tagged(side, side)}: {plain(fitted.summary)} {plain(about_color)}")
     with widgets.progress("Resampling") as report:
         floor = noise_floor({"A": c.a, "B": c.b}, report)

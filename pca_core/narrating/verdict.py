@@ -37,7 +37,7 @@ class Verdict:
     headline: str
     captions: Mapping[str, str]
     facts: Facts
-    sides: Mapping[str, Separation]
+    separations: Mapping[str, Separation]
 
 
 def _grade_misleads(shown: Separation) -> bool:
@@ -97,7 +97,7 @@ def verdict(c: Comparison, color: str | None, components: tuple[int, int] = (0, 
     judged = {side: on_screen(fitted, color, components) for side, fitted in fits.items()}
     sides = {side: shown for side, shown in judged.items() if shown}
     clauses = []
-    # Where only the axes turn or swap, that is the difference that the room sees.
+    # Where only the axes turn or swap, that is the visible difference.
     if (
         len(sides) == 2
         and not facts.unchanged

@@ -1,4 +1,4 @@
-"""What-if experiments on any table. A new scenario is one entry in `SCENARIOS`."""
+"""What-if experiments on any table. `parts` defines a scenario, and `SCENARIOS` lists them."""
 
 import json
 from typing import Any
@@ -104,7 +104,11 @@ def _outcome(data: Dataset, key: str, settings: str) -> Outcome:
 
 
 def run(key: str, data: Dataset, given: Settings) -> Outcome:
-    """Run a scenario on a complete table, such as `starting_table` returns."""
+    """Run a scenario on a complete table, such as `starting_table` returns.
+
+    The settings may come from a link or from another table, so a setting that is unknown or does
+    not fit has its default.
+    """
     settings, _ = complete_settings(SCENARIOS[key], data, given)
     return _outcome(data, key, json.dumps(settings))
 

@@ -25,7 +25,7 @@ from pca_core.scenarios.parts import (
     Shift,
     Side,
     eigenvalue_table,
-    fitting,
+    first_within,
     pc1_shares,
     variance_bars,
     variance_shares,
@@ -71,7 +71,7 @@ def _explain_constants(c: Comparison, settings: Settings) -> str:
     if not own:
         return f"{reason} It gets weight 0 on both axes."
     already = f"{reason} The table already has {count(len(own), 'constant')}"
-    return fitting(LINE, f"{already}: {listing(own)}.", f"{already}.")
+    return first_within(LINE, f"{already}: {listing(own)}.", f"{already}.")
 
 
 def _constant_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
@@ -131,7 +131,7 @@ def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
         Side(f"With the {noun}", parts.extended(data, added)),
         "copying one column",
         done,
-        fitting(CARD_LINE, f"A copy of {name} added, so it counts twice", "One column copied"),
+        first_within(CARD_LINE, f"A copy of {name} added, so it counts twice", "One column copied"),
         uncured="Either way, a copy adds weight.",
     )
 
@@ -168,7 +168,7 @@ def _explain_copies(c: Comparison, settings: Settings) -> str:
     name = settings["column"]
     together = [name, *c.b.columns[len(c.a.columns) :]]
     shift = Shift(variance_shares(c.a)[name], variance_shares(c.b)[together].sum()).words(percent)
-    return fitting(
+    return first_within(
         LINE,
         f"The share of the total variance in {name}, copies included, {shift}.",
         f"The column's share of the total variance, copies included, {shift}.",

@@ -25,9 +25,16 @@ CARD_LINE = 62
 
 @dataclass(frozen=True)
 class Parameter:
-    """One control. `options` maps its values to labels; the kind "factors" maps them to numbers.
+    """One of a scenario's controls.
 
-    Its `place` is above the plots, under More, or with the exhibits if it changes only those.
+    Attributes
+    ----------
+    key : its name in the settings, and so in links and pins
+    kind : a menu or a slider chooses one of the `options`. "factors" chooses any of them, which are
+        columns, and a unit factor for each.
+    options : gives the values to choose from on a table, each with its label
+    default : gives the value to start from on a table
+    place : above the plots, under More, or with the exhibits if it changes only those
     """
 
     key: str
@@ -83,15 +90,23 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Scenario:
-    """A what-if experiment on a table. The `core` ones are those on the overview.
+    """A what-if experiment on a table.
 
     Attributes
     ----------
-    label : the title in a word or two
+    title : its name, such as "Unit rescaling"
+    label : the title in a word or two, for the navigation
+    question : the heading of its page
+    parameters : its controls, as `column`, `slider` and `menu` make them
+    experiment : makes the two sides from a complete table and the value of each control
     explain : gives the reason for the effect in a line. Both sides of its comparison have the
         same scaling, unless the scenario is `about_scaling`.
+    exhibits : gives the charts and tables that stand below the score plots
     clauses : gives endings for the headline that say more than the usual ones
     cure_question : what the line on standardizing answers
+    core : whether it is on the overview
+    about_scaling : whether the two sides differ only in that B is standardized
+    equal_axes : whether both axes are drawn to one scale, so that a stretch shows
     """
 
     title: str
@@ -123,7 +138,7 @@ class Shift:
         return f"{verb} from {form(self.before)} to {form(self.after)}"
 
 
-def fitting(length: int, *versions: str) -> str:
+def first_within(length: int, *versions: str) -> str:
     """Choose the first version that has at most `length` characters, or else the last."""
     return next((version for version in versions if len(version) <= length), versions[-1])
 

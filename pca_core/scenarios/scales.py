@@ -23,7 +23,7 @@ from pca_core.scenarios.parts import (
     Shift,
     Side,
     eigenvalue_table,
-    fitting,
+    first_within,
     is_standardized,
     variance_bars,
     variance_shares,
@@ -76,11 +76,11 @@ def _units_experiment(data: Dataset, settings: Settings) -> Experiment:
     if factors:
         several = f"{count(len(factors), 'column')} in new units"
         each = listing(_rescaling(*item) for item in factors.items())
-        done = fitting(LINE, f"In B, {each}, as in a change of units.", f"B has {several}.")
+        done = first_within(LINE, f"In B, {each}, as in a change of units.", f"B has {several}.")
         if all(conversion(*item) for item in factors.items()):
-            done = fitting(LINE, f"In B, {each}.", done)
+            done = first_within(LINE, f"In B, {each}.", done)
         units = ", ".join(_new_unit(*item) for item in factors.items())
-        brief = fitting(CARD_LINE, f"New units: {units}", several)
+        brief = first_within(CARD_LINE, f"New units: {units}", several)
     names = _shown_names(data, factors)
     if any(old != new for old, new in names.items()):
         data = parts.altered(data, parts.table_of(data).rename(columns=names))
@@ -96,7 +96,7 @@ def _explain_units(c: Comparison, settings: Settings) -> str:
     before, after = variance_shares(c.a), variance_shares(c.b)
     name = (after - before).idxmax()
     shift = Shift(before[name], after[name]).words(percent)
-    return fitting(
+    return first_within(
         LINE,
         f"Larger numbers count for more: the share of the total variance in {name} {shift}.",
         f"Larger numbers count for more: one column's share of the total variance {shift}.",
@@ -166,7 +166,7 @@ def _explain_matrices(c: Comparison, settings: Settings) -> str:
         f"holds {percent(plain[name])} of the total variance with covariance, and "
         f"{percent(scaled[name])} with correlation."
     )
-    return fitting(LINE, f"The widest column, {name}, {shares}", f"The widest column {shares}")
+    return first_within(LINE, f"The widest column, {name}, {shares}", f"The widest column {shares}")
 
 
 def matrix_of(fitted: Fit, most: int) -> Exhibit:

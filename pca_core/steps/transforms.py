@@ -35,7 +35,11 @@ _MAX_NAMED_FACTORS = 2
 
 
 class Formula(Step):
-    """A transform by a fixed formula, of all columns or of those in `columns`."""
+    """A transform by a fixed formula, of all columns or of those in `columns`.
+
+    A subclass declares the field `columns`, says by `accepts` which values the formula can take,
+    and writes `learn` as `Sqrt` does. If it takes negative values, it unsets `needs_nonnegative`.
+    """
 
     columns: Collection[str] | None
 

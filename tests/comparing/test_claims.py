@@ -94,7 +94,7 @@ def check_clause(clause, a, b, drawn):
         f"{first} orders the rows differently": not alike[0, 0],
         f"{second} orders the rows differently": not alike[1, 1],
         "both axes order the rows differently": not np.diag(alike).any(),
-    }[clause]
+    }[clause], f"This clause is false of the scores: {clause}"
 
 
 @settings(max_examples=150)
