@@ -76,8 +76,8 @@ def _comparison(data: Dataset, pin: Pin) -> Section:
     lines = [f"Caution: {found.sentence}"] if found else []
     for side, fitted in fits.items():
         words = [fitted.summary]
-        if side in outcome.sides:
-            words = [outcome.captions[side], fitted.summary, further(outcome.sides[side])]
+        if side in outcome.separations:
+            words = [outcome.captions[side], fitted.summary, further(outcome.separations[side])]
         words += fitted.notes
         lines.append(f"{side}: {' '.join(filter(None, words))}")
     lines += c.b.data.pairing.matched[:1]

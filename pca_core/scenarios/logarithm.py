@@ -44,7 +44,7 @@ def _experiment(data: Dataset, settings: Settings) -> Experiment:
     if left:
         some = f"{taken} {len(logged):,} of {len(data.features):,} columns."
         but = f"{some} Not logged, for having values {refused}:"
-        done = parts.fitting(
+        done = parts.first_within(
             LINE, f"{but} {listing(left, 2)}.", f"{but} {count(len(left), 'column')}."
         )
         b = Side("Partly logged", data, Recipe(transform=dict.fromkeys(logged, transform)))
@@ -64,7 +64,7 @@ def _explain(c: Comparison, settings: Settings) -> str:
     rule = ""
     if settings["transform"] == "log" and not parts.is_standardized(c.a):
         rule = "A log counts ratios, not differences. "
-    return parts.fitting(
+    return parts.first_within(
         LINE, f"{rule}The skewness of {name} {shift}", f"{rule}The column's skewness {shift}"
     )
 

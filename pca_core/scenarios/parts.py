@@ -47,6 +47,8 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Side:
+    """One side of an experiment: its title, its table, and its recipe before scaling."""
+
     name: str
     data: Dataset
     recipe: Recipe = DEFAULT
@@ -62,7 +64,7 @@ class Experiment:
     done : the same in a full sentence, with its names and figures
     brief : the same in a few words, for a card
     ringed : the names of the rows to point out
-    uncured : what standardizing leaves as it is, whatever the pictures show
+    uncured : a sentence to add to the line on standardizing, about an effect that no plot shows
     nothing_left : the headline, if the experiment itself leaves B too little to fit
     """
 
@@ -102,7 +104,7 @@ class Scenario:
     explain : gives the reason for the effect in a line. Both sides of its comparison have the
         same scaling, unless the scenario is `about_scaling`.
     exhibits : gives the charts and tables that stand below the score plots
-    clauses : gives endings for the headline that say more than the usual ones
+    clauses : gives the scenario's own endings for the headline, which are tried first
     cure_question : what the line on standardizing answers
     core : whether it is on the overview
     about_scaling : whether the two sides differ only in that B is standardized
@@ -157,12 +159,14 @@ def column_options(data: Dataset) -> dict[str, str]:
 def column(
     label: str, default: Callable[[Dataset], str] = lambda data: by_spread(data, 1)[0]
 ) -> Parameter:
+    """Make a menu of the varying columns, whose key in the settings is "column"."""
     return Parameter("column", label, "menu", column_options, default)
 
 
 def slider(
     key: str, label: str, values: Sequence[float], default: float, form: str = "{:g}"
 ) -> Parameter:
+    """Make a slider that stops at these values."""
     options = {value: form.format(value) for value in values}
     return Parameter(key, label, "slider", lambda _: options, lambda _: default)
 
@@ -172,10 +176,12 @@ def menu(key: str, label: str, options: Mapping[str, str]) -> Parameter:
 
 
 def table_of(data: Dataset) -> pd.DataFrame:
+    """Return the table's numbers, with its row names. Copy them before changing any."""
     return data.numbers.frame.set_axis(data.frame.index)
 
 
 def altered(data: Dataset, table: pd.DataFrame) -> Dataset:
+    """Return a table with other numbers for the same rows and subjects."""
     return with_subject_of(
         data, table, name=data.name, ordered=data.ordered and table.shape[1] == len(data.features)
     )

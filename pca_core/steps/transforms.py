@@ -37,8 +37,9 @@ _MAX_NAMED_FACTORS = 2
 class Formula(Step):
     """A transform by a fixed formula, of all columns or of those in `columns`.
 
-    A subclass declares the field `columns`, says by `accepts` which values the formula can take,
-    and writes `learn` as `Sqrt` does. If it takes negative values, it unsets `needs_nonnegative`.
+    A subclass declares the field `columns`, and has `label`, `compute` and a `learn` like that of
+    `Sqrt`. If its domain is limited, it has `accepts` and `refused`; if not, it unsets
+    `needs_nonnegative`.
     """
 
     columns: Collection[str] | None
@@ -54,13 +55,13 @@ class Formula(Step):
         """The transform's name in a sentence."""
 
     @property
-    @abstractmethod
     def refused(self) -> str:
         """The values that the transform cannot take, in words."""
+        return "outside its domain"
 
-    @abstractmethod
     def accepts(self, values: Array) -> Array:
-        """Mark the values that lie in the transform's domain."""
+        """Mark the values that lie in the transform's domain: by default, all."""
+        return np.ones(values.shape, bool)
 
     @abstractmethod
     def compute(self, values: Array) -> Array:
