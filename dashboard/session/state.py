@@ -424,6 +424,11 @@ class Session:
         if self.workspace.work.awaits_samples and not self.refused:
             self._resume(replace(self.workspace.work, samples=None), file)
             return
+        last = self.history.past[-1].work if self.history.past else None
+        if last and (last.file, last.analysis.reading) == (file, options) != self.reading:
+            # The option that was just tried is taken back, so the steps that it cost return too.
+            self._show(last, None, typed=True)
+            return
         opened = self._read(file, options)
         key = TableId.of(opened).key
         if key in self.history.tables:

@@ -79,8 +79,9 @@ class Visitors:
         """
         with self._lock:
             kept, _ = self._kept.get(token, (None, 0))
-            self._kept[token] = successor, time.time()
-            return self._alive.get(token, kept)
+            if session := self._alive.get(token, kept):
+                self._kept[token] = successor, time.time()
+            return session
 
     def _forget(self, seconds: float) -> None:
         gone = [token for token, (_, seen) in self._kept.items() if time.time() - seen > seconds]
