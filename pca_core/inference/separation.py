@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -30,9 +31,15 @@ from pca_core.inference.covariates import (
     holding,
     on_complete_columns,
 )
+from pca_core.inference.drift import drift
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.association import by_amount, by_groups, orthonormal_basis
+from pca_core.numerics.association import (
+    SIGNIFICANCE_LEVEL,
+    by_amount,
+    by_groups,
+    orthonormal_basis,
+)
 from pca_core.numerics.design import MAX_PERMUTED_UNITS, MOST_FOLDS, Design, Predictor
 from pca_core.numerics.permutation import TIE, NullDistribution, Subspace
 from pca_core.steps.recipe import Recipe
@@ -41,6 +48,12 @@ from pca_core.wording import capitalized, count, groups_of, listing, number, per
 # The thresholds on figures are conventions, for what a reader would see in the plot.
 # A group stands apart when its recall and its precision both reach this.
 APART = 0.9
+# Groups are apart if their accuracy reaches APART, and each one's recall reaches this.
+_LEAST_RECALL = 0.75
+# Groups are mixed if the accuracy has come less than this part of the way from guessing to 100%.
+_LEAST_GAIN = 0.25
+# Beside a group that is at least twice as large, one with fewer rows than this is not judged.
+_MIN_GROUP_SIZE = 5
 # The plot follows a continuous variable from this R² on.
 FOLLOWS = 0.5
 # With more units to shuffle than this, no plot is clear by chance.
@@ -64,6 +77,43 @@ _MIN_ROWS_IN_ELLIPSE = 4
 _ELLIPSE_COVERAGE = 0.95
 _ELLIPSE_CORNERS = 48
 _NUMBERS = ("no", "one", "two", "three", "four", "five")
+
+
+GroupVerdict = Literal["apart", "partly apart", "mixed", "unconfirmed"]
+
+
+@dataclass(frozen=True)
+class PermutationTest:
+    """The record of a permutation test that ran.
+
+    `scheme` says how the labels were permuted. `n_units` counts the rows under the scheme "rows",
+    and otherwise the subjects. `n_permutations` is None for a large-sample approximation, and
+    `is_exact` says that the permutations were all that exist.
+    """
+
+    scheme: Literal["rows", "between subjects", "within subjects"]
+    n_units: int
+    n_permutations: int | None
+    is_exact: bool
+    p_value: float
+
+
+def _are_judged(groups: Variable) -> Array:
+    """Flag the groups that are large enough to judge, beside the largest one."""
+    sizes = np.bincount(groups.values)
+    is_small = (sizes < _MIN_GROUP_SIZE) & (sizes.max() >= np.maximum(2 * sizes, _MIN_GROUP_SIZE))
+    return np.asarray(~is_small)
+
+
+def without_small_groups(label: Variable) -> Variable:
+    """Leave out the groups that are too small to judge, provided that two others remain."""
+    if label.levels is None or (judged := _are_judged(label)).sum() < 2:
+        return label
+    kept = judged[label.values]
+    known = label.known.copy()
+    known[known] = kept
+    values = (np.cumsum(judged) - 1)[label.values[kept]]
+    return Variable(label.name, known, values, label.levels[judged])
 
 
 class Grade(IntEnum):
@@ -100,6 +150,14 @@ class Separation:
 
     Attributes
     ----------
+    verdict : str or None
+        "apart" at an accuracy of 90%, with 75% in every group. Otherwise "partly apart" if the
+        accuracy has come a quarter of the way from guessing to 100%, and "mixed" if it has not.
+        The first two become "unconfirmed" unless `p_value` is 0.05 or less. It is None for a
+        continuous column, for a `circular` one, and without an accuracy.
+    p_value : float or None
+        Of the permutation test of `share` that respects the design. It is None where there is no
+        such test: for a time series, for too few rows or subjects, and for a `circular` column.
     by_component : Series
         R² of each component's scores on the column, for the first five or more.
     share : float
@@ -123,7 +181,7 @@ class Separation:
     summary : str
     """
 
-    by: Variable
+    label: Variable
     # The leading components' scores, of which `components` are looked at.
     scores: Array
     components: tuple[int, ...]
@@ -135,6 +193,19 @@ class Separation:
     sampled_from: int | None = None
     # The same rows' scores on the complete columns alone, if the filled cells go with `by`.
     complete_scores: Array | None = None
+    # Whether the rows drift over time, so that those of one series are not exchangeable.
+    is_series: bool = False
+
+    @cached_property
+    def by(self) -> Variable:
+        """The label on the rows that are judged."""
+        return without_small_groups(self.label)
+
+    @property
+    def small_groups(self) -> tuple[str, ...]:
+        """The groups that are drawn, but are too small to judge."""
+        levels = self.label.levels
+        return () if levels is None else tuple(map(str, levels[~_are_judged(self.label)]))
 
     @property
     def circular(self) -> bool:
@@ -146,7 +217,7 @@ class Separation:
 
     @property
     def n_missing(self) -> int:
-        return len(self.scores) - self.n_rows
+        return len(self.scores) - len(self.label.values)
 
     @property
     def has_groups(self) -> bool:
@@ -181,7 +252,9 @@ class Separation:
 
     @cached_property
     def _predicted(self) -> Array | None:
-        return self.predictor.classify(self.basis) if self.has_groups else None
+        if not self.has_groups or _are_judged(self.label).sum() < 2:
+            return None
+        return self.predictor.classify(self.basis)
 
     @cached_property
     def _hits(self) -> Array | None:
@@ -195,10 +268,13 @@ class Separation:
         return None if self._hits is None else int(self._hits.sum())
 
     @property
+    def recalls(self) -> Array | None:
+        """The share of each group's rows that is placed right."""
+        return None if self._hits is None else self._hits / np.bincount(self.by.values)
+
+    @property
     def accuracy(self) -> float | None:
-        if self._hits is None:
-            return None
-        return float(np.mean(self._hits / np.bincount(self.by.values)))
+        return None if self.recalls is None else float(self.recalls.mean())
 
     @property
     def guessing(self) -> float:
@@ -241,29 +317,63 @@ class Separation:
         return Subspace(self.basis, self.max_trace, np.arange(self.n_rows))
 
     @cached_property
-    def null(self) -> NullDistribution | None:
-        """The permutation distribution of `share`; None if the units are too many to permute."""
+    def null(self) -> NullDistribution:
+        """The permutation distribution of `share`, approximated if the units are very many."""
         if self.predictor.n_units > MAX_PERMUTED_UNITS:
-            return None
+            return self.predictor.approximate_null(self._subspace, self.seed)
         return self.predictor.null_distribution([self._subspace], self.seed)
 
-    @cached_property
+    @property
     def chance(self) -> float:
-        if self.null is None:
-            return self.predictor.approximate_critical_value(self._subspace, self.seed)
         return self.null.critical_value
+
+    @property
+    def breaks_series(self) -> bool:
+        """Whether permuting would break up a time series. Moving whole subjects does not."""
+        predictor = self.predictor
+        return self.is_series and (not predictor.design.has_subjects or predictor.n_varying > 0)
 
     @property
     def too_few(self) -> bool:
         """Whether the replicates are too few for a test that could ever reject."""
         if self.basis.shape[1] >= self.n_rows - 1 or self.predictor.lacks_pairs():
             return True
-        is_small = self.predictor.n_units <= _SURELY_ENOUGH
-        return is_small and self.null is not None and self.null.cannot_reject
+        return self.predictor.n_units <= _SURELY_ENOUGH and self.null.cannot_reject
+
+    @cached_property
+    def test(self) -> PermutationTest | None:
+        """The permutation test that respects the design; None if there is no valid one."""
+        if self.circular or self.breaks_series or self.too_few:
+            return None
+        predictor, null = self.predictor, self.null
+        design = predictor.design
+        n_permutations = len(null.shares) if predictor.n_units <= MAX_PERMUTED_UNITS else None
+        outcome = design.n_subjects, n_permutations, null.is_exact, null.p_value(self.share)
+        if not design.has_subjects:
+            return PermutationTest("rows", *outcome)
+        if predictor.shuffles_within():
+            return PermutationTest("within subjects", *outcome)
+        return PermutationTest("between subjects", *outcome)
+
+    @property
+    def p_value(self) -> float | None:
+        return None if self.test is None else self.test.p_value
 
     @property
     def beats_chance(self) -> bool:
-        return not self.too_few and self.share > self.chance + TIE
+        return self.p_value is not None and self.p_value <= SIGNIFICANCE_LEVEL
+
+    @property
+    def verdict(self) -> GroupVerdict | None:
+        if self.circular or self.recalls is None:
+            return None
+        accuracy = self.recalls.mean() + TIE
+        if accuracy - self.guessing < _LEAST_GAIN * (1 - self.guessing):
+            return "mixed"
+        if not self.beats_chance:
+            return "unconfirmed"
+        is_apart = accuracy >= APART and self.recalls.min() >= _LEAST_RECALL
+        return "apart" if is_apart else "partly apart"
 
     @property
     def clear(self) -> bool:
@@ -388,7 +498,9 @@ def separation_on(
         fitted.data, fitted.recipe, filled_share(fitted), by, design, size, some
     )
     given = circular_through(rows.cleaned, fitted.recipe, name)
-    return Separation(by, scores, within, design, given, seed, sampled_from, alone)
+    return Separation(
+        by, scores, within, design, given, seed, sampled_from, alone, bool(drift(fitted))
+    )
 
 
 @cached(8)
@@ -568,12 +680,8 @@ def shuffles_in_words(predictor: Predictor, strata: Array | None = None) -> str:
     design = predictor.design
     if not design.has_subjects:
         return ""
-    if not predictor.n_varying:
-        how = "shuffles move whole subjects"
-    elif design.removed or predictor.shuffles_within(strata):
-        how = "values are shuffled within each"
-    else:
-        how = "too few of them vary to shuffle within each, so values are shuffled across them"
+    within = predictor.shuffles_within(strata)
+    how = "values are shuffled within each" if within else "shuffles move whole subjects"
     return f"The rows come from {count(design.n_subjects, 'subject')} ({design.name}); {how}."
 
 
@@ -639,11 +747,11 @@ def ellipses(separation: Separation, groups: Collection[str]) -> dict[str, Array
 
     A group without an outline would seem to overlap no other.
     """
-    levels = separation.by.levels
+    levels = separation.label.levels
     if levels is None or len(separation.components) != 2:
         return {}
-    sizes = np.bincount(separation.by.values)
+    sizes = np.bincount(separation.label.values)
     if not set(levels) <= set(groups) or sizes.min() < _MIN_ROWS_IN_ELLIPSE:
         return {}
-    scores = separation.scores[separation.by.known][:, list(separation.components)]
-    return {name: ellipse(scores[separation.by.values == k]) for k, name in enumerate(levels)}
+    scores = separation.scores[separation.label.known][:, list(separation.components)]
+    return {name: ellipse(scores[separation.label.values == k]) for k, name in enumerate(levels)}

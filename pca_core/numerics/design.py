@@ -20,6 +20,8 @@ from pca_core.numerics.permutation import NullDistribution, Subspace, permutatio
 
 # Beyond this many units, the critical value is approximated.
 MAX_PERMUTED_UNITS = 5_000
+# The approximate null distribution is represented by this many quantiles.
+_QUANTILES = 2_000
 # Beyond this many subjects, several are left out at a time.
 MOST_FOLDS = 100
 # A sample takes whole subjects if this many fit in it, and else some rows of each.
@@ -265,11 +267,10 @@ class Predictor:
         return bool(gammaln(sizes + 1).sum() - alike > -np.log(SIGNIFICANCE_LEVEL))
 
     def lacks_pairs(self) -> bool:
-        """Return whether the pairs are too few for any valid permutation test.
+        """Return whether the pairs are too few for a permutation test, and nothing else is left.
 
-        With too few to permute within subjects, the test permutes across them. That is conservative
-        while the subjects' means are in the data. Once a step has removed them, the rows of a pair
-        mirror each other, and such a test rejects far too often.
+        Once a step has removed the subjects' means, only differences within a subject remain, so
+        permuting the subjects that have a single value adds no evidence.
         """
         return self.design.removed and self.n_varying > 0 and not self.shuffles_within()
 
@@ -280,19 +281,18 @@ class Predictor:
         values, blocks, units = self.values, self._unit_strata(strata), None
         if self.design.has_subjects:
             values, units = values[_firsts(self._units)], self._units
-            if self.design.removed or self.shuffles_within(strata):
-                blocks = self._blocks(blocks)
+            blocks = self._blocks(blocks)
         permuted = permutations(values, blocks, units, seed)
         return permutation_test(permuted, subspaces, self.are_groups)
 
-    def approximate_critical_value(self, subspace: Subspace, seed: int) -> float:
-        """Return the critical value of the share, where the units are too many to permute."""
+    def approximate_null(self, subspace: Subspace, seed: int) -> NullDistribution:
+        """Approximate the null distribution of the share, where units are too many to permute."""
         basis, max_trace = subspace.basis, subspace.max_trace
         if not self.design.has_subjects:
             # Under the null hypothesis, (n - 1) times Pillai's trace tends to a chi-square.
             freedom = max(basis.shape[1], 1) * self._freedom
-            trace = chdtri(freedom, SIGNIFICANCE_LEVEL) / (self.n_units - 1)
-            return min(float(trace) / max_trace, 1.0)
+            traces = chdtri(freedom, np.arange(1, _QUANTILES) / _QUANTILES) / (self.n_units - 1)
+            return NullDistribution(traces / max_trace, is_exact=False)
         # Test a sample of the subjects. A null share falls in proportion to the number of units.
         units = Design.of(self._unit_subjects).sample(MAX_PERMUTED_UNITS)
         rows = np.flatnonzero(np.isin(self._units, units))
@@ -301,7 +301,7 @@ class Predictor:
             association.orthonormal_basis(basis[rows]), max_trace, np.arange(len(rows))
         )
         null = sample.null_distribution([sampled], seed)
-        return null.critical_value * sample.n_units / self.n_units
+        return NullDistribution(null.shares * sample.n_units / self.n_units, is_exact=False)
 
     @property
     def _freedom(self) -> int:
