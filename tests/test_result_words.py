@@ -30,18 +30,28 @@ def test_the_paragraph_accounts_for_rows_columns_and_steps_in_order():
         scale="pareto",
     )
     assert re.search(
-        "178 observations of 13 variables.*12 variables other than hue.*other than 0.*"
-        "exclusion of 2 observations.*probabilistic quotient normalization.*log2.*"
+        "178 observations of 13 variables.*12 variables other than hue.*Observation 0 was excl.*"
+        r"exclusion of 2 observations \(5 and 70\).*probabilistic quotient normalization.*log2.*"
         "8 variables with the highest variance.*mean centering.*Pareto scaling.*175 × 8 matrix",
         pc.fit(frame, recipe).methods,
     )
 
 
+def test_the_paragraph_names_what_was_set_aside_and_at_most_ten_rows(tmp_path):
+    frame = X.assign(ID=range(1, 179), sample=[f"w{k}" for k in range(178)])
+    frame.loc[:10, "ash"] = np.nan
+    frame.to_csv(path := tmp_path / "wine.csv", index=False)
+    fitted = pc.fit(pc.read_table(path, names="sample"))
+    assert "omits ID, which was set aside" in fitted.methods
+    assert f"({', '.join(f'w{k}' for k in range(10))} and 1 more)" in fitted.methods
+    assert "chosen" not in fitted.methods and methods(fitted) == fitted.methods
+
+
 def test_the_paragraph_has_the_shares_of_the_plotted_axes_and_no_word_of_the_screen():
     shares = PCA().fit(scale(X)).explained_variance_ratio_
-    text = methods(pc.fit(WINE, STANDARD), "cultivar", (0, 2), tried=12)
+    text = methods(pc.fit(WINE, STANDARD), "cultivar", (0, 2), among=12)
     assert f"PC1 and PC3 accounted for {shares[0]:.1%} and {shares[2]:.1%}" in text
-    assert "at least 12 schemes" in text
+    assert "chosen from 12 schemes" in text
     assert not re.search(r"\b(A|B|placed|rows?|columns?|gaps?|recipes?)\b", text)
 
 
@@ -66,7 +76,7 @@ def test_the_paragraph_names_the_unit_of_replication_and_tests_no_fitted_column(
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(36, 4)), columns=list("abcd"))
     frame = frame.assign(mouse=np.repeat(range(12), 3), diet=np.repeat(["fat", "lean"], 18))
     fitted = pc.fit(pc.Dataset(frame, subject="mouse"))
-    assert "was mouse (n = 12): labels were permuted between" in methods(fitted, "diet")
+    assert "was mouse (n = 12)" in methods(fitted, "diet")
     assert "Because a entered the analysis, it was not tested" in methods(fitted, "a")
 
 

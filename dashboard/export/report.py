@@ -38,14 +38,15 @@ from pca_core.inference.separation import further
 from pca_core.inference.stability import noise_floor
 from pca_core.narrating import result
 from pca_core.narrating.caution import caution
-from pca_core.narrating.methods import methods
 from pca_core.narrating.sampling_noise import with_limit
 from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.carrying import pin_for
+from pca_core.saving.choices import Choices
 from pca_core.scenarios import SCENARIOS, run
 from pca_core.scenarios.parts import Exhibit
+from pca_core.wording import count
 
 # How every report begins, those of earlier releases too.
 _HEAD = re.compile(rb"<!doctype html>.*default-src 'none'.*<title>PCA of ", re.DOTALL)
@@ -112,6 +113,15 @@ def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
     return section
 
 
+def _recipe(choices: Choices, side: str) -> str:
+    words = choices.recipe(side).describe()
+    if side == "B" and choices.against:
+        words += f" (on the second table, {choices.against})"
+    if among := choices.chosen_among(side):
+        words += f" (chosen in Explore, from {count(among, 'recipe')})"
+    return words
+
+
 def _section(data: Dataset, pin: Pin) -> Section:
     pin, left_out = pin_for(pin, data)
     try:
@@ -121,9 +131,7 @@ def _section(data: Dataset, pin: Pin) -> Section:
     if left_out:
         section.lines.insert(0, " ".join(["This pin does not fit the table.", *left_out]))
     if not pin.scenario:
-        choices = pin.choices
-        table = f" (on the second table, {choices.against})" if choices.against else ""
-        section.recipes = [choices.a.describe(), choices.b.describe() + table]
+        section.recipes = [_recipe(pin.choices, side) for side in "AB"]
     return section
 
 
@@ -141,11 +149,12 @@ class Result:
 def _result(data: Dataset, analysis: Analysis, chosen: Fit, progress: Progress | None) -> Result:
     choices = analysis.choices.without_absent_labels(data).drawable(data)
     figure = result_figure(choices, data)
+    among = choices.chosen_among(choices.side)
     return Result(
         figure,
         result_caption(choices, data, figure),
         chosen.describe(),
-        result.methods(chosen, choices.color, choices.axes, analysis.n_examined),
+        result.methods(chosen, choices.color, choices.axes, among=among, test=choices.test),
         diagnose(chosen.data, chosen.recipe, progress=progress),
     )
 
@@ -182,10 +191,7 @@ def html(
     if (c := sides.comparison) and comparison.figures:
         # Only this comparison is resampled: it is the slowest part of a report.
         floor = noise_floor(sides.fits, progress(f"Resampling: {on_screen.name}"))
-        comparison.details = [
-            with_limit(c.facts_on(choices.axes), floor),
-            methods(c, analysis.tried),
-        ]
+        comparison.details = [with_limit(c.facts_on(choices.axes), floor)]
     pins = [
         Section(pin.name, lines=["This is the comparison shown above."])
         if replace(pin, name=on_screen.name) == on_screen and not pin_for(pin, data)[1]

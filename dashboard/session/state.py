@@ -29,7 +29,7 @@ from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, Settings, dumps, loads
 from pca_core.saving.carrying import adapt, adapted_choices, apply, pin_for
-from pca_core.saving.choices import Choices
+from pca_core.saving.choices import Choices, Explored
 from pca_core.scenarios import SCENARIOS
 from pca_core.steps.contract import Step
 from pca_core.steps.order import with_added, with_fill_placed
@@ -50,16 +50,12 @@ class Refused:
 
 @dataclass(eq=False)
 class Session:
-    """`tried` is the most recipes that Explore has tried on each table, which no Undo takes back.
-
-    `closed` has the tables that were closed, for the browser to forget.
-    """
+    """One visitor's state. `closed` has the tables that were closed, for the browser to forget."""
 
     history: History = field(default_factory=first_history)
     view: View = field(default_factory=View)
     token: str = field(default_factory=secrets.token_urlsafe)
     refused: Refused | None = None
-    tried: dict[str, int] = field(default_factory=dict)
     closed: list[TableWork] = field(default_factory=list)
     destination: str | None = None
     pages: dict[str, Any] = field(default_factory=dict)
@@ -82,12 +78,12 @@ class Session:
 
     @property
     def analysis(self) -> Analysis:
-        return replace(self.workspace.work.analysis, tried=self.most_tried(self.workspace.current))
+        return self.workspace.work.analysis
 
     @property
     def choices(self) -> Choices:
         """The choices as they are drawn."""
-        choices = self.workspace.work.analysis.choices
+        choices = self.analysis.choices
         return choices if self.awaited else choices.drawable(self.data)
 
     @property
@@ -95,19 +91,16 @@ class Session:
         """The two sides as they are drawn."""
         return self.choices.sides(self.data)
 
-    def most_tried(self, key: str) -> int:
-        return max(self.workspace.by_table[key].analysis.tried, self.tried.get(key, 0))
-
     @property
     def color(self) -> str | None:
-        return self.workspace.work.analysis.choices.color
+        return self.analysis.choices.color
 
     def recipe(self, side: str) -> Recipe:
-        return self.workspace.work.analysis.choices.recipe(side)
+        return self.analysis.choices.recipe(side)
 
     def table(self, side: str) -> Dataset:
         """While B's second table is not open, the first stands in for it."""
-        return self.workspace.work.analysis.choices.table(side, self.data) or self.data
+        return self.analysis.choices.table(side, self.data) or self.data
 
     def notify(self, *notices: str) -> None:
         self.history.notices += notices
@@ -119,9 +112,7 @@ class Session:
 
     def update(self, typed: bool = True, **changes: Any) -> None:
         """Change fields of the analysis. A change `typed` into its own control gets no notice."""
-        work = replace(
-            self.workspace.work, analysis=replace(self.workspace.work.analysis, **changes)
-        )
+        work = replace(self.workspace.work, analysis=replace(self.analysis, **changes))
         self.history.change(self.workspace.at(self.workspace.current, work), typed=typed)
 
     def restyle(self, **changes: Any) -> None:
@@ -156,6 +147,12 @@ class Session:
         """Replace a side as a whole."""
         self._set_side(side, recipe, typed=False)
         self.destination = page
+
+    def use_explored(self, side: str, recipe: Recipe, among: int) -> None:
+        """Give a side one of Explore's recipes, and record that it was chosen `among` so many."""
+        with self.history.one_step():
+            self.use(side, recipe, "compare")
+            self.restyle(**{f"explored_{side.lower()}": Explored(recipe, among)})
 
     def edit(self, side: str, **changes: Any) -> None:
         self._set_side(side, self.recipe(side).replace(**changes))
@@ -193,9 +190,7 @@ class Session:
         self.use_steps(side, steps)
 
     def swap(self) -> None:
-        now = self.analysis.choices
-        flips = {side: now.flips(other) for side, other in OTHER_SIDE.items()}
-        self.update(choices=replace(now.with_flips(OTHER_SIDE[now.lead], flips), a=now.b, b=now.a))
+        self.update(choices=self.analysis.choices.swapped())
         replaced = self.view.replaced_scaling
         self.view.replaced_scaling = {OTHER_SIDE[side]: replaced[side] for side in replaced}
 
@@ -227,19 +222,16 @@ class Session:
         else:
             self.fix_both(finding.fix, color=color)
 
-    def count_tried(self, recipes: int) -> None:
-        self.tried[self.workspace.current] = max(self.analysis.tried, recipes)
-
     # The pages' own controls
 
     @property
     def classic(self) -> bool:
         """Whether the scenarios run on the Iris petals."""
-        return self.workspace.work.analysis.settings.get("scenarios", {}).get("classic") is True
+        return self.analysis.settings.get("scenarios", {}).get("classic") is True
 
     def settings(self, page: str) -> dict[str, Any]:
         """Return a page's settings, as a link or a pin holds them."""
-        own = dict(self.workspace.work.analysis.settings.get(page, {}))
+        own = dict(self.analysis.settings.get(page, {}))
         return own | {"classic": True} if page in _SCENARIO_PAGES and self.classic else own
 
     def set_page(self, page: str, settings: Settings) -> None:
@@ -477,7 +469,6 @@ class Session:
             if each.table and each.table.digest == work.table.digest
         }
         self.closed += [replace(each, file=None, analysis=Analysis()) for each in gone.values()]
-        self.tried = {key: most for key, most in self.tried.items() if key not in gone}
         self.history.start_at(
             Workspace({**first.by_table, **self.workspace.without(*gone).by_table}, first.current)
         )

@@ -39,7 +39,7 @@ def _record(session: Session, key: str) -> dict[str, Any]:
         **(vars(work.table) if work.table else {}),
         "read_as": sorted(work.read_as),
         "samples": work.samples,
-        "analysis": replace(work.analysis, tried=session.most_tried(key)).document(),
+        "analysis": work.analysis.document(),
     }
 
 
@@ -110,7 +110,6 @@ def resumed(token: str, text: str) -> Session:
     if earlier := VISITORS.hand_over(token, session):
         session.history.take_over(earlier.history)
         session.view = replace(earlier.view)
-        session.tried = dict(earlier.tried)
         return session
     session.history.start_at(_workspace_from(text, session.workspace))
     back = "" if session.awaited else " Your recipes, pins and note are back."
@@ -176,8 +175,7 @@ def _merged(base: Analysis, ours: Analysis, theirs: Analysis) -> tuple[Analysis,
         notices.append(f"Another tab removed the pin {listing(gone)}. Undo reverses this.")
     if ours.note not in note:
         notices.append("Another tab changed the note. Undo reverses this.")
-    tried = max(ours.tried, theirs.tried)
-    return replace(ours, pins=(*kept, *added), note=note, tried=tried), notices
+    return replace(ours, pins=(*kept, *added), note=note), notices
 
 
 def _read(text: str) -> TableWork:

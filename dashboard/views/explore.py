@@ -65,7 +65,7 @@ def _use_buttons(session: Session, found: Search, k: int, key: str) -> None:
     def use(side: str) -> None:
         """Use the recipe, and give Compare the same question and axes."""
         with session.history.one_step():
-            session.use(side, candidate.recipe, "compare")
+            session.use_explored(side, candidate.recipe, len(found.candidates))
             if found.shown:
                 session.restyle(color=found.shown[0].by.name)
             session.show_axes(axes)
@@ -150,7 +150,6 @@ def show(session: Session) -> None:
         found = search(
             session.data, own[0], wanted, unwanted, size, 0, own, report, session.choices.axes
         )
-    session.count_tried(len(found.candidates))
     with st.container(gap="xsmall"):
         widgets.answer(exploration.search_headline(found))
         st.markdown(widgets.small(" ".join(exploration.advice(found))))

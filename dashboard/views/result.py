@@ -76,12 +76,13 @@ def _controls(session: Session, fits: dict[str, Fit]) -> None:
 
 def _words(session: Session, fitted: Fit, figure: Figure) -> None:
     choices = session.choices
-    texts = {
-        "Caption": result_caption(choices, session.data, figure),
-        "Methods": methods(fitted, session.color, choices.axes, session.analysis.n_examined),
-    }
-    for heading, text in texts.items():
-        widgets.copyable(heading, text)
+    widgets.copyable("Caption", result_caption(choices, session.data, figure))
+    among = choices.chosen_among(choices.side)
+    widgets.copyable(
+        "Methods", methods(fitted, choices.color, choices.axes, among=among, test=choices.test)
+    )
+    if choices.color:
+        st.toggle("Report the permutation test", **style(session, "test", choices.test))
 
 
 def _index(session: Session, fits: dict[str, Fit], side: str) -> None:

@@ -1,6 +1,12 @@
-"""The part of a paper's methods that needs no label: the data, the steps and the components."""
+"""The methods paragraph of a fit: the data, the steps and the components.
 
-from collections.abc import Iterator, Sequence
+Each clause reads a record of what ran, such as the cleaned rows or a fitted step. `Fit.methods`,
+the Result page and the report all print this paragraph. The last two follow it with how the plot
+shows a label, which `narrating.result` words.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -8,13 +14,13 @@ import numpy as np
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.cleaning import Loss
 from pca_core.fitting.meaning import Meaning, Source
-from pca_core.fitting.stages import Stage
+from pca_core.fitting.stages import Stage, design_of
 from pca_core.steps.recipe import DROP_EMPTY_COLUMNS, Recipe, codes_phrase
 from pca_core.steps.scalings import SCALINGS
 from pca_core.version import VERSION
 from pca_core.wording import count, listing, percent
 
-_MOST_NAMED = 5
+_MOST_NAMED = 10
 
 
 class Fitted(Protocol):
@@ -36,23 +42,36 @@ class Fitted(Protocol):
     def meanings(self, components: tuple[int, ...], /) -> tuple[Meaning, ...]: ...
 
 
+def _named(names: Collection[object]) -> str:
+    """List the first ten names, and count the rest."""
+    first = list(islice(names, _MOST_NAMED))
+    rest = len(names) - len(first)
+    return listing([*first, f"{rest:,} more"] if rest else first, _MOST_NAMED)
+
+
 def _rows(fitted: Fitted) -> Iterator[str]:
     """Account for each row of the table that is not in the fit."""
-    recipe, cleaned = fitted.recipe, fitted.rows.cleaned
-    if left := fitted.data.n_rows - cleaned.n_chosen:
-        rules = [
-            f"with {label} = {' or '.join(values)}" for label, values in recipe.keep_rows.items()
-        ]
-        if recipe.exclude_rows:
-            rules.append(f"other than {listing(recipe.exclude_rows, _MOST_NAMED)}")
-        yield f"Only observations {listing(rules, len(rules))} were used ({left:,} excluded)."
+    data, recipe, cleaned = fitted.data, fitted.recipe, fitted.rows.cleaned
+    if excluded := recipe.exclude_rows:
+        noun, were = ("Observation", "was") if len(excluded) == 1 else ("Observations", "were")
+        yield f"{noun} {_named(excluded)} {were} excluded."
+    if recipe.keep_rows:
+        rules = [f"{label} = {' or '.join(values)}" for label, values in recipe.keep_rows.items()]
+        yield (
+            f"The analysis was restricted to the {count(cleaned.n_chosen, 'observation')} with "
+            f"{listing(rules, len(rules))}."
+        )
     if fitted.losses:
+        incomplete = np.setdiff1d(np.flatnonzero(cleaned.chosen), cleaned.positions)
+        # Of a Dask table, only the rows of its sample have names.
+        names = "" if data.on_dask else f" ({_named(data.frame.index[incomplete])})"
         total, *worst = fitted.losses
         among = "".join(
             f", including {each.lost:,} of the {each.rows:,} with {each.label} = {each.group}"
             for each in worst
         )
-        yield f"Missing values led to the exclusion of {count(total.lost, 'observation')}{among}."
+        dropped = count(total.lost, "observation")
+        yield f"Missing values led to the exclusion of {dropped}{names}{among}."
     if lost := cleaned.count - fitted.n_rows:
         yield f"Differencing removed {count(lost, 'observation')} without a predecessor."
 
@@ -61,10 +80,11 @@ def _columns(fitted: Fitted) -> Iterator[str]:
     """Account for the columns that no step was given. A step's name says which it drops."""
     recipe, data = fitted.recipe, fitted.data
     if data.empty_columns:
-        yield f"Of the variables, {len(data.empty_columns):,} had no values and could not be used."
+        empty = count(len(data.empty_columns), "variable")
+        yield f"The analysis omitted {empty} without any values ({_named(data.empty_columns)})."
     rules = []
     if excluded := [name for name in recipe.exclude_columns if name in data.numbers.position]:
-        rules.append(f"other than {listing(excluded, _MOST_NAMED)}")
+        rules.append(f"other than {_named(excluded)}")
     if recipe.column_range:
         rules.append("in the range from {:g} to {:g}".format(*recipe.column_range))
     if recipe.column_pattern:
@@ -108,21 +128,27 @@ def _data(fitted: Fitted) -> Iterator[str]:
         f"The data comprised {count(data.n_rows, 'observation')} of "
         f"{count(width, 'variable')}{measure}{flagged if data.origin.flagged else ''}."
     )
+    if aside := (*data.guesses.set_aside, *data.origin.left_out):
+        were = "was" if len(aside) == 1 else "were"
+        yield f"This count omits {_named(aside)}, which {were} set aside on import."
     if codes := codes_phrase(fitted.recipe).removesuffix(" read as missing"):
         yield f"Values of {codes} were treated as missing."
     yield from _columns(fitted)
     yield from _rows(fitted)
+    if (design := design_of(fitted.rows)).has_subjects:
+        yield f"The unit of replication was {design.name} (n = {design.n_subjects:,})."
     if constant := int(np.sum(fitted.rows.moments.sd == 0)):
         yield f"Of the variables used, {constant:,} {'was' if constant == 1 else 'were'} constant."
     if missing := _missing_share(fitted):
         yield missing
 
 
-def preprocessing(fitted: Fitted) -> str:
+def _preprocessing(fitted: Fitted) -> str:
     """List the steps in order under their usual names, down to centering and scaling."""
     recipe = fitted.recipe
     has_missing = fitted.rows.cleaned.had_missing
-    names = [step.usual_name() for step in recipe.pipeline if has_missing or not step.fills_missing]
+    ran = [each for each in fitted.rows.fitted_steps if has_missing or not each.step.fills_missing]
+    names = [each.usual_name() for each in ran]
     last = ["mean centering"] * recipe.center + [SCALINGS[recipe.scale].usual_name]
     names += filter(None, last)
     if not names:
@@ -132,7 +158,7 @@ def preprocessing(fitted: Fitted) -> str:
         steps = f"the following steps, in order: {'; '.join(names[:-1])}; and {names[-1]}"
     # A step may have centered or scaled the columns in its own way.
     omitted = ["centering"] * (not recipe.center) + ["scaling"] * (recipe.scale == "none")
-    further = "further " * bool(recipe.pipeline)
+    further = "further " * bool(ran)
     rest = f" No {further}{' or '.join(omitted)} was applied." if omitted else ""
     return f"Preprocessing consisted of {steps}.{rest}"
 
@@ -151,7 +177,7 @@ def _predicate(meaning: Meaning) -> str:
         case Source.ONE_COLUMN:
             return f"was dominated by {high or low}, with a {sign} loading"
         case Source.SIZE:
-            return f"reflected overall size, with {sign} loadings on all variables"
+            return f"had {sign} loadings on all variables"
         case Source.COLUMNS | Source.RANGES:
             at = "at" if meaning.source is Source.RANGES else "on"
             if low and high:
@@ -169,7 +195,7 @@ def _predicate(meaning: Meaning) -> str:
             return "had its loadings spread over many variables"
 
 
-def shares_in_words(fitted: Fitted, components: Sequence[int]) -> str:
+def _shares(fitted: Fitted, components: Sequence[int]) -> str:
     return (
         f"{listing(f'PC{k + 1}' for k in components)} accounted for "
         f"{listing(percent(fitted.share(k)) for k in components)} of the {fitted.share_of}"
@@ -183,19 +209,25 @@ def with_variance(fitted: Fitted, components: Sequence[int]) -> tuple[int, ...]:
     return tuple(k for k in dict.fromkeys(components) if k < rank) or (0,)
 
 
-def fit_methods(fitted: Fitted, components: Sequence[int] = (0, 1)) -> str:
-    """Describe the data, the preprocessing and these components, counted from 0."""
-    shown = with_variance(fitted, components)
-    return " ".join(
-        [
-            *_data(fitted),
-            preprocessing(fitted),
-            f"Principal component analysis (PCA) of the resulting {fitted.n_rows:,} × "
-            f"{len(fitted.rows.features):,} matrix was performed with PCA Lens {VERSION}.",
-            shares_in_words(fitted, shown),
-            *(
-                f"PC{k + 1} {_predicate(meaning)}."
-                for k, meaning in zip(shown, fitted.meanings(shown), strict=True)
-            ),
-        ]
-    )
+def fit_methods(
+    fitted: Fitted, components: Sequence[int] = (0, 1), among: int | None = None
+) -> str:
+    """Describe the data, the preprocessing and these components, counted from 0.
+
+    `among` is the number of recipes that Explore offered, if this one was taken from there.
+    """
+    axes = with_variance(fitted, components)
+    sentences = [*_data(fitted), _preprocessing(fitted)]
+    if among:
+        sentences.append(
+            f"This preprocessing was chosen from {count(among, 'scheme')} that were compared on "
+            "the same data."
+        )
+    sentences += [
+        f"Principal component analysis (PCA) of the resulting {fitted.n_rows:,} × "
+        f"{len(fitted.rows.features):,} matrix was performed with PCA Lens {VERSION}.",
+        _shares(fitted, axes),
+    ]
+    for k, meaning in zip(axes, fitted.meanings(axes), strict=True):
+        sentences.append(f"PC{k + 1} {_predicate(meaning)}.")
+    return " ".join(sentences)

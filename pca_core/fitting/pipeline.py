@@ -74,6 +74,9 @@ class FittedStep:
     def describe(self) -> str:
         return self.learned.description or self.step.describe()
 
+    def usual_name(self) -> str:
+        return self.learned.usual_name or self.step.usual_name()
+
     def apply_to_learned(self, block: Block) -> Block:
         """Transform the very rows that the step learned from."""
         if self.learned.values is None:

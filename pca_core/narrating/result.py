@@ -8,7 +8,6 @@ import pandas as pd
 from pca_core.comparing.comparison import compare
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.methods import fit_methods, with_variance
-from pca_core.fitting.stages import design_of
 from pca_core.inference.separation import (
     Grade,
     Separation,
@@ -18,7 +17,7 @@ from pca_core.inference.separation import (
     subject_of,
     whole_percent,
 )
-from pca_core.wording import capitalized, count, listing, number, percent, spelled
+from pca_core.wording import capitalized, count, listing, number, percent
 
 _MOST_GROUPS_LISTED = 8
 
@@ -157,44 +156,21 @@ def _evidence(shown: Separation) -> Iterator[str]:
         yield f"It used a random sample of {len(shown.scores):,} observations."
 
 
-def _replication(fitted: Fit, shown: Separation | None) -> Iterator[str]:
-    """Name the unit of replication, and how a test respected it."""
-    design = design_of(fitted.rows)
-    tested = shown if shown and shown.grade is not None else None
-    if not design.has_subjects:
-        if tested:
-            yield "Observations were treated as independent replicates."
-        return
-    how = ""
-    if tested:
-        predictor = tested.predictor
-        if not predictor.n_varying:
-            how = ": labels were permuted between whole units"
-        elif design.removed or predictor.shuffles_within():
-            how = ": labels were permuted within each unit"
-        else:
-            how = ", but labels were permuted across units, as too few allowed it within them"
-    yield f"The unit of replication was {design.name} (n = {design.n_subjects:,}){how}."
-
-
 def methods(
-    fitted: Fit, color: str | None = None, components: tuple[int, int] = (0, 1), tried: int = 0
+    fitted: Fit,
+    color: str | None = None,
+    components: tuple[int, int] = (0, 1),
+    *,
+    among: int | None = None,
+    test: bool = False,
 ) -> str:
-    """Write a paper's paragraph on one fit, with the verdict on the column `color`.
+    """Follow a fit's methods paragraph with how the plotted components show the column `color`.
 
-    `tried` counts the recipes that were looked at.
+    `among` is as in `fit_methods`. With `test`, the permutation test is reported too.
     """
-    shown = on_screen(fitted, color, components)
-    sentences = [fit_methods(fitted, components)]
-    if shown:
-        sentences += _evidence(shown)
-    sentences += _replication(fitted, shown)
-    if tried > 1:
-        tested = shown and shown.grade is not None
-        sentences.append(
-            f"This preprocessing was chosen after examining at least {spelled(tried)} schemes"
-            f"{', and the P value is not adjusted for that choice' if tested else ''}."
-        )
+    sentences = [fit_methods(fitted, components, among)]
+    if separation := on_screen(fitted, color, components):
+        sentences += _evidence(separation)
     return " ".join(sentences)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from pca_core.arguments import Whole, check_known, kinds_of
+from pca_core.arguments import check_known, kinds_of
 from pca_core.data.dataset import Dataset
 from pca_core.data.limits import MAX_PINS
 from pca_core.errors import InputError
@@ -63,8 +63,7 @@ _PIN_KEYS = ("name", "scenario", "settings", "numbered_on")
 class Analysis:
     """All of a user's work on one table.
 
-    `settings` has each page's own controls, by the page's address. `tried` is the most recipes
-    that Explore has tried at once.
+    `settings` has each page's own controls, by the page's address.
     """
 
     choices: Choices = field(default_factory=Choices)
@@ -72,7 +71,6 @@ class Analysis:
     note: str = ""
     reading: ReadOptions = field(default_factory=ReadOptions)
     settings: Mapping[str, Settings] = field(default_factory=dict)
-    tried: int = 0
 
     def choosing(self, **changes: Any) -> "Analysis":
         """Return the analysis with some of its choices changed."""
@@ -84,18 +82,11 @@ class Analysis:
         every = [self.choices, *(pin.choices for pin in self.pins)]
         return [choices.recipe(side) for choices in every for side in "AB"]
 
-    @property
-    def n_examined(self) -> int:
-        """The least number of recipes that the user has looked at."""
-        seen = [self.choices, *(pin.choices for pin in self.pins if not pin.scenario)]
-        return max(self.tried, len({each.recipe(side) for each in seen for side in "AB"}))
-
     def document(self) -> dict[str, Any]:
         return {
             "note": self.note,
             **self.choices.document(),
             "settings": self.settings,
-            "tried": self.tried,
             "pins": [pin.document() for pin in self.pins],
             "reading": self.reading,
         }
@@ -104,7 +95,7 @@ class Analysis:
     def from_document(cls, document: dict[str, Any], version: int) -> "Analysis":
         """Read an analysis of any format. Pins past `MAX_PINS` are not read.
 
-        Each format only adds fields. Before format 3, reading took every numeric column.
+        Keys no longer in use are ignored. Before format 3, reading took every numeric column.
         """
         reading = reading_from(document.get("reading"))
         pages = typed(document.get("settings", {}), dict, "“settings” in the saved analysis")
@@ -114,7 +105,6 @@ class Analysis:
             _part(document, "note", str),
             replace(reading, columns=EVERY) if version < 3 else reading,
             {page: _part(pages, page, dict) for page in pages},
-            Whole().checked(document.get("tried", 0), "“tried” in the saved analysis"),
         )
 
 

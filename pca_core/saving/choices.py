@@ -21,10 +21,11 @@ from pca_core.arguments import (
     Whole,
     changed_fields,
     check_fields,
+    from_fields,
     kinds_of,
     refusal,
 )
-from pca_core.comparing.sides import Sides
+from pca_core.comparing.sides import OTHER_SIDE, Sides
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError, caught
 from pca_core.fitting.fit import Fit
@@ -73,12 +74,30 @@ class _TwoComponents(Kind):
 
 
 @dataclass(frozen=True)
+class Explored:
+    """A recipe that was taken from Explore, and the number of recipes that it was `among`."""
+
+    recipe: Annotated[Recipe, _RecipeOrDocument()]
+    among: Annotated[int, Whole(1)]
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+@dataclass(frozen=True)
+class _ExploredOrDocument(Kind):
+    def checked(self, value: Any, name: str) -> Explored:
+        return value if isinstance(value, Explored) else from_fields(Explored, value, name)
+
+
+@dataclass(frozen=True)
 class Choices:
     """Two recipes, and how their scores are drawn.
 
     Attributes
     ----------
     a, b : the recipes of the two sides
+    explored_a, explored_b : set while a side has the recipe that it took from Explore
     against : the name of the second table, if side B fits that one
     components : the components across and up, counted from 1
     color, shape : the labels that the dots show
@@ -89,10 +108,13 @@ class Choices:
     arrows, names : None draws arrows for few columns, and names for few rows
     side : the side that is the user's result
     both, title, size : of the result's figure
+    test : whether the methods paragraph reports the permutation test
     """
 
     a: Annotated[Recipe, _RecipeOrDocument()] = DEFAULT
     b: Annotated[Recipe, _RecipeOrDocument()] = STANDARDIZED
+    explored_a: Annotated[Explored | None, _ExploredOrDocument()] = None
+    explored_b: Annotated[Explored | None, _ExploredOrDocument()] = None
     against: Annotated[str | None, Text()] = None
     components: Annotated[tuple[int, int], _TwoComponents()] = (1, 2)
     color: Annotated[str | None, Label()] = None
@@ -109,9 +131,14 @@ class Choices:
     both: Annotated[bool, Flag()] = False
     title: Annotated[str | None, Text()] = None
     size: Annotated[str, Choice(("slide", "one-column", "two-columns"))] = "slide"
+    test: Annotated[bool, Flag()] = False
 
     def __post_init__(self) -> None:
         check_fields(self)
+        # Whatever replaces a side's recipe thereby ends the record of where it came from.
+        for name, recipe in (("explored_a", self.a), ("explored_b", self.b)):
+            if (explored := getattr(self, name)) and explored.recipe != recipe:
+                object.__setattr__(self, name, None)
 
     def document(self) -> dict[str, Any]:
         """Return the fields by name, ready for `to_json`."""
@@ -148,6 +175,19 @@ class Choices:
 
     def recipe(self, side: str) -> Recipe:
         return self.a if side == "A" else self.b
+
+    def chosen_among(self, side: str) -> int | None:
+        """Return how many recipes Explore offered, if the side's recipe was taken from there."""
+        explored = self.explored_a if side == "A" else self.explored_b
+        return explored.among if explored else None
+
+    def swapped(self) -> "Choices":
+        """Return these choices with the sides exchanged, each with its signs."""
+        flips = {side: self.flips(other) for side, other in OTHER_SIDE.items()}
+        signs = self.with_flips(OTHER_SIDE[self.lead], flips)
+        return replace(
+            signs, a=self.b, b=self.a, explored_a=self.explored_b, explored_b=self.explored_a
+        )
 
     def table(self, side: str, data: Dataset) -> Dataset | None:
         """Return the table that a side fits, or None while B's second table is not open."""

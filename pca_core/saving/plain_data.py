@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any, TypeVar
 
 from pca_core.arguments import changed_fields, from_fields, refusal
 from pca_core.errors import InputError
-from pca_core.reading.options import Decisions, ReadOptions
+from pca_core.reading.options import ReadOptions
 from pca_core.steps.contract import Family, Learned, Rows, Step
 from pca_core.steps.recipe import Recipe, TooManySteps, as_plain
 
@@ -44,7 +44,7 @@ def _plain(value: object) -> object:
     if isinstance(value, Recipe) and value.steps:
         steps = [plain for step in value.steps for plain in _plain_steps(step)]
         return changed_fields(value) | {"steps": steps}
-    if isinstance(value, Recipe | ReadOptions | Decisions):
+    if is_dataclass(value):
         return changed_fields(value)
     return dict(value) if isinstance(value, Mapping) else str(value)
 

@@ -142,6 +142,7 @@ class Learned:
     values : the transformed training rows, if learning has already computed them, or if they
         differ from what `apply` would give, as `fit_transform` may in scikit-learn
     description : what was done, if the rows decided more than the step's own `describe` says
+    usual_name : the same for the step's `usual_name`
     notes : where the step had to depart from its usual rule
     """
 
@@ -154,6 +155,7 @@ class Learned:
     order: Array | None = None
     values: Array | None = None
     description: str = ""
+    usual_name: str = ""
     notes: tuple[str, ...] = ()
 
     def contents(self) -> tuple[object, ...]:

@@ -111,7 +111,11 @@ class VST(Step):
                 _SIZE_FACTORS_AND_LOG,
             )
         notes = [] if trend.extra_poisson else [_CONSTANT_DISPERSION_NOTE]
+        name = self.usual_name()
+        if not trend.extra_poisson:
+            name += ", with one dispersion for all variables in place of a trend"
         if rounded:
+            name += ", on counts rounded to whole numbers"
             notes.append(
                 f"VST rounded {count(rounded, 'fractional count')} to the nearest whole number, "
                 "as DESeq2 does with estimated counts."
@@ -120,6 +124,7 @@ class VST(Step):
             partial(self._stabilize, by_size, trend, bool(rounded)),
             values=trend.stabilize(normalized),
             size=rounding.fresh,
+            usual_name=name,
             notes=tuple(notes),
         )
 

@@ -273,9 +273,10 @@ class RegressOut(Step):
         how = f" ({taken_as})" if taken_as else ""
         return f"effect of {self.column} removed{how}{kept}"
 
-    def usual_name(self) -> str:
+    def usual_name(self, taken_as: str = "") -> str:
+        effect = f"{self.column} ({taken_as})" if taken_as else self.column
         kept = f" (preserving that of {listing(self.keep, len(self.keep))})" if self.keep else ""
-        return f"removal of the effect of {self.column} by linear regression{kept}"
+        return f"removal of the effect of {effect} by linear regression{kept}"
 
     @property
     def linear(self) -> bool:
@@ -319,5 +320,6 @@ class RegressOut(Step):
             invert=partial(_add_effect, terms[0], removed),
             size=rounding.subtracted,
             description=self.describe(terms[0].describe()),
+            usual_name=self.usual_name(terms[0].describe()),
             notes=tuple(_guess_note(term) for term in terms if rows.labels.is_guessed(term.column)),
         )

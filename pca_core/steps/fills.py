@@ -251,7 +251,7 @@ _METHODS = {
         _learn_components,
         "PCA",
         "from {components}",
-        "by iterative PCA with {components}",
+        "by regularized iterative PCA with {components}",
         by_column=False,
         operations=lambda rows, columns: _PLANNED_ROUNDS * _operations_per_round(rows, columns),
     ),

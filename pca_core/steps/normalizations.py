@@ -202,7 +202,10 @@ class PQN(Step):
         return "probabilistic quotient normalization"
 
     def usual_name(self) -> str:
-        return "probabilistic quotient normalization (Dieterle et al., 2006)"
+        return (
+            "probabilistic quotient normalization (Dieterle et al., 2006; the step itself "
+            "includes no prior normalization to the total)"
+        )
 
     def learn(self, rows: Rows) -> Learned:
         reference = medians(rows.whole().values)

@@ -137,9 +137,12 @@ def test_apply_fixes_both_sides_and_can_be_undone():
 
 def test_a_recipe_from_the_grid_becomes_a_side(app):
     assert recipes(app.go("recipes").click("use 3 as B"))[1] not in (Recipe(), STANDARD)
-    assert f"{app.session.analysis.tried} preprocessing recipes were tried" in report.html(
-        app.session.data, app.session.analysis
-    )
+    among = app.session.choices.chosen_among("B")
+    html = report.html(app.session.data, app.session.analysis)
+    assert f"chosen in Explore, from {among} recipes" in html
+    assert f"chosen from {among} schemes" in html
+    assert app.session.choices.chosen_among("A") is None
+    assert app.click("Undo").session.choices.chosen_among("B") is None
 
 
 def test_stability_warns_of_a_trend_and_excludes_a_row():

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from dashboard.session.workspace import File
 
 from dashboard import cli
 from dashboard.export import report
@@ -17,6 +16,7 @@ from dashboard.session import link, stored, visitors
 from dashboard.session.state import Session
 from dashboard.session.stored import resumed, snapshot
 from dashboard.session.visitors import VISITORS
+from dashboard.session.workspace import File
 from pca_core.arguments import changed_fields, kinds_of
 from pca_core.errors import InputError
 from pca_core.fitting.fit import fit

@@ -6,13 +6,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from dashboard.session.workspace import File, OpenTable, first_work
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 
 from dashboard.cli import main
 from dashboard.export import report
 from dashboard.session.history import STARTUP
+from dashboard.session.workspace import File, OpenTable, first_work
 from pca_core import Dataset, InputError, Recipe, compare, diagnose, fit, read_table
 from pca_core.data import partitions
 from pca_core.data.limits import SampleSize

@@ -13,7 +13,6 @@ from pca_core.inference.resampling import Pool, relearning
 from pca_core.inference.stability import bootstrap, noise_floor
 from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
-from pca_core.narrating.methods import methods
 from tests.pages import App
 
 STANDARD = Recipe(scale="standard")
@@ -188,7 +187,7 @@ def test_a_long_table_with_influential_rows_has_the_plain_bootstraps_limit(rows,
 def floor_sentences(data, a, b):
     c = compare(fit(data, a), fit(data, b))
     floor = noise_floor({"A": c.a, "B": c.b})
-    return floor, sampling_noise.with_limit(c.facts, floor), methods(c)
+    return floor, sampling_noise.with_limit(c.facts, floor)
 
 
 def test_a_limit_that_cannot_be_trusted_says_so_wherever_it_is_quoted():

@@ -10,11 +10,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from pca_core import Dataset, Recipe, compare, explore, fit, separation, stability
+from pca_core import Dataset, Recipe, explore, fit, separation, stability
 from pca_core.inference import stability as resampling
 from pca_core.inference.resampling import plan
 from pca_core.narrating.caution import caution
-from pca_core.narrating.methods import methods
 from pca_core.numerics import design as designs
 from pca_core.numerics.design import Design
 from tests.inference import studies
@@ -142,11 +141,8 @@ def test_replicates_of_noise_have_no_components(few_resamples):
     assert sum(result.n_components > 0 for result in results) <= 2
 
 
-def test_the_methods_name_the_unit_of_replication(few_resamples):
-    data = Dataset(replicates(0, [5] * 8))
-    text = methods(compare(fit(data), fit(data, Recipe(scale="standard"))))
-    assert "The unit of replication was subject (n = 8)" in text
-    assert "resamples of whole subjects" in text
+def test_the_methods_name_the_unit_of_replication():
+    assert "The unit of replication was subject (n = 8)" in fit(replicates(0, [5] * 8)).methods
 
 
 def test_one_click_removes_the_subjects_differences_in_b_alone(few_resamples):

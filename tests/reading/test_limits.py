@@ -16,11 +16,11 @@ import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 import xlsxwriter
-from dashboard.session.workspace import File
 
 import pca_core as pc
 from dashboard.session import link, visitors
 from dashboard.session.state import Session
+from dashboard.session.workspace import File
 from pca_core.data import limits
 from pca_core.reading import sheets_of
 from pca_core.saving.analysis import Analysis, Pin, dumps, loads

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from pca_core import Dataset, InputError, Recipe, compare, fit, read_table
+from pca_core import Dataset, InputError, Recipe, fit, read_table
 from pca_core.data.derived import of_rows
-from pca_core.narrating.methods import methods
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.plain_data import from_json, reading_from, to_json
 from pca_core.steps import RegressOut
@@ -46,7 +45,7 @@ def test_ages_and_a_run_order_are_amounts(plate):
     frame = table(plate)
     fitted = fit(Dataset(frame, labels=["plate"]), WITHOUT_PLATE)
     assert fitted.eigenvalues.sum() == pytest.approx(variance_off_a_line(frame, plate))
-    assert "removed (a linear trend)" in methods(compare(fitted, fitted))
+    assert "effect of plate (a linear trend)" in fitted.methods
 
 
 def test_a_role_overrules_the_guess(tmp_path):
