@@ -32,6 +32,11 @@ def at_most(angle: float) -> str:
     return degrees(max(angle, 0.1))
 
 
+def at_least(r: float) -> str:
+    """Write a lower bound on a correlation, which is rounded down."""
+    return f"{min(int(r * 100), 99) / 100:.2f}"
+
+
 def correlation(r: float) -> str:
     return f"{r:.3f}" if abs(r) >= 0.99 else f"{r:.2f}"
 

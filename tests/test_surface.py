@@ -93,8 +93,8 @@ ATTRIBUTES = {
     "Comparison": "a angles b change n_shared_rows plane_angle rv same_picture score_correlations "
     "summary ranks",
     "Finding": "action code columns effect fix message rows",
-    "Stability": "angle_limits chance_shares n_components n_resamples plane_limit share_intervals "
-    "weights_high weights_low",
+    "Stability": "angle_limits chance_shares correlation_limits n_components n_resamples "
+    "plane_limit share_intervals weights_high weights_low",
     "FirstLook": "a b color notes",
     "Separation": "accuracy apart by_component chance circular correct error n_missing n_rows "
     "share summary",

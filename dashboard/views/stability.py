@@ -10,7 +10,7 @@ from dashboard.charts.inference_plots import distance_plot
 from dashboard.controls import layout, sides, tables, widgets
 from dashboard.controls.widgets import action, draw, plain, tagged
 from dashboard.session.state import Session
-from pca_core import Fit, Stability, compare, stability
+from pca_core import Fit, Stability, stability
 from pca_core.comparing import evidence
 from pca_core.data.dataset import find_rows
 from pca_core.diagnostics.fixes import without_rows
@@ -32,12 +32,17 @@ def _run_parallel_analysis(results: Results) -> None:
             stability(fitted.data, fitted.recipe, progress=report)
 
 
-def _components(results: Results) -> None:
+def _components(fits: dict[str, Fit], results: Results) -> None:
     _run_parallel_analysis(results)
-    for column, (side, (fitted, result)) in zip(layout.halves(), results.items(), strict=False):
+    for column, (side, fitted) in zip(layout.halves(), fits.items(), strict=False):
         with column.container(gap="xsmall"):
             sides.heading(side, fitted)
             shares = evidence.all_shares(fitted)
+            if side not in results:
+                title = f"{fitted.share_of.capitalize()} explained"
+                draw(bars.bars(title, shares.to_frame(side), "share"))
+                continue
+            result = results[side][1]
             draw(
                 bars.scree(
                     side, shares, result.share_intervals, result.chance_shares, result.n_components
@@ -47,6 +52,8 @@ def _components(results: Results) -> None:
             st.markdown(
                 "\n".join(f"- {plain(line)}" for line in sampling_noise.components(fitted, result))
             )
+    if not results:
+        return
     st.caption(
         "Bars: each component's share, with its 95% interval. Dashed line: what shuffled columns "
         "reach by chance 5% of the time (parallel analysis). Pale bars do not clear it. "
@@ -156,19 +163,17 @@ def show(session: Session) -> None:
     with widgets.progress("Resampling") as report:
         floor = noise_floor(fits, report, patient=True)
     results = {side: (fits[side], result) for side, result in floor.results.items()}
-    if not results:
-        widgets.answer(" ".join([*caveats(floor), "So there is no yardstick for sampling noise."]))
-        return
-    widgets.answer(
-        sampling_noise.stability_headline(
-            floor, compare(*fits.values()) if len(fits) == 2 else None
-        )
-    )
+    widgets.answer(sampling_noise.stability_headline(floor))
+    if results:
+        st.caption(plain(sampling_noise.score_limits(floor)))
     if doubts := caveats(floor):
         say = st.warning if floor.distrusted else st.markdown
         say(plain(" ".join(doubts)))
+    if not results:
+        _components(fits, results)
+        return
     views = {
-        "How many components": partial(_components, results),
+        "How many components": partial(_components, fits, results),
         "Weights": partial(_weights, results),
         "Unusual rows": partial(_unusual, session, results),
     }

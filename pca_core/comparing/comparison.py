@@ -26,6 +26,7 @@ from pca_core.data.derived import paired_by_number, paired_by_position
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import on_both_sides
 from pca_core.fitting.fit import LEADING, Fit, component_names
+from pca_core.fitting.meaning import Source
 from pca_core.fitting.stages import CleanedOnDask, shared_rows
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array, block_slices
@@ -224,7 +225,19 @@ class Comparison:
         drawn = [[k for k in components if k < each.shape[1]] for each in scores]
         plots = [each[:, axes] for each, axes in zip(scores, drawn, strict=True)]
         sd = [_score_sd(self.a, size)[drawn[0]], _score_sd(self.b, size)[drawn[1]]]
-        return agreement(plots, sd, shared), _correlate(*plots)
+        sides = self.a, self.b
+
+        def shared_scores() -> list[Array] | None:
+            if all(m.source is not Source.ROWS for f in sides for m in f.meanings(components)):
+                return None
+            rows = shared_rows(self.a.rows, self.b.rows)
+            return [
+                fitted.score_array(fitted.rank_within(size), which)[:, axes]
+                for fitted, which, axes in zip(sides, rows, drawn, strict=True)
+            ]
+
+        n_rows = max(self.a.n_rows, self.b.n_rows)
+        return agreement(plots, sd, shared, n_rows, shared_scores), _correlate(*plots)
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -233,8 +246,12 @@ class Comparison:
 
     @property
     def same_picture(self) -> bool:
-        """Whether both canonical correlations of the PC1-PC2 scores are at least 0.9, and neither
-        component loses half its spread without the rows that only one side has."""
+        """Whether the PC1-PC2 plots show the same pattern, along the same axes or turned.
+
+        Both canonical correlations of the scores must reach 0.9, also without any outliers that
+        dominate an axis. Each side must share half of its rows, and on those each component must
+        keep half of its spread.
+        """
         return self.agreement.same
 
     @cached_property
@@ -309,7 +326,7 @@ class Comparison:
     @property
     def _details(self) -> str:
         dropped = on_both_sides(self.a.losses, self.b.losses)
-        return " ".join([*dropped, summary.in_detail(self.facts)])
+        return " ".join([*dropped, *summary.figures(self.facts), *summary.cautions(self.facts)])
 
     def __repr__(self) -> str:
         return f"A: {self.a.recipe.describe()}\nB: {self.b.recipe.describe()}\n{self.summary}"

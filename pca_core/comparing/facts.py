@@ -1,22 +1,24 @@
 """What is true of a comparison. The sentences are chosen from these records alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.meaning import Meaning
+from pca_core.fitting.meaning import Meaning, dominant_rows
 from pca_core.fitting.stages import design_of
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms, unit_columns
 
-# The next two thresholds and `KEPT` are conventions for what a viewer would call the same plot.
+# The next three thresholds and `KEPT` are conventions for what a viewer would call the same plot.
 # Both canonical correlations of the two plots must reach this.
 SAME_PICTURE = 0.9
 # On the shared rows, each component must keep this much of its spread on all of its own rows.
 _SPREAD_KEPT = 0.5
+# Each side must share this much of its rows with the other.
+_ROWS_KEPT = 0.5
 # Below this, a direction among unit-length scores is only rounding.
 _NO_DIMENSION = 1e-7
 # A component is kept when its scores on the two sides correlate this well.
@@ -27,19 +29,32 @@ _TIE_RATIOS = (1.1, 1.5)
 
 @dataclass(frozen=True)
 class Agreement:
-    """How alike two score plots are. `correlation` and `largest` are their canonical correlations.
+    """How alike two score plots are.
 
-    `unshared` is a side and one of its drawn axes, both from 0, if that axis mostly shows
-    rows which the other side lacks.
+    Attributes
+    ----------
+    correlation : the smaller canonical correlation of the plots, over the rows that both have
+    unshared : a side and one of its drawn axes, both from 0, if that axis mostly shows rows which
+        the other side lacks
+    few_shared : whether most of one side's rows are missing from the other
+    without_outliers : `correlation` without the outliers that dominate the axes; 1 if none do
     """
 
     correlation: float
-    largest: float = 0.0
     unshared: tuple[int, int] | None = None
+    few_shared: bool = False
+    without_outliers: float = 1.0
+
+    @property
+    def match(self) -> float:
+        """The weaker of the two correlations, or 0 if the plots are not of the same rows."""
+        if self.unshared or self.few_shared:
+            return 0.0
+        return min(self.correlation, self.without_outliers)
 
     @property
     def same(self) -> bool:
-        return self.correlation >= SAME_PICTURE and self.unshared is None
+        return self.match >= SAME_PICTURE
 
 
 def _span(scores: Array) -> Array:
@@ -48,29 +63,56 @@ def _span(scores: Array) -> Array:
     return np.asarray(left[:, values > _NO_DIMENSION])
 
 
-def canonical_correlations(a: Array, b: Array) -> tuple[float, float]:
-    """Return the smallest and the largest canonical correlation; 0 if the dimensions differ."""
+def canonical_correlation(a: Array, b: Array) -> float:
+    """Return the smallest canonical correlation, or 0 if the dimensions differ."""
     first, second = _span(a), _span(b)
     if first.shape[1] != second.shape[1] or not first.size:
-        return 0.0, 0.0
-    values = np.minimum(np.linalg.svd(first.T @ second, compute_uv=False), 1)
-    return float(values[-1]), float(values[0])
+        return 0.0
+    return float(min(np.linalg.svd(first.T @ second, compute_uv=False)[-1], 1))
 
 
-def agreement(shared: Sequence[Array], own_sd: Sequence[Array], n_shared: int) -> Agreement:
+def _without_outliers(a: Array, b: Array) -> float:
+    """Return the canonical correlation of two plots without the rows that dominate their axes.
+
+    One outlier can mask the next, so they are removed until none is left. Without any, or if the
+    other rows all lie on one point, nothing speaks against the plots, and the result is 1.
+    """
+    rest = both = np.hstack([a, b])
+    while len(outliers := np.concatenate([dominant_rows(axis) for axis in rest.T])):
+        rest = np.delete(rest, outliers, axis=0)
+    if len(rest) == len(both):
+        return 1.0
+    rest = rest - rest.mean(axis=0)
+    rest *= column_norms(rest) > _NO_DIMENSION * column_norms(both - both.mean(axis=0))
+    return canonical_correlation(*np.hsplit(rest, [a.shape[1]])) if rest.any() else 1.0
+
+
+def agreement(
+    shared: Sequence[Array],
+    own_sd: Sequence[Array],
+    n_shared: int,
+    n_rows: int,
+    scores: Callable[[], Sequence[Array] | None],
+) -> Agreement:
     """Apply the one rule for whether two score plots are the same picture.
 
     For each side, `shared` has the cross-products of the centered scores of the rows that both
-    have, and `own_sd` each component's standard deviation over all of its own rows.
+    have, and `own_sd` each component's standard deviation over all of its own rows. `n_rows`
+    counts the rows of the longer side. `scores` returns each side's scores of the shared rows, or
+    None if no row dominates an axis. It costs a pass over the rows, so it is called last.
     """
     if n_shared < 2:
         return Agreement(0.0)
-    correlations = canonical_correlations(*shared)
-    for side, (scores, sd) in enumerate(zip(shared, own_sd, strict=True)):
-        shrunk = column_norms(scores) / np.sqrt(n_shared - 1) < _SPREAD_KEPT * sd
+    correlation = canonical_correlation(*shared)
+    for side, (factor, sd) in enumerate(zip(shared, own_sd, strict=True)):
+        shrunk = column_norms(factor) / np.sqrt(n_shared - 1) < _SPREAD_KEPT * sd
         if shrunk.any():
-            return Agreement(*correlations, (side, int(shrunk.argmax())))
-    return Agreement(*correlations)
+            return Agreement(correlation, unshared=(side, int(shrunk.argmax())))
+    if n_shared < _ROWS_KEPT * n_rows:
+        return Agreement(correlation, few_shared=True)
+    if correlation >= SAME_PICTURE and (plots := scores()):
+        return Agreement(correlation, without_outliers=_without_outliers(*plots))
+    return Agreement(correlation)
 
 
 class PictureChange(Enum):
@@ -81,6 +123,8 @@ class PictureChange(Enum):
     SWAPPED = auto()
     TURNED = auto()
     UNSHARED_ROWS = auto()
+    FEW_SHARED_ROWS = auto()
+    HELD_BY_OUTLIERS = auto()
     LOSES_AN_AXIS = auto()
     FIRST_AXIS_DIFFERS = auto()
     SECOND_AXIS_DIFFERS = auto()
@@ -93,6 +137,10 @@ def picture(agreement: Agreement, correlations: Array, n_shared: int) -> Picture
         return PictureChange.NO_SHARED_ROWS
     if agreement.unshared:
         return PictureChange.UNSHARED_ROWS
+    if agreement.few_shared:
+        return PictureChange.FEW_SHARED_ROWS
+    if agreement.without_outliers < SAME_PICTURE:
+        return PictureChange.HELD_BY_OUTLIERS
     alike = np.abs(correlations) >= KEPT
     if agreement.same:
         if np.diag(alike).all():
@@ -163,12 +211,17 @@ class Facts:
     @property
     def match(self) -> float:
         """How alike the two plots are, from 0 to 1. Effects are ranked by this."""
-        return 0.0 if self.agreement.unshared else self.agreement.correlation
+        return self.agreement.match
 
     @property
     def changed(self) -> bool:
         """Whether the picture changes, beyond a turn of its axes."""
         return not (self.agreement.same or self.unchanged)
+
+    @property
+    def turned(self) -> bool:
+        """Whether the rows lie in the same pattern, but along other axes."""
+        return self.picture in (PictureChange.TURNED, PictureChange.SWAPPED)
 
     @property
     def unchanged(self) -> bool:

@@ -102,5 +102,5 @@ def change_in_words(result: StepResult) -> tuple[str, str]:
         return "", ""
     if result.change.unchanged:
         return "no change", ""
-    same = result.change.agreement.same
-    return "same picture" if same else "new picture", f"match {correlation(result.match)}"
+    kept = "turned" if result.change.turned else "same picture"
+    return "new picture" if result.change.changed else kept, f"match {correlation(result.match)}"

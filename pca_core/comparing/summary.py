@@ -29,6 +29,8 @@ def openings(facts: Facts) -> list[str]:
     """Give the ways to open the headline, as in `Standardizing changes the picture`."""
     if facts.changed:
         return effect_of_causes(facts, ("changes the picture", "change the picture"))
+    if facts.turned:
+        return effect_of_causes(facts, ("turns the picture", "turn the picture"))
     return effect_of_causes(facts, ("keeps the picture", "keep the picture"))
 
 
@@ -38,7 +40,12 @@ def _in_general(facts: Facts) -> str:
         case PictureChange.SWAPPED:
             return f"only {first} and {second} swap places"
         case PictureChange.TURNED:
-            return "the rows lie in the same pattern, but the axes turn"
+            return "the rows lie in the same pattern, along other axes"
+        case PictureChange.FEW_SHARED_ROWS:
+            most = max(facts.a.n_rows, facts.b.n_rows)
+            return f"only {facts.n_shared_rows:,} of {most:,} rows are in both plots"
+        case PictureChange.HELD_BY_OUTLIERS:
+            return "the outliers stay, but the other rows lie in another pattern"
         case PictureChange.LOSES_AN_AXIS:
             fewer, more = sorted((facts.a.n_axes, facts.b.n_axes))
             lost = listing(f"PC{k + 1}" for k in sorted(facts.components)[fewer:more])
@@ -108,31 +115,32 @@ def comparison_headline(facts: Facts, clauses: Iterable[str] = ()) -> str:
     return first_that_fits(f"{lead}{ending}." for ending in endings for lead in leads)
 
 
-def turn(facts: Facts) -> str:
-    """Say in a clause how far PC1's weights turn."""
-    if facts.turn is None:
-        return "with no column in common, the weights cannot be compared"
-    return f"PC1's weights turn by {degrees(facts.turn)}"
-
-
-def figures(facts: Facts, noise: str = "") -> str:
-    """Give the correlations and angles. `noise` is a clause to put beside PC1's turn."""
+def figures(facts: Facts) -> list[str]:
+    """Say in sentences how the scores correlate, and whether the eigenvalues only scale."""
     sentences = []
     if facts.correlations:
         pairs = (f"{correlation(r)} on {_axis(facts, k)}" for k, r in enumerate(facts.correlations))
         scores = f"Scores correlate {listing(pairs)}"
         if facts.n_shared_rows < max(facts.a.n_rows, facts.b.n_rows):
             scores += f", over the {count(facts.n_shared_rows, 'shared row')}"
-        sentences.append(scores)
+        sentences.append(f"{scores}.")
     if len(facts.correlations) == 2:
         least = correlation(facts.agreement.correlation)
-        sentences.append(f"The smaller canonical correlation of the two plots is {least}")
-    sentences.append("; ".join(filter(None, [capitalized(turn(facts)), noise])))
-    if facts.plane_turn is not None:
-        sentences.append(f"The PC1-PC2 plane turns by {degrees(facts.plane_turn)}")
+        sentences.append(f"The smaller canonical correlation of the two plots is {least}.")
+    if facts.picture is PictureChange.HELD_BY_OUTLIERS:
+        sentences.append(f"Without the outliers, it is {correlation(facts.match)}.")
     if facts.magnified not in (None, 1):
-        sentences.append(f"Every eigenvalue is multiplied by {number(facts.magnified or 1)}")
-    return ". ".join(sentences) + "."
+        sentences.append(f"Every eigenvalue is multiplied by {number(facts.magnified or 1)}.")
+    return sentences
+
+
+def _angles(facts: Facts, limit: str) -> Iterator[str]:
+    if facts.turn is None:
+        yield "With no column in common, the weights cannot be compared."
+    else:
+        yield f"PC1's weights turn by {degrees(facts.turn)}{limit and f'; {limit}'}."
+    if facts.plane_turn is not None:
+        yield f"The PC1-PC2 plane turns by {degrees(facts.plane_turn)}."
 
 
 def _tie(where: str, ties: tuple[int, ...]) -> str:
@@ -173,9 +181,12 @@ def cautions(facts: Facts) -> list[str]:
     return sentences
 
 
-def in_detail(facts: Facts) -> str:
-    """Give the correlations, angles and cautions."""
-    return " ".join([figures(facts), *cautions(facts)])
+def in_detail(facts: Facts, limit: str = "", caveats: Iterable[str] = ()) -> str:
+    """Give the correlations, angles and cautions, as Details shows them.
+
+    `limit` is a clause to put beside PC1's turn, and `caveats` are the sentences that qualify it.
+    """
+    return " ".join([*figures(facts), *_angles(facts, limit), *caveats, *cautions(facts)])
 
 
 def effect(facts: Facts) -> str:
@@ -190,5 +201,8 @@ def effect(facts: Facts) -> str:
     if facts.picture is PictureChange.LOSES_AN_AXIS:
         when = "before" if facts.a.n_axes > facts.b.n_axes else "after"
         return f"The picture changes: there is a second axis only {when}."
-    lead = "The picture changes" if facts.changed else "Small"
+    if facts.picture is PictureChange.FEW_SHARED_ROWS:
+        return f"The picture changes: {_in_general(facts)}."
+    kept = "The picture turns" if facts.turned else "Small"
+    lead = "The picture changes" if facts.changed else kept
     return f"{lead}: {_in_general(facts)} (match {correlation(facts.match)})."

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from functools import partial
+from operator import itemgetter
 from itertools import combinations, combinations_with_replacement, product
 from typing import Any
 
@@ -91,18 +93,17 @@ def by_rows(candidates: Sequence[Candidate]) -> list[list[int]]:
 
 def _shared_plots(
     candidates: Sequence[Candidate], members: Sequence[int]
-) -> tuple[dict[int, Array], int]:
-    """Factor some plots on the rows that the first and the last both have, and count those."""
+) -> tuple[dict[int, Array], dict[int, Array]]:
+    """Return some plots on the rows that the first and the last both have, and their factors."""
     shared = np.intersect1d(candidates[members[0]].positions, candidates[members[-1]].positions)
-    stacked = np.hstack(
-        [
-            candidates[k].plot()[pd.Index(candidates[k].positions).get_indexer(shared)]
-            for k in members
-        ]
-    )
-    # One factor stands in for the rows, since only their cross-products matter.
+    plots = {
+        k: candidates[k].plot()[pd.Index(candidates[k].positions).get_indexer(shared)]
+        for k in members
+    }
+    stacked = np.hstack(list(plots.values()))
+    # One factor stands in for the rows wherever only their cross-products matter.
     factor: Any = np.linalg.qr(stacked - stacked.mean(axis=0), "r") if len(shared) else stacked
-    return {k: factor[:, 2 * j : 2 * j + 2] for j, k in enumerate(members)}, len(shared)
+    return plots, {k: factor[:, 2 * j : 2 * j + 2] for j, k in enumerate(members)}
 
 
 def group_by_picture(candidates: Sequence[Candidate]) -> tuple[Array, list[list[int]]]:
@@ -111,9 +112,11 @@ def group_by_picture(candidates: Sequence[Candidate]) -> tuple[Array, list[list[
     sd = [each.plot().std(axis=0, ddof=1) for each in candidates]
     for first, second in combinations_with_replacement(by_rows(candidates), 2):
         alike = first is second
-        plots, n_shared = _shared_plots(candidates, first if alike else first + second)
+        plots, factors = _shared_plots(candidates, first if alike else first + second)
         for i, j in combinations(first, 2) if alike else product(first, second):
-            pair = agreement([plots[i], plots[j]], [sd[i], sd[j]], n_shared)
+            both = itemgetter(i, j)
+            n_rows = max(len(each.positions) for each in both(candidates))
+            pair = agreement(both(factors), both(sd), len(plots[i]), n_rows, partial(both, plots))
             distances[i, j] = distances[j, i] = 1 - pair.correlation if pair.same else _DIFFERENT
     numbers = np.ones(1, int)
     if len(candidates) > 1:

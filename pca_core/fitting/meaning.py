@@ -88,24 +88,30 @@ def _at_one_end(source: Source, sign: float, name: str, share: float = 0.0) -> M
     return Meaning(source, low, high, share)
 
 
-def _from_rows(stage: Stage, scores: Array) -> Meaning | None:
-    """Name the one or two outlying rows that hold over half of the scores' variance, if any."""
+def dominant_rows(scores: Array) -> Array:
+    """Return the indices of the one or two outliers that hold over half of the scores' variance."""
+    none = np.empty(0, int)
     if len(scores) < _FEWEST_ROWS_FOR_OUTLIER:
-        return None
+        return none
     squares = (scores - scores.mean()) ** 2
     largest = np.argpartition(-squares, 2)[:2]
     largest = largest[np.argsort(-squares[largest], kind="stable")]
     if squares[largest].sum() <= squares.sum() / 2:
+        return none
+    deviations = np.abs(scores - np.median(scores))
+    some = largest[:1] if squares[largest[0]] > squares.sum() / 2 else largest
+    return some if (deviations[some] > _OUTLYING_MADS * np.median(deviations)).all() else none
+
+
+def _from_rows(stage: Stage, scores: Array) -> Meaning | None:
+    """Name the rows that dominate a component, if any do."""
+    some = dominant_rows(scores)
+    if not len(some):
         return None
-    deviations = scores - np.median(scores)
-    far = np.abs(deviations) > _OUTLYING_MADS * np.median(np.abs(deviations))
-    for some in (largest[:1], largest):
-        share = float(squares[some].sum() / squares.sum())
-        if share > 0.5 and far[some].all():
-            low, high = (some[sign * deviations[some] > 0] for sign in (-1, 1))
-            names = (tuple(map(str, stage.index[end])) for end in (low, high))
-            return Meaning(Source.ROWS, next(names), next(names), share)
-    return None
+    squares = (scores - scores.mean()) ** 2
+    deviations = scores[some] - np.median(scores)
+    low, high = (tuple(map(str, stage.index[some[sign * deviations > 0]])) for sign in (-1, 1))
+    return Meaning(Source.ROWS, low, high, float(squares[some].sum() / squares.sum()))
 
 
 def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:

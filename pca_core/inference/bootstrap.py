@@ -43,18 +43,41 @@ _FEWEST_WAITING = 8
 
 @dataclass(frozen=True, eq=False)
 class Resample:
-    """A resample's leading eigenvectors, as columns, and their shares of its variance."""
+    """A resample's leading components.
+
+    Attributes
+    ----------
+    vectors : the eigenvectors, as columns
+    shares : their shares of the resample's variance
+    correlations : for PC1 and PC2, how the scores of the drawn rows correlate with their scores in
+        the fit, without the sign
+    """
 
     vectors: Array
     shares: Array
+    correlations: Array
 
     @classmethod
-    def of(cls, values: Array, vectors: Array, total: float, size: int) -> "Resample":
-        """Turn eigenvalues into shares, padded with zeros to `size` components."""
+    def of(
+        cls, values: Array, vectors: Array, total: float, size: int, correlations: Array
+    ) -> "Resample":
+        """Turn eigenvalues into shares, and pad with zeros the components that a resample lacks."""
         if missing := size - len(values):
             values = np.pad(values, (0, missing))
             vectors = np.pad(vectors, ((0, 0), (0, missing)))
-        return cls(vectors, values / (total or 1))
+        return cls(vectors, values / (total or 1), np.pad(correlations, (0, 2 - len(correlations))))
+
+
+def _plotted(fitted: Fit, pool: Pool) -> Array:
+    """Return the fit's PC1 and PC2 scores of the rows that resamples are drawn from."""
+    return fitted.projection(fitted.rank_within(2))(pool.prepared.values)
+
+
+def _correlations(a: Array, b: Array) -> Array:
+    """Correlate the same-numbered columns of two arrays of scores, without the sign."""
+    size = min(a.shape[1], b.shape[1])
+    a, b = (unit_columns(each[:, :size] - each[:, :size].mean(axis=0)) for each in (a, b))
+    return np.asarray(np.abs(np.sum(a * b, axis=0)))
 
 
 def scale_factors(fitted: Fit, spread: Spread, units: Array) -> Array:
@@ -69,8 +92,8 @@ def scale_factors(fitted: Fit, spread: Spread, units: Array) -> Array:
     return np.asarray(units / SCALINGS[fitted.recipe.scale].divisors(converted) / fitted.sd[0])
 
 
-def _refit(fitted: Fit, block: Block, size: int) -> Resample:
-    """Center, scale and decompose a resample's rows."""
+def _refit(fitted: Fit, block: Block, size: int, plotted: Array) -> Resample:
+    """Center, scale and decompose a resample's rows. `plotted` has their scores in the fit."""
     values, names = block.values, block.columns.names
     # Shift first, so that a constant column becomes exactly 0.
     centered = values - values[0]
@@ -82,7 +105,10 @@ def _refit(fitted: Fit, block: Block, size: int) -> Resample:
     )
     factors = scale_factors(fitted, spread, unit_factors(fitted.recipe, names))
     table = (centered if fitted.recipe.center else values) * factors
-    resample = Resample.of(*leading(table, size), np.einsum("ij,ij->", table, table), size)
+    variances, vectors = leading(table, size)
+    correlations = _correlations(plotted, table @ vectors[:, :2])
+    total = np.einsum("ij,ij->", table, table)
+    resample = Resample.of(variances, vectors, total, size, correlations)
     if names == fitted.columns:
         return resample
     # A step chose other columns. Those of the fit that it left out have weight 0.
@@ -94,8 +120,10 @@ def plain_resamples(
     fitted: Fit, pool: Pool, rng: np.random.Generator, size: int
 ) -> Iterator[Resample]:
     """Yield the first `size` components of one resample after another."""
+    plotted = _plotted(fitted, pool)
     while True:
-        yield _refit(fitted, pool.redo_steps(pool.design.draw(rng)), size)
+        drawn = pool.design.draw(rng)
+        yield _refit(fitted, pool.redo_steps(drawn), size, plotted[drawn])
 
 
 def precision(fitted: Fit) -> type[np.floating]:
@@ -138,6 +166,7 @@ def wide_resamples(
     table = deviations if recipe.center else (prepared * unit).astype(dtype, order="C")
     squares = deviations**2
     whole_gram = table @ table.T
+    plotted = _plotted(fitted, pool)
     while True:
         drawn = pool.design.draw(rng)
         distinct, counts = np.unique(drawn, return_counts=True)
@@ -161,7 +190,9 @@ def wide_resamples(
         weights = np.zeros((len(values), len(rows)), dtype)
         weights[:, indices] = left.T * roots
         vectors = (weights @ rows).T.astype(float)
-        yield Resample.of(values, unit_columns(vectors), np.trace(gram), size)
+        scores = np.repeat(left / roots[:, None], counts, axis=0)
+        correlations = _correlations(plotted[np.sort(drawn)], scores)
+        yield Resample.of(values, unit_columns(vectors), np.trace(gram), size, correlations)
 
 
 @dataclass(frozen=True, eq=False)
@@ -325,7 +356,15 @@ class LongResamples:
         if not fitted.recipe.center:
             mean = (fitted.moments.mean * self._unit + sums / n) * factors
             matrix += np.outer(mean, mean) * n / (n - 1)
-        return Resample.of(*largest(matrix, self._size), np.trace(matrix), self._size)
+        values, vectors = largest(matrix, self._size)
+        # The covariance is in the fit's scaling, so there the resample's weights carry its factors.
+        size = min(fitted.rank_within(2), len(values))
+        axes = np.hstack([fitted.vectors[:, :size], vectors[:, :size] * factors[:, None]])
+        joint = axes.T @ covariance @ axes
+        sd = np.sqrt(np.maximum(np.diag(joint), 0))
+        scale = sd[:size] * sd[size:]
+        correlations = np.abs(np.diag(joint, size)) / np.where(scale > 0, scale, np.inf)
+        return Resample.of(values, vectors, np.trace(matrix), self._size, correlations)
 
 
 class Tails:

@@ -1,7 +1,7 @@
 """How much of a PCA is sampling noise.
 
 `stability` gives the bootstrap's limits and intervals, and the components that parallel analysis
-keeps. `noise_floor` and `is_within_noise` hold the difference between two fits against that noise.
+keeps. `noise_floor` bootstraps both sides of a comparison, and records the reasons for doubt.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,12 +13,10 @@ import pandas as pd
 import scipy
 
 from pca_core.arguments import SEED
-from pca_core.comparing.facts import Facts, canonical_correlations
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.data.limits import SUBSAMPLE_ROWS
 from pca_core.errors import InputError
-from pca_core.fitting.fit import LEADING, Fit, checked_arguments, component_names
+from pca_core.fitting.fit import Fit, checked_arguments, component_names
 from pca_core.fitting.pipeline import learn
 from pca_core.fitting.stages import design_of
 from pca_core.inference.bootstrap import (
@@ -38,7 +36,7 @@ from pca_core.numerics.svd import eigenvalues, row_products
 from pca_core.progress import Progress, check_progress, part, tracked
 from pca_core.steps.contract import Family
 from pca_core.steps.recipe import DEFAULT, Recipe
-from pca_core.wording import count
+from pca_core.wording import at_least, count, listing
 
 # A convention: fewer rows give too few distinct resamples for a 95th percentile to mean much.
 MIN_ROWS_TO_RESAMPLE = 10
@@ -47,10 +45,6 @@ _MAX_COMPONENTS_KEPT = 60
 # The conventional level of every limit and interval here.
 _CONFIDENCE = 0.95
 _TAIL = 0.025
-# A turn must pass the limit by more than rounding.
-_ROUNDING_DEGREES = 1e-4
-# The resamples behind `is_within_noise`.
-_PLOT_RESAMPLES = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +53,9 @@ class Stability:
 
     Attributes
     ----------
+    correlation_limits : Series
+        For PC1 and PC2, the correlation that 95% of resamples reach between their scores and the
+        fit's scores of the same rows. From 0.9 on, a component orders the rows the same way.
     angle_limits : Series
         The degrees within which each leading component stays in 95% of resamples.
     plane_limit : float or None
@@ -81,6 +78,7 @@ class Stability:
     seed: int
     n_resamples: int
     n_reused: int
+    correlation_limits: pd.Series
     angle_limits: pd.Series
     plane_limit: float | None
     share_intervals: pd.DataFrame
@@ -100,9 +98,9 @@ class Stability:
         return int(np.cumprod(above).sum())
 
     def __repr__(self) -> str:
-        limits = ", ".join(f"{name} {angle:.1f}°" for name, angle in self.angle_limits.items())
+        limits = listing(f"{at_least(r)} on {name}" for name, r in self.correlation_limits.items())
         return (
-            f"Stability: 95% of resamples stay within {limits}; keep "
+            f"Stability: in 95% of resamples, scores correlate at least {limits}; keep "
             f"{count(self.n_components, 'component')}"
         )
 
@@ -135,9 +133,11 @@ def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> S
     rounds = planned.resamples
     cosines = np.empty((rounds, size, size))
     shares = np.empty((rounds, size))
+    correlations = np.empty((rounds, 2))
     weights = Tails(reference.shape, rounds, _TAIL)
     for i in tracked(range(rounds), progress):
         resample = next(resamples)
+        correlations[i] = resample.correlations
         overlap = reference.T @ resample.vectors
         cosines[i] = overlap[:, :size]
         # For the intervals, follow each component through swaps and mirror images.
@@ -154,6 +154,7 @@ def bootstrap(fitted: Fit, seed: int = 0, progress: Progress | None = None) -> S
         seed,
         rounds,
         pool.n_reused,
+        pd.Series(np.quantile(correlations, 1 - _CONFIDENCE, axis=0)[:size], names[:2], name="r"),
         pd.Series(np.quantile(angles, _CONFIDENCE, axis=0), names, name="degrees"),
         float(np.quantile(planes, _CONFIDENCE)) if size > 1 else None,
         pd.DataFrame(np.quantile(shares, [_TAIL, 1 - _TAIL], axis=0).T, names, ["low", "high"]),
@@ -255,7 +256,7 @@ def _held_fixed(fitted: Fit) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class NoiseFloor:
-    """How far resampling alone turns PC1 on each side, with every reason to doubt that.
+    """What resampling alone does to each side, with every reason to doubt that.
 
     `fits` and `results` hold the sides that were resampled. `too_short` and `too_slow` name those
     that were not.
@@ -303,12 +304,6 @@ class NoiseFloor:
             dict.fromkeys(text for each in self.fits.values() for text in _held_fixed(each))
         )
 
-    def is_exceeded_by(self, turn: float) -> bool | None:
-        """Whether a turn of PC1 exceeds the limit; None where there is no limit to rely on."""
-        if self.degrees is None or self.distrusted:
-            return None
-        return turn > self.degrees + _ROUNDING_DEGREES
-
 
 def noise_floor(
     fits: Mapping[str, Fit], progress: Progress | None = None, patient: bool = False
@@ -326,47 +321,3 @@ def noise_floor(
         for k, (side, each) in enumerate(kept.items())
     }
     return NoiseFloor(kept, results, too_short, too_slow)
-
-
-@cached(8)
-def _correlation_limits(fitted: Fit, components: tuple[int, int]) -> Array:
-    """Return the canonical correlations with the plot that 95% of the resampled plots reach.
-
-    A resample turns the axes within the leading components, which costs no new fit. That leaves
-    out some of the noise, so a change is called noise too rarely rather than too often.
-    """
-    size = fitted.rank_within(max(LEADING, max(components) + 1))
-    whole = design_of(fitted.rows)
-    some = whole.sample(SUBSAMPLE_ROWS)
-    design = whole.take(some)
-    scores = fitted.score_array(size, some)
-    scores = (scores - scores.mean(axis=0)) / fitted.sd[0]
-    covariance = np.atleast_2d(np.cov(scores, rowvar=False))
-    factor = np.linalg.qr(scores, mode="r")
-    drawn = [k for k in components if k < size]
-    # The noise of a sample's moments falls with the square root of the number of replicates.
-    shrink = np.sqrt(design.n_subjects / whole.replicates(fitted.n_rows))
-    rng = np.random.default_rng(0)
-    correlations = []
-    for _ in range(_PLOT_RESAMPLES):
-        rows = design.draw(rng)
-        moved = covariance + shrink * (np.cov(scores[rows], rowvar=False) - covariance)
-        own, resampled = (
-            np.linalg.eigh(each)[1][:, ::-1][:, drawn] for each in (covariance, moved)
-        )
-        correlations.append(canonical_correlations(factor @ own, factor @ resampled))
-    return np.asarray(np.quantile(correlations, 1 - _CONFIDENCE, axis=0))
-
-
-def is_within_noise(facts: Facts, a: Fit, b: Fit) -> bool:
-    """Tell whether resampling changes each side's plot as much as the two differ."""
-    agreed = facts.agreement
-    if not facts.changed or not facts.match or min(a.n_rows, b.n_rows) < MIN_ROWS_TO_RESAMPLE:
-        return False
-    return all(
-        np.all(
-            _correlation_limits(each.original, facts.components)
-            <= (agreed.correlation, agreed.largest)
-        )
-        for each in (a, b)
-    )

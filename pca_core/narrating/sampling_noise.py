@@ -6,33 +6,57 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing import summary
-from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.facts import Facts, near_ties
+from pca_core.comparing.facts import KEPT, Facts, near_ties
 from pca_core.data.dataset import columns_in_words
 from pca_core.fitting.fit import Fit
 from pca_core.inference.covariates import beyond
 from pca_core.inference.stability import MIN_ROWS_TO_RESAMPLE, NoiseFloor, Stability
 from pca_core.inference.unusual_rows import Distances
-from pca_core.wording import at_most, count, degrees, listing
+from pca_core.wording import at_least, at_most, count, listing
 
 _NAMED_ROWS = 4
 # Fewer resamples than this share can hardly move a 95th percentile.
 _NOTICEABLE = 0.01
 
 
-def stability_headline(floor: NoiseFloor, c: Comparison | None) -> str:
-    """State the limits, and how the turn from A to B compares. The caveats must follow."""
-    limits = (f"{at_most(limit)} in {side}" for side, limit in floor.limits.items())
-    text = f"Resampling {floor.units} alone turns PC1 by up to {listing(limits)}."
-    if c is None or c.facts.turn is None:
-        return text
-    outcomes = {
-        True: "is more than that",
-        False: "is within that",
-        None: "cannot be judged by that",
+def _axes(by_side: Mapping[str, list[str]]) -> str:
+    """Name some components of each side, as in `PC1 and PC2 in A, and PC1 in B`."""
+    named = {side: listing(names) for side, names in by_side.items() if names}
+    if len(named) == 2 and named["A"] == named["B"]:
+        return f"{named['A']} on both sides"
+    return ", and ".join(f"{names} in {side}" for side, names in named.items())
+
+
+def stability_headline(floor: NoiseFloor) -> str:
+    """Say for each side whether PC1 and PC2 would order the rows the same way in another sample.
+
+    It says nothing of a side whose resamples cannot be trusted. The caveats must follow.
+    """
+    limits = {
+        side: result.correlation_limits
+        for side, result in floor.results.items()
+        if side not in floor.distrusted
     }
-    turn = c.facts.turn
-    return f"{text} The turn from A to B, {degrees(turn)}, {outcomes[floor.is_exceeded_by(turn)]}."
+    if not limits:
+        return "Resampling cannot tell whether another sample would order the rows the same way."
+    firm = _axes({side: list(r.index[r >= KEPT]) for side, r in limits.items()})
+    loose = _axes({side: list(r.index[r < KEPT]) for side, r in limits.items()})
+    if not firm:
+        return f"Another sample could order the rows differently along {loose}."
+    text = f"Another sample would order the rows much the same way along {firm}."
+    return f"{text} Along {loose}, it might not." if loose else text
+
+
+def score_limits(floor: NoiseFloor) -> str:
+    """Give the figures behind `stability_headline`."""
+    limits = {
+        side: [f"{at_least(r)} on {name}" for name, r in result.correlation_limits.items()]
+        for side, result in floor.results.items()
+    }
+    return (
+        f"In 95% of resamples of {floor.units}, the scores correlate with the plotted ones at "
+        f"least {_axes(limits)}. From {KEPT} on, the order counts as the same."
+    )
 
 
 def caveats(floor: NoiseFloor) -> list[str]:
@@ -77,7 +101,7 @@ def with_limit(facts: Facts, floor: NoiseFloor) -> str:
     beside = ""
     if floor.degrees is not None:
         beside = f"resampling {floor.units} alone turns them by up to {at_most(floor.degrees)}"
-    return " ".join([summary.figures(facts, beside), *caveats(floor), *summary.cautions(facts)])
+    return summary.in_detail(facts, beside, caveats(floor))
 
 
 def components_for(fitted: Fit, share: float) -> int:
@@ -94,19 +118,12 @@ def components(fitted: Fit, result: Stability) -> list[str]:
     reach = f"80%, 90% and 95% of the {fitted.share_of} takes {listing(needed)} components"
     if needed[0] == needed[-1]:
         reach = f"80% or even 95% of the {fitted.share_of} takes {count(needed[0], 'component')}"
-    limits = [f"{name} {at_most(angle)}" for name, angle in result.angle_limits.items()]
-    plane = (
-        f"; the PC1-PC2 plane {at_most(result.plane_limit)}"
-        if result.plane_limit is not None
-        else ""
-    )
     lines = [
         f"Keep {count(kept, 'component')}: {'it stands' if kept == 1 else 'they stand'} above "
         "chance."
         if kept
         else "No component stands above chance.",
         f"To reach {reach}.",
-        f"95% of {result.n_resamples:,} resamples stay within: {', '.join(limits)}{plane}.",
     ]
     if later := beyond(fitted, max(kept, 1)):
         places = listing(
@@ -114,7 +131,7 @@ def components(fitted: Fit, result: Stability) -> list[str]:
             for name, k in sorted(later.items(), key=lambda item: item[1])
         )
         lines[0] += f" But look further for your labels: {places}."
-    if ties := near_ties(fitted, min(max(kept, 2), len(limits))):
+    if ties := near_ties(fitted, min(max(kept, 2), len(result.share_intervals))):
         pairs = "; ".join(f"PC{k} and PC{k + 1}" for k in ties)
         lines.append(f"Nearly tied, so that only their plane is meaningful: {pairs}.")
     return lines

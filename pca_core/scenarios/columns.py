@@ -7,7 +7,7 @@ import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.evidence import both
-from pca_core.comparing.facts import SAME_PICTURE, canonical_correlations
+from pca_core.comparing.facts import SAME_PICTURE, canonical_correlation
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
 from pca_core.fitting.fit import Fit, component_names
@@ -147,7 +147,7 @@ def _likeness_with_copy(fitted: Fit, name: str, factor: float) -> tuple[float, f
     stretch = np.where(np.array(fitted.columns) == name, np.hypot(1, factor), 1)
     before, after = _plot_of(fitted.factor), _plot_of(fitted.factor * stretch)
     axes = np.abs(np.sum(unit_columns(before) * unit_columns(after), axis=0))
-    return canonical_correlations(before, after)[0], float(axes.min())
+    return canonical_correlation(before, after), float(axes.min())
 
 
 @cached(1)

@@ -127,7 +127,7 @@ CURE_IN_WORDS = {
 UNSCALED_ANSWERS = {
     Effect.NONE: "Nothing changes: the two plots are the same.",
     Effect.KEPT: "The picture holds.",
-    Effect.TURNED: "The picture holds, but its axes turn.",
+    Effect.TURNED: "The picture turns.",
     Effect.RESHAPED: "The cloud changes its shape.",
     Effect.CHANGED: "The picture changes.",
     Effect.NO_PLOT: "Nothing is left to plot.",

@@ -84,7 +84,7 @@ def _explain(c: Comparison, settings: Settings) -> str:
 
 
 def _clauses(facts: Facts) -> list[str]:
-    if facts.b.n_rows == facts.a.n_rows:
+    if facts.b.n_rows == facts.a.n_rows or facts.picture is PictureChange.FEW_SHARED_ROWS:
         return []
     left = f"{facts.b.n_rows:,} of {facts.a.n_rows:,} rows are left"
     if facts.picture is PictureChange.KEPT:

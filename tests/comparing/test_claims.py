@@ -8,11 +8,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.linalg import subspace_angles
 
 from pca_core import Dataset, Recipe, compare, fit
+from pca_core.fitting.meaning import _FEWEST_ROWS_FOR_OUTLIER, _OUTLYING_MADS
 from pca_core.narrating.verdict import verdict
 from pca_core.steps.changes import changes_between
-from pca_core.wording import degrees
 
 
 @st.composite
@@ -55,13 +56,38 @@ class Plain:
         return np.degrees(np.arccos(min(cosine, 1)))
 
 
+def smallest_correlation(a, b):
+    return np.cos(subspace_angles(a - a.mean(axis=0), b - b.mean(axis=0)).max())
+
+
+def without_outliers(a, b):
+    """Two plots without the one or two far rows that hold half of an axis, again and again."""
+    outliers = set()
+    for axis in np.hstack([a, b]).T:
+        shares = pd.Series((axis - axis.mean()) ** 2 / axis.var() / len(axis)).nlargest(2)
+        rows = shares.index[: 1 if shares.iloc[0] > 0.5 else 2]
+        distances = np.abs(axis - np.median(axis))
+        far = distances[rows].min() > _OUTLYING_MADS * np.median(distances)
+        if far and shares.sum() > 0.5 and len(axis) >= _FEWEST_ROWS_FOR_OUTLIER:
+            outliers.update(rows)
+    if not outliers:
+        return a, b
+    return without_outliers(*(np.delete(each, list(outliers), axis=0) for each in (a, b)))
+
+
+def same_pattern(a, b):
+    return min(smallest_correlation(a, b), smallest_correlation(*without_outliers(a, b))) >= 0.9
+
+
 def check_meaning(claim, plain, k):
     weights = plain.weights[k]
     if match := re.fullmatch(r"is (mostly|almost all) (x\d)", claim):
         assert weights[match[2]] ** 2 >= 0.6
         assert (match[1] == "almost all") == (weights[match[2]] ** 2 >= 0.95)
     elif claim == "is overall size":
-        assert abs(np.sign(weights).sum()) == len(weights)
+        # A constant column has no weight, and so no sign.
+        varying = weights[plain.table.std() > 0]
+        assert abs(np.sign(varying).sum()) == len(varying)
     elif claim.startswith("comes mostly from row"):
         rows = [int(row) for row in re.findall(r"\d+", claim)]
         assert np.sum(plain.scores[rows, k] ** 2) > 0.5
@@ -87,9 +113,13 @@ def check_clause(clause, a, b, drawn):
         check_meaning(match[2], a, int(match[1]) - 1)
         check_meaning(match[3], b, int(match[1]) - 1)
         return
+    plots = a.scores[:, drawn], b.scores[:, drawn]
     assert {
+        "the outliers stay, but the other rows lie in another pattern": (
+            smallest_correlation(*plots) >= 0.9 > smallest_correlation(*without_outliers(*plots))
+        ),
         "the rows lie in the same pattern": alike[0, 0] and alike[1, 1],
-        "the rows lie in the same pattern, but the axes turn": not np.diag(alike).all(),
+        "the rows lie in the same pattern, along other axes": not np.diag(alike).all(),
         f"only {first} and {second} swap places": alike[0, 1] and alike[1, 0],
         f"{first} orders the rows differently": not alike[0, 0],
         f"{second} orders the rows differently": not alike[1, 1],
@@ -109,7 +139,9 @@ def test_a_headline_says_what_the_plain_computation_shows(table, first, second, 
 
     assert len(said.headline.split()) <= 30
     assert len(re.findall(r"\b\d[\d.,]*", re.sub(r"rows? \d+( and \d+)?", "", said.headline))) <= 2
-    same = np.linalg.svd(a.scores[:, drawn].T @ b.scores[:, drawn], compute_uv=False)[-1] >= 0.9
+    same = same_pattern(a.scores[:, drawn], b.scores[:, drawn])
+    held = np.abs(np.diag(a.scores[:, drawn].T @ b.scores[:, drawn])).min() >= 0.9
+    assert bool(re.search("turns? the picture", lead)) == (same and not held)
     assert bool(re.search("changes? the picture", lead)) != same
     equal = a.values.shape == b.values.shape and np.allclose(a.values, b.values, rtol=1e-9, atol=0)
     assert lead.endswith(("nothing", "Both sides are the same")) == equal
@@ -118,11 +150,11 @@ def test_a_headline_says_what_the_plain_computation_shows(table, first, second, 
         assert first.scale != second.scale
     if clause == "both plots are the same":
         assert_allclose(abs(a.scores[:, drawn]), abs(b.scores[:, drawn]), atol=1e-6)
-    elif clause and "sampling noise" not in lead:
+    elif clause:
         check_clause(clause, a, b, list(drawn))
     for side, plain in (("A", a), ("B", b)):
         claim = said.captions[side].removeprefix(f"PC{drawn[0] + 1} ").removesuffix(".")
         check_meaning(claim, plain, drawn[0])
 
     assert c.facts.turn == pytest.approx(a.turn_to(b), abs=1e-4)
-    assert f"PC1's weights turn by {degrees(c.facts.turn)}" in c.summary
+    assert "°" not in c.summary

@@ -76,6 +76,33 @@ def test_a_swap_is_seen_as_one():
     assert "PC1 and PC2 swap" in compared(frame, units={"b": 5}).summary
 
 
+def test_a_copy_that_turns_the_axes_is_said_to_turn_the_picture(iris):
+    c = pc.compare(pc.fit(iris), pc.fit(iris.assign(copy=iris.iloc[:, 1] * 10)))
+    assert c.same_picture and max(c.facts.correlations) < 0.5
+    assert c.summary.startswith("The other table turns the picture:")
+
+
+def test_a_few_rows_that_are_left_are_another_picture(iris):
+    c = compared(iris, exclude_rows=[k for k in range(150) if k % 22])
+    assert c.agreement.correlation > 0.9 and not c.same_picture
+    assert "changes the picture: only 7 of 150 rows are in both plots." in c.summary
+
+
+@pytest.mark.parametrize("n_outliers", [2, 4])
+def test_shared_outliers_do_not_hide_that_the_other_rows_change(n_outliers):
+    table = np.random.default_rng(0).normal(size=(80, 4))
+    table[:n_outliers] = [[90, 0, 90, 0], [0, 60, 0, 60], [-30, 0, -30, 0], [0, -20, 0, -20]][
+        :n_outliers
+    ]
+    frame = pd.DataFrame(table, columns=list("abcd"))
+    c = compared(frame, {"exclude_columns": ["a", "b"]}, exclude_columns=["c", "d"])
+    rest = [each - each.mean(axis=0) for each in np.hsplit(table[n_outliers:], 2)]
+    assert c.agreement.correlation > 0.9 and not c.same_picture
+    assert c.facts.match == pytest.approx(np.cos(subspace_angles(*rest).max()))
+    assert "the outliers stay, but the other rows lie in another pattern" in c.summary
+    assert compared(frame, units=dict.fromkeys("abcd", 3)).same_picture
+
+
 def test_a_near_tie_is_said():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)) * [1, 1, 0.1])
     assert "PC1 and PC2 nearly tie" in compared(frame).summary

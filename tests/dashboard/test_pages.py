@@ -286,6 +286,12 @@ def test_stability_shows_one_side_when_the_other_is_too_short():
     assert "in A." in app.text and "In B, under 10 rows" in app.text and app.charts
 
 
+def test_stability_shows_the_variance_explained_of_under_ten_rows():
+    few = json.dumps({"exclude_rows": list(range(1, 145))})
+    app = App("stability", example="iris", a=few, b=few)
+    assert "In A and B, under 10 rows" in app.text and len(app.charts) == 2
+
+
 def test_stability_lists_every_unusual_row_and_forgets_its_choice_with_the_table():
     app = App("stability", example="breast-cancer").open("stability", "Unusual rows")
     assert not re.search(r"and \d+ more", app.text) and len(app.dataframe[0].value) > 32

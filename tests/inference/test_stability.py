@@ -190,9 +190,45 @@ def floor_sentences(data, a, b):
     return floor, sampling_noise.with_limit(c.facts, floor)
 
 
+@pytest.mark.parametrize("shape", [(60, 4), (20, 50), (30_000, 4)], ids=["plain", "wide", "long"])
+def test_the_score_correlations_are_those_of_a_plain_bootstrap(shape, monkeypatch):
+    monkeypatch.setattr("pca_core.data.limits.FULL_RESAMPLE_WORK", 0)
+    monkeypatch.setattr("pca_core.data.limits.MAX_RESAMPLES", 400)
+    rng = np.random.default_rng(0)
+    n, width = shape
+    factors = rng.normal(size=(n, 2)) * [2, 1.3]
+    table = factors[:, np.arange(width) % 2] + rng.normal(size=shape)
+    table *= rng.uniform(1, 50, width)
+
+    def scores(x):
+        return np.linalg.svd((x - x.mean(axis=0)) / x.std(axis=0), full_matrices=False)[0][:, :2]
+
+    own = scores(table)
+    plain = [
+        np.abs(np.diag(np.corrcoef(own[rows].T, scores(table[rows]).T), 2))
+        for rows in rng.integers(n, size=(400, n))
+    ]
+    found = bootstrap(fit(pd.DataFrame(table), STANDARD)).correlation_limits.to_numpy()
+    assert np.arccos(found) == pytest.approx(np.arccos(np.quantile(plain, 0.05, axis=0)), rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("sd", "expected"),
+    [
+        ([9, 3, 1], "would order the rows much the same way along PC1 and PC2 on both sides."),
+        ([9, 1, 1], "along PC1 on both sides. Along PC2 on both sides, it might not."),
+        ([1, 1, 1], "could order the rows differently along PC1 and PC2 on both sides."),
+    ],
+)
+def test_the_headline_names_the_components_that_do_not_tie(sd, expected):
+    fitted = fit(pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)) * sd))
+    floor = noise_floor({"A": fitted, "B": fitted})
+    assert sampling_noise.stability_headline(floor).endswith(expected)
+
+
 def test_a_limit_that_cannot_be_trusted_says_so_wherever_it_is_quoted():
     floor, *texts = floor_sentences(example("prices"), STANDARD, opening("prices")[1])
-    assert floor.is_exceeded_by(80) is None
+    assert " in A" not in sampling_noise.stability_headline(floor)
     assert all("Do not trust the resampling limit for A:" in text for text in texts)
 
 

@@ -11,13 +11,13 @@ from scipy.spatial import procrustes
 from pca_core import Dataset
 from pca_core.scenarios import SCENARIOS, run
 from pca_core.wording import percent
-from tests.comparing.test_claims import Plain, check_clause, tables
+from tests.comparing.test_claims import Plain, check_clause, same_pattern, tables
 
 VERBS = {
     "nothing": "changes? nothing|Both sides are the same",
     "picture": "changes? the picture",
     "shape": "changes? the cloud's shape",
-    "kept": "keeps? the picture|only turns the picture",
+    "kept": "(keep|turn)s? the picture",
 }
 
 
@@ -40,8 +40,7 @@ def seen(a, b, equal_axes):
     """Which of VERBS the two plots show."""
     if np.allclose(abs(a.plot), abs(b.plot), rtol=1e-7, atol=1e-9):
         return "nothing"
-    spans = [np.linalg.qr(side.cloud)[0] for side in (a, b)]
-    if np.linalg.svd(spans[0].T @ spans[1], compute_uv=False)[-1] < 0.9:
+    if not same_pattern(a.cloud, b.cloud):
         return "picture"
     turned = np.abs(np.diag(a.scores.T @ b.scores)).min() < 0.9
     stretched = turned and np.sqrt(1 - procrustes(a.cloud, b.cloud)[2]) < 0.9
@@ -59,6 +58,8 @@ def check_headline(headline, a, b, equal_axes):
     assert len(re.findall(r"\b\d[\d.,]*", re.sub(r"rows? \d+( and \d+)?", "", headline))) <= 2
     assert said(lead) == seen(a, b, equal_axes)
     turned = np.abs(np.diag(a.scores.T @ b.scores)).min() < 0.9
+    if said(lead) == "kept":
+        assert bool(re.search("turns? the picture", lead)) == turned
     if match := re.fullmatch("the rows keep much the same order across, but ([AB]) (.*)", clause):
         assert abs(a.scores[:, 0] @ b.scores[:, 0]) >= 0.9
         assert not 0.5 < b.aspect / a.aspect < 2
