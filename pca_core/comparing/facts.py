@@ -129,6 +129,7 @@ class PictureChange(Enum):
     FIRST_AXIS_DIFFERS = auto()
     SECOND_AXIS_DIFFERS = auto()
     BOTH_DIFFER = auto()
+    DIAGONAL_DIFFERS = auto()
 
 
 def picture(agreement: Agreement, correlations: Array, n_shared: int) -> PictureChange:
@@ -152,9 +153,13 @@ def picture(agreement: Agreement, correlations: Array, n_shared: int) -> Picture
         return PictureChange.FIRST_AXIS_DIFFERS
     if alike.shape != (2, 2):
         return PictureChange.LOSES_AN_AXIS
-    if alike[0, 0]:
-        return PictureChange.SECOND_AXIS_DIFFERS
-    return PictureChange.FIRST_AXIS_DIFFERS if alike[1, 1] else PictureChange.BOTH_DIFFER
+    # The direction in which two plots agree least need not be one of their axes.
+    return {
+        (True, True): PictureChange.DIAGONAL_DIFFERS,
+        (True, False): PictureChange.SECOND_AXIS_DIFFERS,
+        (False, True): PictureChange.FIRST_AXIS_DIFFERS,
+        (False, False): PictureChange.BOTH_DIFFER,
+    }[bool(alike[0, 0]), bool(alike[1, 1])]
 
 
 def near_ties(fitted: Fit, most: int = 2) -> tuple[int, ...]:

@@ -56,6 +56,8 @@ def _in_general(facts: Facts) -> str:
             return f"the order across holds, but {second} (up) orders the rows differently"
         case PictureChange.BOTH_DIFFER:
             return "both axes order the rows differently"
+        case PictureChange.DIAGONAL_DIFFERS:
+            return "the order holds along each axis, but not along a diagonal"
     if unshared := facts.agreement.unshared:
         return (
             f"rows that only {'AB'[unshared[0]]} has make most of its {_axis(facts, unshared[1])}"

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from functools import partial
-from operator import itemgetter
+from functools import cached_property, partial
 from itertools import combinations, combinations_with_replacement, product
+from operator import itemgetter
 from typing import Any
 
 import numpy as np

@@ -23,7 +23,6 @@ from pca_core.inference.separation import (
     only_with_fill,
     subject_of,
 )
-from pca_core.inference.stability import is_within_noise
 
 # Two plots differ enough for a headline if their figures do by this much. Grades alone can differ
 # by a hair, on the two sides of a threshold.
@@ -104,15 +103,6 @@ def verdict(c: Comparison, color: str | None, components: tuple[int, int] = (0, 
         and (facts.changed or facts.picture is PictureChange.KEPT)
     ):
         clauses = list(_about_color(sides["A"], sides["B"], facts.changed))
-    # Groups that a fill made would recur in other rows, so they are no sampling noise.
-    by_fill = any(shown.without_fill for shown in sides.values())
-    if not by_fill and is_within_noise(facts, c.a, c.b):
-        headline = summary.first_that_fits(
-            f"{lead}, but no more than sampling noise would: other rows like these would change "
-            "it as much."
-            for lead in summary.openings(facts)
-        )
-    else:
-        headline = summary.comparison_headline(facts, clauses)
+    headline = summary.comparison_headline(facts, clauses)
     captions = {side: caption(fitted, color, components) for side, fitted in fits.items()}
     return Verdict(headline, captions, facts, sides)

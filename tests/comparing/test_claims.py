@@ -123,6 +123,9 @@ def check_clause(clause, a, b, drawn):
         f"only {first} and {second} swap places": alike[0, 1] and alike[1, 0],
         f"{first} orders the rows differently": not alike[0, 0],
         f"{second} orders the rows differently": not alike[1, 1],
+        "the order holds along each axis, but not along a diagonal": (
+            np.diag(alike).all() and smallest_correlation(*plots) < 0.9
+        ),
         "both axes order the rows differently": not np.diag(alike).any(),
     }[clause], f"This clause is false of the scores: {clause}"
 

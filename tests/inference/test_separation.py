@@ -218,19 +218,6 @@ def test_tracking_keeps_groups_of_two_rows(wine):
     assert tracking(fitted).loc["g", "PC1"] == pytest.approx(expected)
 
 
-def test_a_change_of_pure_noise_is_said_to_be_within_noise(wine):
-    def said(frame):
-        data = Dataset(frame)
-        c = compare(fit(data), fit(data, STANDARD))
-        return (
-            None if c.same_picture else "no more than sampling noise" in verdict(c, None).headline
-        )
-
-    noise = [said(np.random.default_rng(seed).normal(size=(100, 8))) for seed in range(10)]
-    assert noise.count(True) > 4 * noise.count(False)
-    assert said(wine) is False
-
-
 def test_an_ellipse_lies_at_one_mahalanobis_distance():
     scores = np.random.default_rng(0).normal(size=(12, 2)) @ [[3, 1], [0, 1e-3]]
     around = ellipse(scores) - scores.mean(axis=0)
