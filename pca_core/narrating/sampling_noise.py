@@ -23,7 +23,7 @@ def _axes(by_side: Mapping[str, list[str]]) -> str:
     """Name some components of each side, as in `PC1 and PC2 in A, and PC1 in B`."""
     named = {side: listing(names) for side, names in by_side.items() if names}
     if len(named) == 2 and named["A"] == named["B"]:
-        return f"{named['A']} on both sides"
+        return f"each side's own {named['A']}"
     return ", and ".join(f"{names} in {side}" for side, names in named.items())
 
 
@@ -49,13 +49,14 @@ def stability_headline(floor: NoiseFloor) -> str:
 
 def score_limits(floor: NoiseFloor) -> str:
     """Give the figures behind `stability_headline`."""
-    limits = {
-        side: [f"{at_least(r)} on {name}" for name, r in result.correlation_limits.items()]
+    limits = "; ".join(
+        f"in {side}, "
+        + listing(f"{at_least(r)} on {name}" for name, r in result.correlation_limits.items())
         for side, result in floor.results.items()
-    }
+    )
     return (
-        f"In 95% of resamples of {floor.units}, the scores correlate with the plotted ones at "
-        f"least {_axes(limits)}. From {KEPT} on, the order counts as the same."
+        f"The correlation with the plotted scores that 95% of resamples of {floor.units} reach: "
+        f"{limits}. From {KEPT} on, the order counts as the same."
     )
 
 

@@ -283,7 +283,7 @@ def test_a_short_table_has_its_names_by_the_dots(iris):
 
 def test_stability_shows_one_side_when_the_other_is_too_short():
     app = App("stability", example="iris", b=json.dumps({"exclude_rows": list(range(1, 145))}))
-    assert "in A." in app.text and "In B, under 10 rows" in app.text and app.charts
+    assert "PC2 in A" in app.text and "In B, under 10 rows" in app.text and app.charts
 
 
 def test_stability_shows_the_variance_explained_of_under_ten_rows():

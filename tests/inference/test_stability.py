@@ -215,9 +215,9 @@ def test_the_score_correlations_are_those_of_a_plain_bootstrap(shape, monkeypatc
 @pytest.mark.parametrize(
     ("sd", "expected"),
     [
-        ([9, 3, 1], "would order the rows much the same way along PC1 and PC2 on both sides."),
-        ([9, 1, 1], "along PC1 on both sides. Along PC2 on both sides, it might not."),
-        ([1, 1, 1], "could order the rows differently along PC1 and PC2 on both sides."),
+        ([9, 3, 1], "would order the rows much the same way along each side's own PC1 and PC2."),
+        ([9, 1, 1], "along each side's own PC1. Along each side's own PC2, it might not."),
+        ([1, 1, 1], "could order the rows differently along each side's own PC1 and PC2."),
     ],
 )
 def test_the_headline_names_the_components_that_do_not_tie(sd, expected):
