@@ -194,7 +194,8 @@ def test_a_frame_without_its_first_row_is_not_shifted(iris):
 
 def test_without_a_common_column_no_turn_is_quoted(iris):
     c = pc.compare(pc.fit(pc.Dataset(iris)), pc.fit(pc.Dataset(iris.add_prefix("new "))))
-    assert "the weights cannot be compared" in c.summary and "°" not in c.summary
+    details = words.in_detail(c.facts)
+    assert "the weights cannot be compared" in details and "°" not in details
 
 
 def test_a_cause_is_named_only_where_nothing_else_differs(iris):
