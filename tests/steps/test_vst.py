@@ -80,6 +80,7 @@ def test_it_says_when_the_trend_is_flat():
     means = np.geomspace(10, 1000, 50)
     counts = rng.poisson(means * rng.lognormal(0, np.linspace(0.3, 0.9, 50), (20, 50)))
     assert "one dispersion for all columns" in " ".join(fit(pd.DataFrame(counts), RECIPE).notes)
+    assert "one dispersion for all variables" in fit(pd.DataFrame(counts), RECIPE).methods
 
 
 def test_without_a_trend_it_offers_size_factors_and_a_log():
