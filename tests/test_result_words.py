@@ -67,9 +67,25 @@ def test_the_p_value_is_that_of_all_relabelings(shift):
 
     own = trace(range(4))
     p = np.mean([trace(some) >= own - 1e-12 for some in combinations(range(9), 4)])
-    text = methods(pc.fit(pd.DataFrame(values).assign(arm=list("aaaabbbbb"))), "arm")
-    assert f"Pillai's trace = {own:.2f}; P = {p:.3f}, exact test over all 126" in text
-    assert ("significantly" in text) == (p > 0.05)
+    fitted = pc.fit(pd.DataFrame(values).assign(arm=list("aaaabbbbb")))
+    assert (
+        f"Pillai's trace ({own:.2f}), with arm permuted across 9 observations taken as "
+        f"independent, gave P = {p:.3f} (all 126 permutations)."
+    ) in methods(fitted, "arm", test=True)
+    assert "not adjusted" in methods(fitted, "arm", test=True, among=12)
+    assert not re.search("P [=<]|permut", methods(fitted, "arm"))
+
+
+def test_there_is_no_p_value_without_a_valid_test():
+    rng = np.random.default_rng(0)
+    walk = pd.DataFrame(rng.normal(size=(120, 4)).cumsum(axis=0), columns=list("abcd"))
+    walk = walk.assign(day=pd.date_range("2020", periods=120), arm=np.repeat(list("xy"), 60))
+    pairs = pd.DataFrame(rng.normal(size=(8, 4)) + np.tile([0, 9], 4)[:, None])
+    pairs = pairs.assign(mouse=np.repeat(list("pqrs"), 2), arm=list("xy") * 4)
+    for data, reason in ((walk, "time series"), (pc.Dataset(pairs, subject="mouse"), "too few")):
+        text = methods(pc.fit(data), "arm", test=True)
+        assert re.search(f"No P value is given, because .*{reason}", text)
+        assert "gave P" not in text and "were separated" not in text
 
 
 def test_the_paragraph_names_the_unit_of_replication_and_tests_no_fitted_column():
@@ -77,6 +93,7 @@ def test_the_paragraph_names_the_unit_of_replication_and_tests_no_fitted_column(
     frame = frame.assign(mouse=np.repeat(range(12), 3), diet=np.repeat(["fat", "lean"], 18))
     fitted = pc.fit(pc.Dataset(frame, subject="mouse"))
     assert "was mouse (n = 12)" in methods(fitted, "diet")
+    assert "permuted between the 12 units" in methods(fitted, "diet", test=True)
     assert "Because a entered the analysis, it was not tested" in methods(fitted, "a")
 
 

@@ -9,7 +9,6 @@ from pca_core.comparing.comparison import compare
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.methods import fit_methods, with_variance
 from pca_core.inference.separation import (
-    Grade,
     Separation,
     axes_in_words,
     left_out,
@@ -20,16 +19,28 @@ from pca_core.inference.separation import (
 from pca_core.wording import capitalized, count, listing, number, percent
 
 _MOST_GROUPS_LISTED = 8
+_VERDICTS = {
+    "apart": "were separated",
+    "partly apart": "were partly separated",
+    "mixed": "largely overlapped",
+    "unconfirmed": "appeared to differ, but ",
+}
+_BY_CHANCE = "not beyond what chance could produce"
+_SCHEMES = {
+    "rows": "across {n:,} observations taken as independent",
+    "between subjects": "between the {n:,} units of replication",
+    "within subjects": "within each of the {n:,} units of replication",
+}
 
 
-def _sizes(shown: Separation) -> str:
+def _sizes(separation: Separation) -> str:
     """List the groups with their sizes, in parentheses; empty for an amount or many groups."""
-    levels = shown.by.levels
-    if levels is None or len(levels) > _MOST_GROUPS_LISTED or shown.sampled_from:
+    levels = separation.label.levels
+    if levels is None or len(levels) > _MOST_GROUPS_LISTED or separation.sampled_from:
         return ""
-    sizes = sorted(zip(map(str, levels), np.bincount(shown.by.values), strict=True))
+    sizes = sorted(zip(map(str, levels), np.bincount(separation.label.values), strict=True))
     parts = [f"{level}, n = {n:,}" for level, n in sizes]
-    parts += [f"unknown, n = {shown.n_missing:,}"] * bool(shown.n_missing)
+    parts += [f"unknown, n = {separation.n_missing:,}"] * bool(separation.n_missing)
     return f" ({'; '.join(parts)})"
 
 
@@ -64,9 +75,9 @@ def figure_caption(
         if label:
             encodings.setdefault(label, []).append(channel)
     for label, channels in encodings.items():
-        shown = on_screen(fitted, label, components)
+        separation = on_screen(fitted, label, components)
         verb = "indicates" if len(channels) == 1 else "indicate"
-        sizes = _sizes(shown) if shown else ""
+        sizes = _sizes(separation) if separation else ""
         sentences.append(f"{capitalized(listing(channels))} {verb} {label}{sizes}.")
     if ellipses:
         sentences.append(
@@ -83,77 +94,74 @@ def figure_caption(
     return " ".join(sentences)
 
 
-def _test(shown: Separation) -> str:
-    """Give the statistic and its permutation test."""
-    trace = shown.share * shown.max_trace
-    statistic = f"Pillai's trace = {trace:.2f}" if shown.has_groups else f"R² = {trace:.2f}"
-    null = shown.null
-    if null is None:
-        side = "<" if shown.beats_chance else ">"
-        return f"{statistic}, P {side} 0.05 by a large-sample approximation to a permutation test"
-    p, n = null.p_value(shown.share), len(null.shares)
-    how = f"exact test over all {n:,} permutations" if null.is_exact else f"{n:,} permutations"
-    return f"{statistic}; {'P < 0.001' if p < 0.001 else f'P = {p:.3f}'}, {how}"
-
-
-def _finding(shown: Separation) -> str:
-    """Word the grade that the screen gives, with its test."""
-    axes, subject = axes_in_words(shown.components), subject_of(shown)
-    if shown.grade is None:
-        seen = f"{subject} had R² = {shown.share:.2f}"
-        if shown.has_groups:
-            seen = f"{subject} {'were separated' if shown.clear else 'were not fully separated'}"
-        return (
-            f"On {axes}, {seen}, but the replicates were too few for any permutation test to "
-            "reach P < 0.05."
+def _finding(separation: Separation) -> Iterator[str]:
+    """Say how the plotted components show the label: the verdict, or else the figures alone."""
+    name, axes = separation.by.name, axes_in_words(separation.components)
+    if separation.verdict:
+        claim = _VERDICTS[separation.verdict]
+        if separation.verdict == "unconfirmed":
+            claim += "the design allowed no valid test" if separation.test is None else _BY_CHANCE
+        elif (
+            separation.verdict != "apart" and separation.beats_chance and separation.by.freedom > 1
+        ):
+            claim += f"; {listing(apart)} stood apart" if (apart := separation.apart) else ""
+        yield f"On {axes}, {subject_of(separation)} {claim}."
+        yield (
+            f"Linear discriminant analysis of these scores had a {left_out(separation)} balanced "
+            f"accuracy of {whole_percent(separation.figure)} (chance level, "
+            f"{whole_percent(separation.guessing)})."
         )
-    if not shown.beats_chance:
-        claim = f"there was no significant association with {subject}"
-        if shown.has_groups and (shown.clear or shown.dividing_axis is not None):
-            claim = f"{subject} were separated, but not significantly at this sample size"
-        elif shown.has_groups:
-            claim = f"{subject} did not differ significantly"
-    elif not shown.has_groups:
-        strength = "strongly " * shown.clear + "weakly " * shown.is_slight
-        claim = f"the scores were {strength}associated with {subject}"
-    elif shown.grade is Grade.APART:
-        claim = f"{subject} were separated"
-    elif shown.dividing_axis is not None:
-        claim = f"{subject} were separated along PC{shown.dividing_axis + 1}"
-    elif shown.apart and shown.by.freedom > 1:
-        claim = f"{subject} differed, but only {listing(shown.apart)} stood apart from the rest"
+        if separation.hidden_by_subjects:
+            subject = separation.design.name
+            yield f"Differences from one {subject} to the next obscured a paired effect of {name}."
+    elif separation.has_groups:
+        figures = (f"{separation.r2[k]:.2f} for PC{k + 1}" for k in separation.components)
+        yield (
+            f"The R² of the scores on {name} was {listing(figures)}; no cross-validated accuracy "
+            "could be estimated."
+        )
     else:
-        claim = f"{subject} differed but {'largely ' * shown.is_slight}overlapped"
-    return f"On {axes}, {claim} ({_test(shown)})."
+        error = ""
+        if separation.error is not None:
+            rmse = number(separation.error, 3)
+            error = f" and a {left_out(separation)} root mean squared error of {rmse}"
+        yield f"Linear regression of {name} on {axes} had R² = {separation.share:.2f}{error}."
 
 
-def _evidence(shown: Separation) -> Iterator[str]:
-    name = shown.by.name
-    if shown.circular:
-        through = "" if shown.given == (name,) else f" (through {listing(shown.given)})"
-        yield f"Because {name} entered the analysis{through}, it was not tested against the scores."
-        return
-    yield _finding(shown)
-    if shown.grade is not None and shown.accuracy is not None:
-        yield (
-            f"Linear discriminant analysis of these scores had a {left_out(shown)} balanced "
-            f"accuracy of {whole_percent(shown.accuracy)} (chance level, "
-            f"{whole_percent(shown.guessing)})."
+def _test(separation: Separation, after_choice: bool) -> str:
+    """Report the permutation test that ran, or say why there is none."""
+    test = separation.test
+    if test is None:
+        reason = "the replicates were too few for a permutation test to reach P < 0.05"
+        if separation.breaks_series:
+            reason = "the observations form a time series and cannot be permuted"
+        return f"No P value is given, because {reason}."
+    statistic = "Pillai's trace" if separation.has_groups else "R²"
+    scheme = _SCHEMES[test.scheme].format(n=test.n_units)
+    how = "large-sample approximation"
+    if test.n_permutations is not None:
+        how = f"{'all ' if test.is_exact else ''}{test.n_permutations:,} permutations"
+    p_value = "P < 0.001" if test.p_value < 0.001 else f"P = {test.p_value:.3f}"
+    unadjusted = ", not adjusted for the choice of preprocessing" if after_choice else ""
+    return (
+        f"A permutation test of {statistic} ({separation.share * separation.max_trace:.2f}), with "
+        f"{separation.by.name} permuted {scheme}, gave {p_value} ({how}){unadjusted}."
+    )
+
+
+def _omissions(separation: Separation) -> Iterator[str]:
+    """Account for the fit's rows that the finding does not rest on."""
+    omitted = []
+    if separation.n_missing:
+        omitted.append(f"{count(separation.n_missing, 'observation')} with no {separation.by.name}")
+    if separation.by is not separation.label:
+        omitted.append(
+            f"the groups of under five observations ({listing(separation.small_groups)})"
         )
-    elif shown.grade is not None and shown.error is not None:
-        yield (
-            f"Linear regression of {name} on these scores had a {left_out(shown)} root mean "
-            f"squared error of {number(shown.error, 3)}."
-        )
-    if shown.without_fill:
-        yield (
-            "This result depended on the imputed values, and was weaker on the variables without "
-            "missing values."
-        )
-    if shown.n_missing:
-        yield f"This assessment omits {count(shown.n_missing, 'observation')} with no {name}."
-    if shown.sampled_from:
-        yield f"It used a random sample of {len(shown.scores):,} observations."
+    if omitted:
+        yield f"This assessment omitted {listing(omitted)}."
+    if separation.sampled_from:
+        yield f"The assessment used a random sample of {len(separation.scores):,} observations."
 
 
 def methods(
@@ -169,8 +177,17 @@ def methods(
     `among` is as in `fit_methods`. With `test`, the permutation test is reported too.
     """
     sentences = [fit_methods(fitted, components, among)]
-    if separation := on_screen(fitted, color, components):
-        sentences += _evidence(separation)
+    separation = on_screen(fitted, color, components)
+    if separation and separation.circular:
+        through = "" if separation.given == (color,) else f" (through {listing(separation.given)})"
+        sentences.append(
+            f"Because {color} entered the analysis{through}, it was not tested against the scores."
+        )
+    elif separation:
+        sentences += _finding(separation)
+        if test:
+            sentences.append(_test(separation, after_choice=among is not None))
+        sentences += _omissions(separation)
     return " ".join(sentences)
 
 

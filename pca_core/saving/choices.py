@@ -97,7 +97,6 @@ class Choices:
     Attributes
     ----------
     a, b : the recipes of the two sides
-    explored_a, explored_b : set while a side has the recipe that it took from Explore
     against : the name of the second table, if side B fits that one
     components : the components across and up, counted from 1
     color, shape : the labels that the dots show
@@ -109,12 +108,11 @@ class Choices:
     side : the side that is the user's result
     both, title, size : of the result's figure
     test : whether the methods paragraph reports the permutation test
+    explored_a, explored_b : set while a side has the recipe that it took from Explore
     """
 
     a: Annotated[Recipe, _RecipeOrDocument()] = DEFAULT
     b: Annotated[Recipe, _RecipeOrDocument()] = STANDARDIZED
-    explored_a: Annotated[Explored | None, _ExploredOrDocument()] = None
-    explored_b: Annotated[Explored | None, _ExploredOrDocument()] = None
     against: Annotated[str | None, Text()] = None
     components: Annotated[tuple[int, int], _TwoComponents()] = (1, 2)
     color: Annotated[str | None, Label()] = None
@@ -132,6 +130,8 @@ class Choices:
     title: Annotated[str | None, Text()] = None
     size: Annotated[str, Choice(("slide", "one-column", "two-columns"))] = "slide"
     test: Annotated[bool, Flag()] = False
+    explored_a: Annotated[Explored | None, _ExploredOrDocument()] = None
+    explored_b: Annotated[Explored | None, _ExploredOrDocument()] = None
 
     def __post_init__(self) -> None:
         check_fields(self)

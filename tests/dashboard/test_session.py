@@ -240,6 +240,9 @@ def test_a_link_a_pin_a_saved_file_and_the_browser_hold_the_same_choices(session
         both=True,
         title="A title",
         size="one-column",
+        test=True,
+        explored_a={"recipe": session.recipe("A"), "among": 12},
+        explored_b={"recipe": session.recipe("B"), "among": 24},
     )
     chosen = session.choices
     assert set(kinds_of(Choices)) - set(changed_fields(chosen)) == {"against"}
