@@ -10,7 +10,7 @@ from dashboard.charts.figure import GRAY, GROUP_COLORS, INK, SIDE_COLORS, Figure
 from dashboard.charts.lettering import short_names
 from pca_core.exploring.exploration import statistic
 from pca_core.exploring.search import Search
-from pca_core.inference.separation import Grade, figure_in_words, grade_in_words, subject_of
+from pca_core.inference.separation import Separation, figure_in_words, subject_of, whole_percent
 from pca_core.inference.unusual_rows import Distances
 from pca_core.numerics.arrays import sample_rows
 
@@ -25,15 +25,18 @@ _ROW_NAME_LENGTH = 22
 @template
 def _curve_spec(width: int, title: str) -> Any:
     rank = alt.X("rank:O").axis(None)
-    y = alt.Y("separation:Q").scale(domain=[0, 1], padding=8).axis(title=title, tickCount=5)
+    y = (
+        alt.Y("separation:Q")
+        .scale(domain=[0, 1], padding=8)
+        .axis(title=title, tickCount=5, format=".0%")
+    )
     recipes = source("recipes").encode(rank)
     separations = recipes.mark_point(size=42, opacity=1, strokeWidth=1.5, stroke=_SHOW).encode(
         y, fill=alt.when("datum.clear").then(alt.value(_SHOW)).otherwise(alt.value("transparent"))
     )
-    shape = alt.when("datum.circular").then(alt.value("triangle-down"))
-    hidden = recipes.mark_point(size=42, opacity=1, strokeWidth=1.5, stroke=_HIDE).encode(
-        y="hidden:Q", shape=shape.otherwise(alt.value("diamond"))
-    )
+    hidden = recipes.mark_point(
+        size=42, opacity=1, strokeWidth=1.5, stroke=_HIDE, shape="diamond"
+    ).encode(y="hidden:Q")
     chance = source("chance").encode(y="share:Q")
     # Each recipe's whole column takes the pointer.
     columns = recipes.mark_rect(color=GRAY, cursor="pointer").encode(
@@ -61,19 +64,32 @@ def _curve_spec(width: int, title: str) -> Any:
     ).resolve_scale(x="shared")
 
 
+def _heights(separations: list[Separation]) -> tuple[str, list[float | None]]:
+    """Name the figure that the captions give, and list it. A circular result has none."""
+    first = separations[0]
+    if any(each.accuracy is not None for each in separations):
+        title, figures = "Placed in the right group", [each.accuracy for each in separations]
+    else:
+        title = statistic(first) if first.has_groups else "Share of its variance"
+        figures = [each.share for each in separations]
+    return title, [None if s.circular else f for s, f in zip(separations, figures, strict=True)]
+
+
 def specification_curve(found: Search, chosen: int, width: int) -> Figure:
     """Every recipe of a search, clearest first. `chosen` is the index of the one to highlight."""
+    plotted = [found.plotted(k) for k in range(len(found.candidates))]
+    title, heights = _heights(plotted)
     recipes = pd.DataFrame(
         {
             "rank": rank,
             "position": k,
             "name": found.candidates[k].name,
             "chosen": k == chosen,
-            "separation": found.shown[k].share,
-            "clear": found.grade(k) is Grade.APART,
+            "separation": heights[k],
+            "clear": found.shows(k) and plotted[k].clear,
             "figures": ", ".join(
                 f"{each[k].by.name}: {figure_in_words(each[k])}"
-                for each in (found.shown, found.hidden)
+                for each in (plotted, found.hidden)
                 if each and each[k].by.name not in each[k].given
             ),
         }
@@ -89,25 +105,24 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
         columns=["rank", "step"],
     )
     steps["step"] = steps["step"].map(short_names(steps["step"], _STEP_NAME_LENGTH))
-    first = found.shown[0]
-    caption = (
-        f"Circles: the higher, the more a recipe shows {first.by.name}; solid where "
-        f"{subject_of(first)} {grade_in_words(first, Grade.APART)}."
-    )
+    first = plotted[found.order[0]]
+    solid = f"{subject_of(first)} are apart" if first.has_groups else "it shows clearly"
+    caption = f"Circles: the higher, the more a recipe shows {first.by.name}; solid where {solid}."
     if found.hidden:
-        recipes["hidden"] = [found.hidden[k].share for k in found.order]
-        recipes["circular"] = [
-            found.hidden[k].by.name in found.hidden[k].given for k in found.order
-        ]
-        caption += (
-            f" Diamonds: the same for {found.hidden[0].by.name}; a triangle is 0 by construction."
-        )
-    chance = pd.DataFrame(
-        {"share": [found.critical_value or 0], "text": f"Chance: {found.critical_value:.2f}"}
-    )
+        measure, hidden = _heights(found.hidden)
+        recipes["hidden"] = [hidden[k] for k in found.order]
+        name = found.hidden[0].by.name
+        what = "the same" if measure == title else f"“{measure}”"
+        caption += f" Diamonds: {what} for {name}, unless the recipe removes it."
+    lines = []
+    if any(each.accuracy is not None for each in plotted):
+        lines = [(first.guessing, f"Guessing: {whole_percent(first.guessing)}")]
+    elif found.critical_value is not None:
+        lines = [(found.critical_value, f"Chance: {whole_percent(found.critical_value)}")]
+    chance = pd.DataFrame(lines, columns=["share", "text"])
     return Figure(
         "Every recipe, clearest first",
-        _curve_spec(width - _NAMES_WIDTH - 70, statistic(first)),
+        _curve_spec(width - _NAMES_WIDTH - 85, title),
         {"recipes": recipes, "steps": steps, "chance": chance},
         caption=f"{caption} Below are its steps. Click a recipe.",
     )

@@ -30,7 +30,9 @@ TERMS = (
     "counts in a component, and an arrow shows its **loading**: the weight times the component's "
     "standard deviation. A row is **placed right** if a straight-line rule, learned from the "
     "other rows, tells its group from its place in the plot. Groups are **apart** when that holds "
-    "for 90% of each, and **partly apart** when they differ by more than chance."
+    "for 90% of the rows, on average over the groups, and for 75% in each. They are **partly "
+    "apart** at a quarter of the way from guessing to 100%, and **mixed** below that. A result is "
+    "**unconfirmed** if chance could give it, or if there is no valid test."
 )
 ONE_SIDED = "There is nothing to compare until both sides can be fitted."
 STANDARDIZE = "Divide each column by its standard deviation, so that all count equally."

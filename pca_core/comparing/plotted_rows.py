@@ -155,17 +155,19 @@ def default_color(data: Dataset, other_than: str | None = None) -> str | None:
     """Choose the first label with a few well-filled groups, or else the first with a few groups.
 
     The measurements play no part, so the choice cannot favor a label that happens to separate.
+    The subject comes last, since a study asks about its other labels.
     """
     rows = sample_rows(len(data.frame), 2_000)
     uneven: str | None = None
-    for name in [name for name in data.labels if name not in data.empty_columns][
-        :MAX_SEARCHED_LABELS
-    ]:
+    names = [name for name in data.labels if name not in data.empty_columns][:MAX_SEARCHED_LABELS]
+    for name in sorted(names, key=lambda name: name == data.subject):
         sizes = as_text(data.frame[name].iloc[rows]).value_counts(normalize=True)
         named = sizes.drop(BLANK, errors="ignore")
         few = 1 < len(sizes) <= min(MOST_GROUPS + 2, len(rows) / 2)
         if name == other_than or not few:
             continue
+        if name == data.subject:
+            return uneven or str(name)
         if named.sum() >= _WELL_FILLED >= named.max() and data.role(name) == GROUPS:
             return str(name)
         uneven = uneven or name

@@ -1,20 +1,23 @@
-"""The check for a component that only says how many of a row's cells were filled."""
+"""The check for a component, or a separation of groups, that the filled cells may have made."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from pca_core.data.labels import GROUPS
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import setting
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import design_of
 from pca_core.inference.covariates import filled_share, on_complete_columns
-from pca_core.inference.separation import FOLLOWS, whole_percent
+from pca_core.inference.filled_cells import rests_on_fill
+from pca_core.inference.separation import FOLLOWS, on_screen, whole_percent
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount
-from pca_core.wording import count
+from pca_core.wording import capitalized, count, groups_of
 
 _LEADING = 3
+_MOST_LABELS = 5
 _BY_CHANCE = 0.001
 # On the complete columns, the leading components together must stay below this part of the R².
 _REMAINS = 0.5
@@ -40,17 +43,40 @@ def following_missing(fitted: Fit) -> tuple[int, float] | None:
     return k, float(r2[k])
 
 
+def only_with_fill(fitted: Fit, label: str | None, components: tuple[int, int]) -> str:
+    """Say in a clause that a plot shows the label only with the filled cells; empty if not so."""
+    filled = filled_share(fitted)
+    judged = None if filled is None else on_screen(fitted, label, components)
+    if judged is None or not rests_on_fill(judged, fitted.data, fitted.recipe, filled):
+        return ""
+    if not judged.has_groups:
+        return f"the plot follows {judged.by.name} only with the filled cells"
+    verb = "stand apart" if judged.clear else "show"
+    return f"{groups_of(judged.by.name)} {verb} only with the filled cells"
+
+
 def gap_pattern(context: CheckContext) -> Iterator[Finding]:
-    if found := following_missing(context.fitted):
+    fitted, data = context.fitted, context.data
+    if filled_share(fitted) is None:
+        return
+    found = following_missing(fitted)
+    labels = [name for name in data.labels if data.role(name) == GROUPS][:_MOST_LABELS]
+    groups = next(filter(None, (only_with_fill(fitted, name, (0, 1)) for name in labels)), "")
+    if not found and not groups:
+        return
+    cleaned = fitted.rows.cleaned
+    has_gap = np.any([np.isnan(values).any(axis=0) for values in cleaned.arrays()], axis=0)
+    names = [cleaned.features[j] for j in np.flatnonzero(has_gap)]
+    complete = count(int(np.sum(~has_gap)), "complete column")
+    sentences = []
+    if found:
         k, r2 = found
-        cleaned = context.fitted.rows.cleaned
-        has_gap = np.any([np.isnan(values).any(axis=0) for values in cleaned.arrays()], axis=0)
-        names = [cleaned.features[j] for j in np.flatnonzero(has_gap)]
-        complete = count(int(np.sum(~has_gap)), "complete column")
-        message = (
+        sentences.append(
             f"PC{k + 1} follows how many of a row's cells were filled, which accounts for "
             f"{whole_percent(r2)} of its variance. On the {complete} alone, no leading component "
             "does, so the fill may have made it."
         )
-        action = f"Keep only the {complete}"
-        yield context.finding("gap-pattern", names, message, action, setting(max_missing=0))
+    if groups:
+        sentences.append(f"{capitalized(groups)}: the {complete} alone show much less.")
+    action = f"Keep only the {complete}"
+    yield context.finding("gap-pattern", names, " ".join(sentences), action, setting(max_missing=0))

@@ -16,6 +16,7 @@ from pca_core.exploring.kinds import row_total_artifact
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import Cleaned
 from pca_core.inference.covariates import COMPONENTS, filled_share
+from pca_core.inference.drift import drift
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe, short_form, short_names
 
@@ -29,7 +30,8 @@ class Candidate:
     """One recipe's leading `scores`, in standard deviations, for the rows at `positions`.
 
     `leader` has the largest weight in PC1. `by_totals` says that PC1 is only the rows' totals.
-    `filled` is each row's share of filled cells, if the rows differ in it.
+    `filled` is each row's share of filled cells, if the rows differ in it. `is_series` says that
+    the rows drift over time.
     """
 
     recipe: Recipe
@@ -39,6 +41,7 @@ class Candidate:
     leader: str
     by_totals: bool
     filled: Array | None
+    is_series: bool
 
     @property
     def n_steps(self) -> int:
@@ -79,6 +82,7 @@ def candidate_of(fitted: Fit, n_components: int) -> Candidate:
         leader=fitted.columns[int(np.abs(fitted.vectors[:, 0]).round(12).argmax())],
         by_totals=row_total_artifact(fitted) is not None,
         filled=filled_share(fitted),
+        is_series=bool(drift(fitted)),
     )
 
 

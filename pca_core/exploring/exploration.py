@@ -17,18 +17,15 @@ from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import Search, search
 from pca_core.fitting.fit import checked_arguments
 from pca_core.inference.separation import (
-    CLEARER,
-    Grade,
     Separation,
+    accuracy_in_words,
     axes_in_words,
     caption,
     figure_in_words,
-    grade_in_words,
     left_out,
-    only_with_fill,
     subject_of,
-    too_few_in_words,
     whole_percent,
+    why_untested,
 )
 from pca_core.jupyter import card
 from pca_core.steps.contract import Family
@@ -113,8 +110,6 @@ def _traits(candidate: Candidate) -> list[str]:
 
 def _in_common(found: Search, clear: Collection[int]) -> str:
     """End a sentence with what the clear candidates share, if that sets them apart."""
-    if len(clear) == 1:
-        return f": “{found.candidates[min(clear)].name}”"
     having: dict[str, set[int]] = {}
     for k, each in enumerate(found.candidates):
         for trait in _traits(each):
@@ -133,60 +128,48 @@ def _luck(found: Search) -> str:
     return f"{found.confounding.removed} or chance" if found.confounding else "chance"
 
 
-def _by_fill(found: Search) -> list[int]:
-    """List the candidates that beat chance only with their filled cells."""
-    return [k for k in found.order if found.shown[k].without_fill and found.is_significant(k)]
-
-
-def _fill_clause(found: Search, filled: Sequence[int]) -> str:
-    weakest = min((found.shown[k] for k in filled), key=lambda shown: shown.clear)
+def _fill_clause(found: Search) -> str:
     recipes = count(len(found.candidates), "recipe")
-    return f"in {len(filled)} of {recipes}, {subject_of(weakest)} {only_with_fill(weakest)}"
+    name = found.shown[0].by.name
+    return f"in {len(found.by_fill)} of {recipes}, {name} shows only with the filled cells"
+
+
+def _without_result(found: Search) -> str:
+    """Say in a clause why no recipe shows the column."""
+    first, recipes = found.plotted(found.order[0]), count(len(found.candidates), "recipe")
+    if all(each.circular for each in found.shown):
+        recoding = f"{listing(first.given, 2)}, a recoding of {first.by.name}"
+        return f"no recipe is evidence while the fit uses {recoding}"
+    if found.by_fill:
+        return _fill_clause(found)
+    if found.cannot_reject and found.confounding:
+        removed = found.confounding.removed
+        return f"no recipe can tell {first.by.name} from {removed}: the two are tied"
+    if all(found.verdict(k) == "mixed" for k in found.order):
+        return f"{subject_of(first)} are mixed in all {recipes}"
+    if found.cannot_reject:
+        return f"no recipe can confirm {subject_of(first)}: {why_untested(first)}"
+    how = "enough to see"
+    if not any(map(found.is_significant, found.order)):
+        how = f"beyond what {_luck(found)} could do"
+    return f"none of the {recipes} shows {subject_of(first)} {how}"
 
 
 def _verdict(found: Search) -> str:
-    """Give the best grade that any recipe earns, as a clause."""
-    first, total = found.shown[0], len(found.candidates)
-    subject, recipes = subject_of(first), count(total, "recipe")
-    grades = {k: grade for k in range(total) if (grade := found.grade(k)) is not None}
-    if all(shown.circular for shown in found.shown):
-        recoding = f"{listing(first.given, 2)}, a recoding of {first.by.name}"
-        return f"no recipe is evidence while the fit uses {recoding}"
-    if not grades and found.confounding:
-        return (
-            f"no recipe can tell {first.by.name} from {found.confounding.removed}: the two are tied"
-        )
-    if not grades and first.predictor.design.has_subjects:
-        # Where only some recipes remove the subjects' effect, those know how many pairs there are.
-        few = too_few_in_words(max(found.shown, key=lambda shown: shown.design.removed))
-        return f"there is no test of {subject} in any of the {recipes}: {few}"
-    if not grades:
-        return f"there are too few rows to test {subject} in any of the {recipes}"
-    top = max(grades.values())
-    if (filled := _by_fill(found)) and max(found.shown[k].grade or 0 for k in filled) > top:
-        return _fill_clause(found, filled)
-    claim = f"{subject} {grade_in_words(first, top)}"
-    best = [k for k, grade in grades.items() if grade is top]
-    if top is Grade.NO_SIGN:
-        return f"{claim} in any of the {recipes}, beyond what {_luck(found)} could do"
-    if top is Grade.PARTLY_APART:
-        if not any(map(found.shows, best)):
-            return f"{claim}, but barely, even in the best of {recipes}"
-        clearest = max((found.shown[k] for k in best), key=lambda shown: shown.figure)
-        return f"{claim} in the best of {recipes}{_figure(clearest, '')}"
-    claim += f" in all {recipes}" if len(best) == total else f" in {len(best)} of {recipes}"
-    if not any(map(found.is_significant, best)):
-        return f"{claim}, but {_luck(found)} could do that"
-    if len(best) < total:
-        return claim + _in_common(found, best)
-    return claim + _figure(min(found.shown, key=lambda shown: shown.figure), "at least ")
-
-
-def _figure(shown: Separation, bound: str) -> str:
-    """End a headline with its figure, unless that would be a technical one."""
-    if shown.has_groups and shown.accuracy is None:
-        return ""
-    return f": {bound}{figure_in_words(shown)}"
+    """Give the best verdict that any recipe earns, and how many earn it, as a clause."""
+    showing = list(filter(found.shows, found.order))
+    if not showing:
+        return _without_result(found)
+    clear = [k for k in showing if found.plotted(k).clear]
+    best = clear or showing
+    first, recipes = found.plotted(best[0]), count(len(found.candidates), "recipe")
+    if first.verdict:
+        claim = f"{subject_of(first)} are {first.verdict}"
+    else:
+        claim = f"the plot shows {subject_of(first)} {'clearly' if clear else 'in part'}"
+    if len(best) == len(found.candidates):
+        return f"{claim} in all {recipes}"
+    return f"{claim} in {len(best)} of {recipes}{_in_common(found, best)}"
 
 
 def _components(found: Search) -> tuple[int, ...]:
@@ -198,10 +181,8 @@ def search_headline(found: Search) -> str:
         return _about_pictures(found)
     sentence = f"{_verdict(found)}."
     if _components(found) != (0, 1):
-        sentence = f"On {axes_in_words(_components(found))}, {sentence}"
-    elif sentence.startswith(("the ", "there ", "no recipe ", "in ")):
-        # A column's name keeps its case.
-        sentence = sentence[0].upper() + sentence[1:]
+        sentence = f"Among {axes_in_words(_components(found))}, {sentence}"
+    sentence = capitalized(sentence)
     return f"{sentence} More components show more." if found.further else sentence
 
 
@@ -221,10 +202,9 @@ def _about_tie(found: Search) -> str:
 
 
 def _about_fill(found: Search) -> str:
-    filled = _by_fill(found)
-    if not filled:
+    if not found.by_fill:
         return ""
-    clause = _fill_clause(found, filled)
+    clause = _fill_clause(found)
     lead = "" if clause == _verdict(found) else f"{capitalized(clause)}. "
     name = found.shown[0].by.name
     return (
@@ -236,9 +216,11 @@ def _about_further(found: Search) -> str:
     if found.further is None:
         return ""
     k, later = found.further
+    recipe = "another recipe" if found.suggested is not None else f"“{found.candidates[k].name}”"
     return (
-        f"With “{found.candidates[k].name}”, {axes_in_words(later.components)} show "
-        f"{later.by.name} more clearly: {figure_in_words(later)}."
+        f"With {'the suggested recipe' if k == found.suggested else recipe}, "
+        f"{axes_in_words(later.components)} show {later.by.name} more clearly: "
+        f"{figure_in_words(later)}."
     )
 
 
@@ -252,23 +234,11 @@ def _about_suggestion(found: Search) -> str:
             )
         return "No recipe is suggested."
     name, plotted = found.candidates[found.suggested].name, found.plotted(found.suggested)
-    guessing = f" (guessing: {whole_percent(plotted.guessing)})" * (plotted.accuracy is not None)
+    figure = (figure_in_words if plotted.accuracy is None else accuracy_in_words)(plotted)
     return (
-        f"Suggested, as simple and sound: “{name}”, with {figure_in_words(plotted)} on "
-        f"{axes_in_words(plotted.components)}{guessing}.{_rival(found, found.suggested)} "
-        f"Choosing by the picture is exploration, not proof: say that {len(found.candidates)} "
-        "recipes were tried."
-    )
-
-
-def _rival(found: Search, suggested: int) -> str:
-    """Name a recipe that places many more rows right, which ranking by share can pass over."""
-    best = max(found.order, key=lambda k: found.shown[k].figure)
-    if found.shown[best].figure < found.shown[suggested].figure + CLEARER:
-        return ""
-    totals = ", but its PC1 follows the rows' totals" * found.candidates[best].by_totals
-    return (
-        f" “{found.candidates[best].name}” reaches {figure_in_words(found.plotted(best))}{totals}."
+        f"Suggested, as simple and sound: “{name}”. On {axes_in_words(plotted.components)}: "
+        f"{figure}. Choosing by the picture is exploration, not proof: say that "
+        f"{len(found.candidates)} recipes were tried."
     )
 
 
@@ -276,7 +246,7 @@ def advice(found: Search) -> list[str]:
     """The plain sentences that follow the headline."""
     if not found.shown:
         return [_leaders(found)]
-    parts = (_about_tie, _about_fill, _about_further, _about_suggestion)
+    parts = (_about_tie, _about_fill, _about_suggestion, _about_further)
     return [sentence for about in parts if (sentence := about(found))]
 
 
@@ -284,7 +254,7 @@ def about_candidate(found: Search, k: int) -> str:
     """Give Compare's caption for a candidate's plot, and what the search takes away from it."""
     plotted = found.plotted(k)
     sentences = [f"On {axes_in_words(plotted.components)}: {caption(plotted)}"]
-    if plotted.grade and plotted.beats_chance and not found.is_significant(k):
+    if plotted.is_visible and not found.is_significant(k):
         sentences.append(f"With so many recipes tried, {_luck(found)} could do that.")
     if found.candidates[k].by_totals:
         sentences.append("PC1 follows the rows' totals.")
@@ -355,10 +325,11 @@ class Exploration:
         and `hide` hold those columns' shares as `separation` defines them, best `show` first.
     chance : float or None
         The 95th percentile of the best share over all these recipes, with `show` shuffled.
+        None where no shuffle is a valid test, as in a time series.
     suggestion : Recipe or None
         The one with the fewest steps among those that beat `chance`, whose PC1 is not just the
-        rows' totals, and that come within 0.03 of the best such. None where the groups stay mixed
-        under every recipe.
+        rows' totals, and whose accuracy, and then share, come within 0.03 of the best such. None
+        where the groups stay mixed under every recipe.
     summary : str
     """
 
@@ -379,6 +350,8 @@ class Exploration:
 
 def _table(found: Search) -> pd.DataFrame:
     order = found.order
+    if found.shown:
+        order = sorted(range(len(order)), key=lambda k: -round(found.shown[k].share, 12))
     numbers = {k: number for number, group in enumerate(found.pictures, 1) for k in group}
     columns: dict[str, Any] = {
         "recipe": [found.candidates[k].recipe for k in order],

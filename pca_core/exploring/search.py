@@ -23,11 +23,11 @@ from pca_core.fitting.fit import Fit
 from pca_core.fitting.stages import design_at, prepare
 from pca_core.inference.covariates import Confounding, circular_through, confounding
 from pca_core.inference.drift import find_clock
+from pca_core.inference.filled_cells import rests_on_fill
 from pca_core.inference.separation import (
     CLEARER,
-    Grade,
+    GroupVerdict,
     Separation,
-    complete_scores,
     question,
     shuffles_in_words,
 )
@@ -42,7 +42,7 @@ from pca_core.steps.recipe import Recipe, cleaning, with_fill, with_pipeline, wi
 _MOST_ROWS = 10_000
 # A continuous column to hide is cut into strata of this many neighboring rows.
 _STRATUM = 4
-# A simpler recipe is preferred if its share comes this near to the best.
+# A simpler recipe is preferred if its figure comes this near to the best.
 NEAR_BEST = 0.03
 
 
@@ -62,13 +62,13 @@ class Search:
     critical_value
         The 95th percentile, under permutation, of the best share over all candidates.
     cannot_reject
-        Whether the permutations are too few for any share to exceed the critical value.
+        Whether there is no valid test, or too few permutations for any share to be significant.
     sides
         The separation in the user's own plots.
     confounding
         How far the columns to show and to hide are confounded.
     untested
-        The candidates that removed the subjects' effect, where permutations cross subjects.
+        The candidates for which the permutations are no valid test.
     scheme
         How the permutations respected the subjects, as a sentence.
     """
@@ -102,37 +102,36 @@ class Search:
 
     @cached_property
     def order(self) -> list[int]:
-        """The candidates by falling share, or with no question by picture."""
+        """The candidates by the falling figure of their plots, or with no question by picture."""
         if not self.shown:
             return [k for group in self.pictures for k in group]
-        return sorted(range(len(self.candidates)), key=lambda k: -round(self.shown[k].share, 12))
+        merits = [(_merit(each), round(each.share, 12)) for each in self._plotted]
+        return sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
 
     def is_significant(self, k: int) -> bool:
         if self.critical_value is None or self.cannot_reject or k in self.untested:
             return False
         return self.shown[k].share > self.critical_value + TIE
 
-    def grade(self, k: int) -> Grade | None:
-        """Compare's verdict on a candidate, against a critical value that allows for the search.
+    def verdict(self, k: int) -> GroupVerdict | None:
+        """Compare's verdict on a candidate, with a test that allows for the search."""
+        plotted = self.plotted(k)
+        is_lucky = plotted.verdict in ("apart", "partly apart") and not self.is_significant(k)
+        return "unconfirmed" if is_lucky else plotted.verdict
 
-        A separation that depends on the filled cells does not count.
-        """
-        if self.cannot_reject or k in self.untested:
-            return None
-        grade = (self.shown[k].without_fill or self.shown[k]).grade
-        return (
-            Grade.NO_SIGN if grade is Grade.PARTLY_APART and not self.is_significant(k) else grade
-        )
+    @cached_property
+    def by_fill(self) -> list[int]:
+        """The candidates that show the column only with their filled cells."""
+        return [
+            k
+            for k, each in enumerate(self.candidates)
+            if self.is_significant(k)
+            and rests_on_fill(self.plotted(k), self.data, each.recipe, each.filled)
+        ]
 
     def shows(self, k: int) -> bool:
-        """Whether a candidate's separation is significant, and large enough to see."""
-        separation = self.shown[k]
-        return (
-            bool(self.grade(k))
-            and not separation.without_fill
-            and self.is_significant(k)
-            and (bool(separation.apart) or not separation.is_slight)
-        )
+        """Whether a candidate's separation is significant, visible, and not made by a fill."""
+        return self.is_significant(k) and self.plotted(k).is_visible and k not in self.by_fill
 
     def axes(self, k: int) -> tuple[int, int]:
         """The pair of the components looked at that shows the column best."""
@@ -141,9 +140,13 @@ class Search:
         pairs = combinations(self.shown[k].components, 2)
         return max(pairs, key=lambda pair: _merit(_on_axes(self.shown[k], pair)))
 
+    @cached_property
+    def _plotted(self) -> list[Separation]:
+        return [_on_axes(each, self.axes(k)) for k, each in enumerate(self.shown)]
+
     def plotted(self, k: int) -> Separation:
         """What Compare shows once the candidate is used as a side."""
-        return _on_axes(self.shown[k], self.axes(k))
+        return self._plotted[k]
 
     def _is_sound(self, k: int) -> bool:
         """Whether a candidate shows the column, by no artifact, and no worse than A and B do."""
@@ -154,12 +157,15 @@ class Search:
 
     @cached_property
     def suggested(self) -> int | None:
-        """The candidate to recommend: of the sound ones near the best, the simplest."""
-        best = next(filter(self._is_sound, self.order), None) if self.shown else None
-        if best is None:
-            return None
-        near = [k for k in self.order if self.shown[k].share >= self.shown[best].share - NEAR_BEST]
-        return next(filter(self._is_sound, sorted(near, key=lambda k: self.candidates[k].n_steps)))
+        """The candidate to recommend: of the sound ones near the best figure, the simplest.
+
+        An accuracy cannot tell a narrow gap from a wide one, so the share narrows the choice first.
+        """
+        near = list(filter(self._is_sound, self.order)) if self.shown else []
+        for figures in ([*map(_merit, self._plotted)], [each.share for each in self.shown]):
+            best = max((figures[k] for k in near), default=0)
+            near = [k for k in near if figures[k] >= best - NEAR_BEST]
+        return min(near, key=lambda k: self.candidates[k].n_steps, default=None)
 
     @cached_property
     def further(self) -> tuple[int, Separation] | None:
@@ -178,6 +184,9 @@ class Search:
             and (other := separation.elsewhere)
             and other.figure >= least
             and other.share > self.critical_value
+            and not rests_on_fill(
+                other, self.data, self.candidates[k].recipe, self.candidates[k].filled
+            )
         }
         return max(later.items(), key=lambda item: item[1].figure, default=None)
 
@@ -256,8 +265,9 @@ def _separations(
         components = tuple(range(min(size, each.scores.shape[1])))
         by = question(labels, name, each.positions)
         design = design_at(data, each.positions, each.recipe.pipeline)
-        alone = complete_scores(data, each.recipe, each.filled, by, design, each.scores.shape[1])
-        found.append(Separation(by, each.scores, components, design, given, complete_scores=alone))
+        found.append(
+            Separation(by, each.scores, components, design, given, is_series=each.is_series)
+        )
     return found
 
 
@@ -284,18 +294,21 @@ def _test_search(
 
     Return the null distribution, the candidates that it cannot test, and the scheme in words.
     """
-    positions = np.unique(np.concatenate([each.positions for each in candidates]))
-    by = variable(labels, separations[0].by.name, positions)
-    predictor = by.on(design_at(data, positions))
-    positions = positions[by.known]
+    judged = [c.positions[each.by.known] for c, each in zip(candidates, separations, strict=True)]
+    positions = np.unique(np.concatenate(judged))
+    predictor = variable(labels, separations[0].by.name, positions).on(design_at(data, positions))
     strata = None if hide is None else _strata(labels, hide, positions)
     crosses = predictor.n_varying > 0 and not predictor.shuffles_within(strata)
-    untested = frozenset(k for k, each in enumerate(separations) if crosses and each.design.removed)
-    subspaces = []
-    for k, (candidate, each) in enumerate(zip(candidates, separations, strict=True)):
-        if k not in untested:
-            rows = np.searchsorted(positions, candidate.positions[each.by.known])
-            subspaces.append(Subspace(each.basis, each.max_trace, rows))
+    untested = frozenset(
+        k
+        for k, each in enumerate(separations)
+        if each.breaks_series or (crosses and each.design.removed)
+    )
+    subspaces = [
+        Subspace(each.basis, each.max_trace, np.searchsorted(positions, judged[k]))
+        for k, each in enumerate(separations)
+        if k not in untested
+    ]
     null = predictor.null_distribution(subspaces, seed, strata)
     return null, untested, shuffles_in_words(predictor, strata)
 
@@ -356,6 +369,8 @@ def search(
     null, untested, scheme = None, frozenset[int](), ""
     if shown:
         null, untested, scheme = _test_search(some, labels, candidates, shown, hide, seed)
+    if len(untested) == len(shown):
+        null = None
     sides = [
         _on_axes(separation, axes)
         for candidate, separation in zip(candidates, shown, strict=False)
@@ -370,7 +385,7 @@ def search(
         shown,
         hidden,
         null.critical_value if null else None,
-        null is not None and null.cannot_reject,
+        null is None or null.cannot_reject,
         sides,
         confounded,
         untested,

@@ -7,30 +7,21 @@ significance comes from a permutation test that respects the subjects.
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtri
+from scipy.special import fdtri, stdtrit
 
 from pca_core.arguments import SEED, Whole, instance
 from pca_core.data.cache import cached
-from pca_core.data.dataset import Dataset
 from pca_core.data.derived import LabelLike
 from pca_core.data.labels import RowLabels, Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import design_of
-from pca_core.inference.covariates import (
-    COMPONENTS,
-    MIN_ROWS_FOR_R2,
-    circular_through,
-    filled_share,
-    holding,
-    on_complete_columns,
-)
+from pca_core.inference.covariates import COMPONENTS, MIN_ROWS_FOR_R2, circular_through, holding
 from pca_core.inference.drift import drift
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array
@@ -42,7 +33,6 @@ from pca_core.numerics.association import (
 )
 from pca_core.numerics.design import MAX_PERMUTED_UNITS, MOST_FOLDS, Design, Predictor
 from pca_core.numerics.permutation import TIE, NullDistribution, Subspace
-from pca_core.steps.recipe import Recipe
 from pca_core.wording import capitalized, count, groups_of, listing, number, percent
 
 # The thresholds on figures are conventions, for what a reader would see in the plot.
@@ -56,20 +46,15 @@ _LEAST_GAIN = 0.25
 _MIN_GROUP_SIZE = 5
 # The plot follows a continuous variable from this R² on.
 FOLLOWS = 0.5
-# With more units to shuffle than this, no plot is clear by chance.
+# With more units to permute than this, a test can always reject.
 _SURELY_ENOUGH = 100
 # A plot of a longer table is judged from a sample, so that a toggle stays quick.
 JUDGED_ROWS = 5_000
 # Other axes are worth a look if they raise the accuracy, or a continuous variable's R², by this
 # much.
 CLEARER = 0.05
-# A difference is slight below this gain over guessing, as a share of the possible gain.
-_SLIGHT = 0.3
-_SLIGHT_SHARE = 0.1
-# Missing values go with a label if their association is significant at this level.
-_MISSINGNESS_LEVEL = 0.01
-# A grade rests on the fill if the figure falls by this much without it.
-_FALL = 0.15
+# Without an accuracy, a label is visible in a plot from this share on.
+_VISIBLE_SHARE = 0.1
 # The subjects hide an effect if its share rises by this much without their means.
 _HIDDEN = 0.1
 _MIN_ROWS_IN_ELLIPSE = 4
@@ -107,21 +92,13 @@ def _are_judged(groups: Variable) -> Array:
 
 def without_small_groups(label: Variable) -> Variable:
     """Leave out the groups that are too small to judge, provided that two others remain."""
-    if label.levels is None or (judged := _are_judged(label)).sum() < 2:
+    if label.levels is None or not 2 <= (judged := _are_judged(label)).sum() < len(judged):
         return label
     kept = judged[label.values]
     known = label.known.copy()
     known[known] = kept
     values = (np.cumsum(judged) - 1)[label.values[kept]]
     return Variable(label.name, known, values, label.levels[judged])
-
-
-class Grade(IntEnum):
-    """How clearly a plot shows a label. For a continuous one, APART means a high R²."""
-
-    NO_SIGN = 0
-    PARTLY_APART = 1
-    APART = 2
 
 
 def question(labels: RowLabels, name: str, positions: Array) -> Variable:
@@ -177,7 +154,8 @@ class Separation:
     circular : bool
         The column or a recoding of it was fitted, or a step used it: the figures are no evidence.
     n_rows, n_missing : int
-        The rows that were judged, and those left out for having no value in the column.
+        The rows that were judged, and those left out for having no value in the column. Beside
+        groups at least twice as large, one of under five rows is not judged.
     summary : str
     """
 
@@ -189,10 +167,9 @@ class Separation:
     # The column itself or its recodings, if the fit was given them.
     given: tuple[str, ...] = ()
     seed: int = 0
-    # The rows of the fit, if the scores are of a sample.
+    # If the scores are of a sample: its indices among the fit's rows, and how many those are.
+    sample: Array | None = None
     sampled_from: int | None = None
-    # The same rows' scores on the complete columns alone, if the filled cells go with `by`.
-    complete_scores: Array | None = None
     # Whether the rows drift over time, so that those of one series are not exchangeable.
     is_series: bool = False
 
@@ -223,6 +200,10 @@ class Separation:
     def has_groups(self) -> bool:
         return self.by.levels is not None
 
+    @property
+    def _has_groups_to_judge(self) -> bool:
+        return self.has_groups and bool(_are_judged(self.label).sum() >= 2)
+
     @cached_property
     def predictor(self) -> Predictor:
         return self.by.on(self.design)
@@ -252,9 +233,7 @@ class Separation:
 
     @cached_property
     def _predicted(self) -> Array | None:
-        if not self.has_groups or _are_judged(self.label).sum() < 2:
-            return None
-        return self.predictor.classify(self.basis)
+        return self.predictor.classify(self.basis) if self._has_groups_to_judge else None
 
     @cached_property
     def _hits(self) -> Array | None:
@@ -284,7 +263,7 @@ class Separation:
     @cached_property
     def dividing_axis(self) -> int | None:
         """The first component looked at along which no two groups' ranges meet."""
-        if not self.has_groups:
+        if not self._has_groups_to_judge:
             return None
         by_group = pd.DataFrame(self.scores[self.by.known]).groupby(self.by.values)
         low, high = (np.sort(end.to_numpy(), axis=0) for end in (by_group.min(), by_group.max()))
@@ -376,58 +355,56 @@ class Separation:
         return "apart" if is_apart else "partly apart"
 
     @property
-    def clear(self) -> bool:
-        """Whether all groups stand apart, or the plot follows the continuous variable."""
-        return len(self.apart) > self.by.freedom if self.has_groups else self.share >= FOLLOWS
-
-    @property
-    def clear_by_chance(self) -> bool:
-        """Whether the plot looks clear, yet shuffled values would often look as clear."""
-        return self.clear and self.predictor.n_units <= _SURELY_ENOUGH and not self.beats_chance
-
-    @property
-    def is_slight(self) -> bool:
-        """Whether the rows are placed hardly better than by guessing, however sure that gain is."""
+    def is_visible(self) -> bool:
+        """Whether the label shows beyond chance, and enough to be seen in the plot."""
         if self.accuracy is None:
-            return self.share < _SLIGHT_SHARE
-        return not self.apart and self.accuracy - self.guessing < _SLIGHT * (1 - self.guessing)
+            return self.share >= _VISIBLE_SHARE and self.beats_chance
+        return self.verdict in ("apart", "partly apart")
 
     @property
-    def grade(self) -> Grade | None:
-        """The verdict; None if the result is circular, or the rows are too few to test."""
-        if self.circular or self.too_few:
-            return None
-        if self.clear:
-            return Grade.APART
-        return Grade.PARTLY_APART if self.beats_chance else Grade.NO_SIGN
+    def clear(self) -> bool:
+        """Whether the groups are apart, or the plot follows the continuous variable."""
+        if self.accuracy is not None:
+            return self.verdict == "apart"
+        return self.dividing_axis is not None if self.has_groups else self.share >= FOLLOWS
+
+    @property
+    def overlapping(self) -> tuple[str, ...]:
+        """The two groups whose confusion with each other makes most of the errors, if any do."""
+        if self._predicted is None or self.by.levels is None:
+            return ()
+        size = len(self.by.levels)
+        confusion = np.zeros((size, size))
+        np.add.at(confusion, (self.by.values, self._predicted), 1)
+        rates = confusion / confusion.sum(axis=1, keepdims=True)
+        errors = np.triu(rates + rates.T, 1)
+        pair = list(np.unravel_index(errors.argmax(), errors.shape))
+        return tuple(map(str, self.by.levels[pair])) if 2 * errors.max() > errors.sum() else ()
+
+    @property
+    def influence(self) -> Array:
+        """Each row's influence on the accuracy, or on a continuous variable's R².
+
+        The sum of their squares estimates the sampling variance of that figure.
+        """
+        values = self.by.values
+        if self.recalls is not None:
+            deviations = (self._predicted == values) - self.recalls[values]
+            return np.asarray(deviations / np.bincount(values)[values] / len(self.recalls))
+        unit = orthonormal_basis(values[:, None])[:, 0]
+        residuals = unit - self.basis @ (self.basis.T @ unit)
+        return np.asarray((1 - self.share) * unit**2 - residuals**2)
 
     @cached_property
     def hidden_by_subjects(self) -> bool:
         """Whether an effect within the subjects beats chance, while their differences hide it."""
-        if not self.predictor.shuffles_within() or self.grade is not Grade.PARTLY_APART:
-            return False
         design = self.predictor.design
-        if design.removed or self.dividing_axis is not None or self.without_fill:
+        if not self.predictor.shuffles_within() or design.removed:
+            return False
+        if not self.beats_chance or self.clear or self.dividing_axis is not None:
             return False
         within = replace(self, scores=self.design.within(self.scores))
         return design.subjects_differ(self.basis) and within.share >= self.share + _HIDDEN
-
-    @cached_property
-    def without_fill(self) -> "Separation | None":
-        """The separation on the complete columns, if the grade rests on imputed values."""
-        if self.complete_scores is None or not self.grade:
-            return None
-        size = self.complete_scores.shape[1]
-        components = tuple(k for k in self.components if k < size) or (0,)
-        alone = replace(
-            self, scores=self.complete_scores, components=components, complete_scores=None
-        )
-        # Without the filled cells, the same difference may only have moved to other axes.
-        best = alone.elsewhere or alone
-        comparable = (best.accuracy is None) == (self.accuracy is None)
-        fall = self.figure - best.figure if comparable else self.share - best.share
-        lower = best.grade is not None and best.grade < self.grade
-        return alone if lower and fall >= _FALL else None
 
     @cached_property
     def elsewhere(self) -> "Separation | None":
@@ -440,7 +417,7 @@ class Separation:
         pairs = [replace(self, components=tuple(sorted((k, best)))) for k in others]
         comparable = [pair for pair in pairs if (pair.accuracy is None) == (self.accuracy is None)]
         found = max(comparable, key=lambda pair: (pair.figure, pair.share), default=self)
-        return found if found.figure >= self.figure + CLEARER and not found.without_fill else None
+        return found if found.figure >= self.figure + CLEARER else None
 
     @property
     def summary(self) -> str:
@@ -453,26 +430,29 @@ class Separation:
         return card("Separation", [self.summary], self.by_component.to_frame("R²").T)
 
 
-def complete_scores(
-    data: Dataset,
-    recipe: Recipe,
-    share: Array | None,
-    by: Variable,
-    design: Design,
-    size: int,
-    which: slice | Array = slice(None),
-) -> Array | None:
-    """Return the scores on the complete columns alone, if missingness is associated with `by`.
+def is_clearer(first: Separation, second: Separation, same_rows: bool) -> bool:
+    """Return whether the first shows the label better, by more than the difference's uncertainty.
 
-    `share` is each row's share of imputed cells. Without such an association this returns None,
-    since the complete columns would then show less only because they are fewer.
+    The uncertainty is the half-width of a 95% interval, with each subject as one observation. On
+    the `same_rows`, the two figures are paired.
     """
-    if share is None:
-        return None
-    if by.explains(share[which, None])[0] <= by.on(design).chance_r2(_MISSINGNESS_LEVEL):
-        return None
-    complete = on_complete_columns(data, recipe)
-    return None if complete is None else complete.score_array(complete.rank_within(size))[which]
+    both = first, second
+    if any(each.circular or (each.has_groups and each.accuracy is None) for each in both):
+        return False
+    if first.has_groups != second.has_groups or first.guessing != second.guessing:
+        return False
+    difference = first.figure - second.figure
+    if difference < CLEARER or not first.is_visible or (second.clear and not first.clear):
+        return False
+    terms = []
+    for each in both:
+        subjects = each.predictor.design.subjects
+        terms.append(each.influence if subjects is None else np.bincount(subjects, each.influence))
+    n = min(map(len, terms))
+    if same_rows and np.array_equal(first.by.known, second.by.known):
+        terms = [terms[0] - terms[1]]
+    variance = sum(np.sum(each**2) for each in terms) * n / (n - 1)
+    return bool(difference > stdtrit(n - 1, 1 - SIGNIFICANCE_LEVEL / 2) * np.sqrt(variance))
 
 
 def separation_on(
@@ -494,12 +474,9 @@ def separation_on(
     scores = fitted.score_array(size, sample)
     within = tuple(k for k in dict.fromkeys(components) if k < size)
     sampled_from = fitted.n_rows if len(scores) < fitted.n_rows else None
-    alone = complete_scores(
-        fitted.data, fitted.recipe, filled_share(fitted), by, design, size, some
-    )
     given = circular_through(rows.cleaned, fitted.recipe, name)
     return Separation(
-        by, scores, within, design, given, seed, sampled_from, alone, bool(drift(fitted))
+        by, scores, within, design, given, seed, sample, sampled_from, bool(drift(fitted))
     )
 
 
@@ -531,55 +508,26 @@ def figure_in_words(separation: Separation) -> str:
     return f"{whole_percent(separation.share)} of its variance"
 
 
-_GROUPS = {
-    Grade.APART: "are apart",
-    Grade.PARTLY_APART: "are partly apart",
-    Grade.NO_SIGN: "show no sign of being apart",
-}
-_CONTINUOUS = {
-    Grade.APART: "shows clearly",
-    Grade.PARTLY_APART: "shows in part",
-    Grade.NO_SIGN: "does not show",
-}
-
-
 def subject_of(separation: Separation) -> str:
-    return groups_of(separation.by.name) if separation.has_groups else separation.by.name
-
-
-def grade_in_words(separation: Separation, grade: Grade) -> str:
-    """Give the predicate for `subject_of`, such as `are partly apart`."""
-    return (_GROUPS if separation.has_groups else _CONTINUOUS)[grade]
-
-
-def only_with_fill(separation: Separation) -> str:
-    """Give the predicate for `subject_of`, where the grade rests on the filled cells."""
-    verb = ("stand apart" if separation.clear else "differ") if separation.has_groups else "shows"
-    return f"{verb} only with the filled cells"
-
-
-def _untested(separation: Separation) -> str:
-    """Describe the plot, where a grade would claim too much."""
-    name = separation.by.name
+    """Name what is judged, as in `the species groups`."""
     if not separation.has_groups:
-        return f"The plot accounts for {whole_percent(separation.share)} of the variance of {name}"
-    if separation.dividing_axis is not None:
-        return f"PC{separation.dividing_axis + 1} divides {groups_of(name)}"
-    if separation.clear:
-        return f"{capitalized(groups_of(name))} lie apart"
-    return f"No axis divides {groups_of(name)}"
+        return separation.by.name
+    groups = groups_of(separation.by.name)
+    return groups if separation.by is separation.label else groups.replace("the", "the larger", 1)
 
 
-def too_few_in_words(separation: Separation) -> str:
-    """Say what there is too little of, such as `four pairs are too few`."""
+def why_untested(separation: Separation) -> str:
+    """Say in a clause why there is no valid test, such as `four pairs are too few to test`."""
     predictor = separation.predictor
+    if separation.breaks_series:
+        return "a time series has no valid permutation test"
     if not predictor.design.has_subjects:
-        return "the rows are too few"
+        return "the rows are too few to test"
     n, noun = predictor.design.n_subjects, "subject"
-    if predictor.lacks_pairs():
+    if predictor.lacks_pairs() or predictor.n_varying == n:
         n, noun = predictor.n_varying, "pair" if predictor.are_pairs else noun
     how_many = _NUMBERS[n] if n < len(_NUMBERS) else f"{n:,}"
-    return f"{how_many} {noun} is too few" if n == 1 else f"{how_many} {noun}s are too few"
+    return f"{how_many} {noun}{' is' if n == 1 else 's are'} too few to test"
 
 
 def hidden_in_words(separation: Separation) -> str:
@@ -588,47 +536,57 @@ def hidden_in_words(separation: Separation) -> str:
     return f"differences from one {subject} to the next hide the effect of {name}"
 
 
+def _doubt(separation: Separation) -> str:
+    """Say in a clause why a result does not beat chance."""
+    return why_untested(separation) if separation.test is None else "chance could do that"
+
+
+def _named(groups: Sequence[str]) -> str:
+    """List some groups. A bare number or letter would not read as a name."""
+    return listing([g if len(g) > 1 and g[0].isalpha() else f"group {g}" for g in groups], 2)
+
+
+def _remark(separation: Separation) -> str:
+    """Give the one clause that a caption may add to the verdict of partly apart or mixed."""
+    if separation.hidden_by_subjects:
+        return f"; differences from one {separation.design.name} to the next hide a paired effect"
+    if separation.by.freedom == 1 or not separation.beats_chance:
+        return ""
+    apart, overlapping = separation.apart, separation.overlapping
+    if overlapping and len(apart) != 1:
+        return f"; {_named(overlapping)} overlap most"
+    return f"; {_named(apart)} {'stands' if len(apart) == 1 else 'stand'} apart" if apart else ""
+
+
+def accuracy_in_words(separation: Separation) -> str:
+    """Give the accuracy beside that of guessing, and say if it is not the share of the rows."""
+    of_rows = whole_percent((separation.correct or 0) / separation.n_rows)
+    mean = "" if of_rows == whole_percent(separation.figure) else ", on average over the groups"
+    return f"{figure_in_words(separation)}{mean} (guessing: {whole_percent(separation.guessing)})"
+
+
 def caption(separation: Separation) -> str:
-    """Give the verdict on one plot in a line, with its figure."""
-    name, grade = separation.by.name, separation.grade
+    """Describe one plot in a line: its figure, its verdict, and at most one more clause."""
+    name, subject = separation.by.name, subject_of(separation)
     if separation.given == (name,):
         return f"The fit itself uses {name}, so its colors here are no evidence."
     if separation.circular:
         recoding = f"{listing(separation.given, 2)}, a recoding of {name}"
         return f"The fit uses {recoding}, so the colors are no evidence."
-    if grade is None:
-        return f"{_untested(separation)}, but {too_few_in_words(separation)} to test that."
-    if separation.clear_by_chance or (
-        grade is Grade.NO_SIGN and separation.dividing_axis is not None
-    ):
-        units = "subjects" if separation.predictor.design.has_subjects else "rows"
-        return f"{_untested(separation)}, but with so few {units}, chance could do that."
-    if separation.hidden_by_subjects:
-        return (
-            f"Rows of the same {separation.design.name} differ by {name}, but the subjects' own "
-            "differences hide that here."
-        )
-    if alone := separation.without_fill:
-        subject = capitalized(groups_of(name)) if separation.has_groups else name
-        return (
-            f"{subject} {only_with_fill(separation)}. Complete columns: {figure_in_words(alone)}."
-        )
+    match separation.verdict:
+        case "apart":
+            return f"{accuracy_in_words(separation)}: {subject} are apart."
+        case "unconfirmed":
+            return f"{accuracy_in_words(separation)}: unconfirmed, since {_doubt(separation)}."
+        case "partly apart" | "mixed" as verdict:
+            return f"{accuracy_in_words(separation)}: {subject} are {verdict}{_remark(separation)}."
     if not separation.has_groups:
-        ending = ", no more than chance would" if grade is Grade.NO_SIGN else ""
-        return f"{_untested(separation)}{ending}."
-    claim = f"{capitalized(groups_of(name))} {_GROUPS[grade]}"
-    if grade is Grade.PARTLY_APART and separation.dividing_axis is not None:
-        claim = _untested(separation)
-    elif grade is Grade.PARTLY_APART and separation.apart and separation.by.freedom > 1:
-        verb = "stands" if len(separation.apart) == 1 else "stand"
-        claim = f"Among {groups_of(name)}, only {listing(separation.apart, 2)} {verb} apart"
-    elif grade is Grade.PARTLY_APART and separation.is_slight:
-        claim = f"{capitalized(groups_of(name))} mostly mix, and are only partly apart"
-    if separation.accuracy is None:
-        return f"{claim}."
-    return (
-        f"{claim}: {figure_in_words(separation)} (guessing: {whole_percent(separation.guessing)})."
-    )
+        seen = f"The plot accounts for {whole_percent(separation.share)} of the variance of {name}"
+    elif separation.dividing_axis is not None:
+        seen = f"PC{separation.dividing_axis + 1} divides {subject}"
+    else:
+        return f"{capitalized(subject)} are not judged: some have too few rows, or no spread."
+    return f"{seen}." if separation.beats_chance else f"{seen}, but {_doubt(separation)}."
 
 
 def left_out(separation: Separation) -> str:
@@ -642,8 +600,6 @@ def left_out(separation: Separation) -> str:
 
 def _how_clearly(separation: Separation) -> str:
     lead = f"On {axes_in_words(separation.components)}: {caption(separation)}"
-    if separation.without_fill:
-        lead += " The figures that follow include the filled cells."
     if separation.error is not None:
         error = number(separation.error, 3)
         return f"{lead} Its {left_out(separation)} root mean squared error is {error}."
@@ -653,8 +609,6 @@ def _how_clearly(separation: Separation) -> str:
             f"{separation.correct:,} of {separation.n_rows:,} rows right, or "
             f"{whole_percent(separation.accuracy)} as a mean over the groups."
         )
-    if separation.has_groups:
-        return f"{lead} Some group is too small or too tight for a {left_out(separation)} accuracy."
     return lead
 
 
@@ -671,8 +625,8 @@ def _against_chance(separation: Separation) -> str:
     share, critical = separation.share, separation.chance
     figures = f"{statistic} is {share:.2f}, where shuffled values reach {critical:.2f}"
     if separation.beats_chance:
-        return f"That is more than chance: {figures}."
-    return f"Chance could do that: {figures}."
+        return f"The association is more than chance: {figures}."
+    return f"Chance could give this association: {figures}."
 
 
 def shuffles_in_words(predictor: Predictor, strata: Array | None = None) -> str:
@@ -701,19 +655,19 @@ def _summary(separation: Separation) -> str:
     sentences = [_how_clearly(separation)]
     if len(separation.components) > 1:
         sentences.append(_where(separation))
-    if separation.grade is not None and not separation.without_fill:
-        sentences.append(_against_chance(separation))
-    if shuffles := shuffles_in_words(separation.predictor):
-        sentences.append(shuffles)
+    if separation.test:
+        sentences += [_against_chance(separation), shuffles_in_words(separation.predictor)]
     if separation.hidden_by_subjects:
         sentences.append(f"To see the effect, center within {separation.design.name}.")
     if elsewhere := further(separation):
         sentences.append(elsewhere)
+    if small := separation.small_groups:
+        sentences.append(f"Too small to judge: {_named(small)}.")
     if separation.n_missing:
         sentences.append(f"Left out for having no {name}: {count(separation.n_missing, 'row')}.")
     if separation.sampled_from:
         sentences.append(f"This is judged from a sample of the {separation.sampled_from:,} rows.")
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def separation(fit: Fit, by: LabelLike, *, n_components: int = 2, seed: int = 0) -> Separation:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import without_effect, without_rows
-from pca_core.diagnostics.gap_pattern import following_missing
+from pca_core.diagnostics.gap_pattern import following_missing, only_with_fill
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import Source
 from pca_core.fitting.stages import design_of
@@ -52,7 +52,7 @@ def _missing(finding: Finding, plot: _Plot) -> str:
 def _gap_pattern(finding: Finding, plot: _Plot) -> str:
     found = following_missing(finding.repair.before)
     if found is None or found[0] not in plot.components:
-        return ""
+        return only_with_fill(plot.fitted, plot.color, plot.components)
     return f"PC{found[0] + 1} mostly follows how many of a row's cells were filled"
 
 

@@ -1,6 +1,7 @@
 """The verdict on two score plots. Compare and the report both say this, and add nothing to it.
 
-It is `Comparison.summary`'s headline, with what only inference knows: the groups, and chance.
+It is `Comparison.summary`'s headline, with what only inference knows: how well each side
+shows the column that colors it.
 """
 
 from collections.abc import Iterator, Mapping
@@ -10,23 +11,11 @@ import numpy as np
 
 from pca_core.comparing import summary
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.facts import Facts, PictureChange
+from pca_core.comparing.facts import Facts
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.meaning import predicate
+from pca_core.fitting.meaning import Source, predicate
 from pca_core.inference import separation
-from pca_core.inference.separation import (
-    Grade,
-    Separation,
-    grade_in_words,
-    hidden_in_words,
-    on_screen,
-    only_with_fill,
-    subject_of,
-)
-
-# Two plots differ enough for a headline if their figures do by this much. Grades alone can differ
-# by a hair, on the two sides of a threshold.
-_CLEARER = 0.1
+from pca_core.inference.separation import Separation, is_clearer, on_screen, subject_of
 
 
 @dataclass(frozen=True)
@@ -39,50 +28,29 @@ class Verdict:
     separations: Mapping[str, Separation]
 
 
-def _grade_misleads(shown: Separation) -> bool:
-    """Tell whether the grade claims more than the rows allow, or less than the plot shows."""
-    return shown.clear_by_chance or (shown.dividing_axis is not None and not shown.clear)
-
-
-def _about_color(a: Separation, b: Separation, changed: bool) -> Iterator[str]:
-    """Yield a clause on the column that colors the plots, if it has something to say."""
-    subject = subject_of(a)
-    if a.circular or b.circular:
-        return
-    if filled := {side: own for side, own in (("A", a), ("B", b)) if own.without_fill}:
-        where = "on both sides" if len(filled) == 2 else f"in {next(iter(filled))}"
-        weaker = min(filled.values(), key=lambda shown: shown.clear)
-        yield f"{where}, {subject} {only_with_fill(weaker)}"
-        return
-    if a.grade is None or b.grade is None or _grade_misleads(a) or _grade_misleads(b):
-        for side, own, other in (("A", a, b), ("B", b, a)):
-            mixed = other.dividing_axis is None and not other.clear
-            if changed and own.dividing_axis is not None and mixed:
-                yield f"only in {side} does an axis divide {subject}"
-        return
-    if hidden := [side for side, own in (("A", a), ("B", b)) if own.hidden_by_subjects]:
-        yield f"{'on both sides' if len(hidden) == 2 else f'in {hidden[0]}'}, {hidden_in_words(a)}"
-        return
-    first, second = grade_in_words(a, a.grade), grade_in_words(b, b.grade)
-    comparable = (a.accuracy is None) == (b.accuracy is None)
-    gain = b.figure - a.figure if comparable else b.share - a.share
-    if not changed:
-        if a.grade is b.grade is not Grade.NO_SIGN and not (a.is_slight or b.is_slight):
-            yield f"{subject} {first} on both sides"
-    elif a.grade is b.grade is Grade.APART:
-        yield f"even so, {subject} {first} on both sides"
-    elif a.grade is b.grade is Grade.PARTLY_APART and abs(gain) >= _CLEARER:
-        verb = "are further apart" if a.has_groups else "shows more clearly"
-        yield f"{subject} {verb} in {'B' if gain > 0 else 'A'}"
-    elif gain * np.sign(b.grade - a.grade) >= _CLEARER:
-        second = second.removeprefix("are ") if first.startswith("are ") else second
-        yield f"{subject} {first} in A, and {second} in B"
+def _preference(c: Comparison, facts: Facts, sides: Mapping[str, Separation]) -> Iterator[str]:
+    """Yield the ways to say which side shows the color better, longest first, if one does."""
+    same_rows = c.a.data is c.b.data and np.array_equal(c.a.rows.positions, c.b.rows.positions)
+    for better, worse, weaker_facts in (("A", "B", facts.b), ("B", "A", facts.a)):
+        stronger, weaker = sides[better], sides[worse]
+        if not is_clearer(stronger, weaker, same_rows):
+            continue
+        subject = subject_of(stronger)
+        if weaker.verdict in (None, "unconfirmed", stronger.verdict):
+            verb = "are further apart" if stronger.has_groups else "shows more clearly"
+            claim = f"{subject} {verb} in {better} than in {worse}"
+        else:
+            claim = f"{subject} are {stronger.verdict} in {better}, and {weaker.verdict} in {worse}"
+        meaning = weaker_facts.meanings[0]
+        if meaning.source in (Source.ONE_COLUMN, Source.ROWS):
+            yield f"{claim}, where PC{facts.components[0] + 1} {predicate(meaning, 1)}"
+        yield claim
 
 
 def caption(fitted: Fit, color: str | None, components: tuple[int, int]) -> str:
     """Say in a line what one plot shows: the column that colors it, or else its first axis."""
-    if shown := on_screen(fitted, color, components):
-        return separation.caption(shown)
+    if judged := on_screen(fitted, color, components):
+        return separation.caption(judged)
     k = components[0]
     if k >= fitted.rank_within(k + 1):
         return f"This side has no PC{k + 1}."
@@ -94,15 +62,8 @@ def verdict(c: Comparison, color: str | None, components: tuple[int, int] = (0, 
     facts = c.facts_on(components)
     fits = {"A": c.a, "B": c.b}
     judged = {side: on_screen(fitted, color, components) for side, fitted in fits.items()}
-    sides = {side: shown for side, shown in judged.items() if shown}
-    clauses = []
-    # Where only the axes turn or swap, that is the visible difference.
-    if (
-        len(sides) == 2
-        and not facts.unchanged
-        and (facts.changed or facts.picture is PictureChange.KEPT)
-    ):
-        clauses = list(_about_color(sides["A"], sides["B"], facts.changed))
+    sides = {side: each for side, each in judged.items() if each}
+    clauses = _preference(c, facts, sides) if len(sides) == 2 and facts.changed else ()
     headline = summary.comparison_headline(facts, clauses)
     captions = {side: caption(fitted, color, components) for side, fitted in fits.items()}
     return Verdict(headline, captions, facts, sides)

@@ -321,7 +321,7 @@ def test_a_recipe_from_explore_takes_its_axes_along(groups_on_pc3):
     app = App().upload(groups_on_pc3).go("recipes").click("explore further")
     app.click("use chosen as B")
     assert 2 in app.session.choices.axes
-    assert "The kind groups are apart" in app.go("compare").text
+    assert "the kind groups are apart" in app.go("compare").text
 
 
 def test_a_recipe_from_explore_takes_its_question_along(iris):

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pca_core import Recipe, compare, diagnose, explore, fit, separation
+from pca_core import Recipe, diagnose, explore, fit, separation
 from pca_core.data.examples import example
 from pca_core.diagnostics.gap_pattern import following_missing
 from pca_core.exploring.kinds import zeros_stand_for_missing
 from pca_core.narrating.caution import caution
-from pca_core.narrating.verdict import verdict
 from pca_core.steps import PQN, Fill, Log
 
 ONLY = "stand apart only with the filled cells"
@@ -30,16 +29,9 @@ def found(table, recipe, code):
     return [each for each in diagnose(table, recipe) if each.code == code]
 
 
-def test_groups_that_the_fill_made_are_not_called_apart():
-    table = proteins()
-    fitted = fit(table, FILL_FIRST)
-    summary = separation(fitted, "group").summary
-    assert ONLY in summary
-    assert "are apart" not in summary
-    said = verdict(compare(fit(table, FILL_FIRST.replace(max_missing=0)), fitted), "group")
-    assert f"in B, the groups {ONLY}" in said.headline
-    assert ONLY in said.captions["B"]
-    assert "no sign" in said.captions["A"]
+def test_the_finding_says_that_the_fill_made_the_groups():
+    (finding,) = found(proteins(), FILL_FIRST, "gap-pattern")
+    assert f"The groups {ONLY}" in finding.message
 
 
 def test_the_finding_has_the_r2_of_the_gaps_and_its_fix_removes_the_groups():
@@ -63,8 +55,7 @@ def test_scattered_gaps_in_the_telling_columns_are_not_blamed():
     table = example("wine").frame.copy()
     for j, name in enumerate(table.select_dtypes("number").columns.drop(["ash", "magnesium"])):
         table.loc[table.index[j::40], name] = np.nan
-    fitted = fit(table, Recipe(missing="median", scale="standard"))
-    assert "filled cells" not in separation(fitted, "cultivar").summary
+    assert not found(table, Recipe(missing="median", scale="standard"), "gap-pattern")
 
 
 def test_explore_varies_the_fill_and_tries_the_complete_columns():

@@ -76,7 +76,9 @@ def test_shape_shows_only_once_size_is_taken_out():
     table = pd.DataFrame(shapes * rng.lognormal(3, 0.3, (120, 1))).assign(kind=kind.astype(str))
     result = explore(Dataset(table), show="kind")
     clear = [
-        r for r in result.table.recipe if len(separation(fit(Dataset(table), r), "kind").apart) == 2
+        r
+        for r in result.table.recipe
+        if separation(fit(Dataset(table), r), "kind").verdict == "apart"
     ]
     assert result.summary.startswith(
         f"The kind groups are apart in {len(clear)} of {len(result.table)} recipes: those that "
@@ -143,7 +145,7 @@ def test_questions_without_an_answer_get_a_sentence(iris):
         with pytest.raises(InputError, match=message):
             explore(data, show=name)
     result = explore(data, show="half")
-    assert result.suggestion is None and "too few rows" in result.summary
+    assert result.suggestion is None and "rows are too few" in result.summary
 
 
 @pytest.mark.parametrize(
@@ -167,7 +169,7 @@ def test_groups_that_stay_mixed_get_no_suggestion_however_sure_the_difference():
     result = explore(shifted(4000, 0.25), show="group")
     assert result.chance < result.table.show[0] < 0.05
     assert result.suggestion is None
-    assert result.summary.startswith("The groups are partly apart, but barely")
+    assert result.summary.startswith("The groups are mixed in all")
 
 
 def test_groups_that_do_not_differ_show_no_sign():
@@ -175,10 +177,12 @@ def test_groups_that_do_not_differ_show_no_sign():
     twins = pd.DataFrame(np.repeat(rows, 2, axis=0)).assign(group=["a", "b"] * 100)
     result = explore(Dataset(twins), show="group")
     assert result.suggestion is None
-    assert result.summary.startswith("The groups show no sign of being apart in any")
+    assert result.summary.startswith("The groups are mixed in all")
 
 
-def test_a_suggestion_places_as_many_rows_right_as_the_best_side():
+def test_a_suggestion_places_as_many_rows_right_as_the_best_side(monkeypatch):
+    # So wide a margin lets the simplest recipe win, unless a side does better.
+    monkeypatch.setattr("pca_core.exploring.search.NEAR_BEST", 1)
     data = example("wine")
     free = search(data, Recipe(), "cultivar", None)
     side = free.candidates[max(free.order, key=lambda k: free.shown[k].accuracy)].recipe

@@ -11,10 +11,10 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from pca_core import Dataset, Recipe, compare, fit, separation, stability
+from pca_core import Dataset, Recipe, compare, explore, fit, separation, stability
 from pca_core.data.examples import example
 from pca_core.inference.covariates import tracking
-from pca_core.inference.separation import Grade, ellipse, ellipses
+from pca_core.inference.separation import caption, ellipse, ellipses, is_clearer
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.verdict import verdict
 from pca_core.numerics.association import chance_r2
@@ -76,8 +76,7 @@ def test_a_small_design_is_enumerated(wine):
     even = fit(Dataset(wine[:6].assign(g=list("aaabbb"))), STANDARD)
     assert "of 6 rows" in separation(even, "g").summary
     for result in (separation(even, "g"), separation(fitted, "g", n_components=6)):
-        assert result.grade is None
-        assert "the rows are too few to test" in result.summary
+        assert result.p_value is None and result.verdict in ("mixed", "unconfirmed", None)
 
 
 def test_the_limit_of_a_long_table_is_that_of_shuffling(monkeypatch):
@@ -92,7 +91,7 @@ def test_a_column_that_the_recipe_uses_is_no_evidence():
     for recipe, by in ((Recipe(), "hue"), (Recipe(center_within="cultivar"), "cultivar")):
         result = separation(fit(data, recipe), by)
         assert result.circular and "no evidence" in result.summary
-        assert result.grade is None
+        assert result.verdict is None and result.p_value is None
     assert separation(fit(Dataset(data.frame[58:131])), "cultivar").correct is None
 
 
@@ -114,16 +113,16 @@ def test_it_looks_past_pc2(hidden):
     )
     assert "group lies in PC3" in sampling_noise.components(fitted, stability(fitted.data))[0]
     app = App().upload(hidden)
-    assert "groups show no sign of being apart" in app.text
+    assert "groups are mixed" in app.text
     assert app.click("A other axes").session.choices.axes[1] == 2
-    assert "groups are apart: 100% placed in the right group" in app.text
+    assert "100% placed in the right group (guessing: 50%): the groups are apart" in app.text
 
 
 def test_the_headline_answers_for_the_color():
     data = example("wine")
     assert verdict(compare(fit(data), fit(data, STANDARD)), "cultivar").headline == (
-        "Standardizing changes the picture: the cultivar groups are partly apart in A, and apart "
-        "in B."
+        "Standardizing changes the picture: the cultivar groups are apart in B, and partly apart "
+        "in A, where PC1 is almost all proline."
     )
 
 
@@ -144,8 +143,8 @@ def assert_as_scikit_learn(fitted, by):
 def test_only_setosa_stands_apart_on_the_sepals():
     fitted = fit(example("iris"), Recipe(column_pattern="sepal*"))
     result = assert_as_scikit_learn(fitted, "species")
-    assert (result.apart, result.grade) == (("setosa",), Grade.PARTLY_APART)
-    assert "only setosa stands apart" in result.summary
+    assert (result.apart, result.verdict) == (("setosa",), "partly apart")
+    assert "partly apart; setosa stands apart" in result.summary
     assert "(guessing: 33%)" in result.summary
 
 
@@ -159,27 +158,60 @@ def test_a_large_group_does_not_carry_a_small_one():
     result = assert_as_scikit_learn(fit(two_groups([95, 5], 3.5)), "g")
     assert result.correct >= 90
     assert "v" not in result.apart
-    assert result.grade is Grade.PARTLY_APART
+    assert "on average over the groups" in caption(result)
 
 
 @pytest.mark.parametrize(
-    ("shift", "grade"), [(0, Grade.NO_SIGN), (1.5, Grade.PARTLY_APART), (8, Grade.APART)]
+    ("size", "shift", "expected"),
+    [
+        (30, 0, "mixed"),
+        (1000, 0.3, "mixed"),
+        (30, 1.5, "partly apart"),
+        (30, 8, "apart"),
+        (3, 30, "unconfirmed"),
+    ],
 )
-def test_the_grades(shift, grade):
-    assert assert_as_scikit_learn(fit(two_groups([30, 30], shift)), "g").grade is grade
+def test_the_verdict_follows_the_accuracy(size, shift, expected):
+    result = separation(fit(two_groups([size, size], shift)), "g")
+    assert result.verdict == expected
+    assert caption(result).startswith(f"{result.accuracy:.0%} placed")
 
 
-def test_groups_that_an_axis_divides_are_not_called_mixed():
-    """A long tail draws the discriminant's boundary into its own group."""
-    rng = np.random.default_rng(0)
-    x = np.concatenate([-rng.uniform(1, 2, 30), rng.exponential(20, 30)])
-    frame = pd.DataFrame({"x": x, "y": rng.normal(0, 0.1, 60), "z": rng.normal(0, 0.1, 60)})
-    data = Dataset(frame.assign(g=np.repeat(["u", "v"], 30)))
-    a, b = fit(data), fit(data, Recipe(exclude_columns=["x"]))
-    assert assert_as_scikit_learn(a, "g").accuracy < 0.9
-    said = verdict(compare(a, b), "g")
-    assert said.captions["A"].startswith("PC1 divides the g groups")
-    assert said.headline.endswith("only in A does an axis divide the g groups.")
+def test_the_p_value_of_a_small_design_is_exact():
+    fitted = fit(two_groups([4, 5], 2))
+    shares = [
+        pillai(fitted.scores(2), np.isin(range(9), rows)) for rows in combinations(range(9), 4)
+    ]
+    result = separation(fitted, "g")
+    assert result.p_value == pytest.approx(np.mean(np.array(shares) >= shares[0] - 1e-9))
+    assert (result.test.scheme, result.test.n_units, result.test.n_permutations) == ("rows", 9, 126)
+
+
+def test_eras_of_a_random_walk_have_no_test():
+    walks = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 6)).cumsum(axis=0))
+    dates = pd.date_range("2010", periods=120, freq="MS")
+    data = Dataset(walks.assign(date=dates, era=np.repeat(["early", "late"], 60)))
+    result = separation(fit(data), "era")
+    assert (result.verdict, result.p_value) == ("unconfirmed", None)
+    assert "time series" in caption(result)
+    assert explore(data, show="era").suggestion is None
+
+
+def test_a_tiny_group_is_not_judged_beside_larger_ones():
+    frame = two_groups([40, 40], 8)
+    frame.loc[:2, "g"] = "w"
+    result = separation(fit(frame), "g")
+    assert (result.verdict, result.n_rows, result.guessing) == ("apart", 77, 0.5)
+    assert "the larger g groups" in caption(result)
+    assert separation(fit(two_groups([40, 3], 8)), "g").verdict is None
+
+
+def test_of_two_equally_good_sides_one_is_seldom_preferred():
+    preferred = 0
+    for seed in range(60):
+        a, b = (separation(fit(two_groups([15, 15], 1.5, s)), "g") for s in (seed, seed + 100))
+        preferred += is_clearer(a, b, True) or is_clearer(b, a, True)
+    assert preferred <= 6
 
 
 def test_other_axes_are_offered_only_if_clearer_by_the_figure_shown():

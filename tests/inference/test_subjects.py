@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from pca_core import Dataset, Recipe, explore, fit, separation, stability
+from pca_core.comparing.plotted_rows import default_color
 from pca_core.inference import stability as resampling
 from pca_core.inference.resampling import plan
 from pca_core.narrating.caution import caution
@@ -72,14 +73,17 @@ def test_the_subjects_themselves_are_judged_by_rows():
     assert own.correct == plain.correct
 
 
-def test_four_pairs_are_shuffled_freely_unless_centered():
-    table = pairs(0, n=4, effect=8)
-    data = Dataset(table, subject="subject")
-    free = separation(fit(Dataset(table, subject=False)), "group")
-    assert separation(fit(data), "group").chance == pytest.approx(free.chance)
-    centered = separation(fit(data, CENTERED), "group")
-    assert not centered.beats_chance
-    assert "PC1 divides the groups, but four pairs are too few" in centered.summary
+@pytest.mark.parametrize("recipe", [Recipe(), CENTERED])
+def test_four_pairs_have_no_test(recipe):
+    result = separation(fit(Dataset(pairs(0, n=4, effect=8), subject="subject"), recipe), "group")
+    assert (result.verdict, result.p_value) == ("unconfirmed", None)
+    assert "four pairs are too few to test" in result.summary
+
+
+def test_the_first_color_is_not_the_subject():
+    table = pairs(0, n=6, effect=8)
+    table = table[["subject", *table.columns.drop("subject")]]
+    assert default_color(Dataset(table, subject="subject")) == "group"
 
 
 def test_centering_away_a_difference_between_subjects_is_no_lack_of_rows():
@@ -91,7 +95,7 @@ def test_centering_away_a_difference_between_subjects_is_no_lack_of_rows():
 def test_a_hidden_paired_effect_is_said_and_one_fix_shows_it():
     data = Dataset(pairs(1, n=30, effect=0.8))
     fitted = fit(data)
-    assert "own differences hide that" in separation(fitted, "group").summary
+    assert "hide a paired effect" in separation(fitted, "group").summary
     said = caution({"A": fitted, "B": fitted}, {"A": [], "B": []}, "group", (0, 1))
     assert said.side == "B"
     fixed = said.finding.fix(fitted.recipe)
@@ -151,6 +155,6 @@ def test_one_click_removes_the_subjects_differences_in_b_alone(few_resamples):
     app.click("Fix it")
     assert app.session.recipe("A").pipeline == ()
     assert app.session.recipe("B").pipeline == CENTERED.pipeline
-    assert "The groups are apart" in app.text
+    assert "the groups are apart" in app.text
     for page in ("stability", "explore"):
         app.go(page).assert_presentable()
