@@ -553,9 +553,11 @@ def _remark(separation: Separation) -> str:
     if separation.by.freedom == 1 or not separation.beats_chance:
         return ""
     apart, overlapping = separation.apart, separation.overlapping
-    if overlapping and len(apart) != 1:
+    if overlapping and len(apart) != 1 and separation.verdict != "mixed":
         return f"; {_named(overlapping)} overlap most"
-    return f"; {_named(apart)} {'stands' if len(apart) == 1 else 'stand'} apart" if apart else ""
+    joint = ", except that" if separation.verdict == "mixed" else ";"
+    verb = "stands" if len(apart) == 1 else "stand"
+    return f"{joint} {_named(apart)} {verb} apart" if apart else ""
 
 
 def accuracy_in_words(separation: Separation) -> str:
