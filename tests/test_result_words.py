@@ -42,7 +42,7 @@ def test_the_paragraph_names_what_was_set_aside_and_at_most_ten_rows(tmp_path):
     frame.loc[:10, "ash"] = np.nan
     frame.to_csv(path := tmp_path / "wine.csv", index=False)
     fitted = pc.fit(pc.read_table(path, names="sample"))
-    assert "omits ID, which was set aside" in fitted.methods
+    assert "do not include ID, which was set aside" in fitted.methods
     assert f"({', '.join(f'w{k}' for k in range(10))} and 1 more)" in fitted.methods
     assert "chosen" not in fitted.methods and methods(fitted) == fitted.methods
 
@@ -74,6 +74,13 @@ def test_the_p_value_is_that_of_all_relabelings(shift):
     ) in methods(fitted, "arm", test=True)
     assert "not adjusted" in methods(fitted, "arm", test=True, among=12)
     assert not re.search("P [=<]|permut", methods(fitted, "arm"))
+
+
+def test_the_paragraph_gives_the_verdict_and_names_a_group_too_small_to_judge():
+    text = methods(pc.fit(WINE, STANDARD), "cultivar")
+    assert "the cultivar groups were separated" in text and "omitted" not in text
+    frame = WINE.assign(cultivar=["rare"] * 3 + list(WINE.cultivar[3:]))
+    assert "under five observations (rare)" in methods(pc.fit(frame, STANDARD), "cultivar")
 
 
 def test_there_is_no_p_value_without_a_valid_test():

@@ -130,7 +130,7 @@ def _data(fitted: Fitted) -> Iterator[str]:
     )
     if aside := (*data.guesses.set_aside, *data.origin.left_out):
         were = "was" if len(aside) == 1 else "were"
-        yield f"This count omits {_named(aside)}, which {were} set aside on import."
+        yield f"The variables do not include {_named(aside)}, which {were} set aside on import."
     if codes := codes_phrase(fitted.recipe).removesuffix(" read as missing"):
         yield f"Values of {codes} were treated as missing."
     yield from _columns(fitted)

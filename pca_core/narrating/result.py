@@ -101,10 +101,9 @@ def _finding(separation: Separation) -> Iterator[str]:
         claim = _VERDICTS[separation.verdict]
         if separation.verdict == "unconfirmed":
             claim += "the design allowed no valid test" if separation.test is None else _BY_CHANCE
-        elif (
-            separation.verdict != "apart" and separation.beats_chance and separation.by.freedom > 1
-        ):
-            claim += f"; {listing(apart)} stood apart" if (apart := separation.apart) else ""
+        elif separation.verdict != "apart" and separation.beats_chance:
+            if separation.apart and separation.by.freedom > 1:
+                claim += f"; {listing(separation.apart)} stood apart"
         yield f"On {axes}, {subject_of(separation)} {claim}."
         yield (
             f"Linear discriminant analysis of these scores had a {left_out(separation)} balanced "
@@ -154,10 +153,9 @@ def _omissions(separation: Separation) -> Iterator[str]:
     omitted = []
     if separation.n_missing:
         omitted.append(f"{count(separation.n_missing, 'observation')} with no {separation.by.name}")
-    if separation.by is not separation.label:
-        omitted.append(
-            f"the groups of under five observations ({listing(separation.small_groups)})"
-        )
+    if separation.n_rows < len(separation.label.values):
+        small = listing(separation.small_groups)
+        omitted.append(f"the groups of under five observations ({small})")
     if omitted:
         yield f"This assessment omitted {listing(omitted)}."
     if separation.sampled_from:
