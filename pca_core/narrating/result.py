@@ -101,9 +101,9 @@ def _finding(separation: Separation) -> Iterator[str]:
         claim = _VERDICTS[separation.verdict]
         if separation.verdict == "unconfirmed":
             claim += "the design allowed no valid test" if separation.test is None else _BY_CHANCE
-        elif separation.verdict != "apart" and separation.beats_chance:
-            if separation.apart and separation.by.freedom > 1:
-                claim += f"; {listing(separation.apart)} stood apart"
+        elif separation.verdict != "apart" and separation.by.freedom > 1:
+            apart = listing(separation.apart if separation.beats_chance else ())
+            claim += f"; {apart} stood apart" if apart else ""
         yield f"On {axes}, {subject_of(separation)} {claim}."
         yield (
             f"Linear discriminant analysis of these scores had a {left_out(separation)} balanced "

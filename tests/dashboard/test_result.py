@@ -185,3 +185,9 @@ def test_the_controls_change_the_figure_and_list_the_ends(table):
     assert list(ends.columns) == ["PC1", "Rank", "Rank in B"]
     assert list(ends["Rank"]) == [*range(1, 11), *range(39, 49)]
     assert set(app.go("compare").charts[0]["scores"]["shape"]) == {"early", "late"}
+
+
+def test_the_paragraph_reports_the_test_on_request():
+    app = App("export", example="wine")
+    assert "gave P" not in app.test.code[1].value
+    assert "gave P" in app.set("test", True).test.code[1].value
