@@ -39,10 +39,10 @@ SIGNATURES = {
     "Finding.fix": "(self, recipe)",
     "Recipe.replace": "(self, **changes)",
     "pca_core.Dataset": "(frame, *, name='table', labels=(), names=None, subject=None, "
-    "ordered=None, notes=())",
+    "replicates=None, ordered=None, notes=())",
     "pca_core.read_table": "(path, *, sheet=None, header_row=None, separator=None, "
     "decimal=None, encoding=None, labels=(), columns=None, "
-    "names=None, subject=None, measurements=(), transpose=False, "
+    "names=None, subject=None, replicates=None, measurements=(), transpose=False, "
     "ordered=None, samples=None, pivot=None, below_limit='gap')",
     "pca_core.Recipe": "(*, keep_rows={}, exclude_rows=(), exclude_columns=(), "
     "column_range=None, column_pattern='', max_missing=None, "

@@ -14,9 +14,10 @@ from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from dashboard.session.workspace import File
 from pca_core import InputError
-from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset
+from pca_core.data.dataset import Dataset
 from pca_core.data.features import is_number_type
 from pca_core.data.labels import AMOUNT, GROUPS, ID, MEASUREMENT, ROW_NAME, TIME
+from pca_core.data.subjects import LONGEST_RUN
 from pca_core.reading.options import ReadOptions
 from pca_core.wording import count, listing
 
@@ -36,7 +37,7 @@ _ABOUT_ROLES = (
 _SEARCH_FROM = 30
 _VISIBLE_ROWS = 8
 
-# Numbers, so that no column's name can be taken for one of them.
+# Numbers, so that no column's name can be taken for one of them. From 2 on, they are `replicates`.
 _FOUND, _NONE = 0, 1
 _MOST_SUBJECT_COLUMNS = 200
 _ABOUT_SUBJECT = (
@@ -59,6 +60,7 @@ def reread(session: Session, file: File, options: ReadOptions, **changes: Any) -
             *options.labels,
             *options.measurements,
             *filter(None, [options.names, options.subject or None]),
+            *(["replicates"] if options.replicates else []),
         ]
         fresh = replace(
             changed,
@@ -66,6 +68,7 @@ def reread(session: Session, file: File, options: ReadOptions, **changes: Any) -
             measurements=(),
             names=None,
             subject=changed.subject and None,
+            replicates=changes.get("replicates"),
         )
         if fresh == changed:
             raise
@@ -210,20 +213,25 @@ def role_editor(session: Session) -> None:
 
 
 def subject_menu(session: Session, file: File, options: ReadOptions) -> None:
-    """Draw the menu that chooses the column of subjects, or says that there is none."""
+    """Draw the menu that chooses the subjects: a column, every N rows, or none."""
     data = session.data
-    found = f"Automatic: {data.subject or 'none found'}" if options.subject is None else "Automatic"
+    chosen = options.replicates or (_FOUND if options.subject is None else options.subject or _NONE)
+    found = f"Automatic: {data.subject or 'none found'}" if chosen == _FOUND else "Automatic"
     choices: dict[int | str, str] = {_FOUND: found, _NONE: "None: the rows are independent"}
-    made = {RUNS: data.guesses.run_length, NAME_GROUPS: data.guesses.name_pattern}
-    choices |= {name: name for name in data.labels[:_MOST_SUBJECT_COLUMNS] if not made.get(name)}
+    made = data.guesses.made_labels
+    choices |= {name: name for name in data.labels[:_MOST_SUBJECT_COLUMNS] if name not in made}
     if options.subject:
         choices[options.subject] = options.subject
+    lengths = () if data.on_dask else range(2, min(LONGEST_RUN + 1, data.n_rows))
+    for n in (*lengths, options.replicates):
+        if n and data.n_rows % n == 0:
+            choices[n] = f"Every {n} rows"
 
-    def change(chosen: int | str) -> None:
-        subject = None if chosen == _FOUND else False if chosen == _NONE else chosen
-        reread(session, file, options, subject=subject)
+    def change(new: int | str) -> None:
+        subject = new if isinstance(new, str) else False if new == _NONE else None
+        replicates = new if isinstance(new, int) and new > _NONE else None
+        reread(session, file, options, subject=subject, replicates=replicates)
 
-    chosen = _FOUND if options.subject is None else options.subject or _NONE
     widgets.menu("Subject", "subject", choices, chosen, change, help=_ABOUT_SUBJECT)
 
 

@@ -9,7 +9,7 @@ from dashboard.charts.lettering import text_width
 from dashboard.controls import layout, widgets
 from dashboard.session.state import Session
 from pca_core import Fit, first_look
-from pca_core.data.dataset import RUNS, Dataset
+from pca_core.data.dataset import Dataset
 from pca_core.data.features import is_number_type
 from pca_core.exploring.first_look import notes_on
 from pca_core.exploring.kinds import TableKind, table_kind
@@ -30,7 +30,7 @@ _COLUMNS_OF = {
 def _numeric_labels(data: Dataset) -> list[str]:
     """List the columns of numbers that were read as labels, and so are not fitted."""
     filled = [name for name in data.labels if name not in data.empty_columns]
-    made = [RUNS] if data.guesses.run_length else []
+    made = data.guesses.made_labels
     return [n for n in filled if n not in made and is_number_type(data.frame[n].dtype)]
 
 

@@ -205,6 +205,8 @@ def reading_in_words(options: ReadOptions) -> list[str]:
             words += [f"{label} as a label" for label in value]
         elif name == "subject" and value is False:
             words.append("independent rows")
+        elif name == "replicates":
+            words.append(f"every {value} rows as one subject")
         elif isinstance(value, bool):
             words.append(name if value else f"not {name}")
         elif name not in ("sheet", "decided"):

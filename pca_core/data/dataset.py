@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pca_core.arguments import Flag, FrozenMap, Text
+from pca_core.arguments import Flag, FrozenMap, Text, Whole
 from pca_core.data.cache import Cache
 from pca_core.data.features import (
     FeatureValues,
@@ -35,7 +35,16 @@ from pca_core.data.labels import (
 from pca_core.data.limits import MANY_COLUMNS, check_columns
 from pca_core.data.names import BLANK, as_text, unique_names
 from pca_core.data.partitions import Partitions
-from pca_core.data.subjects import SubjectChoice, replicate_run, subject_label, subject_numbers
+from pca_core.data.subjects import (
+    SubjectChoice,
+    joined,
+    numbered_within,
+    replicate_run,
+    stems,
+    stems_are_subjects,
+    subject_label,
+    subject_numbers,
+)
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, block_slices
 from pca_core.wording import count, listing, ranges
@@ -111,16 +120,30 @@ class Guesses:
         Numeric columns that became labels, such as IDs and years.
     name_pattern
         If set, the label `NAME_GROUPS` was made by removing this pattern from the row names.
+    made_subject
+        The label that was made to name the subjects, in one of the next three ways.
     run_length
-        If set, the label `RUNS` was made by numbering the runs of this many rows.
+        If set, each run of this many rows is a subject.
+    by_stems
+        Whether the rows whose names share a stem are a subject.
+    subject_labels
+        The label that numbers the subjects, and then the arms in each of which it starts again.
     na_as_missing
         Labels in which the text NA was read as a missing value.
     """
 
     set_aside: tuple[str, ...] = ()
     name_pattern: str | None = None
+    made_subject: str | None = None
     run_length: int | None = None
+    by_stems: bool = False
+    subject_labels: tuple[str, ...] = ()
     na_as_missing: tuple[str, ...] = ()
+
+    @property
+    def made_labels(self) -> tuple[str, ...]:
+        """The labels that are no columns of the file."""
+        return tuple(filter(None, [self.name_pattern and NAME_GROUPS, self.made_subject]))
 
 
 @dataclass(frozen=True)
@@ -152,6 +175,8 @@ class Dataset:
     subject : str or False, optional
         The column that says which rows come from one mouse, patient or sample; False if the rows
         are independent. By default it is found.
+    replicates : int, optional
+        In place of `subject`: every so many consecutive rows are one subject.
     ordered : bool, optional
         Whether the features lie along an axis, as wavelengths do. By default they do when there
         are at least eight and their names are rising or falling numbers.
@@ -162,7 +187,7 @@ class Dataset:
     ----------
     features, labels : tuple of str
     subject : str or None
-        The column that names the subjects. Runs of nearly identical rows get a label made for them.
+        The column that names the subjects. If no column does, a label is made for them.
     notes : tuple of str
         What reading skipped or changed.
     n_rows : int
@@ -178,6 +203,7 @@ class Dataset:
         labels: Collection[str] = (),
         names: str | None = None,
         subject: str | Literal[False] | None = None,
+        replicates: int | None = None,
         ordered: bool | None = None,
         notes: Sequence[str] = (),
     ) -> None:
@@ -226,7 +252,7 @@ class Dataset:
         alike = near_identical_groups(self.frame[list(self.labels)])
         if alike and alike not in self.notes:
             self._note(alike)
-        self.set_subject(subject)
+        self.set_subject(subject, replicates)
 
     def _split_columns(
         self, as_labels: set[str], roles: Mapping[str, str], ordered: bool | None
@@ -293,17 +319,22 @@ class Dataset:
         table.pairing = pairing or self.pairing
         return table
 
-    def set_subject(self, subject: str | Literal[False] | None) -> None:
+    def set_subject(
+        self, subject: str | Literal[False] | None, replicates: int | None = None
+    ) -> None:
         """Set the subject of a table that is still being built.
 
-        A name makes that label the subject, and False makes the rows independent. With None, the
-        subject is detected: among the labels, or else as runs of nearly identical rows.
+        A name makes that label the subject, False makes the rows independent, and `replicates`
+        makes a subject of every so many rows. With neither, the subject is detected.
         """
         vars(self).pop("subject", None)
+        if replicates is not None:
+            if subject is not None:
+                raise InputError("Give either subject or replicates, not both.")
+            self._declare_runs(Whole(2).checked(replicates, "replicates"))
+            return
         if subject is None and not self.on_dask:
-            length = replicate_run(self.row_labels, self.numbers)
-            if length is not None and RUNS not in self.frame.columns:
-                self.set_runs(length)
+            self._detect_subject()
             return
         if subject:
             if subject not in self.labels:
@@ -314,17 +345,65 @@ class Dataset:
             self.row_labels = self.row_labels.with_frame(self.frame, {subject: GROUPS})
         self.subject = subject or None
 
-    def set_runs(self, length: int) -> None:
-        """Make each run of `length` rows one subject, in a table that is still being built."""
-        runs = pd.Series(np.arange(self.n_rows) // length + 1, self.frame.index, name=RUNS)
-        self.frame = pd.concat([self.frame, runs], axis=1)
-        self.labels = (*self.labels, RUNS)
-        self.guesses = replace(self.guesses, run_length=length)
-        self._note(
-            f"Each run of {length} rows is nearly identical, so they count as replicates of "
-            f"one subject. The label {RUNS} numbers them."
-        )
-        self.set_subject(RUNS)
+    def _declare_runs(self, length: int) -> None:
+        if self.on_dask:
+            raise InputError("replicates cannot be used on a Dask table. Name a subject column.")
+        if RUNS in self.frame.columns:
+            raise InputError(f"The table has a column {RUNS}. Make it the subject, or rename it.")
+        if self.n_rows % length or self.n_rows == length:
+            raise InputError(
+                f"{count(self.n_rows, 'row')} cannot be divided into several sets of {length} "
+                "replicates. If the sets differ in size, add a column that names the subjects."
+            )
+        self.make_subject(run_length=length)
+
+    def _detect_subject(self) -> None:
+        """Look among the labels, then at the stems of the row names, and then for runs of rows."""
+        labels, numbers = self.row_labels, self.numbers
+        if within := numbered_within(labels, numbers, self.subject):
+            self.make_subject(subject_labels=within)
+        elif self.subject:
+            return
+        elif stems_are_subjects(labels, numbers):
+            self.make_subject(by_stems=True)
+        elif length := replicate_run(labels, numbers):
+            self.make_subject(run_length=length)
+
+    def make_subject(
+        self,
+        run_length: int | None = None,
+        by_stems: bool = False,
+        subject_labels: Sequence[str] = (),
+    ) -> None:
+        """Add a label that names the subjects, to a table that is still being built.
+
+        One argument says how; see `Guesses`. A column of the same name is never replaced.
+        """
+        name = RUNS
+        if run_length:
+            column = pd.Series(np.arange(self.n_rows) // run_length + 1, self.frame.index)
+            which = f"Every {run_length} consecutive rows"
+        elif by_stems:
+            column = stems(self.frame.index)
+            which = f"Rows whose names share a stem, such as {column.iloc[0]},"
+        else:
+            column = joined(self.row_labels, subject_labels)
+            name = f"{subject_labels[0]} within {listing(subject_labels[1:])}"
+            which = f"Rows with the same {listing(subject_labels)}"
+        if column.is_unique:
+            self.subject = None
+        elif name not in self.frame.columns:
+            self.frame = pd.concat([self.frame, column.rename(name)], axis=1)
+            self.labels = (*self.labels, name)
+            self.guesses = replace(
+                self.guesses,
+                made_subject=name,
+                run_length=run_length,
+                by_stems=by_stems,
+                subject_labels=tuple(subject_labels),
+            )
+            self._note(f"{which} count as one subject. The label {name} tells the subjects apart.")
+            self.set_subject(name)
 
     @cached_property
     def subject(self) -> str | None:
@@ -476,7 +555,7 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A SHA-256 digest of every name and cell. What reading guesses does not change it."""
-        labels = self.labels[:-1] if self.guesses.run_length else self.labels
+        labels = tuple(name for name in self.labels if name != self.guesses.made_subject)
         digest = hashlib.sha256(repr((self.features, labels)).encode())
         if self.partitions:
             digest.update(self.partitions.digest)

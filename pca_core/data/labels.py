@@ -16,7 +16,7 @@ import pandas as pd
 from pca_core.arguments import ByColumn, Choice, Kind, Names
 from pca_core.data.cache import Cache, cached
 from pca_core.data.features import is_number_type
-from pca_core.data.names import BLANK, NA, as_text
+from pca_core.data.names import BLANK, NA, as_text, in_words
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import by_amount, by_groups
@@ -31,6 +31,11 @@ _FEW_LEVELS = 4
 _MOST_LEVELS = 20
 # Groups that count 1, 2, 3 use at least this share of the numbers up to their last.
 _SHARE_OF_CODES_USED = 0.8
+# The name of a column of occasions, as lowercase words with a space between them.
+_OCCASION = re.compile(
+    r"(.* )?(year|yr|quarter|qtr|month|week|weekday|day|date|hour|time|timepoint|period|season"
+    r"|visit|wave|session)( ?(id|no|nr|num|number|code|name|#))?|t|time point"
+)
 
 # The missing-value codes of each column that has any.
 Codes = Mapping[str, Collection[float]]
@@ -170,12 +175,18 @@ class RowLabels:
             return False
         return not _are_codes(numbers)
 
+    def names_occasions(self, name: str) -> bool:
+        """Return whether a column is called a visit, a season or the like, and its values recur."""
+        if not _OCCASION.fullmatch(in_words(name)):
+            return False
+        return 2 * self.text(name).nunique() <= len(self.frame)
+
     @cached(64)
     def role(self, name: str) -> str:
         """Return a label's role: as declared or decided in reading, or else by its values."""
         if (given := self._roles.get(name, GUESS)) != GUESS:
             return given
-        if self._date_readings(name):
+        if self._date_readings(name) or self.names_occasions(name):
             return TIME
         if self.is_continuous(name):
             return AMOUNT

@@ -1,24 +1,26 @@
 """Finds the subjects: the mice, patients or samples that several rows were measured on.
 
 A wrong subject weakens every verdict on a table, so rows are independent unless the design, the
-values or a column's name show otherwise.
+values or a column's name show otherwise. Values alone cannot tell a subject from a treatment, so
+rows count as alike only beyond what the other labels explain.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
 from pca_core.arguments import Kind, refusal
 from pca_core.data.features import FeatureValues, is_number_type
 from pca_core.data.labels import AMOUNT, TIME, RowLabels
 from pca_core.data.names import in_words
 from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.numerics.design import combinations
+from pca_core.numerics.intraclass import Anova
 
 # The patterns match a whole name, as lowercase words with a space between them.
 _KEY = r"( ?(id|no|nr|num|number|code|name|#))?"
@@ -26,18 +28,19 @@ _INDIVIDUAL = re.compile(
     r"(subj(ect)?|patient|participant|respondent|volunteer|donor|person|individual|animal|mouse"
     rf"|rat){_KEY}|ptid|usubjid"
 )
-_OCCASION = re.compile(
-    r"(.* )?(year|yr|quarter|qtr|month|week|weekday|day|date|hour|time|timepoint|period|season"
-    rf"|visit|wave|session){_KEY}|t|time point"
-)
 # Replicate 2 of one treatment has nothing to do with replicate 2 of another.
 _COUNTER = re.compile(rf"(.* )?(index|rep|repl|replicate|repeat|scan|run|order|rank){_KEY}")
+_REPLICATE = re.compile(rf"(.* )?(rep|repl|replicate){_KEY}")
+# The factors of which one subject has a single level.
+_ARM = re.compile(rf"(.* )?(arm|group|grp|genotype|strain|sex|gender){_KEY}")
 # What a study compares, or corrects for.
 _FACTOR = re.compile(
-    r"(.* )?(treatment|trt|treat|condition|group|grp|arm|diet|dose|drug|species|genus|variety"
+    r"(.* )?(treatment|trt|treat|condition|group(ing)?|grp|arm|diet|dose|drug|species|genus|variety"
     r"|cultivar|breed|strain|\w*type|class|category|cluster|label|target|tissue|stage|status|sex"
     rf"|gender|ages?|batch|plate|lane|region|diagnosis){_KEY}"
 )
+# What is cut from M1_rep2 or M1-b to leave the stem. Saved analyses rely on it as it is.
+_SUFFIX = r"(?i)[ _.-]+((rep|replicate|r|scan|run)?[ _.-]*[0-9]+|[a-z])$"
 
 # Limits on work: the labels tried, the features at each end of the table whose names are read,
 # and the sample on which rows are compared.
@@ -46,10 +49,10 @@ _EDGE_COLUMNS = 20
 _SAMPLED_COLUMNS = 100
 _SAMPLED_ROWS = 3_000
 _ROWS_SEARCHED_FOR_RUNS = 240
-_LONGEST_RUN = 20
+LONGEST_RUN = 20
 
 # The thresholds below are conventions, strict because a wrong subject weakens every verdict.
-# Without a telling name or a panel design, a subject label has √n groups or this many.
+# A label that pairs the rows has √n groups or this many.
 _MANY_GROUPS = 30
 # The largest subject has at most this many times the rows of the median one.
 _LARGEST_OVER_MEDIAN = 5
@@ -62,8 +65,15 @@ _COMPLETE_SHARE = 0.75
 _FEWEST_GROUPS_FOR_ICC = 6
 _LEAST_ICC = 0.3
 _ICC_ALPHA = 1e-4
-# The squared distance between neighbors in a run, over that between two runs.
-_RUN_DISTANCE_RATIO = 0.3
+# In a series, runs are as alike wherever they start. Replicates have this many times the ICC of
+# runs that are shifted by half their length.
+_OVER_SHIFTED = 1.5
+# The level of the tests that choose between two groupings of the rows.
+_CHOICE_ALPHA = 0.01
+# Halves of a run are as alike as the whole. The longest with this share of the best ICC is taken.
+_SHARE_OF_BEST_ICC = 0.75
+# A continuous label with at most this many values is a set of levels, such as doses.
+_MOST_LEVELS = 12
 
 
 @dataclass(frozen=True)
@@ -124,21 +134,10 @@ def _standard_ranks(numbers: FeatureValues, rows: Array, without: str | None = N
     return np.asarray(centered[:, sd > 0] / sd[sd > 0])
 
 
-def _are_alike(z: Array, groups: Array) -> bool:
-    """Return whether the intraclass correlation, pooled over columns, is high and significant."""
-    (n, p), sizes = z.shape, np.bincount(groups)
-    k = len(sizes)
-    if not p or k < _FEWEST_GROUPS_FOR_ICC or n == k:
-        return False
-    sums = np.zeros((k, p))
-    np.add.at(sums, groups, z)
-    explained = np.sum(sums**2 / sizes[:, None])
-    between, within = explained / (k - 1), max(n * p - explained, 1e-9) / (n - k)
-    correlation = (between - within) / (between + (n / k - 1) * within)
-    # Correlated columns count as fewer independent ones (Box's approximation).
-    columns = p**2 / np.sum((z.T @ z / n) ** 2)
-    p_value = fdtrc(columns * (k - 1), columns * (n - k), between / within)
-    return bool(correlation >= _LEAST_ICC and p_value < _ICC_ALPHA)
+def _are_alike(anova: Anova) -> bool:
+    """Return whether the intraclass correlation is high and significant."""
+    is_high = anova.n_groups >= _FEWEST_GROUPS_FOR_ICC and anova.icc >= _LEAST_ICC
+    return is_high and anova.p_value < _ICC_ALPHA
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,14 +160,17 @@ class _Grouping:
         sizes = np.bincount(self.codes[self.codes >= 0])
         return sizes[sizes > 0]
 
-    @cached_property
-    def is_occasion(self) -> bool:
-        """Whether the column tells a subject's rows apart.
+    @property
+    def is_time(self) -> bool:
+        return self.labels.role(self.name) == TIME
 
-        Every column with the role time does. So does one that is named like a visit or a season,
-        whose values need have no order and so cannot serve as a time.
-        """
-        return self.named(_OCCASION) or self.labels.role(self.name) == TIME
+    @property
+    def is_factor(self) -> bool:
+        """Whether its values are levels that may have an effect, as opposed to mere numbering."""
+        k = len(self.sizes)
+        if not 1 < k <= len(self.codes) / 2 or self.named(_COUNTER) or self.named(_INDIVIDUAL):
+            return False
+        return k <= _MOST_LEVELS or self.is_time or not self.labels.is_continuous(self.name)
 
     @property
     def repeats(self) -> bool:
@@ -180,7 +182,9 @@ class _Grouping:
 
     @property
     def may_be_subject(self) -> bool:
-        if self.named(_COUNTER) or self.named(_FACTOR) or not self.repeats or self.is_occasion:
+        if self.named(_FACTOR) or not self.repeats or self.is_time:
+            return False
+        if self.named(_COUNTER) and not self.named(_REPLICATE):
             return False
         column = self.labels.column(self.name)
         if is_number_type(column.dtype):
@@ -225,77 +229,188 @@ def _is_paired(label: _Grouping, other: _Grouping, numbers: FeatureValues) -> bo
         return True
     sizes = np.bincount(cells)
     is_even = np.mean(sizes == np.median(sizes)) >= _COMPLETE_SHARE
-    return bool(is_even) and _are_alike(_standard_ranks(numbers, label.sampled[0]), cells)
+    return bool(is_even) and _are_alike(Anova.of(_standard_ranks(numbers, label.sampled[0]), cells))
 
 
-def _is_subject(label: _Grouping, others: list[_Grouping], numbers: FeatureValues) -> bool:
-    """Return whether a label names subjects: by its name, the design, or alike rows."""
-    k, n = len(label.sizes), len(label.codes)
-    if label.named(_INDIVIDUAL) and not label.is_fitted and k >= _FEWEST_SUBJECTS:
+def _strata(labels: Iterable[_Grouping], rows: Array) -> Array:
+    """Number the combinations of the labels' values in these rows."""
+    return combinations(np.zeros(len(rows), int), *(label.codes[rows] for label in labels))
+
+
+def _coarser(label: _Grouping, others: list[_Grouping]) -> list[_Grouping]:
+    """Return the factors that are constant within each of the label's groups.
+
+    One with the very same groups is only another name for them, unless it is a treatment or a time.
+    """
+    found = []
+    for other in (each for each in others if each.is_factor):
+        _, seen, levels = label.cells(other)
+        if seen.max() == 1 and (levels < len(seen) or other.named(_FACTOR) or other.is_time):
+            found.append(other)
+    return found
+
+
+def _is_counter(label: _Grouping, others: list[_Grouping]) -> bool:
+    """Return whether the label numbers replicates, with values that recur across groups."""
+    has_groups = any(other.is_factor for other in others)
+    return label.named(_COUNTER) and has_groups and not _coarser(label, others)
+
+
+def _is_declared(label: _Grouping, others: list[_Grouping]) -> bool:
+    """Return whether a label names subjects whatever the values: by its name, or as a panel."""
+    if label.named(_INDIVIDUAL) and not label.is_fitted and len(label.sizes) >= _FEWEST_SUBJECTS:
         return True
-    if any(other.is_occasion and _is_panel(label, other) for other in others):
-        return True
-    if k < max(min(np.sqrt(n), _MANY_GROUPS), _FEWEST_SUBJECTS):
+    return any(other.is_time and _is_panel(label, other) for other in others)
+
+
+def _forms_pairs(label: _Grouping, others: list[_Grouping], numbers: FeatureValues) -> bool:
+    """Return whether the label has many groups, each of which is seen under every condition."""
+    if len(label.sizes) < max(min(np.sqrt(len(label.codes)), _MANY_GROUPS), _FEWEST_SUBJECTS):
         return False
-    conditions = [other for other in others if not other.named(_COUNTER)]
-    if any(_is_paired(label, other, numbers) for other in conditions):
-        return True
+    return any(_is_paired(label, other, numbers) for other in others if not other.named(_COUNTER))
+
+
+def _has_alike_rows(label: _Grouping, others: list[_Grouping], numbers: FeatureValues) -> bool:
+    """Return whether a group's rows are alike beyond what coarser labels explain together.
+
+    A label that equals a combination of others leaves nothing to explain, and so fails.
+    """
+    if len(label.sizes) < _FEWEST_GROUPS_FOR_ICC:
+        return False
     rows, groups = label.sampled
-    return _are_alike(_standard_ranks(numbers, rows, without=label.name), groups)
+    ranks = _standard_ranks(numbers, rows, without=label.name)
+    return _are_alike(Anova.of(ranks, groups, _strata(_coarser(label, others), rows)))
 
 
 def _groupings(labels: RowLabels, numbers: FeatureValues) -> Iterator[_Grouping]:
-    """The labels, and any fitted column that is called a subject or a time."""
+    """The labels, and any fitted column that is called a subject or is a time."""
     for name in labels.frame.columns.difference(numbers.frame.columns, sort=False)[:_MOST_LABELS]:
         yield _Grouping(name, labels, is_fitted=False)
     for name in dict.fromkeys((*numbers.names[:_EDGE_COLUMNS], *numbers.names[-_EDGE_COLUMNS:])):
         fitted = _Grouping(name, labels, is_fitted=True)
-        if fitted.named(_INDIVIDUAL) or fitted.named(_OCCASION):
+        if fitted.named(_INDIVIDUAL) or labels.names_occasions(name):
             yield fitted
 
 
-def subject_label(labels: RowLabels, numbers: FeatureValues) -> str | None:
-    """Find the column that names the subjects. Among several, it is the coarsest."""
+def _candidates(
+    labels: RowLabels, numbers: FeatureValues
+) -> list[tuple[_Grouping, list[_Grouping]]]:
+    """Return each label that could be the subject, with the other labels. The coarsest leads."""
     groupings = list(_groupings(labels, numbers))
-    candidates = [each for each in groupings if each.may_be_subject]
-    candidates.sort(key=lambda each: (not each.named(_INDIVIDUAL), len(each.sizes)))
-    for label in candidates:
-        if _is_subject(label, [each for each in groupings if each is not label], numbers):
+    able = [each for each in groupings if each.may_be_subject]
+    able.sort(key=lambda each: (not each.named(_INDIVIDUAL), len(each.sizes)))
+    pairs = [(label, [each for each in groupings if each is not label]) for label in able]
+    return [pair for pair in pairs if not _is_counter(*pair)]
+
+
+def subject_label(labels: RowLabels, numbers: FeatureValues) -> str | None:
+    """Find the column that names the subjects: by its name or the design, or else by alike rows."""
+    candidates = _candidates(labels, numbers)
+    for label, others in candidates:
+        if _is_declared(label, others) or _forms_pairs(label, others, numbers):
             return label.name
-    return None
+    return next((a.name for a, others in candidates if _has_alike_rows(a, others, numbers)), None)
 
 
-def _run_lengths(numbers: FeatureValues, rows: Array, lengths: list[int]) -> list[int]:
-    """Keep the run lengths at which adjacent rows are close within runs and far between them."""
-    z = _standard_ranks(numbers, rows)
-    steps = np.sum(np.diff(z, axis=0) ** 2, axis=1)
-    found = []
-    for length in lengths:
-        offset = rows[1:] % length
-        between, within = steps[offset == 0], steps[offset > 0]
-        if np.median(within) >= _RUN_DISTANCE_RATIO * np.median(between):
+def depends_on_values(labels: RowLabels, numbers: FeatureValues, subject: str | None) -> bool:
+    """Return whether other rules on the likeness of rows could give the table another subject."""
+    if subject is None:
+        return any(each.is_factor and not each.is_time for each in _groupings(labels, numbers))
+    candidates = _candidates(labels, numbers)
+    return not any(pair[0].name == subject and _is_declared(*pair) for pair in candidates)
+
+
+def _restarts_in(
+    label: _Grouping, arms: list[_Grouping], arm: _Grouping, numbers: FeatureValues
+) -> bool:
+    """Return whether the label's numbering starts again in each level of `arm`.
+
+    It does if the same numbers recur there, and rows that share only the number are not alike.
+    `arms` are the factors in which it is already known to start again.
+    """
+    rows = label.sampled[0]
+    numbered, cells = _strata([label, *arms], rows), _strata([label, *arms, arm], rows)
+    first = np.unique(cells, return_index=True)[1]
+    if np.mean(np.bincount(numbered[first]) > 1) < _COMPLETE_SHARE:
+        return False
+    # One row under each treatment is the usual paired design.
+    if len(first) == len(rows) and not arm.named(_ARM):
+        return False
+    means = pd.DataFrame(_standard_ranks(numbers, rows, label.name)).groupby(cells).mean()
+    anova = Anova.of(means.to_numpy(), numbered[first], _strata([*arms, arm], rows)[first])
+    return anova.is_defined and anova.p_value > _CHOICE_ALPHA
+
+
+def numbered_within(
+    labels: RowLabels, numbers: FeatureValues, subject: str | None
+) -> tuple[str, ...]:
+    """Find subjects that are numbered anew in each arm: return that label, and then the arms'.
+
+    The label is the `subject` that was found or, without one, a counter of replicates.
+    """
+    groupings = list(_groupings(labels, numbers))
+    factors = [g for g in groupings if g.is_factor and g.named(_FACTOR) and not g.is_time]
+    for label in groupings:
+        is_individual = label.name == subject and label.named(_INDIVIDUAL)
+        if not (is_individual or (subject is None and label.named(_REPLICATE) and label.repeats)):
             continue
-        farthest = max(np.median(steps[offset == k]) for k in range(1, length))
-        is_near = farthest < 2 * _RUN_DISTANCE_RATIO * np.median(between)
-        is_regular = np.quantile(within, 0.8) < np.quantile(between, 0.2)
-        if is_near and is_regular and _are_alike(z, rows // length - rows[0] // length):
-            found.append(length)
+        if not labels.text(label.name).iloc[label.sampled[0]].str.contains(r"\d$").all():
+            continue
+        arms: list[_Grouping] = []
+        for factor in factors:
+            if _restarts_in(label, arms, factor, numbers):
+                arms.append(factor)
+        names = [label.name, *(arm.name for arm in arms)]
+        if arms and (is_individual or _names_subjects(joined(labels, names), labels, numbers)):
+            return tuple(names)
+    return ()
+
+
+def joined(labels: RowLabels, names: Sequence[str]) -> pd.Series:
+    """Return several labels as one, such as "2 / sham". It is missing where the first is."""
+    texts = labels.text(names[0]).str.cat([labels.text(name) for name in names[1:]], sep=" / ")
+    return texts.mask(_codes(labels.column(names[0])) < 0)
+
+
+def stems(names: pd.Index) -> pd.Series:
+    """Return the row names without the part that numbers a replicate: M1 for M1_rep2."""
+    return pd.Series(names.astype("str").str.replace(_SUFFIX, "", regex=True), names)
+
+
+def _names_subjects(column: pd.Series, labels: RowLabels, numbers: FeatureValues) -> bool:
+    """Return whether a column that the table lacks would be the subject by its alike rows."""
+    made = _Grouping("", RowLabels(column.to_frame("")), is_fitted=False)
+    return made.repeats and _has_alike_rows(made, list(_groupings(labels, numbers)), numbers)
+
+
+def stems_are_subjects(labels: RowLabels, numbers: FeatureValues) -> bool:
+    """Return whether the rows whose names share a stem are replicates."""
+    names = labels.frame.index
+    return pd.api.types.is_string_dtype(names) and _names_subjects(stems(names), labels, numbers)
+
+
+def _run_iccs(ranks: Array, rows: Array, strata: Array, lengths: Iterable[int]) -> dict[int, float]:
+    """Return the ICC at each length whose runs are alike, and more so than shifted runs."""
+    found = {}
+    for length in lengths:
+        runs = Anova.of(ranks, rows // length, strata)
+        if _are_alike(runs):
+            shifted = Anova.of(ranks, (rows + length // 2) // length, strata)
+            is_tighter = runs.p_tighter_than(shifted) < _CHOICE_ALPHA
+            if is_tighter and runs.icc >= _OVER_SHIFTED * shifted.icc:
+                found[length] = runs.icc
     return found
 
 
 def replicate_run(labels: RowLabels, numbers: FeatureValues) -> int | None:
-    """Find the length of the runs of nearly identical neighbors, unless a label explains them."""
+    """Find the length of the runs of rows that are alike beyond what the labels explain."""
     n = len(labels.frame)
-    lengths = [
-        k for k in range(2, min(_LONGEST_RUN, n // _FEWEST_GROUPS_FOR_ICC) + 1) if n % k == 0
-    ]
+    longest = min(LONGEST_RUN, n // _FEWEST_GROUPS_FOR_ICC)
+    iccs = {length: 0.0 for length in range(2, longest + 1) if n % length == 0}
+    factors = [each for each in _groupings(labels, numbers) if each.is_factor]
     for start in sorted({0, max(n - _ROWS_SEARCHED_FOR_RUNS, 0)}):
-        if lengths:
-            lengths = _run_lengths(
-                numbers, np.arange(start, min(start + _ROWS_SEARCHED_FOR_RUNS, n)), lengths
-            )
-    if not lengths or subject_label(labels, numbers):
-        return None
-    runs = np.arange(n) // lengths[-1]
-    is_explained = any(np.array_equal(each.codes, runs) for each in _groupings(labels, numbers))
-    return None if is_explained else lengths[-1]
+        if iccs:
+            rows = np.arange(start, min(start + _ROWS_SEARCHED_FOR_RUNS, n))
+            iccs = _run_iccs(_standard_ranks(numbers, rows), rows, _strata(factors, rows), iccs)
+    least = _SHARE_OF_BEST_ICC * max(iccs.values(), default=0)
+    return max((length for length, icc in iccs.items() if icc >= least), default=None)

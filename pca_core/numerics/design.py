@@ -32,7 +32,7 @@ _MIN_DRAWN_SUBJECTS = 20
 _COLUMN_GROUPS = 100
 
 
-def _numbered(*keys: Array) -> Array:
+def combinations(*keys: Array) -> Array:
     """Number the distinct combinations of the keys from 0."""
     codes = np.zeros(len(keys[0]), int)
     for key in keys:
@@ -48,7 +48,7 @@ def _firsts(codes: Array) -> Array:
 
 def _modes(values: Array, units: Array) -> Array:
     """Return the most common value in each unit."""
-    cells = _numbered(units, values)
+    cells = combinations(units, values)
     first = _firsts(cells)
     ranked = first[np.lexsort((-np.bincount(cells), units[first]))]
     return np.asarray(values[ranked[_firsts(units[ranked])]])
@@ -73,7 +73,7 @@ class Design:
 
         With a single subject, or a subject for each row, the rows count as independent.
         """
-        codes = _numbered(subjects)
+        codes = combinations(subjects)
         if 1 < codes.max(initial=0) + 1 < len(codes):
             return cls(len(codes), codes, name, removed)
         return cls(len(codes))
@@ -167,7 +167,7 @@ class Design:
 
     def names_subjects(self, groups: Array) -> bool:
         """Tell whether each group, numbered from 0, lies within one subject."""
-        return self.has_subjects and _numbered(self._codes, groups).max() == groups.max()
+        return self.has_subjects and combinations(self._codes, groups).max() == groups.max()
 
     def predictor(self, values: Array, are_groups: bool) -> "Predictor":
         """Pair a variable's values with this design.
@@ -216,7 +216,9 @@ class Predictor:
     @cached_property
     def _units(self) -> Array:
         subjects = self.design.subjects
-        return np.arange(len(self.values)) if subjects is None else _numbered(subjects, self.values)
+        return (
+            np.arange(len(self.values)) if subjects is None else combinations(subjects, self.values)
+        )
 
     @cached_property
     def _unit_subjects(self) -> Array:
@@ -247,7 +249,7 @@ class Predictor:
         Each subject is a block, except that those with a single value form one block together.
         """
         varies = self._values_per_subject[self._unit_subjects] > 1
-        return _numbered(np.where(varies, self._unit_subjects, -1), strata)
+        return combinations(np.where(varies, self._unit_subjects, -1), strata)
 
     def _unit_strata(self, strata: Array | None) -> Array:
         """Give each unit the stratum that most of its rows are in."""
@@ -261,7 +263,7 @@ class Predictor:
         """
         if not self.n_varying:
             return False
-        sizes = np.bincount(_numbered(self._unit_subjects, self._unit_strata(strata)))
+        sizes = np.bincount(combinations(self._unit_subjects, self._unit_strata(strata)))
         # Renaming the groups, or reversing the numbers, in every subject gives the same share.
         alike = gammaln(sizes.max() + 1) if self.are_groups else np.log(2)
         return bool(gammaln(sizes + 1).sum() - alike > -np.log(SIGNIFICANCE_LEVEL))

@@ -79,6 +79,7 @@ def _read_parquet_folder(path: Path, name: str, options: ReadOptions, with_sheet
         labels=labels,
         names=options.names,
         subject=options.subject,
+        replicates=options.replicates,
         ordered=options.ordered,
     )
 
@@ -159,7 +160,7 @@ def read_source(
     if not data.on_dask:
         # The subject is sought among the labels, so their roles come first.
         data = with_guesses(data, options)
-        data.set_subject(options.subject)
+        data.set_subject(options.subject, options.replicates)
     return data
 
 
@@ -204,6 +205,7 @@ def read_table(
     columns: str | Sequence[str] | None = None,
     names: str | None = None,
     subject: str | Literal[False] | None = None,
+    replicates: int | None = None,
     measurements: Collection[str] = (),
     transpose: bool = False,
     ordered: bool | None = None,
@@ -233,6 +235,8 @@ def read_table(
         The column that names the rows.
     subject : str or False
         The column that says which rows come from one mouse, patient or sample; False for none.
+    replicates : int
+        In place of `subject`: every so many consecutive rows are one subject.
     measurements : list of column names
         Numeric columns to fit even if they look like IDs, times or codes.
     transpose : bool
@@ -257,6 +261,7 @@ def read_table(
         columns=columns,
         names=names,
         subject=subject,
+        replicates=replicates,
         measurements=measurements,
         transpose=transpose,
         ordered=ordered,

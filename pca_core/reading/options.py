@@ -18,7 +18,7 @@ from pca_core.arguments import (
     from_fields,
     refusal,
 )
-from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset
+from pca_core.data.dataset import Dataset
 from pca_core.data.labels import (
     AMOUNT,
     GROUPS,
@@ -36,8 +36,7 @@ from pca_core.reading.table import REPLICATE_PATTERNS
 
 def _file_columns(data: Dataset, names: Collection[str]) -> list[str]:
     """Return the names without those of the labels that reading has made."""
-    made = {RUNS: data.guesses.run_length, NAME_GROUPS: data.guesses.name_pattern}
-    return [name for name in names if not made.get(name)]
+    return [name for name in names if name not in data.guesses.made_labels]
 
 
 def outline_of(data: Dataset) -> str:
@@ -56,7 +55,7 @@ class Decisions:
 
     `roles` has each label's role, and every other numeric column is a measurement. `amounts` are
     the labels that a regression takes as continuous, which a time or an ID may or may not be. The
-    other fields are as in `Dataset` and `Origin`.
+    other fields are as in `Dataset`, `Naming` and `Guesses`.
     """
 
     outline: Annotated[str, Text()]
@@ -67,6 +66,8 @@ class Decisions:
     na_as_missing: Annotated[Collection[str], Names()] = ()
     subject: Annotated[str | None, Text()] = None
     run_length: Annotated[int | None, Whole(2)] = None
+    by_stems: Annotated[bool, Flag()] = False
+    subject_labels: Annotated[Sequence[str], Names()] = ()
     ordered: Annotated[bool | None, Flag()] = None
 
     def __post_init__(self) -> None:
@@ -84,6 +85,8 @@ class Decisions:
             na_as_missing=data.guesses.na_as_missing,
             subject=data.subject,
             run_length=data.guesses.run_length,
+            by_stems=data.guesses.by_stems,
+            subject_labels=data.guesses.subject_labels,
             # None stands for an axis along only some of the features.
             ordered=data.ordered or (None if data.axis else False),
         )
@@ -135,6 +138,7 @@ class ReadOptions:
     columns: Annotated[str | Sequence[str] | None, _NamesOrPattern()] = None
     names: Annotated[str | None, Text()] = None
     subject: Annotated[str | Literal[False] | None, SubjectChoice()] = None
+    replicates: Annotated[int | None, Whole(2)] = None
     measurements: Annotated[Collection[str], Names()] = ()
     transpose: Annotated[bool, Flag()] = False
     ordered: Annotated[bool | None, Flag()] = None

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import cached
-from pca_core.data.dataset import NAME_GROUPS, RUNS, Dataset, Guesses, Naming, rows_are_numbered
+from pca_core.data.dataset import NAME_GROUPS, Dataset, Guesses, Naming, rows_are_numbered
 from pca_core.data.features import looks_ordered
 from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, date_readings, roles_of
 from pca_core.data.names import NA, in_words
@@ -78,7 +78,8 @@ _KEY = re.compile(
 _CATEGORY = re.compile(
     r".*(type|kind|category)|(.* )?(code|group|grp|class|cluster|race|ethnicity|sex|gender|region"
     r"|religion|occupation|industry|sector|marital( status)?|treatment|trt|treat|arm|variety"
-    rf"|cultivar|breed)|(batch|plate|block|rep|replicate|label|condition|diet)( ?{_NUMBER})?"
+    rf"|cultivar|breed)"
+    rf"|(batch|plate|block|rep|(\w+ )?replicate|label|condition|diet)( ?{_NUMBER})?"
 )
 _YEAR = re.compile(r"(.* )?((birth)?(year|yr)s?|season|cohort)( .*)?")
 _DATE = re.compile(
@@ -398,10 +399,11 @@ def with_decisions(data: Dataset, options: ReadOptions, decided: Decisions) -> D
     }
     data.row_labels = labels.with_frame(data.frame, kinds)
 
-    if options.subject is not None:
-        data.set_subject(options.subject)
-    elif decided.run_length and RUNS not in data.frame.columns:
-        data.set_runs(decided.run_length)
+    within = decided.subject_labels if set(decided.subject_labels) <= set(data.frame) else ()
+    if options.subject is not None or options.replicates:
+        data.set_subject(options.subject, options.replicates)
+    elif decided.run_length or decided.by_stems or within:
+        data.make_subject(decided.run_length, decided.by_stems, within)
     else:
         # A subject that was found, unlike one that is named, may be a fitted column.
         data.subject = decided.subject if decided.subject in data.frame.columns else None

@@ -10,12 +10,13 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
-from pca_core.data.dataset import Dataset, as_numbered
+from pca_core.data.dataset import RUNS, Dataset, as_numbered
 from pca_core.data.features import is_number_type
+from pca_core.data.subjects import depends_on_values
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import labels_under
 from pca_core.fitting.fit import Fit
-from pca_core.steps import VST, RegressOut, YeoJohnson
+from pca_core.steps import VST, Difference, RegressOut, YeoJohnson
 from pca_core.steps.contract import Block, labels_named
 from pca_core.steps.recipe import Recipe, labels_of
 from pca_core.wording import listing
@@ -38,6 +39,8 @@ def corrected_steps(
         if version <= 3:
             notices += _dispersion_trend(recipe)
             notices += _coded_labels(data, recipe)
+        if version == 3:
+            notices += _other_subjects(data, recipe)
     return list(dict.fromkeys(notices))
 
 
@@ -49,10 +52,10 @@ def fingerprint_in_1_1(data: Dataset, fitted: Collection[str]) -> str | None:
     worded = [name for name in data.labels if name in fitted and not data.is_numeric(name)]
     if data.on_dask or not worded:
         return None
-    runs = [data.labels[-1]] if data.guesses.run_length else []
-    frame = as_numbered(data).frame.drop(columns=runs)
+    made = [name for name in data.labels if name == data.guesses.made_subject]
+    frame = as_numbered(data).frame.drop(columns=made)
     frame[worded] = frame[worded].apply(pd.to_numeric, errors="coerce")
-    labels = [name for name in data.labels if name not in (*worded, *runs)]
+    labels = [name for name in data.labels if name not in (*worded, *made)]
     return Dataset(frame, labels=labels, subject=False).fingerprint
 
 
@@ -105,6 +108,19 @@ def _dispersion_trend(recipe: Recipe) -> Iterator[str]:
         yield (
             "This version corrects the trend of VST, to follow DESeq2 on few samples with low "
             "counts. The numbers may differ from those that were saved."
+        )
+
+
+def _other_subjects(data: Dataset, recipe: Recipe) -> Iterator[str]:
+    """Yield a notice if the numbers rest on a subject that version 2.0 may not have found."""
+    differences = any(isinstance(step, Difference) for step in recipe.pipeline)
+    if RUNS in labels_of(recipe) or (
+        differences and depends_on_values(data.row_labels, data.numbers, data.subject)
+    ):
+        yield (
+            "This version finds subjects by other rules, and takes "
+            f"{data.subject or 'no label'} as the subject here. If the version that saved the "
+            "analysis took another, the numbers have changed. Subject, on the Data page, sets it."
         )
 
 

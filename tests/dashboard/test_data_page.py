@@ -86,4 +86,6 @@ def test_the_subject_and_its_lines_are_changed_on_the_pages():
     assert app.set("subject", "when").session.data.subject == "when"
     assert app.set("subject", 1).session.data.subject is None
     assert app.session.analysis.reading.subject is False
+    assert app.set("subject", 3).session.data.subjects().max() == 7
+    assert app.session.analysis.reading.replicates == 3
     assert app.set("subject", 0).session.data.subject == "unit"

@@ -1,4 +1,3 @@
-import io
 import json
 
 import numpy as np
@@ -9,10 +8,14 @@ import dashboard
 import pca_core as pc
 from pca_core.data.derived import of_rows
 from pca_core.inference.drift import drift
-from pca_core.reading.options import ReadOptions
+from pca_core.reading import read_source
+from pca_core.reading.options import Decisions, ReadOptions
+from pca_core.saving.corrections import corrected_steps
 from pca_core.saving.plain_data import reading_from, to_json
 from pca_core.scenarios import parts
 from pca_core.steps import CenterWithin, Difference
+from tests.reading import designs
+from tests.reading.designs import read
 
 
 def measured(groups, seed=0, noise=0.4):
@@ -32,10 +35,6 @@ def pairs(n, seed=0, scans=1, effect=0.0):
     table += np.random.default_rng(seed + 99).normal(0, 0.1, table.shape)
     table["m0"] += effect * (samples % 2)
     return table.assign(unit=samples // 2 + 101, when=np.array(["pre", "post"])[samples % 2])
-
-
-def read(table, **options):
-    return pc.read_table(io.StringIO(table.to_csv(index=False)), **options)
 
 
 DESIGNS = {
@@ -158,3 +157,61 @@ def test_no_difference_spans_two_subjects_or_a_dropped_row(order_by):
     expected = table.groupby("land")[list(data.features)].diff().dropna()
     fitted = pc.fit(data, pc.Recipe(steps=[Difference(order_by=order_by)], center=False))
     pd.testing.assert_frame_equal(fitted.preprocessed().sort_index(), expected)
+
+
+@pytest.mark.parametrize("design", designs.DESIGNS)
+def test_the_subjects_of_a_study_are_found_and_replayed(design, monkeypatch):
+    for seed in range(4):
+        table = design(seed, effect=seed % 2)
+        data = read(table)
+        assert data.subjects().max() + 1 == designs.DESIGNS[design]
+    assert data.fingerprint == read(table, subject=False).fingerprint
+    options = reading_from(json.loads(to_json(ReadOptions(decided=Decisions.of(data)))))
+    monkeypatch.delattr(pc.Dataset, "_detect_subject")
+    again = read_source(table.to_csv(index=False).encode(), "t", options)
+    assert again.subject == data.subject
+    assert np.array_equal(again.subjects(), data.subjects())
+
+
+def test_a_combination_of_labels_is_no_subject():
+    for seed in range(5):
+        table = designs.factorial(seed)
+        assert read(table).subject is None
+        assert read(table.assign(cell=table["genotype"] + table["dose"])).subject is None
+
+
+@pytest.mark.parametrize("memory", [0.5, 0.9, 1.0])
+def test_a_series_has_no_replicates(memory):
+    assert not any(pc.Dataset(designs.series(seed, 60, memory)).subject for seed in range(10))
+
+
+def test_mice_that_are_alike_in_both_arms_are_the_same_mice():
+    table = pairs(4, scans=3).rename(columns={"unit": "mouse", "when": "treatment"})
+    assert read(table).subject == "mouse"
+
+
+def test_a_visit_is_a_time_and_so_no_subject():
+    visits = np.repeat(np.arange(8), 5)
+    data = read(measured(visits).assign(visit=[f"V{i}" for i in visits]))
+    assert (data.roles["visit"], data.subject) == ("time", None)
+
+
+def test_replicates_can_be_declared():
+    table = measured(np.arange(12))
+    for data in (read(table, replicates=3), pc.Dataset(table, replicates=3)):
+        assert data.subjects().tolist() == np.repeat(range(4), 3).tolist()
+    assert reading_from(json.loads(to_json(ReadOptions(replicates=3)))).replicates == 3
+    for options, message in [
+        ({"replicates": 5}, "cannot be divided"),
+        ({"replicates": 1}, "replicates must be"),
+        ({"replicates": 3, "subject": False}, "not both"),
+    ]:
+        with pytest.raises(pc.InputError, match=message):
+            read(table, **options)
+
+
+def test_differences_of_format_3_say_that_the_subject_may_be_another():
+    recipes = [pc.Recipe(steps=[Difference()])]
+    assert "takes Fish as the subject" in corrected_steps(3, read(designs.fish(0)), recipes, [])[0]
+    assert not corrected_steps(3, read(panel()), recipes, [])
+    assert not corrected_steps(3, read(designs.fish(0)), [pc.Recipe()], [])
