@@ -79,7 +79,11 @@ def _shape(session: Session) -> None:
         session.restyle(shape=name)
 
     names = [
-        name for name in data.labels if name != session.color and data.role(name) == labels.GROUPS
+        name
+        for name in data.labels
+        if name != session.color
+        and data.role(name) in (labels.GROUPS, labels.TIME)
+        and not data.row_labels.is_continuous(name)
     ]
     if names or chosen:
         widgets.choose_one("Shape by", "shape", names, chosen, shape, "The same as color")

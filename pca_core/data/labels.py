@@ -179,7 +179,7 @@ class RowLabels:
         """Return whether a column is called a visit, a season or the like, and its values recur."""
         if not _OCCASION.fullmatch(in_words(name)):
             return False
-        return 2 * self.text(name).nunique() <= len(self.frame)
+        return bool(2 * self.text(name).nunique() <= len(self.frame))
 
     @cached(64)
     def role(self, name: str) -> str:

@@ -70,6 +70,8 @@ _ICC_ALPHA = 1e-4
 _OVER_SHIFTED = 1.5
 # The level of the tests that choose between two groupings of the rows.
 _CHOICE_ALPHA = 0.01
+# Among a few subjects the test has little power, so this ICC across arms also keeps them whole.
+_PAIRED_ICC = 0.5
 # Halves of a run are as alike as the whole. The longest with this share of the best ICC is taken.
 _SHARE_OF_BEST_ICC = 0.75
 # A continuous label with at most this many values is a set of levels, such as doses.
@@ -338,7 +340,7 @@ def _restarts_in(
         return False
     means = pd.DataFrame(_standard_ranks(numbers, rows, label.name)).groupby(cells).mean()
     anova = Anova.of(means.to_numpy(), numbered[first], _strata([*arms, arm], rows)[first])
-    return anova.is_defined and anova.p_value > _CHOICE_ALPHA
+    return anova.is_defined and anova.icc < _PAIRED_ICC and anova.p_value > _CHOICE_ALPHA
 
 
 def numbered_within(
