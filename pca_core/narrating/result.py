@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import compare
+from pca_core.diagnostics.gap_pattern import only_with_fill
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.methods import fit_methods, with_variance
 from pca_core.inference.separation import (
@@ -183,6 +184,8 @@ def methods(
         )
     elif separation:
         sentences += _finding(separation)
+        if only_with_fill(fitted, color, components):
+            sentences.append("This result was much weaker without the imputed variables.")
         if test:
             sentences.append(_test(separation, after_choice=among is not None))
         sentences += _omissions(separation)

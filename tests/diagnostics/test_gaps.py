@@ -9,6 +9,7 @@ from pca_core.data.examples import example
 from pca_core.diagnostics.gap_pattern import following_missing
 from pca_core.exploring.kinds import zeros_stand_for_missing
 from pca_core.narrating.caution import caution
+from pca_core.narrating.result import methods
 from pca_core.steps import PQN, Fill, Log
 
 ONLY = "stand apart only with the filled cells"
@@ -32,6 +33,7 @@ def found(table, recipe, code):
 def test_the_finding_says_that_the_fill_made_the_groups():
     (finding,) = found(proteins(), FILL_FIRST, "gap-pattern")
     assert f"The groups {ONLY}" in finding.message
+    assert "weaker without the imputed" in methods(fit(proteins(), FILL_FIRST), "group")
 
 
 def test_the_finding_has_the_r2_of_the_gaps_and_its_fix_removes_the_groups():
@@ -62,8 +64,8 @@ def test_explore_varies_the_fill_and_tries_the_complete_columns():
     table = proteins()
     result = explore(table, Recipe(max_missing=0.5), show="group")
     recipes = list(result.table.recipe)
-    methods = {step.method for each in recipes for step in each.pipeline if isinstance(step, Fill)}
-    assert methods >= {"median", "minimum", "components"}
+    fills = {step.method for each in recipes for step in each.pipeline if isinstance(step, Fill)}
+    assert fills >= {"median", "minimum", "components"}
     assert any(each.max_missing == 0 for each in recipes)
     assert "only with the filled cells" in result.summary
     # The groups differ in their loading alone, which no recipe should be chosen for.
