@@ -147,7 +147,7 @@ def _without_result(found: Search) -> str:
         return f"no recipe can tell {first.by.name} from {removed}: the two are tied"
     if all(found.verdict(k) == "mixed" for k in found.order):
         return f"{subject_of(first)} are mixed in all {recipes}"
-    if found.cannot_reject:
+    if found.cannot_reject or first.breaks_series:
         return f"no recipe can confirm {subject_of(first)}: {why_untested(first)}"
     how = "enough to see"
     if not any(map(found.is_significant, found.order)):
