@@ -193,9 +193,11 @@ def floor_sentences(data, a, b):
 @pytest.mark.parametrize("shape", [(60, 4), (20, 50), (30_000, 4)], ids=["plain", "wide", "long"])
 def test_the_score_correlations_are_those_of_a_plain_bootstrap(shape, monkeypatch):
     monkeypatch.setattr("pca_core.data.limits.FULL_RESAMPLE_WORK", 0)
-    monkeypatch.setattr("pca_core.data.limits.MAX_RESAMPLES", 400)
     rng = np.random.default_rng(0)
     n, width = shape
+    # In a short table, PC1 and PC2 sometimes swap, and it takes many rounds to tell how often.
+    rounds = 2_000 if n < 100 else 200
+    monkeypatch.setattr("pca_core.data.limits.MAX_RESAMPLES", rounds)
     factors = rng.normal(size=(n, 2)) * [2, 1.3]
     table = factors[:, np.arange(width) % 2] + rng.normal(size=shape)
     table *= rng.uniform(1, 50, width)
@@ -206,7 +208,7 @@ def test_the_score_correlations_are_those_of_a_plain_bootstrap(shape, monkeypatc
     own = scores(table)
     plain = [
         np.abs(np.diag(np.corrcoef(own[rows].T, scores(table[rows]).T), 2))
-        for rows in rng.integers(n, size=(400, n))
+        for rows in rng.integers(n, size=(rounds, n))
     ]
     found = bootstrap(fit(pd.DataFrame(table), STANDARD)).correlation_limits.to_numpy()
     assert np.arccos(found) == pytest.approx(np.arccos(np.quantile(plain, 0.05, axis=0)), rel=0.2)
