@@ -105,5 +105,6 @@ def report(
     if not same_table(a.data, b.data):
         data = with_second(data, b.data)
         against = b.data.name
-    analysis = Analysis(Choices(a.recipe, b.recipe, against, color=name or default_color(data)))
+    choices = Choices(a.recipe, b.recipe, against=against, color=name or default_color(data))
+    analysis = Analysis(choices)
     write(Path(path), html(data, analysis))
