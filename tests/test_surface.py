@@ -11,7 +11,7 @@ import pca_core as pc
 from dashboard import cli
 from pca_core.arguments import kinds_of
 from pca_core.data.examples import EXAMPLES, example
-from pca_core.diagnostics import CHECKS
+from pca_core.diagnostics.checks import CHECKS
 from pca_core.scenarios import SCENARIOS
 from pca_core.steps.fills import MISSING
 from pca_core.steps.scalings import SCALINGS

@@ -27,17 +27,17 @@ from dashboard.charts.figure import Figure
 from dashboard.charts.result_figure import result_caption, result_figure
 from dashboard.charts.score_plots import score_plots
 from dashboard.export.rendering import render
-from pca_core import Dataset, Fit, InputError, diagnose
+from pca_core import Dataset, Fit, InputError
 from pca_core.comparing.summary import in_detail
 from pca_core.data.dataset import rows_are_numbered
 from pca_core.data.derived import reading_notes
-from pca_core.diagnostics import CHECKS, find, passed_checks, worth_showing
-from pca_core.diagnostics.finding import Finding, effect_in_words
+from pca_core.diagnostics import DataCheck, data_check
+from pca_core.diagnostics.checks import CHECKS
+from pca_core.diagnostics.finding import effect_in_words
 from pca_core.exploring.first_look import notes_on
 from pca_core.inference.separation import further
 from pca_core.inference.stability import noise_floor
 from pca_core.narrating import result
-from pca_core.narrating.caution import caution
 from pca_core.narrating.sampling_noise import with_limit
 from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
@@ -72,9 +72,8 @@ def _comparison(data: Dataset, pin: Pin) -> Section:
     sides = choices.sides(data)
     c, fits = sides.compare(), sides.fits
     outcome = verdict(c, choices.color, choices.axes)
-    findings = {side: find(fitted.data, fitted.recipe) for side, fitted in fits.items()}
-    found = caution(fits, findings, choices.color, choices.axes)
-    lines = [f"Caution: {found.sentence}"] if found else []
+    caution = data_check(c.b.data, c.b.recipe).caution
+    lines = [f"Caution on B: {caution.claim}"] if caution else []
     for side, fitted in fits.items():
         words = [fitted.summary]
         if side in outcome.separations:
@@ -143,7 +142,7 @@ class Result:
     caption: str
     recipe: str
     paragraph: str
-    findings: list[Finding]
+    check: DataCheck
 
 
 def _result(data: Dataset, analysis: Analysis, chosen: Fit, progress: Progress | None) -> Result:
@@ -155,7 +154,7 @@ def _result(data: Dataset, analysis: Analysis, chosen: Fit, progress: Progress |
         result_caption(choices, data, figure),
         chosen.describe(),
         result.methods(chosen, choices.color, choices.axes, among=among, test=choices.test),
-        diagnose(chosen.data, chosen.recipe, progress=progress),
+        data_check(chosen.data, chosen.recipe, progress),
     )
 
 
@@ -216,8 +215,6 @@ def html(
         pins=pins,
         checks=CHECKS,
         effect=effect_in_words,
-        passed=passed_checks,
-        shown=worth_showing,
         versions=[
             f"PCA Lens {pca_core.__version__}",
             f"Python {platform.python_version()}",

@@ -24,6 +24,7 @@ from pca_core.comparing.sides import OTHER_SIDE, Sides
 from pca_core.data.dataset import Dataset, rows_are_numbered
 from pca_core.data.examples import EXAMPLES, example
 from pca_core.data.limits import MAX_PINS
+from pca_core.diagnostics.checks import CHECKS
 from pca_core.diagnostics.finding import Finding
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
@@ -212,15 +213,16 @@ class Session:
         self.update(choices=fixed)
 
     def apply_finding(self, side: str, finding: Finding) -> None:
-        """What is found in one table says nothing of a second one.
-
-        The subjects' differences go on one side only, so that the other still shows them.
-        """
+        """Fix a fault of the table on both sides, and one of a recipe on its own side."""
         color = finding.columns[0] if finding.code == "outcome" else self.color
-        if self.analysis.choices.against or finding.code == "paired":
-            self._set_side(side, finding.fix(self.recipe(side)))
-        else:
+        if self.fixes_both(finding):
             self.fix_both(finding.fix, color=color)
+        else:
+            self._set_side(side, finding.fix(self.recipe(side)), typed=False)
+
+    def fixes_both(self, finding: Finding) -> bool:
+        """Whether a fix goes to both sides. What is found in one table says nothing of a second."""
+        return not (self.analysis.choices.against or CHECKS[finding.code].of_recipe)
 
     # The pages' own controls
 

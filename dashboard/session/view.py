@@ -36,7 +36,7 @@ class View:
 
     marked: tuple[str, ...] = ()
     examined: dict[str, str] = field(default_factory=dict)
-    checked: str = "A"
+    checked: str = "B"
     editing: str | None = None
     open_step: int | None = None
     adding: str | None = None

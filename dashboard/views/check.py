@@ -9,17 +9,17 @@ from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from dashboard.session.view import Preview
-from pca_core import Finding, diagnose
-from pca_core.diagnostics import CHECKS, findings_headline, passed_checks, worth_showing
+from pca_core import Finding
+from pca_core.diagnostics import data_check
+from pca_core.diagnostics.checks import CHECKS
 from pca_core.diagnostics.finding import effect_in_words, why_no_fix
 from pca_core.saving.choices import Choices
-from pca_core.wording import listing
 
 _AROUND_PIXELS = 420
 
 
-def _reach(session: Session, side: str) -> str:
-    return f"Fix side {side}" if session.choices.against else "Fix both sides"
+def _reach(session: Session, side: str, finding: Finding) -> str:
+    return "Fix both sides" if session.fixes_both(finding) else f"Fix side {side}"
 
 
 def _card(session: Session, side: str, finding: Finding) -> None:
@@ -49,7 +49,7 @@ def _card(session: Session, side: str, finding: Finding) -> None:
             st.button(
                 "Apply",
                 key=widgets.once("apply", item),
-                help=_reach(session, side),
+                help=_reach(session, side, finding),
                 on_click=action(session.apply_finding, side, finding),
             )
 
@@ -74,15 +74,16 @@ def show(session: Session) -> None:
         return
     fitted = both.fits[side]
     with widgets.progress("Checking the table and measuring each fix") as report:
-        findings = diagnose(fitted.data, fitted.recipe, progress=report)
+        check = data_check(fitted.data, fitted.recipe, report)
     with st.container(gap="xsmall"):
-        widgets.answer(findings_headline(findings))
+        widgets.answer(check.headline)
         sides.heading(side, fitted)
-        for finding in worth_showing(findings):
+        for finding in check.cards:
             _card(session, side, finding)
-    if passed := passed_checks(findings):
-        st.markdown(f"**Checked, and not found:** {listing(passed, 99)}.")
-    st.caption("A fix changes the recipe. The table itself is never changed.")
+        if check.minor:
+            with st.expander(check.minor_line):
+                for finding in check.minor:
+                    _card(session, side, finding)
 
 
 def show_preview(session: Session) -> None:
@@ -108,7 +109,8 @@ def show_preview(session: Session) -> None:
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader("Preview of a fix", anchor=False, help=sides.TERMS)
-            st.button("Apply", "once apply", _reach(session, side), action(apply), type="primary")
+            reach = _reach(session, side, finding)
+            st.button("Apply", "once apply", reach, action(apply), type="primary")
             st.button("Close", on_click=partial(session.go, "check"))
         widgets.answer(f"{finding.action}. {effect_in_words(finding)}")
         st.markdown(widgets.small(finding.message))

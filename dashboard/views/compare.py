@@ -12,9 +12,8 @@ from dashboard.session.state import Session
 from dashboard.views import details, marks
 from pca_core import Fit
 from pca_core.comparing.summary import pairing
-from pca_core.diagnostics import find, worth_showing
+from pca_core.diagnostics import data_check
 from pca_core.inference.separation import Separation, axes_in_words, further
-from pca_core.narrating.caution import caution
 from pca_core.narrating.verdict import Verdict, caption
 from pca_core.narrating.verdict import verdict as verdict_of
 from pca_core.steps.changes import changes_between
@@ -82,40 +81,38 @@ def _controls(session: Session, side: str, separation: Separation | None) -> Non
         _other_axes(session, side, separation)
 
 
-def _open_findings(session: Session, side: str) -> None:
-    session.view.check(side)
+def _open_findings(session: Session) -> None:
+    session.view.check("B")
     session.go("check")
 
 
-def _caution(session: Session, fits: dict[str, Fit], verdict: Verdict | None) -> None:
-    """Write what is most likely to mislead, with its fix, and the way to each side's findings."""
-    findings = {}
-    for side, fitted in fits.items():
-        with widgets.progress("Checking the data") as report:
-            findings[side] = find(fitted.data, fitted.recipe, report)
+def _caution(session: Session, result: Fit, verdict: Verdict | None) -> None:
+    """Write what is most likely to mislead in B, with its fix, and the way to B's findings."""
+    with widgets.progress("Checking the data") as report:
+        check = data_check(result.data, result.recipe, report)
     if verdict and (unpaired := pairing(verdict.facts)):
         st.markdown(f":orange[:material/warning:] {widgets.plain(unpaired[0])}")
-    elif found := caution(fits, findings, session.color, session.choices.axes):
-        st.markdown(f":orange[:material/warning:] {widgets.plain(found.sentence)}", width="content")
-        if found.finding.action:
+    elif found := check.caution:
+        warning = f":orange[:material/warning:] **B:** {widgets.plain(found.claim)}"
+        st.markdown(warning, width="content")
+        if found.action:
             st.button(
                 "Fix it",
-                key=widgets.once("fix", found.sentence),
-                help=widgets.plain(found.finding.action),
-                on_click=widgets.action(session.apply_finding, found.side, found.finding),
+                key=widgets.once("fix", found.claim),
+                help=widgets.plain(found.action),
+                on_click=widgets.action(session.apply_finding, "B", found),
             )
     elif {session.recipe(side).scale for side in "AB"} == {"none", "standard"}:
         st.caption(sides.WHY_STANDARDIZE, width="content")
     st.space("stretch")
-    for side, own in findings.items():
-        if cards := len(worth_showing(own)):
-            st.button(
-                f":small[{count(cards, 'finding')} in {side}]",
-                key=f"{side} findings",
-                help="Open the Data check",
-                type="tertiary",
-                on_click=partial(_open_findings, session, side),
-            )
+    if check.cards:
+        st.button(
+            f":small[{count(len(check.cards), 'finding')} in B]",
+            key="B findings",
+            help="Open the Data check",
+            type="tertiary",
+            on_click=partial(_open_findings, session),
+        )
 
 
 def show(session: Session) -> None:
@@ -167,7 +164,8 @@ def show(session: Session) -> None:
             marks.show(session, fits)
         if matched := session.table("B").pairing.matched:
             st.markdown(widgets.small(" ".join(matched)))
-    with late:
-        _caution(session, fits, verdict)
+    if "B" in fits:
+        with late:
+            _caution(session, fits["B"], verdict)
     if comparison and verdict:
         details.show(session, comparison, verdict)

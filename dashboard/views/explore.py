@@ -137,7 +137,7 @@ def _pictures(session: Session, found: Search) -> None:
                 _use_buttons(session, found, group[0], str(number))
     st.caption(
         "Each shows PC1 across and PC2 up unless it names others, in standard deviations. All "
-        "recipes keep side A's choice of rows and columns."
+        f"recipes keep side {_sides(session)[-1]}'s choice of rows and columns."
     )
 
 
@@ -148,7 +148,7 @@ def show(session: Session) -> None:
     own = tuple(session.recipe(side) for side in _sides(session))
     with widgets.progress("Fitting every recipe") as report:
         found = search(
-            session.data, own[0], wanted, unwanted, size, 0, own, report, session.choices.axes
+            session.data, own[-1], wanted, unwanted, size, 0, own, report, session.choices.axes
         )
     with st.container(gap="xsmall"):
         widgets.answer(exploration.search_headline(found))

@@ -1,17 +1,19 @@
-"""The check for a step that removes one label's effect, and takes part of another's along."""
+"""Checks on the labels: a removed effect takes another along, or the subjects hide one."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from pca_core.data.labels import variable
+from pca_core.data.labels import GROUPS, TIME, variable
 from pca_core.data.limits import FREQUENCY_SAMPLE_ROWS
 from pca_core.diagnostics.finding import CheckContext, Finding
+from pca_core.diagnostics.fixes import without_effect
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
 from pca_core.inference.covariates import Confounding, confounding
+from pca_core.inference.separation import on_screen
 from pca_core.numerics.arrays import sample_rows
 from pca_core.steps.contract import Family, Step, labels_named, labels_needed
-from pca_core.steps.effects import RegressOut
+from pca_core.steps.effects import CenterWithin, RegressOut
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import percent
 
@@ -46,30 +48,25 @@ def _on_pc1(fitted: Fit, label: str) -> float:
 def _finding(context: CheckContext, found: Confounding) -> Finding:
     removed = found.removed
     lost = found.lost
-    message = (
-        f"Removing {removed} takes part of {lost} along: the two share {percent(found.tie)} of "
-        "their variation."
-    )
+    claim = f"Removing {removed} also removes part of {lost}."
+    detail = f"The two share {percent(found.tie)} of their variation."
     left_in = caught(Fit.of, context.data, _left_in(removed, context.recipe))
     if isinstance(left_in, Fit):
-        message += (
+        detail += (
             f" Of PC1's variance, {lost} accounts for {percent(_on_pc1(left_in, lost))} with "
             f"{removed} left in, and {percent(_on_pc1(context.fitted, lost))} with it removed."
         )
-    if not found.keepable:
-        message += " In this design the two cannot be told apart."
-        action = f"Leave {removed} in"
-        return context.finding(
-            "confounded", (removed, lost), message, action, partial(_left_in, removed)
+    if found.keepable:
+        detail += (
+            f" Keeping {lost} prevents that, but can manufacture its separation even from pure "
+            "noise: the plot is then no evidence of it."
         )
-    message += (
-        f" Keeping {lost} prevents that, but can manufacture its separation even from pure noise: "
-        "the plot is then no evidence of it."
-    )
-    fix = partial(_keeping, removed, lost)
-    return context.finding(
-        "confounded", (removed, lost), message, f"Remove {removed}, but keep {lost}", fix
-    )
+        action, fix = f"Remove {removed}, but keep {lost}", partial(_keeping, removed, lost)
+    else:
+        detail += " In this design the two cannot be told apart."
+        action, fix = f"Leave {removed} in", partial(_left_in, removed)
+    labels = removed, lost
+    return context.finding("confounded", labels, claim, action, fix, detail=detail, serious=True)
 
 
 def confounded(context: CheckContext) -> Iterator[Finding]:
@@ -82,3 +79,24 @@ def confounded(context: CheckContext) -> Iterator[Finding]:
         for lost in others:
             if found := confounding(context.fitted.rows.labels, removed, lost, positions):
                 yield _finding(context, found)
+
+
+def paired(context: CheckContext) -> Iterator[Finding]:
+    """Find the first grouping whose effect within the subjects their differences hide."""
+    data, subject = context.data, context.data.subject
+    if subject is None:
+        return
+    for label in data.labels[:_MOST_LABELS]:
+        if label == subject or data.role(label) not in (GROUPS, TIME):
+            continue
+        shown = on_screen(context.fitted, label, (0, 1))
+        if shown and shown.hidden_by_subjects:
+            yield context.finding(
+                "paired",
+                (subject, label),
+                f"Differences from one {subject} to the next hide the effect of {label}.",
+                f"Center within {subject}, which removes those differences",
+                without_effect(CenterWithin(subject)),
+                serious=True,
+            )
+            return

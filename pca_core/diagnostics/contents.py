@@ -14,6 +14,8 @@ from pca_core.reading.roles import suggested_roles
 from pca_core.wording import count, listing, percent
 
 _AXIS_PER_OUTCOME = 5
+# Losing this share of the rows is serious, even if the others keep their places.
+_MANY_ROWS = 0.1
 # A spreadsheet's days from 1927 to 2100, and Unix's seconds from 1990 to 2100.
 _SERIAL_DATES = (("1899-12-30", "D", 10_000, 73_000), ("unix", "s", 6.3e8, 4.1e9))
 
@@ -30,7 +32,7 @@ def identifier(context: CheckContext) -> Iterator[Finding]:
         message = (
             f"{name} looks like a row number or an ID, yet the PCA treats it as a measurement."
         )
-        yield context.exclusion("identifier", [name], message, [name])
+        yield context.exclusion("identifier", [name], message, [name], serious=True)
 
 
 def missing(context: CheckContext) -> Iterator[Finding]:
@@ -45,12 +47,13 @@ def missing(context: CheckContext) -> Iterator[Finding]:
     lost_rows = context.data.frame.index[lost].tolist()
     costs = listing((f"{rows.features[j]} costs {count(int(gaps[j]), 'row')}" for j in order), 4)
     message = f"Missing values drop {len(lost):,} of {count(len(chosen), 'row')}: {costs}."
+    serious = len(lost) >= _MANY_ROWS * len(chosen)
     mostly_empty = [rows.features[j] for j in order if 2 * gaps[j] > len(chosen)]
     if 0 < len(mostly_empty) < len(rows.features):
-        yield context.exclusion("missing", names, message, mostly_empty, lost_rows)
+        yield context.exclusion("missing", names, message, mostly_empty, lost_rows, serious=serious)
     else:
         action = "Fill the missing values with the median"
-        yield context.finding("missing", names, message, action, filled, lost_rows)
+        yield context.finding("missing", names, message, action, filled, lost_rows, serious=serious)
 
 
 def trend(context: CheckContext) -> Iterator[Finding]:
@@ -108,4 +111,4 @@ def date(context: CheckContext) -> Iterator[Finding]:
                 first, last = pd.to_datetime(span, unit=unit, origin=origin).date
                 what = f"dates saved as serial numbers, from {first} to {last}"
         message = f"{name} seems to hold {what}, yet the PCA treats them as a measurement."
-        yield context.exclusion("date", [name], message, [name])
+        yield context.exclusion("date", [name], message, [name], serious=True)

@@ -57,16 +57,25 @@ class Finding:
         The kind of finding, such as "duplicate".
     columns, rows : tuple of names
     message : str
+        What was found and why it matters: `claim`, which fits on one line, and then `detail`.
     action : str
         The fix in words. It is empty for a finding that only informs, as one does whose fix could
         not be fitted or would lose most rows.
+    serious : bool
+        Whether it misleads even if its fix leaves the picture as it is.
     """
 
     code: str
     columns: tuple[str, ...]
     rows: tuple[Hashable, ...]
-    message: str
+    claim: str
+    detail: str
+    serious: bool
     repair: Repair
+
+    @property
+    def message(self) -> str:
+        return f"{self.claim} {self.detail}".strip()
 
     @property
     def action(self) -> str:
@@ -166,30 +175,32 @@ class CheckContext:
         self,
         code: str,
         columns: Sequence[str],
-        message: str,
+        claim: str,
         action: str = "",
         fix: Fix = unchanged,
         rows: Sequence[Hashable] = (),
+        *,
+        detail: str = "",
+        serious: bool = False,
     ) -> Finding:
+        """Make a finding. `claim` is one short sentence: Compare may show it alone."""
         if self.data.drawn_from:
             sizes = f"{self.data.n_rows:,} of the {self.data.drawn_from:,} rows"
-            message = f"{message} This was found and measured in a sample of {sizes}."
-        return Finding(code, tuple(columns), tuple(rows), message, Repair(action, fix, self.fitted))
+            detail = f"{detail} This was found and measured in a sample of {sizes}.".strip()
+        repair = Repair(action, fix, self.fitted)
+        return Finding(code, tuple(columns), tuple(rows), claim, detail, serious, repair)
 
     def exclusion(
         self,
         code: str,
         columns: Sequence[str],
-        message: str,
+        claim: str,
         spare: Sequence[str],
         rows: Sequence[Hashable] = (),
+        *,
+        detail: str = "",
+        serious: bool = False,
     ) -> Finding:
-        """A finding that is fixed by excluding the `spare` columns."""
-        return self.finding(
-            code,
-            columns,
-            message,
-            f"Exclude {self.names(spare)}",
-            without_features(spare),
-            rows,
-        )
+        """Make a finding that is fixed by excluding the `spare` columns."""
+        action, fix = f"Exclude {self.names(spare)}", without_features(spare)
+        return self.finding(code, columns, claim, action, fix, rows, detail=detail, serious=serious)

@@ -17,7 +17,7 @@ from scipy.special import fdtri, stdtrit
 from pca_core.arguments import SEED, Whole, instance
 from pca_core.data.cache import cached
 from pca_core.data.derived import LabelLike
-from pca_core.data.labels import RowLabels, Variable, variable
+from pca_core.data.labels import TIME, RowLabels, Variable, variable
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit, component_names
 from pca_core.fitting.stages import design_of
@@ -57,6 +57,8 @@ CLEARER = 0.05
 _VISIBLE_SHARE = 0.1
 # The subjects hide an effect if its share rises by this much without their means.
 _HIDDEN = 0.1
+# A time with more values than this orders a panel, and is no treatment like before and after.
+_MOST_VISITS = 4
 _MIN_ROWS_IN_ELLIPSE = 4
 # An ellipse holds this share of a normal group, as is the convention.
 _ELLIPSE_COVERAGE = 0.95
@@ -172,6 +174,8 @@ class Separation:
     sampled_from: int | None = None
     # Whether the rows drift over time, so that those of one series are not exchangeable.
     is_series: bool = False
+    # Whether the label is a time.
+    is_time: bool = False
 
     @cached_property
     def by(self) -> Variable:
@@ -401,6 +405,8 @@ class Separation:
         design = self.predictor.design
         if not self.predictor.shuffles_within() or design.removed:
             return False
+        if self.is_time and len(np.unique(self.by.values)) > _MOST_VISITS:
+            return False
         if not self.beats_chance or self.clear or self.dividing_axis is not None:
             return False
         within = replace(self, scores=self.design.within(self.scores))
@@ -475,8 +481,9 @@ def separation_on(
     within = tuple(k for k in dict.fromkeys(components) if k < size)
     sampled_from = fitted.n_rows if len(scores) < fitted.n_rows else None
     given = circular_through(rows.cleaned, fitted.recipe, name)
+    is_series, is_time = bool(drift(fitted)), rows.labels.role(name) == TIME
     return Separation(
-        by, scores, within, design, given, seed, sample, sampled_from, bool(drift(fitted))
+        by, scores, within, design, given, seed, sample, sampled_from, is_series, is_time
     )
 
 
@@ -528,12 +535,6 @@ def why_untested(separation: Separation) -> str:
         n, noun = predictor.n_varying, "pair" if predictor.are_pairs else noun
     how_many = _NUMBERS[n] if n < len(_NUMBERS) else f"{n:,}"
     return f"{how_many} {noun}{' is' if n == 1 else 's are'} too few to test"
-
-
-def hidden_in_words(separation: Separation) -> str:
-    """Say in a clause that the subjects' differences hide an effect within them."""
-    subject, name = separation.design.name, separation.by.name
-    return f"differences from one {subject} to the next hide the effect of {name}"
 
 
 def _doubt(separation: Separation) -> str:

@@ -1,12 +1,11 @@
-"""The one caution: which it is, whose it is, and that its fix removes it."""
+"""The one list of a side's findings: its order, its caution, and that the fix removes that."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from pca_core import Dataset, Recipe, fit
-from pca_core.diagnostics import find
-from pca_core.narrating.caution import caution
+from pca_core import Dataset, Recipe, diagnose, example, fit, separation
+from pca_core.diagnostics import data_check
 
 PLAIN = Recipe()
 
@@ -16,56 +15,78 @@ def frame():
     return pd.DataFrame(np.random.default_rng(0).normal(20, 4, (100, 5)), columns=list("abcde"))
 
 
-def cautioned(frame, a=PLAIN, b=PLAIN, color=None):
-    data, recipes = Dataset(frame), {"A": a, "B": b}
-    fits = {side: fit(data, recipe) for side, recipe in recipes.items()}
-    findings = {side: find(data, recipe) for side, recipe in recipes.items()}
-    return caution(fits, findings, color, (0, 1))
+def caution(frame, recipe=PLAIN):
+    return data_check(Dataset(frame), recipe).caution
 
 
 def test_a_clean_table_has_none(frame):
-    assert cautioned(frame) is None
+    assert caution(frame) is None
 
 
-@pytest.mark.parametrize(("side", "other"), ["ab", "ba"])
-def test_a_row_that_makes_an_axis_on_either_side(frame, side, other):
+def test_a_row_that_makes_an_axis(frame):
     frame.loc[7, "a"] = 500
-    clean = {other: Recipe(exclude_columns=["a"])}
-    found = cautioned(frame, **clean)
-    assert found.side == side.upper()
-    assert found.sentence == f"In {side.upper()}, row 7 alone makes most of PC1."
-    fixed = found.finding.fix(PLAIN)
-    assert list(fit(frame, fixed).scores().index) == list(frame.drop(7).index)
-    assert cautioned(frame, **clean, **{side: fixed}) is None
+    found = caution(frame, Recipe(scale="standard"))
+    assert (found.code, found.rows) == ("outlier", (7,))
+    assert caution(frame, found.fix(PLAIN)) is None
 
 
-@pytest.mark.parametrize(("side", "other"), ["ab", "ba"])
-def test_many_dropped_rows_go_ahead_of_the_other_sides_outlier(frame, side, other):
-    frame.loc[7, "a"], frame.loc[:19, "b"] = 500, np.nan
-    found = cautioned(frame, **{other: Recipe(missing="mean")})
-    assert found.sentence == f"In {side.upper()}, missing values drop 20 of 100 rows."
-    assert fit(frame, found.finding.fix(PLAIN)).n_rows == 100
+def test_many_dropped_rows_go_ahead_of_a_fix_with_a_larger_effect(frame):
+    frame.loc[57, "a"], frame.loc[:19, "b"] = 500, np.nan
+    assert diagnose(frame)[0].code != "missing"
+    found = caution(frame)
+    assert found.code == "missing"
+    assert fit(frame, found.fix(PLAIN)).n_rows == 100
 
 
-def test_a_few_dropped_rows_are_no_caution(frame):
-    frame.loc[:2, "b"] = np.nan
-    assert cautioned(frame) is None
+def test_a_few_dropped_rows_are_folded_away(frame):
+    frame["a"] *= 1.5
+    frame["b"] *= 1.3
+    frame.loc[:2, "c"] = np.nan
+    check = data_check(Dataset(frame), PLAIN)
+    assert (check.caution, check.cards) == (None, ())
+    assert [finding.code for finding in check.minor] == ["missing"]
+    assert check.minor_line == "1 finding with little effect on the picture: missing values"
 
 
-def test_totals_on_both_sides():
+def test_totals_that_make_pc1():
     rng = np.random.default_rng(0)
     counts = rng.poisson(np.outer(rng.uniform(1, 5, 24), rng.lognormal(2, 1.5, 500)))
     frame = pd.DataFrame(counts).add_prefix("gene_")
-    found = cautioned(frame)
-    assert found.sentence == "On both sides, PC1 mostly follows the rows' totals."
-    pc1 = fit(frame, found.finding.fix(PLAIN)).scores()["PC1"]
+    found = caution(frame)
+    assert found.code == "row-total"
+    pc1 = fit(frame, found.fix(PLAIN)).scores()["PC1"]
     assert pc1.corr(frame.sum(axis=1)) ** 2 < 0.5
 
 
-def test_a_removed_batch_matters_if_it_is_tied_to_the_color(frame):
+def test_a_removed_batch_that_is_tied_to_another_label(frame):
     frame = frame.assign(batch=np.repeat(["x", "y"], 50), arm=np.repeat(["u", "v"], [40, 60]))
     removed = Recipe(center_within="batch")
-    found = cautioned(frame, b=removed, color="arm")
-    assert found.sentence == "In B, removing batch also removes part of arm."
-    assert cautioned(frame, b=found.finding.fix(removed), color="arm") is None
-    assert cautioned(frame, b=removed) is None
+    found = caution(frame, removed)
+    assert found.claim == "Removing batch also removes part of arm."
+    assert caution(frame, found.fix(removed)) is None
+
+
+@pytest.mark.parametrize(("years", "is_paired"), [(2, True), (4, True), (5, False)])
+def test_the_years_of_a_panel_are_no_paired_effect(years, is_paired):
+    rng = np.random.default_rng(0)
+    year = np.tile(np.arange(years), 30)
+    values = np.repeat(rng.normal(0, 3, (30, 4)), years, axis=0) + rng.normal(
+        0, 0.3, (len(year), 4)
+    )
+    frame = pd.DataFrame(values + 0.5 * year[:, None]).add_prefix("x")
+    frame = frame.assign(firm=np.repeat(np.arange(30), years), year=2000 + year)
+    data = Dataset(frame, labels={"firm": "groups", "year": "time"}, subject="firm")
+    assert ("paired" in [finding.code for finding in diagnose(data)]) == is_paired
+    assert separation(fit(data), "year").hidden_by_subjects == is_paired
+
+
+@pytest.mark.parametrize("key", ["iris", "wine", "wine-faults", "prices"])
+@pytest.mark.parametrize("recipe", [PLAIN, Recipe(scale="standard")])
+def test_every_fix_is_listed_once_and_only_those_of_little_effect_are_folded(key, recipe):
+    data = example(key)
+    check = data_check(data, recipe)
+    listed = [each.fix(recipe) for each in (*check.cards, *check.minor) if each.action]
+    assert len(listed) == len(set(listed))
+    assert set(listed) == {each.fix(recipe) for each in diagnose(data, recipe) if each.action}
+    assert all(each.effect.same_picture and not each.serious for each in check.minor)
+    assert check.caution in (None, *check.cards[:1])

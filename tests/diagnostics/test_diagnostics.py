@@ -6,10 +6,8 @@ from sklearn.decomposition import PCA
 
 from pca_core import Dataset, Recipe, diagnose
 from pca_core.data.examples import example
-from pca_core.diagnostics import findings_headline, passed_checks, worth_showing
 from pca_core.diagnostics.finding import effect_in_words
 from pca_core.steps import Log
-from pca_core.wording import spelled
 
 EXACT = {"constant", "duplicate", "linear-combination", "constant-sum", "identifier", "sentinel"}
 STANDARD = Recipe(scale="standard")
@@ -46,7 +44,6 @@ def test_every_planted_fault_is_found_largest_effect_first():
     matches = [round(finding.effect.facts.match, 9) for finding in findings]
     assert matches == sorted(matches)
     assert effect_in_words(findings[-1]).startswith("None")
-    assert "constant sums" in passed_checks(findings)
 
 
 def test_a_fix_removes_its_finding_and_leaves_the_table_alone():
@@ -257,23 +254,6 @@ def test_findings_are_ranked_by_the_picture_and_not_by_the_weights(wine):
     findings = {finding.code: finding.effect for finding in diagnose(frame)}
     assert findings["duplicate"].angles["PC1"] > 30 > findings["outlier"].angles["PC1"]
     assert list(findings).index("outlier") < list(findings).index("duplicate")
-
-
-@pytest.mark.parametrize("key", ["iris", "wine", "wine-faults", "prices"])
-@pytest.mark.parametrize("recipe", [Recipe(), STANDARD])
-def test_the_headline_counts_the_cards_that_say_so(key, recipe):
-    findings = diagnose(example(key), recipe)
-    cards = [effect_in_words(each) if each.action else "" for each in worth_showing(findings)]
-    changing = [card.startswith("The picture changes") for card in cards]
-    text = findings_headline(findings)
-    assert changing == sorted(changing, reverse=True)
-    assert ("Fixing" in text or "its fix changes" in text) == any(changing)
-    if len(cards) > 1:
-        assert text.startswith(f"{len(cards)} findings")
-        assert ("Fixing the first changes" in text) == (sum(changing) == 1)
-        assert ("any of them" in text) == all(changing)
-        some = f"any of the first {spelled(sum(changing))} "
-        assert (some in text) == (1 < sum(changing) < len(cards))
 
 
 def test_intensities_that_differ_in_loading_get_a_quotient_normalization():

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 from pca_core import Dataset, Recipe, diagnose, explore, fit, separation
-from pca_core.diagnostics import find, findings_headline, worth_showing
+from pca_core.diagnostics import data_check, find
 from pca_core.diagnostics.finding import why_no_fix
-from pca_core.narrating.caution import caution
 from pca_core.steps import Detected, Fill, Log
 
 STANDARD = Recipe(scale="standard")
@@ -40,7 +39,6 @@ def test_a_fix_that_loses_most_rows_is_not_offered(base):
     assert finding.fix(STANDARD) == STANDARD
     assert finding.effect.b.n_rows == 60
     assert "would leave 20 of 60 rows" in why_no_fix(finding)
-    assert findings_headline([finding]) == "1 finding to keep in mind, with no fix to offer."
 
 
 def test_a_fix_that_cannot_be_fitted_is_not_offered():
@@ -51,9 +49,10 @@ def test_a_fix_that_cannot_be_fitted_is_not_offered():
 
 def test_findings_with_one_fix_are_one_card(base, rng):
     number = rng.integers(1_000, size=60)
-    findings = diagnose(base.assign(ticket=number, patient_id=number), STANDARD)
+    data = Dataset(base.assign(ticket=number, patient_id=number))
+    findings = diagnose(data, STANDARD)
     assert {finding.code for finding in findings} == {"duplicate", "identifier"}
-    (card,) = worth_showing(findings)
+    (card,) = data_check(data, STANDARD).cards
     assert card.action == "Exclude patient_id"
     assert all(finding.message in card.message for finding in findings)
 
@@ -80,10 +79,10 @@ def test_one_gradient_is_a_horseshoe(rng, width):
     findings = find(fitted.data, fitted.recipe)
     (finding,) = (each for each in findings if each.code == "horseshoe")
     assert finding.action == ""
-    assert "is a curve of PC1, and no second pattern" in fitted.summary
-    said = caution({"B": fitted}, {"B": [finding]}, None, (0, 1))
-    assert said.sentence == "In B, PC2 is a curve of PC1, and no second pattern."
-    assert caution({"B": fitted}, {"B": [finding]}, None, (0, 2)) is None
+    assert "is a curve of PC1" in fitted.summary
+    check = data_check(fitted.data, fitted.recipe)
+    assert finding in check.cards
+    assert check.caution is not finding
     for side in (fitted, fitted.mirrored([1])):
         tips_are_high = side.scores(2)["PC2"].iloc[0] > 0
         assert (side.meanings((1,))[0].high == ("both ends of PC1",)) == tips_are_high

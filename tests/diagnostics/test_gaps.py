@@ -6,9 +6,9 @@ import pytest
 
 from pca_core import Recipe, diagnose, explore, fit, separation
 from pca_core.data.examples import example
+from pca_core.diagnostics import data_check
 from pca_core.diagnostics.gap_pattern import following_missing
 from pca_core.exploring.kinds import zeros_stand_for_missing
-from pca_core.narrating.caution import caution
 from pca_core.narrating.result import methods
 from pca_core.steps import PQN, Fill, Log
 
@@ -43,8 +43,7 @@ def test_the_finding_has_the_r2_of_the_gaps_and_its_fix_removes_the_groups():
     gaps = table[list(fitted.columns)].isna().mean(axis=1)
     assert following_missing(fitted) == pytest.approx((0, gaps.corr(fitted.scores()["PC1"]) ** 2))
     assert not separation(fit(table, finding.fix(FILL_FIRST)), "group").apart
-    warning = caution({"B": fitted}, {"B": [finding]}, "group", (0, 1))
-    assert warning.sentence.startswith("In B, PC1 mostly follows how many")
+    assert finding.claim in [card.claim for card in data_check(fitted.data, FILL_FIRST).cards]
 
 
 def test_a_real_effect_stays_apart_although_the_gaps_go_with_it():

@@ -12,9 +12,9 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from pca_core import Dataset, Recipe, explore, fit, separation, stability
 from pca_core.comparing.plotted_rows import default_color
+from pca_core.diagnostics import data_check
 from pca_core.inference import stability as resampling
 from pca_core.inference.resampling import plan
-from pca_core.narrating.caution import caution
 from pca_core.numerics import design as designs
 from pca_core.numerics.design import Design
 from tests.inference import studies
@@ -96,9 +96,9 @@ def test_a_hidden_paired_effect_is_said_and_one_fix_shows_it():
     data = Dataset(pairs(1, n=30, effect=0.8))
     fitted = fit(data)
     assert "hide a paired effect" in separation(fitted, "group").summary
-    said = caution({"A": fitted, "B": fitted}, {"A": [], "B": []}, "group", (0, 1))
-    assert said.side == "B"
-    fixed = said.finding.fix(fitted.recipe)
+    said = data_check(data, fitted.recipe).caution
+    assert said.code == "paired"
+    fixed = said.fix(fitted.recipe)
     assert fixed.pipeline == CENTERED.pipeline
     assert separation(fit(data, fixed), "group").clear
     assert CENTERED.pipeline[0] in explore(data, show="group").suggestion.pipeline
