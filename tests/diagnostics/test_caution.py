@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pca_core import Dataset, Recipe, diagnose, example, fit, separation
+from pca_core import Dataset, Recipe, diagnose, fit, separation
+from pca_core.data.examples import example
 from pca_core.diagnostics import data_check
 
 PLAIN = Recipe()
