@@ -102,6 +102,8 @@ def comparison_headline(facts: Facts, clauses: Iterable[str] = ()) -> str:
     """Say what differs between the plots, and what did it. `clauses` go ahead of the usual ones."""
     if facts.picture is PictureChange.NO_SHARED_ROWS:
         return "The sides have no two rows in common, so their plots cannot be compared."
+    if facts.a.n_rows == facts.b.n_rows == 2:
+        return "Two rows always lie on one line, however they are prepared. A PCA needs more rows."
     if not (facts.a.n_axes or facts.b.n_axes):
         return "Neither side has these components."
     leads = openings(facts)

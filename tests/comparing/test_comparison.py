@@ -250,3 +250,9 @@ def test_a_side_that_cannot_be_fitted_leaves_the_other():
     assert sides.fit("B") is fitted
     with pytest.raises(pc.InputError, match="No column is left"):
         sides.compare()
+
+
+def test_two_rows_get_no_verdict():
+    frame = pd.DataFrame({"a": [1.0, 5], "b": [2.0, 70], "c": [9.0, 3]})
+    summary = compare(fit(frame), fit(frame, Recipe(transform="log"))).summary
+    assert summary.startswith("Two rows always lie on one line")
