@@ -51,6 +51,12 @@ def chance_r2(freedom: int, rows: int, level: float) -> float:
     return float(betaincinv(freedom / 2, (rows - freedom - 1) / 2, 1 - level))
 
 
+def _nearest(distances: Array) -> Array:
+    """Return each row's nearest group. A tie goes to the first, so that rounding never decides."""
+    are_nearest = np.isclose(distances, distances.min(axis=1, keepdims=True), rtol=1e-9, atol=1e-14)
+    return np.asarray(are_nearest.argmax(axis=1))
+
+
 def classify_leave_one_out(basis: Array, groups: Array) -> Array | None:
     """Classify each row by linear discriminant analysis of the others, with equal priors.
 
@@ -83,7 +89,7 @@ def classify_leave_one_out(basis: Array, groups: Array) -> Array | None:
         distances = (
             np.einsum("igk,igk->ig", apart, apart) + along**2 * (inflation / left)[rows, None]
         )
-        predicted[rows] = distances.argmin(axis=1)
+        predicted[rows] = _nearest(distances)
     return predicted
 
 
@@ -126,7 +132,7 @@ def classify_by_folds(basis: Array, groups: Array, folds: Array) -> Array | None
         if scatter[0] < _SINGULAR:
             return None
         whiten = axes / np.sqrt(scatter)
-        predicted[rows] = cdist(basis[rows] @ whiten, (means + shift) @ whiten).argmin(axis=1)
+        predicted[rows] = _nearest(cdist(basis[rows] @ whiten, (means + shift) @ whiten))
     return predicted
 
 

@@ -254,5 +254,5 @@ def test_a_side_that_cannot_be_fitted_leaves_the_other():
 
 def test_two_rows_get_no_verdict():
     frame = pd.DataFrame({"a": [1.0, 5], "b": [2.0, 70], "c": [9.0, 3]})
-    summary = compare(fit(frame), fit(frame, Recipe(transform="log"))).summary
+    summary = pc.compare(pc.fit(frame), pc.fit(frame, pc.Recipe(transform="log"))).summary
     assert summary.startswith("Two rows always lie on one line")

@@ -285,3 +285,13 @@ def test_tracking_is_the_r_squared_of_a_regression():
 
 def test_a_label_with_a_value_per_row_explains_nothing(iris):
     assert tracking(fit(Dataset(iris.assign(name=[f"r{i}" for i in range(150)])))).empty
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_groups_with_equal_means_are_placed_alike_in_any_unit(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.integers(10, 60, 12) / 10
+    frame = pd.DataFrame({"x": np.r_[values, rng.permutation(values), values + 3]})
+    frame = frame.assign(group=np.repeat(list("abc"), 12))
+    placed = {separation(fit(frame.assign(x=frame["x"] * k)), "group").correct for k in (1, 7, 0.3)}
+    assert len(placed) == 1
