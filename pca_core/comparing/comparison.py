@@ -26,7 +26,7 @@ from pca_core.data.derived import paired_by_number, paired_by_position
 from pca_core.errors import InputError
 from pca_core.fitting.cleaning import on_both_sides
 from pca_core.fitting.fit import LEADING, Fit, component_names
-from pca_core.fitting.meaning import Source
+from pca_core.fitting.outliers import dominating
 from pca_core.fitting.stages import CleanedOnDask, shared_rows
 from pca_core.jupyter import card
 from pca_core.numerics.arrays import Array, block_slices
@@ -228,7 +228,7 @@ class Comparison:
         sides = self.a, self.b
 
         def shared_scores() -> list[Array] | None:
-            if all(m.source is not Source.ROWS for f in sides for m in f.meanings(components)):
+            if not any(dominating(fitted, k) for fitted in sides for k in components):
                 return None
             rows = shared_rows(self.a.rows, self.b.rows)
             return [

@@ -7,7 +7,8 @@ from enum import Enum, auto
 import numpy as np
 
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.meaning import Meaning, dominant_rows
+from pca_core.fitting.meaning import Meaning
+from pca_core.fitting.outliers import dominant_rows
 from pca_core.fitting.stages import design_of
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import column_norms, unit_columns

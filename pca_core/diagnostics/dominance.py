@@ -12,17 +12,19 @@ from pca_core.diagnostics.contents import outcomes
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import setting
 from pca_core.diagnostics.tipping import units_matter
-from pca_core.exploring.kinds import TableKind, is_normalized, row_total_artifact, table_kind
+from pca_core.exploring.kinds import TableKind, row_total_artifact, table_kind
 from pca_core.fitting.fit import Fit
+from pca_core.fitting.meaning import Source
+from pca_core.fitting.totals import following_totals
 from pca_core.steps.contract import Family, Step
 from pca_core.steps.normalizations import PER_MILLION, PQN, SNV, Total
-from pca_core.steps.order import caution, log_before_totals, with_fill_placed
+from pca_core.steps.order import caution, is_normalized, log_before_totals, with_fill_placed
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import number, percent
 
 # More than this share of PC1 is a takeover.
 _MAJORITY = 0.5
-# A column is wide from this many times the typical spread.
+# Below this many times the median column's standard deviation, scale is not why a column leads.
 _WIDE = 2
 
 
@@ -108,15 +110,13 @@ def dominant_scale(context: CheckContext) -> Iterator[Finding]:
     # Standardizing is no cure for a column that should not be fitted.
     if found and found.column not in outcomes(context):
         because = _BECAUSE[found.cause].format(number(found.ratio, 2))
-        message = (
-            f"{found.column} holds {percent(found.share)} of PC1's squared weight because {because}"
-        )
         yield context.finding(
             "dominant-scale",
             [found.column],
-            message,
+            f"{found.column} dominates PC1, with {percent(found.share)} of its squared weight.",
             "Standardize",
             setting(scale="standard"),
+            detail=f"That is because {because}",
         )
 
 
@@ -126,11 +126,15 @@ def uncentered(context: CheckContext) -> Iterator[Finding]:
     if share > _MAJORITY:
         means = np.abs(fitted.column_mean)
         farthest = fitted.columns[int(means.argmax())]
-        message = (
-            f"Without centering, PC1 points at the mean, which makes {percent(share)} of its sum "
-            f"of squares. The mean of {farthest} is farthest from 0."
+        yield context.finding(
+            "uncentered",
+            [farthest],
+            "Without centering, PC1 points at the mean.",
+            "Center",
+            setting(center=True),
+            detail=f"The mean makes {percent(share)} of PC1's sum of squares. That of {farthest} "
+            "is farthest from 0.",
         )
-        yield context.finding("uncentered", [farthest], message, "Center", setting(center=True))
 
 
 def _normalized(kind: TableKind, recipe: Recipe) -> Recipe:
@@ -159,16 +163,21 @@ _WHY_TOTALS_DIFFER = {
 
 
 def row_total(context: CheckContext) -> Iterator[Finding]:
-    found = row_total_artifact(context.fitted)
-    kind = table_kind(context.data)
-    # A total needs columns in one unit, and an outcome has its own.
-    if found is None or outcomes(context):
+    """Report a PC1 that follows the totals, with a fix if the table's kind says why they differ."""
+    fitted = context.fitted
+    if not (found := following_totals(fitted, 0)):
         return
-    which = "whose logs" if found.logged else "which"
-    message = (
-        f"PC1 mostly follows the rows' totals, {which} account for {percent(found.r2)} of its "
-        f"variance. In {kind.value}, a total usually reflects {_WHY_TOTALS_DIFFER[kind]}."
-    )
-    yield context.finding(
-        "row-total", (), message, "Normalize the rows first", partial(_normalized, kind)
-    )
+    claim = "PC1 mostly follows the rows' totals."
+    which = "Their logs" if found.logged else "They"
+    measured = f"{which} account for {percent(found.r2)} of its variance."
+    # A total needs columns in one unit, and an outcome has its own.
+    if row_total_artifact(fitted) and not outcomes(context):
+        kind = table_kind(context.data)
+        detail = f"{measured} In {kind.value}, a total usually reflects {_WHY_TOTALS_DIFFER[kind]}."
+        fix = partial(_normalized, kind)
+        yield context.finding(
+            "row-total", (), claim, "Normalize the rows first", fix, detail=detail
+        )
+    elif fitted.meanings((0, 1))[0].source is Source.TOTALS:
+        detail = f"{measured} If a total only says how much was measured, normalize the rows."
+        yield context.finding("row-total", (), claim, detail=detail)

@@ -3,14 +3,14 @@
 Each fix is a `functools.partial` and no closure, so that a finding can be pickled.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from pca_core.steps.contract import Family, Step, features_named
+from pca_core.fitting.skewness import with_transform
+from pca_core.steps.contract import Family, Step
 from pca_core.steps.fills import Fill
-from pca_core.steps.order import transform_index, with_effect_removed, with_fill_placed
+from pca_core.steps.order import with_effect_removed
 from pca_core.steps.recipe import Recipe, codes_of, with_fill, with_pipeline
 from pca_core.steps.series import Difference
 from pca_core.steps.transforms import Log, Sqrt
@@ -64,33 +64,9 @@ def as_missing(features: Sequence[str], codes: Mapping[str, Collection[float]]) 
     return partial(_with_codes, features, codes)
 
 
-def acted_on(steps: Iterable[Step], columns: Collection[str]) -> set[str]:
-    """Return those of the columns that any of the steps acts on."""
-    return {name for step in steps for name in features_named(step) or columns} & set(columns)
-
-
-def unskewed(recipe: Recipe, columns: Collection[str]) -> set[str]:
-    """Find those of the columns whose skew a step already reduces."""
-    return acted_on((step for step in recipe.pipeline if step.reduces_skew), columns)
-
-
-def _transformed(
-    features: Sequence[str], columns: Collection[str], step: Log | Sqrt, recipe: Recipe
-) -> Recipe:
-    done = unskewed(recipe, columns)
-    left = [column for column in columns if column not in done]
-    if not left:
-        return recipe
-    if not set(left) >= set(features) - set(recipe.exclude_columns):
-        step = replace(step, columns=left)
-    steps = list(recipe.pipeline)
-    steps.insert(transform_index(steps), step)
-    return with_pipeline(recipe, with_fill_placed(steps))
-
-
 def transformed(features: Sequence[str], columns: Collection[str], step: Log | Sqrt) -> Fix:
     """Transform those of the columns whose skew no step reduces yet."""
-    return partial(_transformed, features, columns, step)
+    return partial(with_transform, features, columns, step)
 
 
 def filled(recipe: Recipe) -> Recipe:

@@ -16,9 +16,12 @@ from pca_core.numerics.arrays import Array
 from pca_core.numerics.association import by_amount
 from pca_core.wording import capitalized, count, groups_of
 
+# Later components are seldom plotted.
 _LEADING = 3
+# Each label costs a test of separation on two fits.
 _MOST_LABELS = 5
-_BY_CHANCE = 0.001
+# A strict significance level, because the best of several components is tested.
+_ALPHA = 0.001
 # On the complete columns, the leading components together must stay below this part of the R².
 _REMAINS = 0.5
 
@@ -35,7 +38,7 @@ def following_missing(fitted: Fit) -> tuple[int, float] | None:
     r2 = _r2(fitted, share)
     k = int(r2.argmax())
     predictor = design_of(fitted.rows).predictor(share, are_groups=False)
-    if r2[k] <= max(FOLLOWS, predictor.chance_r2(_BY_CHANCE)):
+    if r2[k] <= max(FOLLOWS, predictor.chance_r2(_ALPHA)):
         return None
     complete = on_complete_columns(fitted.data, fitted.recipe)
     if complete is None or _r2(complete, share).sum() >= _REMAINS * r2[k]:
@@ -65,18 +68,21 @@ def gap_pattern(context: CheckContext) -> Iterator[Finding]:
     if not found and not groups:
         return
     cleaned = fitted.rows.cleaned
-    has_gap = np.any([np.isnan(values).any(axis=0) for values in cleaned.arrays()], axis=0)
-    names = [cleaned.features[j] for j in np.flatnonzero(has_gap)]
-    complete = count(int(np.sum(~has_gap)), "complete column")
-    sentences = []
+    has_missing = np.any([np.isnan(values).any(axis=0) for values in cleaned.arrays()], axis=0)
+    names = [cleaned.features[j] for j in np.flatnonzero(has_missing)]
+    complete = count(int(np.sum(~has_missing)), "complete column")
+    details = []
     if found:
         k, r2 = found
-        sentences.append(
-            f"PC{k + 1} follows how many of a row's cells were filled, which accounts for "
-            f"{whole_percent(r2)} of its variance. On the {complete} alone, no leading component "
-            "does, so the fill may have made it."
+        claim = f"PC{k + 1} follows how many of a row's values were missing and filled."
+        details.append(
+            f"That accounts for {whole_percent(r2)} of its variance. On the {complete} alone, no "
+            "leading component follows it, so the fill may have made it."
         )
-    if groups:
-        sentences.append(f"{capitalized(groups)}: the {complete} alone show much less.")
-    action = f"Keep only the {complete}"
-    yield context.finding("gap-pattern", names, " ".join(sentences), action, setting(max_missing=0))
+        if groups:
+            details.append(f"{capitalized(groups)}.")
+    else:
+        claim = f"{capitalized(groups)}."
+        details.append(f"Much less shows on the {complete} alone.")
+    action, fix = f"Keep only the {complete}", setting(max_missing=0)
+    yield context.finding("gap-pattern", names, claim, action, fix, detail=" ".join(details))

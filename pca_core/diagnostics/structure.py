@@ -7,9 +7,9 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.diagnostics.finding import CheckContext, Finding
-from pca_core.diagnostics.fixes import acted_on
 from pca_core.diagnostics.relations import Relation, find_relations
 from pca_core.errors import InputError
+from pca_core.fitting.skewness import acted_on
 from pca_core.fitting.stages import Stage, prepare
 from pca_core.steps.recipe import choosing
 from pca_core.wording import count, number, percent, weighted_sum

@@ -14,8 +14,11 @@ from pca_core.wording import number
 
 # A search goes out to these powers of ten.
 _DISTANCES = (1, 2, 4, 8, 16, 32, 64, 128)
+# Enough fits for a smooth curve.
 _SWEEP_POINTS = 49
+# Spreads that agree to this relative tolerance differ only by rounding.
 _SAME_SPREAD = 1e-9
+# A root whose share misses one half by more than this is a jump, and no crossing.
 _AT_HALF = 0.01
 
 

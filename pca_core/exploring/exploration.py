@@ -13,7 +13,6 @@ from pca_core.arguments import SEED, Whole
 from pca_core.data.dataset import Dataset
 from pca_core.data.derived import LabelLike, with_label
 from pca_core.exploring.candidates import Candidate
-from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import Search, search
 from pca_core.fitting.fit import checked_arguments
 from pca_core.inference.separation import (
@@ -29,6 +28,7 @@ from pca_core.inference.separation import (
 )
 from pca_core.jupyter import card
 from pca_core.steps.contract import Family
+from pca_core.steps.order import is_normalized
 from pca_core.steps.recipe import DEFAULT, Recipe, choosing
 from pca_core.wording import capitalized, count, listing
 

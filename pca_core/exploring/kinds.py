@@ -18,20 +18,13 @@ from pca_core.data.derived import of_rows
 from pca_core.data.limits import CHECK_SAMPLE, SCREENING_SAMPLE
 from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
-from pca_core.fitting.stages import design_of
+from pca_core.fitting.totals import TotalsCorrelation, following_totals
 from pca_core.inference.drift import drifting_columns, has_clock
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.association import by_amount
-from pca_core.numerics.moments import ROUNDING, unit_columns
-from pca_core.steps.contract import Step
+from pca_core.numerics.moments import unit_columns
 from pca_core.steps.counts import mostly_fractional
-from pca_core.steps.order import log_before_totals
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 
-# PC1 follows the totals above this R², if that is significant at this level.
-_TOTALS_R2 = 0.5
-_TOTALS_ALPHA = 0.01
-_FEWEST_TOTALS = 4
 # Counts, intensities and spectra have at least this many columns.
 _FEWEST_ALIKE_COLUMNS = 30
 # No table of mixed measurements is this wide, whatever its columns are called.
@@ -57,51 +50,6 @@ _FIRST_ROWS = 20_000
 _LEAST_INTENSITY = 100
 # Zeros are judged only if they occur in this many columns, of a table with this many rows.
 _FEWEST_ZEROS = 3
-
-
-@dataclass(frozen=True)
-class TotalsCorrelation:
-    """The R² of PC1 on the row totals as read or, if `logged`, on their logarithms."""
-
-    r2: float
-    logged: bool
-
-
-def is_normalized(pipeline: Sequence[Step]) -> bool:
-    """Return whether a step normalizes the rows, and does not divide logarithms to do so."""
-    if log_before_totals(pipeline):
-        return False
-    return any(step.normalizes_rows for step in pipeline)
-
-
-@cached(16)
-def _totals_correlation(fitted: Fit) -> TotalsCorrelation | None:
-    rows = fitted.rows
-    some = CHECK_SAMPLE.draw(len(rows.positions), len(rows.cleaned.columns))
-    if len(some) < _FEWEST_TOTALS:
-        return None
-    totals = rows.complete(rows.positions[some]).sum(axis=1)
-    if np.ptp(totals) <= ROUNDING * len(rows.cleaned.columns) * np.abs(totals).max():
-        return None
-    scores = fitted.score_array(1, some)
-    critical = (
-        design_of(rows).take(some).predictor(totals, are_groups=False).chance_r2(_TOTALS_ALPHA)
-    )
-    for logged in (False, True) if totals.min() > 0 else (False,):
-        r2 = float(by_amount(scores, np.log(totals) if logged else totals)[0])
-        if r2 > max(_TOTALS_R2, critical):
-            return TotalsCorrelation(min(r2, 1.0), logged)
-    return None
-
-
-def following_totals(fitted: Fit) -> TotalsCorrelation | None:
-    """How closely PC1 follows the rows' totals, if it mostly does.
-
-    None after a normalization, since what still follows the totals then is no artifact.
-    """
-    if is_normalized(fitted.recipe.pipeline) or fitted.rows.previous is not None:
-        return None
-    return _totals_correlation(fitted)
 
 
 class TableKind(Enum):
@@ -270,5 +218,5 @@ def row_total_artifact(fitted: Fit) -> TotalsCorrelation | None:
     They are in counts, intensities and spectra: sequencing depth, dilution and scatter.
     """
     if table_kind(fitted.data) in (TableKind.COUNTS, TableKind.INTENSITIES, TableKind.SPECTRA):
-        return following_totals(fitted)
+        return following_totals(fitted, 0)
     return None

@@ -140,6 +140,10 @@ class Fit:
         """Return the table's cached fit. Unlike `fit`, this checks no argument and no limit."""
         return Fit(data, recipe, n_components)
 
+    def refit(self, recipe: Recipe) -> "Fit":
+        """Return the cached fit of the same table under another recipe."""
+        return Fit.of(self.data, recipe)
+
     @property
     def cache(self) -> Cache:
         return self.data.cache
@@ -534,7 +538,6 @@ class Fit:
 
     # Words.
 
-    @cached(16)
     def curve(self) -> Meaning | None:
         """Return PC2's meaning if it is only a curve of PC1."""
         return horseshoe_meaning(self)

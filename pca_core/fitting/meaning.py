@@ -2,27 +2,30 @@
 
 The largest weights are the usual reading of a component, but they mislead when one outlying row
 makes it, when it is only a curve of PC1, or when thousands of columns weigh about the same.
-`_meaning_of` tries the readings in turn, and takes the first that holds.
+`meanings_of` tries the readings in turn, and takes the first that holds.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, partial
-from typing import Protocol
 
 import numpy as np
 
+from pca_core.data.cache import cached
 from pca_core.data.labels import variable
-from pca_core.data.limits import FIRST_PLOT_SAMPLE, MAX_SEARCHED_LABELS
+from pca_core.data.limits import MAX_SEARCHED_LABELS
+from pca_core.fitting.decomposition import Decomposition
+from pca_core.fitting.outliers import outlier_names, outliers
 from pca_core.fitting.stages import Stage, design_of
+from pca_core.fitting.totals import TotalsCorrelation, following_totals
 from pca_core.numerics.arrays import Array, sample_rows
-from pca_core.numerics.association import SIGNIFICANCE_LEVEL, by_amount
+from pca_core.numerics.association import SIGNIFICANCE_LEVEL
 from pca_core.numerics.geometry import ROWS_SEEN, horseshoe
-from pca_core.numerics.moments import Moments, column_norms, unit_columns
+from pca_core.numerics.moments import unit_columns
 from pca_core.wording import listing, percent, ranges
 
-# Except where a source is named, these thresholds are conventions. They choose between true
+# These thresholds are conventions. They choose between true
 # descriptions of a component, and change no number.
 
 # From this many columns on, a few of their names say little about a component.
@@ -40,11 +43,7 @@ _NAMED_PER_END = 3
 _RISES = 0.3
 # A component is overall size if all columns rise with it, and there are at least this many.
 _FEWEST_FOR_SIZE = 3
-# One or two rows make a component if they hold over half its variance, and each has a modified
-# z-score above 3.5 (Iglewicz and Hoaglin). Among a few rows, some always hold that much.
-_OUTLYING_MADS = 3.5 / 0.6745
-_FEWEST_ROWS_FOR_OUTLIER = 8
-# A component follows a label or the totals from this R² on, if that R² is significant.
+# A component follows a label from this R² on, if that R² is significant.
 _FOLLOWS = 0.5
 
 
@@ -52,6 +51,7 @@ class Source(Enum):
     """The kind of thing that makes a component. `predicate` gives the words for each."""
 
     ROWS = auto()
+    SUBJECTS = auto()
     ONE_COLUMN = auto()
     SIZE = auto()
     COLUMNS = auto()
@@ -68,7 +68,7 @@ class Meaning:
     """The names at a component's `low` and `high` ends, the most telling first.
 
     `share` is of the squared weights for one column, and of the component's variance for rows, a
-    label or the totals. `label` names the label that the component follows.
+    label or the totals. `label` names the label, or the kind of totals, that it follows.
     """
 
     source: Source
@@ -88,30 +88,16 @@ def _at_one_end(source: Source, sign: float, name: str, share: float = 0.0) -> M
     return Meaning(source, low, high, share)
 
 
-def dominant_rows(scores: Array) -> Array:
-    """Return the indices of the one or two outliers that hold over half of the scores' variance."""
-    none = np.empty(0, int)
-    if len(scores) < _FEWEST_ROWS_FOR_OUTLIER:
-        return none
-    squares = (scores - scores.mean()) ** 2
-    largest = np.argpartition(-squares, 2)[:2]
-    largest = largest[np.argsort(-squares[largest], kind="stable")]
-    if squares[largest].sum() <= squares.sum() / 2:
-        return none
-    deviations = np.abs(scores - np.median(scores))
-    some = largest[:1] if squares[largest[0]] > squares.sum() / 2 else largest
-    return some if (deviations[some] > _OUTLYING_MADS * np.median(deviations)).all() else none
-
-
-def _from_rows(stage: Stage, scores: Array) -> Meaning | None:
-    """Name the rows that dominate a component, if any do."""
-    some = dominant_rows(scores)
-    if not len(some):
+def _from_outliers(fitted: Decomposition, component: int) -> Meaning | None:
+    """Name the outlying rows or subjects that make a component, if any do."""
+    if not (found := outliers(fitted, component)):
         return None
-    squares = (scores - scores.mean()) ** 2
-    deviations = scores[some] - np.median(scores)
-    low, high = (tuple(map(str, stage.index[some[sign * deviations > 0]])) for sign in (-1, 1))
-    return Meaning(Source.ROWS, low, high, float(squares[some].sum() / squares.sum()))
+    # A subject goes to the end where its farthest row lies.
+    ends: dict[str, bool] = {}
+    for name, deviation in zip(outlier_names(fitted, found), found.deviations, strict=True):
+        ends.setdefault(name, deviation > 0)
+    low, high = (tuple(name for name in ends if ends[name] == end) for end in (False, True))
+    return Meaning(Source.SUBJECTS if found.are_subjects else Source.ROWS, low, high, found.share)
 
 
 def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
@@ -135,17 +121,9 @@ def _from_labels(stage: Stage, scores: Array) -> Iterator[Meaning]:
             yield Meaning(Source.GROUPS, (low,), (high,), r2, name)
 
 
-def _from_totals(stage: Stage, scores: Array) -> Iterator[Meaning]:
-    """Yield a meaning if the rows' raw totals explain most of the scores' variance."""
-    some = FIRST_PLOT_SAMPLE.draw(len(scores), len(stage.cleaned.columns))
-    totals = np.nansum(stage.cleaned.raw(stage.positions[some]), axis=1)
-    if np.isclose(totals, totals[0], rtol=1e-6, atol=0).all():
-        return
-    r2 = float(by_amount(scores[some, None], totals)[0])
-    predictor = design_of(stage).take(some).predictor(totals, are_groups=False)
-    if r2 > max(_FOLLOWS, predictor.chance_r2(SIGNIFICANCE_LEVEL)):
-        sign = (totals - totals.mean()) @ scores[some]
-        yield _at_one_end(Source.TOTALS, sign, "larger row totals", r2)
+def _from_totals(found: TotalsCorrelation) -> Meaning:
+    meaning = _at_one_end(Source.TOTALS, 1 if found.rises else -1, "larger row totals", found.r2)
+    return replace(meaning, label="log totals" if found.logged else "raw totals")
 
 
 def _from_ranges(stage: Stage, weights: Array) -> Meaning:
@@ -170,24 +148,7 @@ def _from_columns(stage: Stage, weights: Array) -> Meaning:
     return Meaning(Source.COLUMNS, low, high)
 
 
-class Decomposition(Protocol):
-    """What this module reads of a `Fit`. `size` is a number of leading components."""
-
-    rows: Stage
-    moments: Moments
-
-    @property
-    def varying_multiplier(self) -> Array: ...
-
-    def rank_within(self, size: int) -> int: ...
-
-    def score_array(self, size: int, which: slice | Array | None = None) -> Array: ...
-
-    def score_factor(self, size: int) -> Array: ...
-
-    def curve(self) -> Meaning | None: ...
-
-
+@cached(16)
 def horseshoe_meaning(fitted: Decomposition) -> Meaning | None:
     """Return PC2's meaning if it is only a curve of PC1, so that the rows form a horseshoe."""
     some = sample_rows(len(fitted.rows.positions), ROWS_SEEN)
@@ -197,18 +158,6 @@ def horseshoe_meaning(fitted: Decomposition) -> Meaning | None:
     middle, ends = ("middle of PC1",), ("both ends of PC1",)
     low, high = (middle, ends) if opening > 0 else (ends, middle)
     return Meaning(Source.CURVE, low, high)
-
-
-def _row_share_bounds(fitted: Decomposition, weights: Array, score_factor: Array) -> Array:
-    """Bound the share of each component's variance that one row can hold, without reading a row.
-
-    No score lies farther from the mean than that of a row with every column at its extreme.
-    """
-    moments = fitted.moments
-    extremes = np.maximum(moments.high - moments.mean, moments.mean - moments.low)
-    farthest = (extremes * fitted.varying_multiplier) @ np.abs(weights)
-    spread = column_norms(score_factor)
-    return np.asarray(np.divide(farthest, spread, out=np.zeros(len(spread)), where=spread > 0) ** 2)
 
 
 def meanings_of(
@@ -221,26 +170,25 @@ def meanings_of(
     size = weights.shape[1]
     factor = fitted.score_factor(size)
     correlations = unit_columns(fitted.moments.factor).T @ unit_columns(factor)
-    bounds = _row_share_bounds(fitted, weights, factor)
     all_scores = cache(partial(fitted.score_array, size))
 
     def meaning(k: int) -> Meaning:
         if k >= size:
             return Meaning(Source.DIFFUSE)
-        if k == 1 and (curve := fitted.curve()):
+        if by_outliers := _from_outliers(fitted, k):
+            return by_outliers
+        if k == 1 and (curve := horseshoe_meaning(fitted)):
             return curve
-        return _meaning_of(
-            fitted.rows, weights[:, k], correlations[:, k], bounds[k], lambda: all_scores()[:, k]
-        )
+        return _meaning_of(fitted, k, weights[:, k], correlations[:, k], lambda: all_scores()[:, k])
 
     return tuple(map(meaning, components))
 
 
 def _meaning_of(
-    stage: Stage,
+    fitted: Decomposition,
+    component: int,
     weights: Array,
     correlations: Array,
-    row_share_bound: float,
     scores: Callable[[], Array],
 ) -> Meaning:
     """Decide what one component means.
@@ -248,18 +196,15 @@ def _meaning_of(
     `correlations` are those of the columns with its scores. `scores` is called only where they are
     needed, because they cost a pass over the rows.
     """
-    two_rows_may_dominate = 2 * row_share_bound > 0.5
-    # Of a Dask table, a row that stands out in the sample may be one of many.
-    has_all_rows = len(stage.positions) == stage.count
-    if two_rows_may_dominate and has_all_rows and (by_rows := _from_rows(stage, scores())):
-        return by_rows
+    stage = fitted.rows
     top = int(np.abs(weights).argmax())
     if weights[top] ** 2 >= _ONE_COLUMN:
         return _at_one_end(Source.ONE_COLUMN, weights[top], stage.features[top], weights[top] ** 2)
     is_ordered = all(name in stage.cleaned.data.axis for name in stage.features)
     if len(weights) >= MANY_TO_NAME and not is_ordered:
-        followed = [*_from_labels(stage, scores()), *_from_totals(stage, scores())]
-        if followed:
+        if totals := following_totals(fitted, component):
+            return _from_totals(totals)
+        if followed := list(_from_labels(stage, scores())):
             return max(followed, key=lambda meaning: meaning.share)
     rising = np.sign(weights[top]) * correlations[stage.moments.sd > 0]
     if len(rising) >= _FEWEST_FOR_SIZE and rising.min() >= _RISES:
@@ -282,6 +227,8 @@ def predicate(meaning: Meaning, most: int = _NAMED_PER_END) -> str:
     match meaning.source:
         case Source.ROWS:
             return f"comes mostly from {_rows(meaning)}"
+        case Source.SUBJECTS:
+            return f"comes mostly from {listing(meaning.names)}"
         case Source.ONE_COLUMN:
             return f"is {'almost all' if meaning.share >= _ALMOST_ALL else 'mostly'} {high or low}"
         case Source.SIZE:
@@ -311,7 +258,7 @@ def sentence(component: int, meaning: Meaning, share: float, share_of: str) -> s
     if meaning.source is Source.SIZE:
         more = f": all columns {'rise' if meaning.high else 'fall'} together along it"
     elif meaning.source is Source.CURVE:
-        more = ", and no second pattern: the rows form a horseshoe"
+        more = ": the rows lie along a curve"
     elif meaning.source is Source.GROUPS:
         more = f", from {meaning.low[0]} to {meaning.high[0]}"
     return f"PC{component + 1} ({percent(share)} of the {share_of}) {predicate(meaning)}{more}."

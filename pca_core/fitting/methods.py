@@ -174,6 +174,9 @@ def _predicate(meaning: Meaning) -> str:
                 f"was dominated by {noun} {listing(meaning.names)} ({percent(meaning.share)} of "
                 "its variance)"
             )
+        case Source.SUBJECTS:
+            share = percent(meaning.share)
+            return f"was dominated by {listing(meaning.names)} ({share} of its variance)"
         case Source.ONE_COLUMN:
             return f"was dominated by {high or low}, with a {sign} loading"
         case Source.SIZE:
@@ -188,7 +191,7 @@ def _predicate(meaning: Meaning) -> str:
         case Source.CONTINUOUS:
             return f"was {sign}ly correlated with {high or low} ({r2})"
         case Source.TOTALS:
-            return f"was {sign}ly correlated with the observations' raw totals ({r2})"
+            return f"was {sign}ly correlated with the observations' {meaning.label} ({r2})"
         case Source.CURVE:
             return "was a curved function of PC1 (the horseshoe effect)"
         case Source.DIFFUSE:

@@ -52,6 +52,13 @@ def with_added(pipeline: Sequence[Step], step: Step) -> tuple[Step, ...]:
     return with_fill_placed(steps) if step.accepts_missing and not step.ranks_by_variance else steps
 
 
+def is_normalized(pipeline: Sequence[Step]) -> bool:
+    """Return whether a step normalizes the rows, and does not divide logarithms to do so."""
+    if log_before_totals(pipeline):
+        return False
+    return any(step.normalizes_rows for step in pipeline)
+
+
 def transform_index(pipeline: Sequence[Step]) -> int:
     """Return the index for a new transform: right after the steps that make rows comparable."""
     index = 0

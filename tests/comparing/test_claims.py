@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import subspace_angles
 
 from pca_core import Dataset, Recipe, compare, fit
-from pca_core.fitting.meaning import _FEWEST_ROWS_FOR_OUTLIER, _OUTLYING_MADS
+from pca_core.fitting.outliers import _FEWEST_ROWS_FOR_OUTLIER, _OUTLYING_MADS
 from pca_core.narrating.verdict import verdict
 from pca_core.steps.changes import changes_between
 
@@ -64,11 +64,11 @@ def without_outliers(a, b):
     """Two plots without the one or two far rows that hold half of an axis, again and again."""
     outliers = set()
     for axis in np.hstack([a, b]).T:
-        shares = pd.Series((axis - axis.mean()) ** 2 / axis.var() / len(axis)).nlargest(2)
-        rows = shares.index[: 1 if shares.iloc[0] > 0.5 else 2]
+        shares = pd.Series((axis - axis.mean()) ** 2 / axis.var() / len(axis))
         distances = np.abs(axis - np.median(axis))
-        far = distances[rows].min() > _OUTLYING_MADS * np.median(distances)
-        if far and shares.sum() > 0.5 and len(axis) >= _FEWEST_ROWS_FOR_OUTLIER:
+        far = (distances > _OUTLYING_MADS * np.median(distances)) & (shares >= 0.1)
+        rows = shares[far].nlargest(max(2, len(axis) // 20)).index
+        if shares[rows].sum() > 0.5 and len(axis) >= _FEWEST_ROWS_FOR_OUTLIER:
             outliers.update(rows)
     if not outliers:
         return a, b

@@ -13,9 +13,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from pca_core import Dataset, InputError, Recipe, compare, explore, fit, separation
 from pca_core.data.examples import example
 from pca_core.exploring.exploration import search_headline
-from pca_core.exploring.kinds import is_normalized
 from pca_core.exploring.search import _separations, _test_search, search
 from pca_core.steps import Log, RegressOut
+from pca_core.steps.order import is_normalized
 
 
 def test_the_same_picture_is_a_canonical_correlation_of_09_on_shared_rows():
