@@ -1,5 +1,6 @@
 """Explore's specification curve, and the plot of unusual rows: Hotelling's T² against Q."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -11,8 +12,10 @@ from dashboard.charts.lettering import short_names
 from pca_core.exploring.exploration import statistic
 from pca_core.exploring.search import Search
 from pca_core.inference.separation import Separation, figure_in_words, subject_of, whole_percent
+from pca_core.inference.stability import MIN_ROWS_TO_RESAMPLE
 from pca_core.inference.unusual_rows import Distances
 from pca_core.numerics.arrays import sample_rows
+from pca_core.numerics.geometry import LEVEL
 
 _STEP_NAME_LENGTH = 21
 # The steps' names take up to this many pixels of the width.
@@ -20,6 +23,7 @@ _NAMES_WIDTH = 160
 _SHOW, _HIDE = GROUP_COLORS[:2]
 
 _ROW_NAME_LENGTH = 22
+_NAMED_ROWS = 10
 
 
 @template
@@ -129,13 +133,13 @@ def specification_curve(found: Search, chosen: int, width: int) -> Figure:
 
 
 @template
-def _distance_spec(color: str) -> Any:
+def _distance_spec(color: str, kept: str) -> Any:
     x = alt.X(
         "t2:Q",
-        title="Far out within the kept components (T²)",
+        title=f"Far out on {kept} (T²)",
         axis=alt.Axis(format=",.6~g", tickCount=6),
     )
-    y = alt.Y("q:Q", title="Far off them (Q)", axis=alt.Axis(format=",.6~g", tickCount=5))
+    y = alt.Y("q:Q", title=f"Far off {kept} (Q)", axis=alt.Axis(format=",.6~g", tickCount=5))
     points = source().mark_point(
         color=color,
         size=45,
@@ -157,27 +161,32 @@ def _distance_spec(color: str) -> Any:
     )
 
 
-def distance_plot(side: str, result: Distances, chosen: object) -> Figure:
-    """Plot each row's T² against its Q, with both limits, and name the `chosen` row."""
-    excess = result.excess
-    outer = np.append(np.argsort(-excess.to_numpy())[:200], excess.index.get_loc(chosen))
-    some = np.union1d(sample_rows(len(excess), 600), outer)
+def distance_plot(
+    side: str, result: Distances, listed: Sequence[int], ticked: Sequence[int]
+) -> Figure:
+    """Plot T² against Q for the `listed` rows and a sample of the rest, all given by position.
+
+    The `ticked` rows are named or, without any, the first listed one.
+    """
+    some = np.union1d(sample_rows(len(result.table), 600), listed)
     table = result.table.iloc[some]
     rows = table.assign(
         row=table.index.astype(str),
-        flagged=excess.iloc[some] > 1,
-        chosen=table.index.isin([chosen]),
+        flagged=(result.excess.iloc[some] > 1) & result.has_limits,
+        chosen=np.isin(some, ticked[:_NAMED_ROWS] or listed[:1]),
     ).reset_index(drop=True)
     rows["short"] = rows["row"].map(short_names(rows["row"], _ROW_NAME_LENGTH))
     limits = pd.DataFrame({"t2": [result.t2_limit], "q": [result.q_limit]}, dtype=float)
-    caption = (
-        f"Drawn: a sample of {len(some):,} rows, with the most unusual."
-        if (len(some) < len(excess))
-        else ""
-    )
+    if result.has_limits:
+        caption = f"Each dashed limit holds about {LEVEL:.0%} of ordinary rows."
+    else:
+        limits = limits.iloc[:0]
+        caption = f"Limits need {MIN_ROWS_TO_RESAMPLE} rows and centered columns."
+    if len(some) < len(result.table):
+        caption += f" Drawn: a sample of {len(some):,} rows, with the most unusual."
     return Figure(
         "Unusual rows",
-        _distance_spec(SIDE_COLORS[side]),
+        _distance_spec(SIDE_COLORS[side], "PC1" if result.size == 1 else "PC1 and PC2"),
         {"rows": rows, "limits": limits},
         220,
         caption,

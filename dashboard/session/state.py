@@ -1,7 +1,7 @@
 """What one visitor can do. Pages read the session, and change it only through its methods."""
 
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -26,6 +26,7 @@ from pca_core.data.examples import EXAMPLES, example
 from pca_core.data.limits import MAX_PINS
 from pca_core.diagnostics.checks import CHECKS
 from pca_core.diagnostics.finding import Finding
+from pca_core.diagnostics.fixes import without_rows
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis, Pin, Settings, dumps, loads
@@ -220,9 +221,21 @@ class Session:
         else:
             self._set_side(side, finding.fix(self.recipe(side)), typed=False)
 
+    def exclude_rows(self, side: str, rows: Sequence[Hashable]) -> None:
+        """Exclude rows of a side's table, on every side that shows that table."""
+        if self.has_one_table:
+            self.fix_both(without_rows(rows))
+        else:
+            self._set_side(side, without_rows(rows)(self.recipe(side)), typed=False)
+
+    @property
+    def has_one_table(self) -> bool:
+        """Whether both sides show one table. What is found in one says nothing of a second."""
+        return not self.analysis.choices.against
+
     def fixes_both(self, finding: Finding) -> bool:
-        """Whether a fix goes to both sides. What is found in one table says nothing of a second."""
-        return not (self.analysis.choices.against or CHECKS[finding.code].of_recipe)
+        """Whether a finding's fix goes to both sides."""
+        return self.has_one_table and not CHECKS[finding.code].of_recipe
 
     # The pages' own controls
 

@@ -35,7 +35,6 @@ class View:
     """
 
     marked: tuple[str, ...] = ()
-    examined: dict[str, str] = field(default_factory=dict)
     checked: str = "B"
     editing: str | None = None
     open_step: int | None = None
@@ -49,10 +48,6 @@ class View:
 
     def mark_too(self, rows: Iterable[str]) -> None:
         self.mark([*self.marked, *rows])
-
-    def examine(self, side: str, row: str) -> None:
-        """Choose the row that Stability explains."""
-        self.examined = self.examined | {side: row}
 
     def check(self, side: str) -> None:
         """Choose the side that Data check shows."""

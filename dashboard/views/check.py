@@ -9,7 +9,8 @@ from dashboard.controls import layout, sides, widgets
 from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from dashboard.session.view import Preview
-from pca_core import Finding
+from dashboard.views import rows
+from pca_core import Finding, Fit
 from pca_core.diagnostics import data_check
 from pca_core.diagnostics.checks import CHECKS
 from pca_core.diagnostics.finding import effect_in_words, why_no_fix
@@ -54,6 +55,20 @@ def _card(session: Session, side: str, finding: Finding) -> None:
             )
 
 
+def _findings(session: Session, side: str, fitted: Fit) -> None:
+    with widgets.progress("Checking the table and measuring each fix") as report:
+        check = data_check(fitted.data, fitted.recipe, report)
+    with st.container(gap="xsmall"):
+        widgets.answer(check.headline)
+        sides.heading(side, fitted)
+        for finding in check.cards:
+            _card(session, side, finding)
+        if check.minor:
+            with st.expander(check.minor_line):
+                for finding in check.minor:
+                    _card(session, side, finding)
+
+
 def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Data check", anchor=False, help=sides.TERMS)
@@ -73,17 +88,10 @@ def show(session: Session) -> None:
         sides.remedy(session, side, error)
         return
     fitted = both.fits[side]
-    with widgets.progress("Checking the table and measuring each fix") as report:
-        check = data_check(fitted.data, fitted.recipe, report)
-    with st.container(gap="xsmall"):
-        widgets.answer(check.headline)
-        sides.heading(side, fitted)
-        for finding in check.cards:
-            _card(session, side, finding)
-        if check.minor:
-            with st.expander(check.minor_line):
-                for finding in check.minor:
-                    _card(session, side, finding)
+    views = {"Findings": _findings, "Unusual rows": rows.show}
+    widgets.tabs(
+        "check", {name: partial(view, session, side, fitted) for name, view in views.items()}
+    )
 
 
 def show_preview(session: Session) -> None:

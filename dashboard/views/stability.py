@@ -6,21 +6,14 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.charts import bars, curves
-from dashboard.charts.inference_plots import distance_plot
-from dashboard.controls import layout, sides, tables, widgets
-from dashboard.controls.widgets import action, draw, plain, tagged
+from dashboard.controls import layout, sides, widgets
+from dashboard.controls.widgets import draw, plain
 from dashboard.session.state import Session
 from pca_core import Fit, Stability, stability
 from pca_core.comparing import evidence
-from pca_core.data.dataset import find_rows
-from pca_core.diagnostics.fixes import without_rows
-from pca_core.errors import InputError
 from pca_core.inference.stability import noise_floor
-from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
 from pca_core.narrating.sampling_noise import caveats
-from pca_core.numerics.geometry import LEVEL
-from pca_core.scenarios.parts import MENU_ENTRIES
 
 Results = dict[str, tuple[Fit, Stability]]
 
@@ -101,59 +94,6 @@ def _weights(results: Results) -> None:
     st.caption("Weights with their 95% intervals.")
 
 
-def _row(session: Session, side: str, fitted: Fit, size: int) -> None:
-    result = distances(fitted, size)
-    index = result.table.index
-    ranked = result.excess.nlargest(MENU_ENTRIES + 1).index.astype(str)
-
-    def place_of(name: str | None) -> int:
-        position = find_rows(fitted.data, [name] if name else [])
-        return int(
-            index.get_indexer(fitted.data.frame.index[position[position >= 0]]).max(initial=-1)
-        )
-
-    def examine(name: str) -> None:
-        if place_of(name) < 0:
-            raise InputError(f"{side}'s fit has no row {name}.")
-        session.view.examine(side, name)
-
-    def clicked() -> None:
-        for point in st.session_state[f"{side} plot"]["selection"]["row"]:
-            session.view.examine(side, point["row"])
-
-    name = session.view.examined.get(side)
-    name = name if place_of(name) >= 0 else ranked[0]
-    row = index[place_of(name)]
-    draw(distance_plot(side, result, row), titled=False, key=f"{side} plot", on_select=clicked)
-    widgets.choose_one("Row, most unusual first", f"{side} row", ranked, name, examine)
-    exclude = action(session.fix_both, without_rows([row]))
-    st.button("Exclude it from both sides", key=f"{side} exclude", on_click=exclude)
-    shares = contributions(fitted, size, row).nlargest(5).to_frame(side)
-    draw(bars.bars(f"The columns that set row {row} apart", shares, "share"))
-
-
-def _unusual(session: Session, results: Results) -> None:
-    _run_parallel_analysis(results)
-    sizes = {side: max(result.n_components, 1) for side, (_, result) in results.items()}
-    measured = {side: distances(fitted, sizes[side]) for side, (fitted, _) in results.items()}
-    st.markdown(plain(sampling_noise.unusual(measured)))
-    for column, (side, (fitted, _)) in zip(layout.halves(), results.items(), strict=False):
-        with column:
-            st.markdown(
-                tagged(
-                    side,
-                    f"{side}, keeping {sizes[side]} of {fitted.most_components} components",
-                )
-            )
-            _row(session, side, fitted, sizes[side])
-    st.caption(
-        f"Each dashed limit holds {LEVEL:.0%} of ordinary rows, so a few cross one by chance."
-    )
-    if len(beyond := sampling_noise.rows_beyond(measured)):
-        st.markdown("**Every row beyond a limit**, with its larger distance over that limit")
-        tables.grid(beyond, digits=3, width="content")
-
-
 def show(session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Stability", anchor=False, help=sides.TERMS)
@@ -175,6 +115,5 @@ def show(session: Session) -> None:
     views = {
         "How many components": partial(_components, fits, results),
         "Weights": partial(_weights, results),
-        "Unusual rows": partial(_unusual, session, results),
     }
     widgets.tabs("stability", views)

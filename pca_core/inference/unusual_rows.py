@@ -1,4 +1,4 @@
-"""Unusual rows: far out among the kept components (T²), or far off them (Q)."""
+"""Unusual rows: far out among the kept components (T²), far off them (Q), or largely missing."""
 
 from dataclasses import dataclass
 
@@ -7,19 +7,31 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.fitting.fit import Fit
+from pca_core.inference.stability import MIN_ROWS_TO_RESAMPLE
+from pca_core.numerics.arrays import Array, block_slices
+
+# Two rows always lie equally far from their mean.
+MIN_ROWS_TO_RANK = 3
+# A filled row looks ordinary, so one that lacks this much more of its values than the median row
+# is ranked like a row on a limit.
+_MISSING_ON_LIMIT = 0.2
+_NAMED_COLUMNS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Distances:
-    """Each row's distances within and from the subspace of the kept components.
+    """Each row's distances within and from the subspace of the first `size` components.
 
     `table` has Hotelling's `t2` and the squared residual `q` of each row. Q has no limit when the
-    kept components leave nothing over.
+    kept components leave nothing over. The limits assume centered columns and enough rows to
+    estimate their spread. Otherwise `has_limits` is false, and they serve only to rank the rows.
     """
 
     table: pd.DataFrame
+    size: int
     t2_limit: float
     q_limit: float | None
+    has_limits: bool
 
     @property
     def excess(self) -> pd.Series:
@@ -30,29 +42,88 @@ class Distances:
 
     @property
     def flagged(self) -> pd.Index:
-        """The rows beyond a limit, farthest first."""
+        """The rows beyond a valid limit, farthest first."""
         excess = self.excess
-        return excess[excess > 1].sort_values(ascending=False).index
+        return excess[(excess > 1) & self.has_limits].sort_values(ascending=False).index
 
 
 @cached(8)
 def distances(fitted: Fit, n_components: int) -> Distances:
-    table = fitted.distances(n_components=fitted.rank_within(n_components))
-    t2_limit, q_limit = map(float, table[["t2_limit", "q_limit"]].iloc[0])
-    return Distances(table[["t2", "q"]], t2_limit, None if np.isnan(q_limit) else q_limit)
-
-
-def contributions(fitted: Fit, n_components: int, row: object) -> pd.Series:
-    """Each column's share of the row's more excessive distance."""
     size = fitted.rank_within(n_components)
-    result = distances(fitted, n_components)
-    known = fitted.components(size)
-    vectors = known.vectors[:, :size]
-    values = fitted.rows.take(np.array([fitted.rows.index.get_loc(row)]))
-    scaled, scores = fitted.scale(values)[0], fitted.projection(size)(values)[0]
-    t2, q = result.table.loc[row]
-    if result.q_limit and q / result.q_limit > t2 / result.t2_limit:
-        parts = (scaled - vectors @ scores) ** 2
-    else:
-        parts = np.maximum(scaled * (vectors @ (scores / known.sd[:size] ** 2)), 0)
-    return pd.Series(parts / (parts.sum() or 1), list(fitted.columns))
+    table = fitted.distances(n_components=size)
+    t2_limit, q_limit = map(float, table[["t2_limit", "q_limit"]].iloc[0])
+    return Distances(
+        table[["t2", "q"]],
+        size,
+        t2_limit,
+        None if np.isnan(q_limit) else q_limit,
+        has_limits=fitted.recipe.center and fitted.n_rows >= MIN_ROWS_TO_RESAMPLE,
+    )
+
+
+def plot_distances(fitted: Fit) -> Distances:
+    """Measure the rows against PC1 and PC2, or PC1 alone if the two leave nothing for Q."""
+    return distances(fitted, 2 if fitted.rank_within(3) == 3 else 1)
+
+
+def contributions(fitted: Fit, result: Distances, which: Array) -> Array:
+    """Return each column's share of the more excessive distance, for the rows at `which`."""
+    known = fitted.components(result.size)
+    vectors, sd = known.vectors[:, : result.size], known.sd[: result.size]
+    values = fitted.rows.take(which)
+    scaled, scores = fitted.scale(values), fitted.projection(result.size)(values)
+    t2, q = result.table.iloc[which].to_numpy().T
+    parts = np.where(
+        (q / (result.q_limit or np.inf) > t2 / result.t2_limit)[:, None],
+        (scaled - scores @ vectors.T) ** 2,
+        np.maximum(scaled * ((scores / sd**2) @ vectors.T), 0),
+    )
+    totals = parts.sum(axis=1, keepdims=True)
+    return np.asarray(parts / np.where(totals > 0, totals, 1))
+
+
+@cached(4)
+def _measures(fitted: Fit) -> pd.DataFrame:
+    """Tabulate each row's missing share and total before any step, and its share of each axis."""
+    rows = fitted.rows
+    missing, totals = np.empty((2, len(rows.positions)))
+    for some in block_slices(len(rows.positions), len(rows.cleaned.columns)):
+        values = rows.cleaned.raw(rows.positions[some])
+        missing[some], totals[some] = np.isnan(values).mean(axis=1), np.nansum(values, axis=1)
+    size = fitted.rank_within(2)
+    squares = (fitted.score_array(size) / fitted.components(size).sd[:size]) ** 2
+    shares = squares / np.maximum(squares.sum(axis=0), np.finfo(float).tiny)
+    axes = {f"Share of PC{k + 1}": shares[:, k] for k in range(size)}
+    return pd.DataFrame({"Missing": missing, "Total": totals, **axes}, rows.index)
+
+
+@cached(4)
+def most_unusual(fitted: Fit, most: int) -> tuple[int, ...]:
+    """Return the positions in the fit of up to `most` rows, the most unusual first."""
+    missing = _measures(fitted)["Missing"].to_numpy()
+    sparseness = (missing - np.median(missing)) / _MISSING_ON_LIMIT
+    excess = np.maximum(plot_distances(fitted).excess.to_numpy(), sparseness)
+    return tuple(np.argsort(-excess, kind="stable")[:most].tolist())
+
+
+def _leading_columns(names: tuple[str, ...], shares: Array) -> str:
+    """Name the columns with the largest shares, as in `hue (62%), ash (10%)`."""
+    leading = np.argpartition(-shares, min(_NAMED_COLUMNS, len(shares)) - 1)[:_NAMED_COLUMNS]
+    named = [j for j in leading[np.argsort(-shares[leading])] if shares[j] >= 0.01]
+    if not named and shares.any():
+        return "Many, each under 1%"
+    return ", ".join(f"{names[j]} ({shares[j]:.0%})" for j in named)
+
+
+@cached(4)
+def row_table(fitted: Fit, positions: tuple[int, ...]) -> pd.DataFrame:
+    """Describe the rows at these positions in the fit. Of a Dask table, shares are the sample's."""
+    which, result = np.array(positions), plot_distances(fitted)
+    apart = [
+        _leading_columns(fitted.columns, shares)
+        for some in block_slices(len(which), len(fitted.rows.cleaned.columns))
+        for shares in contributions(fitted, result, which[some])
+    ]
+    t2, q = result.table.iloc[which].to_numpy().T
+    more = {"T²": t2, "Q": q, "Columns that set it apart": apart}
+    return _measures(fitted).iloc[which].assign(**more)

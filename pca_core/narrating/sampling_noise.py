@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from pca_core.comparing import summary
 from pca_core.comparing.facts import KEPT, Facts, near_ties
@@ -11,10 +10,8 @@ from pca_core.data.dataset import columns_in_words
 from pca_core.fitting.fit import Fit
 from pca_core.inference.covariates import beyond
 from pca_core.inference.stability import MIN_ROWS_TO_RESAMPLE, NoiseFloor, Stability
-from pca_core.inference.unusual_rows import Distances
 from pca_core.wording import at_least, at_most, count, listing
 
-_NAMED_ROWS = 4
 # Fewer resamples than this share can hardly move a 95th percentile.
 _NOTICEABLE = 0.01
 
@@ -153,30 +150,3 @@ def weights(fitted: Fit, result: Stability, component: str) -> str:
         f"{len(names):,} of {count(len(fitted.columns), 'weight')} in {component} cannot be told "
         f"from zero: {shown}."
     )
-
-
-def _rows(names: pd.Index) -> str:
-    if len(names) > _NAMED_ROWS:
-        return f"{len(names):,} rows, led by row {names[0]}"
-    return f"{'row' if len(names) == 1 else 'rows'} {listing(names, _NAMED_ROWS)}"
-
-
-def rows_beyond(results: Mapping[str, Distances]) -> pd.DataFrame:
-    """Each row that is beyond a limit on some side, with its excess on every side."""
-    names = pd.Index(dict.fromkeys(row for result in results.values() for row in result.flagged))
-    table = pd.DataFrame({side: result.excess.reindex(names) for side, result in results.items()})
-    return table.iloc[np.argsort(-table.max(axis=1).to_numpy(), kind="stable")]
-
-
-def unusual(results: Mapping[str, Distances]) -> str:
-    flagged = {side: result.flagged for side, result in results.items()}
-    groups = {f"In {side}": rows for side, rows in flagged.items()}
-    if len(flagged) == 2:
-        a, b = flagged.values()
-        groups = {
-            "On both sides": a[a.isin(b)],
-            "Only in A": a[~a.isin(b)],
-            "Only in B": b[~b.isin(a)],
-        }
-    found = [f"{where}: {_rows(rows)}." for where, rows in groups.items() if len(rows)]
-    return " ".join(["Rows beyond a limit.", *found]) if found else "No row is beyond a limit."

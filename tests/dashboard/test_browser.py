@@ -293,14 +293,15 @@ def test_a_click_on_the_specification_curve_chooses_that_recipe(browser, address
         settled(page)
 
 
-def test_a_click_on_an_ordinary_dot_examines_that_row(browser, address):
-    page = visit(browser, f"{address}stability?example=breast-cancer")
+def test_a_click_on_an_ordinary_dot_ticks_that_row(browser, address):
+    page = visit(browser, f"{address}check?example=breast-cancer")
     page.get_by_role("tab", name="Unusual rows").click()
-    expect(page.get_by_text("Every row beyond a limit")).to_be_visible()
+    expect(page.get_by_role("button", name="Exclude ticked rows")).to_be_disabled()
     # The last dot lies over all others.
     ordinary = dots(settled(page)).query("opacity < 1").iloc[-1]
     page.mouse.click(ordinary.x, ordinary.y)
-    expect(page.get_by_text(f"set row {ordinary.id} apart")).to_be_visible()
+    page.get_by_role("button", name="Exclude 1 row from both sides").click()
+    page.wait_for_url(re.compile(rf"exclude_rows\D*(%\w\w)*{ordinary.id}\D"))
 
 
 def test_the_line_keeps_its_angle_through_a_toggle_and_in_a_link(browser, address):

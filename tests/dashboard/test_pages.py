@@ -1,5 +1,4 @@
 import json
-import re
 
 import numpy as np
 import pytest
@@ -145,12 +144,9 @@ def test_a_recipe_from_the_grid_becomes_a_side(app):
     assert app.click("Undo").session.choices.chosen_among("B") is None
 
 
-def test_stability_warns_of_a_trend_and_excludes_a_row():
+def test_stability_warns_of_a_trend():
     app = App("stability", example="prices")
     assert "Do not trust the resampling limit for A:" in app.text
-    row = app.open("stability", "Unusual rows").selectbox("B row").value
-    app.test.session_state["stability"] = "Unusual rows"
-    assert [list(r.exclude_rows) for r in recipes(app.click("B exclude"))] == [[int(row)]] * 2
 
 
 def test_the_classic_case_stays_on_and_its_link_needs_no_upload(app, wine):
@@ -292,14 +288,6 @@ def test_stability_shows_the_variance_explained_of_under_ten_rows():
     assert "In A and B, under 10 rows" in app.text and len(app.charts) == 2
 
 
-def test_stability_lists_every_unusual_row_and_forgets_its_choice_with_the_table():
-    app = App("stability", example="breast-cancer").open("stability", "Unusual rows")
-    assert not re.search(r"and \d+ more", app.text) and len(app.dataframe[0].value) > 32
-    app.session.view.examine("A", "7")
-    app.set("table", "wine").open("stability", "Unusual rows")
-    assert app.selectbox("A row").value == app.selectbox("A row").options[0]
-
-
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
     gaps = np.arange(150)[:, None] % 4 == np.arange(4)
@@ -332,8 +320,7 @@ def test_a_recipe_from_explore_takes_its_question_along(iris):
     assert app.session.color == "species"
 
 
-def test_compare_points_to_the_findings_of_b_when_a_has_none():
+def test_compare_points_to_the_findings_of_b():
     app = App(example="wine", a='{"scale":"standard"}', b="{}")
-    assert "A findings" not in [each.key for each in app.button]
     app.click("B findings").go("check")
     assert "B: As measured" in app.text and "One column dominates" in app.text

@@ -154,10 +154,11 @@ def test_each_limit_leaves_out_one_normal_row_in_a_hundred():
 
 def test_an_unusual_row_names_its_column(wine):
     wine.loc[9, "hue"] = 4
-    plain, scaled = (fit(Dataset(wine), recipe) for recipe in (Recipe(), STANDARD))
-    assert contributions(scaled, 3, 9).idxmax() == "hue"
-    sentence = sampling_noise.unusual({"A": distances(plain, 2), "B": distances(scaled, 3)})
-    assert sentence.split("Only in B")[1].endswith("led by row 9.")
+    scaled = fit(Dataset(wine), STANDARD)
+    (shares,) = contributions(
+        scaled, distances(scaled, 3), np.array([scaled.rows.index.get_loc(9)])
+    )
+    assert scaled.columns[shares.argmax()] == "hue"
 
 
 def plain_limit(table, prepare, rounds=400):
