@@ -139,7 +139,7 @@ class App:
 
     def assert_presentable(self):
         assert len(self.text) > 40
-        assert not re.search(r"\b(nan|inf|None)\b(?!:| is)", self.text), self.text
+        assert not re.search(r"\b(nan|inf|None)\b(?!:| is| of the checks)", self.text), self.text
         for chart in self.charts:
             assert any(len(table) for table in chart.values())
             for table in chart.values():

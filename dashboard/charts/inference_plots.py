@@ -145,7 +145,7 @@ def _distance_spec(color: str, kept: str) -> Any:
         size=45,
         filled=True,
         shape=alt.ExprRef("datum.flagged ? 'diamond' : 'circle'"),
-        opacity=alt.ExprRef("datum.flagged ? 1 : 0.4"),
+        opacity=alt.ExprRef("datum.flagged ? 1 : 0.6"),
     )
     limits = source("limits").mark_rule(color=INK, strokeDash=[4, 3])
     return alt.layer(
@@ -172,7 +172,7 @@ def distance_plot(
     table = result.table.iloc[some]
     rows = table.assign(
         row=table.index.astype(str),
-        flagged=(result.excess.iloc[some] > 1) & result.has_limits,
+        flagged=result.flagged.iloc[some],
         chosen=np.isin(some, ticked[:_NAMED_ROWS] or listed[:1]),
     ).reset_index(drop=True)
     rows["short"] = rows["row"].map(short_names(rows["row"], _ROW_NAME_LENGTH))

@@ -40,6 +40,9 @@ def _column(name: object, values: pd.Series, digits: int, is_share: bool) -> Any
         return st.column_config.Column(width=_width(name, texts))
     texts = [_as_in_browser(value, digits) for value in values.dropna().tolist()]
     number_format: Any = "percent" if is_share else f"%.{digits}g"
+    if not is_share and values.dropna().abs().between(10**digits, 1e15).all():
+        # Without separators, 631400000 and 9818000000 look alike.
+        texts, number_format = [f"{value:,.0f}" for value in values.dropna()], "%,.0f"
     return st.column_config.NumberColumn(format=number_format, width=_width(name, texts))
 
 

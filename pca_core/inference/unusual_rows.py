@@ -41,10 +41,9 @@ class Distances:
         )
 
     @property
-    def flagged(self) -> pd.Index:
-        """The rows beyond a valid limit, farthest first."""
-        excess = self.excess
-        return excess[(excess > 1) & self.has_limits].sort_values(ascending=False).index
+    def flagged(self) -> pd.Series:
+        """Whether each row is beyond a valid limit."""
+        return (self.excess > 1) & self.has_limits
 
 
 @cached(8)

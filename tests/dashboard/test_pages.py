@@ -297,7 +297,7 @@ def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
     app.go(page)
     if "at least two complete rows" in app.text:
         app.click(next(each.label for each in app.button if "filled" in each.label))
-        assert app.session.choices.a.pipeline == (Fill("median"),)
+        assert app.session.recipe("B" if page == "check" else "A").pipeline == (Fill("median"),)
     elif page == "recipes":
         assert "Median fill › Standardized" in app.text
     else:
