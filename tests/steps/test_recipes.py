@@ -127,7 +127,7 @@ def test_a_transformer_may_change_the_columns(few_resamples):
     assert_table(fitted, expected)
     assert_allclose(fitted.project(frame[:5]), fitted.scores()[:5], atol=1e-6)
     assert compare(fit(data), fitted).facts.turn is None
-    assert "pca1 holds" in str(diagnose(data, recipe))
+    assert "pca1 dominates PC1" in str(diagnose(data, recipe))
     assert "pca1" in report.html(data, Analysis(Choices(recipe, Recipe())))
 
 
