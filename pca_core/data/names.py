@@ -11,9 +11,6 @@ import pandas as pd
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#%/]")
 BLANK = "(blank)"
 NA = "NA"
-ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|idx|serial|unnamed: 0)$|^(index|key|row|no\.?|nr\.?|#)$|^id_)|[a-z]I[Dd]$"
-)
 
 
 def unique_names(names: Iterable[object]) -> tuple[list[str], list[str]]:

@@ -37,13 +37,16 @@ class Check:
 
 # Serious findings are listed in this order, the most misleading first.
 CHECKS = {
+    "correlation-matrix": Check("Correlation or covariance matrix", structure.correlation_matrix),
     "sentinel": Check("Missing-value code", sentinels.sentinel),
     "identifier": Check("ID among the features", contents.identifier),
     "date": Check("Dates among the features", contents.date),
+    "sparse-row": Check("Mostly missing row", contents.sparse_row),
     "missing": Check("Missing values", contents.missing),
     "confounded": Check("Confounded labels", confounding.confounded, of_recipe=True),
     "paired": Check("Hidden paired effect", confounding.paired, of_recipe=True),
     "constant": Check("Constant column", structure.constant),
+    "near-constant": Check("Almost constant column", structure.near_constant),
     "duplicate": Check("Copied column", structure.duplicate),
     "linear-combination": Check("Computed column", structure.linear_combination),
     "constant-sum": Check("Parts of a whole", structure.constant_sum),

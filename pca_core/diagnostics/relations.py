@@ -15,14 +15,24 @@ from pca_core.numerics.geometry import with_a_partner
 from pca_core.numerics.moments import ROUNDING, column_norms, compress
 from pca_core.numerics.svd import rounding_level
 
+# Rounding beyond this many digits cannot be told from the error of double precision.
 _MOST_DIGITS = 10
+# Rounding that blurs a relation more than this leaves too little to recognize it by.
 ROUNDED_R2 = 0.99
+# A variance inflation factor of 1,000: far beyond the 10 at which a regression is suspect.
 NEAR_R2 = 0.999
+# A sum of single-precision numbers is off by a few of their last bits, in either direction.
+_SINGLE_PRECISION_RANGE = 8 * 2.0**-23
+# A total of rounded parts is off by up to two units of its last digit. A count or a rating has as
+# few levels, but lies near zero.
+_MOST_UNITS_OF_RANGE, _FEWEST_UNITS_OF_LEVEL = 4, 100
 # In a wide table, a copy is reported only if chance would give fewer such matches than this.
 _BY_CHANCE = 1e-3
+# Columns with fewer distinct values can be proportional by chance.
 _FEWEST_LEVELS = 6
 # Rounding errors are unrelated from row to row. Residuals that correlate this well are a drift.
 _DRIFTING = 0.5
+# Columns are regressed this many at a time, which is faster than one by one.
 _BLOCK = 64
 
 
@@ -55,6 +65,28 @@ def allowance(column: Array) -> Array:
     if np.abs(some).max() < 1e38 and np.array_equal(some, some.astype(np.float32)):
         half += np.abs(column) * 2.0**-24
     return half
+
+
+def is_narrow(low: Array, high: Array) -> Array:
+    """Flag the columns whose range is small enough, beside their level, to be only rounding."""
+    level = np.maximum(np.abs(low), np.abs(high))
+    return (low < high) & (high - low <= level * (_MOST_UNITS_OF_RANGE / _FEWEST_UNITS_OF_LEVEL))
+
+
+def varies_by_rounding(levels: Array) -> bool:
+    """Return whether two or more distinct values differ only as roundings of one number do."""
+    spread, level = np.ptp(levels), np.abs(levels).max()
+    within_last_bits = spread <= _SINGLE_PRECISION_RANGE * level and level < 1e38
+    # Values that single precision cannot tell apart were measured more finely than that.
+    if within_last_bits and len(np.unique(levels.astype(np.float32))) == len(levels):
+        return True
+    # The factor allows for 100.1 - 100 being a little under 0.1.
+    unit = min(float(_decade(1.01 * spread)), 1.0)
+    return bool(
+        round(spread / unit) <= _MOST_UNITS_OF_RANGE
+        and level >= _FEWEST_UNITS_OF_LEVEL * unit
+        and _on_grid(levels, unit)
+    )
 
 
 @dataclass(frozen=True)
@@ -260,16 +292,16 @@ def _equations(table: _Table, columns: list[int]) -> tuple[list[Relation], list[
     q = np.zeros((len(table.z), len(columns)), order="F")
     inverse = np.zeros((len(columns),) * 2)
     row_squares = np.zeros(len(columns))
-    for place, j in enumerate(columns):
+    for index, j in enumerate(columns):
         k = len(basis)
-        if place % _BLOCK == 0:
+        if index % _BLOCK == 0:
             # The columns before a block are taken out of all of it at once.
             start = k
-            inside, rests = _regress(q[:, :k], table.z[:, columns[place : place + _BLOCK]])
+            inside, rests = _regress(q[:, :k], table.z[:, columns[index : index + _BLOCK]])
             earlier_slopes = inverse[:k, :k] @ inside
-        inside, rest = _regress(q[:, start:k], rests[:, place % _BLOCK])
+        inside, rest = _regress(q[:, start:k], rests[:, index % _BLOCK])
         slopes = inverse[:k, start:k] @ inside
-        slopes[:start] += earlier_slopes[:, place % _BLOCK]
+        slopes[:start] += earlier_slopes[:, index % _BLOCK]
         left = float(np.linalg.norm(rest))
         noise = table.noise[j] + np.abs(slopes) @ table.noise[basis]
         relation = None

@@ -9,6 +9,7 @@ from pca_core.data.cache import cached
 from pca_core.data.limits import FREQUENCY_SAMPLE_ROWS
 from pca_core.diagnostics.finding import CheckContext, Finding
 from pca_core.diagnostics.fixes import all_of, as_missing, filled
+from pca_core.diagnostics.structure import matrix_kind
 from pca_core.exploring.kinds import zeros_stand_for_missing
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe
@@ -24,7 +25,9 @@ _STORED = np.array(list(_CODES))
 _LARGE = 700
 # With more columns than this, some single cell looks like a code by chance.
 _MANY_COLUMNS = 200
+# This many equal values are more than a coincidence.
 _PILE = 3
+# With fewer distinct values, a column has no range from which a code could stand apart.
 _FEWEST_LEVELS = 5
 
 
@@ -84,15 +87,15 @@ def _shared_codes(context: CheckContext) -> Iterator[tuple[float, Array]]:
         code, most = float(values[times.argmax()]), max(len(ends) / 2, _PILE)
         if times.max() < most or not code.is_integer() or (code == 0 and _are_counts(some)):
             continue
-        places = np.flatnonzero(ends == code)
+        indices = np.flatnonzero(ends == code)
         # One row of zeros, say, is an outlier and no code.
-        repeated = np.any(some[:, places] == code, axis=1).sum() >= _PILE
-        if repeated and sum(_is_far(code, some[:, j]) for j in places) >= most:
-            yield code, places
+        repeated = np.any(some[:, indices] == code, axis=1).sum() >= _PILE
+        if repeated and sum(_is_far(code, some[:, j]) for j in indices) >= most:
+            yield code, indices
 
 
 @cached(8)
-def _has_zeros_for_gaps(context: CheckContext) -> bool:
+def _zeros_are_missing(context: CheckContext) -> bool:
     return zeros_stand_for_missing(context.some)
 
 
@@ -111,17 +114,17 @@ def _sentinels(context: CheckContext) -> dict[float, list[int]]:
         for code in np.unique(column[np.isin(column, _STORED)]).tolist():
             if _is_code(code, column, least + 1 if code == -1 else least):
                 found.setdefault(_CODES[code], []).append(j)
-    for code, places in _shared_codes(context):
-        found[code] = sorted({*found.get(code, []), *places.tolist()})
+    for code, indices in _shared_codes(context):
+        found[code] = sorted({*found.get(code, []), *indices.tolist()})
     return found
 
 
 def is_coded(context: CheckContext, column: str, value: float) -> bool:
     """Whether the check for codes reports this value of this column."""
-    if value == 0 and _has_zeros_for_gaps(context):
+    if value == 0 and _zeros_are_missing(context):
         return True
-    places = _sentinels(context).get(_CODES.get(value, value), [])
-    return any(context.rows.features[j] == column for j in places)
+    indices = _sentinels(context).get(_CODES.get(value, value), [])
+    return any(context.rows.features[j] == column for j in indices)
 
 
 def _without_zeros(features: Sequence[str], recipe: Recipe) -> Recipe:
@@ -132,36 +135,42 @@ def _without_zeros(features: Sequence[str], recipe: Recipe) -> Recipe:
 
 
 def _zeros(context: CheckContext) -> Finding:
-    """Nearly every row has such a zero, so the fix must also fill the gaps."""
+    """Nearly every row has such a zero, so the fix must also fill those cells."""
     some = context.some
     names = [context.rows.features[j] for j in np.flatnonzero(context.rows.moments.low == 0)]
-    message = (
-        f"{percent(np.mean(some == 0))} of the cells are 0, in {context.names(names)}, while "
-        f"the other values start at {number(some[some > 0].min(), 3)}. It looks like a code for "
-        "a value that was not detected, yet counts as a number."
+    share = percent(np.mean(some == 0))
+    claim = f"{share} of the cells are 0, which looks like a code for a missing value."
+    detail = (
+        f"The zeros are in {context.names(names)}, and the other values start at "
+        f"{number(some[some > 0].min(), 3)}. They may stand for “not detected”, yet are "
+        "fitted as numbers."
     )
     action = "Treat 0 as missing, and fill those cells"
     if context.recipe.max_missing is None:
         action += " of the columns that are at most half empty"
     fix = all_of([partial(_without_zeros, context.data.features), filled])
-    return context.finding("sentinel", names, message, action, fix)
+    return context.finding("sentinel", names, claim, action, fix, detail=detail, serious=True)
 
 
 def sentinel(context: CheckContext) -> Iterator[Finding]:
+    if matrix_kind(context.data):
+        return  # Its diagonal stands apart from every column, as a code would.
     codes = dict(_sentinels(context))
-    if _has_zeros_for_gaps(context):
+    if _zeros_are_missing(context):
         codes.pop(0, None)
         yield _zeros(context)
-    for code, places in codes.items():
-        names = [context.rows.features[j] for j in places]
+    for code, indices in codes.items():
+        names = [context.rows.features[j] for j in indices]
         forms = [code, float(np.float32(code))]
-        hits = np.array([np.isin(context.column(j), forms) for j in places])
+        hits = np.array([np.isin(context.column(j), forms) for j in indices])
         rows = context.rows.index[hits.any(axis=0)].tolist()
-        message = (
-            f"{code:.10g} appears {count(int(hits.sum()), 'time')} in {context.names(names)} "
-            f"({'row' if len(rows) == 1 else 'rows'} {listing(rows)}). It looks like a code for "
-            "a missing value, yet counts as a number."
+        claim = f"{code:.10g} in {context.names(names, 2)} looks like a code for a missing value."
+        detail = (
+            f"It appears {count(int(hits.sum()), 'time')}, in "
+            f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}, and is fitted as a number."
         )
         fix = as_missing(context.data.features, {name: [code] for name in names})
         action = f"Treat {code:.10g} as missing"
-        yield context.finding("sentinel", names, message, action, fix, rows)
+        yield context.finding(
+            "sentinel", names, claim, action, fix, rows, detail=detail, serious=True
+        )

@@ -6,19 +6,24 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.cache import cached
+from pca_core.data.dataset import Dataset
 from pca_core.diagnostics.finding import CheckContext, Finding
-from pca_core.diagnostics.relations import Relation, find_relations
+from pca_core.diagnostics.relations import Relation, find_relations, is_narrow, varies_by_rounding
 from pca_core.errors import InputError
 from pca_core.fitting.skewness import acted_on
 from pca_core.fitting.stages import Stage, prepare
+from pca_core.reading.roles import suggested_roles
 from pca_core.steps.recipe import choosing
 from pca_core.wording import count, number, percent, weighted_sum
 
+# A longer equation is cut short, since nobody would read it.
 _MOST_TERMS = 12
+# Fewer measurements can agree to their last digit by chance.
+_FEWEST_NEAR_CONSTANT = 10
 
 
 def _measured_rows(context: CheckContext) -> Stage:
-    """A filled gap breaks an exact relation, so use the complete rows if there are enough."""
+    """Return the complete rows, if there are enough: a filled cell breaks an exact relation."""
     try:
         complete = prepare(context.data, choosing(context.recipe, keeps_missing=False))
     except InputError:
@@ -93,18 +98,46 @@ def _exactness(relation: Relation) -> str:
 def _part_of_a_constant(context: CheckContext, names: list[str]) -> str:
     """What columns that are constant as read do in this fit, as a sentence."""
     fitted = context.fitted
-    places = pd.Index(fitted.columns).get_indexer(names)
-    if (places < 0).any():
+    indices = pd.Index(fitted.columns).get_indexer(names)
+    if (indices < 0).any():
         return "A constant says nothing about any row."
-    share = percent(float(np.sum(fitted.vectors[places, 0] ** 2)))
+    share = percent(float(np.sum(fitted.vectors[indices, 0] ** 2)))
     subject_words = "it holds" if len(names) == 1 else "they hold"
     held = f"{subject_words} {share} of PC1's squared weight"
     moments = fitted.moments
-    if moments.sd[places].any():
+    if moments.sd[indices].any():
         return f"The recipe's steps mix in the other columns, and so {held}."
-    if not fitted.recipe.center and moments.mean[places].any():
+    if not fitted.recipe.center and moments.mean[indices].any():
         return f"Without centering, {held}."
     return "A constant gets no weight in this PCA."
+
+
+def matrix_kind(data: Dataset) -> str | None:
+    """Return "correlation" or "covariance" if the table is such a matrix, or one triangle of it."""
+    size = len(data.features)
+    if size != len(data.frame) or size < 3:
+        return None
+    cells = data.numbers.read(slice(None))
+    cells = np.where(np.isnan(cells), cells.T, cells)
+    variances = np.diag(cells)
+    if not np.all(variances > 0) or np.count_nonzero(cells) == size:
+        return None
+    sd = np.sqrt(variances)
+    correlations = cells / sd / sd[:, None]
+    # The margins allow for a matrix that was rounded for print.
+    if not np.allclose(correlations, correlations.T, atol=1e-3) or abs(correlations).max() > 1.01:
+        return None
+    return "correlation" if np.allclose(variances, 1) else "covariance"
+
+
+def correlation_matrix(context: CheckContext) -> Iterator[Finding]:
+    if kind := matrix_kind(context.data):
+        claim = f"This looks like a {kind} matrix, and PCA Lens needs the rows behind it."
+        detail = (
+            "The table is square and symmetric. Its rows are fitted as if they were observations, "
+            "so these are not the components of the original data."
+        )
+        yield context.finding("correlation-matrix", (), claim, detail=detail, serious=True)
 
 
 def constant(context: CheckContext) -> Iterator[Finding]:
@@ -118,19 +151,38 @@ def constant(context: CheckContext) -> Iterator[Finding]:
     if len(rows.positions) < data.n_rows:
         as_read = data.numbers.frame[names]
         if (as_read.max() > as_read.min()).any():
-            claim += " in the rows that are left once others are dropped"
-    message = f"{claim}. {_part_of_a_constant(context, names)}"
-    yield context.exclusion("constant", names, message, names)
+            claim += " in the rows that are kept"
+    detail = _part_of_a_constant(context, names)
+    yield context.exclusion("constant", names, f"{claim}.", names, detail=detail)
+
+
+def near_constant(context: CheckContext) -> Iterator[Finding]:
+    """Find the columns that vary only in their last digit, as a total of rounded shares does."""
+    rows, data = context.rows, context.data
+    for j in np.flatnonzero(is_narrow(rows.moments.low, rows.moments.high)).tolist():
+        name = rows.features[j]
+        if name in context.filtered_out or name in data.axis or name in suggested_roles(data):
+            continue
+        values = context.column(j)
+        values = values[~np.isnan(values)]
+        if len(values) >= _FEWEST_NEAR_CONSTANT and varies_by_rounding(np.unique(values)):
+            claim = (
+                f"{name} is almost constant: it runs only from {values.min():.8g} to "
+                f"{values.max():.8g}."
+            )
+            detail = (
+                "That may be rounding alone. Standardizing gives it as much variance as any "
+                "other column."
+            )
+            yield context.exclusion("near-constant", [name], claim, [name], detail=detail)
 
 
 def duplicate(context: CheckContext) -> Iterator[Finding]:
     for relation, names in _relations(context, "copy"):
-        message = (
-            f"{context.names(names)} are copies of each other {_scope(context)}, up to scale and "
-            f"offset{_exactness(relation)}. One measurement counts "
-            f"{'twice' if len(names) == 2 else f'{len(names)} times'}."
-        )
-        yield context.exclusion("duplicate", names, message, names[1:])
+        times = "twice" if len(names) == 2 else f"{len(names)} times"
+        claim = f"{context.names(names, 2)} are copies, so one measurement counts {times}."
+        detail = f"They agree {_scope(context)}, up to scale and offset{_exactness(relation)}."
+        yield context.exclusion("duplicate", names, claim, names[1:], detail=detail)
 
 
 def linear_combination(context: CheckContext) -> Iterator[Finding]:
@@ -151,11 +203,13 @@ def linear_combination(context: CheckContext) -> Iterator[Finding]:
         equation = weighted_sum(terms[:_MOST_TERMS]) + (
             f" + {len(terms) - _MOST_TERMS} more terms" if (len(terms) > _MOST_TERMS) else ""
         )
-        message = (
+        parts = context.names([name for name in names if name != names[k]], 2)
+        claim = f"{names[k]} can be computed from {parts}."
+        detail = (
             f"{names[k]} = {equation} {_scope(context)}{_exactness(relation)}. "
             "It adds no information there, but gives those columns extra weight."
         )
-        yield context.exclusion("linear-combination", names, message, [names[k]])
+        yield context.exclusion("linear-combination", names, claim, [names[k]], detail=detail)
 
 
 def constant_sum(context: CheckContext) -> Iterator[Finding]:
@@ -165,23 +219,21 @@ def constant_sum(context: CheckContext) -> Iterator[Finding]:
         whole_row = len(names) == len(context.rows.features)
         handling = [step for step in handling if whole_row or step.takes_logs]
         if acted_on(handling, names) != set(names):
-            message = (
-                f"{context.names(names)} add up to "
-                f"{number(relation.constant / relation.weights[-1])} "
-                f"{_scope(context)}{_exactness(relation)}, so one must fall when "
+            total = number(relation.constant / relation.weights[-1])
+            claim = f"{context.names(names, 2)} add up to {total}."
+            detail = (
+                f"That holds {_scope(context)}{_exactness(relation)}, so one must fall when "
                 "another rises. Exclude one; for shares, the centered log-ratio is another way."
             )
-            yield context.exclusion("constant-sum", names, message, names[-1:])
+            yield context.exclusion("constant-sum", names, claim, names[-1:], detail=detail)
 
 
 def near_dependency(context: CheckContext) -> Iterator[Finding]:
     for relation, names in _relations(context, "near"):
         r2 = f"{min(relation.r2, 0.99999):.5f}".rstrip("0")
-        message = (
-            f"{names[-1]} is almost determined by {context.names(names[:-1])} (R² of {r2} or "
-            "more), so it adds little that is new."
-        )
-        yield context.exclusion("near-dependency", names, message, names[-1:])
+        claim = f"{names[-1]} is almost determined by {context.names(names[:-1], 2)}."
+        detail = f"Its R² on the other columns is {r2} or more, so it adds little that is new."
+        yield context.exclusion("near-dependency", names, claim, names[-1:], detail=detail)
 
 
 def low_rank(context: CheckContext) -> Iterator[Finding]:
@@ -190,30 +242,25 @@ def low_rank(context: CheckContext) -> Iterator[Finding]:
         names = [
             columns[j] for j in sorted({j for r in _all_relations(context) for j in _spare(r)})
         ]
-        message = (
-            f"The table is low-rank: {len(names):,} of its {len(columns):,} columns follow, "
-            "exactly or almost, from the others. That is normal for spectra and other smooth "
-            "measurements."
+        claim = (
+            f"{len(names):,} of the {len(columns):,} columns follow, exactly or almost, from the "
+            "others."
         )
-        yield context.exclusion("low-rank", names, message, names)
+        detail = "That is normal for spectra and other smooth measurements."
+        yield context.exclusion("low-rank", names, claim, names, detail=detail)
 
 
 def wide(context: CheckContext) -> Iterator[Finding]:
     rows, columns = context.fitted.n_rows, len(context.fitted.columns)
     if columns >= rows:
-        message = (
-            f"The table is wide: {count(columns, 'column')} for {count(rows, 'row')}. Its columns "
-            "then always depend on each other, so only copies and a constant total are looked "
-            "for."
+        claim = f"The table is wide: {count(columns, 'column')} for {count(rows, 'row')}."
+        detail = (
+            "Its columns then always depend on each other, so only copies and a constant total "
+            "are looked for."
         )
-        yield context.finding("wide", (), message)
+        yield context.finding("wide", (), claim, detail=detail)
 
 
 def horseshoe(context: CheckContext) -> Iterator[Finding]:
     if context.fitted.curve():
-        message = (
-            "PC2 is a curve of PC1, and no second pattern. The rows lie along one gradient, which "
-            "the PCA bends into a horseshoe: read their order along it, and do not take its two "
-            "tips for alike."
-        )
-        yield context.finding("horseshoe", (), message)
+        yield context.finding("horseshoe", (), "On PC1 and PC2, the rows lie along a curve.")

@@ -16,6 +16,7 @@ from pca_core.exploring.kinds import TableKind, some_cells, table_kind, zeros_st
 from pca_core.exploring.starting_points import opening_steps
 from pca_core.fitting.stages import prepare
 from pca_core.numerics.arrays import Array
+from pca_core.reading.roles import outcomes_among
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe, with_steps
 from pca_core.wording import count, listing, percent
 
@@ -136,9 +137,9 @@ def _first_look(data: Dataset) -> FirstLook:
     a, color, notes = DEFAULT, default_color(data), []
     if kind is TableKind.SPECTRA:
         beside = [name for name in data.features if name not in data.axis]
-        outcomes = [name for name in data.labels if data.role(name) == AMOUNT]
+        continuous = [name for name in data.labels if data.role(name) == AMOUNT]
         a = a.replace(exclude_columns=beside)
-        color = color or next(iter(outcomes + beside), None)
+        color = color or next(iter(continuous + outcomes_among(data, data.features)), None)
         if beside:
             notes.append(f"Both sides leave out what is no part of a spectrum: {listing(beside)}.")
     if kind is TableKind.INTENSITIES and zeros_stand_for_missing(some_cells(data)):

@@ -1,7 +1,8 @@
 """Guesses which numeric columns describe the rows, and are no measurements.
 
 A measurement that is set aside is as wrong as an ID that is fitted. So a name counts only where the
-values agree with it, and values alone count only where no measurement would look like them.
+values agree with it, and values alone count only where no measurement would look like them. Weaker
+evidence is for `possible_role`, which the data check asks about and nothing acts on.
 """
 
 import re
@@ -15,7 +16,6 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import NAME_GROUPS, Dataset, Guesses, Naming, rows_are_numbered
-from pca_core.data.features import looks_ordered
 from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, date_readings, roles_of
 from pca_core.data.names import NA, in_words
 from pca_core.numerics.arrays import Array
@@ -113,8 +113,15 @@ _FEWEST_IN_PATTERN = 10
 _MOST_CODES = 30
 # Among thousands of genes, some are called BID or SEX. Labels stand at the table's edges.
 _WIDE_TABLE, _COLUMNS_AT_EDGE = 500, 20
+# A shorter axis may be years or doses, and the columns beside it measurements like the others.
 _FEWEST_WAVELENGTHS = 30
-_WAVELENGTHS_PER_OUTCOME = 5
+# Outcomes are few. More columns off the axis are a second block of measurements.
+_ORDERED_PER_OUTCOME = 5
+# A counter rises in this share of its changes: it may start again in each group.
+_RISING = 0.8
+# In real tables, the measurements that rose down the file (sorted prices, growing populations)
+# mostly had a rank correlation above this with another column, and the IDs did not.
+_RELATED = 0.6
 # Excel's days from 1954 to 2064, and Unix seconds and milliseconds from 1973 to 2039.
 _SERIAL_DATES = ((20_000, 60_000), (1e8, 2.2e9), (1e11, 2.2e12))
 _NOUNS = {
@@ -227,13 +234,13 @@ def _role_of(column: _Column) -> str | None:
     return None
 
 
-def _outcomes(data: Dataset) -> list[str]:
-    """Return the few features that stand beside a spectrum, such as an octane number."""
-    along = data.numbers.numbered
-    if len(along) < _FEWEST_WAVELENGTHS or not looks_ordered(np.array(list(along.values()))):
-        return []
-    others = [name for name in data.features if name not in along]
-    return others if _WAVELENGTHS_PER_OUTCOME * len(others) <= len(along) else []
+def outcomes_among(data: Dataset, columns: Sequence[str]) -> list[str]:
+    """Return the few of these features that stand beside an ordered axis.
+
+    An octane number beside a spectrum is one: it describes the row, in a unit of its own.
+    """
+    beside = [name for name in columns if name not in data.axis]
+    return beside if _ORDERED_PER_OUTCOME * len(beside) <= len(columns) - len(beside) else []
 
 
 def suggested_role(
@@ -243,6 +250,27 @@ def suggested_role(
     if _PHYSICAL_UNIT.search(name):
         return None
     return _role_of(_Column(in_words(name), values[~np.isnan(values)], is_first, among_ranks))
+
+
+def possible_role(name: str, values: Array, others: Array) -> str | None:
+    """Return ID or TIME if a column rises down the file as a counter does, and otherwise None.
+
+    Some measurements do so too. `others` holds the other measurements of the same rows.
+    """
+    present = ~np.isnan(values)
+    column = _Column(in_words(name), values[present], is_first=False, among_ranks=False)
+    changes = column.steps[column.steps != 0]
+    if len(changes) + 1 < _FEWEST_IN_PATTERN or _PHYSICAL_UNIT.search(name):
+        return None
+    if not column.is_whole or np.mean(changes > 0) < _RISING:
+        return None
+    if np.mean(changes == 1) < _RISING:
+        ranks = pd.DataFrame(others[present]).rank()
+        with np.errstate(invalid="ignore", divide="ignore"):
+            correlations = ranks.loc[:, ranks.std() > 0].corrwith(pd.Series(column.values).rank())
+        if column.named(_QUANTITY) or (correlations.abs() > _RELATED).any():
+            return None
+    return TIME if any(map(column.named, (_YEAR, _DATE, _CALENDAR, _CLOCK))) else ID
 
 
 def _ranks_rows(values: Array) -> bool:
@@ -290,7 +318,8 @@ def suggested_roles(data: Dataset) -> dict[str, str]:
 
 def guess_roles(data: Dataset, options: ReadOptions) -> dict[str, str]:
     """Map the features to set aside to their roles. At least two features always stay."""
-    roles = {} if options.ordered is not None else dict.fromkeys(_outcomes(data), AMOUNT)
+    is_spectrum = options.ordered is None and len(data.axis) >= _FEWEST_WAVELENGTHS
+    roles = dict.fromkeys(outcomes_among(data, data.features) if is_spectrum else (), AMOUNT)
     roles |= suggested_roles(data)
     # Where too few would stay, a code or a time is a better measurement than an ID.
     aside: dict[str, str] = {}

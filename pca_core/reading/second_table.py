@@ -19,9 +19,11 @@ from pca_core.data.dataset import (
     rows_are_numbered,
 )
 from pca_core.data.derived import positions_in, with_second, with_subject_of
-from pca_core.data.names import BLANK, ID_NAME, NA, unique_names
+from pca_core.data.labels import ID
+from pca_core.data.names import BLANK, NA, unique_names
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
+from pca_core.reading.roles import suggested_roles
 from pca_core.reading.samples import match
 from pca_core.wording import count, listing
 
@@ -70,9 +72,9 @@ def _values(data: Dataset, name: str) -> Array:
 
 
 def _declared_keys(first: Dataset, second: Dataset) -> Iterator[_Key]:
-    """Yield the keys among the labels, and among the columns that are named as an ID."""
+    """Yield the keys among the labels, and among the features that look like an ID."""
     for name in first.frame.columns.intersection(second.frame.columns):
-        if name in first.labels or ID_NAME.search(name):
+        if name in first.labels or suggested_roles(first).get(name) == ID:
             a, b = (pd.Index(data.row_labels.text(name)) for data in (first, second))
             if a.is_unique and b.is_unique and b.isin(a).any():
                 counts = _counts_rows(first.frame[name]) and _counts_rows(second.frame[name])

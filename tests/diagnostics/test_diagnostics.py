@@ -137,9 +137,8 @@ def test_an_outlier_comes_with_its_cell(iris):
 def test_gaps_say_what_each_column_costs(base):
     base.iloc[:7, 0], base.iloc[5:9, 1] = np.nan, np.nan
     (finding,) = found(base, "missing")
-    assert (
-        finding.message == "Missing values drop 9 of 200 rows: a costs 7 rows and b costs 4 rows."
-    )
+    assert finding.claim == "Missing values drop 9 of 200 rows."
+    assert finding.detail == "They are in a (7 rows) and b (4 rows)."
 
 
 def test_skew_is_fixed_by_a_log(base, rng):

@@ -95,7 +95,7 @@ def test_one_code_in_every_column_is_found_also_where_it_is_the_commonest_value(
     table.iloc[:80, 3] = -200
     (finding,) = found(table, Recipe(), "sentinel")
     assert finding.columns == tuple(table)
-    assert finding.message.startswith("-200 appears 92 times")
+    assert finding.claim.startswith("-200 in") and "appears 92 times" in finding.detail
 
 
 def test_two_neighboring_codes_do_not_hide_each_other():
