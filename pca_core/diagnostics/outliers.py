@@ -103,4 +103,6 @@ def outlier(context: CheckContext) -> Iterator[Finding]:
                 f"{number(first.value)} in row {first.row}, where {number(first.typical)} is "
                 f"{where}."
             ).strip(),
+            # The axis title names these rows, so the finding is never folded away.
+            serious=True,
         )

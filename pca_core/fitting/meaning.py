@@ -32,8 +32,9 @@ from pca_core.wording import listing, percent, ranges
 MANY_TO_NAME = 100
 # From this many on, no column is named unless the heaviest few hold half of the squared weights.
 _TOO_MANY_TO_NAME = 1_000
-# One column makes a component from this share of the squared weights on.
-_ONE_COLUMN = 0.6
+# One column makes a component from this share of the squared weights on. No other column can then
+# have half of its weight, which would earn it a name.
+_ONE_COLUMN = 0.8
 # From this share on, the component is said to be almost all that column.
 _ALMOST_ALL = 0.95
 # A column is named if its weight is at least this share of the largest.

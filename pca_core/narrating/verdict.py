@@ -42,7 +42,7 @@ def _preference(c: Comparison, facts: Facts, sides: Mapping[str, Separation]) ->
         else:
             claim = f"{subject} are {stronger.verdict} in {better}, and {weaker.verdict} in {worse}"
         meaning = weaker_facts.meanings[0]
-        if meaning.source in (Source.ONE_COLUMN, Source.ROWS):
+        if meaning.source in (Source.ONE_COLUMN, Source.ROWS, Source.SUBJECTS):
             yield f"{claim}, where PC{facts.components[0] + 1} {predicate(meaning, 1)}"
         yield claim
 
