@@ -422,6 +422,13 @@ class Fit:
         return pd.Series(self.components().shares, self._names(), name="share")
 
     @property
+    def column_shares(self) -> pd.Series:
+        """Each column's share of the total variance, as it enters the PCA."""
+        # Divide first: the squares of very large spreads overflow in their sum.
+        variances = (self.column_sd / self.column_sd.max()) ** 2
+        return pd.Series(variances / variances.sum(), list(self.columns), name="share")
+
+    @property
     def eigenvectors(self) -> pd.DataFrame:
         """The weights, features by components."""
         return pd.DataFrame(self.components().vectors, list(self.columns), self._names())

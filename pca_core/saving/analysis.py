@@ -13,12 +13,28 @@ from pca_core.reading.options import ReadOptions
 from pca_core.saving.choices import Choices
 from pca_core.saving.plain_data import from_json, reading_from, to_json, typed
 from pca_core.saving.provenance import FORMAT, Provenance
-from pca_core.scenarios import SCENARIOS
-from pca_core.steps.recipe import Recipe
+from pca_core.scenarios import SCENARIOS, START
+from pca_core.steps.recipe import Recipe, cleaning
 from pca_core.wording import count
 
 T = TypeVar("T")
 Settings = Mapping[str, Any]
+
+
+def written_start(settings: Settings, choices: Choices) -> Settings:
+    """Return a scenario's settings for a pin or a link, which name the side that it starts from.
+
+    Scenarios once started from side A, so that is what silence means there. Where both sides have
+    the same rows, columns and fill, there is nothing to name.
+    """
+    return settings if cleaning(choices.a) == cleaning(choices.b) else {START: "B", **settings}
+
+
+def read_start(settings: Settings, choices: Choices) -> Settings:
+    """Undo `written_start`. The result names a side only if that is A."""
+    if settings.get(START) == "B":
+        return {key: value for key, value in settings.items() if key != START}
+    return settings if cleaning(choices.a) == cleaning(choices.b) else {**settings, START: "A"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +52,8 @@ class Pin:
 
     def document(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in _PIN_KEYS}
+        if self.scenario:
+            own["settings"] = written_start(self.settings, self.choices)
         return own | self.choices.document()
 
     @classmethod
@@ -47,11 +65,13 @@ class Pin:
             raise InputError(
                 f"A pin uses the scenario {scenario}, which this version does not know."
             )
+        choices = Choices.from_document(pin)
+        settings = typed(pin.get("settings", {}), dict, "A pin's settings")
         return cls(
             typed(pin.get("name"), str, "A pin's name"),
-            Choices.from_document(pin),
+            choices,
             scenario,
-            typed(pin.get("settings", {}), dict, "A pin's settings"),
+            read_start(settings, choices) if scenario else settings,
             _text_or_none(pin, "numbered_on"),
         )
 

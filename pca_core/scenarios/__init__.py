@@ -1,7 +1,7 @@
 """What-if experiments on any table. `parts` defines a scenario, and `SCENARIOS` lists them."""
 
 import json
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -27,6 +27,19 @@ SCENARIOS: dict[str, Scenario] = {
     "skew": logarithm.SKEW,
     "gaps": gaps.GAPS,
 }
+# The setting that is "A" where a pin or a link was made from that side.
+START = "start"
+
+
+class TwoRecipes(Protocol):
+    """The user's choices, as far as a scenario reads them."""
+
+    def recipe(self, side: str) -> Recipe: ...
+
+
+def starting_recipe(choices: TwoRecipes, settings: Settings) -> Recipe:
+    """Return the recipe whose rows, columns and fill a scenario starts from: as a rule, B's."""
+    return choices.recipe("A" if settings.get(START) == "A" else "B")
 
 
 def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:
@@ -74,6 +87,8 @@ def complete_settings(
         key: given.get(key, on) is True
         for key, on in zip(STANDARDIZE, (False, scenario.about_scaling), strict=True)
     }
+    if given.get(START) == "A":
+        chosen[START] = "A"
     refused = []
     for parameter in scenario.parameters:
         if parameter.key in given and _accepts(parameter, data, value := given[parameter.key]):
