@@ -1,5 +1,6 @@
 """See how preprocessing changes a PCA."""
 
+from pca_core import scenarios
 from pca_core.comparing.comparison import Comparison, compare
 from pca_core.data.dataset import Dataset
 from pca_core.diagnostics import diagnose
@@ -34,6 +35,7 @@ __all__ = [
     "first_look",
     "fit",
     "read_table",
+    "scenarios",
     "separation",
     "stability",
     "tipping_point",

@@ -1,89 +1,81 @@
 """Scenarios that add columns: constants and copies."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.evidence import both
 from pca_core.comparing.facts import SAME_PICTURE, canonical_correlation
 from pca_core.data.cache import cached
 from pca_core.data.dataset import Dataset
-from pca_core.fitting.fit import Fit, component_names
+from pca_core.data.derived import sample
+from pca_core.data.limits import SCENARIO_SAMPLE
+from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.moments import unit_columns
 from pca_core.numerics.svd import leading
 from pca_core.scenarios import parts
-from pca_core.scenarios.parts import (
-    CARD_LINE,
-    LINE,
-    Exhibit,
-    Experiment,
-    Scenario,
-    Settings,
-    Shift,
-    Side,
-    eigenvalue_table,
-    first_within,
-    pc1_shares,
-    variance_bars,
-    variance_shares,
-)
-from pca_core.steps.recipe import DEFAULT, STANDARDIZED
-from pca_core.wording import count, listing, percent, spelled, weighted_sum
+from pca_core.scenarios.parts import Experiment, Parameter, Scenario, Settings, Side, clipped, shift
+from pca_core.steps.recipe import STANDARDIZED, Recipe, codes_of
+from pca_core.wording import capitalized, number, percent, spelled
 
 _CONSTANTS = {
     "one-hot": {"animal": 0.0, "vegetable": 1.0, "mineral": 0.0},
     "tenth": {"constant": 0.1},
 }
-_COPY_FACTOR = 0.8
+# The size of the noise in the first constant. The page offers the last, and links may name others.
+_NOISE = {0: "exactly constant"} | dict.fromkeys((1e-9, 1e-3, 0.1, 1e-6), "nearly constant")
+COPY_FACTOR = 0.8
 # The search for the column to copy tries this many, and fewer of a large table.
 _MOST_TRIED = 30
 _SEARCH_CELLS = 1_000_000
 
 
-def _constants_experiment(data: Dataset, settings: Settings) -> Experiment:
-    constants, noise = _CONSTANTS[settings["constants"]], settings["noise"]
+def _is_small(data: Dataset) -> bool:
+    """Return whether a second table of this size is quick to make and to fit."""
+    return sample(data, SCENARIO_SAMPLE) is data
+
+
+def _with_constants(data: Dataset, settings: Settings) -> Dataset:
+    constants = _CONSTANTS[settings["constants"]]
     name, value = next(iter(constants.items()))
-    noisy = value + noise * np.random.default_rng(0).normal(size=data.n_rows)
-    extended = parts.extended(data, {**constants, name: noisy})
+    noisy = value + settings["noise"] * np.random.default_rng(0).normal(size=data.n_rows)
+    return parts.extended(data, {**constants, name: noisy})
+
+
+def _constants_experiment(data: Dataset, settings: Settings) -> Experiment:
+    extended = _with_constants(data, settings)
     names = extended.features[len(data.features) :]
-    values = listing(f"{n} = {v:g}" for n, v in zip(names, constants.values(), strict=True))
-    columns = f"{spelled(len(names))} constant column{'s' * (len(names) > 1)}"
-    done = f"B has {columns} added: {values} in every row."
-    cause = f"adding {columns}"
-    if noise:
-        done = f"B has {columns} added ({values}), then noise of size {noise:g} in {names[0]}."
-        cause = "the nearly constant column"
-    b = Side("With constants", extended)
-    return Experiment(Side("As it is", data), b, cause, done, f"{columns.capitalize()} added")
-
-
-def _explain_constants(c: Comparison, settings: Settings) -> str:
     if settings["noise"]:
-        name = c.b.columns[len(c.a.columns)]
-        fits = (Fit.of(c.b.data, recipe) for recipe in (DEFAULT, STANDARDIZED))
-        shift = Shift(*(variance_shares(each)[name] for each in fits)).words(percent)
-        return f"Standardizing makes noise a full column: its share of the total variance {shift}."
-    reason = "PCA looks for variation, and a constant has none."
-    own = [name for name, sd in zip(c.a.columns, c.a.moments.sd, strict=True) if not sd]
-    if not own:
-        return f"{reason} It gets weight 0 on both axes."
-    already = f"{reason} The table already has {count(len(own), 'constant')}"
-    return first_within(LINE, f"{already}: {listing(own)}.", f"{already}.")
+        change = "a nearly constant column added"
+        if names[1:]:
+            change = "constant columns added, one only nearly constant"
+        before, after = (
+            Fit.of(extended, recipe).column_shares[names[0]] for recipe in (Recipe(), STANDARDIZED)
+        )
+        verdict = "makes it worse" if after > before else "does not cure it"
+        cure = f"Standardizing {verdict}: that column's share {shift(before, after)}."
+        title, marked = f"With constants, noise in “{names[0]}”", names[:1]
+    else:
+        change = f"{spelled(len(names))} constant column{'s' * (len(names) > 1)} added"
+        cure = "Standardizing is not needed: a constant gets 0% with or without it."
+        title, marked = capitalized(change), names
+    aside = "Standardizing a constant divides by 0: that stops R's prcomp, and gives NaN in NumPy."
+    sides = Side("As it is", data), Side(title, extended)
+    return Experiment(*sides, "adding constants", change, marked, cure=cure, aside=aside)
 
 
-def _constant_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
-    shown = [*parts.by_spread(c.a.data, 5), *c.b.columns[len(c.a.columns) :]]
-    bars = variance_bars(c)
-    weights = pd.DataFrame(c.b.vectors, list(c.b.columns), component_names(len(c.b.sd)))
-    weights = weights.loc[shown].iloc[:, : c.b.rank_within(5)]
-    return [
-        Exhibit("bars", bars.title, bars.table.loc[shown], unit="share"),
-        eigenvalue_table(c),
-        Exhibit("table", "Weights in B", weights),
-    ]
+def _constants_consequence(c: Comparison, settings: Settings) -> str:
+    if not settings["noise"]:
+        return (
+            "nothing moves: a column that never varies gets 0% of the variance, and PCA ignores it"
+        )
+    share = percent(c.b.column_shares.iloc[len(c.a.columns)])
+    if parts.is_standardized(c.b):
+        return f"standardizing inflates its noise to a full column: {share} of the variance"
+    return f"its noise gets {share} of the variance"
 
 
 CONSTANTS = Scenario(
@@ -99,41 +91,71 @@ CONSTANTS = Scenario(
             ),
             place="more",
         ),
-        parts.slider("noise", "Noise in the first constant", (0, 1e-9, 1e-6, 1e-3, 0.1), 0),
+        Parameter("noise", "The new column is", "choice", lambda _: _NOISE, lambda _: 0),
     ),
     _constants_experiment,
-    _explain_constants,
-    _constant_exhibits,
+    _constants_consequence,
+    findings=(("constant", "near-constant"), "constant or nearly constant column"),
+    apply=lambda data, recipe, settings: (
+        (_with_constants(data, settings), recipe) if _is_small(data) else None
+    ),
     core=True,
 )
 
 
-def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
-    name, factor, n, noise = (settings[key] for key in ("column", "factor", "count", "noise"))
+def _with_copies(data: Dataset, settings: Settings, codes: Collection[float] = ()) -> Dataset:
+    """Add the copies. A cell that holds one of the missing-value `codes` is copied as missing."""
+    original, n = parts.table_of(data)[settings["column"]], settings["count"]
+    copy = original.mask(original.isin(codes)) * settings["factor"]
+    spread = settings["noise"] and settings["noise"] * copy.std()
     rng = np.random.default_rng(0)
-    copy = parts.table_of(data)[name] * factor
-    spread = Fit.of(data).moments.sd[data.numbers.position[name]] * abs(factor)
-    added = {
-        f"copy{f' {k + 1}' * (n > 1)}": copy + noise * spread * rng.normal(size=len(copy))
-        for k in range(n)
-    }
-    noun = "copy" if n == 1 else "copies"
-    copies = f"{'a' if n == 1 else spelled(n)} {'noisy ' * bool(noise)}{noun}"
+    names = ["copy"] if n == 1 else [f"copy {k + 1}" for k in range(n)]
+    return parts.extended(data, {k: copy + spread * rng.normal(size=len(copy)) for k in names})
+
+
+def _joint_shares(a: Fit, b: Fit, name: str) -> tuple[float, float]:
+    """Return a column's share of the variance alone in `a`, and with its copies in `b`."""
+    together = [name, *b.columns[len(a.columns) :]]
+    return a.column_shares[name], b.column_shares[together].sum()
+
+
+def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
+    name, factor, n = (settings[key] for key in ("column", "factor", "count"))
+    extended = _with_copies(data, settings)
+    noisy = "noisy " * bool(settings["noise"])
+    copies = f"a {noisy}copy" if n == 1 else f"{spelled(n)} {noisy}copies"
+    copies += f" of {clipped(name)}"
+    shares = _joint_shares(Fit.of(data, STANDARDIZED), Fit.of(extended, STANDARDIZED), name)
     times = "twice" if n == 1 else f"{spelled(n + 1)} times"
-    done = f"B has {copies} of {name}{f' (×{factor:g})' * (factor != 1)}."
-    if not noise:
-        empty = "an empty component" if n == 1 else f"{spelled(n)} empty components"
-        # A wide table has as many components as its rows allow, with or without a copy.
-        gain = empty if data.n_rows > len(data.features) + n else "no information"
-        done += f" That counts the column {times}, and adds {gain}."
     return Experiment(
         Side("As it is", data),
-        Side(f"With the {noun}", parts.extended(data, added)),
+        Side(f"With {copies}{f' × {factor:g}' * (factor != 1)}", extended),
         "copying one column",
-        done,
-        first_within(CARD_LINE, f"A copy of {name} added, so it counts twice", "One column copied"),
-        uncured="Either way, a copy adds weight.",
+        f"{copies} added",
+        (name, *extended.features[len(data.features) :]),
+        cure=f"Standardizing does not cure it: standardized, the column counts {times}, and its "
+        f"share {shift(*shares)}.",
     )
+
+
+def _copies_consequence(c: Comparison, settings: Settings) -> str:
+    name, n = settings["column"], settings["count"]
+    before, after = map(percent, _joint_shares(c.a, c.b, name))
+    held = f"{after} of the variance, up from {before}"
+    if before == after:
+        variances = pd.Series(c.b.column_sd, c.b.columns)[[name, *c.b.columns[-n:]]] ** 2
+        times = number(variances.sum() / variances[name], 3)
+        held = f"{times} times its variance, {after} of the total"
+    said = f"column and {'copy' if n == 1 else 'copies'} hold {held}"
+    # A wide table has as many components as its rows allow, with or without a copy.
+    if settings["noise"] or c.b.dimensions < len(c.b.columns):
+        return said
+    return f"{said}, and {'a new component is' if n == 1 else 'the new components are'} empty"
+
+
+def _copied(data: Dataset, recipe: Recipe, settings: Settings) -> tuple[Dataset, Recipe] | None:
+    codes = codes_of(recipe, settings["column"])
+    return (_with_copies(data, settings, codes), recipe) if _is_small(data) else None
 
 
 def _plot_of(factor: Array) -> Array:
@@ -152,48 +174,19 @@ def _likeness_with_copy(fitted: Fit, name: str, factor: float) -> tuple[float, f
 
 @cached(1)
 def _column_to_copy(data: Dataset) -> str:
-    """Find a column whose copy changes the picture, unscaled if possible, or turns it most."""
+    """Find a column whose copy changes the picture, unscaled if possible, or else its share."""
     plain, scaled = Fit.of(data), Fit.of(data, STANDARDIZED)
+    shares = plain.column_shares
 
-    def likeness(name: str) -> tuple[bool, bool, float]:
-        pairs = _likeness_with_copy(plain, name, _COPY_FACTOR), _likeness_with_copy(scaled, name, 1)
+    def likeness(name: str) -> tuple[bool, bool, bool, float]:
+        pairs = _likeness_with_copy(plain, name, COPY_FACTOR), _likeness_with_copy(scaled, name, 1)
         kept = [match >= SAME_PICTURE for match, _ in pairs]
-        return kept[0], kept[1], round(min(map(min, pairs)), 2)
+        added = shares[name] * COPY_FACTOR**2
+        same_share = percent(shares[name]) == percent((shares[name] + added) / (1 + added))
+        return kept[0], kept[1], same_share, round(min(map(min, pairs)), 2)
 
     tried = int(np.clip(_SEARCH_CELLS // plain.factor.size, 1, _MOST_TRIED))
     return min(parts.by_spread(data, tried), key=likeness)
-
-
-def _explain_copies(c: Comparison, settings: Settings) -> str:
-    name = settings["column"]
-    together = [name, *c.b.columns[len(c.a.columns) :]]
-    shift = Shift(variance_shares(c.a)[name], variance_shares(c.b)[together].sum()).words(percent)
-    return first_within(
-        LINE,
-        f"The share of the total variance in {name}, copies included, {shift}.",
-        f"The column's share of the total variance, copies included, {shift}.",
-    )
-
-
-def _copy_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
-    exhibits = [
-        Exhibit(
-            "bars", "Each column's share of PC1's squared weight", both(c, pc1_shares), unit="share"
-        ),
-        eigenvalue_table(c),
-    ]
-    if not settings["noise"]:
-        pair = [settings["column"], c.b.columns[len(c.a.columns)]]
-        alone = Fit.of(parts.altered(c.b.data, parts.table_of(c.b.data)[pair]), c.b.recipe)
-        if alone.n_rows > 2:
-            null = alone.eigenvectors["PC2"]
-            equation = weighted_sum(zip(null, pair, strict=True))
-            about = (
-                f"After preprocessing, {equation} = 0 in every row, so this component's scores are "
-                "all 0."
-            )
-            exhibits.append(Exhibit("table", "The null component", null.to_frame("Weight"), about))
-    return exhibits
 
 
 COPIES = Scenario(
@@ -204,13 +197,17 @@ COPIES = Scenario(
         parts.column("Column to copy", _column_to_copy),
         parts.slider("count", "Copies", (1, 2, 3, 5, 10), 1),
         replace(
-            parts.slider("factor", "Factor", (-1, 0.1, 0.5, 0.8, 1, 2, 10), _COPY_FACTOR),
+            parts.slider("factor", "Factor", (-1, 0.1, 0.5, 0.8, 1, 2, 10), COPY_FACTOR),
             place="more",
         ),
         replace(parts.slider("noise", "Noise", (0, 0.01, 0.1, 0.5, 1), 0, "{:.0%}"), place="more"),
     ),
     _copies_experiment,
-    _explain_copies,
-    _copy_exhibits,
+    _copies_consequence,
+    findings=(
+        ("duplicate", "linear-combination", "constant-sum", "low-rank"),
+        "copy or exact dependency",
+    ),
+    apply=_copied,
     core=True,
 )

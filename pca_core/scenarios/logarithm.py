@@ -9,17 +9,17 @@ from pca_core.errors import InputError
 from pca_core.fitting.fit import Fit
 from pca_core.scenarios import parts
 from pca_core.scenarios.parts import (
-    LINE,
     Exhibit,
     Experiment,
     Parameter,
     Scenario,
     Settings,
-    Shift,
     Side,
+    clipped,
+    shift,
 )
 from pca_core.steps.recipe import TRANSFORMS, Recipe
-from pca_core.wording import count, listing
+from pca_core.wording import listing
 
 _BINS = 24
 
@@ -36,37 +36,28 @@ def _experiment(data: Dataset, settings: Settings) -> Experiment:
     left = dict.fromkeys(_unlogged(data, transform))
     logged = [name for name in data.features if name not in left]
     if not logged:
-        advice = "Choose log(1 + x)." if transform == "log" else "Try the Iris petals case."
+        takes_log1p = len(_unlogged(data, "log1p")) < len(left)
+        advice = "Choose log(1 + x)." if takes_log1p else "Try the Iris petals case."
         raise InputError(f"Every column has values {refused}. {advice}")
-    taken = f"B takes {'the logarithm' if transform == 'log' else 'log(1 + x)'} of"
-    done = f"{taken} every value, which pulls large values in."
-    b = Side("Logged", data, Recipe(transform=transform))
+    name, recipe, aside = "Logged", Recipe(transform=transform), ""
     if left:
-        some = f"{taken} {len(logged):,} of {len(data.features):,} columns."
-        but = f"{some} Not logged, for having values {refused}:"
-        done = parts.first_within(
-            LINE, f"{but} {listing(left, 2)}.", f"{but} {count(len(left), 'column')}."
-        )
-        b = Side("Partly logged", data, Recipe(transform=dict.fromkeys(logged, transform)))
-    return Experiment(Side("As it is", data), b, "the logarithm", done)
+        name, recipe = "Partly logged", Recipe(transform=dict.fromkeys(logged, transform))
+        aside = f"Not logged, for having values {refused}: {listing(map(clipped, left), 2)}."
+    sides = Side("As it is", data), Side(name, data, recipe)
+    return Experiment(*sides, "the logarithm", "logarithms taken", aside=aside)
 
 
 def _skewness(values: pd.Series) -> float:
     return float(np.nan_to_num((values / (values.abs().max() or 1)).skew()))
 
 
-def _explain(c: Comparison, settings: Settings) -> str:
+def _consequence(c: Comparison, settings: Settings) -> str:
     name = settings["column"]
     if name in _unlogged(c.a.data, settings["transform"]):
-        return "The column to look at is not logged, so its shape stays as it is."
-    skewness = Shift(*(_skewness(side.preprocessed()[name]) for side in (c.a, c.b)))
-    shift = f"{skewness.words('{:z.1f}'.format)}; 0 is symmetric."
-    rule = ""
-    if settings["transform"] == "log" and not parts.is_standardized(c.a):
-        rule = "A log counts ratios, not differences. "
-    return parts.first_within(
-        LINE, f"{rule}The skewness of {name} {shift}", f"{rule}The column's skewness {shift}"
-    )
+        return f"large values are pulled in, except in columns such as {clipped(name)}"
+    before, after = (_skewness(side.preprocessed()[name]) for side in (c.a, c.b))
+    skewness = shift(before, after, "{:z.1f}".format)
+    return f"large values are pulled in: the skewness of {clipped(name)} {skewness}"
 
 
 def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
@@ -107,7 +98,6 @@ SKEW = Scenario(
         parts.column("Column to look at", _most_skewed),
     ),
     _experiment,
-    _explain,
+    _consequence,
     _exhibits,
-    cure_question="Does standardizing remove the difference?",
 )

@@ -1,24 +1,17 @@
 """A scenario under some settings: its two fits, and the sentences about them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.facts import Facts
 from pca_core.comparing.sides import Sides
+from pca_core.comparing.summary import first_that_fits
 from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
-from pca_core.scenarios import effects
-from pca_core.scenarios.effects import Cure, Effect
-from pca_core.scenarios.parts import (
-    Exhibit,
-    Experiment,
-    Scenario,
-    Settings,
-    Side,
-    scaling_of,
-)
+from pca_core.scenarios.effects import Effect, cure_in_words, effect_of
+from pca_core.scenarios.parts import Exhibit, Experiment, Scenario, Settings, Side
+from pca_core.wording import capitalized
 
 STANDARDIZE = ("standardize_a", "standardize_b")
 
@@ -29,52 +22,12 @@ def _scaled(side: Side, standardized: bool) -> Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
-    """An experiment under each scaling of its sides. A toggle of Standardize reuses these."""
-
-    scenario: Scenario
-    experiment: Experiment
-
-    def sides(self, a: Side, b: Side, standardized: tuple[bool, bool]) -> Sides:
-        """Fit two sides of the experiment, each standardized or not."""
-        attempts = caught(_scaled, a, standardized[0]), caught(_scaled, b, standardized[1])
-        return Sides(attempts, cause=self.experiment.cause)
-
-    def effect(self, sides: Sides) -> Effect:
-        return effects.effect_of(sides.unaligned, self.scenario.equal_axes)
-
-    @cached_property
-    def at_equal_scaling(self) -> dict[bool, Effect]:
-        """The experiment's own effect, by whether both sides are standardized."""
-        a, b = self.experiment.a, self.experiment.b
-        always = self.scenario.about_scaling
-        return {on: self.effect(self.sides(a, b, (on, on or always))) for on in (False, True)}
-
-    @cached_property
-    def of_scaling(self) -> Effect:
-        """The effect of standardizing the table as it is."""
-        a = self.experiment.a
-        return self.effect(self.sides(a, a, (False, True)))
-
-    @property
-    def cure(self) -> Cure:
-        return effects.cure_of(self.at_equal_scaling[False], self.at_equal_scaling[True])
-
-
-@dataclass(frozen=True, eq=False)
 class Outcome:
     """What a scenario's page draws and says."""
 
-    trials: Trials
+    scenario: Scenario
+    experiment: Experiment
     settings: Settings
-
-    @property
-    def scenario(self) -> Scenario:
-        return self.trials.scenario
-
-    @property
-    def experiment(self) -> Experiment:
-        return self.trials.experiment
 
     @property
     def standardized(self) -> tuple[bool, bool]:
@@ -82,95 +35,91 @@ class Outcome:
 
     @property
     def names(self) -> tuple[str, str]:
+        """What was done to each side."""
+        if self.scenario.about_scaling:
+            a, b = ("Correlation" if on else "Covariance" for on in self.standardized)
+            return a, b
         return self.experiment.a.name, self.experiment.b.name
 
     @property
     def titles(self) -> tuple[str, str]:
-        def title(side: str, name: str, standardized: bool) -> str:
-            if self.scenario.about_scaling:
-                name = f"{'Correlation' if standardized else 'Covariance'} matrix"
-            return f"{side}: {name}, {scaling_of(standardized)}"
-
-        a, b = map(title, "AB", self.names, self.standardized)
+        a, b = (
+            f"{side}: {name}{', standardized' if on else ''}"
+            for side, name, on in zip("AB", self.names, self.standardized, strict=True)
+        )
         return a, b
+
+    @property
+    def altered(self) -> tuple[str, ...]:
+        """The columns of B that the experiment changed, added or copied."""
+        return self.experiment.altered
+
+    @property
+    def aside(self) -> str:
+        return self.experiment.aside
+
+    def _sides(self, first: bool, second: bool) -> Sides:
+        """Fit the two sides, each standardized or not."""
+        a, b = self.experiment.a, self.experiment.b
+        attempts = caught(_scaled, a, first), caught(_scaled, b, second)
+        return Sides(attempts, cause=None if self.scenario.about_scaling else self.experiment.cause)
+
+    def _effect(self, first: bool, second: bool) -> Effect:
+        sides = self.sides if (first, second) == self.standardized else self._sides(first, second)
+        return effect_of(sides.unaligned, self.scenario.equal_axes)
 
     @cached_property
     def sides(self) -> Sides:
         """The two sides as they are drawn."""
-        return self.trials.sides(self.experiment.a, self.experiment.b, self.standardized)
+        return self._sides(*self.standardized)
 
     @property
     def comparison(self) -> Comparison | None:
         return self.sides.comparison
 
     @property
-    def _scaled_alike(self) -> bool:
-        return self.standardized[0] == self.standardized[1]
-
-    @property
-    def has_two_causes(self) -> bool:
-        return not (self._scaled_alike or self.scenario.about_scaling)
-
-    @property
-    def _own_effect(self) -> Effect:
-        """The experiment's effect, with both sides scaled as B is."""
-        return self.trials.at_equal_scaling[self.standardized[1]]
-
-    def _facts(self, c: Comparison) -> Facts:
-        """Return the drawn pair's facts, with only the causes that have a part in it."""
-        causes = [self.experiment.cause]
-        if self.scenario.about_scaling and self._scaled_alike:
-            causes = []
-        elif self.has_two_causes:
-            causes = [*causes * (self._own_effect is not Effect.NONE), "standardizing"]
-        return replace(c.facts, causes=tuple(causes))
+    def effect(self) -> Effect:
+        """How the two plots that are drawn differ."""
+        return self._effect(*self.standardized)
 
     @cached_property
     def headline(self) -> str:
-        """What differs between the two plots that are drawn."""
-        c = self.comparison
+        """What was changed, what that did, and how the two plots differ."""
+        c, change = self.comparison, self.experiment.change
+        first, second = self.standardized
         if c is None:
             failed = "A" if "A" in self.sides.errors else "B"
             return self.experiment.nothing_left or f"{failed} cannot be fitted, so it has no plot."
-        facts = self._facts(c)
-        return effects.scenario_headline(
-            c, facts, self.scenario.equal_axes, self.scenario.clauses(facts)
-        )
+        if self.scenario.about_scaling:
+            said = self.answer
+        elif first == second:
+            said = f"With {change}, {self.scenario.consequence(c, self.settings)}."
+        else:
+            alone = self._effect(second, second) is Effect.NONE and self.effect is not Effect.NONE
+            return (
+                f"B has {change}, and only {'B' if second else 'A'} is standardized. "
+                f"{'From the standardizing alone' if alone else 'With both differences'}, "
+                f"{self.effect.plots}."
+            )
+        return first_that_fits([f"{said} {capitalized(self.effect.plots)}.", said])
 
     @cached_property
-    def explanation(self) -> str:
-        """The reason for the headline in a line or, of two causes, the part of each."""
-        if self.comparison is None:
-            return "A plot needs at least two rows, and a column that varies among them."
-        if not self.has_two_causes:
-            return self.scenario.explain(self.comparison, self.settings)
-        return (
-            f"With both sides {scaling_of(self.standardized[1])}, {self.experiment.cause} "
-            f"{self._own_effect.value}. Standardizing alone {self.trials.of_scaling.value}."
-        )
-
-    @property
     def cure(self) -> str:
-        """The answer to the scenario's `cure_question`, whichever boxes are ticked."""
-        if self.scenario.about_scaling:
-            return "It turns the covariance matrix into the correlation matrix."
-        return f"{effects.CURE_IN_WORDS[self.trials.cure]} {self.experiment.uncured}".strip()
+        """Whether standardizing cures it, whichever boxes are ticked."""
+        return self.experiment.cure or cure_in_words(
+            self._effect(False, False), self._effect(True, True)
+        )
 
     @property
     def lines(self) -> list[tuple[str, str]]:
-        """The three lines under the headline, each as a lead and a text."""
-        return [
-            ("What was done:", self.experiment.done),
-            ("Each cause:" if self.has_two_causes else "Behind it:", self.explanation),
-            (self.scenario.cure_question, self.cure),
-        ]
+        return [("Cure:", self.cure)]
 
     @property
     def answer(self) -> str:
-        """The verdict in a few words, for a card of the overview."""
-        if self.standardized[0]:
-            return effects.STANDARDIZED_ANSWERS[self.trials.cure]
-        return effects.UNSCALED_ANSWERS[self.trials.at_equal_scaling[False]]
+        """What did change, for a card of the overview."""
+        c = self.comparison
+        said = self.scenario.consequence(c, self.settings) if c else Effect.NO_PLOT.plots
+        return f"{capitalized(said)}."
 
     @cached_property
     def exhibits(self) -> Sequence[Exhibit]:

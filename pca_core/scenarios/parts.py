@@ -8,19 +8,18 @@ import numpy as np
 import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
-from pca_core.comparing.evidence import both
-from pca_core.comparing.facts import Facts
 from pca_core.data.dataset import Dataset
 from pca_core.data.derived import with_subject_of
 from pca_core.data.names import unique_names
-from pca_core.fitting.fit import LEADING, Fit, component_names
+from pca_core.fitting.fit import Fit
 from pca_core.steps.recipe import DEFAULT, Recipe
+from pca_core.wording import percent
 
 Settings = Mapping[str, Any]
 MENU_ENTRIES = 200
-# What one line of text holds on a projector, and one line of a card on the overview.
-LINE = 120
-CARD_LINE = 62
+# A name in a headline or a title has at most this many words and characters.
+_NAME_WORDS = 3
+_NAME_LENGTH = 30
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,8 @@ class Parameter:
     Attributes
     ----------
     key : its name in the settings, and so in links and pins
-    kind : a menu or a slider chooses one of the `options`. "factors" chooses any of them, which are
-        columns, and a unit factor for each.
+    kind : a menu, a slider or a choice, whose few options are all in view, chooses one of the
+        `options`. "factors" chooses any of them, which are columns, and a unit factor for each.
     options : gives the values to choose from on a table, each with its label
     default : gives the value to start from on a table
     place : above the plots, under More, or with the exhibits if it changes only those
@@ -39,10 +38,16 @@ class Parameter:
 
     key: str
     label: str
-    kind: Literal["menu", "slider", "factors"]
+    kind: Literal["menu", "slider", "choice", "factors"]
     options: Callable[[Dataset], Mapping[Any, str]]
     default: Callable[[Dataset], Any]
     place: Literal["plots", "more", "exhibits"] = "plots"
+
+    def offered(self, data: Dataset, value: Any) -> dict[Any, str]:
+        """Return one option for each label: `value` if it has that label, or else the last."""
+        options = self.options(data)
+        by_label = {label: each for each, label in options.items()} | {options[value]: value}
+        return {each: label for label, each in by_label.items()}
 
 
 @dataclass(frozen=True)
@@ -61,26 +66,29 @@ class Experiment:
     Attributes
     ----------
     cause : what was done, as the subject of a sentence; short, and without the user's names
-    done : the same in a full sentence, with its names and figures
-    brief : the same in a few words, for a card
+    change : the same after "With" or "B has", in at most eight words
+    altered : the columns of B to point out
     ringed : the names of the rows to point out
-    uncured : a sentence to add to the line on standardizing, about an effect that no plot shows
+    cure : whether standardizing cures it. If this is empty, the plots decide.
+    aside : a line of background
     nothing_left : the headline, if the experiment itself leaves B too little to fit
     """
 
     a: Side
     b: Side
     cause: str
-    done: str
-    brief: str = ""
+    change: str
+    altered: tuple[str, ...] = ()
     ringed: tuple[str, ...] = ()
-    uncured: str = ""
+    cure: str = ""
+    aside: str = ""
+    brief: str = ""
     nothing_left: str = ""
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """An extra view. For bars and curves, each column of `table` is one series."""
+    """An extra view. For bars, each column of `table` is one series."""
 
     kind: Literal["bars", "matrix", "curves", "histogram", "table"]
     title: str
@@ -101,11 +109,12 @@ class Scenario:
     question : the heading of its page
     parameters : its controls, as `column`, `slider` and `menu` make them
     experiment : makes the two sides from a complete table and the value of each control
-    explain : gives the reason for the effect in a line. Both sides of its comparison have the
-        same scaling, unless the scenario is `about_scaling`.
+    consequence : gives what the change did, as a clause with a figure. Both sides of its
+        comparison have the same scaling, unless the scenario is `about_scaling`.
     exhibits : gives the charts and tables that stand below the score plots
-    clauses : gives the scenario's own endings for the headline, which are tried first
-    cure_question : what the line on standardizing answers
+    findings : the codes of the checks that find the real thing in a table, and a noun for it
+    apply : makes the same change to the user's table and whole recipe; None if it cannot
+    cured_by_scaling : whether standardizing cancels the change on any table
     core : whether it is on the overview
     about_scaling : whether the two sides differ only in that B is standardized
     equal_axes : whether both axes are drawn to one scale, so that a stretch shows
@@ -116,33 +125,27 @@ class Scenario:
     question: str
     parameters: tuple[Parameter, ...]
     experiment: Callable[[Dataset, Settings], Experiment]
-    explain: Callable[[Comparison, Settings], str]
-    exhibits: Callable[[Comparison, Settings], Sequence[Exhibit]]
-    clauses: Callable[[Facts], Sequence[str]] = lambda facts: ()
-    cure_question: str = "Does standardizing cure it?"
+    consequence: Callable[[Comparison, Settings], str]
+    exhibits: Callable[[Comparison, Settings], Sequence[Exhibit]] = lambda *_: ()
+    findings: tuple[tuple[str, ...], str] | None = None
+    apply: Callable[[Dataset, Recipe, Settings], tuple[Dataset, Recipe] | None] = lambda *_: None
+    cured_by_scaling: bool = False
     core: bool = False
     about_scaling: bool = False
     equal_axes: bool = False
 
 
-@dataclass(frozen=True)
-class Shift:
-    """One figure, without and with the scenario."""
-
-    before: float
-    after: float
-
-    def words(self, form: Callable[[float], str]) -> str:
-        """Describe the change, as in `rises from 5% to 9%`. One too small to print is no change."""
-        if form(self.before) == form(self.after):
-            return f"stays {form(self.after)}"
-        verb = "rises" if self.after > self.before else "falls"
-        return f"{verb} from {form(self.before)} to {form(self.after)}"
+def shift(before: float, after: float, form: Callable[[float], str] = percent) -> str:
+    """Describe a change, as in `rises from 5% to 9%`. One too small to print is no change."""
+    if form(before) == form(after):
+        return f"stays {form(after)}"
+    return f"{'rises' if after > before else 'falls'} from {form(before)} to {form(after)}"
 
 
-def first_within(length: int, *versions: str) -> str:
-    """Choose the first version that has at most `length` characters, or else the last."""
-    return next((version for version in versions if len(version) <= length), versions[-1])
+def clipped(name: str) -> str:
+    """Cut a column's name short enough for a headline."""
+    short = " ".join(name.split(" ")[:_NAME_WORDS])[:_NAME_LENGTH]
+    return name if short == name else f"{short}…"
 
 
 def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:
@@ -181,55 +184,23 @@ def table_of(data: Dataset) -> pd.DataFrame:
 
 
 def altered(data: Dataset, table: pd.DataFrame) -> Dataset:
-    """Return a table with other numbers for the same rows and subjects."""
+    """Return a table with other numbers for the same rows, labels and subjects."""
+    labels = [name for name in data.labels if name not in table.columns]
     return with_subject_of(
-        data, table, name=data.name, ordered=data.ordered and table.shape[1] == len(data.features)
+        data,
+        pd.concat([table, data.frame[labels]], axis=1),
+        name=data.name,
+        labels=data.row_labels.roles(labels),
+        ordered=data.ordered and table.shape[1] == len(data.features),
     )
 
 
 def extended(data: Dataset, added: Mapping[str, Any]) -> Dataset:
-    table = pd.concat([table_of(data), pd.DataFrame(added, index=data.frame.index)], axis=1)
-    return altered(data, table.set_axis(unique_names(table.columns)[0], axis=1))
-
-
-def scaling_of(standardized: bool) -> str:
-    return "standardized" if standardized else "unscaled"
+    """Return the table with more columns, under names that it does not have yet."""
+    names = unique_names([*data.frame.columns, *added])[0][-len(added) :]
+    columns = pd.DataFrame(added, index=data.frame.index).set_axis(names, axis=1)
+    return altered(data, pd.concat([table_of(data), columns], axis=1))
 
 
 def is_standardized(fitted: Fit) -> bool:
     return fitted.recipe.scale == "standard"
-
-
-def covariances(fitted: Fit, names: Sequence[str]) -> pd.DataFrame:
-    """Return the covariance matrix of the named columns, after preprocessing."""
-    part = fitted.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
-    part = part / np.sqrt(fitted.n_rows - 1)
-    return pd.DataFrame(part.T @ part, list(names), list(names))
-
-
-def variance_shares(fitted: Fit) -> pd.Series:
-    norms = fitted.column_sd
-    squares = (norms / norms.max()) ** 2
-    return pd.Series(squares / squares.sum(), list(fitted.columns))
-
-
-def pc1_shares(fitted: Fit) -> pd.Series:
-    return pd.Series(fitted.vectors[:, 0] ** 2, list(fitted.columns), name="PC1")
-
-
-def variance_bars(c: Comparison) -> Exhibit:
-    return Exhibit(
-        "bars", "Each column's share of the total variance", both(c, variance_shares), unit="share"
-    )
-
-
-def eigenvalue_table(c: Comparison) -> Exhibit:
-    a, b = c.a.components(LEADING), c.b.components(LEADING)
-    values = {
-        side: pd.Series(each.sd**2, component_names(len(each.sd)))
-        for side, each in (("A", a), ("B", b))
-    }
-    about = "The table is large, so these are the leading ones."
-    if a.is_complete and b.is_complete:
-        about = f"The rank is {a.rank} in A and {b.rank} in B."
-    return Exhibit("table", "Eigenvalues", pd.concat(values, axis=1, sort=False), about)

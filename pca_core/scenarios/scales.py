@@ -9,27 +9,24 @@ import pandas as pd
 from pca_core.comparing.comparison import Comparison
 from pca_core.data.dataset import Dataset
 from pca_core.data.names import conversion
-from pca_core.diagnostics.tipping import tipping_point, tipping_words, unit_sweep
 from pca_core.fitting.fit import Fit
 from pca_core.scenarios import parts
 from pca_core.scenarios.parts import (
-    CARD_LINE,
-    LINE,
     Exhibit,
     Experiment,
     Parameter,
     Scenario,
     Settings,
-    Shift,
     Side,
-    eigenvalue_table,
-    first_within,
+    clipped,
     is_standardized,
-    variance_bars,
-    variance_shares,
+    shift,
 )
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
-from pca_core.wording import count, listing, number, percent
+from pca_core.wording import count, number, percent
+
+_DOMINANT = ("dominant-scale",), "dominant column"
+_MATRIX_COLUMNS = 13
 
 
 def _default_factors(data: Dataset) -> dict[str, float]:
@@ -37,27 +34,15 @@ def _default_factors(data: Dataset) -> dict[str, float]:
     names = parts.by_spread(data)
     if len(names) <= 2:
         return dict(zip(names, (10.0, 0.01), strict=False))
-    sd = Fit.of(data).moments.sd
-    name = names[len(names) // 2]
-    return {
-        name: 10.0
-        ** min(
-            np.ceil(np.log10(2 * Fit.of(data).sd[0]) - np.log10(sd[data.numbers.position[name]])),
-            100,
-        )
-    }
+    fitted, name = Fit.of(data), names[len(names) // 2]
+    exponent = np.log10(2 * fitted.sd[0]) - np.log10(fitted.moments.sd[fitted.columns.index(name)])
+    return {name: float(10.0 ** min(np.ceil(exponent), 100))}
 
 
 def _new_unit(name: str, factor: float) -> str:
     if known := conversion(name, factor):
-        return f"{known.quantity} in {known.new}"
-    return f"{name} ×{factor:,.12g}"
-
-
-def _rescaling(name: str, factor: float) -> str:
-    if known := conversion(name, factor):
-        return f"{known.quantity} is in {known.new} instead of {known.old}"
-    return f"{name} is multiplied by {factor:,.12g}"
+        return f"{clipped(known.quantity)} in {known.new}"
+    return f"{clipped(name)} × {factor:,.12g}"
 
 
 def _shown_names(data: Dataset, factors: Mapping[str, float]) -> dict[str, str]:
@@ -72,56 +57,42 @@ def _shown_names(data: Dataset, factors: Mapping[str, float]) -> dict[str, str]:
 
 def _units_experiment(data: Dataset, settings: Settings) -> Experiment:
     factors: Mapping[str, float] = settings["factors"]
-    done, brief = "Nothing yet: no column has new units.", "No new units"
-    if factors:
-        several = f"{count(len(factors), 'column')} in new units"
-        each = listing(_rescaling(*item) for item in factors.items())
-        done = first_within(LINE, f"In B, {each}, as in a change of units.", f"B has {several}.")
-        if all(conversion(*item) for item in factors.items()):
-            done = first_within(LINE, f"In B, {each}.", done)
-        units = ", ".join(_new_unit(*item) for item in factors.items())
-        brief = first_within(CARD_LINE, f"New units: {units}", several)
     names = _shown_names(data, factors)
     if any(old != new for old, new in names.items()):
         data = parts.altered(data, parts.table_of(data).rename(columns=names))
-    b = Side("In new units", data, Recipe(units={names[n]: f for n, f in factors.items()}))
-    return Experiment(Side("As it is", data), b, "using other units", done, brief)
-
-
-def _explain_units(c: Comparison, settings: Settings) -> str:
-    if is_standardized(c.a):
-        return "Standardizing divides each column by its own spread, which cancels its unit."
-    if c.facts.unchanged:
-        return "No column grew or shrank against the others."
-    before, after = variance_shares(c.a), variance_shares(c.b)
-    name = (after - before).idxmax()
-    shift = Shift(before[name], after[name]).words(percent)
-    return first_within(
-        LINE,
-        f"Larger numbers count for more: the share of the total variance in {name} {shift}.",
-        f"Larger numbers count for more: one column's share of the total variance {shift}.",
+    which = clipped(*names.values()) if len(names) == 1 else count(len(names), "column")
+    change = f"{which} in other units"
+    title = ", ".join(map(_new_unit, factors, factors.values())) if 0 < len(names) <= 2 else change
+    return Experiment(
+        Side("As it is", data),
+        Side(title, data, Recipe(units={names[n]: f for n, f in factors.items()})),
+        "using other units",
+        change,
+        tuple(names.values()),
+        cure="Standardizing cures it: with both sides standardized, the units make no difference.",
     )
 
 
-def _units_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
-    data = c.a.data
-    name = settings["column"]
-    if name not in data.features and (known := conversion(name, settings["factors"][name])):
-        name = known.quantity
-    points = {n: tipping_point(data, n) for n in dict.fromkeys([*parts.by_spread(data, 6), name])}
-    exhibits = [variance_bars(c)]
-    if (point := points[name]) is not None:
-        curves = unit_sweep(data, name, DEFAULT, point)
-        curves = curves[list(dict.fromkeys([name, *curves.max().nlargest(5).index]))]
-        title = "Each column's share of PC1's squared weight, unscaled, as one unit changes"
-        curves = curves.rename_axis(f"Unit factor of {name}")
-        exhibits.append(
-            Exhibit("curves", title, curves, tipping_words(name, point), "share", point)
-        )
-    listed = pd.DataFrame({"Unit factor": points}, dtype=float)
-    listed["In words"] = [tipping_words(n, p) for n, p in points.items()]
-    about = "The factor at which a column holds half of the unscaled PC1's squared weight."
-    return [*exhibits, eigenvalue_table(c), Exhibit("table", "Tipping points", listed, about)]
+def _units_consequence(c: Comparison, settings: Settings) -> str:
+    if is_standardized(c.a):
+        return "no column's share of the variance moves, because standardizing cancels the units"
+    if c.facts.unchanged:
+        return "no column's share of the variance moves"
+    before, after = c.a.column_shares, c.b.column_shares
+    rescaled = list(c.b.recipe.units)
+    name = (after - before)[rescaled].abs().idxmax()
+    if len(rescaled) > 1:
+        name = (after - before).idxmax()
+        return f"the share of {clipped(name)} in the variance {shift(before[name], after[name])}"
+    j = c.a.columns.index(name)
+    led, leads = (side.vectors[j, 0] ** 2 > 0.5 for side in (c.a, c.b))
+    on_pc1 = "" if led == leads else f", and it {'takes over' if leads else 'loses'} PC1"
+    return f"that column's share of the variance {shift(before[name], after[name])}{on_pc1}"
+
+
+def _in_other_units(data: Dataset, recipe: Recipe, settings: Settings) -> tuple[Dataset, Recipe]:
+    units = {name: recipe.units.get(name, 1) * f for name, f in settings["factors"].items()}
+    return data, recipe.replace(units={**recipe.units, **units})
 
 
 UNITS = Scenario(
@@ -131,42 +102,55 @@ UNITS = Scenario(
     (
         Parameter("factors", "Unit factors", "factors", parts.column_options, _default_factors),
         replace(
-            parts.column("Tipping point of", lambda data: list(_default_factors(data))[-1]),
+            parts.column("Column to rescale", lambda data: list(_default_factors(data))[-1]),
             place="exhibits",
         ),
     ),
     _units_experiment,
-    _explain_units,
-    _units_exhibits,
+    _units_consequence,
+    findings=_DOMINANT,
+    apply=_in_other_units,
+    cured_by_scaling=True,
     core=True,
     equal_axes=True,
 )
 
 
 def _matrix_experiment(data: Dataset, settings: Settings) -> Experiment:
-    return Experiment(
-        Side("Covariance", data),
-        Side("Correlation", data),
-        "the choice of matrix",
-        "Nothing to the table. Covariance lets columns with a wide spread count for more; "
-        "correlation counts all alike.",
-        "Wide columns count for more, or all count alike",
+    sd = Fit.of(data).moments.sd
+    ratio = number(sd.max() / sd[sd > 0].min(), 3)
+    cure = "Standardizing cures the unequal shares: it turns covariance into correlation."
+    if ratio == "1":
+        cure = "Standardizing is not needed here: the columns already have the same spread."
+    aside = (
+        "Use covariance where the columns share a unit and their spread is the signal, and "
+        f"correlation otherwise. Here the largest spread is {ratio} times the smallest."
     )
+    sides = Side("Covariance", data), Side("Correlation", data)
+    return Experiment(*sides, "the choice of matrix", "the other matrix", cure=cure, aside=aside)
 
 
-def _explain_matrices(c: Comparison, settings: Settings) -> str:
-    if is_standardized(c.a) == is_standardized(c.b):
-        matrix = "correlation" if is_standardized(c.a) else "covariance"
-        return f"Both use the {matrix} matrix. Standardize just one side to compare the two."
-    if c.facts.unchanged:
-        return "All the varying columns have the same spread already."
-    plain, scaled = map(variance_shares, sorted((c.a, c.b), key=is_standardized))
-    name = plain.idxmax()
-    shares = (
-        f"holds {percent(plain[name])} of the total variance with covariance, and "
-        f"{percent(scaled[name])} with correlation."
-    )
-    return first_within(LINE, f"The widest column, {name}, {shares}", f"The widest column {shares}")
+def _matrix_consequence(c: Comparison, settings: Settings) -> str:
+    def held(fitted: Fit) -> str:
+        shares = fitted.column_shares
+        each = "every column" if shares.all() else "each varying column"
+        holder = each if is_standardized(fitted) else clipped(shares.idxmax())
+        return f"{holder} holds {percent(shares.max())}"
+
+    plain, scaled = sorted((c.a, c.b), key=is_standardized)
+    if is_standardized(plain):
+        return (
+            f"both sides are standardized, so both use correlation: {held(plain)} of the variance"
+        )
+    if not is_standardized(scaled):
+        return (
+            f"neither side is standardized, so both use covariance: {held(plain)} of the variance"
+        )
+    return f"with covariance, {held(plain)} of the variance. With correlation, {held(scaled)}"
+
+
+def _other_matrix(data: Dataset, recipe: Recipe, settings: Settings) -> tuple[Dataset, Recipe]:
+    return data, recipe.replace(scale="none" if recipe.scale == "standard" else "standard")
 
 
 def matrix_of(fitted: Fit, most: int) -> Exhibit:
@@ -176,27 +160,16 @@ def matrix_of(fitted: Fit, most: int) -> Exhibit:
     some = ""
     if len(names) < len(data.features):
         some = f"Shown are the {len(names)} widest of {len(data.features):,} columns."
-    table = parts.covariances(fitted, names)
+    part = fitted.centered_factor[:, pd.Index(fitted.columns).get_indexer(names)]
+    part = part / np.sqrt(fitted.n_rows - 1)
+    table = pd.DataFrame(part.T @ part, names, names)
     if is_standardized(fitted):
         return Exhibit("matrix", "Correlation matrix", table, some, "correlation")
     return Exhibit("matrix", "Covariance matrix", table, some)
 
 
 def _matrix_exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
-    data = c.a.data
-    plain, scaled = (matrix_of(Fit.of(data, recipe), 13) for recipe in (DEFAULT, STANDARDIZED))
-    table = parts.table_of(data)[scaled.table.columns]
-    gap = float((scaled.table - (table / table.abs().max()).corr()).abs().max().max())
-    about = (
-        "Standardized PCA decomposes this. It is the covariance matrix of the z-scores: "
-        f"computed both ways, the two differ by at most {number(gap, 1)}."
-    )
-    return [
-        replace(plain, caption=f"Unscaled PCA decomposes this. {plain.caption}".strip()),
-        replace(scaled, caption=about),
-        variance_bars(c),
-        eigenvalue_table(c),
-    ]
+    return [matrix_of(Fit.of(c.a.data, each), _MATRIX_COLUMNS) for each in (DEFAULT, STANDARDIZED)]
 
 
 MATRICES = Scenario(
@@ -205,9 +178,10 @@ MATRICES = Scenario(
     "Covariance matrix or correlation matrix?",
     (),
     _matrix_experiment,
-    _explain_matrices,
+    _matrix_consequence,
     _matrix_exhibits,
-    cure_question="What does standardizing do?",
+    findings=_DOMINANT,
+    apply=_other_matrix,
     core=True,
     about_scaling=True,
 )

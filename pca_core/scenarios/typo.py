@@ -14,12 +14,13 @@ from pca_core.scenarios.parts import (
     Parameter,
     Scenario,
     Settings,
-    Shift,
     Side,
+    clipped,
+    shift,
 )
 from pca_core.steps.recipe import Recipe
 from pca_core.steps.scalings import SCALINGS
-from pca_core.wording import capitalized, correlation, number, percent
+from pca_core.wording import capitalized, number
 
 _FACTOR = 10
 
@@ -30,16 +31,14 @@ def _experiment(data: Dataset, settings: Settings) -> Experiment:
     old = float(table[name].iloc[row])
     new = old * settings["factor"]
     table.iloc[row, data.numbers.position[name]] = new
-    ringed = str(data.frame.index[row])
-    change = f"reads {number(new, 6)} instead of {number(old, 6)}"
-    if new == old:
-        change = f"stays {number(old, 6)}"
+    altered = parts.altered(data, table)
     return Experiment(
         Side("As it is", data),
-        Side("With the typo", parts.altered(data, table)),
+        Side(f"One {clipped(name)} of {number(old, 6)} typed as {number(new, 6)}", altered),
         "one mistyped cell",
-        f"In B, {name} of the ringed row, {ringed}, {change}.",
-        ringed=(ringed,),
+        "one mistyped cell",
+        (name,),
+        ringed=(str(data.frame.index[row]),),
     )
 
 
@@ -56,14 +55,11 @@ def _share_of_row(fitted: Fit, row: int) -> float:
     return float(squares[row].sum() / squares.sum())
 
 
-def _explain(c: Comparison, settings: Settings) -> str:
+def _consequence(c: Comparison, settings: Settings) -> str:
     if parts.table_of(c.a.data).equals(parts.table_of(c.b.data)):
-        return "Both tables are the same, because that cell is 0 or the factor is 1."
-    share = Shift(*(_share_of_row(side, settings["row"]) for side in (c.a, c.b)))
-    return (
-        f"That row's share of the total variance {share.words(percent)}. "
-        f"PC1's scores in A and B correlate {correlation(c.facts.correlations[0])}."
-    )
+        return "nothing moves, because that cell is 0 or the factor is 1"
+    before, after = (_share_of_row(side, settings["row"]) for side in (c.a, c.b))
+    return f"the ringed row's share of the variance {shift(before, after)}"
 
 
 def _exhibits(c: Comparison, settings: Settings) -> list[Exhibit]:
@@ -95,6 +91,6 @@ OUTLIER = Scenario(
         parts.slider("factor", "Mistyped by a factor of", (0.1, 1, 2, 5, 10, 100, 1000), _FACTOR),
     ),
     _experiment,
-    _explain,
+    _consequence,
     _exhibits,
 )
