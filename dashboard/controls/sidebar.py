@@ -15,13 +15,9 @@ from pca_core.data import labels
 from pca_core.data.derived import reading_notes
 from pca_core.data.examples import EXAMPLES
 from pca_core.saving.carrying import pin_for
-from pca_core.scenarios import SCENARIOS
 from pca_core.wording import count
 
-GROUPS = {
-    "Your data": ("compare", "recipes", "data", "check", "stability", "export"),
-    "Explain it": ("how", "scenarios"),
-}
+PAGES = ("compare", "scenarios", "data", "check", "recipes", "stability", "export", "how")
 
 
 def _data(session: Session) -> None:
@@ -147,20 +143,11 @@ def show(session: Session, current: str) -> None:
             if session.view.editing and current == "compare" and not session.awaited:
                 editor(session, session.view.editing)
         _data(session)
-        for title, pages in GROUPS.items():
-            st.caption(title)
-            with st.container(gap="xxsmall"):
-                for page in pages:
-                    label = None
-                    if page == "data" and (notes := reading_notes(session.data)):
-                        label = f"Data ({count(len(notes), 'note')})"
-                    st.page_link(session.pages[page], label=label, width="stretch")
-        if current == "scenarios" or current in SCENARIOS:
-            # In two columns, so that all of them fit on a projector.
-            for column, core in zip(st.columns(2, gap=None), (True, False), strict=True):
-                with column.container(gap="xxsmall"):
-                    for page, scenario in SCENARIOS.items():
-                        if scenario.core == core:
-                            st.page_link(session.pages[page], label=scenario.label, width="stretch")
+        with st.container(gap="xxsmall"):
+            for page in PAGES:
+                label = None
+                if page == "data" and (notes := reading_notes(session.data)):
+                    label = f"Data ({count(len(notes), 'note')})"
+                st.page_link(session.pages[page], label=label, width="stretch")
         _pins(session)
         _close(session)
