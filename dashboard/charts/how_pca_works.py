@@ -28,6 +28,8 @@ from pca_core.scenarios.geometry import WRITTEN_IN_FULL, Plane, direction, eigen
 _TITLE_LENGTH = 48
 _KEPT, _LOST = GROUP_COLORS[:2]
 _NAME_LENGTH = 20
+# A plot takes in the origin only if the cloud then keeps this share of its width.
+_SMALLEST_CLOUD = 1 / 3
 # The direction that the slider points in.
 _COS, _SIN = "cos(turn_angle * PI / 180)", "sin(turn_angle * PI / 180)"
 Titles = tuple[str, str]
@@ -108,7 +110,7 @@ def _center_spec(titles: Titles, reach: float, middle: tuple[float, float]) -> A
         mean = rows.transform_filter("datum.id == null").mark_point(
             shape="cross", filled=True, color=_KEPT, size=220, opacity=1
         )
-        zero = [source("zero").mark_rule(color=GRAY).encode(axis) for axis in axes]
+        zero = [source("zero").mark_rule(color=GRAY, clip=True).encode(axis) for axis in axes]
         cloud = _dots(rows.transform_filter("datum.id != null"))
         panels.append(
             alt.layer(*zero, cloud, mean).properties(title=f"{name.capitalize()} centering")
@@ -117,10 +119,14 @@ def _center_spec(titles: Titles, reach: float, middle: tuple[float, float]) -> A
 
 
 def center(plane: Plane) -> Figure:
+    """Draw the cloud before and after centering, to one scale."""
     names, points = plane.drawn
     before = np.vstack([points + plane.mean, np.zeros(2)])
     middle = (before.max(axis=0) + before.min(axis=0)) / 2
-    reach = 1.1 * float(max(np.abs(before - middle).max(), np.abs(points).max()))
+    own_reach = 1.1 * float(np.abs(points).max())
+    reach = max(1.1 * float(np.abs(before - middle).max()), own_reach)
+    if own_reach < _SMALLEST_CLOUD * reach:
+        middle, reach = plane.mean, own_reach
     data = {"zero": pd.DataFrame({"x": [0.0], "y": [0.0]})}
     for name, mean in (("before", plane.mean), ("after", np.zeros(2))):
         data[name] = pd.concat(

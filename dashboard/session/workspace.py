@@ -20,7 +20,7 @@ from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.choices import Choices
 
-FIRST_EXAMPLE = "iris"
+FIRST_EXAMPLE = "wine"
 
 
 @dataclass(frozen=True, eq=False)

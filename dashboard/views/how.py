@@ -69,10 +69,10 @@ def _draw_with_slider(
 
 
 def _center(plane: Plane) -> None:
-    variances = listing(in_full(value) for value in plane.covariance.diagonal())
+    across, up = map(in_full, plane.covariance.diagonal())
     st.markdown(
         "Subtracting each column's mean (the cross) moves the cloud to the origin. Its shape "
-        f"stays, so the variances are {variances} before and after."
+        f"does not change: the variance stays {across} across, and {up} up."
     )
     _draw(pictures.center(plane))
     _formulas(r"$x_i \to x_i - \bar x$, and the variance is $\sum_i (x_i - \bar x)^2 / (n - 1)$.")
