@@ -57,7 +57,7 @@ def _spec(
     x, y = (
         channel(f"{field}:Q")
         .scale(domain=[-1.06, 1.06], nice=False)
-        .axis(title=caption(field), labels=False, ticks=False, tickCount=4)
+        .axis(title=caption(field), labels=False, ticks=False, grid=False)
         for channel, field in ((alt.X, "PC1"), (alt.Y, "PC2"))
     )
     dots = score_dots(now("scores"), x, y, legend, shapes).properties(
@@ -66,7 +66,7 @@ def _spec(
 
     shares = now("shares").encode(
         alt.X("share:Q").scale(domain=[0, 1]).axis(None),
-        alt.Y("name:N", sort=None).axis(title=None, ticks=False, domain=False),
+        alt.Y("name:N", sort=None).axis(title=None, ticks=False, domain=False, labelPadding=8),
     )
     fill = alt.when("datum.marked").then(alt.value(SIDE_COLORS["B"])).otherwise(alt.value(GRAY))
     bars = alt.layer(
@@ -95,7 +95,9 @@ def _spec(
         .mark_circle(color=SIDE_COLORS["B"], size=150, opacity=1)
         .encode(along, y=middle),
     ).properties(width=across + _MARGINS // 2, height=46)
-    plots = alt.hconcat(dots, bars, spacing=24).resolve_legend(color="independent")
+    plots = alt.hconcat(dots, bars, spacing=24).resolve_scale(
+        color="independent", shape="independent"
+    )
     return alt.vconcat(plots, ruler, spacing=8).add_params(position)
 
 

@@ -54,7 +54,7 @@ def test_a_new_step_starts_on_a_label_that_is_not_the_color(iris):
 
 
 def test_a_new_step_asks_for_its_column_if_the_color_is_the_only_label():
-    app = App().click("B edit").set("B add", "CenterWithin")
+    app = App(example="iris").click("B edit").set("B add", "CenterWithin")
     assert app.session.recipe("B").steps == ()
     assert app.set("B new column", "species").session.recipe("B").steps == (
         CenterWithin("species"),
@@ -68,7 +68,7 @@ def test_the_bootstrap_waits_until_details_is_opened(monkeypatch):
     monkeypatch.setattr(
         stability, "bootstrap", lambda f, *more: resampled.append(f) or bootstrap(f, *more)
     )
-    app = App().set("B standardize", False).set("A standardize", True)
+    app = App(example="iris").set("B standardize", False).set("A standardize", True)
     assert not resampled
     assert len(app.charts) == 1
     app.details()

@@ -17,7 +17,7 @@ STANDARD = Recipe(scale="standard")
 
 @pytest.fixture
 def app():
-    return App()
+    return App(example="iris")
 
 
 def recipes(app):
@@ -115,7 +115,7 @@ def test_the_editor_reorders_copies_and_undoes(few_resamples):
 def test_an_upload_leaves_the_steps_with_their_own_table(wine, few_resamples):
     named = Recipe(exclude_columns=["sepal width (cm)"], exclude_rows=[3], center_within="species")
     a = named.changes() | {"units": {"petal width (cm)": 10}, "transform": "log"}
-    app = App(a=json.dumps(a)).upload(wine)
+    app = App(example="iris", a=json.dumps(a)).upload(wine)
     assert recipes(app)[0] == Recipe()
     for page in PAGES:
         app.go(page).assert_presentable()
@@ -206,7 +206,7 @@ def test_a_link_to_an_upload_asks_for_the_file_and_keeps_the_recipes(app, wine):
         {"example": "../README.md"},
         {"a": "{"},
         {"a": '{"scale": "__import__"}'},
-        {"b": '{"units": {"petal width (cm)": -1}}'},
+        {"b": '{"units": {"proline": -1}}'},
         {"b": '{"path": "README.md"}'},
         {"color": "absent"},
         {"axes": "0-x"},
@@ -217,7 +217,7 @@ def test_a_link_to_an_upload_asks_for_the_file_and_keeps_the_recipes(app, wine):
 def test_a_bad_value_in_a_link_falls_back_with_a_notice(link):
     app = App(**link)
     assert "link" in app.warning[0].value
-    assert app.session.data.name == "Iris" and recipes(app) == (Recipe(), STANDARD)
+    assert app.session.data.name == "Wine" and recipes(app) == (Recipe(), STANDARD)
 
 
 def test_names_reach_sentences_and_charts_as_typed(app, odd):

@@ -360,7 +360,7 @@ def test_one_of_ten_visitors_is_past_the_cap_and_the_others_go_on(wine, monkeypa
         results = list(pool.map(visit, sessions, files))
     refusal = results.pop(4)
     assert "no room" in refusal and visitors.MEMORY in refusal
-    assert sessions[4].data.name == "Iris"
+    assert sessions[4].data.name == "Wine"
     assert results == [178 - k for k in range(9)]
 
 
