@@ -82,10 +82,10 @@ def first_visits(folder: Path) -> Iterator[Line]:
     ]
     with chromium() as browser:
         times = [[_first_visit(browser, each, folder) for each in commands] for _ in range(3)]
-    example, one_chart, on_wine, wine_page, on_genes, gene_page = np.median(times, axis=0)
+    bare, one_chart, on_wine, wine_page, on_genes, gene_page = np.median(times, axis=0)
     start, tick = "From the command to the first chart", "A first tick of Standardize"
     yield ratio(f"{start}, the genes", on_genes[0], gene_page[0], "the bare page", 1.5)
-    yield ratio(f"{start}, Wine example", example[0], one_chart[0], "a page with one chart", 1.3)
+    yield ratio(f"{start}, Wine example", bare[0], one_chart[0], "a page with one chart", 1.3)
     yield ratio(f"{tick}, Wine", on_wine[1], wine_page[1], "the bare page of Wine", 1.25)
     yield ratio(f"{tick}, the genes", on_genes[1], wine_page[1], "the bare page of Wine", 1.25)
 

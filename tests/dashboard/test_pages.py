@@ -179,7 +179,7 @@ def test_a_pin_brings_back_its_scenario_and_settings(app):
 def test_a_saved_analysis_opens_and_a_damaged_one_changes_nothing(app):
     saved = dumps(app.click("Swap").session.analysis, app.session.data).encode()
     for content, expected in ((saved[:50], (Recipe(), STANDARD)), (saved, (STANDARD, Recipe()))):
-        other = App("export").open("export", "Saved analysis and link")
+        other = App("export", example="iris").open("export", "Saved analysis and link")
         other.test.session_state["export"] = "Saved analysis and link"
         assert recipes(other.upload(content, "saved.json", "saved")) == expected
 
