@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.figure import GRAY, INK, Figure, long, series_colors, source, template
-from dashboard.charts.lettering import text_width, wrapped_names
+from dashboard.charts.lettering import short_names, text_width, wrapped_names
 from pca_core.wording import number, percent
 
 Span = tuple[float, float]
 MOST_BARS = 15
 # A heat map with more columns than this needs the whole width.
 _FEW_COLUMNS = 6
+_LONGEST_BESIDE_CELLS = 20
 _ORDER = alt.EncodingSortField("position", op="min")
 _LINE = 13
 _LABEL_FONT = 11
@@ -38,9 +39,9 @@ def _names_axis() -> Any:
     )
 
 
-def _with_labels(rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+def _with_labels(rows: pd.DataFrame, longest: int | None = None) -> tuple[pd.DataFrame, int]:
     """The rows with each name as an axis shows it, and the pixels that the tallest needs."""
-    labels = wrapped_names(rows["name"])
+    labels = short_names(rows["name"], longest) if longest else wrapped_names(rows["name"])
     lines = max((label.count("\n") + 1 for label in labels.values()), default=1)
     return rows.assign(label=rows["name"].map(labels)), _LINE * lines + 7
 
@@ -237,7 +238,8 @@ def heat_map(title: str, table: pd.DataFrame, unit: str, caption: str = "") -> F
         texts = _text(rows["value"], unit)
         rows["text"] = [text.replace("under ", "<").replace("over ", ">") for text in texts]
     rows["longest"] = float(rows["text"].str.len().max())
-    rows, for_label = _with_labels(rows)
+    # At half the page's width, long names would leave the numbers no room.
+    rows, for_label = _with_labels(rows, None if wide else _LONGEST_BESIDE_CELLS)
     rows["heading"] = rows["series"]
     if table.index.equals(table.columns):
         rows["heading"] = (rows["across"] + 1).astype(str)

@@ -1,13 +1,14 @@
 """The charts of a comparison and of a scenario, for the page and the report alike."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from dashboard.charts import bars, curves
 from dashboard.charts.colors import Color
 from dashboard.charts.figure import Figure
 from dashboard.charts.score_plots import PlotOptions
+from dashboard.charts.shares import plots_with_shares
 from dashboard.charts.small_multiples import strips
 from pca_core import Comparison, Dataset, Fit, Recipe
 from pca_core.comparing import evidence
@@ -161,6 +162,16 @@ def scenario_data(data: Dataset, recipe: Recipe, color: str | None, classic: boo
 def plot_options(outcome: Outcome, width: int, height: int) -> PlotOptions:
     equal, ringed = outcome.scenario.equal_axes, outcome.experiment.ringed
     return PlotOptions(width, height, ringed=ringed, equal_axes=equal)
+
+
+def scenario_chart(
+    outcome: Outcome, fits: Mapping[str, Fit], color: Color, options: PlotOptions
+) -> Figure:
+    """Draw a scenario's score plots with their shares, in which its altered columns are marked."""
+    original = outcome.experiment.a.data.features
+    # Only a copy alters both a column that A has and one that it lacks.
+    are_copies = len({name in original for name in outcome.altered}) == 2
+    return plots_with_shares(fits, color, options, outcome.altered, are_copies)
 
 
 def exhibit_figure(exhibit: Exhibit) -> Figure | None:

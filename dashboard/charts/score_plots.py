@@ -51,6 +51,7 @@ _COMPARED_NAMES = 2_000
 _AXIS_EXTENT = 38
 # What a plot's share of the page's width loses to its y axis and to the space between plots.
 MARGIN = 92
+_BETWEEN_PLOTS = 16
 _TITLE_FONT = 13
 _BETWEEN_ENDS = "\u2003\u2003"
 
@@ -74,8 +75,8 @@ class PlotOptions:
 
     `width` is that of the whole chart, and `height` that of one plot inside its axes. `titles` are
     A's and B's. `ringed` rows stand out without dimming the others, as `marked` ones do. `small`
-    plots have no arrows, names or legend. `lines`, `arrows` and `names` are as in `Choices`.
-    `static` plots respond to no gesture.
+    plots have no axes, arrows, names or legend. `lines`, `arrows` and `names` are as in `Choices`.
+    `static` plots respond to no gesture. Each plot leaves `beside` pixels for other charts.
     """
 
     width: int
@@ -92,6 +93,7 @@ class PlotOptions:
     arrows: bool | None = None
     names: bool | None = None
     static: bool = False
+    beside: int = 0
 
     def styled(self, drawn: Choices) -> "PlotOptions":
         """Take the user's choice of what is drawn beside the dots."""
@@ -107,7 +109,8 @@ class PlotOptions:
     @property
     def size(self) -> Array:
         """The width and height of one plot inside its axes, in pixels."""
-        return np.array([self.width // len(self.sides) - MARGIN, self.height])
+        margin = _BETWEEN_PLOTS if self.small else MARGIN
+        return np.array([self.width // len(self.sides) - margin - self.beside, self.height])
 
 
 def _ellipses(cloud: Cloud, color: Color, options: PlotOptions) -> pd.DataFrame:
@@ -251,7 +254,7 @@ def _arrows_and_names(
     }
 
 
-def _ends(meaning: Meaning, columns: Sequence[str], pixels: int, small: bool) -> str:
+def _ends(meaning: Meaning, columns: Sequence[str], pixels: int) -> str:
     """Name both ends of an axis, with as many whole names as fit its length."""
     names = [meaning.low, meaning.high]
     if meaning.source is Source.ROWS:
@@ -265,8 +268,6 @@ def _ends(meaning: Meaning, columns: Sequence[str], pixels: int, small: bool) ->
     for n_low, n_high in ((3, 3), (2, 2), (1, 2), (2, 1), (1, 1)):
         if text_width(whole := line(names[0][:n_low], names[1][:n_high]), _TITLE_FONT) <= pixels:
             return whole
-    if small:
-        return ""
     length = (pixels // 7 - 6) // max(sum(map(bool, names)), 1)
     short = short_names([*names[0], *names[1], *columns[:_COMPARED_NAMES]], length)
     return line(*([short[name] for name in end[:1]] for end in names))
@@ -275,17 +276,13 @@ def _ends(meaning: Meaning, columns: Sequence[str], pixels: int, small: bool) ->
 def _axis_titles(cloud: Cloud, options: PlotOptions) -> pd.DataFrame:
     """Give each axis its `title`, and a second line that names its `ends`."""
     fitted = cloud.fitted
-    whole = "" if options.small else f" of the {fitted.share_of}"
     titles = [
-        f"{name} ({percent(share)}{whole})"
+        f"{name} ({percent(share)} of the {fitted.share_of})"
         for name, share in zip(options.fields, cloud.shares, strict=True)
     ]
     meanings = zip(fitted.meanings(options.components), options.size.tolist(), strict=True)
     # An empty line keeps its height only if it holds a space that does not collapse.
-    ends = [
-        _ends(meaning, fitted.columns, pixels, options.small) or "\u2003"
-        for meaning, pixels in meanings
-    ]
+    ends = [_ends(meaning, fitted.columns, pixels) or "\u2003" for meaning, pixels in meanings]
     return pd.DataFrame({"title": titles, "ends": ends})
 
 
@@ -497,7 +494,7 @@ def _chart(design: _Design, tables: Mapping[str, Any], axis: _AxisValue) -> Any:
     """The plots side by side. A row under the pointer, or in a box, stands out in all of them."""
     plots = [_plot(design, k, tables, axis) for k in range(len(design.sides))]
     selections = [] if design.static else _selections(design.sides)
-    return alt.hconcat(*plots, data=tables["scores"], params=selections, spacing=16)
+    return alt.hconcat(*plots, data=tables["scores"], params=selections, spacing=_BETWEEN_PLOTS)
 
 
 @template
@@ -527,6 +524,7 @@ def _config(n_rows: int, color: Color, options: PlotOptions) -> Spec:
     dot = 70 if n_rows < 150 else 45 if n_rows < 400 else 20
     return {
         "view": {"continuousWidth": width, "continuousHeight": height},
+        "axis": {"disable": options.small},
         "axisX": {
             "titleLimit": width + MARGIN,
             "tickCount": min(2 + width // 90, 7),

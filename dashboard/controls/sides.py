@@ -1,6 +1,6 @@
 """Two results side by side: the part that Compare and every scenario share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -83,8 +83,12 @@ def side_by_side(
     above: Callable[[str], None],
     view: View | None = None,
     below: Callable[[str, Fit], None] = lambda side, fitted: None,
-) -> None:
-    """Draw each side's plot between `above` and `below`. A box or a click marks rows in `view`."""
+    chart: Callable[[Mapping[str, Fit], Color, PlotOptions], Figure] = score_plots,
+) -> Any:
+    """Draw each side's plot between `above` and `below`. A box or a click marks rows in `view`.
+
+    Return a place under both sides, for what arrives late.
+    """
     fits = sides.fits
     # A selection does not cross charts, so the two plots are one wherever they can be.
     together = len(fits) == 2 and not layout.is_narrow()
@@ -92,7 +96,7 @@ def side_by_side(
     remarks: dict[str, None] = {}
 
     def plots(drawn: str, width: int) -> None:
-        figure = score_plots(fits, color, replace(options, sides=drawn, width=width))
+        figure = chart(fits, color, replace(options, sides=drawn, width=width))
         key = f"scores {drawn} {options.components}"
         widgets.draw(replace(figure, caption=""), titled=False, **_marking(figure, key, view))
         remarks[figure.caption] = None
@@ -108,9 +112,11 @@ def side_by_side(
         for side, place in zip("AB", layout.halves(gap="small"), strict=True):
             with place.container(gap="xxsmall"):
                 below(side, fits[side])
+    late = st.container(gap=None)
     if fits:
         marking = "Click a dot or drag a box to mark rows." if view else ""
         st.caption(" ".join(filter(None, [*remarks, marking, GESTURES])))
+    return late
 
 
 def _marking(figure: Figure, key: str, view: View | None) -> dict[str, Any]:

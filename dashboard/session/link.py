@@ -6,13 +6,13 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from dashboard.session.history import STARTUP, first_workspace
-from dashboard.session.state import Session
+from dashboard.session.state import SCENARIO_PAGES, Session
 from dashboard.session.workspace import TableId, TableWork, example_work
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.limits import MAX_LINK_VALUE
 from pca_core.errors import InputError
 from pca_core.reading.options import ReadOptions
-from pca_core.saving.analysis import Analysis
+from pca_core.saving.analysis import Analysis, Settings, read_start, written_start
 from pca_core.saving.carrying import adapted_choices
 from pca_core.saving.choices import LINK_PARAMETERS, Choices
 from pca_core.saving.plain_data import from_json, reading_from, to_json
@@ -40,7 +40,10 @@ def _of_work(session: Session) -> dict[str, str]:
 
 def write(session: Session, page: str) -> dict[str, str]:
     link = {} if session.stands_alone(page) else _of_work(session)
-    if settings := session.settings(page):
+    settings: Settings = session.settings(page)
+    if page in SCENARIO_PAGES and not session.stands_alone(page):
+        settings = written_start(settings, session.choices)
+    if settings:
         link["settings"] = to_json(settings)
     return {
         key: value if len(quote(value)) <= _LONGEST_VALUE else TOO_LONG
@@ -119,6 +122,8 @@ def follow(session: Session, link: Mapping[str, str], page: str) -> None:
             if "settings" in link:
                 with _ignoring_if_bad(session, "settings"):
                     session.set_page(page, from_json(_value(link, "settings"), "It"))
+            if page in SCENARIO_PAGES and link.keys() & {"a", "b"}:
+                session.set_page(page, read_start(session.settings(page), session.choices))
     if link.keys() & {"a", "b"}:
         workspace = session.workspace
         session.history.change(

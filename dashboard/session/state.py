@@ -33,12 +33,19 @@ from pca_core.saving.analysis import Analysis, Pin, Settings, dumps, loads
 from pca_core.saving.carrying import adapt, adapted_choices, apply, pin_for
 from pca_core.saving.choices import Choices, Explored
 from pca_core.scenarios import SCENARIOS
+from pca_core.scenarios.outcome import STANDARDIZE
 from pca_core.steps.contract import Step
 from pca_core.steps.order import with_added, with_fill_placed
 from pca_core.steps.recipe import Recipe, with_pipeline
 
 # The pages that one switch puts on the Iris petals. The overview's settings hold that switch.
-_SCENARIO_PAGES = ("scenarios", *SCENARIOS)
+SCENARIO_PAGES = ("scenarios", *SCENARIOS)
+
+
+def _as_on_overview(settings: Settings, standardized: bool) -> Settings:
+    """Return a scenario's settings with its Standardize boxes as the overview's box sets them."""
+    others = {key: value for key, value in settings.items() if key not in STANDARDIZE}
+    return others | dict.fromkeys(STANDARDIZE, True) if standardized else others
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,11 @@ class Session:
 
     def go(self, page: str) -> None:
         self.destination = page
+
+    def open_check(self, side: str) -> None:
+        """Go to the Data check of one side."""
+        self.view.check(side)
+        self.go("check")
 
     # The analysis
 
@@ -247,18 +259,22 @@ class Session:
     def settings(self, page: str) -> dict[str, Any]:
         """Return a page's settings, as a link or a pin holds them."""
         own = dict(self.analysis.settings.get(page, {}))
-        return own | {"classic": True} if page in _SCENARIO_PAGES and self.classic else own
+        return own | {"classic": True} if page in SCENARIO_PAGES and self.classic else own
 
     def set_page(self, page: str, settings: Settings) -> None:
         """Replace a page's settings."""
         pages = dict(self.analysis.settings)
-        if page in _SCENARIO_PAGES:
+        if page in SCENARIO_PAGES:
             classic = settings.get("classic") is True
             if classic != self.classic:
                 # The other scenarios' settings name columns of the table that is being left.
                 pages = {key: each for key, each in pages.items() if key not in SCENARIOS}
             overview = {**pages.get("scenarios", {}), "classic": classic}
             pages["scenarios"] = {key: value for key, value in overview.items() if value}
+            before = self.settings("scenarios").get("standardize") is True
+            on = settings.get("standardize") is True if page == "scenarios" else before
+            if on != before or classic != self.classic:
+                pages |= {key: _as_on_overview(pages.get(key, {}), on) for key in SCENARIOS}
         self.update(
             settings={key: each for key, each in (pages | {page: settings}).items() if each}
         )
@@ -273,7 +289,7 @@ class Session:
         """Whether the page shows a built-in table, whatever data is open."""
         if page == "how":
             return self.settings(page).get("table") in ("petals", "five")
-        return page in _SCENARIO_PAGES and self.classic
+        return page in SCENARIO_PAGES and self.classic
 
     # Pins
 

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard.charts.score_plots import PlotOptions
+from dashboard.charts.shares import shares_figure
 from dashboard.controls import drawing, layout, reading, sides, taken, widgets
 from dashboard.controls.editor import order_warning
 from dashboard.controls.widgets import bound
@@ -24,6 +25,8 @@ _AROUND_PIXELS = 470
 # These rows keep their height, whatever a toggle puts into them.
 _TWO_LINES = 48
 _CAUTION_PIXELS = 42
+# What a side's chart of shares leaves free of the side's width.
+_GUTTER = 32
 
 
 def _other_axes(session: Session, side: str, separation: Separation | None) -> None:
@@ -81,11 +84,6 @@ def _controls(session: Session, side: str, separation: Separation | None) -> Non
         _other_axes(session, side, separation)
 
 
-def _open_findings(session: Session) -> None:
-    session.view.check("B")
-    session.go("check")
-
-
 def _caution(session: Session, result: Fit, verdict: Verdict | None) -> None:
     """Write what is most likely to mislead in B, with its fix, and the way to B's findings."""
     with widgets.progress("Checking the data") as report:
@@ -111,7 +109,7 @@ def _caution(session: Session, result: Fit, verdict: Verdict | None) -> None:
             key="B findings",
             help="Open the Data check",
             type="tertiary",
-            on_click=partial(_open_findings, session),
+            on_click=partial(session.open_check, "B"),
         )
 
 
@@ -140,6 +138,7 @@ def show(session: Session) -> None:
     def below(side: str, fitted: Fit) -> None:
         with layout.steady_row(_TWO_LINES, gap=None), st.container():
             st.markdown(widgets.plain(caption(fitted, session.color, axes)))
+        widgets.draw(shares_figure(side, fitted, layout.side_width() - _GUTTER), titled=False)
         for note in fitted.notes_beside_title:
             st.caption(widgets.plain(note))
 

@@ -7,8 +7,11 @@ import pytest
 from sklearn.datasets import load_wine
 
 from dashboard.charts.lettering import short_names
+from pca_core.scenarios import SCENARIOS
 from tests.browser import IDLE, served, visit
 from tests.pages import PAGES
+
+pytestmark = pytest.mark.xdist_group("browser")
 
 MISPLACED = Path(__file__).with_name("misplaced_text.js").read_text("utf-8")
 SIZES = ((1024, 700), (1366, 768), (1920, 1080))
@@ -56,7 +59,9 @@ def test_every_page_shows_all_its_text(browser, long_names, size):
     faults = {}
     for name in PAGES:
         path = "" if name == "compare" else name
-        page.locator(f'[data-testid="stPageLink-NavLink"][href="{path}"]').first.click()
+        # The scenarios follow their overview in PAGES, and each has the tabs that lead to the next.
+        links = page.get_by_test_id("stMain" if name in SCENARIOS else "stSidebar")
+        links.locator(f'[data-testid="stPageLink-NavLink"][href="{path}"]').first.click()
         if name == "compare":
             at_rest(page).get_by_text("Details", exact=True).click()
             page.get_by_role("tab").first.wait_for()
