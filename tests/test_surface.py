@@ -54,6 +54,11 @@ SIGNATURES = {
     "pca_core.explore": "(data, base=Recipe(), *, show=None, hide=None, n_components=2, seed=0)",
     "pca_core.separation": "(fit, by, *, n_components=2, seed=0)",
     "pca_core.first_look": "(data)",
+    "pca_core.scenarios.unit_rescaling": "(data, factors=None, *, standardize=False)",
+    "pca_core.scenarios.zero_variance": "(data, noise=0, *, standardize=False)",
+    "pca_core.scenarios.correlated_columns": "(data, column=None, factor=0.8, copies=1, noise=0, "
+    "*, standardize=False)",
+    "pca_core.scenarios.covariance_vs_correlation": "(data)",
     "pca_core.Fit.distances": "(self, frame=None, *, n_components)",
     "pca_core.Fit.describe": "(self)",
     "pca_core.Comparison.ranks": "(self, component='PC1')",
@@ -89,7 +94,8 @@ SIGNATURES = {
 ATTRIBUTES = {
     "Dataset": "features fingerprint frame labels n_rows name notes ordered roles subject",
     "Fit": "columns data eigenvalues eigenvectors explained_variance_ratio loadings n_rows notes "
-    "preprocessed project rank recipe reconstruct scores summary methods describe distances",
+    "preprocessed project rank recipe reconstruct scores summary methods describe distances "
+    "column_shares",
     "Comparison": "a angles b change n_shared_rows plane_angle rv same_picture score_correlations "
     "summary ranks",
     "Finding": "action code columns effect fix message rows",

@@ -167,12 +167,13 @@ def _compare(key: str, data: Dataset, standardize: object, **given: Any) -> Comp
     pair = standardize if isinstance(standardize, list | tuple) else (standardize, standardize)
     if len(pair) != 2:
         raise refusal("standardize", standardize, "one flag, or a pair for A and B")
-    settings = {
+    settings = given | {
         name: Flag().checked(flag, "standardize")
         for name, flag in zip(STANDARDIZE, pair, strict=True)
     }
     for each in SCENARIOS[key].parameters:
-        settings[each.key] = each.default(data) if given.get(each.key) is None else given[each.key]
+        if settings.get(each.key) is None:
+            settings[each.key] = each.default(data)
     return _outcome(data, key, json.dumps(settings)).sides.compare()
 
 
@@ -192,7 +193,7 @@ def unit_rescaling(
     if factors is not None:
         factors = dict(Recipe(units=factors).units)
         check_features(data, list(factors))
-    return _compare("units", data, standardize, factors=factors)
+    return _compare("units", data, standardize, factors=factors, keep_names=True)
 
 
 def zero_variance(

@@ -25,7 +25,7 @@ from pca_core.scenarios.parts import (
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.wording import count, number, percent
 
-_DOMINANT = ("dominant-scale",), "dominant column"
+_DOMINANT = ("dominant-scale",), "single dominant column"
 _MATRIX_COLUMNS = 13
 
 
@@ -50,14 +50,15 @@ def _shown_names(data: Dataset, factors: Mapping[str, float]) -> dict[str, str]:
     names: dict[str, str] = {}
     for name, factor in factors.items():
         known = conversion(name, factor)
-        is_free = known and known.quantity not in (*data.features, *names.values())
+        is_free = known and known.quantity not in (*data.frame.columns, *names.values())
         names[name] = known.quantity if known and is_free else name
     return names
 
 
 def _units_experiment(data: Dataset, settings: Settings) -> Experiment:
     factors: Mapping[str, float] = settings["factors"]
-    names = _shown_names(data, factors)
+    # A program looks its columns up by the names that it gave.
+    names = {n: n for n in factors} if settings.get("keep_names") else _shown_names(data, factors)
     if any(old != new for old, new in names.items()):
         data = parts.altered(data, parts.table_of(data).rename(columns=names))
     which = clipped(*names.values()) if len(names) == 1 else count(len(names), "column")

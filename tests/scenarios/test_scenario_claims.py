@@ -11,14 +11,7 @@ from scipy.spatial import procrustes
 from pca_core import Dataset
 from pca_core.scenarios import SCENARIOS, run
 from pca_core.wording import percent
-from tests.comparing.test_claims import Plain, check_clause, same_pattern, tables
-
-VERBS = {
-    "nothing": "changes? nothing|Both sides are the same",
-    "picture": "changes? the picture",
-    "shape": "changes? the cloud's shape",
-    "kept": "(keep|turn)s? the picture",
-}
+from tests.comparing.test_claims import Plain, same_pattern, tables
 
 
 class Drawn(Plain):
@@ -37,41 +30,18 @@ class Drawn(Plain):
 
 
 def seen(a, b, equal_axes):
-    """Which of VERBS the two plots show."""
+    """The words for what the two plots show."""
     if np.allclose(abs(a.plot), abs(b.plot), rtol=1e-7, atol=1e-9):
-        return "nothing"
+        return "plots are identical"
     if not same_pattern(a.cloud, b.cloud):
-        return "picture"
+        return "picture changes"
+    if not np.allclose(b.plot.mean(axis=0), 0, atol=1e-6 * b.plot.std()):
+        return "cloud moves off center"
     turned = np.abs(np.diag(a.scores.T @ b.scores)).min() < 0.9
     stretched = turned and np.sqrt(1 - procrustes(a.cloud, b.cloud)[2]) < 0.9
-    return "shape" if equal_axes and (stretched or not 0.5 < b.aspect / a.aspect < 2) else "kept"
-
-
-def said(sentence):
-    (verb,) = (name for name, words in VERBS.items() if re.search(words, sentence))
-    return verb
-
-
-def check_headline(headline, a, b, equal_axes):
-    lead, _, clause = headline.removesuffix(".").partition(": ")
-    assert len(headline.split()) <= 30
-    assert len(re.findall(r"\b\d[\d.,]*", re.sub(r"rows? \d+( and \d+)?", "", headline))) <= 2
-    assert said(lead) == seen(a, b, equal_axes)
-    turned = np.abs(np.diag(a.scores.T @ b.scores)).min() < 0.9
-    if said(lead) == "kept":
-        assert bool(re.search("turns? the picture", lead)) == turned
-    if match := re.fullmatch("the rows keep much the same order across, but ([AB]) (.*)", clause):
-        assert abs(a.scores[:, 0] @ b.scores[:, 0]) >= 0.9
-        assert not 0.5 < b.aspect / a.aspect < 2
-        assert match[1] == ("A" if a.aspect < b.aspect else "B")
-        assert ("line" in match[2]) == (min(a.aspect, b.aspect) == 0.01)
-    elif said(lead) == "shape":
-        assert turned
-    elif clause.endswith("off center in B"):
-        assert ("turned" in clause) == turned
-        assert not np.allclose(b.plot.mean(axis=0), 0)
-    elif said(lead) != "nothing":
-        check_clause(clause, a, b, [0, 1])
+    if equal_axes and (stretched or not 0.5 < b.aspect / a.aspect < 2):
+        return "cloud changes shape"
+    return "picture turns" if turned else "plots look alike"
 
 
 def check_shift(before, after, text):
@@ -82,14 +52,18 @@ def check_shift(before, after, text):
     ) in text
 
 
-def check_explanation(key, outcome, a, b):
-    text = outcome.explanation
+def check_figures(key, outcome, a, b):
+    text = outcome.headline
     if key == "units" and not outcome.standardized[0]:
         column = re.search(r"x\d", text)[0]
         check_shift(a.share([column]), b.share([column]), text)
     if key == "copies":
         column = outcome.settings["column"]
-        check_shift(a.share([column]), b.share([column, "copy"]), text)
+        before, after = percent(a.share([column])), percent(b.share([column, "copy"]))
+        assert after in text
+        assert (f"up from {before}" in text) == (before != after)
+        if outcome.standardized[0]:
+            check_shift(a.share([column]), b.share([column, "copy"]), outcome.cure)
     if key == "outlier":
         check_shift(
             *(np.sum(s.table.iloc[0] ** 2) / np.sum(s.table.to_numpy() ** 2) for s in (a, b)), text
@@ -97,6 +71,8 @@ def check_explanation(key, outcome, a, b):
     if key == "skew":
         for side in (a, b):
             assert f"{side.table[outcome.settings['column']].skew():z.1f}" in text
+    if key == "matrices":
+        assert percent(max(a.share([column]) for column in a.table)) in text
 
 
 @pytest.mark.parametrize("key", SCENARIOS)
@@ -111,19 +87,15 @@ def test_every_sentence_is_true_of_the_pair_that_it_names(key, table):
         outcome = run(key, data, {"standardize_a": first, "standardize_b": second})
         for fitted, plain in zip(outcome.sides.fits.values(), (a[first], b[second]), strict=True):
             assert fitted.eigenvalues.iloc[:2].tolist() == pytest.approx(plain.values[:2])
-        check_headline(outcome.headline, a[first], b[second], scenario.equal_axes)
-        if scenario.about_scaling:
-            continue
+        headline = outcome.headline
+        assert len(headline.split()) <= 30
+        assert headline.endswith(f"{seen(a[first], b[second], scenario.equal_axes)}.")
         if first == second:
-            assert "tandardizing" not in outcome.headline
-            check_explanation(key, outcome, a[first], b[second])
-        else:
-            scenarios_part, scalings_part = outcome.explanation.split(". ")
-            assert said(scenarios_part) == own[second]
-            assert said(scalings_part) == seen(a[False], a[True], scenario.equal_axes)
-            assert outcome.headline.startswith("Standardizing") == (own[second] == "nothing")
-        before, after = (own[on] in ("picture", "shape") for on in (False, True))
-        cured = own[True] == "nothing" != own[False] or (before and not after)
-        assert outcome.cure.startswith(("Yes", "Here, yes")) == cured
-        assert outcome.cure.startswith("No:") == (before and after)
-        assert outcome.cure.startswith("No, the reverse") == (after and not before)
+            check_figures(key, outcome, a[first], b[second])
+        elif not scenario.about_scaling:
+            assert ("standardizing alone" in headline) == (own[second] == "plots are identical")
+    if key in ("outlier", "skew"):
+        before, after = ("plots" not in own[on] for on in (False, True))
+        assert outcome.cure.endswith(f"{own[True]}.")
+        assert ("undoes it" in outcome.cure) == (before and not after)
+        assert ("does not undo" in outcome.cure) == (before and after)
