@@ -37,7 +37,7 @@ class Check:
 
 # Serious findings are listed in this order, the most misleading first.
 CHECKS = {
-    "correlation-matrix": Check("Correlation or covariance matrix", structure.correlation_matrix),
+    "correlation-matrix": Check("A matrix in place of rows", structure.correlation_matrix),
     "sentinel": Check("Missing-value code", sentinels.sentinel),
     "identifier": Check("ID among the features", contents.identifier),
     "date": Check("Dates among the features", contents.date),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,9 @@ _SERIAL_DATES = (("1899-12-30", "D", 10_000, 73_000), ("unix", "s", 6.3e8, 4.1e9
 def _fitted_as(context: CheckContext, role: str) -> list[str]:
     """Return the fitted columns that reading would set aside in this role."""
     roles = suggested_roles(context.data)
-    names = (name for name in context.rows.features if roles.get(name) == role)
+    # A constant has no weight, whatever it stands for.
+    varying = compress(context.rows.features, context.rows.moments.sd > 0)
+    names = (name for name in varying if roles.get(name) == role)
     return [name for name in names if name not in context.filtered_out]
 
 

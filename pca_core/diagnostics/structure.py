@@ -113,13 +113,15 @@ def _part_of_a_constant(context: CheckContext, names: list[str]) -> str:
 
 
 def matrix_kind(data: Dataset) -> str | None:
-    """Return "correlation" or "covariance" if the table is such a matrix, or one triangle of it."""
+    """Name the kind of symmetric matrix that the table is, or is one triangle of, if any."""
     size = len(data.features)
     if size != len(data.frame) or size < 3:
         return None
     cells = data.numbers.read(slice(None))
     cells = np.where(np.isnan(cells), cells.T, cells)
     variances = np.diag(cells)
+    if not variances.any() and cells.min() == 0 < cells.max() and np.allclose(cells, cells.T):
+        return "distance"
     if not np.all(variances > 0) or np.count_nonzero(cells) == size:
         return None
     sd = np.sqrt(variances)

@@ -202,7 +202,9 @@ def _meaning_of(
     if weights[top] ** 2 >= _ONE_COLUMN:
         return _at_one_end(Source.ONE_COLUMN, weights[top], stage.features[top], weights[top] ** 2)
     is_ordered = all(name in stage.cleaned.data.axis for name in stage.features)
-    if len(weights) >= MANY_TO_NAME and not is_ordered:
+    # Two columns that make a component also make the totals, and their names say more.
+    is_of_two = np.sort(weights**2)[-2:].sum() >= _ALMOST_ALL
+    if len(weights) >= MANY_TO_NAME and not (is_ordered or is_of_two):
         if totals := following_totals(fitted, component):
             return _from_totals(totals)
         if followed := list(_from_labels(stage, scores())):

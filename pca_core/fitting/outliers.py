@@ -118,11 +118,16 @@ def _find(fitted: Decomposition, component: int) -> DominantRows | None:
     return DominantRows(indices, deviations, min(share, 1), bool(len(of_subjects)), Reason.OUTLIERS)
 
 
-def leading_column(fitted: Decomposition, index: int, component: int) -> int:
-    """Return the index of the fitted column that adds most to one row's score."""
+def _score_terms(fitted: Decomposition, index: int, component: int) -> Array:
+    """Return what each fitted column adds to one row's score."""
     projection = fitted.projection(component + 1)
     row = projection.scale(fitted.rows.take(np.array([index])))[0]
-    return int(np.abs(row * projection.vectors[:, component]).argmax())
+    return np.asarray(row * projection.vectors[:, component])
+
+
+def leading_column(fitted: Decomposition, index: int, component: int) -> int:
+    """Return the index of the fitted column that adds most to one row's score."""
+    return int(np.abs(_score_terms(fitted, index, component)).argmax())
 
 
 def _is_binary(fitted: Decomposition, column: str) -> bool:
@@ -133,6 +138,13 @@ def _is_binary(fitted: Decomposition, column: str) -> bool:
     values = cleaned.column(cleaned.features.index(column))
     levels, times = np.unique(values[~np.isnan(values)], return_counts=True)
     return len(levels) == 2 and bool(levels[1] - levels[0] == 1 or times.min() > 1)
+
+
+def _is_in_rare_category(fitted: Decomposition, index: int, component: int) -> bool:
+    """Return whether a yes-or-no column makes much of a row's score, and not many such do."""
+    terms = np.abs(_score_terms(fitted, index, component))
+    is_large = terms.max() >= _LEAST_SHARE * terms.sum()
+    return bool(is_large) and _is_binary(fitted, fitted.columns[int(terms.argmax())])
 
 
 def _transform_cures(fitted: Decomposition, positions: Array, component: int) -> bool:
@@ -153,8 +165,7 @@ def dominating(fitted: Decomposition, component: int) -> DominantRows | None:
     """Find the rows that dominate a component, counted from 0, and the reason that they do."""
     if not (found := _find(fitted, component)):
         return None
-    columns = (fitted.columns[leading_column(fitted, i, component)] for i in found.indices)
-    if all(_is_binary(fitted, column) for column in set(columns)):
+    if all(_is_in_rare_category(fitted, i, component) for i in found.indices):
         return replace(found, reason=Reason.RARE_CATEGORY)
     if _transform_cures(fitted, fitted.rows.positions[found.indices], component):
         return replace(found, reason=Reason.HEAVY_TAIL)

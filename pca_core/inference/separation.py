@@ -572,10 +572,10 @@ def caption(separation: Separation) -> str:
     """Describe one plot in a line: its figure, its verdict, and at most one more clause."""
     name, subject = separation.by.name, subject_of(separation)
     if separation.given == (name,):
-        return f"The fit itself uses {name}, so its colors here are no evidence."
+        return f"The fit itself uses {name}, so the colors are not judged."
     if separation.circular:
         recoding = f"{listing(separation.given, 2)}, a recoding of {name}"
-        return f"The fit uses {recoding}, so the colors are no evidence."
+        return f"The fit uses {recoding}, so the colors are not judged."
     match separation.verdict:
         case "apart":
             return f"{accuracy_in_words(separation)}: {subject} are apart."

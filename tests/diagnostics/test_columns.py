@@ -93,8 +93,15 @@ def test_a_matrix_is_the_caution_and_its_diagonal_is_no_code(rng, method, kind):
 def test_other_square_tables_are_no_correlation_matrix(rng):
     square = rng.uniform(1, 2, (8, 8))
     distances = np.abs(square[0] - square[0][:, None])
-    for values in (square, distances, np.eye(8)):
+    for values in (square, np.eye(8)):
         assert not found(pd.DataFrame(values).add_prefix("x"), "correlation-matrix")
+    (finding,) = found(pd.DataFrame(distances).add_prefix("x"), "correlation-matrix")
+    assert "a distance matrix" in finding.claim
+
+
+def test_a_constant_year_is_only_a_constant(rng):
+    frame = pd.DataFrame(rng.normal(size=(40, 3)), columns=list("abc")).assign(year=1978)
+    assert found(frame, "constant") and not found(frame, "date")
 
 
 def test_the_planted_faults_have_claims_that_fit_on_a_line():

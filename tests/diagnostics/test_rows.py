@@ -92,3 +92,17 @@ def test_a_wide_title_names_the_totals_exactly_when_a_finding_does(rng, recipe, 
     titled = fit(data, recipe).meanings((0,))[0].source is Source.TOTALS
     found = "row-total" in [each.code for each in find(data, recipe)]
     assert titled == found == (depth > 1 and recipe != Recipe(normalize="total"))
+
+
+def test_a_row_with_many_flags_of_its_own_is_an_outlier(rng):
+    flags = pd.DataFrame(rng.integers(0, 2, (60, 40))).add_prefix("bit ")
+    flags.iloc[:, :20] = 0
+    flags.iloc[7, :20] = 1
+    assert [each.rows for each in of_kind("outlier", flags, STANDARD)] == [(7,)]
+
+
+def test_two_large_columns_among_many_are_named_in_place_of_the_totals(rng):
+    frame = pd.DataFrame(rng.poisson(3, (50, 120))).add_prefix("type ")
+    lower = rng.normal(1_000, 300, 50)
+    frame = frame.assign(lower=lower, upper=lower + rng.uniform(0, 50, 50))
+    assert set(fit(frame).meanings((0,))[0].names) == {"lower", "upper"}

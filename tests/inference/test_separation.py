@@ -90,7 +90,7 @@ def test_a_column_that_the_recipe_uses_is_no_evidence():
     data = example("wine")
     for recipe, by in ((Recipe(), "hue"), (Recipe(center_within="cultivar"), "cultivar")):
         result = separation(fit(data, recipe), by)
-        assert result.circular and "no evidence" in result.summary
+        assert result.circular and "not judged" in result.summary
         assert result.verdict is None and result.p_value is None
     assert separation(fit(Dataset(data.frame[58:131])), "cultivar").correct is None
 
