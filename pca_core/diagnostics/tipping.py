@@ -14,8 +14,6 @@ from pca_core.wording import number
 
 # A search goes out to these powers of ten.
 _DISTANCES = (1, 2, 4, 8, 16, 32, 64, 128)
-# Enough fits for a smooth curve.
-_SWEEP_POINTS = 49
 # Spreads that agree to this relative tolerance differ only by rounding.
 _SAME_SPREAD = 1e-9
 # A root whose share misses one half by more than this is a jump, and no crossing.
@@ -86,14 +84,6 @@ def tipping_point(
             break
         near = far
     return None
-
-
-def unit_sweep(data: Dataset, column: str, recipe: Recipe, point: float) -> pd.DataFrame:
-    """Each column's share of PC1, by the column's unit factor around 1 and its tipping point."""
-    low, high = sorted((np.log10(point), 0))
-    exponents = np.linspace(low - 1, high + 1, _SWEEP_POINTS)
-    shares = [_shares_at(data, recipe, column, exponent) for exponent in exponents]
-    return pd.DataFrame(shares, 10**exponents)
 
 
 def tipping_words(column: str, point: float | None) -> str:

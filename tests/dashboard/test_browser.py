@@ -370,3 +370,25 @@ def test_text_stays_text_on_the_page_and_in_the_offline_report(browser, address,
         expect(report.locator(".chart svg").first).to_contain_text(name)
     expect(report.locator(".note")).to_have_text(ODD_TEXT[0])
     assert not trouble and not report.locator("b").count()
+
+
+def luminance(pixels):
+    """Relative luminance, as WCAG 2 defines it."""
+    channels = pixels / 255
+    linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+    return linear @ [0.2126, 0.7152, 0.0722]
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_captions_have_enough_contrast(browser, address, theme):
+    # At this scale, some pixels lie wholly inside a letter.
+    page = visit(browser, address, color_scheme=theme, device_scale_factor=3)
+    page.get_by_role("button", name="Edit steps").first.click()
+    settled(page).get_by_text("Rows", exact=True).click()
+    for place in ("stSidebar", "stMain"):
+        captions = settled(page).get_by_test_id(place).get_by_test_id("stCaptionContainer")
+        shot = captions.filter(visible=True).first.screenshot()
+        light = luminance(np.asarray(Image.open(io.BytesIO(shot)).convert("RGB")))
+        contrast = (light.max() + 0.05) / (light.min() + 0.05)
+        print(theme, place, contrast)
+        assert contrast >= 4.5
