@@ -390,5 +390,4 @@ def test_captions_have_enough_contrast(browser, address, theme):
         shot = captions.filter(visible=True).first.screenshot()
         light = luminance(np.asarray(Image.open(io.BytesIO(shot)).convert("RGB")))
         contrast = (light.max() + 0.05) / (light.min() + 0.05)
-        print(theme, place, contrast)
         assert contrast >= 4.5
