@@ -156,12 +156,19 @@ def _times(exponent: float) -> str:
     return f"× {number(10.0**exponent, 3)}"
 
 
+def _unit_column(outcome: Outcome) -> str:
+    """Return the slider's column by its name in B, which may have lost its unit."""
+    name: str = outcome.settings["column"]
+    in_b = dict(zip(outcome.settings["factors"], outcome.altered, strict=True))
+    return in_b.get(name, name)
+
+
 def _unit_words(sweep: Sweep, shown: Fit) -> _Words:
     name = short_names([sweep.column], _NAME_LENGTH)[sweep.column]
     standardized = shown.recipe.scale == "standard"
     scaling = "standardized" if standardized else "unscaled"
     whole = [at for at in sweep.values if at.is_integer()]
-    note = "The other columns are as in B." if len(shown.recipe.units) > 1 else ""
+    note = "The other columns are as in B." if shown.recipe.units.keys() - {sweep.column} else ""
     return _Words(
         "Unit factor: 10 to the power ",
         [f"{name} {_times(at)}, {scaling}" for at in sweep.values],
@@ -223,8 +230,7 @@ def turning_figure(
     shown = outcome.sides.fits.get("B" if key == "units" else "A")
     try:
         if shown and key == "units":
-            column = next(iter(shown.recipe.units), None) or str(shown.column_shares.idxmax())
-            if sweep := unit_sweep(shown, column):
+            if sweep := unit_sweep(shown, _unit_column(outcome)):
                 return _figure(sweep, _unit_words(sweep, shown), shown, color, width, height)
         elif shown and key == "matrices" and (sweep := scaling_sweep(shown)):
             return _figure(sweep, _scaling_words(sweep), shown, color, width, height)

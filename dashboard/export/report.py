@@ -20,12 +20,14 @@ from dashboard.charts.comparison_figures import (
     exhibit_figure,
     exported_options,
     plot_options,
+    scenario_chart,
     scenario_data,
     supporting_figures,
 )
 from dashboard.charts.figure import Figure
 from dashboard.charts.result_figure import result_caption, result_figure
 from dashboard.charts.score_plots import score_plots
+from dashboard.charts.turning import turning_figure
 from dashboard.export.rendering import render
 from pca_core import Dataset, Fit, InputError
 from pca_core.comparing.summary import in_detail
@@ -44,7 +46,7 @@ from pca_core.progress import Progress
 from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.carrying import pin_for
 from pca_core.saving.choices import Choices
-from pca_core.scenarios import SCENARIOS, run
+from pca_core.scenarios import SCENARIOS, for_your_result, in_your_table, run, starting_recipe
 from pca_core.scenarios.parts import Exhibit
 from pca_core.wording import count
 
@@ -94,16 +96,22 @@ def _comparison(data: Dataset, pin: Pin) -> Section:
 
 
 def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
-    on = scenario_data(data, pin.choices.a, pin.choices.color, pin.settings.get("classic") is True)
+    recipe = starting_recipe(pin.choices, pin.settings)
+    on = scenario_data(data, recipe, pin.choices.color, pin.settings.get("classic") is True)
     outcome = run(key, on.table, pin.settings)
-    lines = [f"{SCENARIOS[key].question} A what-if on {on.table.name}. {on.note}".strip()]
-    lines += [" ".join(line) for line in outcome.lines]
-    section = Section(pin.name, outcome.headline, lines)
+    about = f"{SCENARIOS[key].question} A what-if on {on.table.name}. {on.note}".strip()
+    lines = [outcome.cure, outcome.aside, about]
+    if not on.classic:
+        own, b = pin.choices.table("B", data) or data, pin.choices.b
+        lines += [in_your_table(key, own, b), for_your_result(key, own, b, pin.settings)]
+    section = Section(pin.name, outcome.headline, list(filter(None, lines)))
     if c := outcome.comparison:
         size = exported_options(c)
         options = replace(plot_options(outcome, size.width, size.height), titles=outcome.titles)
         section.details.append(in_detail(c.facts))
-        section.figures.append(score_plots(outcome.sides.fits, on.color, options))
+        section.figures.append(scenario_chart(outcome, outcome.sides.fits, on.color, options))
+        if turning := turning_figure(key, outcome, on.color, size.width, size.height):
+            section.figures.append(turning)
     for exhibit in outcome.exhibits:
         if figure := exhibit_figure(exhibit):
             section.figures.append(figure)

@@ -81,6 +81,17 @@ def test_two_scenarios_have_a_slider_and_its_bars_add_up(wine):
         assert np.allclose(figure.data["shares"].groupby("at")["share"].sum(), 1)
 
 
+@pytest.mark.parametrize(
+    ("column", "title"), [("petal width (cm)", "petal width × 10"), ("sepal width (cm)", "sepal")]
+)
+def test_the_slider_rescales_the_chosen_column(iris, column, title):
+    data = Dataset(iris)
+    outcome = run("units", data, {"factors": {"petal width (cm)": 10}, "column": column})
+    figure = turning_figure("units", outcome, Color(data, None), 900, 250)
+    assert figure.data["positions"].set_index("at")["title"][1].startswith(title)
+    assert ("other columns are as in B" in figure.caption) == (title == "sepal")
+
+
 @pytest.mark.parametrize("key", ["units", "matrices"])
 def test_a_single_column_is_drawn_on_a_line(key):
     data = Dataset(pd.DataFrame({"x": [1.0, 2, 5]}))
