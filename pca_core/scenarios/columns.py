@@ -19,7 +19,7 @@ from pca_core.numerics.svd import leading
 from pca_core.scenarios import parts
 from pca_core.scenarios.parts import Experiment, Parameter, Scenario, Settings, Side, clipped, shift
 from pca_core.steps.recipe import STANDARDIZED, Recipe, codes_of
-from pca_core.wording import capitalized, number, percent, spelled
+from pca_core.wording import number, percent, spelled
 
 _CONSTANTS = {
     "one-hot": {"animal": 0.0, "vegetable": 1.0, "mineral": 0.0},
@@ -61,8 +61,8 @@ def _constants_experiment(data: Dataset, settings: Settings) -> Experiment:
     else:
         change = f"{spelled(len(names))} constant column{'s' * (len(names) > 1)} added"
         cure = "Standardizing is not needed: a constant gets 0% with or without it."
-        title, marked = capitalized(change), names
-    aside = "Standardizing a constant divides by 0: that stops R's prcomp, and gives NaN in NumPy."
+        title, marked = "With constants" if names[1:] else "With a constant", names
+    aside = "Elsewhere, standardizing a constant divides by 0: R's prcomp stops, NumPy gives NaN."
     sides = Side("As it is", data), Side(title, extended)
     return Experiment(*sides, "adding constants", change, marked, cure=cure, aside=aside)
 
@@ -141,12 +141,12 @@ def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
 def _copies_consequence(c: Comparison, settings: Settings) -> str:
     name, n = settings["column"], settings["count"]
     before, after = map(percent, _joint_shares(c.a, c.b, name))
-    held = f"{after} of the variance, up from {before}"
+    together = f"column and {'copy' if n == 1 else 'copies'}"
+    said = f"{together} hold {after} of the variance, up from {before}"
     if before == after:
         variances = pd.Series(c.b.column_sd, c.b.columns)[[name, *c.b.columns[-n:]]] ** 2
         times = number(variances.sum() / variances[name], 3)
-        held = f"{times} times its variance, {after} of the total"
-    said = f"column and {'copy' if n == 1 else 'copies'} hold {held}"
+        said = f"the column counts {times} times as much ({after} of the variance)"
     # A wide table has as many components as its rows allow, with or without a copy.
     if settings["noise"] or c.b.dimensions < len(c.b.columns):
         return said

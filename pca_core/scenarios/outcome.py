@@ -111,10 +111,6 @@ class Outcome:
         )
 
     @property
-    def lines(self) -> list[tuple[str, str]]:
-        return [("Cure:", self.cure)]
-
-    @property
     def answer(self) -> str:
         """What did change, for a card of the overview."""
         c = self.comparison

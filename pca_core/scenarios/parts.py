@@ -82,7 +82,6 @@ class Experiment:
     ringed: tuple[str, ...] = ()
     cure: str = ""
     aside: str = ""
-    brief: str = ""
     nothing_left: str = ""
 
 

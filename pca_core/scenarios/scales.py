@@ -88,7 +88,7 @@ def _units_consequence(c: Comparison, settings: Settings) -> str:
     j = c.a.columns.index(name)
     led, leads = (side.vectors[j, 0] ** 2 > 0.5 for side in (c.a, c.b))
     on_pc1 = "" if led == leads else f", and it {'takes over' if leads else 'loses'} PC1"
-    return f"that column's share of the variance {shift(before[name], after[name])}{on_pc1}"
+    return f"the rescaled column's share of variance {shift(before[name], after[name])}{on_pc1}"
 
 
 def _in_other_units(data: Dataset, recipe: Recipe, settings: Settings) -> tuple[Dataset, Recipe]:
