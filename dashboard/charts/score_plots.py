@@ -178,7 +178,8 @@ def _arrow_tips(cloud: Cloud, low: Array, high: Array, options: PlotOptions) -> 
     ends = [end for each in fitted.meanings(options.components) for end in (each.high, each.low)]
     leading = np.isin(fitted.columns, [end[0] for end in ends if end])
     lengths = np.hypot(*(cloud.loadings / (high - low) * size).T)
-    longest = np.lexsort((-lengths, ~leading))[:_MOST_ARROWS].tolist()
+    most = _MOST_ARROWS // 2 if options.beside else _MOST_ARROWS
+    longest = np.lexsort((-lengths, ~leading))[:most].tolist()
     chosen = [j for j in longest if lengths[j] > _SHORTEST_ARROW * lengths.max()]
     if not chosen or (
         options.arrows is None and all(fitted.columns[j] in fitted.data.axis for j in chosen)
@@ -511,7 +512,7 @@ def _spec(design: _Design) -> Any:
 
 def _design(color: Color, options: PlotOptions) -> _Design:
     titles = dict(zip("AB", options.titles, strict=False))
-    length = options.size[0] * 2 // 15
+    length = options.size[0] * 2 // (12 if options.small else 15)
     lines = tuple(tuple(lines_of(titles[side], length)) for side in options.sides if titles)
     return _Design(
         options.sides, tuple(options.fields), lines, color.legend, color.shapes, options.static
@@ -525,6 +526,7 @@ def _config(n_rows: int, color: Color, options: PlotOptions) -> Spec:
     return {
         "view": {"continuousWidth": width, "continuousHeight": height},
         "axis": {"disable": options.small},
+        "title": {"fontSize": 12} if options.small else {},
         "axisX": {
             "titleLimit": width + MARGIN,
             "tickCount": min(2 + width // 90, 7),

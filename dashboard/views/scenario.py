@@ -47,7 +47,7 @@ _LOWEST_SMALL_PLOT = 70
 _VERDICT_PIXELS = 78
 _WRAPPED_PIXELS = 50
 _ROOMY = 940
-_TAB_FONT = 14
+_TAB_FONT = 13
 _TAB_PADDING = 22
 _MATRIX_COLUMNS = 6
 _ABOUT_MATRICES = (
@@ -67,7 +67,7 @@ def _tabs(session: Session) -> None:
     with st.container(horizontal=True, gap=None, vertical_alignment="center"):
         tab("scenarios", "Overview")
         for core in (True, False):
-            st.markdown(":gray[│]", width=_TAB_PADDING // 2)
+            st.markdown(":gray[│]", width=_TAB_PADDING, text_alignment="center")
             for key, each in SCENARIOS.items():
                 if each.core == core:
                     tab(key, each.label)
@@ -220,7 +220,7 @@ def show(page: str, session: Session) -> None:
                 sides.pin_button(scenario.title, lambda name: session.pin(name, page, kept))
             # The controls come first in the run, so that a setting that fails can be taken back.
             verdict = st.container(gap=None)
-            row = st.container(horizontal=True, gap="medium")
+            row = st.container(horizontal=True, gap="medium", wrap=layout.is_narrow())
             stretches = any(p.kind != "choice" and p.place == "plots" for p in scenario.parameters)
             width: Any = "stretch" if stretches else "content"
             with row.container(horizontal=True, vertical_alignment="bottom", width=width):
