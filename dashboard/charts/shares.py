@@ -23,6 +23,7 @@ _LINE_PIXELS = 20
 _SMALL_LINE_PIXELS = 17
 _FONT = 12
 _INSET = 4
+_SHORTEST_NAME = 4
 # The lines of a chart of shares: of one beside or below a plot, and of one on a card.
 _LINES = 6
 _SMALL_LINES = 3
@@ -104,28 +105,25 @@ def _eigenvalue_bars(fitted: Fit) -> list[_Bar]:
     return bars
 
 
-def _labels(bars: Sequence[_Bar], width: int) -> list[str]:
-    """Write each bar's name, with the columns' names shortened until they clear their figures."""
-    columns = [bar for bar in bars if bar.column]
-
-    def label(bar: _Bar, short: Mapping[str, str]) -> str:
-        return (_MARK if bar.marked else "") + short.get(bar.column, "") + bar.words
-
-    for length in range(width // 5, 3, -1):
-        short = short_names([bar.column for bar in columns], length)
-        widths = (text_width(f"{label(bar, short)} {bar.text}", _FONT) for bar in columns)
-        if max(widths, default=0) <= width - 2 * _INSET:
-            break
-    return [label(bar, short) for bar in bars]
+def _label(bar: _Bar, columns: Sequence[str], width: int) -> str:
+    """Write a bar's label, shortening its column's name among `columns` to clear its figure."""
+    mark = _MARK if bar.marked else ""
+    label = mark + bar.column + bar.words
+    length = min(len(bar.column), width // 5)
+    while length > _SHORTEST_NAME and text_width(f"{label} {bar.text}", _FONT) > width - _INSET:
+        length -= 1
+        label = mark + short_names(columns, length)[bar.column] + bar.words
+    return label
 
 
 def _table(side: str, bars: Mapping[float, _Bar], width: int, line_pixels: int) -> pd.DataFrame:
     """Lay out bars, which are given by their line, in pixels."""
+    columns = [bar.column for bar in bars.values() if bar.column]
     return pd.DataFrame(
         {
             "side": side,
             "name": bar.column + bar.words,
-            "label": label,
+            "label": _label(bar, columns, width),
             "text": bar.text,
             "length": bar.length or 0.0,
             "marked": bar.marked,
@@ -134,7 +132,7 @@ def _table(side: str, bars: Mapping[float, _Bar], width: int, line_pixels: int) 
             "bottom": (line + 1) * line_pixels - 2,
             "width": width,
         }
-        for (line, bar), label in zip(bars.items(), _labels([*bars.values()], width), strict=True)
+        for line, bar in bars.items()
     )
 
 

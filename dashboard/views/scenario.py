@@ -159,7 +159,7 @@ def _verdict(headline: str, cure: str) -> None:
 def _above(session: Session, page: str, outcome: Outcome, side: str) -> None:
     k = "AB".index(side)
     state = _switch(session, page, STANDARDIZE[k], outcome.standardized[k])
-    with st.container(horizontal=True, vertical_alignment="top", wrap=False):
+    with st.container(gap=None):
         st.checkbox("Standardize", help=sides.STANDARDIZE, **state)
         st.markdown(tagged(side, outcome.titles[k]))
     if error := outcome.sides.errors.get(side):
