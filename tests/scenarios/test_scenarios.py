@@ -9,7 +9,6 @@ from sklearn.decomposition import PCA
 from pca_core import Dataset, InputError, Recipe, fit, tipping_point
 from pca_core.data.examples import example
 from pca_core.data.names import Conversion, conversion
-from pca_core.diagnostics.tipping import tipping_words
 from pca_core.scenarios import SCENARIOS, overview, run, starting_table
 
 BOTH = {"standardize_a": True, "standardize_b": True}
@@ -264,10 +263,7 @@ def test_a_tipping_point_needs_no_row(iris, monkeypatch):
     data = Dataset(iris)
     fit(data)
     monkeypatch.setattr("pca_core.data.features.FeatureValues.read", None)
-    point = tipping_point(data, "sepal width (cm)")
-    assert (
-        tipping_words("It", point) == "It would take over PC1 if its numbers were 4.7 times larger."
-    )
+    assert tipping_point(data, "sepal width (cm)") == pytest.approx(4.68891, abs=5e-6)
 
 
 def test_a_search_that_ends_in_rounding_finds_no_tipping_point(wine):
