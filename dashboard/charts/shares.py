@@ -32,6 +32,8 @@ _EIGENVALUES = 3
 _BESIDE = 0.36
 _BESIDE_PIXELS = (160, 280)
 _SPACING = 12
+# The plot beside them is at most this many times as tall as it is wide.
+_TALLEST = 1.3
 # A side that is narrower than this has the two charts below its plot.
 _NARROWEST_SIDE = 400
 # A marked column's share is written in digits down to this.
@@ -196,6 +198,8 @@ def plots_with_shares(
     is_beside = not options.small and side_width >= _NARROWEST_SIDE
     width = int(np.clip(_BESIDE * side_width, *_BESIDE_PIXELS) if is_beside else options.size[0])
     options = replace(options, beside=width + _SPACING if is_beside else 0)
+    if is_beside:
+        options = replace(options, height=min(options.height, int(_TALLEST * options.size[0])))
     scores = score_plots(fits, color, options)
 
     tables = []
