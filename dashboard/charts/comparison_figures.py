@@ -184,8 +184,6 @@ def exhibit_figure(exhibit: Exhibit) -> Figure | None:
             return bars.bars(title, table, exhibit.unit, caption)
         case "matrix":
             return bars.heat_map(title, table, exhibit.unit, caption)
-        case "curves":
-            return curves.curves(title, table, caption, exhibit.mark, log=True)
         case "histogram":
             return bars.histogram(title, table)
     return None

@@ -4,6 +4,7 @@ A name and its figure are written over the bar, so the chart fits beside a score
 share of 0 reads as plainly as one of 100%.
 """
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -67,21 +68,21 @@ def _share_bar(column: str, words: str, share: float, marked: bool) -> _Bar:
     return _Bar(column, words, text if share else "0%", share, marked)
 
 
-def _listed(shares: pd.Series, lines: int, marked: bool) -> list[_Bar]:
+def _listed(shares: pd.Series, lines: int, noun: str, marked: bool = False) -> list[_Bar]:
     """Give each share a bar. The last of `lines` has the rest, in all or, if equal, each."""
     named = len(shares) if len(shares) <= lines else lines - 1
     bars = [_share_bar(str(name), "", share, marked) for name, share in shares.iloc[:named].items()]
     rest = shares.iloc[named:]
     if rest.empty:
         return bars
-    words = f"{len(rest):,} {'altered' if marked else 'others'}"
+    words = f"{len(rest):,} {noun}"
     if np.allclose(rest, rest.iloc[0], rtol=1e-6, atol=0):
         return [*bars, _share_bar("", f"{words}, each", rest.iloc[0], marked)]
     return [*bars, _share_bar("", f"{words} in all", rest.sum(), marked)]
 
 
 def _share_bars(fitted: Fit, altered: Sequence[str], are_copies: bool, lines: int) -> list[_Bar]:
-    """List the altered columns, then the largest others, then the rest, in at most `lines`."""
+    """List the altered columns, the largest others, the rest and the constants, in `lines`."""
     shares = fitted.column_shares
     own = shares[[name for name in altered if name in shares.index]]
     # Among equal shares the widest column comes first, as it does on an unscaled side.
@@ -90,8 +91,11 @@ def _share_bars(fitted: Fit, altered: Sequence[str], are_copies: bool, lines: in
         copies = " + copy" if len(own) == 2 else f" + {len(own) - 1} copies"
         bars = [_share_bar(own.index[0], copies, own.sum(), marked=True)]
     else:
-        bars = _listed(own, lines // 2, marked=True)
-    return bars + _listed(others.drop(own.index), lines - len(bars), marked=False)
+        bars = _listed(own, lines // 2, "altered", marked=True)
+    others = others.drop(own.index)
+    constants = _listed(others[others == 0], 1, "constants")
+    lines -= len(bars) + len(constants)
+    return [*bars, *_listed(others[others > 0], lines, "others"), *constants]
 
 
 def _eigenvalue_bars(fitted: Fit) -> list[_Bar]:
@@ -108,19 +112,26 @@ def _eigenvalue_bars(fitted: Fit) -> list[_Bar]:
 
 
 def _label(bar: _Bar, columns: Sequence[str], width: int) -> str:
-    """Write a bar's label, shortening its column's name among `columns` to clear its figure."""
+    """Write a bar's label, with its column's name shortened until it clears the figure.
+
+    The name keeps what tells it from its neighbors among the sorted `columns`.
+    """
+    k = bisect_left(columns, bar.column)
+    similar = columns[max(k - 1, 0) : k + 2]
     mark = _MARK if bar.marked else ""
     label = mark + bar.column + bar.words
     length = min(len(bar.column), width // 5)
     while length > _SHORTEST_NAME and text_width(f"{label} {bar.text}", _FONT) > width - _INSET:
         length -= 1
-        label = mark + short_names(columns, length)[bar.column] + bar.words
+        label = mark + short_names(similar, length)[bar.column] + bar.words
     return label
 
 
-def _table(side: str, bars: Mapping[float, _Bar], width: int, line_pixels: int) -> pd.DataFrame:
+def _table(
+    side: str, fitted: Fit, bars: Mapping[float, _Bar], width: int, line_pixels: int
+) -> pd.DataFrame:
     """Lay out bars, which are given by their line, in pixels."""
-    columns = [bar.column for bar in bars.values() if bar.column]
+    columns = sorted(fitted.columns)
     return pd.DataFrame(
         {
             "side": side,
@@ -177,7 +188,7 @@ def _view(side: str, width: int, height: float) -> Spec:
 def shares_figure(side: str, fitted: Fit, width: int) -> Figure:
     """Chart the share of the total variance in a fit's largest columns, and in the rest."""
     bars = [_SHARES_HEADING, *_share_bars(fitted, (), False, _LINES - 1)]
-    table = _table(side, dict(enumerate(bars)), width, _LINE_PIXELS)
+    table = _table(side, fitted, dict(enumerate(bars)), width, _LINE_PIXELS)
     spec = _spec(side) | {"width": width, "height": len(bars) * _LINE_PIXELS}
     return Figure("Each column's share of the variance", spec, {"shares": table})
 
@@ -215,7 +226,7 @@ def plots_with_shares(
             below = [_EIGENVALUES_HEADING, *_eigenvalue_bars(fitted)]
             bars |= {_LINES + 1.5 + k: bar for k, bar in enumerate(below)}
         line_pixels = _SMALL_LINE_PIXELS if options.small else _LINE_PIXELS
-        tables.append(_table(side, bars, width, line_pixels))
+        tables.append(_table(side, fitted, bars, width, line_pixels))
 
     height = line_pixels * (_SMALL_LINES if options.small else _LINES + _EIGENVALUES + 3.5)
     pairs = [

@@ -238,14 +238,15 @@ def show(page: str, session: Session) -> None:
             above = partial(_above, session, page, outcome)
             chart = partial(scenario_chart, outcome)
             late = sides.side_by_side(outcome.sides, on.color, options, above, chart=chart)
+        about_own_table = late.container(gap=None)
         reset = [f"“{label}” does not fit this table, and was reset." for label in refused]
         if notes := " ".join([on.note, *reset]).strip():
-            st.caption(plain(notes))
+            late.caption(plain(notes))
     if not as_matrices:
         _evidence(session, page, on, outcome)
     if not on.classic:
         # The checks take a while on a large table, so these lines come last.
-        with late:
+        with about_own_table:
             _about_own_table(session, page, settings)
 
 

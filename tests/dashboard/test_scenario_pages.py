@@ -50,6 +50,13 @@ def test_a_constant_shows_its_share_of_nothing():
     assert set(table["text"]) == {"0%", "0"}
 
 
+def test_constants_are_not_counted_among_the_other_columns():
+    settings = '{"noise":0.001,"standardize_a":true,"standardize_b":true}'
+    shown = bars(App("constants", example="wine", settings=settings), "B")
+    assert shown["animal"] == shown["10 others, each"] == f"{1 / 14:.1%}"
+    assert shown["2 constants, each"] == "0%"
+
+
 def test_the_eigenvalues_have_their_figures(petals):
     shown = bars(App("units", example="iris-petals"), "A")
     expected = np.linalg.eigvalsh(petals.cov())[::-1]
