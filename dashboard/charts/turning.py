@@ -25,6 +25,9 @@ _NAME_LENGTH = 24
 # The pixels across that the axis, the bars' names and their figures take.
 _MARGINS = 330
 _BAR_PIXELS = 28
+# The ruler under the plots looks like a slider, so a press or a drag on it moves the real one.
+_AT_STOP = "event.item && event.item.datum && event.item.datum.is_stop"
+_ON_RULER = f"pointerdown![{_AT_STOP}], pointerover[event.buttons && {_AT_STOP}]"
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,17 @@ def _spec(
     slider: _Slider, legend: Legend | None, shapes: Legend | None, width: int, height: int
 ) -> Any:
     control = alt.binding_range(min=slider.low, max=slider.high, step=slider.step, name=slider.name)
-    position = alt.param("position", value=slider.start, bind=control)
+    # Vega-Lite names this selection's value `position_at`.
+    position = alt.selection_point(
+        "position", [{"at": slider.start}], control, fields=["at"], on=_ON_RULER, clear=False
+    )
 
     def now(table: str) -> Any:
-        return source(table).transform_filter(f"abs(datum.at - position) < {slider.step / 2}")
+        return source(table).transform_filter(f"abs(datum.at - position_at) < {slider.step / 2}")
 
     def caption(field: str) -> Any:
         """Read the present position's text from the table of positions."""
-        index = f"round((position - ({slider.low})) / {slider.step})"
+        index = f"round((position_at - ({slider.low})) / {slider.step})"
         return {"expr": f"data('positions')[{index}].{field}"}
 
     across = max(width - _MARGINS, 160)
@@ -81,7 +87,8 @@ def _spec(
     )
 
     along = alt.X("at:Q").scale(domain=[slider.low, slider.high], nice=False).axis(None)
-    middle = alt.value(22)
+    middle, length = alt.value(22), across + _MARGINS // 2
+    stop = length * slider.step / (slider.high - slider.low)
     ticks, tipping = source("ticks").encode(along), source("tipping").encode(along)
     ends = f"(datum.at - ({slider.low})) / {slider.high - slider.low}"
     align = alt.ExprRef(f"{ends} < 0.08 ? 'left' : {ends} > 0.92 ? 'right' : 'center'")
@@ -94,11 +101,16 @@ def _spec(
         now("positions")
         .mark_circle(color=SIDE_COLORS["B"], size=150, opacity=1)
         .encode(along, y=middle),
-    ).properties(width=across + _MARGINS // 2, height=46)
+        source("positions")
+        .transform_calculate(is_stop="true")
+        .mark_tick(orient="vertical", size=46, thickness=stop, opacity=0, cursor="pointer")
+        .encode(along, y=middle)
+        .add_params(position),
+    ).properties(width=length, height=46)
     plots = alt.hconcat(dots, bars, spacing=24).resolve_scale(
         color="independent", shape="independent"
     )
-    return alt.vconcat(plots, ruler, spacing=8).add_params(position)
+    return alt.vconcat(plots, ruler, spacing=8)
 
 
 def _scores(sweep: Sweep, shown: Fit, color: Color) -> pd.DataFrame:

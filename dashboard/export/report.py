@@ -53,6 +53,8 @@ from pca_core.wording import count
 # How every report begins, those of earlier releases too.
 _HEAD = re.compile(rb"<!doctype html>.*default-src 'none'.*<title>PCA of ", re.DOTALL)
 _HEAD_BYTES = 1024
+# That of the charts of shares beside a scenario's plots, in pixels.
+_SCENARIO_HEIGHT = 260
 
 
 @dataclass
@@ -100,17 +102,17 @@ def _scenario(data: Dataset, pin: Pin, key: str) -> Section:
     on = scenario_data(data, recipe, pin.choices.color, pin.settings.get("classic") is True)
     outcome = run(key, on.table, pin.settings)
     about = f"{SCENARIOS[key].question} A what-if on {on.table.name}. {on.note}".strip()
-    lines = [outcome.cure, outcome.aside, about]
+    lines = [outcome.cure, outcome.aside]
     if not on.classic:
         own, b = pin.choices.table("B", data) or data, pin.choices.b
         lines += [in_your_table(key, own, b), for_your_result(key, own, b, pin.settings)]
-    section = Section(pin.name, outcome.headline, list(filter(None, lines)))
+    section = Section(pin.name, outcome.headline, [*filter(None, lines), about])
     if c := outcome.comparison:
-        size = exported_options(c)
-        options = replace(plot_options(outcome, size.width, size.height), titles=outcome.titles)
+        size = exported_options(c).width, _SCENARIO_HEIGHT
+        options = replace(plot_options(outcome, *size), titles=outcome.titles)
         section.details.append(in_detail(c.facts))
         section.figures.append(scenario_chart(outcome, outcome.sides.fits, on.color, options))
-        if turning := turning_figure(key, outcome, on.color, size.width, size.height):
+        if turning := turning_figure(key, outcome, on.color, *size):
             section.figures.append(turning)
     for exhibit in outcome.exhibits:
         if figure := exhibit_figure(exhibit):

@@ -15,9 +15,10 @@ from pca_core.saving.analysis import Analysis, Pin
 from pca_core.saving.choices import Choices
 from pca_core.scenarios import SCENARIOS, run
 from tests.browser import visit
+from tests.dashboard.test_browser import drag
 
 pytestmark = pytest.mark.xdist_group("browser")
-SLIDER = 'input[name="position"]'
+SLIDER = 'input[name="position_at"]'
 COUNT_MESSAGES = """() => {
     const send = WebSocket.prototype.send;
     window.sent = 0;
@@ -49,14 +50,21 @@ def test_the_slider_moves_dots_and_shares_without_the_server(browser, address, w
     page.evaluate(COUNT_MESSAGES)
     page.locator(SLIDER).fill("2")
     assert_shows(chart, wine.assign(alcohol=100 * wine["alcohol"]), "alcohol")
+    # The ruler can be dragged too.
+    page.locator(SLIDER).scroll_into_view_if_needed()
+    start, end = (chart.get_by_text(tick, exact=True).bounding_box() for tick in ("× 100", "× 10"))
+    drag(page, *((box["x"] + box["width"] / 2, box["y"] - 8) for box in (start, end)))
+    expect(page.locator(SLIDER)).to_have_value("1")
+    chart.get_by_text("proline", exact=True).click()
+    expect(chart).to_contain_text("alcohol × 10, unscaled")
     assert page.evaluate("window.sent") == 0
 
     page.get_by_text("Standardize", exact=True).last.click()
     expect(chart).not_to_contain_text("Tipping point")
     assert page.evaluate("window.sent") > 0
     before = across(chart)
-    page.locator(SLIDER).fill("1")
-    expect(chart).to_contain_text("alcohol × 10, standardized")
+    page.locator(SLIDER).fill("2")
+    expect(chart).to_contain_text("alcohol × 100, standardized")
     assert across(chart) == before
 
 
