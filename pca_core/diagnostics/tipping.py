@@ -10,7 +10,6 @@ from pca_core.fitting.cleaning import check_features
 from pca_core.fitting.fit import Fit, checked_arguments
 from pca_core.numerics.svd import leading
 from pca_core.steps.recipe import DEFAULT, Recipe
-from pca_core.wording import number
 
 # A search goes out to these powers of ten.
 _DISTANCES = (1, 2, 4, 8, 16, 32, 64, 128)
@@ -84,14 +83,3 @@ def tipping_point(
             break
         near = far
     return None
-
-
-def tipping_words(column: str, point: float | None) -> str:
-    if point is None:
-        return f"The units of {column} cannot change PC1."
-    if point > 1:
-        return f"{column} would take over PC1 if its numbers were {number(point, 2)} times larger."
-    return (
-        f"{column} would lose its hold on PC1 if its numbers were {number(1 / point, 2)} times "
-        "smaller."
-    )

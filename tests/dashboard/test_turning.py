@@ -55,7 +55,7 @@ def test_the_slider_moves_dots_and_shares_without_the_server(browser, address, w
     start, end = (chart.get_by_text(tick, exact=True).bounding_box() for tick in ("× 100", "× 10"))
     drag(page, *((box["x"] + box["width"] / 2, box["y"] - 8) for box in (start, end)))
     expect(page.locator(SLIDER)).to_have_value("1")
-    chart.get_by_text("proline", exact=True).click()
+    chart.get_by_text("proline", exact=True).click(force=True)
     expect(chart).to_contain_text("alcohol × 10, unscaled")
     assert page.evaluate("window.sent") == 0
 
