@@ -62,7 +62,7 @@ def _constants_experiment(data: Dataset, settings: Settings) -> Experiment:
         change = f"{spelled(len(names))} constant column{'s' * (len(names) > 1)} added"
         cure = "Standardizing is not needed: a constant gets 0% with or without it."
         title, marked = "With constants" if names[1:] else "With a constant", names
-    aside = "Elsewhere, standardizing a constant divides by 0: R's prcomp stops, NumPy gives NaN."
+    aside = "Standardizing a constant divides by 0, which stops R's prcomp and gives NaN in NumPy."
     sides = Side("As it is", data), Side(title, extended)
     return Experiment(*sides, "adding constants", change, marked, cure=cure, aside=aside)
 
@@ -91,7 +91,7 @@ CONSTANTS = Scenario(
             ),
             place="more",
         ),
-        Parameter("noise", "The new column is", "choice", lambda _: _NOISE, lambda _: 0),
+        Parameter("noise", "What is added", "choice", lambda _: _NOISE, lambda _: 0),
     ),
     _constants_experiment,
     _constants_consequence,
