@@ -94,7 +94,8 @@ def _share_bars(fitted: Fit, altered: Sequence[str], are_copies: bool, lines: in
         bars = _listed(own, lines // 2, "altered", marked=True)
     others = others.drop(own.index)
     constants = _listed(others[others == 0], 1, "constants")
-    lines -= len(bars) + len(constants)
+    # The side without the added columns leaves their lines free, so both name the same others.
+    lines -= (1 if are_copies else min(len(altered), lines // 2)) + len(constants)
     return [*bars, *_listed(others[others > 0], lines, "others"), *constants]
 
 

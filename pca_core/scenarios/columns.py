@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from pca_core.comparing.comparison import Comparison
 from pca_core.comparing.facts import SAME_PICTURE, canonical_correlation
@@ -19,7 +18,7 @@ from pca_core.numerics.svd import leading
 from pca_core.scenarios import parts
 from pca_core.scenarios.parts import Experiment, Parameter, Scenario, Settings, Side, clipped, shift
 from pca_core.steps.recipe import STANDARDIZED, Recipe, codes_of
-from pca_core.wording import number, percent, spelled
+from pca_core.wording import percent, spelled
 
 _CONSTANTS = {
     "one-hot": {"animal": 0.0, "vegetable": 1.0, "mineral": 0.0},
@@ -62,7 +61,10 @@ def _constants_experiment(data: Dataset, settings: Settings) -> Experiment:
         change = f"{spelled(len(names))} constant column{'s' * (len(names) > 1)} added"
         cure = "Standardizing is not needed: a constant gets 0% with or without it."
         title, marked = "With constants" if names[1:] else "With a constant", names
-    aside = "Standardizing a constant divides by 0, which stops R's prcomp and gives NaN in NumPy."
+    aside = (
+        "Other tools can fail here: dividing by a standard deviation of 0 stops R's prcomp, "
+        "and gives NaN in NumPy."
+    )
     sides = Side("As it is", data), Side(title, extended)
     return Experiment(*sides, "adding constants", change, marked, cure=cure, aside=aside)
 
@@ -113,19 +115,12 @@ def _with_copies(data: Dataset, settings: Settings, codes: Collection[float] = (
     return parts.extended(data, {k: copy + spread * rng.normal(size=len(copy)) for k in names})
 
 
-def _joint_shares(a: Fit, b: Fit, name: str) -> tuple[float, float]:
-    """Return a column's share of the variance alone in `a`, and with its copies in `b`."""
-    together = [name, *b.columns[len(a.columns) :]]
-    return a.column_shares[name], b.column_shares[together].sum()
-
-
 def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
     name, factor, n = (settings[key] for key in ("column", "factor", "count"))
     extended = _with_copies(data, settings)
     noisy = "noisy " * bool(settings["noise"])
     copies = f"a {noisy}copy" if n == 1 else f"{spelled(n)} {noisy}copies"
     copies += f" of {clipped(name)}"
-    shares = _joint_shares(Fit.of(data, STANDARDIZED), Fit.of(extended, STANDARDIZED), name)
     times = "twice" if n == 1 else f"{spelled(n + 1)} times"
     return Experiment(
         Side("As it is", data),
@@ -133,24 +128,22 @@ def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
         "copying one column",
         f"{copies} added",
         (name, *extended.features[len(data.features) :]),
-        cure=f"Standardizing does not cure it: standardized, the column counts {times}, and its "
-        f"share {shift(*shares)}.",
+        cure=f"Standardizing does not cure it: the column then counts {times}, even where the "
+        "dots keep their pattern.",
     )
 
 
 def _copies_consequence(c: Comparison, settings: Settings) -> str:
     name, n = settings["column"], settings["count"]
-    before, after = map(percent, _joint_shares(c.a, c.b, name))
-    together = f"column and {'copy' if n == 1 else 'copies'}"
-    said = f"{together} hold {after} of the variance, up from {before}"
-    if before == after:
-        variances = pd.Series(c.b.column_sd, c.b.columns)[[name, *c.b.columns[-n:]]] ** 2
-        times = number(variances.sum() / variances[name], 3)
-        said = f"the column counts {times} times as much ({after} of the variance)"
+    together = [name, *c.b.columns[len(c.a.columns) :]]
+    before, after = c.a.column_shares[name], c.b.column_shares[together].sum()
+    said = f"that column's share of variance {shift(before, after)}"
+    if percent(before) == percent(after):
+        said = f"that column counts more, though still {percent(after)} of the variance"
     # A wide table has as many components as its rows allow, with or without a copy.
     if settings["noise"] or c.b.dimensions < len(c.b.columns):
         return said
-    return f"{said}, and {'a new component is' if n == 1 else 'the new components are'} empty"
+    return f"{said}, and the extra {'component is' if n == 1 else 'components are'} empty"
 
 
 def _copied(data: Dataset, recipe: Recipe, settings: Settings) -> tuple[Dataset, Recipe] | None:

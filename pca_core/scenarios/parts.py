@@ -142,9 +142,12 @@ def shift(before: float, after: float, form: Callable[[float], str] = percent) -
 
 
 def clipped(name: str) -> str:
-    """Cut a column's name short enough for a headline."""
-    short = " ".join(name.split(" ")[:_NAME_WORDS])[:_NAME_LENGTH]
-    return name if short == name else f"{short}…"
+    """Shorten a column's name for a headline. Its end stays, where long names tend to differ."""
+    words = name.split(" ")
+    if len(words) > _NAME_WORDS:
+        name = f"{words[0]}…{' '.join(words[1 - _NAME_WORDS :])}"
+    half = _NAME_LENGTH // 2
+    return name if len(name) <= _NAME_LENGTH else f"{name[:half]}…{name[-half:]}"
 
 
 def by_spread(data: Dataset, most: int = MENU_ENTRIES, recipe: Recipe = DEFAULT) -> list[str]:

@@ -10,7 +10,7 @@ from pca_core.errors import caught
 from pca_core.fitting.fit import Fit
 from pca_core.scenarios.effects import Effect, effect_of
 from pca_core.scenarios.parts import Scenario, Settings, is_standardized
-from pca_core.steps.recipe import Recipe, short_form
+from pca_core.steps.recipe import Recipe
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import percent
 
@@ -42,10 +42,10 @@ def on_result(scenario: Scenario, data: Dataset, recipe: Recipe, settings: Setti
     after = caught(Fit.of, *changed)
     c = Comparison(before, after, scenario.title) if isinstance(after, Fit) else None
     effect = effect_of(c, scenario.equal_axes)
-    scaled = f"Your result is {SCALINGS[recipe.scale].label}"
+    scaled = f"Your result on Compare is {SCALINGS[recipe.scale].label}"
     if scenario.about_scaling:
         other = "covariance" if is_standardized(before) else "correlation"
         return f"{scaled}. With {other}, its plot would {effect.would}."
     if effect is Effect.NONE and is_standardized(before) and scenario.cured_by_scaling:
         return f"{scaled}, so it would not change."
-    return f"With this change, your result ({short_form(recipe)}) would {effect.would}."
+    return f"With this change, your result on Compare would {effect.would}."

@@ -85,7 +85,7 @@ def test_the_line_on_your_result_uses_its_whole_recipe(wine):
     def said(recipe):
         return for_your_result("units", Dataset(wine), recipe, {"factors": {"alcohol": 1000}})
 
-    assert said(STANDARDIZED) == "Your result is standardized, so it would not change."
+    assert said(STANDARDIZED) == ("Your result on Compare is standardized, so it would not change.")
     assert said(Recipe(transform="log")).endswith("would not change.")
     assert said(DEFAULT).endswith("would change.")
 

@@ -41,7 +41,7 @@ def seen(a, b, equal_axes):
     stretched = turned and np.sqrt(1 - procrustes(a.cloud, b.cloud)[2]) < 0.9
     if equal_axes and (stretched or not 0.5 < b.aspect / a.aspect < 2):
         return "cloud changes shape"
-    return "picture turns" if turned else "plots look alike"
+    return "picture turns" if turned else "dots keep their pattern"
 
 
 def check_shift(before, after, text):
@@ -61,9 +61,7 @@ def check_figures(key, outcome, a, b):
         column = outcome.settings["column"]
         before, after = percent(a.share([column])), percent(b.share([column, "copy"]))
         assert after in text
-        assert (f"up from {before}" in text) == (before != after)
-        if outcome.standardized[0]:
-            check_shift(a.share([column]), b.share([column, "copy"]), outcome.cure)
+        assert (f"rises from {before}" in text) == (before != after)
     if key == "outlier":
         check_shift(
             *(np.sum(s.table.iloc[0] ** 2) / np.sum(s.table.to_numpy() ** 2) for s in (a, b)), text

@@ -131,7 +131,7 @@ def test_a_unit_is_named_only_if_it_is_the_columns_own(column, factor, expected)
 def test_a_copy_that_only_turns_the_weights_keeps_the_picture(wine):
     outcome = run("copies", Dataset(wine), {"column": "proline"})
     assert outcome.comparison.turn == pytest.approx(np.degrees(np.arctan(0.8)), abs=0.1)
-    assert outcome.headline.endswith("a new component is empty. The plots look alike.")
+    assert outcome.headline.endswith("the extra component is empty. The dots keep their pattern.")
 
 
 def test_the_copy_opens_on_a_column_where_it_matters(wine):
@@ -216,9 +216,7 @@ def test_each_card_says_what_did_change(wine):
     data = Dataset(wine)
     assert "takes over PC1" in overview("units", data, False).answer
     assert "0% of the variance" in overview("constants", data, False).answer
-    assert f"{2 / 14:.1%} of the variance, up from {1 / 13:.1%}" in (
-        overview("copies", data, True).answer
-    )
+    assert f"rises from {1 / 13:.1%} to {2 / 14:.1%}" in (overview("copies", data, True).answer)
     assert f"proline holds {shares.proline:.1%}" in overview("matrices", data, False).answer
 
 
