@@ -37,8 +37,8 @@ def show(key: str) -> None:
         PAGES[key][2](session)
     except InputError as error:
         st.warning(plain(error))
-        # A page that needs one table starts from side A's rows, columns and missing values.
-        sides.remedy(session, "A", error, "page")
+        # A page that needs one table starts from side B's rows, columns and missing values.
+        sides.remedy(session, "B", error, "page")
 
 
 def main() -> None:

@@ -42,28 +42,27 @@ def _along(table: pd.DataFrame, data: Dataset, most: int) -> pd.DataFrame:
     return long(table).assign(x=np.tile(x, table.shape[1]))
 
 
-def _x(title: str | None, log: bool = False) -> Any:
-    scale = alt.Scale(type="log", nice=False) if log else alt.Scale(zero=False, nice=False)
+def _x(title: str | None) -> Any:
     return alt.X(
         "x:Q",
         title=lines_of(title, _TITLE_LENGTH) if title else None,
-        scale=scale,
+        scale=alt.Scale(zero=False, nice=False),
         axis=alt.Axis(
             format=",.6~g",
             tickCount=6,
             labelOverlap=True,
             labelSeparation=8,
-            tickMinStep=1 if title and not log else 0,
+            tickMinStep=1 if title else 0,
         ),
     )
 
 
 @template
-def _lines_spec(series: tuple[str, ...], title: str | None, share: bool, log: bool) -> Any:
+def _lines_spec(series: tuple[str, ...], title: str | None, share: bool) -> Any:
     columns = 3 if max(map(len, series)) <= _SHORT_NAME else 1
     key = alt.Legend(title=None, columns=columns, symbolType="stroke", symbolSize=400)
     legend = key if len(series) > 1 else None
-    base = source().encode(_x(title, log))
+    base = source().encode(_x(title))
     lines = base.mark_line(strokeWidth=2.2).encode(
         alt.Y("value:Q", title=None, axis=alt.Axis(format="%" if share else ",.6~g", tickCount=5)),
         alt.Color("series:N", scale=series_colors(series), legend=legend),
@@ -81,18 +80,17 @@ def curves(
     table: pd.DataFrame,
     caption: str = "",
     mark: float | None = None,
-    log: bool = False,
     height: int = 225,
 ) -> Figure:
     """A line chart of shares against the table's index."""
     rows = long(table).assign(x=np.tile(table.index.to_numpy(float), table.shape[1]))
-    spec = _lines_spec(tuple(table.columns), table.index.name, True, log)
+    spec = _lines_spec(tuple(table.columns), table.index.name, True)
     marks = pd.DataFrame({"x": [mark]}, dtype=float)
     return Figure(title, spec, {"rows": rows, "marks": marks}, height, caption)
 
 
 def weight_curves(title: str, weights: pd.DataFrame, data: Dataset, caption: str = "") -> Figure:
-    spec = _lines_spec(tuple(weights.columns), None, False, False)
+    spec = _lines_spec(tuple(weights.columns), None, False)
     rows = _along(weights, data, _MOST_POINTS)
     return Figure(title, spec, {"rows": rows, "marks": pd.DataFrame({"x": [np.nan]})}, 225, caption)
 

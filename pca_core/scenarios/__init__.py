@@ -112,6 +112,9 @@ def complete_settings(
             chosen[parameter.key] = parameter.default(data)
             if parameter.key in given:
                 refused.append(parameter.label)
+    if chosen.get("factors") and "column" not in given:
+        # The slider moves a column that the page rescales, until another is chosen for it.
+        chosen["column"] = list(chosen["factors"])[-1]
     return chosen, refused
 
 

@@ -89,12 +89,11 @@ class Experiment:
 class Exhibit:
     """An extra view. For bars, each column of `table` is one series."""
 
-    kind: Literal["bars", "matrix", "curves", "histogram", "table"]
+    kind: Literal["bars", "matrix", "histogram", "table"]
     title: str
     table: pd.DataFrame
     caption: str = ""
     unit: Literal["share", "number", "correlation"] = "number"
-    mark: float | None = None
 
 
 @dataclass(frozen=True)

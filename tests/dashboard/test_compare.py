@@ -70,7 +70,7 @@ def test_the_bootstrap_waits_until_details_is_opened(monkeypatch):
     )
     app = App(example="iris").set("B standardize", False).set("A standardize", True)
     assert not resampled
-    assert len(app.charts) == 1
+    assert len(app.charts) == 3  # The plots, and each side's shares.
     app.details()
     assert len(resampled) == 2
 

@@ -223,7 +223,7 @@ def test_a_bad_value_in_a_link_falls_back_with_a_notice(link):
 def test_names_reach_sentences_and_charts_as_typed(app, odd):
     app.upload(odd.iloc[:, 4:7])
     assert "a.b[0]" in app.text and plain("a.b[0]") in "".join(m.value for m in app.markdown)
-    assert set(app.details().charts[2]["rows"]["name"]) == set(ODD_TEXT[4:7])
+    assert set(app.details().charts[4]["rows"]["name"]) == set(ODD_TEXT[4:7])
 
 
 def test_trying_a_reading_option_loses_no_work(app, wine, few_resamples):

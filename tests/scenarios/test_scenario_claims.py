@@ -93,7 +93,7 @@ def test_every_sentence_is_true_of_the_pair_that_it_names(key, table):
         elif not scenario.about_scaling:
             assert ("standardizing alone" in headline) == (own[second] == "plots are identical")
     if key in ("outlier", "skew"):
-        before, after = ("plots" not in own[on] for on in (False, True))
+        before, after = (not own[on].startswith(("plots", "dots")) for on in (False, True))
         assert outcome.cure.endswith(f"{own[True]}.")
         assert ("undoes it" in outcome.cure) == (before and not after)
         assert ("does not undo" in outcome.cure) == (before and after)

@@ -82,7 +82,7 @@ def test_a_large_copy_is_not_said_to_count_twice(iris):
     outcome = run("copies", Dataset(iris), {"column": iris.columns[1], "factor": 10})
     variances = iris.var()
     share = 101 * variances.iloc[1] / (variances.sum() + 100 * variances.iloc[1])
-    assert f"hold {share:.1%} of the variance" in outcome.headline
+    assert f"to {share:.1%}, and" in outcome.headline
     assert "twice" not in outcome.headline + outcome.answer
 
 
@@ -272,3 +272,9 @@ def test_a_column_that_was_not_logged_is_not_called_logged(wine):
     outcome = run("skew", Dataset(wine.assign(proline=wine.proline - 700)), {})
     assert "Not logged, for having values at or below 0: proline" in outcome.aside
     assert outcome.names[1] == "Partly logged"
+
+
+def test_the_slider_moves_the_rescaled_column_until_another_is_chosen(wine):
+    given = {"factors": {"hue": 10.0}}
+    assert run("units", Dataset(wine), given).settings["column"] == "hue"
+    assert run("units", Dataset(wine), given | {"column": "ash"}).settings["column"] == "ash"
