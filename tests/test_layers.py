@@ -12,6 +12,7 @@ ORDER = [
     "errors",
     "wording",
     "arguments",
+    "words",
     "progress",
     "jupyter",
     "numerics",

@@ -11,7 +11,7 @@ from dashboard.charts.colors import Color
 from pca_core.exploring.kinds import TableFacts, TableKind
 from pca_core.exploring.search import search
 from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try, starting_points
-from pca_core.narrating.result import index_rows
+from pca_core.narrating.figures import index_rows
 from pca_core.steps import PQN, Difference, Log, RegressOut
 
 

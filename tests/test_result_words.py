@@ -12,7 +12,8 @@ from sklearn.preprocessing import scale
 
 import pca_core as pc
 from pca_core import InputError, Recipe, steps
-from pca_core.narrating.result import figure_caption, index_rows, methods
+from pca_core.narrating.figures import figure_caption, index_rows
+from pca_core.narrating.result import methods
 from pca_core.wording import groups_of
 
 X, Y = load_wine(return_X_y=True, as_frame=True)

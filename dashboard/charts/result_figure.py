@@ -8,7 +8,7 @@ from dashboard.charts.figure import GRAY, Figure, Spec, configured
 from dashboard.charts.lettering import lines_of
 from dashboard.charts.score_plots import MARGIN, PlotOptions, score_plots
 from pca_core import Dataset, Fit
-from pca_core.narrating.result import figure_caption
+from pca_core.narrating.figures import figure_caption
 from pca_core.saving.choices import Choices
 
 # What surrounds a plot, in pixels: the x axis with its titles, and a line of each kind of text.

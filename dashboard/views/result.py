@@ -14,7 +14,8 @@ from pca_core import Fit, InputError
 from pca_core.comparing.sides import OTHER_SIDE
 from pca_core.errors import caught
 from pca_core.inference.stability import may_be_noise
-from pca_core.narrating.result import index_rows, methods
+from pca_core.narrating.figures import index_rows
+from pca_core.narrating.result import methods
 from pca_core.saving.spreadsheet import stem
 
 _CONTROLS_PIXELS = 270

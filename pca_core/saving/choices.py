@@ -31,6 +31,7 @@ from pca_core.errors import InputError, caught
 from pca_core.fitting.fit import Fit
 from pca_core.saving.plain_data import parsed, recipe_from, to_json
 from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
+from pca_core.words import NO_WORDS, Renaming, Words
 
 MOST_COMPONENTS = 99
 _DEFAULT_COLORS = FrozenMap[str]()
@@ -105,6 +106,11 @@ class Choices:
     flip_a, flip_b : each side's mirrored components, counted from 1
     lines : whether lines join each subject's rows; None draws them for pairs
     arrows, names : None draws arrows for few columns, and names for few rows
+    ends : whether the result's figure says, under each axis, what lies at its two ends
+    left_out : whether the rows that a recipe leaves out are drawn, projected
+    rename : the user's words, as `Words` reads them
+    figure : which figure is the result
+    ranked : whether the ranking, which is by the component across, has all rows or both ends
     side : the side that is the user's result
     both, title, size : of the result's figure
     test : whether the methods paragraph reports the permutation test
@@ -125,6 +131,11 @@ class Choices:
     arrows: Annotated[bool | None, Flag()] = None
     names: Annotated[bool | None, Flag()] = None
     ellipses: Annotated[bool, Flag()] = True
+    ends: Annotated[bool, Flag()] = False
+    left_out: Annotated[bool, Flag()] = False
+    rename: Annotated[Mapping[str, str], Renaming(Text())] = NO_WORDS
+    figure: Annotated[str, Choice(("scores", "loadings", "variance", "ranking"))] = "scores"
+    ranked: Annotated[str, Choice(("ends", "all"))] = "ends"
     side: Annotated[str, Choice(("A", "B"))] = "B"
     both: Annotated[bool, Flag()] = False
     title: Annotated[str | None, Text()] = None
@@ -172,6 +183,10 @@ class Choices:
     def axes(self) -> tuple[int, int]:
         """The components across and up as indices, counted from 0."""
         return self.components[0] - 1, self.components[1] - 1
+
+    @property
+    def words(self) -> Words:
+        return Words(self.rename)
 
     def recipe(self, side: str) -> Recipe:
         return self.a if side == "A" else self.b
