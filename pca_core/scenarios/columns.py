@@ -128,8 +128,8 @@ def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
         "copying one column",
         f"{copies} added",
         (name, *extended.features[len(data.features) :]),
-        cure=f"Standardizing does not cure it: the column then counts {times}, even where the "
-        "dots keep their pattern.",
+        cure=f"Standardizing does not cure it: the column then counts {times}. Only removing "
+        f"the {'copy' if n == 1 else 'copies'} does.",
     )
 
 

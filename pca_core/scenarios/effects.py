@@ -19,7 +19,7 @@ class Effect(Enum):
     """How B's plot differs from A's: as a clause on the two `plots`, and after "would"."""
 
     NONE = "the plots are identical", "not change"
-    KEPT = "the dots keep their pattern", "look much the same"
+    KEPT = "the pattern stays similar", "look much the same"
     TURNED = "the picture turns", "turn"
     OFF_CENTER = "the cloud moves off center", "move off center"
     RESHAPED = "the cloud changes shape", "change shape"

@@ -120,7 +120,7 @@ UNITS = Scenario(
 def _matrix_experiment(data: Dataset, settings: Settings) -> Experiment:
     sd = Fit.of(data).moments.sd
     ratio = number(sd.max() / sd[sd > 0].min(), 3)
-    cure = "Standardizing cures the unequal shares: it turns covariance into correlation."
+    cure = "Standardizing turns covariance into correlation. That cures it, if the units differ."
     if ratio == "1":
         cure = "Standardizing is not needed here: the columns already have the same spread."
     aside = (

@@ -48,4 +48,4 @@ def on_result(scenario: Scenario, data: Dataset, recipe: Recipe, settings: Setti
         return f"{scaled}. With {other}, its plot would {effect.would}."
     if effect is Effect.NONE and is_standardized(before) and scenario.cured_by_scaling:
         return f"{scaled}, so it would not change."
-    return f"With this change, your result on Compare would {effect.would}."
+    return f"{scaled}. There, the plot would {effect.would}."

@@ -41,7 +41,7 @@ def seen(a, b, equal_axes):
     stretched = turned and np.sqrt(1 - procrustes(a.cloud, b.cloud)[2]) < 0.9
     if equal_axes and (stretched or not 0.5 < b.aspect / a.aspect < 2):
         return "cloud changes shape"
-    return "picture turns" if turned else "dots keep their pattern"
+    return "picture turns" if turned else "pattern stays similar"
 
 
 def check_shift(before, after, text):
@@ -93,7 +93,7 @@ def test_every_sentence_is_true_of_the_pair_that_it_names(key, table):
         elif not scenario.about_scaling:
             assert ("standardizing alone" in headline) == (own[second] == "plots are identical")
     if key in ("outlier", "skew"):
-        before, after = (not own[on].startswith(("plots", "dots")) for on in (False, True))
+        before, after = (not own[on].startswith(("plots", "pattern")) for on in (False, True))
         assert outcome.cure.endswith(f"{own[True]}.")
         assert ("undoes it" in outcome.cure) == (before and not after)
         assert ("does not undo" in outcome.cure) == (before and after)

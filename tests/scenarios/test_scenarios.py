@@ -131,7 +131,7 @@ def test_a_unit_is_named_only_if_it_is_the_columns_own(column, factor, expected)
 def test_a_copy_that_only_turns_the_weights_keeps_the_picture(wine):
     outcome = run("copies", Dataset(wine), {"column": "proline"})
     assert outcome.comparison.turn == pytest.approx(np.degrees(np.arctan(0.8)), abs=0.1)
-    assert outcome.headline.endswith("the extra component is empty. The dots keep their pattern.")
+    assert outcome.headline.endswith("the extra component is empty. The pattern stays similar.")
 
 
 def test_the_copy_opens_on_a_column_where_it_matters(wine):
