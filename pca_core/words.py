@@ -5,8 +5,8 @@ table's names, so two things may be given the same word, and no word can break a
 """
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pca_core.arguments import ByColumn, FrozenMap, Text, check_fields, refusal
@@ -71,19 +71,9 @@ def _singular(plural: str) -> str:
     return plural
 
 
-def column_key(name: object) -> str:
-    """Return the key that renames this column, whether feature or label, and nothing else."""
-    return f"column={name}"
-
-
-def group_key(label: str, group: object) -> str:
-    """Return the key that renames this group of a label, and nothing else."""
-    return f"{label}={group}"
-
-
 def row_key(name: object) -> str:
     """Return the key that renames this row, and nothing else."""
-    return f"row={name}"
+    return f"row: {name}"
 
 
 @dataclass(frozen=True)
@@ -94,39 +84,44 @@ class Words:
 
     - A name, such as `trt`. It renames any column, group or row of that name, except that a
       number alone renames no row.
-    - A name with its kind, which comes first: `column=1`, `row=1`, or `batch=1` for a group.
+    - A name with its kind, which comes first: `column: 1`, `row: 1`, or `batch=1` for a group.
     - `PC1`, `PC2` and so on, for the axes' titles, and `ordered axis` for that of curves.
     - `rows` and `columns` for the nouns, and `row` and `column` where the singular is irregular.
+
+    `features` has other names that the file gives its features, such as gene symbols. The user's
+    words go before those.
     """
 
     rename: Annotated[Mapping[str, str], Renaming(Text())] = NO_WORDS
+    features: Mapping[str, str] = NO_WORDS
 
     def __post_init__(self) -> None:
         check_fields(self)
 
-    def _word(self, key: str, name: object) -> str:
-        text = str(name)
+    def _word(self, kind: str, key: str, name: str, default: str) -> str:
+        """Look up a thing of this kind by its own key, and then by its bare name."""
         if key in self.rename:
             return self.rename[key]
-        return text if _RESERVED.fullmatch(text) else self.rename.get(text, text)
+        if _RESERVED.fullmatch(name) or (kind == "Row" and name.isdigit()):
+            return default
+        return self.rename.get(name, default)
 
     def column(self, name: object) -> str:
         """Return the word for a column."""
-        return self._word(column_key(name), name)
+        text = str(name)
+        return self._word("Column", f"column: {text}", text, self.features.get(text, text))
 
     def label(self, name: str) -> str:
         """Return the word for a column that colors or shapes the rows: its legend's title."""
-        return self.column(name)
+        return self._word("Label", f"column: {name}", name, name)
 
     def group(self, label: str, group: object) -> str:
         """Return the word for one of a label's groups."""
-        return self._word(group_key(label, group), group)
+        return self._word("Group", f"{label}={group}", str(group), str(group))
 
     def row(self, name: object) -> str:
         """Return the word for a row."""
-        if str(name).isdigit():
-            return self.rename.get(row_key(name), str(name))
-        return self._word(row_key(name), name)
+        return self._word("Row", row_key(name), str(name), str(name))
 
     def axis(self, component: int) -> str:
         """Return the title of a component, counted from 0, without its share of the variance."""
@@ -136,6 +131,12 @@ class Words:
     def ordered_axis(self, default: str = "") -> str:
         """Return the title of the axis along which ordered columns lie."""
         return self.rename.get(ORDERED_AXIS, default)
+
+    @property
+    def unit(self) -> str:
+        """The unit that ends the ordered axis's title, as in `Wavelength (nm)`, or else empty."""
+        found = re.search(r"[(\[]([^()\[\]]+)[)\]]$", self.ordered_axis())
+        return found[1] if found else ""
 
     def _noun(self, key: str, default: str) -> Noun:
         one, many = self.rename.get(key), self.rename.get(f"{key}s")
@@ -152,3 +153,73 @@ class Words:
 
 
 UNCHANGED = Words()
+
+
+@dataclass(frozen=True)
+class Offered:
+    """What a figure names, by the table's own names. A continuous label has no `groups`."""
+
+    components: Sequence[int] = ()
+    groups: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    columns: Sequence[object] = ()
+    rows: Sequence[object] = ()
+    ordered_axis: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One word that can be changed: its key, its `default`, and the user's `own` word if any."""
+
+    kind: str
+    key: str
+    default: str
+    own: str = ""
+
+    def changed(self, rename: Mapping[str, str], word: str) -> dict[str, str]:
+        """Return the mapping with a new word for this entry. An empty one restores the default."""
+        if not word.strip() and self.own and self.key not in rename:
+            # The word comes from a bare name, which other things may share.
+            word = self.default
+        return {**rename, self.key: word}
+
+
+@dataclass(frozen=True)
+class _Listening(Words):
+    """Words that note each name that they are asked for."""
+
+    asked: dict[str, Entry] = field(default_factory=dict, compare=False)
+
+    def _word(self, kind: str, key: str, name: str, default: str) -> str:
+        word = super()._word(kind, key, name, default)
+        self.asked.setdefault(key, Entry(kind, key, default, "" if word == default else word))
+        return word
+
+
+def entries(words: Words, offered: Offered, *texts: Callable[[Words], str]) -> list[Entry]:
+    """List the words of a figure, and of the `texts` that these functions write, each once."""
+
+    def entry(kind: str, key: str, default: str) -> Entry:
+        return Entry(kind, key, default, words.rename.get(key, ""))
+
+    fixed = [
+        entry("The rows", "rows", UNCHANGED.rows.many),
+        entry("The columns", "columns", UNCHANGED.columns.many),
+    ]
+    for key, noun in (("row", words.rows), ("column", words.columns)):
+        if key in words.rename or f"{key}s" in words.rename:
+            fixed.append(entry(f"One {key}", key, _singular(noun.many)))
+    fixed += [entry("Axis", f"PC{k + 1}", f"PC{k + 1}") for k in dict.fromkeys(offered.components)]
+    if offered.ordered_axis:
+        fixed.append(entry("Axis", ORDERED_AXIS, "Ordered columns, with (unit)"))
+    listening = _Listening(words.rename, words.features)
+    for label, groups in offered.groups.items():
+        listening.label(label)
+        for group in groups:
+            listening.group(label, group)
+    for column in offered.columns:
+        listening.column(column)
+    for write in texts:
+        write(listening)
+    for row in offered.rows:
+        listening.row(row)
+    return [*fixed, *listening.asked.values()]
