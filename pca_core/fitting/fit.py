@@ -487,6 +487,22 @@ class Fit:
             scores[block.positions] = self.projection(len(names))(block.values)
         return pd.DataFrame(scores, frame.index, names)
 
+    def t2_and_q(self, values: Array, size: int) -> Array:
+        """Return T² and Q of prepared rows, as two rows, for the first `size` components."""
+        known, project = self.components(size), self.projection(size)
+        scores = project(values)
+        residuals = project.scale(values) - scores @ known.vectors[:, :size].T
+        return np.array([np.sum((scores / known.sd[:size]) ** 2, 1), np.sum(residuals**2, 1)])
+
+    def q_limit(self, size: int) -> float:
+        """Return the limit on Q, or NaN if `size` components leave nothing of the fitted rows."""
+        # One more component shows whether these leave anything over.
+        known = self.components(size + 1)
+        if not known.is_complete:
+            factor = self.factor / np.sqrt(self.n_rows - 1)
+            return geometry.q_limit_beyond(factor, known.vectors[:, :size])
+        return np.nan if size == known.rank else geometry.q_limit(known.sd[size:])
+
     def distances(self, frame: pd.DataFrame | None = None, *, n_components: int) -> pd.DataFrame:
         """How far each row lies out among the kept components (`t2`), and off them (`q`).
 
@@ -495,37 +511,22 @@ class Fit:
         of the fitted rows over. Of a Dask table, its own rows are its sample.
         """
         size = Whole(1).checked(n_components, "n_components")
-        # One more component shows whether these leave anything over.
-        known, n = self.components(size + 1), self.n_rows
-        if size > known.rank:
+        if size > (rank := self.rank_within(size)):
             raise InputError(
-                f"This fit has {count(known.rank, 'component')} with any variance, not {size}."
+                f"This fit has {count(rank, 'component')} with any variance, not {size}."
             )
-        project = self.projection(size)
-
-        def t2_and_q(values: Array) -> Array:
-            scores = project(values)
-            residuals = project.scale(values) - scores @ known.vectors[:, :size].T
-            return np.array([np.sum((scores / known.sd[:size]) ** 2, 1), np.sum(residuals**2, 1)])
-
-        leaves_nothing = known.is_complete and size == known.rank
-        if leaves_nothing:
-            q_limit = np.nan
-        elif known.is_complete:
-            q_limit = geometry.q_limit(known.sd[size:])
-        else:
-            q_limit = geometry.q_limit_beyond(self.factor / np.sqrt(n - 1), known.vectors[:, :size])
+        n, q_limit = self.n_rows, self.q_limit(size)
         if frame is None:
             index, t2_limit = self.rows.index, geometry.fitted_t2_limit(n, size)
-            t2, q = np.hstack([t2_and_q(values) for values in self.rows.arrays()])
-            if leaves_nothing:
+            t2, q = np.hstack([self.t2_and_q(values, size) for values in self.rows.arrays()])
+            if np.isnan(q_limit):
                 q[:] = 0  # What is left is rounding.
         else:
             frame = as_frame(frame, "frame")
             index, t2_limit = frame.index, geometry.new_t2_limit(n, size)
             t2, q = np.full((2, len(frame)), np.nan)
             if block := self._new_rows(frame):
-                t2[block.positions], q[block.positions] = t2_and_q(block.values)
+                t2[block.positions], q[block.positions] = self.t2_and_q(block.values, size)
             geometry.warn_if_wide(n, len(self.columns))
         return pd.DataFrame({"t2": t2, "t2_limit": t2_limit, "q": q, "q_limit": q_limit}, index)
 

@@ -20,12 +20,14 @@ from pca_core.numerics.arrays import Array
 from pca_core.steps.contract import (
     Block,
     Columns,
+    Fault,
     Learned,
     NeedsAllRows,
     Rows,
     Step,
     Unfit,
     cells_by_column,
+    fault_in_cells,
     labels_needed,
     refused_on_dask,
 )
@@ -35,14 +37,19 @@ from pca_core.wording import capitalized, count, listing
 
 
 class StepFailed(InputError):
-    """The error of the step with this `number`, and the steps that could run `instead`."""
+    """The error of the step with this `number`, with the `instead` and `fault` of its `Unfit`."""
 
     def __init__(
-        self, message: str, number: int = 0, instead: Sequence[Step] | None = None
+        self,
+        message: str,
+        number: int = 0,
+        instead: Sequence[Step] | None = None,
+        fault: Fault | None = None,
     ) -> None:
         super().__init__(message)
         self.number = number
         self.instead = instead
+        self.fault = fault
 
 
 @contextmanager
@@ -53,9 +60,10 @@ def _as_step_number(number: int) -> Iterator[None]:
             yield
     except StepFailed:
         raise
+    except Unfit as error:
+        raise StepFailed(str(error), number, error.instead, error.fault) from error.__cause__
     except InputError as error:
-        instead = error.instead if isinstance(error, Unfit) else None
-        raise StepFailed(str(error), number, instead) from error.__cause__
+        raise StepFailed(str(error), number) from error.__cause__
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,21 +108,23 @@ class FittedStep:
             given = np.any(given, axis=1, keepdims=True)
         return np.asarray(given & np.isnan(values))
 
-    def _not_finite(self, block: Block, bad: Array) -> InputError:
+    def _not_finite(self, block: Block, bad: Array) -> Unfit:
         """Explain a result with NaN or infinities: either overflow, or an undefined operation."""
         step, cells = capitalized(self.step.describe()), cells_by_column(bad, self.columns)
         try:
             with np.errstate(over="raise"):
                 self.learned.apply(block)
         except FloatingPointError:
-            return InputError(
+            return Unfit(
                 f"“{step}” gives values too large for a computer's numbers: {cells}. Use smaller "
-                "unit factors."
+                "unit factors.",
+                fault=fault_in_cells(bad, self.columns, "results too large for a computer"),
             )
         rows = block.names[bad.any(axis=1)]
-        return InputError(
+        return Unfit(
             f"“{step}” is undefined in {count(len(rows), 'row')} ({listing(rows)}), as a division "
-            f"by zero is: {cells}. Exclude those rows or columns, or leave the step out."
+            f"by zero is: {cells}. Exclude those rows or columns, or leave the step out.",
+            fault=fault_in_cells(bad, self.columns, "undefined results"),
         )
 
 
@@ -140,20 +150,20 @@ def neighbors(order: Array, positions: Array, size: int) -> tuple[Array, Array]:
     return in_order[1:][paired], in_order[:-1][paired]
 
 
+def frame_order(frame: pd.DataFrame, subject: str | None) -> Array:
+    """Return a frame's own order of rows, by subject. Without that column, it is one series."""
+    subjects = subject_numbers(frame[subject]) if subject in frame.columns else None
+    return within_subjects(np.arange(len(frame)), subjects)
+
+
 def run(
     fitted_steps: Sequence[FittedStep], block: Block, subject: str | None = None
 ) -> Block | None:
-    """The rows of one frame after every step, taken in the frame's order; None if none is left.
-
-    A frame without the column `subject` is one series.
-    """
+    """The rows of one frame after every step, taken in the frame's order; None if none is left."""
     frame = block.labels.frame
-    size = len(frame)
     for fitted_step in fitted_steps:
         if fitted_step.learned.order is not None:
-            subjects = subject_numbers(frame[subject]) if subject in frame.columns else None
-            order = within_subjects(np.arange(size), subjects)
-            later, earlier = neighbors(order, block.positions, size)
+            later, earlier = neighbors(frame_order(frame, subject), block.positions, len(frame))
             block = replace(block.pick(later), previous=block.pick(earlier))
         if not len(block.positions):
             return None
@@ -258,8 +268,20 @@ class FittedRecipe:
     subject: str | None
     codes: Codes
 
+    @property
+    def takes_missing(self) -> bool:
+        """Whether a step fills missing values, ahead of any step that needs complete rows."""
+        return self.recipe.fills_missing and blocked_by_missing(self.recipe.pipeline) is None
+
     def read(self, frame: pd.DataFrame) -> Block:
         """Read the fit's columns of new rows, less the rows with a missing value and no fill."""
+        block = self.read_all(frame)
+        if self.takes_missing or not (incomplete := np.isnan(block.values).any(axis=1)).any():
+            return block
+        return block.pick(~incomplete)
+
+    def read_all(self, frame: pd.DataFrame) -> Block:
+        """Read the fit's columns of every new row, with missing values as NaN."""
         frame = frame.rename(columns=str)
         needed = list(self.columns.names)
         for fitted_step in self.fitted_steps:
@@ -269,8 +291,7 @@ class FittedRecipe:
             raise InputError(f"The new rows lack {listing(absent)}, which the fit uses.")
         if repeated := set(frame.columns[frame.columns.duplicated()]) & set(needed):
             raise InputError(f"The new rows have {listing(sorted(repeated))} twice. Keep one.")
-        fillable = self.recipe.fills_missing and blocked_by_missing(self.recipe.pipeline) is None
-        chosen = choosing(self.recipe, keeps_missing=fillable).replace(keep_rows={})
+        chosen = choosing(self.recipe, keeps_missing=True).replace(keep_rows={})
         try:
             return read_frame(chosen, self.columns, self.codes, frame)
         except (TypeError, ValueError) as error:

@@ -80,7 +80,8 @@ class Block:
         return self.labels.frame.index[self.positions]
 
     def pick(self, which: slice | Array) -> "Block":
-        return Block(self.values[which], self.columns, self.positions[which], self.labels)
+        previous = self.previous and self.previous.pick(which)
+        return Block(self.values[which], self.columns, self.positions[which], self.labels, previous)
 
 
 class Rows(Protocol):
@@ -277,15 +278,33 @@ class Step(ABC):
         return f"{type(self).__name__}({given})"
 
 
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """The `rows` of a block that a step cannot take, as a mask, and what is wrong with them."""
+
+    rows: Array
+    reason: str
+
+
+def fault_in_cells(bad: Array, columns: Columns, what: str) -> Fault:
+    """Blame the rows that have a bad cell. `what` describes such cells, as in `negative values`."""
+    names = columns.pick(np.flatnonzero(bad.any(axis=0))).names
+    return Fault(np.asarray(bad.any(axis=1)), f"{what} in {listing(names)}")
+
+
 class Unfit(InputError):
     """The error of a step that cannot take the rows that it was given.
 
     `instead` lists steps that could replace it, from which the error gets its remedy. An empty list
-    says to remove the step, and None offers no replacement.
+    says to remove the step, and None offers no replacement. With a `fault`, the other rows can
+    still be projected at once.
     """
 
-    def __init__(self, message: str, instead: Sequence[Step] | None = None) -> None:
+    def __init__(
+        self, message: str, instead: Sequence[Step] | None = None, fault: Fault | None = None
+    ) -> None:
         super().__init__(message)
+        self.fault = fault
         self.instead = instead
 
 
@@ -368,7 +387,8 @@ def refuse_rows(step: Step, block: Block, bad: Array, fault: str) -> None:
         raise Unfit(
             f"Cannot apply “{step.describe()}”: there is {fault} in "
             f"{count(int(bad.sum()), 'row')} ({listing(block.names[bad])}). "
-            "Exclude such rows, or normalize another way."
+            "Exclude such rows, or normalize another way.",
+            fault=Fault(bad, fault),
         )
 
 

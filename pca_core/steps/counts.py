@@ -24,6 +24,7 @@ from pca_core.steps.contract import (
     Step,
     Unfit,
     cells_by_column,
+    fault_in_cells,
 )
 from pca_core.steps.normalizations import SizeFactors
 from pca_core.steps.transforms import Log
@@ -63,6 +64,9 @@ def _as_counts(block: Block, estimated: bool = False) -> Block:
             f"{cells_by_column(bad, block.columns)}. Put it ahead of the steps that change the "
             "counts, or use size factors and a log.",
             [] if negative.any() else _SIZE_FACTORS_AND_LOG,
+            fault_in_cells(negative, block.columns, "negative values")
+            if negative.any()
+            else fault_in_cells(bad & ~np.isnan(whole), block.columns, "fractions"),
         )
     return replace(block, values=whole)
 

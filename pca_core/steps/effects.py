@@ -20,6 +20,7 @@ from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
     Family,
+    Fault,
     Learned,
     Rows,
     Step,
@@ -40,6 +41,16 @@ class _ByGroup:
     groups: pd.Index
     sizes: Array
     values: Array
+
+
+def _among(known: pd.Index, label: str, block: Block, lacks: str) -> Array:
+    """Find each row's group among the `known` ones. `lacks` words the refusal of any other."""
+    codes, groups = block.labels.groups(label, block.positions)
+    found = known.get_indexer(pd.Index(groups, object))
+    if (found < 0).any():
+        reason = f"fit {lacks} {label} = {listing(groups[found < 0])}"
+        raise Unfit(f"The {reason}.", fault=Fault(found[codes] < 0, f"the {reason}"))
+    return np.asarray(found[codes])
 
 
 def _add_groups(parts: list[_ByGroup]) -> _ByGroup:
@@ -99,11 +110,7 @@ class CenterWithin(Step):
         return self._sums(replace(block, values=self._subtract(means, block)))
 
     def _group_means(self, means: _ByGroup, block: Block) -> Array:
-        codes, groups = block.labels.groups(self.label, block.positions)
-        found = means.groups.get_indexer(pd.Index(groups, object))
-        if (found < 0).any():
-            raise Unfit(f"The fit has no mean for {self.label} = {listing(groups[found < 0])}.")
-        return np.asarray(means.values[found[codes]])
+        return np.asarray(means.values[_among(means.groups, self.label, block, "has no mean for")])
 
     def _subtract(self, means: _ByGroup, block: Block) -> Array:
         return np.asarray(block.values - self._group_means(means, block))
@@ -146,12 +153,9 @@ class _Term:
         if self.levels is None:
             values = _covariate(self.column, block)
             return sparse.csr_array((values[:, None] - self.mean) / self.spread)
-        codes, groups = block.labels.groups(self.column, block.positions)
-        found = self.levels.get_indexer(pd.Index(groups, object))
-        if (found < 0).any():
-            raise Unfit(f"The fit knows no effect of {self.column} = {listing(groups[found < 0])}.")
-        n = len(codes)
-        return sparse.csr_array((np.ones(n), (np.arange(n), found[codes])), (n, len(self.levels)))
+        found = _among(self.levels, self.column, block, "knows no effect of")
+        n = len(found)
+        return sparse.csr_array((np.ones(n), (np.arange(n), found)), (n, len(self.levels)))
 
 
 def _covariate(column: str, block: Block) -> Array:
@@ -160,7 +164,8 @@ def _covariate(column: str, block: Block) -> Array:
     if empty.any():
         raise Unfit(
             f"{column} has no number in {count(int(empty.sum()), 'row')} "
-            f"({listing(block.names[empty])}), so its effect there is unknown. Exclude such rows."
+            f"({listing(block.names[empty])}), so its effect there is unknown. Exclude such rows.",
+            fault=Fault(empty, f"no number in {column}"),
         )
     return values
 

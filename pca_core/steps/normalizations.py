@@ -20,6 +20,7 @@ from pca_core.steps.contract import (
     Unfit,
     add_up,
     cells_by_column,
+    fault_in_cells,
     refuse_rows,
 )
 from pca_core.wording import number
@@ -131,7 +132,8 @@ def _refuse_negative(step: Step, block: Block) -> None:
         raise Unfit(
             f"{step.title} takes counts, and some values are below 0: "
             f"{cells_by_column(negative, block.columns)}. Put it ahead of the step that makes them "
-            "negative, exclude those columns, or declare such values as missing."
+            "negative, exclude those columns, or declare such values as missing.",
+            fault=fault_in_cells(negative, block.columns, "negative values"),
         )
 
 

@@ -17,6 +17,7 @@ from pca_core.steps.contract import (
     Step,
     Unfit,
     cells_by_column,
+    fault_in_cells,
 )
 
 
@@ -73,6 +74,9 @@ class Difference(Step):
                 "Log returns need positive values, and some are at or below 0: "
                 f"{cells_by_column(bad, block.columns)}. Use differences instead.",
                 [replace(self, log=False)],
+                fault_in_cells(
+                    (now <= 0) | (before <= 0), block.columns, "a step from or to 0 or less"
+                ),
             )
         return np.asarray(np.log(now) - np.log(before))
 

@@ -25,6 +25,7 @@ from pca_core.steps.contract import (
     Step,
     Unfit,
     cells_by_column,
+    fault_in_cells,
 )
 from pca_core.wording import count, few, number
 
@@ -95,14 +96,17 @@ class Formula(Step):
         accepted = self.accepts(block.values) | missing
         if accepted.all():
             return self.compute(block.values)
-        fault = (
+        fault = fault_in_cells(~accepted, block.columns, f"values {self.refused}")
+        refused = (
             f"The {self.label} cannot take values {self.refused}: "
             f"{cells_by_column(~accepted, block.columns)}."
         )
         for other, name in self._alternatives():
             if (other.accepts(block.values) | missing).all():
-                raise Unfit(f"{fault} Use {other.label} ({name}), which can take them.", [other])
-        raise Unfit(f"{fault} Transform only the other columns.")
+                raise Unfit(
+                    f"{refused} Use {other.label} ({name}), which can take them.", [other], fault
+                )
+        raise Unfit(f"{refused} Transform only the other columns.", fault=fault)
 
     def _alternatives(self) -> list[tuple["Formula", str]]:
         """List the transforms to suggest for refused values, each with its shorthand."""
