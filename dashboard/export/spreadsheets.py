@@ -24,14 +24,14 @@ _CUT = " [Cut here: a cell holds no more.]"
 
 
 def scores_csv(fitted: Fit) -> bytes:
-    return _for_excel(evidence.labeled_scores(fitted))
+    return for_excel(evidence.labeled_scores(fitted))
 
 
 def preprocessed_csv(fitted: Fit) -> bytes:
-    return _for_excel(fitted.preprocessed())
+    return for_excel(fitted.preprocessed())
 
 
-def _for_excel(frame: pd.DataFrame) -> bytes:
+def for_excel(frame: pd.DataFrame) -> bytes:
     # Without the byte order mark, Excel garbles every name beyond ASCII.
     return "\ufeff".encode() + to_csv(frame)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from dashboard.session.new_rows import NewRows
 from dashboard.session.workspace import TableWork
 from pca_core.diagnostics.finding import Finding
 from pca_core.steps.recipe import Recipe
@@ -42,6 +43,7 @@ class View:
     replaced_scaling: dict[str, str] = field(default_factory=dict)
     preview: Preview | None = None
     offer: Offer | None = None
+    new_rows: NewRows | None = None
 
     def mark(self, rows: Iterable[str]) -> None:
         self.marked = tuple(dict.fromkeys(rows))

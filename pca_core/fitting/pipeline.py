@@ -276,9 +276,8 @@ class FittedRecipe:
     def read(self, frame: pd.DataFrame) -> Block:
         """Read the fit's columns of new rows, less the rows with a missing value and no fill."""
         block = self.read_all(frame)
-        if self.takes_missing or not (incomplete := np.isnan(block.values).any(axis=1)).any():
-            return block
-        return block.pick(~incomplete)
+        complete = np.asarray(~np.isnan(block.values).any(axis=1))
+        return block if self.takes_missing or complete.all() else block.pick(complete)
 
     def read_all(self, frame: pd.DataFrame) -> Block:
         """Read the fit's columns of every new row, with missing values as NaN."""

@@ -1,5 +1,6 @@
 """Unusual rows: far out among the kept components (T²), far off them (Q), or largely missing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,9 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.fitting.fit import Fit
+from pca_core.fitting.projected import Projected
 from pca_core.inference.stability import MIN_ROWS_TO_RESAMPLE
+from pca_core.numerics import geometry
 from pca_core.numerics.arrays import Array, block_slices
 
 # Two rows always lie equally far from their mean.
@@ -63,6 +66,46 @@ def distances(fitted: Fit, n_components: int) -> Distances:
 def plot_distances(fitted: Fit) -> Distances:
     """Measure the rows against PC1 and PC2, or PC1 alone if the two leave nothing for Q."""
     return distances(fitted, 2 if fitted.rank_within(3) == 3 else 1)
+
+
+@dataclass(frozen=True, eq=False)
+class NewDistances:
+    """A `table` of projected rows with their scores, T² and Q, and `notes` on how to read it."""
+
+    table: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def new_distances(rows: Projected, components: Sequence[int]) -> NewDistances:
+    """Measure projected rows against the components up to the last of these, counted from 0.
+
+    The limits are those for new rows, which a fit without centering does not have. Rows that could
+    not be projected come last, with the cause.
+    """
+    fitted = rows.fitted
+    size = fitted.rank_within(max(components) + 1)
+    t2, q = fitted.t2_and_q(rows.values, size)
+    t2_limit, q_limit = np.nan, np.nan
+    notes = [
+        f"T² is the distance within {('PC1', 'PC1 and PC2', f'PC1 to PC{size}')[min(size, 3) - 1]}"
+        ", and Q what is left over."
+    ]
+    if fitted.recipe.center:
+        t2_limit, q_limit = geometry.new_t2_limit(fitted.n_rows, size), fitted.q_limit(size)
+        caution = geometry.q_caution(fitted.n_rows, len(fitted.columns))
+        notes.append(f"The limits are set for {geometry.LEVEL:.0%} of rows like the fitted ones.")
+        if np.isnan(q_limit):
+            notes.append("Q has no limit, since nothing is left over of the fitted rows.")
+        elif caution:
+            notes.append(caution)
+    else:
+        notes.append("Without centering they have no limits.")
+    beyond = np.array(["", "T²", "Q", "T² and Q"])[(t2 > t2_limit) + 2 * (q > q_limit)]
+    scores = zip(components, rows.scores(components).T, strict=True)
+    columns = {f"PC{k + 1}": values for k, values in scores if k < size}
+    columns |= {"T²": t2, "T² limit": t2_limit, "Q": q, "Q limit": q_limit, "Beyond limit": beyond}
+    refused = [pd.DataFrame({"Not projected": each.cause}, each.names) for each in rows.refusals]
+    return NewDistances(pd.concat([pd.DataFrame(columns, rows.names), *refused]), tuple(notes))
 
 
 def contributions(fitted: Fit, result: Distances, which: Array) -> Array:

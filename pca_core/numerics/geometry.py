@@ -109,15 +109,21 @@ def q_limit_beyond(factor: Array, kept: Array) -> float:
     return _box_limit(unit, np.trace(upper), 2 * np.sum(upper**2) - np.sum(np.diag(upper) ** 2))
 
 
+def q_caution(n: int, columns: int) -> str | None:
+    """Say that the limit on Q is too tight for new rows, if the fit had few rows."""
+    if n >= _FEWEST_ROWS_PER_COLUMN * columns:
+        return None
+    return (
+        f"With {n:,} rows for {columns:,} columns, the components lie closer to the fitted "
+        "rows than to new ones, so ordinary new rows can exceed the Q limit too. Judge Q "
+        "against ordinary rows that were left out of the fit."
+    )
+
+
 def warn_if_wide(n: int, columns: int) -> None:
-    """Warn that the limit on Q is too tight for new rows, if the fit had few rows."""
-    if n < _FEWEST_ROWS_PER_COLUMN * columns:
-        warnings.warn(
-            f"With {n:,} rows for {columns:,} columns, the components lie closer to the fitted "
-            "rows than to new ones, so ordinary new rows can exceed the Q limit too. Judge Q "
-            "against ordinary rows that were left out of the fit.",
-            stacklevel=3,
-        )
+    """Give `q_caution` as a warning, if there is one."""
+    if caution := q_caution(n, columns):
+        warnings.warn(caution, stacklevel=3)
 
 
 # The horseshoe, or arch effect: one gradient that a PCA bends over its first two components.

@@ -37,7 +37,7 @@ from pca_core.reading.shape import pivoted, suggestions
 Source = Path | bytes
 
 
-def _opener(source: Source) -> Opener:
+def opener_of(source: Source) -> Opener:
     """Return a function that opens the file anew, since reading passes over it several times."""
     if isinstance(source, bytes):
         return partial(io.BytesIO, source)
@@ -53,9 +53,9 @@ def _opener(source: Source) -> Opener:
     return open_file
 
 
-def _read_sample_sheet(source: Source, name: str) -> pd.DataFrame:
+def read_sample_sheet(source: Source, name: str) -> pd.DataFrame:
     try:
-        return read_file(_opener(source), name, ReadOptions(), only_labels=True).frame
+        return read_file(opener_of(source), name, ReadOptions(), only_labels=True).frame
     except InputError as error:
         raise InputError(f"The sample sheet {name} cannot be read. {error}") from None
 
@@ -106,12 +106,12 @@ def _read_as_written(
     ):
         return _read_parquet_folder(source, name, options, samples is not None)
 
-    sheet = _read_sample_sheet(*samples) if samples else None
+    sheet = read_sample_sheet(*samples) if samples else None
     in_sheet = set() if sheet is None else texts_in(sheet)
 
     def read_as(transpose: bool) -> Read:
         oriented = replace(options, transpose=transpose)
-        read = read_file(_opener(source), name, oriented, in_sheet=in_sheet)
+        read = read_file(opener_of(source), name, oriented, in_sheet=in_sheet)
         if options.pivot:
             read = pivoted(read, options.pivot)
         return read if transpose else with_columns(read, options, in_sheet)
@@ -276,7 +276,7 @@ def sheets_of(source: Source) -> list[str]:
     """Return the names of a workbook's sheets; none for any other file."""
     if isinstance(source, Path) and not source.is_file():
         return []
-    with _opener(source)() as stream:
+    with opener_of(source)() as stream:
         return sheet_names(stream)
 
 
@@ -286,5 +286,5 @@ def digest_of(source: Source) -> str | None:
         return hashlib.sha256(source).hexdigest()
     if not source.is_file():
         return None
-    with _opener(source)() as stream:
+    with opener_of(source)() as stream:
         return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()
