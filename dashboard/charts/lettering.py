@@ -1,9 +1,11 @@
 """Fit names into a chart: wrap or shorten them, and place them beside their arrows and dots."""
 
 import os
+import re
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -29,12 +31,13 @@ _TURNS = np.tile(np.arange(16) * np.pi / 8, 7)
 _WAYS = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
 # What a label costs for each dot that it touches, in pixels of distance from its anchor.
 _PER_DOT = 14
-_PER_PIECE_OF_LINE = 20
 _PER_CONFUSION = 35
+# More than any place without a crossing costs.
+_PER_CROSSING = 1e6
 # The most that a place costs if it is close by and clear.
 _CLEAR = 48
-_PIECE_PIXELS = 8
-_CHECKED_PIECES = 12
+# A label that finds no place near its anchor tries a grid with this many places each way.
+_GRID = 24
 _DOT_RADIUS = 4
 # A label keeps this far from the edge, or its halo would erase a piece of the axis.
 _INSET = 4
@@ -74,6 +77,12 @@ def short_names(names: Iterable[str], most: int) -> dict[str, str]:
     return dict(zip(ordered, unique_names(short)[0], strict=True))
 
 
+def whole_words(name: str, pixels: float, size: float) -> str:
+    """Return a name, or as many of its first words as fit into `pixels`. There may be none."""
+    cuts = [name[: word.end()] + "…" for word in re.finditer(r"[^\s_]+(?=[\s_])", name)]
+    return next((cut for cut in [name, *cuts[::-1]] if text_width(cut, size) <= pixels), "")
+
+
 def lines_of(text: str, length: int) -> list[str]:
     return textwrap.wrap(text, max(length, 1)) or [""]
 
@@ -109,58 +118,83 @@ def _touched(points: Array, middles: Array, half: Array) -> Array:
     return np.asarray(np.count_nonzero(across & down, axis=0))
 
 
+def _crossed(starts: Array, ends: Array, middles: Array, halves: Array) -> Array:
+    """Return whether each line segment, down, passes through each box, across.
+
+    They are apart if the x axis, the y axis or the segment's normal separates them.
+    """
+    run, rise = ((ends - starts) / 2).T[..., None]
+    x, y = ((starts + ends) / 2).T[..., None] - middles.T[:, None]
+    width, height = halves.T
+    return np.asarray(
+        (np.abs(x) < width + np.abs(run))
+        & (np.abs(y) < height + np.abs(rise))
+        & (np.abs(x * rise - y * run) <= width * np.abs(rise) + height * np.abs(run))
+    )
+
+
+# How much a label is needed. An optional one takes only a place that is close by and clear. A
+# required one goes anywhere in the plot, and accepts a crossing if every place has one.
+Need = Literal["optional", "usual", "required"]
+
+
 class LabelPlacer:
     """Places labels one by one, within a plot of this `size`. All places are in pixels.
 
-    No label covers another, or any of the `anchors`. It avoids dots and lines where it can.
+    No label covers another, or any of the `anchors`, and no arrow or leader line crosses one.
+    It avoids dots where it can.
     """
 
     def __init__(self, size: Array, dots: Array, anchors: Array) -> None:
         self._size = size
         self._dots = dots
         self._anchors = anchors
-        self._pieces = np.empty((0, 2))
+        self._starts = np.empty((0, 2))
+        self._ends = np.empty((0, 2))
         self._middles = np.empty((0, 2))
         self._halves = np.empty((0, 2))
 
     def avoid_line(self, start: Array, end: Array) -> None:
-        pieces = np.linspace(start, end, 2 + int(np.hypot(*(end - start)) / _PIECE_PIXELS))
-        self._pieces = np.vstack([self._pieces, pieces])
+        """Keep the labels that are placed from now on off this line."""
+        self._starts = np.vstack([self._starts, start])
+        self._ends = np.vstack([self._ends, end])
 
-    def _confusion(self, anchor: Array, middles: Array, half: Array) -> Array:
-        """Count the other anchors beside each place, and whether its leader crosses anything."""
-        others = self._anchors[(self._anchors != anchor).any(axis=1)]
+    def _costs(self, anchor: Array, middles: Array, half: Array) -> Array:
+        """Price each place for a label: by its distance, what it hides and what it crosses."""
         ends = np.clip(anchor, middles - half, middles + half)
-        along = np.linspace(anchor, ends, _CHECKED_PIECES)[1:].reshape(-1, 2)
-        crossed = _touched(others, along, np.full(2, _DOT_RADIUS))
-        crossed += _touched(self._middles, along, self._halves.T)
-        beside = _touched(others, middles, half + 2 * _ADJACENT)
-        return np.asarray(beside + 2 * crossed.reshape(-1, len(middles)).any(axis=0))
-
-    def place(self, text: str, size: float, anchor: Array, optional: bool = False) -> Label | None:
-        """Find the best free place for a label, or None if there is no room.
-
-        An `optional` label takes only a place that is close by and clear.
-        """
-        half = np.array([text_width(text, size), size + 3]) / 2
-        middles = anchor + _WAYS * _GAPS[:, None] + half * np.clip(2 * _WAYS, -1, 1)
-        middles = np.clip(middles, half + _INSET, self._size - half - _INSET)
-        gaps = _distances(anchor[None], middles, half)[:, 0]
-        cost = gaps + _PER_DOT * _touched(self._dots, middles, half + _DOT_RADIUS)
-        cost += _PER_PIECE_OF_LINE * _touched(self._pieces, middles, half + 1)
-        cost += _PER_CONFUSION * self._confusion(anchor, middles, half)
+        others = self._anchors[(self._anchors != anchor).any(axis=1)]
+        # A reader could take the label for that of an anchor beside it, or on its leader.
+        confusion = _touched(others, middles, half + 2 * _ADJACENT)
+        confusion += 2 * _crossed(anchor, ends, others, np.full(2, _DOT_RADIUS)).any(axis=1)
+        crossings = _crossed(self._starts, self._ends, middles, half + 1).sum(axis=0)
+        crossings += _crossed(anchor, ends, self._middles, self._halves + 1).sum(axis=1)
+        cost = np.hypot(*(ends - anchor).T) + _PER_CONFUSION * confusion + _PER_CROSSING * crossings
+        cost += _PER_DOT * _touched(self._dots, middles, half + _DOT_RADIUS)
         cost[_touched(self._anchors, middles, half + _DOT_RADIUS) > 0] = np.inf
         needed = self._halves + half + _BETWEEN_LABELS
         cost[_touched(self._middles, middles, needed.T) > 0] = np.inf
-        best = int(np.argmin(cost))
-        if np.isinf(cost[best]) or (optional and cost[best] > _CLEAR):
+        return np.asarray(cost)
+
+    def place(self, text: str, size: float, anchor: Array, need: Need = "usual") -> Label | None:
+        """Find the best free place for a label, or None if there is no room."""
+        half = np.array([text_width(text, size), size + 3]) / 2
+        first, last = half + _INSET, self._size - half - _INSET
+        middles = anchor + _WAYS * _GAPS[:, None] + half * np.clip(2 * _WAYS, -1, 1)
+        middles = np.clip(middles, first, last)
+        cost = self._costs(anchor, middles, half)
+        if need != "optional" and cost.min() >= _PER_CROSSING:
+            grid = np.stack(np.meshgrid(*np.linspace(first, last, _GRID).T), -1).reshape(-1, 2)
+            middles = np.vstack([middles, grid])
+            cost = np.concatenate([cost, self._costs(anchor, grid, half)])
+        if cost.min() >= {"optional": _CLEAR, "usual": _PER_CROSSING, "required": np.inf}[need]:
             return None
-        middle = middles[best]
+        middle = middles[np.argmin(cost)]
         self._middles = np.vstack([self._middles, middle])
         self._halves = np.vstack([self._halves, half])
-        near = _distances(self._anchors, middle[None], half) < gaps[best] + _ADJACENT / 2
-        if gaps[best] <= _ADJACENT and near.sum() == 1:
-            return Label(middle - anchor, np.zeros(2))
         end = np.clip(anchor, middle - half, middle + half)
+        gap = np.hypot(*(end - anchor))
+        near = _distances(self._anchors, middle[None], half) < gap + _ADJACENT / 2
+        if gap <= _ADJACENT and near.sum() == 1:
+            return Label(middle - anchor, np.zeros(2))
         self.avoid_line(anchor, end)
         return Label(middle - anchor, end - anchor)

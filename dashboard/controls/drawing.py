@@ -57,7 +57,7 @@ def switches(session: Session, fits: Mapping[str, Fit]) -> None:
     )
     st.toggle(
         "Ellipses",
-        help="Each holds about 95% of its group. They need four rows in every group.",
+        help="Each holds about 95% of its group. They need ten rows in every group.",
         **style(session, "ellipses", drawn.ellipses),
     )
     if subject := session.data.subject:

@@ -59,7 +59,8 @@ _VISIBLE_SHARE = 0.1
 _HIDDEN = 0.1
 # A time with more values than this orders a panel, and is no treatment like before and after.
 _MOST_VISITS = 4
-_MIN_ROWS_IN_ELLIPSE = 4
+# On fewer rows the F radius makes an ellipse far larger than its group, which then looks mixed.
+_MIN_ROWS_IN_ELLIPSE = 10
 # An ellipse holds this share of a normal group, as is the convention.
 _ELLIPSE_COVERAGE = 0.95
 _ELLIPSE_CORNERS = 48
