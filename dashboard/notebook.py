@@ -2,25 +2,31 @@
 
 import os
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import altair as alt
+import pandas as pd
 from pandas.api.types import is_list_like
 
 from dashboard.charts.colors import Color
 from dashboard.charts.comparison_figures import exported_options, steps_title
+from dashboard.charts.lettering import lines_of
 from dashboard.charts.score_plots import PlotOptions, altair_chart, score_plots
 from dashboard.export.images import each_text, printable
 from dashboard.export.report import html, write
 from pca_core import Comparison, Fit, InputError
-from pca_core.arguments import instance
+from pca_core.arguments import Whole, instance, refusal
 from pca_core.comparing.plotted_rows import default_color
 from pca_core.comparing.sides import Sides
 from pca_core.data.dataset import same_table
 from pca_core.data.derived import LabelLike, with_label, with_second
+from pca_core.fitting.projected import new_rows
 from pca_core.saving.analysis import Analysis
 from pca_core.saving.choices import Choices
+from pca_core.words import Words
 
 # The width of a chart of one plot, and the height inside its axes, in pixels.
 _ONE_PLOT = 600, 400
@@ -43,6 +49,18 @@ def _labeled(
     return fits | {"A": a}, name
 
 
+def _axes(components: tuple[int, int], fits: dict[str, Fit]) -> tuple[int, int]:
+    """Check the numbers of the components across and up, and return them counted from 0."""
+    if not is_list_like(components, allow_sets=False) or len(pair := list(components)) != 2:
+        raise refusal("components", components, "two numbers, such as (1, 3)")
+    # A fit with one component is still drawn, on a line.
+    most = max(2, *(each.most_components for each in fits.values()))
+    across, up = (Whole(1, most).checked(k, "Each of components") - 1 for k in pair)
+    if across == up:
+        raise refusal("components", components, "two different numbers")
+    return across, up
+
+
 def plot(
     result: Comparison | Fit,
     color: LabelLike | None = None,
@@ -51,13 +69,19 @@ def plot(
     arrows: bool | None = None,
     names: bool | None = None,
     lines: bool | None = None,
+    components: tuple[int, int] = (1, 2),
+    new: pd.DataFrame | None = None,
+    rename: Mapping[str, str] | None = None,
 ) -> alt.HConcatChart:
     """Return a fit's score plot, or both of a comparison, as an Altair chart to show or `save`.
 
     `color` and `shape` are each a column's name, an array or a Series. By default, few columns get
     `arrows`, few rows get `names`, and `lines` join each subject's rows if they are pairs.
 
-    The chart's `data` has a line for each side and row, with `PC1`, `PC2` and the labels. Of a
+    `components` go across and up, counted from 1. The rows of `new` are projected, and drawn as
+    hollow marks. `rename` gives other words for columns, groups, rows and axes such as `PC1`.
+
+    The chart's `data` has a line for each side and fitted row, with its scores and labels. Of a
     long table, a seeded sample and the extremes are drawn.
     """
     if isinstance(result, Fit):
@@ -68,6 +92,8 @@ def plot(
         fits = Sides((result.a, result.b)).fits
         options = exported_options(result)
     options = options.styled(Choices(arrows=arrows, names=names, lines=lines))
+    words = Words({} if rename is None else rename)
+    options = replace(options, components=_axes(components, fits), words=words)
     fits, color_name = _labeled(fits, color, "color")
     fits, shape_name = _labeled(fits, shape, "shape")
     data = fits["A"].data
@@ -76,12 +102,15 @@ def plot(
     second = next((each.data for each in fits.values() if each.data is not data), None)
     recipes = tuple(each.recipe for each in fits.values())
     coloring = Color(data, color_name, second, shape_name, recipes=recipes)
-    figure = score_plots(fits, coloring, options)
+    projected = {} if new is None else {side: new_rows(each, new) for side, each in fits.items()}
+    coloring = coloring.including(projected.values(), words)
+    figure = score_plots(fits, coloring, options, projected)
     chart: alt.HConcatChart = altair_chart(
         figure, coloring, options, partial(each_text, change=_inert)
     ).properties(background="white")
     if figure.caption:
-        return chart.properties(title=alt.Title(figure.caption, orient="bottom"))
+        caption = lines_of(_inert(figure.caption), options.width // 7)
+        return chart.properties(title=alt.Title(caption, orient="bottom"))
     return chart
 
 

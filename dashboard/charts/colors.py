@@ -1,6 +1,6 @@
 """The colors and shapes that tell rows apart, and their legends."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Any
@@ -21,13 +21,16 @@ from dashboard.charts.figure import (
 )
 from dashboard.charts.lettering import text_width
 from pca_core import Dataset
-from pca_core.comparing.plotted_rows import Cloud, coloring, groups
+from pca_core.comparing.plotted_rows import OTHERS, Cloud, coloring, groups
 from pca_core.data.derived import column_of_both, positions_in
 from pca_core.data.labels import RowLabels
+from pca_core.data.names import unique_names
 from pca_core.fitting.cleaning import labels_under
+from pca_core.fitting.projected import Projected
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.saving.choices import Choices
 from pca_core.steps.recipe import Recipe
+from pca_core.words import UNCHANGED, Words
 
 # What a legend's entry needs beside its text, in pixels.
 _SYMBOL = 30
@@ -47,17 +50,31 @@ _IN_ONE_LINE: Spec = {"layout": {"expr": f"{{bottom: {{margin: {_SYMBOL}}}}}"}}
 class Legend:
     """The name and the groups of a column that tells rows apart. A continuous one has none.
 
-    `palette` has the groups' colors, in order. If they are `shaped`, they differ in shape too.
+    `palette` has the groups' colors, in order. If they are `shaped`, they have the `symbols`.
     """
 
     title: str
     groups: tuple[str, ...]
     palette: tuple[str, ...] = GROUP_COLORS
     shaped: bool = True
+    symbols: tuple[str, ...] = SHAPES
 
     @property
     def colors(self) -> dict[str, str]:
         return dict(zip(self.groups, self.palette, strict=False))
+
+    def worded(self, words: Words) -> "Legend":
+        """Return the legend in the user's words. Groups with the same word stay distinct."""
+        names = unique_names(words.group(self.title, group) for group in self.groups)[0]
+        return replace(self, title=words.label(self.title), groups=tuple(names))
+
+    def only(self, drawn: Collection[str]) -> "Legend":
+        """Return the legend of the groups that are `drawn`, which keep their colors and shapes."""
+        entries = zip(self.groups, self.palette, self.symbols, strict=False)
+        if not (kept := [entry for entry in entries if entry[0] in drawn]):
+            return self
+        names, palette, symbols = zip(*kept, strict=True)
+        return replace(self, groups=names, palette=palette, symbols=symbols)
 
 
 @dataclass(frozen=True)
@@ -65,7 +82,8 @@ class Color:
     """The column that colors the rows. `second` is side B's table, if that is another one.
 
     `shape` is the column that shapes them, and `chosen` has the user's colors by group. What
-    any of the `recipes` reads as missing gets no color.
+    any of the `recipes` reads as missing gets no color. The groups that only `new` rows have
+    come last. `words` are for the `legends` as they are printed.
     """
 
     data: Dataset
@@ -74,6 +92,12 @@ class Color:
     shape: str | None = None
     chosen: Mapping[str, str] = field(default_factory=dict)
     recipes: tuple[Recipe, ...] = ()
+    new: tuple[Projected, ...] = ()
+    words: Words = UNCHANGED
+
+    def including(self, projected: Iterable[Projected], words: Words) -> "Color":
+        """Return these colors for a plot with projected rows, and with the user's words."""
+        return replace(self, new=tuple(rows for rows in projected if rows.is_new), words=words)
 
     def _labels(self, column: str) -> RowLabels:
         labels = self.data.row_labels
@@ -83,11 +107,20 @@ class Color:
         codes = [code for side in sides for code in side.get(column, ())]
         return labels.with_codes({column: codes}) if codes else labels
 
+    def _groups(self, column: str) -> tuple[str, ...]:
+        """List the table's groups, and then the new rows' as far as the colors last."""
+        names = groups(self._labels(column), column)
+        if names and OTHERS not in names:
+            for rows in self.new:
+                if column in rows.labels.frame:
+                    names += tuple(rows.labels.text(column).iloc[rows.positions].unique())
+        return tuple(dict.fromkeys(names))[: len(GROUP_COLORS)]
+
     @property
     def legend(self) -> Legend | None:
         if self.column is None:
             return None
-        names = groups(self._labels(self.column), self.column)
+        names = self._groups(self.column)
         palette = tuple(map(self.chosen.get, names, GROUP_COLORS))
         return Legend(self.column, names, palette, shaped=self.shapes is None)
 
@@ -96,8 +129,45 @@ class Color:
         """The legend of the shapes, if a second column's groups decide them."""
         if self.shape is None or self.shape == self.column:
             return None
-        names = groups(self._labels(self.shape), self.shape)
+        names = self._groups(self.shape)
         return Legend(self.shape, names) if names else None
+
+    @property
+    def legends(self) -> tuple[Legend | None, Legend | None]:
+        """The legends of the colors and of the shapes, in the user's words."""
+        legend, shapes = self.legend, self.shapes
+        return legend and legend.worded(self.words), shapes and shapes.worded(self.words)
+
+    def worded(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Put the groups in the rows' `color` and `shape` as the `legends` name them."""
+        if not self.words.rename:
+            return rows
+        pairs = zip(("color", "shape"), (self.legend, self.shapes), self.legends, strict=True)
+        for name, own, printed in pairs:
+            if own and printed and own.groups:
+                renamed = dict(zip(own.groups, printed.groups, strict=True))
+                rows = rows.assign(**{name: rows[name].map(renamed)})
+        return rows
+
+    def of_projected(self, rows: Projected, which: Array) -> pd.DataFrame:
+        """The `label`, `color` and `shape` of some projected rows. New ones may lack them."""
+        positions = rows.positions[which]
+
+        def by(legend: Legend | None) -> pd.DataFrame:
+            if legend and not rows.is_new:
+                return replace(self, column=legend.title).of_rows(rows.fitted.data, positions)
+            if not legend or legend.title not in rows.labels.frame:
+                return pd.DataFrame({"label": "", "color": [None] * len(positions)})
+            if not legend.groups:
+                amounts = coloring(rows.labels, legend.title, positions)
+                return amounts.set_axis(["label", "color"], axis=1)
+            text = rows.labels.text(legend.title).iloc[positions].reset_index(drop=True)
+            rest = OTHERS if OTHERS in legend.groups else None
+            return pd.DataFrame(
+                {"label": text, "color": text.where(text.isin(legend.groups), rest)}
+            )
+
+        return by(self.legend).assign(shape=by(self.shapes)["color"])
 
     def shapes_of(self, cloud: Cloud) -> pd.DataFrame:
         """Each plotted row's `shape`: its group in the legend of the shapes."""
@@ -134,7 +204,7 @@ def legend_channels(legend: Legend | None, shapes: Legend | None = None) -> dict
     """Encode the fields `color` and `shape`. Vega-Lite draws the legends from these channels."""
 
     def shape(field: str, of: Legend) -> Any:
-        scale = alt.Scale(domain=list(of.groups), range=SHAPES[: len(of.groups)])
+        scale = alt.Scale(domain=list(of.groups), range=of.symbols[: len(of.groups)])
         return alt.Shape(field, title=of.title, scale=scale)
 
     channels: dict[str, Any] = {"color": alt.value(GRAY)}
@@ -174,7 +244,7 @@ def legend_layout(color: Color, width: int, room_beside: float = 0) -> LegendLay
     They stand to the right of the plot if they fit into `room_beside` pixels. Otherwise they stand
     below it, within `width`: in one line, in a line each, or in columns.
     """
-    legends = [each for each in (color.legend, color.shapes) if each]
+    legends = [each for each in color.legends if each]
     if not legends:
         return LegendLayout({})
     titles = [text_width(each.title, 13) for each in legends]

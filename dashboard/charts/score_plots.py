@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
+from dashboard.charts import hollow_marks
 from dashboard.charts.colors import Color, Legend, legend_channels, legend_layout
 from dashboard.charts.figure import (
     GRAY,
@@ -20,26 +22,35 @@ from dashboard.charts.figure import (
     from_data,
     template,
 )
-from dashboard.charts.lettering import LabelPlacer, lines_of, short_names, text_width
+from dashboard.charts.lettering import (
+    LabelPlacer,
+    Need,
+    lines_of,
+    short_names,
+    text_width,
+    whole_words,
+)
 from pca_core import Dataset, Fit
 from pca_core.comparing.plotted_rows import ALL_POINTS, Cloud, clouds
 from pca_core.data.subjects import are_pairs
 from pca_core.fitting.meaning import MANY_TO_NAME, Meaning, Source
+from pca_core.fitting.projected import Projected, left_out_rows
 from pca_core.inference.separation import ellipses, on_screen
 from pca_core.numerics.arrays import Array
 from pca_core.saving.choices import Choices
 from pca_core.wording import percent
+from pca_core.words import UNCHANGED, Words
 
 # A small plot draws a sample of this many rows.
 SMALL_POINTS = 300
 # A canvas redraws many dots faster. Streamlit switches to one only for data without transforms.
 _MOST_SVG_DOTS = 2_000
 _MOST_ARROWS = 6
-# Up to this many rows, or else marked rows, have their names by their dots.
+# Up to this many rows, or marked rows, all have their names by their dots.
 _MOST_NAMED = 30
-# When names are asked for, this many of the outermost rows get one, if there is room.
+# Of more, this many of the outermost get theirs, if there is room.
 _MOST_ASKED_NAMES = 100
-# An arrow shorter than this share of the longest is left out.
+# The last arrows are left out if they are shorter than this share of the longest.
 _SHORTEST_ARROW = 0.08
 # The longest arrow goes this share of the way to the edge.
 _ARROW_REACH = 0.72
@@ -53,6 +64,8 @@ _AXIS_EXTENT = 38
 MARGIN = 92
 _BETWEEN_PLOTS = 16
 _TITLE_FONT = 13
+# Bold text is this much wider.
+_BOLD = 1.08
 _BETWEEN_ENDS = "\u2003\u2003"
 
 GESTURES = "Ctrl + scroll zooms a plot, Shift + drag pans it, and a double click resets it."
@@ -77,6 +90,8 @@ class PlotOptions:
     A's and B's. `ringed` rows stand out without dimming the others, as `marked` ones do. `small`
     plots have no axes, arrows, names or legend. `lines`, `arrows` and `names` are as in `Choices`.
     `static` plots respond to no gesture. Each plot leaves `beside` pixels for other charts.
+    `ends` adds a line under each axis that names its ends. `left_out` draws the rows that a recipe
+    leaves out.
     """
 
     width: int
@@ -94,11 +109,19 @@ class PlotOptions:
     names: bool | None = None
     static: bool = False
     beside: int = 0
+    ends: bool = True
+    left_out: bool = False
+    words: Words = UNCHANGED
 
     def styled(self, drawn: Choices) -> "PlotOptions":
         """Take the user's choice of what is drawn beside the dots."""
         return replace(
-            self, ellipses=drawn.ellipses, lines=drawn.lines, arrows=drawn.arrows, names=drawn.names
+            self,
+            ellipses=drawn.ellipses,
+            lines=drawn.lines,
+            arrows=drawn.arrows,
+            names=drawn.names,
+            left_out=drawn.left_out,
         )
 
     @property
@@ -171,16 +194,15 @@ def _limits(points: Array, centered: bool, options: PlotOptions) -> tuple[Array,
 def _arrow_tips(cloud: Cloud, low: Array, high: Array, options: PlotOptions) -> dict[str, Array]:
     """Choose the loading arrows, and return their tips by column, in score units.
 
-    Columns that name an end of an axis come first, then those with the longest loadings. One
-    factor stretches them all to fit the plot.
+    They are the columns whose loadings on the two components are largest, by the root of their sum
+    of squares. One factor stretches them all to fit the plot.
     """
-    fitted, size = cloud.fitted, options.size
-    ends = [end for each in fitted.meanings(options.components) for end in (each.high, each.low)]
-    leading = np.isin(fitted.columns, [end[0] for end in ends if end])
-    lengths = np.hypot(*(cloud.loadings / (high - low) * size).T)
+    fitted = cloud.fitted
     most = _MOST_ARROWS // 2 if options.beside else _MOST_ARROWS
-    longest = np.lexsort((-lengths, ~leading))[:most].tolist()
-    chosen = [j for j in longest if lengths[j] > _SHORTEST_ARROW * lengths.max()]
+    chosen = np.argsort(-np.hypot(*cloud.loadings.T), kind="stable")[:most].tolist()
+    lengths = np.hypot(*(cloud.loadings[chosen] / (high - low) * options.size).T)
+    while chosen and lengths[len(chosen) - 1] <= _SHORTEST_ARROW * lengths.max():
+        chosen.pop()
     if not chosen or (
         options.arrows is None and all(fitted.columns[j] in fitted.data.axis for j in chosen)
     ):
@@ -190,120 +212,172 @@ def _arrow_tips(cloud: Cloud, low: Array, high: Array, options: PlotOptions) -> 
     return {fitted.columns[j]: tip for j, tip in zip(chosen, tips, strict=True)}
 
 
-def _named_rows(cloud: Cloud, options: PlotOptions) -> dict[str, Array]:
-    """The scores of the rows that get a name by their dot."""
-    rows = dict(zip(map(str, cloud.names.tolist()), cloud.scores, strict=True))
-    names: list[str] = []
+def _named_rows(cloud: Cloud, rows: Array, scores: Array, options: PlotOptions) -> dict[int, Need]:
+    """Choose which of the drawn `rows` get a name by their dot, in the order of placing them."""
+
+    def among(names: Sequence[str]) -> Array:
+        return np.flatnonzero(pd.Index(rows).isin(names))
+
+    def needs(which: Array, need: Need) -> dict[int, Need]:
+        if len(which) <= _MOST_NAMED:
+            return dict.fromkeys(which.tolist(), need)
+        # To name all of many rows would bury the plot under leader lines.
+        spread = np.ptp(scores, axis=0)
+        offsets = (scores[which] - scores.mean(axis=0)) / np.where(spread > 0, spread, 1)
+        outermost = which[np.argsort(-np.hypot(*offsets.T))[:_MOST_ASKED_NAMES]]
+        return dict.fromkeys(outermost.tolist(), "optional")
+
+    others: dict[int, Need] = {}
     if has_names(cloud.fitted, options.names):
-        if len(rows) <= _MOST_NAMED:
-            return rows
-        spread = np.ptp(cloud.scores, axis=0)
-        offsets = (cloud.scores - cloud.scores.mean(axis=0)) / np.where(spread > 0, spread, 1)
-        outermost = np.argsort(-np.hypot(*offsets.T))[:_MOST_ASKED_NAMES]
-        names += map(str, cloud.names[outermost].tolist())
+        n_fitted = len(cloud.names)
+        others = needs(np.arange(n_fitted), "usual")
+        others |= needs(np.arange(n_fitted, len(rows)), "optional")
     elif options.names is None:
         meanings = cloud.fitted.meanings(options.components)
-        names += [name for each in meanings if each.source is Source.ROWS for name in each.names]
-    names += options.marked if len(options.marked) <= _MOST_NAMED else ()
-    return {name: rows[name] for name in [*options.ringed, *names] if name in rows}
+        makers = [name for each in meanings if each.source is Source.ROWS for name in each.names]
+        others = needs(among(makers), "usual")
+    first = needs(among(options.marked), "required") | needs(among(options.ringed), "required")
+    return first | {k: need for k, need in others.items() if k not in first}
+
+
+def _printed(
+    names: Sequence[str], others: Sequence[str], word: Callable[[str], str], length: int
+) -> list[str]:
+    """Shorten each name to `length`, unlike the `others`. A user's word may be twice as long."""
+    short = short_names([*names, *others], length) if names else {}
+    return [
+        short[name] if (own := word(name)) == name else short_names([own], 2 * length)[own]
+        for name in names
+    ]
 
 
 def _arrows_and_names(
-    cloud: Cloud, low: Array, high: Array, options: PlotOptions
+    cloud: Cloud, hollow: pd.DataFrame, low: Array, high: Array, options: PlotOptions
 ) -> dict[str, pd.DataFrame]:
-    """The tables of arrows and of names.
+    """The tables of arrows and of names. The `hollow` marks are named like the dots.
 
     A name stands at an offset in pixels from its tip or dot, so it stays beside it under a zoom.
     """
-    with_arrows = not options.small and has_arrows(cloud.fitted, options.arrows)
+    fitted, words = cloud.fitted, options.words
+    with_arrows = not options.small and has_arrows(fitted, options.arrows)
     tips = _arrow_tips(cloud, low, high, options) if with_arrows else {}
-    rows = {} if options.small else _named_rows(cloud, options)
+    rows = np.concatenate([cloud.names.astype(str).to_numpy(object), hollow["row"]])
+    scores = np.vstack([cloud.scores, hollow[options.fields].to_numpy(float)])
+    named = {} if options.small else _named_rows(cloud, rows, scores, options)
 
     def pixels(scores: Array) -> Array:
         return np.asarray((scores - [low[0], high[1]]) / (high - low) * options.size * [1, -1])
 
     origin = pixels(np.zeros(2))
-    anchors = pixels(np.reshape([*tips.values(), *rows.values()], (-1, 2)))
-    placer = LabelPlacer(options.size, pixels(cloud.scores), anchors)
+    anchors = pixels(np.reshape([*tips.values(), *scores[list(named)]], (-1, 2)))
+    placer = LabelPlacer(options.size, pixels(scores), anchors)
     arrows = []
     for column, tip in tips.items():
         placer.avoid_line(origin, pixels(tip))
         right, down = pixels(tip) - origin
         arrows.append((*tip, column, np.degrees(np.arctan2(right, -down))))
     length = options.size[0] // _PIXELS_PER_CHARACTER
-    short_columns = short_names([*tips, *cloud.fitted.columns[:_COMPARED_NAMES]], length)
-    short_rows = short_names(cloud.names.astype(str) if rows else (), length * 3 // 4)
-    if not has_names(cloud.fitted, options.names):
+    texts = _printed(list(tips), fitted.columns[:_COMPARED_NAMES], words.column, length)
+    wanted: list[tuple[str, str, str, Array, Need]] = [
+        ("column", name, text, tips[name], "required")
+        for name, text in zip(tips, texts, strict=True)
+    ]
+    texts = _printed([rows[k] for k in named], rows.tolist(), words.row, length * 3 // 4)
+    for (k, need), text in zip(named.items(), texts, strict=True):
         # A lone number beside a dot would read as a value.
-        short_rows |= {name: f"row {name}" for name in rows if name.isdigit()}
-    wanted = [(name, short_columns[name], tip, 13, False) for name, tip in tips.items()]
-    wanted += [
-        (name, short_rows[name], at, 11, name in options.marked) for name, at in rows.items()
-    ]
-    # To name all of many rows would bury the plot under leader lines.
-    crowd = rows.keys() - {*options.marked, *options.ringed, *tips}
-    optional = crowd if options.names and len(rows) > _MOST_NAMED else set()
-    names = [
-        (*at, name, text, font_size, marked, *label.offset, *label.leader)
-        for name, text, at, font_size, marked in wanted
-        if (label := placer.place(text, font_size, pixels(at), name in optional))
-    ]
-    about_names = ["name", "text", "font_size", "marked", "dx", "dy", "leader_dx", "leader_dy"]
+        is_lone = text.isdigit() and not has_names(fitted, options.names)
+        wanted.append(("row", rows[k], f"row {text}" if is_lone else text, scores[k], need))
+    names = []
+    for kind, name, text, at, need in wanted:
+        size, marked = (13, False) if kind == "column" else (11, name in options.marked)
+        if label := placer.place(text, size * _BOLD if marked else size, pixels(at), need):
+            names.append((*at, kind, name, text, size, marked, *label.offset, *label.leader))
+    about = ["kind", "name", "text", "font_size", "marked", "dx", "dy", "leader_dx", "leader_dy"]
     return {
         "arrows": pd.DataFrame(arrows, columns=[*options.fields, "column", "angle"]),
-        "names": pd.DataFrame(names, columns=[*options.fields, *about_names]),
+        "names": pd.DataFrame(names, columns=[*options.fields, *about]),
     }
 
 
-def _ends(meaning: Meaning, columns: Sequence[str], pixels: int) -> str:
-    """Name both ends of an axis, with as many whole names as fit its length."""
-    names = [meaning.low, meaning.high]
-    if meaning.source is Source.ROWS:
-        names = [tuple(f"row {name}" for name in end) for end in names]
+def _ends(meaning: Meaning, words: Words, pixels: int) -> str:
+    """Name both ends of an axis, with as many names as fit its length. No word is cut."""
+
+    def word(name: str) -> str:
+        if meaning.source is Source.ROWS:
+            return f"row {name}" if words.row(name) == name else words.row(name)
+        return words.group(meaning.label, name) if meaning.label else words.column(name)
 
     def line(low: Sequence[str], high: Sequence[str]) -> str:
-        left = f"← {', '.join(low)}" if low else ""
-        right = f"{', '.join(high)} →" if high else ""
+        left = f"← {', '.join(low)}" if any(low) else ""
+        right = f"{', '.join(high)} →" if any(high) else ""
         return _BETWEEN_ENDS.join(filter(None, (left, right)))
 
+    low, high = ([word(name) for name in end] for end in (meaning.low, meaning.high))
     for n_low, n_high in ((3, 3), (2, 2), (1, 2), (2, 1), (1, 1)):
-        if text_width(whole := line(names[0][:n_low], names[1][:n_high]), _TITLE_FONT) <= pixels:
+        if text_width(whole := line(low[:n_low], high[:n_high]), _TITLE_FONT) <= pixels:
             return whole
-    length = (pixels // 7 - 6) // max(sum(map(bool, names)), 1)
-    short = short_names([*names[0], *names[1], *columns[:_COMPARED_NAMES]], length)
-    return line(*([short[name] for name in end[:1]] for end in names))
+    # Each end has half of the room, and what the other leaves of its half.
+    room = pixels - text_width(line([" "], [" "]), _TITLE_FONT)
+    taken = [min(text_width("".join(end[:1]), _TITLE_FONT), room / 2) for end in (high, low)]
+    left, right = (
+        [whole_words(name, room - other, _TITLE_FONT) for name in end[:1]]
+        for end, other in zip((low, high), taken, strict=True)
+    )
+    # The same beginning at both ends would say nothing.
+    return "" if left == right else line(left, right)
 
 
 def _axis_titles(cloud: Cloud, options: PlotOptions) -> pd.DataFrame:
-    """Give each axis its `title`, and a second line that names its `ends`."""
-    fitted = cloud.fitted
+    """Give each axis its `title`, which may have several lines, and one that names its `ends`."""
+    fitted, words = cloud.fitted, options.words
     titles = [
-        f"{name} ({percent(share)} of the {fitted.share_of})"
-        for name, share in zip(options.fields, cloud.shares, strict=True)
+        f"{words.axis(k)} ({percent(share)} of the {fitted.share_of})"
+        for k, share in zip(options.components, cloud.shares, strict=True)
     ]
-    meanings = zip(fitted.meanings(options.components), options.size.tolist(), strict=True)
+    sizes = options.size.tolist()
+    wrapped = [
+        "\n".join(lines_of(title, (pixels + MARGIN // 2) // 7))
+        if text_width(title, _TITLE_FONT) > pixels + MARGIN // 2
+        else title
+        for title, pixels in zip(titles, sizes, strict=True)
+    ]
+    if not options.ends:
+        return pd.DataFrame({"title": wrapped, "ends": ""})
+    meanings = zip(fitted.meanings(options.components), sizes, strict=True)
     # An empty line keeps its height only if it holds a space that does not collapse.
-    ends = [_ends(meaning, fitted.columns, pixels) or "\u2003" for meaning, pixels in meanings]
-    return pd.DataFrame({"title": titles, "ends": ends})
+    ends = [_ends(meaning, words, pixels) or "\u2003" for meaning, pixels in meanings]
+    return pd.DataFrame({"title": wrapped, "ends": ends})
 
 
-def _side_tables(cloud: Cloud, color: Color, options: PlotOptions) -> dict[str, pd.DataFrame]:
+def _side_tables(
+    cloud: Cloud, projected: Sequence[Projected], color: Color, options: PlotOptions
+) -> dict[str, pd.DataFrame]:
     """All that one plot draws, as tidy tables in score units."""
     names = cloud.names.astype(str)
     scores = pd.DataFrame(cloud.scores, columns=options.fields).join(color.of(cloud))
-    scores = scores.join(color.shapes_of(cloud)).assign(
+    scores = color.worded(scores.join(color.shapes_of(cloud))).assign(
         row=names, marked=names.isin(options.marked), ringed=names.isin(options.ringed)
     )
     outlines = _ellipses(cloud, color, options)
-    held = np.vstack([cloud.scores, outlines[options.fields].to_numpy(float)])
-    low, high = _limits(held, cloud.fitted.recipe.center, options)
+    points = np.vstack([cloud.scores, outlines[options.fields].to_numpy(float)])
+    low, high = _limits(points, cloud.fitted.recipe.center, options)
+    hollow = hollow_marks.no_rows(options.fields)
+    if any(projected):
+        hollow = color.worded(hollow_marks.table(projected, color, options.components))
+        outer = hollow[hollow_marks.SCORES].to_numpy(float)
+        near = hollow_marks.within_reach(outer, low, high)
+        low, high = _limits(np.vstack([points, outer[near]]), cloud.fitted.recipe.center, options)
+        if not near.all():
+            low, high = hollow_marks.with_edge(low, high, options.size)
+        hollow = hollow_marks.placed(hollow, options.fields, low, high, options.size)
     return {
         # Marked dots come last, so that no neighbor lies over them.
         "scores": scores.sort_values("marked", kind="stable"),
         "axes": _axis_titles(cloud, options).assign(low=low, high=high),
         "ellipses": outlines,
         "lines": _lines(cloud, options),
-        **_arrows_and_names(cloud, low, high, options),
+        "projected": hollow,
+        **_arrows_and_names(cloud, hollow, low, high, options),
     }
 
 
@@ -357,10 +431,11 @@ class _Design:
     legend: Legend | None
     shapes: Legend | None
     static: bool
+    hollow: bool
 
 
-# Gives one or several cells of a row of the table of axes, as values or as an expression.
-_AxisValue = Callable[[int, list[str]], Any]
+# Gives the limits and the title in a row of the table of axes, as values or as expressions.
+_AxisValue = Callable[[int], tuple[Any, Any]]
 
 
 def _selections(sides: str) -> list[Any]:
@@ -458,9 +533,12 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
 
     x, y = (
         channel(field)
-        .scale(domain=axis(row, ["low", "high"]), nice=False, zero=False)
-        .axis(title=axis(row, ["title", "ends"]), **SCORE_LABELS)
-        for channel, field, row in ((alt.X, across, 2 * k), (alt.Y, up, 2 * k + 1))
+        .scale(domain=domain, nice=False, zero=False)
+        .axis(title=title, **SCORE_LABELS)
+        for channel, field, domain, title in (
+            (alt.X, across, *axis(2 * k)),
+            (alt.Y, up, *axis(2 * k + 1)),
+        )
     )
     dots = (alt.Chart() if design.static else _with_picks(design)).transform_filter(own)
     dots = score_dots(dots, x, y, design.legend, design.shapes)
@@ -469,6 +547,9 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
     lines = layer("lines").mark_line(color=GRAY, strokeWidth=2, opacity=0.8)
     shafts, heads = _arrow_layers(layer("arrows").encode(*at))
     halo, leaders, names = _name_layers(layer("names").encode(*at))
+    hollow = []
+    if design.hollow:
+        hollow = hollow_marks.layers(layer("projected").encode(*at), design.legend, design.shapes)
     plot = alt.layer(
         outlines.encode(
             alt.Stroke("stroke:N").scale(None), *at, alt.Detail("group:N"), alt.Order("corner:Q")
@@ -483,6 +564,7 @@ def _plot(design: _Design, k: int, tables: Mapping[str, Any], axis: _AxisValue) 
         leaders,
         names,
         *([dots] if design.static else _responsive(dots, design, side)),
+        *hollow,
     )
     if not design.titles:
         return plot
@@ -501,22 +583,33 @@ def _chart(design: _Design, tables: Mapping[str, Any], axis: _AxisValue) -> Any:
 @template
 def _spec(design: _Design) -> Any:
     """Build the chart with its axes' titles and limits as data, so a toggle sends only data."""
-    names = ("scores", "axes", "ellipses", "lines", "arrows", "names")
+    names = ("scores", "axes", "ellipses", "lines", "arrows", "names", "projected")
     tables = {name: alt.NamedData(name) for name in names}
 
-    def cells(row: int, fields: list[str]) -> Spec:
-        return {"expr": f"[{', '.join(from_data('axes', field, row) for field in fields)}]"}
+    def cells(row: int) -> tuple[Spec, Spec]:
+        low, high, title, ends = (
+            from_data("axes", field, row) for field in ("low", "high", "title", "ends")
+        )
+        lines = f"split({title} + ({ends} ? '\\n' + {ends} : ''), '\\n')"
+        return {"expr": f"[{low}, {high}]"}, {"expr": lines}
 
     return _chart(design, tables, cells)
 
 
-def _design(color: Color, options: PlotOptions) -> _Design:
+def _design(data: Mapping[str, pd.DataFrame], color: Color, options: PlotOptions) -> _Design:
     titles = dict(zip("AB", options.titles, strict=False))
     length = options.size[0] * 2 // (12 if options.small else 15)
     lines = tuple(tuple(lines_of(titles[side], length)) for side in options.sides if titles)
-    return _Design(
-        options.sides, tuple(options.fields), lines, color.legend, color.shapes, options.static
-    )
+    legend, shapes = color.legends
+    if options.static:
+        # On a page that responds, the legend must stay as it is when a recipe drops a group.
+        legend, shapes = (
+            each and each.only({*data["scores"][field], *data["projected"].get(field, ())})
+            for each, field in ((legend, "color"), (shapes, "shape"))
+        )
+    hollow = options.left_out or len(data["projected"]) > 0
+    fields = tuple(options.fields)
+    return _Design(options.sides, fields, lines, legend, shapes, options.static, hollow)
 
 
 def _config(n_rows: int, color: Color, options: PlotOptions) -> Spec:
@@ -558,12 +651,30 @@ def _caption(drawn: Sequence[Cloud]) -> str:
     return ""
 
 
-def score_plots(fits: Mapping[str, Fit], color: Color, options: PlotOptions) -> Figure:
-    """The score plots of `options.sides`. `fits` are by side."""
+def score_plots(
+    fits: Mapping[str, Fit],
+    color: Color,
+    options: PlotOptions,
+    projected: Mapping[str, Projected] | None = None,
+) -> Figure:
+    """The score plots of `options.sides`. `fits` and the `projected` new rows are by side.
+
+    The figure's tables tell what is drawn on each `side`: the `scores`, the `projected` rows and
+    whether they are `new` or `held` at the edge, the `arrows`, and the `names` of each `kind`.
+    """
+    projected = projected or {}
+    hollow = {
+        side: [left_out_rows(fits[side])] if options.left_out else [] for side in options.sides
+    }
+    for side in hollow.keys() & projected.keys():
+        hollow[side].append(projected[side])
+    color = color.including(projected.values(), options.words)
     most = SMALL_POINTS if options.small else ALL_POINTS
     drawn = clouds(list(fits.values()), options.components, most, options.marked + options.ringed)
     by_side = dict(zip(fits, drawn, strict=True))
-    tables = {side: _side_tables(by_side[side], color, options) for side in options.sides}
+    tables = {
+        side: _side_tables(by_side[side], hollow[side], color, options) for side in options.sides
+    }
     data = {
         name: pd.concat(
             [own[name].assign(side=side) for side, own in tables.items()], ignore_index=True
@@ -571,10 +682,12 @@ def score_plots(fits: Mapping[str, Fit], color: Color, options: PlotOptions) -> 
         for name in tables[options.sides[0]]
     }
     config = _config(len(drawn[0].names), color, options)
-    spec = configured(_spec(_design(color, options)), config)
+    spec = configured(_spec(_design(data, color, options)), config)
     if len(data["scores"]) > _MOST_SVG_DOTS:
         spec |= {"usermeta": {"embedOptions": {"renderer": "canvas"}}}
-    return Figure("Scores", spec, data, caption=_caption(drawn), wide=True)
+    about_hollow = hollow_marks.caption(data["projected"], list(chain(*hollow.values())))
+    caption = " ".join(filter(None, [_caption(drawn), *about_hollow]))
+    return Figure("Scores", spec, data, caption=caption, wide=True)
 
 
 def altair_chart(
@@ -582,18 +695,23 @@ def altair_chart(
 ) -> Any:
     """Score plots as an Altair chart, with data frames and with plain titles and limits.
 
-    `inert` is applied to every text.
+    `color` includes the figure's new rows and words. `inert` is applied to every text.
     """
     tables = {name: table.map(inert) for name, table in figure.data.items()}
     tables["scores"] = tables["scores"].drop(columns=["marked", "ringed"])
     axes = tables["axes"].to_dict("records")
-    design = _design(color, options)
+    design = _design(figure.data, color, options)
     legend, shapes = (
         each and replace(each, title=inert(each.title), groups=inert(each.groups))
         for each in (design.legend, design.shapes)
     )
     design = replace(design, titles=inert(design.titles), legend=legend, shapes=shapes)
-    chart = _chart(design, tables, lambda row, fields: [axes[row][name] for name in fields])
+
+    def cells(row: int) -> tuple[list[float], list[str]]:
+        axis = axes[row]
+        return [axis["low"], axis["high"]], f"{axis['title']}\n{axis['ends']}".splitlines()
+
+    chart = _chart(design, tables, cells)
     return chart.configure(**figure.spec["config"])
 
 

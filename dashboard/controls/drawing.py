@@ -42,12 +42,12 @@ def axes(session: Session, fits: Mapping[str, Fit], side: str) -> None:
             )
 
 
-def switches(session: Session, fits: Mapping[str, Fit]) -> None:
-    """Draw the switches for what stands beside the dots of these fits."""
+def switches(session: Session, fits: Mapping[str, Fit], with_ends: bool = True) -> None:
+    """Draw the switches for what stands beside these fits' dots and, `with_ends`, their axes."""
     drawn = session.choices
     st.toggle(
         "Arrows",
-        help="The loadings of up to six columns.",
+        help="Up to six columns with the largest loadings.",
         **style(session, "arrows", any(has_arrows(each, drawn.arrows) for each in fits.values())),
     )
     st.toggle(
@@ -60,6 +60,19 @@ def switches(session: Session, fits: Mapping[str, Fit]) -> None:
         help="Each holds about 95% of its group. They need ten rows in every group.",
         **style(session, "ellipses", drawn.ellipses),
     )
+    if with_ends:
+        st.toggle(
+            "Name the axes' ends",
+            help="A second line under each axis says what lies at its two ends.",
+            **style(session, "ends", drawn.ends),
+        )
+    if any(each.rows.cleaned.count < each.data.n_rows for each in fits.values()):
+        st.toggle(
+            "Left-out rows",
+            help="The rows that the recipe leaves out are projected, and drawn as hollow marks. "
+            "They count in no component, verdict or ellipse.",
+            **style(session, "left_out", drawn.left_out),
+        )
     if subject := session.data.subject:
         st.toggle(
             "Join each subject's rows",

@@ -99,7 +99,7 @@ def side_by_side(
         figure = chart(fits, color, replace(options, sides=drawn, width=width))
         key = f"scores {drawn} {options.components}"
         widgets.draw(replace(figure, caption=""), titled=False, **_marking(figure, key, view))
-        remarks[figure.caption] = None
+        remarks[plain(figure.caption)] = None
 
     for side, place in zip("AB", layout.halves(gap="small"), strict=True):
         with place.container(gap="xxsmall"):

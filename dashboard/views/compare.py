@@ -50,7 +50,7 @@ def _toolbar(session: Session, fits: dict[str, Fit]) -> None:
     if axes.open:
         with axes:
             drawing.axes(session, fits, session.choices.side)
-            drawing.switches(session, fits)
+            drawing.switches(session, fits, with_ends=False)
     st.button(
         "Swap",
         icon=":material/swap_horiz:",
