@@ -14,6 +14,7 @@ from pca_core.wording import count
 
 ORDERED_AXIS = "ordered axis"
 NO_WORDS = FrozenMap[str]()
+_ROW = "row: "
 # These keys have a meaning of their own, so they rename no column, group or row of that name.
 _RESERVED = re.compile(rf"PC\d+|rows?|columns?|{ORDERED_AXIS}")
 # The endings of plurals and of their singulars. The first that matches is taken.
@@ -71,9 +72,9 @@ def _singular(plural: str) -> str:
     return plural
 
 
-def row_key(name: object) -> str:
-    """Return the key that renames this row, and nothing else."""
-    return f"row: {name}"
+def without_rows(rename: Mapping[str, str]) -> dict[str, str]:
+    """Return the mapping without its words for particular rows."""
+    return {key: word for key, word in rename.items() if not key.startswith(_ROW)}
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class Words:
 
     def row(self, name: object) -> str:
         """Return the word for a row."""
-        return self._word("Row", row_key(name), str(name), str(name))
+        return self._word("Row", f"{_ROW}{name}", str(name), str(name))
 
     def axis(self, component: int) -> str:
         """Return the title of a component, counted from 0, without its share of the variance."""

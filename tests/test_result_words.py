@@ -31,7 +31,8 @@ def test_the_paragraph_accounts_for_rows_columns_and_steps_in_order():
         scale="pareto",
     )
     assert re.search(
-        "178 observations of 13 variables.*12 variables other than hue.*Observation 0 was excl.*"
+        "178 observations and 13 variables.*12 variables other than hue.*"
+        r"excluded 1 observation \(0\).*"
         r"exclusion of 2 observations \(5 and 70\).*probabilistic quotient normalization.*log2.*"
         "8 variables with the highest variance.*mean centering.*Pareto scaling.*175 × 8 matrix",
         pc.fit(frame, recipe).methods,
@@ -39,11 +40,12 @@ def test_the_paragraph_accounts_for_rows_columns_and_steps_in_order():
 
 
 def test_the_paragraph_names_what_was_set_aside_and_at_most_ten_rows(tmp_path):
-    frame = X.assign(ID=range(1, 179), sample=[f"w{k}" for k in range(178)])
+    frame = X.assign(ID=range(1, 179), year=np.arange(178) // 20 + 2001)
+    frame = frame.assign(sample=[f"w{k}" for k in range(178)])
     frame.loc[:10, "ash"] = np.nan
     frame.to_csv(path := tmp_path / "wine.csv", index=False)
     fitted = pc.fit(pc.read_table(path, names="sample"))
-    assert "do not include ID, which was set aside" in fitted.methods
+    assert "The PCA did not include year." in fitted.methods and "ID" not in fitted.methods
     assert f"({', '.join(f'w{k}' for k in range(10))} and 1 more)" in fitted.methods
     assert "chosen" not in fitted.methods and methods(fitted) == fitted.methods
 

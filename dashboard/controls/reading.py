@@ -14,6 +14,7 @@ from dashboard.controls.widgets import action, plain
 from dashboard.session.state import Session
 from dashboard.session.workspace import File
 from pca_core import InputError
+from pca_core.data.annotations import annotation_names
 from pca_core.data.dataset import Dataset
 from pca_core.data.features import is_number_type
 from pca_core.data.labels import AMOUNT, GROUPS, ID, MEASUREMENT, ROW_NAME, TIME
@@ -109,6 +110,21 @@ def family_menu(session: Session, file: File, options: ReadOptions) -> None:
         )
 
 
+def feature_names_menu(session: Session) -> None:
+    """Draw a menu of the text columns that can name a transposed table's features."""
+    if columns := annotation_names(session.data):
+        widgets.choose_one(
+            "Name the features by",
+            "features by",
+            columns,
+            session.choices.features_by,
+            lambda column: session.restyle(features_by=column),
+            none="The file's first column",
+            help="For figures, captions and the methods. Recipes keep the first column's names.",
+            width=400,
+        )
+
+
 def remedy_buttons(session: Session, file: File, options: ReadOptions) -> None:
     """Draw a button for each other way of reading that the file suggests."""
     for each in session.data.origin.suggestions:
@@ -182,11 +198,12 @@ def role_editor(session: Session) -> None:
     file = session.workspace.work.file
     # The few labels come first, or thousands of measurements would hide them.
     names = sorted(data.roles, key=data.is_numeric)
+    other = session.choices.feature_names
     if len(names) > _SEARCH_FROM:
         sought = st.text_input(
             "Find a column", placeholder="Find a column", label_visibility="collapsed"
         ).casefold()
-        names = [name for name in names if sought in name.casefold()]
+        names = [name for name in names if sought in f"{name} {other.get(name, '')}".casefold()]
     shown = names[:MOST_ROWS]
     # The editor keeps its edits by position, so each edit ends it and starts a new one.
     edits = st.session_state.get("role edits", 0)
@@ -199,10 +216,13 @@ def role_editor(session: Session) -> None:
                 give_role(session, shown[int(row)], role)
 
     role = st.column_config.SelectboxColumn(options=list(_ROLES), required=True, help=_ABOUT_ROLES)
+    summary = column_summary(data, shown)
+    if other:
+        summary.insert(1, "Shown as", [other.get(name, name) for name in shown])
     st.data_editor(
-        column_summary(data, shown),
+        summary,
         column_config={"Role": role},
-        disabled=["Column", "Missing values", "Range"] if file else True,
+        disabled=["Column", "Shown as", "Missing values", "Range"] if file else True,
         hide_index=True,
         height=300 if len(shown) > _VISIBLE_ROWS else "content",
         key=key,

@@ -485,9 +485,9 @@ class Session:
     def use_recipes_of(self, other: TableWork) -> None:
         """Give both sides the recipes of another table."""
         theirs = other.analysis.choices
-        now = replace(self.analysis.choices, a=theirs.a, b=theirs.b, against=None)
+        now = replace(self.analysis.choices, a=theirs.a, b=theirs.b, against=None, rename={})
         choices, notices = adapted_choices(now.with_flips("A", {}), self.data, same_rows=False)
-        self.update(False, choices=choices)
+        self.update(False, choices=replace(choices, rename=self.analysis.choices.rename))
         self.notify(*notices)
 
     def close(self) -> None:

@@ -6,7 +6,14 @@ import numpy as np
 import streamlit as st
 
 from dashboard.controls import layout, tables, widgets
-from dashboard.controls.reading import family_menu, reread, role_editor, sample_sheet, subject_menu
+from dashboard.controls.reading import (
+    family_menu,
+    feature_names_menu,
+    reread,
+    role_editor,
+    sample_sheet,
+    subject_menu,
+)
 from dashboard.controls.widgets import Change, action, bound, plain
 from dashboard.session.state import Session
 from dashboard.session.workspace import File
@@ -117,6 +124,7 @@ def _preview(session: Session) -> None:
     with preview:
         if session.reading and not session.refused:
             family_menu(session, *session.reading)
+        feature_names_menu(session)
         role_editor(session)
         if session.reading and not session.refused:
             subject_menu(session, *session.reading)

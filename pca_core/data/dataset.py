@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -81,7 +81,10 @@ class Origin:
     families, family
         The file's different measures of the same samples, as patterns, and the one that was read.
     left_out, flagged
-        The rows of the file that transposing left out, and how many of them the file had flagged.
+        The rows of the file that transposing left out, and the flag, such as "contaminant", of
+        those that the file had flagged.
+    annotations
+        The text columns of a transposed file, such as gene symbols, with a row for each feature.
     suggestions
         Other reading options that the table seems to need.
     """
@@ -93,7 +96,8 @@ class Origin:
     families: tuple[str, ...] = ()
     family: str | None = None
     left_out: tuple[str, ...] = ()
-    flagged: int = 0
+    flagged: Mapping[str, str] = FrozenMap()
+    annotations: pd.DataFrame | None = field(default=None, compare=False)
     suggestions: tuple[Suggestion, ...] = ()
 
 

@@ -5,20 +5,24 @@ the Result page and the report all print this paragraph. The last two follow it 
 shows a label, which `narrating.result` words.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Protocol
 
 import numpy as np
 
 from pca_core.data.dataset import Dataset
+from pca_core.data.labels import ID, ROW_NAME
 from pca_core.fitting.cleaning import Loss
 from pca_core.fitting.meaning import Meaning, Source
 from pca_core.fitting.stages import Stage, design_of
+from pca_core.steps.contract import features_named, labels_named
 from pca_core.steps.recipe import DROP_EMPTY_COLUMNS, Recipe, codes_phrase
 from pca_core.steps.scalings import SCALINGS
 from pca_core.version import VERSION
 from pca_core.wording import count, listing, percent
+from pca_core.words import UNCHANGED, Words
 
 _MOST_NAMED = 10
 
@@ -42,51 +46,77 @@ class Fitted(Protocol):
     def meanings(self, components: tuple[int, ...], /) -> tuple[Meaning, ...]: ...
 
 
-def _named(names: Collection[object]) -> str:
-    """List the first ten names, and count the rest."""
-    first = list(islice(names, _MOST_NAMED))
+def _named(names: Collection[object], word: Callable[[object], str]) -> str:
+    """List the words for the first ten names, and count the rest."""
+    first = list(map(word, islice(names, _MOST_NAMED)))
     rest = len(names) - len(first)
     return listing([*first, f"{rest:,} more"] if rest else first, _MOST_NAMED)
 
 
-def _rows(fitted: Fitted) -> Iterator[str]:
+def _reworded(phrase: str, columns: Collection[str], words: Words) -> str:
+    """Put a recipe's phrase, which may name these `columns`, into the user's words.
+
+    One pass replaces the names and the nouns, so neither is sought inside a name or a new word.
+    """
+    nouns = {
+        UNCHANGED.rows.one: words.rows.one,
+        UNCHANGED.rows.many: words.rows.many,
+        UNCHANGED.columns.one: words.columns.one,
+        UNCHANGED.columns.many: words.columns.many,
+    }
+    # A column that is named by a number cannot be told from the phrase's own figures.
+    names = {name for name in columns if name in phrase and any(map(str.isalpha, name))}
+    sought = "|".join(map(re.escape, sorted({*names, *nouns}, key=len, reverse=True)))
+    return re.sub(
+        rf"(?<!\w)(?:{sought})(?!\w)",
+        lambda found: words.column(found[0]) if found[0] in names else nouns[found[0]],
+        phrase,
+    )
+
+
+def _rows(fitted: Fitted, words: Words) -> Iterator[str]:
     """Account for each row of the table that is not in the fit."""
-    data, recipe, cleaned = fitted.data, fitted.recipe, fitted.rows.cleaned
+    data, recipe, cleaned, rows = fitted.data, fitted.recipe, fitted.rows.cleaned, words.rows
     if excluded := recipe.exclude_rows:
-        noun, were = ("Observation", "was") if len(excluded) == 1 else ("Observations", "were")
-        yield f"{noun} {_named(excluded)} {were} excluded."
+        yield f"The analysis excluded {rows.count(len(excluded))} ({_named(excluded, words.row)})."
     if recipe.keep_rows:
-        rules = [f"{label} = {' or '.join(values)}" for label, values in recipe.keep_rows.items()]
+        rules = [
+            f"{words.label(label)} = {' or '.join(words.group(label, each) for each in groups)}"
+            for label, groups in recipe.keep_rows.items()
+        ]
         yield (
-            f"The analysis was restricted to the {count(cleaned.n_chosen, 'observation')} with "
+            f"The analysis was restricted to the {rows.count(cleaned.n_chosen)} with "
             f"{listing(rules, len(rules))}."
         )
     if fitted.losses:
         incomplete = np.setdiff1d(np.flatnonzero(cleaned.chosen), cleaned.positions)
         # Of a Dask table, only the rows of its sample have names.
-        names = "" if data.on_dask else f" ({_named(data.frame.index[incomplete])})"
+        names = "" if data.on_dask else f" ({_named(data.frame.index[incomplete], words.row)})"
         total, *worst = fitted.losses
         among = "".join(
-            f", including {each.lost:,} of the {each.rows:,} with {each.label} = {each.group}"
+            f", including {each.lost:,} of the {each.rows:,} with {words.label(str(each.label))} = "
+            f"{words.group(str(each.label), each.group)}"
             for each in worst
         )
-        dropped = count(total.lost, "observation")
-        yield f"Missing values led to the exclusion of {dropped}{names}{among}."
+        yield f"Missing values led to the exclusion of {rows.count(total.lost)}{names}{among}."
     if lost := cleaned.count - fitted.n_rows:
-        yield f"Differencing removed {count(lost, 'observation')} without a predecessor."
+        yield f"Differencing removed {rows.count(lost)} without a predecessor."
 
 
-def _columns(fitted: Fitted) -> Iterator[str]:
+def _columns(fitted: Fitted, words: Words) -> Iterator[str]:
     """Account for the columns that no step was given. A step's name says which it drops."""
     recipe, data = fitted.recipe, fitted.data
-    if data.empty_columns:
-        empty = count(len(data.empty_columns), "variable")
-        yield f"The analysis omitted {empty} without any values ({_named(data.empty_columns)})."
+    if empty := data.empty_columns:
+        yield (
+            f"The analysis omitted {words.columns.count(len(empty))} without any values "
+            f"({_named(empty, words.column)})."
+        )
     rules = []
     if excluded := [name for name in recipe.exclude_columns if name in data.numbers.position]:
-        rules.append(f"other than {_named(excluded)}")
+        rules.append(f"other than {_named(excluded, words.column)}")
     if recipe.column_range:
-        rules.append("in the range from {:g} to {:g}".format(*recipe.column_range))
+        low, high = recipe.column_range
+        rules.append(f"in the range from {low:g} to {high:g} {words.unit}".rstrip())
     if recipe.column_pattern:
         rules.append(f"named {recipe.column_pattern}")
     if recipe.max_missing == 0:
@@ -100,7 +130,7 @@ def _columns(fitted: Fitted) -> Iterator[str]:
     kept = len(fitted.rows.cleaned.features)
     if left := len(data.features) - kept:
         yield (
-            f"The analysis was restricted to the {count(kept, 'variable')} "
+            f"The analysis was restricted to the {words.columns.count(kept)} "
             f"{listing(rules, len(rules))} ({left:,} excluded)."
         )
 
@@ -116,43 +146,51 @@ def _missing_share(fitted: Fitted) -> str:
     return f"Of the values retained, {n_missing:,} ({share}) {verb} missing."
 
 
-def _data(fitted: Fitted) -> Iterator[str]:
-    data = fitted.data
+def _data(fitted: Fitted, words: Words) -> Iterator[str]:
+    data, origin, columns = fitted.data, fitted.data.origin, words.columns
     width = len(data.features) + len(data.empty_columns)
-    measure = f" ({data.origin.family.strip('* ')})" if data.origin.family else ""
-    flagged = (
-        f", after removing {data.origin.flagged:,} flagged as contaminant, reverse or only "
-        "identified by site"
-    )
+    measure = f" ({origin.family.strip('* ')})" if origin.family else ""
+    removed = ""
+    if origin.flagged:
+        flags = " or ".join(dict.fromkeys(origin.flagged.values()))
+        removed = f", after removal of {columns.count(len(origin.flagged))} flagged as {flags}"
     yield (
-        f"The data comprised {count(data.n_rows, 'observation')} of "
-        f"{count(width, 'variable')}{measure}{flagged if data.origin.flagged else ''}."
+        f"The data comprised {words.rows.count(data.n_rows)} and "
+        f"{columns.count(width)}{measure}{removed}."
     )
-    if aside := (*data.guesses.set_aside, *data.origin.left_out):
-        were = "was" if len(aside) == 1 else "were"
-        yield f"The variables do not include {_named(aside)}, which {were} set aside on import."
+    # No reader expects an ID among the variables.
+    aside = [name for name in data.guesses.set_aside if data.roles.get(name) not in (ID, ROW_NAME)]
+    if aside := [*aside, *(name for name in origin.left_out if name not in origin.flagged)]:
+        yield f"The PCA did not include {_named(aside, words.column)}."
     if codes := codes_phrase(fitted.recipe).removesuffix(" read as missing"):
-        yield f"Values of {codes} were treated as missing."
-    yield from _columns(fitted)
-    yield from _rows(fitted)
+        by_column = fitted.recipe.missing_codes
+        named = by_column if isinstance(by_column, Mapping) else ()
+        yield f"Values of {_reworded(codes, named, words)} were treated as missing."
+    yield from _columns(fitted, words)
+    yield from _rows(fitted, words)
     if (design := design_of(fitted.rows)).has_subjects:
-        yield f"The unit of replication was {design.name} (n = {design.n_subjects:,})."
+        unit = words.label(str(design.name))
+        yield f"The unit of replication was {unit} (n = {design.n_subjects:,})."
     if constant := int(np.sum(fitted.rows.moments.sd == 0)):
-        yield f"Of the variables used, {constant:,} {'was' if constant == 1 else 'were'} constant."
+        were = "was" if constant == 1 else "were"
+        yield f"Of the {columns.many} used, {constant:,} {were} constant."
     if missing := _missing_share(fitted):
         yield missing
 
 
-def _preprocessing(fitted: Fitted) -> str:
+def _preprocessing(fitted: Fitted, words: Words) -> str:
     """List the steps in order under their usual names, down to centering and scaling."""
     recipe = fitted.recipe
     has_missing = fitted.rows.cleaned.had_missing
     ran = [each for each in fitted.rows.fitted_steps if has_missing or not each.step.fills_missing]
-    names = [each.usual_name() for each in ran]
+    names = [
+        _reworded(each.usual_name(), [*features_named(each.step), *labels_named(each.step)], words)
+        for each in ran
+    ]
     last = ["mean centering"] * recipe.center + [SCALINGS[recipe.scale].usual_name]
     names += filter(None, last)
     if not names:
-        return "The variables were neither centered nor scaled."
+        return f"The {words.columns.many} were neither centered nor scaled."
     steps = " followed by ".join(names)
     if len(names) > 2:
         steps = f"the following steps, in order: {'; '.join(names[:-1])}; and {names[-1]}"
@@ -163,44 +201,60 @@ def _preprocessing(fitted: Fitted) -> str:
     return f"Preprocessing consisted of {steps}.{rest}"
 
 
-def _predicate(meaning: Meaning) -> str:
-    low, high = listing(meaning.low), listing(meaning.high)
-    sign = "positive" if high else "negative"
+def _main_loadings(meaning: Meaning, words: Words) -> str:
+    """Say where each end of a component has its main loadings: on columns, or at a range."""
+    ends = []
+    for sign, names in (("positive", meaning.high), ("negative", meaning.low)):
+        if names and meaning.source is Source.RANGES:
+            ends.append(f"its main {sign} loadings at {listing(names)} {words.unit}".rstrip())
+        elif names:
+            noun = "loading" if len(names) == 1 else "loadings"
+            ends.append(f"its main {sign} {noun} on {listing(map(words.column, names))}")
+    return ", and ".join(ends)
+
+
+def _predicate(meaning: Meaning, subject: str | None, words: Words) -> str:
+    sign = "positive" if meaning.high else "negative"
     r2 = f"R² = {meaning.share:.2f}"
+    share = f"{percent(meaning.share)} of its variance"
     match meaning.source:
         case Source.ROWS:
-            noun = "observation" if len(meaning.names) == 1 else "observations"
-            return (
-                f"was dominated by {noun} {listing(meaning.names)} ({percent(meaning.share)} of "
-                "its variance)"
-            )
+            rows = listing(map(words.row, meaning.names))
+            return f"was dominated by {words.rows.of(len(meaning.names))} {rows} ({share})"
         case Source.SUBJECTS:
-            share = percent(meaning.share)
-            return f"was dominated by {listing(meaning.names)} ({share} of its variance)"
+            subjects = _reworded(listing(meaning.names), [str(subject)], words)
+            return f"was dominated by {subjects} ({share})"
         case Source.ONE_COLUMN:
-            return f"was dominated by {high or low}, with a {sign} loading"
+            return f"was dominated by {words.column(meaning.names[0])}, with a {sign} loading"
         case Source.SIZE:
-            return f"had {sign} loadings on all variables"
+            return f"had {sign} loadings on all {words.columns.many}"
         case Source.COLUMNS | Source.RANGES:
-            at = "at" if meaning.source is Source.RANGES else "on"
-            if low and high:
-                return f"had its main positive loadings {at} {high}, and negative {at} {low}"
-            return f"had its main loadings, which were {sign}, {at} {high or low}"
+            return f"had {_main_loadings(meaning, words)}"
         case Source.GROUPS:
-            return f"was associated with {meaning.label} ({r2}), from {low} (low) to {high} (high)"
+            label = words.label(meaning.label)
+            high, low = (words.group(meaning.label, group) for group in meaning.names)
+            return (
+                f"was associated with {label} ({r2}), with the highest mean score for {high} and "
+                f"the lowest for {low}"
+            )
         case Source.CONTINUOUS:
-            return f"was {sign}ly correlated with {high or low} ({r2})"
+            return f"was {sign}ly correlated with {words.label(meaning.names[0])} ({r2})"
         case Source.TOTALS:
-            return f"was {sign}ly correlated with the observations' {meaning.label} ({r2})"
+            return (
+                f"was {sign}ly correlated with the {meaning.label} of the {words.rows.many} ({r2})"
+            )
         case Source.CURVE:
             return "was a curved function of PC1 (the horseshoe effect)"
         case Source.DIFFUSE:
-            return "had its loadings spread over many variables"
+            return f"had its loadings spread over many {words.columns.many}"
 
 
-def _shares(fitted: Fitted, components: Sequence[int]) -> str:
+def _shares(fitted: Fitted, components: Sequence[int], words: Words) -> str:
+    """Give the components' shares. Each is introduced with the user's title, if it has one."""
+    titles = ((f"PC{k + 1}", words.axis(k)) for k in components)
+    named = listing(title if name in title else f"{name} ({title})" for name, title in titles)
     return (
-        f"{listing(f'PC{k + 1}' for k in components)} accounted for "
+        f"{named} accounted for "
         f"{listing(percent(fitted.share(k)) for k in components)} of the {fitted.share_of}"
         f"{', respectively' * (len(components) > 1)}."
     )
@@ -213,14 +267,17 @@ def with_variance(fitted: Fitted, components: Sequence[int]) -> tuple[int, ...]:
 
 
 def fit_methods(
-    fitted: Fitted, components: Sequence[int] = (0, 1), among: int | None = None
+    fitted: Fitted,
+    components: Sequence[int] = (0, 1),
+    among: int | None = None,
+    words: Words = UNCHANGED,
 ) -> str:
     """Describe the data, the preprocessing and these components, counted from 0.
 
     `among` is the number of recipes that Explore offered, if this one was taken from there.
     """
     axes = with_variance(fitted, components)
-    sentences = [*_data(fitted), _preprocessing(fitted)]
+    sentences = [*_data(fitted, words), _preprocessing(fitted, words)]
     if among:
         sentences.append(
             f"This preprocessing was chosen from {count(among, 'scheme')} that were compared on "
@@ -229,8 +286,8 @@ def fit_methods(
     sentences += [
         f"Principal component analysis (PCA) of the resulting {fitted.n_rows:,} × "
         f"{len(fitted.rows.features):,} matrix was performed with PCA Lens {VERSION}.",
-        _shares(fitted, axes),
+        _shares(fitted, axes, words),
     ]
     for k, meaning in zip(axes, fitted.meanings(axes), strict=True):
-        sentences.append(f"PC{k + 1} {_predicate(meaning)}.")
+        sentences.append(f"PC{k + 1} {_predicate(meaning, fitted.data.subject, words)}.")
     return " ".join(sentences)

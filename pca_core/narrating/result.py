@@ -10,10 +10,9 @@ from pca_core.inference.separation import (
     axes_in_words,
     left_out,
     on_screen,
-    subject_of,
     whole_percent,
 )
-from pca_core.wording import count, listing, number
+from pca_core.wording import groups_of, listing, number
 from pca_core.words import UNCHANGED, Words
 
 _VERDICTS = {
@@ -24,31 +23,36 @@ _VERDICTS = {
 }
 _BY_CHANCE = "not beyond what chance could produce"
 _SCHEMES = {
-    "rows": "across {n:,} observations taken as independent",
+    "rows": "across {n:,} {rows} taken as independent",
     "between subjects": "between the {n:,} units of replication",
     "within subjects": "within each of the {n:,} units of replication",
 }
 
 
-def _finding(separation: Separation) -> Iterator[str]:
+def _finding(separation: Separation, words: Words) -> Iterator[str]:
     """Say how the plotted components show the label: the verdict, or else the figures alone."""
-    name, axes = separation.by.name, axes_in_words(separation.components)
+    label = separation.by.name
+    name, axes = words.label(label), axes_in_words(separation.components)
     if separation.verdict:
         claim = _VERDICTS[separation.verdict]
         if separation.verdict == "unconfirmed":
-            claim += "the design allowed no valid test" if separation.test is None else _BY_CHANCE
+            claim += "this could not be tested" if separation.test is None else _BY_CHANCE
         elif separation.verdict != "apart" and separation.by.freedom > 1:
-            apart = listing(separation.apart if separation.beats_chance else ())
+            groups = separation.apart if separation.beats_chance else ()
+            apart = listing(words.group(label, group) for group in groups)
             claim += f"; {apart} stood apart" if apart else ""
-        yield f"On {axes}, {subject_of(separation)} {claim}."
+        judged = groups_of(name)
+        if separation.by is not separation.label:
+            judged = judged.replace("the", "the larger", 1)
+        yield f"On {axes}, {judged} {claim}."
         yield (
             f"Linear discriminant analysis of these scores had a {left_out(separation)} balanced "
             f"accuracy of {whole_percent(separation.figure)} (chance level, "
             f"{whole_percent(separation.guessing)})."
         )
         if separation.hidden_by_subjects:
-            subject = separation.design.name
-            yield f"Differences from one {subject} to the next obscured a paired effect of {name}."
+            unit = words.label(str(separation.design.name))
+            yield f"Differences from one {unit} to the next obscured a paired effect of {name}."
     elif separation.has_groups:
         figures = (f"{separation.r2[k]:.2f} for PC{k + 1}" for k in separation.components)
         yield (
@@ -63,16 +67,16 @@ def _finding(separation: Separation) -> Iterator[str]:
         yield f"Linear regression of {name} on {axes} had R² = {separation.share:.2f}{error}."
 
 
-def _test(separation: Separation, after_choice: bool) -> str:
+def _test(separation: Separation, after_choice: bool, words: Words) -> str:
     """Report the permutation test that ran, or say why there is none."""
     test = separation.test
     if test is None:
         reason = "the replicates were too few for a permutation test to reach P < 0.05"
         if separation.breaks_series:
-            reason = "the observations form a time series and cannot be permuted"
+            reason = f"the {words.rows.many} form a time series and cannot be permuted"
         return f"No P value is given, because {reason}."
     statistic = "Pillai's trace" if separation.has_groups else "R²"
-    scheme = _SCHEMES[test.scheme].format(n=test.n_units)
+    scheme = _SCHEMES[test.scheme].format(n=test.n_units, rows=words.rows.many)
     how = "large-sample approximation"
     if test.n_permutations is not None:
         how = f"{'all ' if test.is_exact else ''}{test.n_permutations:,} permutations"
@@ -80,22 +84,24 @@ def _test(separation: Separation, after_choice: bool) -> str:
     unadjusted = ", not adjusted for the choice of preprocessing" if after_choice else ""
     return (
         f"A permutation test of {statistic} ({separation.share * separation.max_trace:.2f}), with "
-        f"{separation.by.name} permuted {scheme}, gave {p_value} ({how}){unadjusted}."
+        f"{words.label(separation.by.name)} permuted {scheme}, gave {p_value} ({how})"
+        f"{unadjusted}."
     )
 
 
-def _omissions(separation: Separation) -> Iterator[str]:
+def _omissions(separation: Separation, words: Words) -> Iterator[str]:
     """Account for the fit's rows that the finding does not rest on."""
+    label, rows = separation.by.name, words.rows
     omitted = []
     if separation.n_missing:
-        omitted.append(f"{count(separation.n_missing, 'observation')} with no {separation.by.name}")
+        omitted.append(f"{rows.count(separation.n_missing)} with no {words.label(label)}")
     if separation.n_rows < len(separation.label.values):
-        small = listing(separation.small_groups)
-        omitted.append(f"the groups of under five observations ({small})")
+        small = listing(words.group(label, group) for group in separation.small_groups)
+        omitted.append(f"the groups of under five {rows.many} ({small})")
     if omitted:
         yield f"This assessment omitted {listing(omitted)}."
     if separation.sampled_from:
-        yield f"The assessment used a random sample of {len(separation.scores):,} observations."
+        yield f"The assessment used a random sample of {rows.count(len(separation.scores))}."
 
 
 def methods(
@@ -111,18 +117,21 @@ def methods(
 
     `among` is as in `fit_methods`. With `test`, the permutation test is reported too.
     """
-    sentences = [fit_methods(fitted, components, among)]
+    sentences = [fit_methods(fitted, components, among, words)]
     separation = on_screen(fitted, color, components)
     if separation and separation.circular:
-        through = "" if separation.given == (color,) else f" (through {listing(separation.given)})"
+        name, given = words.label(str(color)), listing(map(words.label, separation.given))
+        through = "" if separation.given == (color,) else f" (through {given})"
         sentences.append(
-            f"Because {color} entered the analysis{through}, it was not tested against the scores."
+            f"Because {name} entered the analysis{through}, it was not tested against the scores."
         )
     elif separation:
-        sentences += _finding(separation)
+        sentences += _finding(separation, words)
         if only_with_fill(fitted, color, components):
-            sentences.append("This result was much weaker without the imputed variables.")
-        if test:
-            sentences.append(_test(separation, after_choice=among is not None))
-        sentences += _omissions(separation)
+            sentences.append(
+                f"This result was much weaker without the imputed {words.columns.many}."
+            )
+        if test or (separation.verdict == "unconfirmed" and separation.test is None):
+            sentences.append(_test(separation, among is not None, words))
+        sentences += _omissions(separation, words)
     return " ".join(sentences)

@@ -139,9 +139,11 @@ def _read_as_written(
         sample_sheet=samples[1] if samples else None,
         families=read.selection.families if read.selection else (),
         family=read.selection.family if read.selection else None,
-        left_out=read.left_out,
-        flagged=read.flagged,
     )
+    if plan := read.plan:
+        data.origin = replace(
+            data.origin, left_out=plan.left_out, flagged=plan.flagged, annotations=plan.annotations
+        )
     if options.names and isinstance(read.frame.index, pd.RangeIndex):
         by_text = data.frame.index.dtype == "str" and not data.frame.index.str.isdigit().any()
         data.naming = Naming(read.frame.index if by_text else None)

@@ -32,6 +32,7 @@ from pca_core.reading.header import HEAD_ROWS, ROW_NAME_HEADINGS, Layout, Row, f
 from pca_core.reading.options import BELOW_LIMIT, ReadOptions
 from pca_core.reading.transposing import (
     TRANSPOSED_NOTE,
+    Transposition,
     plain_numbers,
     plan_transposition,
     table_rows,
@@ -51,7 +52,7 @@ class Read:
     """A file's table as a frame, the notes on reading it, and how its cells were found.
 
     `labels` are numeric columns that describe the rows, such as a sample sheet's. `sheet` is the
-    workbook's sheet that was read. `left_out` and `flagged` are as in `Transposition`.
+    workbook's sheet that was read. `plan` is set if the table was transposed.
     """
 
     frame: pd.DataFrame
@@ -63,8 +64,7 @@ class Read:
     header_row: int | None = None
     separator: str | None = None
     encoding: str | None = None
-    left_out: tuple[str, ...] = ()
-    flagged: int = 0
+    plan: Transposition | None = None
 
 
 def _read_cells(
@@ -182,9 +182,7 @@ def _read_transposed(
             for j, name in plan.samples.items()
         )
         found = read([header, *samples], decimal)
-        return replace(
-            found, selection=plan.selection, left_out=plan.left_out, flagged=plan.flagged
-        )
+        return replace(found, selection=plan.selection, plan=plan)
 
     names = np.array(features.to_pylist(), object)
     if long and mark == "." and plan.samples and all(names):
@@ -252,9 +250,7 @@ def read_file(
             if not options.transpose:
                 return Read(frame, notes)
             frame, plan = transposed_frame(frame, options.columns, in_sheet, notes)
-            return Read(
-                frame, notes, selection=plan.selection, left_out=plan.left_out, flagged=plan.flagged
-            )
+            return Read(frame, notes, selection=plan.selection, plan=plan)
         if start in WORKBOOK_STARTS:
             sheet, rows, decimal, notes = read_sheet(stream, options.sheet, options.decimal)
             if options.transpose:

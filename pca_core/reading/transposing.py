@@ -5,7 +5,7 @@ would become samples and features, so they are left out, with a note.
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -14,8 +14,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as arrow
 
+from pca_core.arguments import FrozenMap
 from pca_core.data.features import is_number_type
 from pca_core.data.limits import check_columns
+from pca_core.data.names import in_words, unique_names
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.reading.cells import (
@@ -108,15 +110,15 @@ def _peptide_counts(columns: dict[str, list[str]]) -> list[str]:
 class Transposition(NamedTuple):
     """What transposing keeps: the samples' names by column position, and a mask of the `rows`.
 
-    `left_out` names the other rows. `flagged` counts those among them that the program which wrote
-    the file marked as contaminants or decoys.
+    `left_out` names the other rows. `flagged` and `annotations` are as in `Origin`.
     """
 
     samples: dict[int, str]
     rows: Array
     selection: Selection | None = None
     left_out: tuple[str, ...] = ()
-    flagged: int = 0
+    flagged: Mapping[str, str] = FrozenMap()
+    annotations: pd.DataFrame | None = None
 
 
 def _samples(
@@ -186,8 +188,10 @@ def plan_transposition(
         notes.append(
             f"Left out, since they count what was not assigned: {listing(row_names[tallies], 6)}."
         )
-    flagged = np.any([row_names.str.startswith("contam_"), *flags.values()], axis=0)
-    flagged &= wanted != EVERY
+    reasons = np.where(row_names.str.startswith("contam_"), "contaminant", "").astype(object)
+    for j, marks in flags.items():
+        reasons[marks] = in_words(names[j])
+    flagged = (reasons != "") & (wanted != EVERY)
     if flagged.any():
         notes.append(
             f"Left out {count(int(flagged.sum()), 'row')} that the file flags as contaminant, "
@@ -198,7 +202,19 @@ def plan_transposition(
         for j in list(samples)[:COLUMNS_CHECKED_FOR_TOTALS]
     ]
     out = tallies | flagged | summary_rows([Column("", features), *first], notes)
-    return Transposition(samples, ~out, selection, tuple(row_names[out]), int(flagged.sum()))
+    texts = {
+        name: columns[j].cast(pa.string()).to_pandas()
+        for j, name in enumerate(unique_names(names)[0])
+        if j not in numeric and j not in flags and j not in samples
+    }
+    return Transposition(
+        samples,
+        ~out,
+        selection,
+        tuple(row_names[out]),
+        FrozenMap(zip(unique_names(row_names[flagged])[0], reasons[flagged], strict=True)),
+        pd.DataFrame(texts)[~out].set_axis(unique_names(row_names[~out])[0]) if texts else None,
+    )
 
 
 def plain_numbers(columns: Sequence[pa.ChunkedArray]) -> tuple[Array, Array]:
@@ -237,5 +253,8 @@ def transposed_frame(
     features = pa.chunked_array([list(map(str, frame.index))], pa.string())
     names = list(map(str, frame.columns))
     plan = plan_transposition(features, names, columns, ".", wanted, in_sheet, notes)
+    if (found := plan.annotations) is not None:
+        texts = frame.set_axis(unique_names(names)[0], axis=1).loc[plan.rows, found.columns]
+        plan = plan._replace(annotations=texts.astype("str").set_axis(found.index))
     transposed = frame.iloc[plan.rows, [j for j in plan.samples if is_numeric[j]]].astype(float).T
     return (transposed.rename(index=plan.selection.names) if plan.selection else transposed), plan

@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from pca_core.arguments import Label, kinds_of
+from pca_core.data.annotations import annotation_names
 from pca_core.data.dataset import Dataset, find_rows, rows_are_numbered
 from pca_core.saving.analysis import Analysis, Pin, Saved
 from pca_core.saving.choices import Choices
 from pca_core.steps.contract import features_named, without_columns
 from pca_core.steps.recipe import DEFAULT, Recipe, labels_of
 from pca_core.wording import listing
+from pca_core.words import without_rows
 
 
 def _absent_columns(recipe: Recipe, data: Dataset) -> set[str]:
@@ -87,6 +89,19 @@ def adapted_choices(
             notices += left_out
         recipes.append(recipe)
     adapted = replace(choices, a=recipes[0], b=recipes[1]).without_absent_labels(data)
+    if choices.features_by not in (None, *annotation_names(data)):
+        adapted = replace(adapted, features_by=None)
+        notices.append(
+            f"The features keep their own names: this table has no {choices.features_by}."
+        )
+    if not same_rows and (numbered or rows_are_numbered(data)):
+        # A number means another row here.
+        adapted = replace(adapted, rename=without_rows(choices.rename))
+        if adapted.rename != choices.rename:
+            notices.append(
+                "Your words for rows were removed, because rows are only numbered and this is "
+                "other data."
+            )
     return adapted, list(dict.fromkeys(notices))
 
 

@@ -6,7 +6,7 @@ that document with every value as text.
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from pca_core.arguments import (
@@ -26,6 +26,7 @@ from pca_core.arguments import (
     refusal,
 )
 from pca_core.comparing.sides import OTHER_SIDE, Sides
+from pca_core.data.annotations import annotation_names, feature_names
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError, caught
 from pca_core.fitting.fit import Fit
@@ -109,12 +110,14 @@ class Choices:
     ends : whether the result's figure says, under each axis, what lies at its two ends
     left_out : whether the rows that a recipe leaves out are drawn, projected
     rename : the user's words, as `Words` reads them
+    features_by : the text column of a transposed file that names the features, such as Gene
     figure : which figure is the result
     ranked : whether the ranking, which is by the component across, has all rows or both ends
     side : the side that is the user's result
     both, title, size : of the result's figure
     test : whether the methods paragraph reports the permutation test
     explored_a, explored_b : set while a side has the recipe that it took from Explore
+    feature_names : what `features_by` holds. It is never saved: `drawable` takes it from the table.
     """
 
     a: Annotated[Recipe, _RecipeOrDocument()] = DEFAULT
@@ -134,6 +137,7 @@ class Choices:
     ends: Annotated[bool, Flag()] = False
     left_out: Annotated[bool, Flag()] = False
     rename: Annotated[Mapping[str, str], Renaming(Text())] = NO_WORDS
+    features_by: Annotated[str | None, Text()] = None
     figure: Annotated[str, Choice(("scores", "loadings", "variance", "ranking"))] = "scores"
     ranked: Annotated[str, Choice(("ends", "all"))] = "ends"
     side: Annotated[str, Choice(("A", "B"))] = "B"
@@ -143,6 +147,7 @@ class Choices:
     test: Annotated[bool, Flag()] = False
     explored_a: Annotated[Explored | None, _ExploredOrDocument()] = None
     explored_b: Annotated[Explored | None, _ExploredOrDocument()] = None
+    feature_names: Mapping[str, str] = field(default=NO_WORDS, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -186,7 +191,7 @@ class Choices:
 
     @property
     def words(self) -> Words:
-        return Words(self.rename)
+        return Words(self.rename, self.feature_names)
 
     def recipe(self, side: str) -> Recipe:
         return self.a if side == "A" else self.b
@@ -222,11 +227,19 @@ class Choices:
         return Fit.of(table, self.recipe(side)).mirrored(self.flips(side))
 
     def drawable(self, data: Dataset) -> "Choices":
-        """Return these choices, on PC1 and PC2 if neither side has the components asked for."""
+        """Return these choices with the table's names for its features.
+
+        They are on PC1 and PC2 if neither side has the components asked for.
+        """
+        column = self.features_by
+        names = (
+            feature_names(data, column) if column and column in annotation_names(data) else NO_WORDS
+        )
+        named = self if names is self.feature_names else replace(self, feature_names=names)
         last = max(self.components)
         if last > 2 and 0 < self.sides(data).most_components < last:
-            return replace(self, components=(1, 2))
-        return self
+            return replace(named, components=(1, 2))
+        return named
 
     def flips(self, side: str) -> set[int]:
         """List a side's mirrored components, counted from 0."""
