@@ -203,15 +203,12 @@ def entries(words: Words, offered: Offered, *texts: Callable[[Words], str]) -> l
         return Entry(kind, key, default, words.rename.get(key, ""))
 
     fixed = [
-        entry("The rows", "rows", UNCHANGED.rows.many),
-        entry("The columns", "columns", UNCHANGED.columns.many),
+        entry("Rows", "rows", UNCHANGED.rows.many),
+        entry("Columns", "columns", UNCHANGED.columns.many),
     ]
-    for key, noun in (("row", words.rows), ("column", words.columns)):
-        if key in words.rename or f"{key}s" in words.rename:
-            fixed.append(entry(f"One {key}", key, _singular(noun.many)))
     fixed += [entry("Axis", f"PC{k + 1}", f"PC{k + 1}") for k in dict.fromkeys(offered.components)]
     if offered.ordered_axis:
-        fixed.append(entry("Axis", ORDERED_AXIS, "Ordered columns, with (unit)"))
+        fixed.append(entry("Axis", ORDERED_AXIS, "the columns' axis, as in Wavelength (nm)"))
     listening = _Listening(words.rename, words.features)
     for label, groups in offered.groups.items():
         listening.label(label)
@@ -223,4 +220,9 @@ def entries(words: Words, offered: Offered, *texts: Callable[[Words], str]) -> l
         write(listening)
     for row in offered.rows:
         listening.row(row)
-    return [*fixed, *listening.asked.values()]
+    # The singulars follow their plurals, so they are seldom needed.
+    singulars = [
+        entry("One row", "row", UNCHANGED.rows.one),
+        entry("One column", "column", UNCHANGED.columns.one),
+    ]
+    return [*fixed, *listening.asked.values(), *singulars]

@@ -190,7 +190,7 @@ def plan_transposition(
         )
     reasons = np.where(row_names.str.startswith("contam_"), "contaminant", "").astype(object)
     for j, marks in flags.items():
-        reasons[marks] = in_words(names[j])
+        reasons[marks & (reasons == "")] = in_words(names[j]).removeprefix("potential ")
     flagged = (reasons != "") & (wanted != EVERY)
     if flagged.any():
         notes.append(

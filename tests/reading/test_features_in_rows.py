@@ -47,7 +47,7 @@ def test_flagged_rows_are_left_out():
     table["Potential contaminant"] = ["+", "+"] + [""] * 38
     data = turned(table)
     assert (data.n_rows, data.features) == (6, tuple(table.index[3:]))
-    assert "37 variables, after removing 3 flagged as contaminant" in fit(data).methods
+    assert "removal of 3 variables flagged as reverse or contaminant." in fit(data).methods
     assert len(turned(table, columns="*").features) == 40
 
 
