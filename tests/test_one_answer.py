@@ -8,10 +8,10 @@ from sklearn.datasets import load_breast_cancer
 
 import pca_core as pc
 from dashboard.charts.colors import Color
+from pca_core.comparing.evidence import ranking
 from pca_core.exploring.kinds import TableFacts, TableKind
 from pca_core.exploring.search import search
 from pca_core.exploring.starting_points import MOST_RECIPES, recipes_to_try, starting_points
-from pca_core.narrating.figures import index_rows
 from pca_core.steps import PQN, Difference, Log, RegressOut
 
 
@@ -40,7 +40,7 @@ def test_a_row_has_one_rank_in_the_index_and_in_the_comparison():
     ranks = pc.compare(a, b).ranks("PC2")
     assert ranks["A"].tolist() == a.scores()["PC2"].rank(ascending=False).tolist()
     for own, other, side in ((a, b, "B"), (b, a, "A")):
-        table = index_rows(own, other, 1)
+        table = ranking(own, other, 1)
         assert table["other rank"].tolist() == ranks[side][table.index].tolist()
 
 

@@ -12,7 +12,8 @@ from sklearn.preprocessing import scale
 
 import pca_core as pc
 from pca_core import InputError, Recipe, steps
-from pca_core.narrating.figures import figure_caption, index_rows
+from pca_core.comparing.evidence import ranking
+from pca_core.narrating.figures import Drawn, scores_caption
 from pca_core.narrating.result import methods
 from pca_core.wording import groups_of
 
@@ -109,22 +110,24 @@ def test_the_paragraph_names_the_unit_of_replication_and_tests_no_fitted_column(
 
 def test_the_caption_describes_only_what_is_drawn():
     fitted = pc.fit(WINE, STANDARD)
-    assert not re.search("Color|Ellipses|Arrows|Lines|sample", figure_caption(fitted))
-    text = figure_caption(fitted, "cultivar", shape="cultivar", ellipses=True, arrows=4, n_drawn=99)
+    bare = scores_caption({"B": fitted}, {"B": Drawn()})
+    assert not re.search("Color|Ellipses|Arrows|Lines|sample|ollow", bare)
+    drawn = {"B": Drawn(99, ellipses=True, arrows=4)}
+    text = scores_caption({"B": fitted}, drawn, color="cultivar", shape="cultivar")
     assert "Color and shape indicate cultivar (x, n = 59; y, n = 71; z, n = 48)" in text
-    assert re.search("Shown are 99.*Ellipses.*the 4 variables", text)
+    assert re.search("Only 99.*Ellipses.*the 4 variables", text)
 
 
-def test_the_index_has_both_ends_whatever_the_other_sides_sign():
+def test_the_ranking_is_the_same_whatever_the_other_sides_sign():
     fitted, other = pc.fit(X, STANDARD), pc.fit(X)
     order = fitted.scores()["PC1"].sort_values(ascending=False).index
-    table = index_rows(fitted, other, 0, 3)
-    assert list(table.index) == [*order[:3], *order[-3:]]
-    assert list(table["rank"]) == [1, 2, 3, 176, 177, 178]
+    table = ranking(fitted, other)
+    assert list(table.index) == list(order)
+    assert list(table["rank"]) == list(range(1, 179))
     assert list(table["other rank"]) == list(
         other.scores()["PC1"].rank(ascending=False)[table.index]
     )
-    assert table.equals(index_rows(fitted, other.mirrored([0]), 0, 3))
+    assert table.equals(ranking(fitted, other.mirrored([0])))
 
 
 @pytest.mark.parametrize("by", [Y, Y.to_numpy(), list(Y), Y[::-1], Y.rename("ash"), Y * 10 + 5])

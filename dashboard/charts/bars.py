@@ -1,5 +1,6 @@
 """Bar charts and heat maps."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import altair as alt
@@ -7,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from dashboard.charts.figure import GRAY, INK, Figure, long, series_colors, source, template
-from dashboard.charts.lettering import short_names, text_width, wrapped_names
+from dashboard.charts.lettering import lines_of, short_names, text_width, wrapped_names
+from pca_core.data.names import unique_names
 from pca_core.wording import number, percent
 
 Span = tuple[float, float]
 MOST_BARS = 15
+# The color of a series that stands alone and has no name. It is no side's and no group's.
+SLATE = "#5b6f86"
 # A heat map with more columns than this needs the whole width.
 _FEW_COLUMNS = 6
 _LONGEST_BESIDE_CELLS = 20
@@ -21,6 +25,11 @@ _LABEL_FONT = 11
 _DASHES = [[1, 0], [6, 3]]
 
 
+def colors_of(series: Sequence[str]) -> Any:
+    """The color scale of these series."""
+    return series_colors(series) if any(series) else alt.Scale(range=[SLATE])
+
+
 def _text(values: pd.Series, unit: str) -> list[str]:
     if unit == "share":
         return [percent(value if value > 1e-15 else 0) for value in values]
@@ -28,6 +37,10 @@ def _text(values: pd.Series, unit: str) -> list[str]:
         f"{round(value, 2) + 0.0:.2f}" if unit == "correlation" else number(value, 3)
         for value in values
     ]
+
+
+def _in_short(texts: list[str]) -> list[str]:
+    return [text.replace("under ", "<").replace("over ", ">") for text in texts]
 
 
 def _names_axis() -> Any:
@@ -48,9 +61,18 @@ def _with_labels(rows: pd.DataFrame, longest: int | None = None) -> tuple[pd.Dat
 
 @template
 def _bar_spec(
-    series: tuple[str, ...], unit: str, intervals: bool, span: Span | None, room: int
+    series: tuple[str, ...],
+    unit: str,
+    intervals: bool,
+    span: Span | None,
+    room: int,
+    title: tuple[str, ...] = (),
+    width: int | str = "width",
 ) -> Any:
-    """The bars leave `room` pixels at the right for their labels."""
+    """The bars leave `room` pixels at the right for their labels.
+
+    A chart that stands among others must be told its `width`.
+    """
     axis = alt.Axis(
         format="%" if unit == "share" else ",.6~g",
         tickCount=4,
@@ -59,7 +81,7 @@ def _bar_spec(
     )
     scale = alt.Scale(
         domain=list(span) if span else alt.Undefined,
-        range=[0, alt.ExprRef(f"max(width - {room}, width / 3)")],
+        range=[0, alt.ExprRef(f"max({width} - {room}, {width} / 3)")],
     )
     base = source().encode(
         alt.Y(
@@ -70,10 +92,10 @@ def _bar_spec(
             scale=alt.Scale(paddingInner=0.2),
         ),
         alt.YOffset("series:N", scale=alt.Scale(domain=list(series))),
-        alt.X("value:Q", title=None, axis=axis, scale=scale),
+        alt.X("value:Q", title=list(title) or None, axis=axis, scale=scale),
         tooltip=[alt.Tooltip("name:N", title="Name"), alt.Tooltip("text:N", title="Value")],
     )
-    bars = base.mark_bar().encode(alt.Color("series:N", scale=series_colors(series), legend=None))
+    bars = base.mark_bar().encode(alt.Color("series:N", scale=colors_of(series), legend=None))
     labels = base.mark_text(align="left", dx=4, fontSize=_LABEL_FONT).encode(
         alt.X("end:Q"), alt.Text("text:N")
     )
@@ -83,6 +105,12 @@ def _bar_spec(
         else []
     )
     return alt.layer(bars, *whiskers, labels)
+
+
+def _room_for(texts: pd.Series) -> int:
+    """The pixels that the bars' labels need, in steps, so that few specifications are built."""
+    widest = max((text_width(text, _LABEL_FONT) for text in texts), default=0)
+    return 20 * (int(widest) // 20 + 1) + 4
 
 
 def bars(
@@ -110,48 +138,75 @@ def bars(
         for s, text in zip(rows["series"], _text(rows["value"], unit), strict=True)
     ]
     rows["end"] = np.maximum(rows["high" if intervals else "value"], 0)
-    widest = max((text_width(text, _LABEL_FONT) for text in rows["text"]), default=0)
-    # In steps, so that few specifications are built.
-    room = 20 * (int(widest) // 20 + 1) + 4
-    spec = _bar_spec(tuple(table.columns), unit, bool(intervals), span, room)
+    spec = _bar_spec(tuple(table.columns), unit, bool(intervals), span, _room_for(rows["text"]))
     rows, for_label = _with_labels(rows)
     height = len(table) * max(for_label, 7 + 17 * table.shape[1])
     return Figure(title, spec, {"rows": rows}, height, caption)
 
 
+def fitted_labels(words: Mapping[str, str], pixels: int) -> tuple[dict[str, str], int]:
+    """Shorten each name's word to about `pixels`, and return the room that their axis needs."""
+    short = short_names(words.values(), pixels // 7)
+    # An axis would merge two bars that have the same label.
+    labels = unique_names([short[word] for word in words.values()])[0]
+    return dict(zip(words, labels, strict=True)), int(max(text_width(x, 12) for x in labels)) + 10
+
+
+def loadings(values: pd.Series, labels: Mapping[str, str], title: str, width: int) -> Figure:
+    """A bar for each of one component's loadings, in a chart that is `width` wide inside."""
+    rows = long(values.to_frame(""))
+    two_decimals_do = 0.2 <= values.abs().max() < 10
+    texts = _text(rows["value"], "correlation" if two_decimals_do else "number")
+    rows["text"] = [text.replace("-", "\N{MINUS SIGN}") for text in texts]
+    rows = rows.assign(end=np.maximum(rows["value"], 0), label=rows["name"].map(labels))
+    lines = tuple(lines_of(title, width // 6))
+    spec = _bar_spec(("",), "number", False, None, _room_for(rows["text"]), lines, width)
+    return Figure("Loadings", spec, {"rows": rows}, 20 * len(rows))
+
+
 @template
-def _variance_spec() -> Any:
-    color = alt.Color("series:N", scale=series_colors("AB"), title=None)
+def _variance_spec(series: tuple[str, ...], whole: str) -> Any:
+    alone = len(series) == 1
+    color = alt.Color(
+        "series:N", scale=colors_of(series), legend=None if alone else {"title": None}
+    )
     base = source().encode(
         alt.X("name:N", sort=_ORDER, title=None, axis=alt.Axis(labelAngle=0)),
         alt.Y(
             "value:Q",
-            title=None,
+            title=f"Share of the {whole}",
             axis=alt.Axis(format="%", tickCount=5),
             scale=alt.Scale(domain=[0, 1]),
         ),
         tooltip=[
-            alt.Tooltip("series:N", title="Side"),
             alt.Tooltip("value:Q", title="Share", format=".1%"),
             alt.Tooltip("total:Q", title="Cumulative", format=".1%"),
         ],
     )
-    dash = alt.StrokeDash(
-        "series:N", scale=alt.Scale(domain=["A", "B"], range=_DASHES), legend=None
-    )
+    if alone:
+        # A share stands inside its bar if that is tall enough, where the line cannot cross it.
+        inside = "datum.value >= 0.08"
+        dy = alt.ExprRef(f"{inside} ? 12 : -9")
+        ink = alt.ExprRef(f"{inside} ? 'white' : ({INK['expr']})")
+        return alt.layer(
+            base.mark_bar().encode(color),
+            base.mark_line(color=INK, strokeWidth=1.3).encode(y="total:Q"),
+            base.mark_point(color=INK, filled=True, opacity=1).encode(y="total:Q"),
+            base.mark_text(dy=dy, color=ink, fontSize=_LABEL_FONT).encode(text="text:N"),
+        )
+    dash = alt.StrokeDash("series:N", scale=alt.Scale(domain=series, range=_DASHES), legend=None)
     return alt.layer(
         base.mark_bar().encode(color, xOffset="series:N"),
         base.mark_line(point=True).encode(color, dash, y="total:Q"),
     )
 
 
-def variance(shares: pd.DataFrame, whole: str) -> Figure:
+def variance(shares: pd.DataFrame, whole: str, caption: str = "") -> Figure:
+    """A scree plot, with bars and a cumulative line for each column of `shares`."""
     rows = long(shares).assign(total=long(shares.cumsum())["value"])
-    caption = (
-        "Bars: each component's share, A left and B right. Lines: the running total, B dashed. A "
-        "larger share is not better."
-    )
-    return Figure(f"{whole.capitalize()} explained", _variance_spec(), {"rows": rows}, 225, caption)
+    rows["text"] = _in_short(_text(rows["value"], "share"))
+    spec = _variance_spec(tuple(shares.columns), whole)
+    return Figure(f"{whole.capitalize()} explained", spec, {"rows": rows}, 225, caption)
 
 
 @template
@@ -235,8 +290,7 @@ def heat_map(title: str, table: pd.DataFrame, unit: str, caption: str = "") -> F
     if wide and unit == "number":
         rows["text"] = [_compact(value) for value in rows["value"]]
     else:
-        texts = _text(rows["value"], unit)
-        rows["text"] = [text.replace("under ", "<").replace("over ", ">") for text in texts]
+        rows["text"] = _in_short(_text(rows["value"], unit))
     rows["longest"] = float(rows["text"].str.len().max())
     # At half the page's width, long names would leave the numbers no room.
     rows, for_label = _with_labels(rows, None if wide else _LONGEST_BESIDE_CELLS)

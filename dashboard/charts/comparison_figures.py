@@ -50,9 +50,12 @@ def is_along_one_axis(c: Comparison) -> bool:
 
 def variance(c: Comparison) -> Figure:
     """Chart both sides' explained variance by component."""
-    return bars.variance(
-        evidence.shares(c), " or ".join(dict.fromkeys([c.a.share_of, c.b.share_of]))
+    whole = " or ".join(dict.fromkeys([c.a.share_of, c.b.share_of]))
+    about = (
+        "Bars: each component's share, A left and B right. Lines: the running total, B dashed. A "
+        "larger share is not better."
     )
+    return bars.variance(evidence.shares(c), whole, about)
 
 
 def weights(c: Comparison, component: int) -> Figure:
@@ -67,7 +70,7 @@ def weights(c: Comparison, component: int) -> Figure:
     table = evidence.largest_weights(c, component)
     about = "A column with a positive weight pushes a row up the axis, and a negative one down."
     if len(table) < len(c.columns):
-        about += f" Shown are the largest {len(table)} of {len(c.columns):,}."
+        about += f" Shown are {len(table)} of {len(c.columns):,}: the largest of each side."
     return bars.bars(f"The weights of {name}", table, "correlation", about)
 
 

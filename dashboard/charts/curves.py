@@ -7,15 +7,16 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from dashboard.charts.bars import colors_of
 from dashboard.charts.colors import Color, Legend, legend_channels, legend_layout
 from dashboard.charts.figure import (
+    GRAY,
     INK,
     SCORE_LABELS,
     SIDE_COLORS,
     Figure,
     configured,
     long,
-    series_colors,
     source,
     template,
 )
@@ -42,37 +43,44 @@ def _along(table: pd.DataFrame, data: Dataset, most: int) -> pd.DataFrame:
     return long(table).assign(x=np.tile(x, table.shape[1]))
 
 
-def _x(title: str | None) -> Any:
+def _x(title: str | None, whole: bool = False) -> Any:
     return alt.X(
         "x:Q",
         title=lines_of(title, _TITLE_LENGTH) if title else None,
         scale=alt.Scale(zero=False, nice=False),
         axis=alt.Axis(
-            format=",.6~g",
+            # A wavelength is written without a comma.
+            format=",.6~g" if whole else ".6~g",
             tickCount=6,
             labelOverlap=True,
             labelSeparation=8,
-            tickMinStep=1 if title else 0,
+            tickMinStep=1 if whole else 0,
         ),
     )
 
 
 @template
-def _lines_spec(series: tuple[str, ...], title: str | None, share: bool) -> Any:
+def _lines_spec(series: tuple[str, ...], title: str | None, share: bool, up: str = "") -> Any:
     columns = 3 if max(map(len, series)) <= _SHORT_NAME else 1
     key = alt.Legend(title=None, columns=columns, symbolType="stroke", symbolSize=400)
     legend = key if len(series) > 1 else None
-    base = source().encode(_x(title))
-    lines = base.mark_line(strokeWidth=2.2).encode(
-        alt.Y("value:Q", title=None, axis=alt.Axis(format="%" if share else ",.6~g", tickCount=5)),
-        alt.Color("series:N", scale=series_colors(series), legend=legend),
+    base = source().encode(_x(title, whole=share and bool(title)))
+    lines = base.mark_line(strokeWidth=2.2 if any(series) else 1.4).encode(
+        alt.Y(
+            "value:Q",
+            title=up or None,
+            axis=alt.Axis(format="%" if share else ",.6~g", tickCount=5),
+        ),
+        alt.Color("series:N", scale=colors_of(series), legend=legend),
         alt.StrokeDash("series:N", scale=alt.Scale(domain=list(series)), legend=legend),
         tooltip=[
             alt.Tooltip("name:N", title="At"),
             alt.Tooltip("value:Q", title="Value", format=".3~g"),
         ],
     )
-    return alt.layer(lines, source("marks").mark_rule(color=INK, strokeDash=[2, 3]).encode(x="x:Q"))
+    marks = source("marks").mark_rule(color=INK, strokeDash=[2, 3]).encode(x="x:Q")
+    zero = source("marks").mark_rule(color=GRAY, opacity=0.6).encode(alt.YDatum(0))
+    return alt.layer(lines, marks) if share else alt.layer(zero, lines)
 
 
 def curves(
@@ -89,8 +97,15 @@ def curves(
     return Figure(title, spec, {"rows": rows, "marks": marks}, height, caption)
 
 
-def weight_curves(title: str, weights: pd.DataFrame, data: Dataset, caption: str = "") -> Figure:
-    spec = _lines_spec(tuple(weights.columns), None, False)
+def weight_curves(
+    title: str,
+    weights: pd.DataFrame,
+    data: Dataset,
+    caption: str = "",
+    titles: tuple[str, str] = ("", ""),
+) -> Figure:
+    """A curve along the ordered columns for each series. `titles` are those across and up."""
+    spec = _lines_spec(tuple(weights.columns), titles[0], False, titles[1])
     rows = _along(weights, data, _MOST_POINTS)
     return Figure(title, spec, {"rows": rows, "marks": pd.DataFrame({"x": [np.nan]})}, 225, caption)
 

@@ -25,7 +25,7 @@ from dashboard.charts.comparison_figures import (
     supporting_figures,
 )
 from dashboard.charts.figure import Figure
-from dashboard.charts.result_figure import result_caption, result_figure
+from dashboard.charts.result_figure import FIGURES, result_figure
 from dashboard.charts.score_plots import score_plots
 from dashboard.charts.turning import turning_figure
 from dashboard.export.rendering import render
@@ -40,6 +40,7 @@ from pca_core.exploring.first_look import notes_on
 from pca_core.inference.separation import further
 from pca_core.inference.stability import noise_floor
 from pca_core.narrating import result
+from pca_core.narrating.figures import axes_summary
 from pca_core.narrating.sampling_noise import with_limit
 from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
@@ -71,6 +72,12 @@ class Section:
     more_figures: list[Figure] = field(default_factory=list)
 
 
+def _on_a_page(choices: Choices, data: Dataset) -> Figure:
+    """Draw a result's figure. That for two columns would be wider than the report."""
+    size = "slide" if choices.size == "two-columns" else choices.size
+    return result_figure(replace(choices, size=size), data)
+
+
 def _comparison(data: Dataset, pin: Pin) -> Section:
     choices = pin.choices.drawable(data)
     sides = choices.sides(data)
@@ -79,19 +86,23 @@ def _comparison(data: Dataset, pin: Pin) -> Section:
     caution = data_check(c.b.data, c.b.recipe).caution
     lines = [f"Caution on B: {caution.claim}"] if caution else []
     for side, fitted in fits.items():
-        words = [fitted.summary]
+        summary = axes_summary(fitted, choices.axes)
+        words = [summary]
         if side in outcome.separations:
-            words = [outcome.captions[side], fitted.summary, further(outcome.separations[side])]
+            words = [outcome.captions[side], summary, further(outcome.separations[side])]
         words += fitted.notes
         lines.append(f"{side}: {' '.join(filter(None, words))}")
     lines += c.b.data.pairing.matched[:1]
     color = color_in(choices, data)
     options = exported_options(c, choices.axes).styled(choices)
+    figures = [score_plots(fits, color, options)]
+    if choices.figure != "scores":
+        figures.append(_on_a_page(choices, data))
     return Section(
         pin.name,
         outcome.headline,
         lines,
-        figures=[score_plots(fits, color, options)],
+        figures=figures,
         details=[in_detail(outcome.facts)],
         more_figures=list(supporting_figures(c, color, choices.axes)),
     )
@@ -146,10 +157,10 @@ def _section(data: Dataset, pin: Pin) -> Section:
 
 @dataclass(frozen=True)
 class Result:
-    """The chosen side."""
+    """The chosen side, with the chosen `figure` and the `others`."""
 
     figure: Figure
-    caption: str
+    others: list[Figure]
     recipe: str
     paragraph: str
     check: DataCheck
@@ -157,13 +168,16 @@ class Result:
 
 def _result(data: Dataset, analysis: Analysis, chosen: Fit, progress: Progress | None) -> Result:
     choices = analysis.choices.without_absent_labels(data).drawable(data)
-    figure = result_figure(choices, data)
+    # The user's title is that of the chosen figure.
+    others = (replace(choices, figure=key, title=None) for key in FIGURES if key != choices.figure)
     among = choices.chosen_among(choices.side)
     return Result(
-        figure,
-        result_caption(choices, data, figure),
+        _on_a_page(choices, data),
+        [_on_a_page(each, data) for each in others],
         chosen.describe(),
-        result.methods(chosen, choices.color, choices.axes, among=among, test=choices.test),
+        result.methods(
+            chosen, choices.color, choices.axes, among=among, test=choices.test, words=choices.words
+        ),
         data_check(chosen.data, chosen.recipe, progress),
     )
 
@@ -196,7 +210,8 @@ def html(
     on_screen = Pin("The comparison", choices, numbered_on=table)
 
     sides = choices.sides(data)
-    comparison = _section(data, on_screen)
+    # The chosen figure opens the report, so the comparison does not repeat it.
+    comparison = _section(data, replace(on_screen, choices=replace(choices, figure="scores")))
     if (c := sides.comparison) and comparison.figures:
         # Only this comparison is resampled: it is the slowest part of a report.
         floor = noise_floor(sides.fits, progress(f"Resampling: {on_screen.name}"))

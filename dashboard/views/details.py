@@ -15,6 +15,7 @@ from pca_core import Comparison, Fit
 from pca_core.comparing import evidence
 from pca_core.fitting.fit import LEADING
 from pca_core.inference.stability import noise_floor
+from pca_core.narrating.figures import axes_summary
 from pca_core.narrating.sampling_noise import with_limit
 from pca_core.narrating.verdict import Verdict
 from pca_core.wording import correlation
@@ -26,10 +27,11 @@ def _each_side(c: Comparison, view: Callable[[str, Fit], None]) -> None:
             view(side, fitted)
 
 
-def _figures(c: Comparison, verdict: Verdict) -> None:
+def _figures(c: Comparison, verdict: Verdict, components: tuple[int, int]) -> None:
     for side, fitted in (("A", c.a), ("B", c.b)):
         about_color = separation.summary if (separation := verdict.separations.get(side)) else ""
-        st.markdown(f"{tagged(side, side)}: {plain(fitted.summary)} {plain(about_color)}")
+        summary = axes_summary(fitted, components)
+        st.markdown(f"{tagged(side, side)}: {plain(summary)} {plain(about_color)}")
     with widgets.progress("Resampling") as report:
         floor = noise_floor({"A": c.a, "B": c.b}, report)
     st.markdown(plain(with_limit(verdict.facts, floor)))
@@ -143,7 +145,7 @@ def show(session: Session, c: Comparison, verdict: Verdict) -> None:
     with details:
         chosen = _weights(session, c)
         views = {
-            "Figures": partial(_figures, c, verdict),
+            "Figures": partial(_figures, c, verdict, session.choices.axes),
             "A's components and B's": partial(_map, c),
             "What they track": partial(_each_side, c, _tracked),
             "Rows that moved": partial(_moved, session, c, chosen),

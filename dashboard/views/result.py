@@ -1,24 +1,35 @@
 """One finished result: the figure as it is saved, its words, and the other downloads."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.charts.figure import Figure
-from dashboard.charts.result_figure import SIZES, Size, result_caption, result_figure
-from dashboard.controls import drawing, layout, reading, sides, tables, widgets
+from dashboard.charts.result_figure import (
+    FIGURES,
+    SIZES,
+    Size,
+    drawn_sides,
+    result_figure,
+    whole_ranking,
+    words_in,
+)
+from dashboard.controls import drawing, reading, sides, widgets
 from dashboard.controls.drawing import style
 from dashboard.controls.widgets import bound, plain
+from dashboard.export import spreadsheets
 from dashboard.export.images import Image, image
 from dashboard.session.state import Session
-from dashboard.views import downloads
+from dashboard.views import downloads, new_rows, words
 from pca_core import Fit, InputError
-from pca_core.comparing.sides import OTHER_SIDE
 from pca_core.errors import caught
+from pca_core.fitting.projected import left_out_rows
 from pca_core.inference.stability import may_be_noise
-from pca_core.narrating.figures import index_rows
 from pca_core.narrating.result import methods
 from pca_core.saving.spreadsheet import stem
 
 _CONTROLS_PIXELS = 270
+_WIDEST_PREVIEW = 800
 
 
 def _image(figure: Figure, size: Size) -> Image:
@@ -37,12 +48,19 @@ def _preview(session: Session, figure: Figure) -> None:
     if isinstance(saved, InputError):
         st.warning(plain(saved))
         return
-    name = f"{stem(session.data)}-figure"
+    name = f"{stem(session.data)}-{drawn.figure}"
     with st.container(horizontal=True, gap="xsmall"):
         downloads.download("PNG, 300 dpi", saved.png, f"{name}.png", primary=True)
         downloads.download("PDF", saved.pdf, f"{name}.pdf")
         downloads.download("SVG", saved.svg, f"{name}.svg")
-    st.image(saved.svg(), width=size.pixels)
+        if drawn.figure == "ranking":
+            ranks = partial(spreadsheets.for_excel, whole_ranking(drawn, session.data))
+            downloads.download("All ranks as CSV", ranks, f"{name}.csv")
+    st.image(saved.svg(), width=min(size.pixels, _WIDEST_PREVIEW))
+
+
+def _set(session: Session, name: str, value: str) -> None:
+    session.restyle(**{name: value})
 
 
 def _controls(session: Session, fits: dict[str, Fit]) -> None:
@@ -52,7 +70,7 @@ def _controls(session: Session, fits: dict[str, Fit]) -> None:
         "side",
         {side: side for side in "AB"},
         drawn.side,
-        lambda side: session.restyle(side=side),
+        partial(_set, session, "side"),
         horizontal=True,
     )
     if drawn.side in fits:
@@ -63,44 +81,49 @@ def _controls(session: Session, fits: dict[str, Fit]) -> None:
         **bound("title", drawn.title or "", lambda text: session.restyle(title=text or None)),
     )
     labels = {key: size.label for key, size in SIZES.items()}
-    widgets.menu("Size", "size", labels, drawn.size, lambda key: session.restyle(size=key))
-    st.toggle("Show both sides", **style(session, "both", drawn.both))
-    drawing.switches(session, {s: f for s, f in fits.items() if drawn.both or s == drawn.side})
+    widgets.menu("Size", "size", labels, drawn.size, partial(_set, session, "size"))
+    if drawn.figure == "ranking":
+        rows = {"ends": "Both ends", "all": "All"}
+        widgets.radio(
+            "Rows", "ranked", rows, drawn.ranked, partial(_set, session, "ranked"), horizontal=True
+        )
+    else:
+        st.toggle("Show both sides", **style(session, "both", drawn.both))
+    if drawn.figure == "scores":
+        shown = {side: each for side, each in fits.items() if drawn.both or side == drawn.side}
+        drawing.switches(session, shown)
     with st.container(horizontal=True, gap="xsmall"):
-        with st.popover("Axes", icon=":material/open_with:"):
-            drawing.axes(session, fits, drawn.side)
+        if drawn.figure != "variance":
+            with st.popover("Axes", icon=":material/open_with:"):
+                drawing.axes(session, fits, drawn.side)
         legend = sides.color_of(session).legend
-        if legend and legend.groups:
+        if drawn.figure == "scores" and legend and legend.groups:
             with st.popover("Colors", icon=":material/palette:"):
                 drawing.group_colors(session, legend)
 
 
-def _words(session: Session, fitted: Fit, figure: Figure) -> None:
+def _texts(session: Session, fitted: Fit, figure: Figure) -> None:
     choices = session.choices
-    widgets.copyable("Caption", result_caption(choices, session.data, figure))
-    among = choices.chosen_among(choices.side)
-    widgets.copyable(
-        "Methods", methods(fitted, choices.color, choices.axes, among=among, test=choices.test)
+    widgets.copyable("Caption", figure.caption)
+    paragraph = methods(
+        fitted,
+        choices.color,
+        choices.axes,
+        among=choices.chosen_among(choices.side),
+        test=choices.test,
+        words=choices.words,
     )
+    widgets.copyable("Methods", paragraph)
     if choices.color:
         st.toggle("Report the permutation test", **style(session, "test", choices.test))
 
 
-def _index(session: Session, fits: dict[str, Fit], side: str) -> None:
-    other = OTHER_SIDE[side]
-    ends = st.expander("Top and bottom rows", key="index", on_change="rerun")
-    if not ends.open:
-        return
-    with ends:
-        for component, place in zip(session.choices.axes, layout.halves(), strict=True):
-            table = index_rows(fits[side], fits.get(other), component)
-            headings = [f"PC{component + 1}", "Rank", f"Rank in {other}"]
-            if len(table):
-                with place:
-                    shown = table.set_axis(headings, axis=1).dropna(axis=1, how="all")
-                    tables.grid(shown, height="content")
-        if session.data.on_dask:
-            st.caption("For a Dask table, these are the rows of its sample.")
+def _figure(session: Session) -> Figure:
+    """Draw the chosen figure, with the rows that this visitor has marked or added."""
+    choices, data = session.choices, session.data
+    fits = drawn_sides(choices, data) if choices.figure == "scores" else {}
+    new = {side: rows for side, each in fits.items() if (rows := new_rows.projected(session, each))}
+    return result_figure(choices, data, session.view.marked, new)
 
 
 def _result(session: Session, fits: dict[str, Fit]) -> None:
@@ -110,16 +133,23 @@ def _result(session: Session, fits: dict[str, Fit]) -> None:
         with st.container(width=_CONTROLS_PIXELS, gap="xsmall"):
             _controls(session, fits)
     if side in fits:
-        figure = result_figure(session.choices, session.data)
+        figure = _figure(session)
         with preview:
             _preview(session, figure)
+            if session.choices.figure == "scores" and session.choices.left_out:
+                for note in left_out_rows(fits[side]).notes:
+                    st.warning(plain(note))
             if may_be_noise(fits[side]):
                 st.warning(
                     "Unrelated columns could give a PC1 this strong by chance, so the axes may "
                     "mean nothing. Stability has the figures."
                 )
-        _words(session, fits[side], figure)
-        _index(session, fits, side)
+        with st.expander("Change the words"):
+            words.show(session, words_in(figure, session.choices, session.data))
+        if session.choices.figure == "scores":
+            with st.expander("Add new rows"):
+                new_rows.show(session, fits[side])
+        _texts(session, fits[side], figure)
 
 
 def show(session: Session) -> None:
@@ -128,7 +158,17 @@ def show(session: Session) -> None:
         # A saved analysis can answer that question, so the downloads stay.
         fits = sides.fitted_sides(session)
     else:
-        st.subheader("Result", anchor=False)
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            st.subheader("Result", anchor=False, width="content")
+            widgets.radio(
+                "Figure",
+                "figure",
+                FIGURES,
+                session.choices.figure,
+                partial(_set, session, "figure"),
+                horizontal=True,
+                label_visibility="collapsed",
+            )
         fits = sides.fitted_sides(session)
         _result(session, fits)
     downloads.show(session, fits)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from pca_core.comparing.comparison import Comparison
+from pca_core.comparing.comparison import Comparison, compare
 from pca_core.data.dataset import Dataset, find_rows
 from pca_core.data.names import unique_names
 from pca_core.fitting.fit import Fit, component_names
@@ -25,11 +25,15 @@ def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
     return pd.concat({"A": measure(c.a), "B": measure(c.b)}, axis=1, sort=False).fillna(0)
 
 
+def leading_shares(fitted: Fit, most: int) -> pd.Series:
+    """The shares of up to `most` components that have any variance, by name."""
+    size = fitted.rank_within(most)
+    return pd.Series(fitted.components(size).shares[:size], component_names(size))
+
+
 def shares(c: Comparison, most: int = 8) -> pd.DataFrame:
     """The leading components' shares; 0 where a side has no such component."""
-    return both(
-        c, lambda fitted: pd.Series(fitted.shares, component_names(len(fitted.shares)))[:most]
-    )
+    return both(c, lambda fitted: leading_shares(fitted, most))
 
 
 def all_shares(fitted: Fit) -> pd.Series:
@@ -41,6 +45,17 @@ def all_shares(fitted: Fit) -> pd.Series:
 def weights_of(fitted: Fit, component: int) -> pd.Series:
     """One component's weights, by column. Components count from 0."""
     return pd.Series(fitted.components(component + 1).vectors[:, component], list(fitted.columns))
+
+
+def loadings_of(fitted: Fit, component: int) -> pd.Series:
+    """One component's loadings, by column: its weights times its standard deviation."""
+    return weights_of(fitted, component) * float(fitted.components(component + 1).sd[component])
+
+
+def largest_loadings(fitted: Fit, component: int, most: int) -> pd.Series:
+    """The `most` loadings that are largest in absolute value, from high to low."""
+    loadings = loadings_of(fitted, component)
+    return loadings[loadings.abs().nlargest(most).index].sort_values(ascending=False, kind="stable")
 
 
 def weights(c: Comparison, component: int) -> pd.DataFrame:
@@ -55,9 +70,13 @@ def weights(c: Comparison, component: int) -> pd.DataFrame:
 
 
 def largest_weights(c: Comparison, component: int, most: int = 8) -> pd.DataFrame:
-    """The columns that weigh most in one component on either side, from high to low in B."""
+    """The columns that weigh most in one component, from high to low in B.
+
+    The sides take turns to name them: a side that a few columns dominate has the larger weights,
+    and would otherwise name them all.
+    """
     table = weights(c, component)
-    largest = table.abs().max(axis=1).nlargest(most).index
+    largest = table.abs().rank(ascending=False, method="first").min(axis=1).nsmallest(most).index
     return table.loc[largest].sort_values(table.columns[-1], ascending=False, kind="stable")
 
 
@@ -146,6 +165,27 @@ def what_is_left(fitted: Fit) -> list[tuple[str, int, int]]:
         if size != trail[-1][1:] or (cleaned.had_missing and stage.fitted_step.step.fills_missing):
             trail.append((capitalized(stage.fitted_step.step.describe()), *size))
     return trail
+
+
+def _scores_on(fitted: Fit, component: int) -> pd.Series:
+    return pd.Series(fitted.score_array(component + 1)[:, component], fitted.rows.index)
+
+
+def ranking(fitted: Fit, other: Fit | None, component: int = 0) -> pd.DataFrame:
+    """List the rows by their score on a component, counted from 0, from the highest down.
+
+    The columns are `score`, `rank` and `other rank`, which is missing where the other fit lacks
+    the row or the component. The other fit is mirrored only where `Comparison.ranks` mirrors
+    it. Of a Dask table, the rows are its sample.
+    """
+    scores, theirs = _scores_on(fitted, component), pd.Series(dtype=float)
+    if other and other.rank_within(component + 1) > component:
+        theirs = _scores_on(other, component) * compare(fitted, other).direction(component)
+    table = scores.sort_values(ascending=False, kind="stable").to_frame("score")
+    for heading, values in (("rank", scores), ("other rank", theirs)):
+        ranks = values.rank(method="min", ascending=False)
+        table[heading] = ranks.reindex(table.index).astype("Int64")
+    return table
 
 
 def moved_most(c: Comparison, component: str, most: int = 10) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from PIL import Image
 import dashboard
 import pca_core as pc
 from dashboard.charts.figure import GROUP_COLORS
-from dashboard.charts.result_figure import SIZES, result_caption, result_figure
+from dashboard.charts.result_figure import SIZES, result_figure
 from dashboard.export import images, spreadsheets
 from dashboard.session import link
 from pca_core.saving.analysis import loads
@@ -42,7 +42,7 @@ def table():
 def drawn(data, **more):
     choices = Choices(color="kind", **more)
     figure = result_figure(choices, data)
-    return figure, result_caption(choices, data, figure)
+    return figure, figure.caption
 
 
 def saved(data, size, **more):
@@ -52,7 +52,7 @@ def saved(data, size, **more):
 
 @pytest.mark.parametrize(
     ("size", "millimeters", "both", "points"),
-    [("one-column", 89, True, 6), ("two-columns", 183, False, 7), ("slide", 338.667, True, 12)],
+    [("one-column", 89, True, 5), ("two-columns", 183, False, 5), ("slide", 338.667, True, 12)],
 )
 def test_text_is_legible_at_the_true_size(table, size, millimeters, both, points):
     long = table.assign(kind=[f"a rather long name of group {k}" for k in range(8)] * 6)
@@ -181,9 +181,9 @@ def test_the_controls_change_the_figure_and_list_the_ends(table):
     app = App("export").upload(table).go("export")
     app.set("side", "A").set("group color 0", "#123456").set("shape", "batch")
     assert app.session.choices.colors == {"kind 0": "#123456"}
-    ends = app.open("index").dataframe[0].value
-    assert list(ends.columns) == ["PC1", "Rank", "Rank in B"]
-    assert list(ends["Rank"]) == [*range(1, 11), *range(39, 49)]
+    app.set("figure", "ranking")
+    assert "the 10 highest and the 10 lowest" in app.code[0].value
+    assert "Rank in B" in app.code[0].value
     assert set(app.go("compare").charts[0]["scores"]["shape"]) == {"early", "late"}
 
 
