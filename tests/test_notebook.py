@@ -119,7 +119,7 @@ def test_the_chart_of_a_long_table_in_another_order_links_the_same_rows(tmp_path
     assert list(b["color"]) == list(frame["kind"][b.index])
     np.testing.assert_allclose(b["PC1"], a["PC1"][b.index], atol=1e-9)
     chart.save(tmp_path / "chart.json")
-    assert "fixed sample" in json.loads((tmp_path / "chart.json").read_text())["title"]["text"]
+    assert "fixed sample" in json.loads((tmp_path / "chart.json").read_text())["title"]["text"][0]
 
 
 def test_the_chart_holds_tidy_scores_and_plain_encodings(flowers):

@@ -3,7 +3,7 @@
 import os
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -38,6 +38,8 @@ _PER_CROSSING = 1e6
 _CLEAR = 48
 # A label that finds no place near its anchor tries a grid with this many places each way.
 _GRID = 24
+# How often the placing starts again, with a label first that the others had shut in.
+_RESTARTS = 12
 _DOT_RADIUS = 4
 # A label keeps this far from the edge, or its halo would erase a piece of the axis.
 _INSET = 4
@@ -98,11 +100,13 @@ def wrapped_names(names: Iterable[str]) -> dict[str, str]:
 class Label:
     """A label's middle and the end of its leader line, as offsets from its anchor in pixels.
 
-    The leader of a label that plainly belongs to its anchor has no length.
+    The leader of a label that plainly belongs to its anchor has no length. A label `crosses`
+    if a line passes through it, or its leader through another label.
     """
 
     offset: Array
     leader: Array
+    crosses: bool
 
 
 def _distances(points: Array, middles: Array, half: Array) -> Array:
@@ -138,7 +142,17 @@ def _crossed(starts: Array, ends: Array, middles: Array, halves: Array) -> Array
 Need = Literal["optional", "usual", "required"]
 
 
-class LabelPlacer:
+@dataclass(frozen=True, eq=False)
+class Wanted:
+    """A label that is to be placed: its text, its font size, and its anchor in pixels."""
+
+    text: str
+    size: float
+    anchor: Array
+    need: Need
+
+
+class _Placer:
     """Places labels one by one, within a plot of this `size`. All places are in pixels.
 
     No label covers another, or any of the `anchors`, and no arrow or leader line crosses one.
@@ -175,9 +189,10 @@ class LabelPlacer:
         cost[_touched(self._middles, middles, needed.T) > 0] = np.inf
         return np.asarray(cost)
 
-    def place(self, text: str, size: float, anchor: Array, need: Need = "usual") -> Label | None:
+    def place(self, wanted: Wanted) -> Label | None:
         """Find the best free place for a label, or None if there is no room."""
-        half = np.array([text_width(text, size), size + 3]) / 2
+        anchor, need = wanted.anchor, wanted.need
+        half = np.array([text_width(wanted.text, wanted.size), wanted.size + 3]) / 2
         first, last = half + _INSET, self._size - half - _INSET
         middles = anchor + _WAYS * _GAPS[:, None] + half * np.clip(2 * _WAYS, -1, 1)
         middles = np.clip(middles, first, last)
@@ -188,13 +203,38 @@ class LabelPlacer:
             cost = np.concatenate([cost, self._costs(anchor, grid, half)])
         if cost.min() >= {"optional": _CLEAR, "usual": _PER_CROSSING, "required": np.inf}[need]:
             return None
-        middle = middles[np.argmin(cost)]
+        middle, crosses = middles[np.argmin(cost)], bool(cost.min() >= _PER_CROSSING)
         self._middles = np.vstack([self._middles, middle])
         self._halves = np.vstack([self._halves, half])
         end = np.clip(anchor, middle - half, middle + half)
         gap = np.hypot(*(end - anchor))
         near = _distances(self._anchors, middle[None], half) < gap + _ADJACENT / 2
         if gap <= _ADJACENT and near.sum() == 1:
-            return Label(middle - anchor, np.zeros(2))
+            return Label(middle - anchor, np.zeros(2), crosses)
         self.avoid_line(anchor, end)
-        return Label(middle - anchor, end - anchor)
+        return Label(middle - anchor, end - anchor, crosses)
+
+
+def place_labels(
+    wanted: Sequence[Wanted], size: Array, dots: Array, origin: Array, tips: Array
+) -> dict[int, Label]:
+    """Place labels in a plot with `dots`, and with arrows from `origin` to `tips`.
+
+    Return those that find room, by their index. The required ones are placed first.
+    """
+    anchors = np.reshape([each.anchor for each in wanted], (-1, 2))
+    required = [k for k, each in enumerate(wanted) if each.need == "required"]
+    attempts = []
+    for _ in range(_RESTARTS + 1):
+        placer = _Placer(size, dots, anchors)
+        for tip in tips:
+            placer.avoid_line(origin, tip)
+        labels = {k: placer.place(wanted[k]) for k in required}
+        shut_in = [k for k, label in labels.items() if label is None or label.crosses]
+        attempts.append((len(shut_in), placer, labels))
+        if not shut_in:
+            break
+        required = list(dict.fromkeys([*shut_in, *required]))
+    _, placer, labels = min(attempts, key=lambda attempt: attempt[0])
+    labels |= {k: placer.place(each) for k, each in enumerate(wanted) if k not in labels}
+    return {k: label for k, label in sorted(labels.items()) if label}

@@ -23,9 +23,10 @@ from dashboard.charts.figure import (
     template,
 )
 from dashboard.charts.lettering import (
-    LabelPlacer,
     Need,
+    Wanted,
     lines_of,
+    place_labels,
     short_names,
     text_width,
     whole_words,
@@ -269,29 +270,30 @@ def _arrows_and_names(
         return np.asarray((scores - [low[0], high[1]]) / (high - low) * options.size * [1, -1])
 
     origin = pixels(np.zeros(2))
-    anchors = pixels(np.reshape([*tips.values(), *scores[list(named)]], (-1, 2)))
-    placer = LabelPlacer(options.size, pixels(scores), anchors)
     arrows = []
     for column, tip in tips.items():
-        placer.avoid_line(origin, pixels(tip))
         right, down = pixels(tip) - origin
         arrows.append((*tip, column, np.degrees(np.arctan2(right, -down))))
     length = options.size[0] // _PIXELS_PER_CHARACTER
     texts = _printed(list(tips), fitted.columns[:_COMPARED_NAMES], words.column, length)
-    wanted: list[tuple[str, str, str, Array, Need]] = [
-        ("column", name, text, tips[name], "required")
+    facts = [
+        (*tips[name], "column", name, text, 13, False)
         for name, text in zip(tips, texts, strict=True)
     ]
+    wanted = [
+        Wanted(text, 13, pixels(tip), "required")
+        for tip, text in zip(tips.values(), texts, strict=True)
+    ]
     texts = _printed([rows[k] for k in named], rows.tolist(), words.row, length * 3 // 4)
-    for (k, need), text in zip(named.items(), texts, strict=True):
+    for (k, need), short in zip(named.items(), texts, strict=True):
         # A lone number beside a dot would read as a value.
-        is_lone = text.isdigit() and not has_names(fitted, options.names)
-        wanted.append(("row", rows[k], f"row {text}" if is_lone else text, scores[k], need))
-    names = []
-    for kind, name, text, at, need in wanted:
-        size, marked = (13, False) if kind == "column" else (11, name in options.marked)
-        if label := placer.place(text, size * _BOLD if marked else size, pixels(at), need):
-            names.append((*at, kind, name, text, size, marked, *label.offset, *label.leader))
+        text = f"row {short}" if short.isdigit() and not has_names(fitted, options.names) else short
+        marked = rows[k] in options.marked
+        facts.append((*scores[k], "row", rows[k], text, 11, marked))
+        wanted.append(Wanted(text, 11 * _BOLD if marked else 11, pixels(scores[k]), need))
+    heads = pixels(np.reshape(list(tips.values()), (-1, 2)))
+    labels = place_labels(wanted, options.size, pixels(scores), origin, heads)
+    names = [(*facts[k], *label.offset, *label.leader) for k, label in labels.items()]
     about = ["kind", "name", "text", "font_size", "marked", "dx", "dy", "leader_dx", "leader_dy"]
     return {
         "arrows": pd.DataFrame(arrows, columns=[*options.fields, "column", "angle"]),
