@@ -152,9 +152,9 @@ def test_the_chart_can_be_restyled(flowers, tmp_path):
 
 def test_every_group_has_its_whole_ellipse_within_the_axes():
     rng = np.random.default_rng(0)
-    wide = [[9, 0], [-9, 0], [0, 7], [0, -7]]
+    wide = [[9, 0], [-9, 0], [0, 7], [0, -7]] * 3
     frame = pd.DataFrame(np.vstack([rng.normal(size=(60, 2)), wide]), columns=["x", "y"])
-    fitted = pc.fit(frame.assign(kind=["tight"] * 60 + ["wide"] * 4))
+    fitted = pc.fit(frame.assign(kind=["tight"] * 60 + ["wide"] * 12))
     plot = dashboard.plot(pc.compare(fitted, fitted), "kind").hconcat[0]
     outlines = plot.layer[0].data
     assert set(outlines["group"]) == {"tight", "wide"}

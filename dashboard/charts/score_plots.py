@@ -49,7 +49,7 @@ _MOST_SVG_DOTS = 2_000
 _MOST_ARROWS = 6
 # Up to this many rows, or marked rows, all have their names by their dots.
 _MOST_NAMED = 30
-# Of more, this many of the outermost get theirs, if there is room.
+# Of more, as many of the outermost get theirs if there is room, or this many if names are on.
 _MOST_ASKED_NAMES = 100
 # The last arrows are left out if they are shorter than this share of the longest.
 _SHORTEST_ARROW = 0.08
@@ -225,7 +225,8 @@ def _named_rows(cloud: Cloud, rows: Array, scores: Array, options: PlotOptions) 
         # To name all of many rows would bury the plot under leader lines.
         spread = np.ptp(scores, axis=0)
         offsets = (scores[which] - scores.mean(axis=0)) / np.where(spread > 0, spread, 1)
-        outermost = which[np.argsort(-np.hypot(*offsets.T))[:_MOST_ASKED_NAMES]]
+        most = _MOST_ASKED_NAMES if options.names else _MOST_NAMED
+        outermost = which[np.argsort(-np.hypot(*offsets.T))[:most]]
         return dict.fromkeys(outermost.tolist(), "optional")
 
     others: dict[int, Need] = {}

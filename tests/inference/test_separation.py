@@ -235,7 +235,8 @@ def test_other_axes_are_offered_only_if_clearer_by_the_figure_shown():
 
 
 @pytest.mark.parametrize(
-    ("sizes", "colored", "drawn"), [([20, 4], "uv", "uv"), ([20, 3], "uv", ""), ([20, 9], "u", "")]
+    ("sizes", "colored", "drawn"),
+    [([20, 10], "uv", "uv"), ([20, 9], "uv", ""), ([20, 10], "u", "")],
 )
 def test_all_ellipses_are_drawn_or_none(sizes, colored, drawn):
     frame = two_groups(sizes, 0)
