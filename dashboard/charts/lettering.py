@@ -38,8 +38,8 @@ _PER_CROSSING = 1e6
 _CLEAR = 48
 # A label that finds no place near its anchor tries a grid with this many places each way.
 _GRID = 24
-# How often the placing starts again, with a label first that the others had shut in.
-_RESTARTS = 12
+# The placing starts again with the labels first that others had shut in, until this many were.
+_MOST_SHUT_IN = 8
 _DOT_RADIUS = 4
 # A label keeps this far from the edge, or its halo would erase a piece of the axis.
 _INSET = 4
@@ -224,8 +224,8 @@ def place_labels(
     """
     anchors = np.reshape([each.anchor for each in wanted], (-1, 2))
     required = [k for k, each in enumerate(wanted) if each.need == "required"]
-    attempts = []
-    for _ in range(_RESTARTS + 1):
+    attempts: list[tuple[int, _Placer, dict[int, Label | None]]] = []
+    while sum(attempt[0] for attempt in attempts) < _MOST_SHUT_IN:
         placer = _Placer(size, dots, anchors)
         for tip in tips:
             placer.avoid_line(origin, tip)
