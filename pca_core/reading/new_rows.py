@@ -65,13 +65,15 @@ def _has_group(data: Dataset, label: str, group: str) -> bool:
 def _best_reading(data: Dataset, options: ReadOptions, source: Source, name: str) -> Read:
     """Read a file with the table's layout or, if that finds more features, with its own."""
     transpose = options.transpose or TRANSPOSED_NOTE in data.notes
-    texts = _text_columns(data.frame[list(data.labels)])
+    heading, texts = data.frame.index.name, _text_columns(data.frame[list(data.labels)])
     # A list of the samples' columns cannot hold for other samples, but their measure does.
     columns = data.origin.family or (EVERY if options.columns == EVERY else None)
     own = replace(
         options,
         transpose=transpose,
         labels=roles_of(options.labels, [*options.labels, *texts]),
+        # Alone, a name such as 100 Grand would be read as a number with a unit.
+        names=heading if isinstance(heading, str) else options.names,
         columns=columns,
         sheet=None,
         header_row=None,
