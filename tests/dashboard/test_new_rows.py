@@ -101,4 +101,16 @@ def test_the_rows_take_the_servers_memory_while_they_are_held(table, monkeypatch
 
 def test_the_download_holds_no_formula(table):
     rows = new_rows(pc.fit(table[:20]), table[20:].rename(index={"s20": "=1+1"}))
-    assert "\n\"'=1+1\"," in for_excel(new_distances(rows, (0, 1)).table).decode()
+    assert '\n"\'=1+1",' in for_excel(new_distances(rows, (0, 1)).table).decode()
+
+
+def test_result_lists_the_rows_and_keeps_them_from_saves_and_other_tables(table):
+    app = App().upload(csv(table[:20]).source).go("export")
+    saved = app.session.saved()
+    app.upload(csv(table[20:]).source, "later.csv", "new rows")
+    (listed,) = [each.value for each in app.dataframe if "T²" in each.value]
+    expected = app.session.sides.fits[app.session.choices.side].project(table[20:])
+    np.testing.assert_allclose(listed[["PC1", "PC2"]], expected[["PC1", "PC2"]])
+    assert "not stored" in app.text and app.session.saved() == saved
+    app.upload(csv(table[:19]).source).go("export")
+    assert app.session.view.new_rows is None
