@@ -51,6 +51,8 @@ _MOST_ARROWS = 6
 _MOST_NAMED = 30
 # Of more, as many of the outermost get theirs if there is room, or this many if names are on.
 _MOST_ASKED_NAMES = 100
+# So few projected rows are outliers, and are named unasked. More are a group, which has a color.
+_MOST_NAMED_HOLLOW = 3
 # The last arrows are left out if they are shorter than this share of the longest.
 _SHORTEST_ARROW = 0.08
 # The longest arrow goes this share of the way to the edge.
@@ -231,13 +233,14 @@ def _named_rows(cloud: Cloud, rows: Array, scores: Array, options: PlotOptions) 
 
     others: dict[int, Need] = {}
     if has_names(cloud.fitted, options.names):
-        n_fitted = len(cloud.names)
-        others = needs(np.arange(n_fitted), "usual")
-        others |= needs(np.arange(n_fitted, len(rows)), "optional")
+        others = needs(np.arange(len(cloud.names)), "usual")
     elif options.names is None:
         meanings = cloud.fitted.meanings(options.components)
         makers = [name for each in meanings if each.source is Source.ROWS for name in each.names]
         others = needs(among(makers), "usual")
+    hollow = np.arange(len(cloud.names), len(rows))
+    if options.names or (options.names is None and len(hollow) <= _MOST_NAMED_HOLLOW):
+        others |= needs(hollow, "usual")
     first = needs(among(options.marked), "required") | needs(among(options.ringed), "required")
     return first | {k: need for k, need in others.items() if k not in first}
 

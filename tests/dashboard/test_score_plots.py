@@ -135,6 +135,13 @@ def test_left_out_rows_are_projected_and_far_ones_are_held_at_the_edge() -> None
     assert "held at the edge" in figure.caption
 
 
+def test_a_few_projected_rows_are_named_and_a_group_of_them_is_not() -> None:
+    frame = study(20)
+    for recipe, named in ((pc.Recipe(exclude_rows=["run3"]), True), (STUDY, False)):
+        data = drawn(pc.fit(frame, recipe), left_out=True).data
+        assert set(data["projected"]["row"].isin(data["names"]["name"])) == {named}
+
+
 def test_a_group_that_only_new_rows_have_gets_the_next_color() -> None:
     frame = study()
     fitted = pc.fit(frame[:24])
