@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import pca_core as pc
+from dashboard.session import link
 from dashboard.session.state import Session
 from dashboard.session.workspace import File
 from pca_core import Recipe, steps
@@ -126,6 +127,9 @@ def test_a_recipe_that_names_a_feature_outlives_the_symbols():
     session.restyle(features_by=None)
     session.restore(saved.encode())
     assert "other than G6" in methods(session.sides.fit("B"), words=session.choices.words)
+    linked = link.read(link.write(session, "compare"), "compare")
+    linked.open(file)
+    assert linked.choices.words.column("P6") == "G6"
     plain = replace(session.choices, b=Recipe())
     adapted, notices = adapted_choices(plain, pc.Dataset(trial()), same_rows=False)
     assert adapted.features_by is None and "no Gene" in notices[-1]

@@ -236,6 +236,11 @@ def test_a_link_a_pin_a_saved_file_and_the_browser_hold_the_same_choices(session
         arrows=False,
         names=True,
         ellipses=False,
+        ends=True,
+        left_out=True,
+        rename={"batch=1": "May & <June>", "row: 2": "Ann"},
+        figure="ranking",
+        ranked="all",
         side="A",
         both=True,
         title="A title",
@@ -245,7 +250,8 @@ def test_a_link_a_pin_a_saved_file_and_the_browser_hold_the_same_choices(session
         explored_b={"recipe": session.recipe("B"), "among": 24},
     )
     chosen = session.choices
-    assert set(kinds_of(Choices)) - set(changed_fields(chosen)) == {"against"}
+    # These two need a second table and a transposed one, and have tests of their own.
+    assert set(kinds_of(Choices)) - set(changed_fields(chosen)) == {"against", "features_by"}
     session.pin("All")
     linked = link.read(link.write(session, "compare"), "compare")
     restored, recalled = Session(), Session()
