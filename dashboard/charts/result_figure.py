@@ -20,7 +20,7 @@ from pca_core.comparing.plotted_rows import ALL_POINTS
 from pca_core.comparing.sides import OTHER_SIDE
 from pca_core.fitting.fit import LEADING
 from pca_core.fitting.methods import with_variance
-from pca_core.fitting.projected import Projected
+from pca_core.fitting.projected import Projected, left_out_rows
 from pca_core.narrating import figures as captions
 from pca_core.saving.choices import Choices
 from pca_core.wording import capitalized, percent
@@ -41,6 +41,7 @@ _BESIDE = 0.27
 _NARROW = 600
 # The height of a journal's page, less room for the caption, in pixels.
 _PAGE_HEIGHT = 1250
+_THICKEST_BAR = 44
 _MOST_LOADINGS = 10
 _ROWS_PER_END = 10
 
@@ -160,13 +161,16 @@ def _with_y_axes(figure: Figure, pixels: int) -> Figure:
     return replace(figure, spec=configured(figure.spec, {"axisY": extent}))
 
 
-def _drawn(figure: Figure, side: str, has_groups: bool) -> captions.Drawn:
+def _drawn(sheet: _Sheet, figure: Figure, side: str, has_groups: bool) -> captions.Drawn:
     """Count what a side's score plot holds."""
     own = {name: table[table["side"] == side] for name, table in figure.data.items()}
     projected: dict[bool, list[tuple[str, str]]] = {False: [], True: []}
     for row in own["projected"].to_dict("records"):
         group = row["color"] if has_groups and pd.notna(row["color"]) else ""
         projected[row["new"]].append((row["row"], group))
+    asked = sheet.new[side].total if side in sheet.new else 0
+    if sheet.choices.left_out:
+        asked += left_out_rows(sheet.fits[side]).total
     return captions.Drawn(
         points=len(own["scores"]),
         ellipses=len(own["ellipses"]) > 0,
@@ -175,6 +179,7 @@ def _drawn(figure: Figure, side: str, has_groups: bool) -> captions.Drawn:
         left_out=projected[False],
         new=projected[True],
         held=int(own["projected"]["held"].sum()),
+        omitted=asked - len(own["projected"]),
     )
 
 
@@ -205,7 +210,10 @@ def _scores(sheet: _Sheet) -> Figure:
         spec["vconcat"] = spec.pop("hconcat")
     caption = captions.scores_caption(
         fits,
-        {side: _drawn(figure, side, bool(color.legend and color.legend.groups)) for side in fits},
+        {
+            side: _drawn(sheet, figure, side, bool(color.legend and color.legend.groups))
+            for side in fits
+        },
         choices.axes,
         color.column,
         color.shape if color.shapes else None,
@@ -248,7 +256,9 @@ def _loading_bars(sheet: _Sheet, drawn: Sequence[tuple[str, int]]) -> tuple[Figu
     for (side, k), loadings in zip(drawn, leading, strict=True):
         title = f"Loading on {sheet.axis_title(sheet.fits[side], k)}"
         chart = bars.loadings(loadings, labels, title, width - room)
-        panels.append((sides[side], replace(chart, height=height or 20 * len(loadings))))
+        if height:
+            chart = replace(chart, height=min(height, _THICKEST_BAR * len(loadings)))
+        panels.append((sides[side], chart))
     return _with_y_axes(_grid(panels, across, width - room), room), most
 
 
@@ -306,7 +316,7 @@ def _ranking(sheet: _Sheet) -> Figure:
         if across == 1 and len(shown) < len(table):
             gap = pd.DataFrame({"label": ["…"]}, [""])
             parts = [pd.concat([listed.head(_ROWS_PER_END), gap, listed.tail(_ROWS_PER_END)])]
-        line = min(room // down, 40 if sheet.size.height else ranking.LINE + 2)
+        line = min(room // down, _THICKEST_BAR if sheet.size.height else ranking.LINE + 2)
         charts = ranking.ranked_bars(parts, title, other, width, line)
         figure = _grid([([], each) for each in charts], across, width)
     else:

@@ -96,7 +96,8 @@ def _comparison(data: Dataset, pin: Pin) -> Section:
     color = color_in(choices, data)
     options = exported_options(c, choices.axes).styled(choices)
     figures = [score_plots(fits, color, options)]
-    if choices.figure != "scores":
+    # The plots above are the scores in the table's own words.
+    if choices.figure != "scores" or choices.rename:
         figures.append(_on_a_page(choices, data))
     return Section(
         pin.name,
@@ -211,7 +212,8 @@ def html(
 
     sides = choices.sides(data)
     # The chosen figure opens the report, so the comparison does not repeat it.
-    comparison = _section(data, replace(on_screen, choices=replace(choices, figure="scores")))
+    plain = replace(choices, figure="scores", rename={})
+    comparison = _section(data, replace(on_screen, choices=plain))
     if (c := sides.comparison) and comparison.figures:
         # Only this comparison is resampled: it is the slowest part of a report.
         floor = noise_floor(sides.fits, progress(f"Resampling: {on_screen.name}"))

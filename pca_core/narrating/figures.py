@@ -33,7 +33,8 @@ class Drawn:
 
     `points` counts the fit's rows if they may be a sample. `left_out` and `new` are the projected
     rows, each as its name and its group, which is empty if the colors show no groups. Of these,
-    `held` are drawn at the edge and not at their scores.
+    `held` are drawn at the edge and not at their scores. `omitted` counts those of either kind that
+    are not drawn: they cannot be projected, or are too many.
     """
 
     points: int | None = None
@@ -43,6 +44,7 @@ class Drawn:
     left_out: Sequence[tuple[str, str]] = ()
     new: Sequence[tuple[str, str]] = ()
     held: int = 0
+    omitted: int = 0
 
 
 def _uncapitalized(text: str) -> str:
@@ -77,10 +79,10 @@ def _difference(fits: Mapping[str, Fit]) -> str:
     if done["A"] == done["B"]:
         return ""
     own = {side: Counter(done[side]) - Counter(done[other]) for side, other in OTHER_SIDE.items()}
-    parts = [f"only in {side}: {', '.join(each)}" for side, each in own.items() if each]
+    parts = [f"Only in {side}: {'; '.join(each)}." for side, each in own.items() if each]
     if not parts:
         return "A and B differ in the order of their preprocessing steps."
-    return f"A and B differ in preprocessing ({'; '.join(parts)})."
+    return _joined("A and B differ in preprocessing.", *parts)
 
 
 def _analysis(fits: Mapping[str, Fit], words: Words) -> str:
@@ -167,11 +169,12 @@ def _projected(drawn: Drawn, color: str | None, words: Words) -> str:
     ]
     marks = "The hollow mark is" if total == 1 else "Hollow marks are"
     opening = f"{marks} {listing(kinds)}, projected onto the components without affecting them"
-    if not drawn.held:
-        return f"{opening}."
-    which = "it" if total == 1 else f"{drawn.held:,} of these"
-    lie = "lies beyond the axes and is" if drawn.held == 1 else "lie beyond the axes and are"
-    return f"{opening}; {which} {lie} drawn at the edge."
+    if drawn.held:
+        which = "it" if total == 1 else f"{drawn.held:,} of these"
+        lie = "lies beyond the axes and is" if drawn.held == 1 else "lie beyond the axes and are"
+        opening += f"; {which} {lie} drawn at the edge"
+    omitted = f"{drawn.omitted:,} more {'is' if drawn.omitted == 1 else 'are'} not shown"
+    return f"{opening}; {omitted}." if drawn.omitted else f"{opening}."
 
 
 def scores_caption(
@@ -302,7 +305,7 @@ def ranking_caption(
     if table["other rank"].notna().any():
         (other,) = fits.keys() - {side}
         sentences += [
-            f"“Rank in {other}” is the rank in a second analysis, {other}; this one is {side}.",
+            f"“Rank in {other}” compares this analysis ({side}) with a second one ({other}).",
             _difference(fits),
             _moves(table, words),
         ]
