@@ -310,6 +310,8 @@ def _ranking(sheet: _Sheet) -> Figure:
     if named:
         width = sheet.width(across)
         names = [sheet.words.row(name) for name in shown.index]
+        # A bare number beside a rank would read as another rank.
+        names = [f"row {name}" if name.isdigit() else name for name in names]
         short = short_names(names, width // 16)
         listed = shown.assign(label=[short[name] for name in names])
         parts = [listed.iloc[k : k + down] for k in range(0, len(listed), down)]

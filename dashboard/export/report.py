@@ -72,10 +72,10 @@ class Section:
     more_figures: list[Figure] = field(default_factory=list)
 
 
-def _on_a_page(choices: Choices, data: Dataset) -> Figure:
+def _on_a_page(choices: Choices, data: Dataset, marked: tuple[str, ...] = ()) -> Figure:
     """Draw a result's figure. That for two columns would be wider than the report."""
     size = "slide" if choices.size == "two-columns" else choices.size
-    return result_figure(replace(choices, size=size), data)
+    return result_figure(replace(choices, size=size), data, marked)
 
 
 def _comparison(data: Dataset, pin: Pin) -> Section:
@@ -167,14 +167,20 @@ class Result:
     check: DataCheck
 
 
-def _result(data: Dataset, analysis: Analysis, chosen: Fit, progress: Progress | None) -> Result:
+def _result(
+    data: Dataset,
+    analysis: Analysis,
+    chosen: Fit,
+    marked: tuple[str, ...],
+    progress: Progress | None,
+) -> Result:
     choices = analysis.choices.without_absent_labels(data).drawable(data)
     # The user's title is that of the chosen figure.
     others = (replace(choices, figure=key, title=None) for key in FIGURES if key != choices.figure)
     among = choices.chosen_among(choices.side)
     return Result(
-        _on_a_page(choices, data),
-        [_on_a_page(each, data) for each in others],
+        _on_a_page(choices, data, marked),
+        [_on_a_page(each, data, marked) for each in others],
         chosen.describe(),
         result.methods(
             chosen, choices.color, choices.axes, among=among, test=choices.test, words=choices.words
@@ -194,8 +200,12 @@ def html(
     analysis: Analysis,
     notices: Sequence[str] = (),
     progress: Callable[[str], Progress | None] = lambda _: None,
+    marked: tuple[str, ...] = (),
 ) -> str:
-    """`progress` is called with the name of each long task, and may give a way to follow it."""
+    """Write the report. The result's score plot names the `marked` rows.
+
+    `progress` is called with the name of each long task, and may give a way to follow it.
+    """
     # Another process bundles the scripts, while this one computes.
     bundler = ThreadPoolExecutor(1)
     scripts = bundler.submit(_scripts)
@@ -236,7 +246,8 @@ def html(
         first_look=notes_on(data, choices.a, choices.b),
         note=analysis.note,
         notices=notices,
-        result=chosen and _result(data, analysis, chosen, progress(f"Checking side {side}")),
+        result=chosen
+        and _result(data, analysis, chosen, marked, progress(f"Checking side {side}")),
         side=side,
         comparison=comparison,
         pins=pins,

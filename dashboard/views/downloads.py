@@ -33,7 +33,8 @@ def download(
 @st.dialog("Report")
 def _finished_report(session: Session) -> None:
     with st.spinner("Writing the report"):
-        html = report.html(session.data, session.analysis, session.workspace.work.remarks)
+        remarks, marked = session.workspace.work.remarks, session.view.marked
+        html = report.html(session.data, session.analysis, remarks, marked=marked)
     st.markdown(f"It is ready, at {len(html) / 1e6:.1f} MB.")
     download("Download the report", lambda: html, f"{stem(session.data)}-report.html", primary=True)
 

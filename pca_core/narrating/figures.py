@@ -305,7 +305,7 @@ def ranking_caption(
     if table["other rank"].notna().any():
         (other,) = fits.keys() - {side}
         sentences += [
-            f"“Rank in {other}” compares this analysis ({side}) with a second one ({other}).",
+            f"“Rank in {other}” is from a second analysis, {other}; all else is from {side}.",
             _difference(fits),
             _moves(table, words),
         ]
