@@ -158,6 +158,8 @@ def _data(fitted: Fitted, words: Words) -> Iterator[str]:
         f"The data comprised {words.rows.count(data.n_rows)} and "
         f"{columns.count(width)}{measure}{removed}."
     )
+    if data.pairing.matched:
+        yield f"They came from another table ({data.name}), whose processing is not described here."
     # No reader expects an ID among the variables.
     aside = [name for name in data.guesses.set_aside if data.roles.get(name) not in (ID, ROW_NAME)]
     if aside := [*aside, *(name for name in origin.left_out if name not in origin.flagged)]:
@@ -178,8 +180,8 @@ def _data(fitted: Fitted, words: Words) -> Iterator[str]:
         yield missing
 
 
-def _preprocessing(fitted: Fitted, words: Words) -> str:
-    """List the steps in order under their usual names, down to centering and scaling."""
+def step_names(fitted: Fitted, words: Words) -> list[str]:
+    """List the steps that ran under their usual names, down to centering and scaling."""
     recipe = fitted.recipe
     has_missing = fitted.rows.cleaned.had_missing
     ran = [each for each in fitted.rows.fitted_steps if has_missing or not each.step.fills_missing]
@@ -188,7 +190,11 @@ def _preprocessing(fitted: Fitted, words: Words) -> str:
         for each in ran
     ]
     last = ["mean centering"] * recipe.center + [SCALINGS[recipe.scale].usual_name]
-    names += filter(None, last)
+    return [*names, *filter(None, last)]
+
+
+def _preprocessing(fitted: Fitted, words: Words) -> str:
+    recipe, names = fitted.recipe, step_names(fitted, words)
     if not names:
         return f"The {words.columns.many} were neither centered nor scaled."
     steps = " followed by ".join(names)
@@ -196,7 +202,7 @@ def _preprocessing(fitted: Fitted, words: Words) -> str:
         steps = f"the following steps, in order: {'; '.join(names[:-1])}; and {names[-1]}"
     # A step may have centered or scaled the columns in its own way.
     omitted = ["centering"] * (not recipe.center) + ["scaling"] * (recipe.scale == "none")
-    further = "further " * bool(ran)
+    further = "further " * (len(names) > 2 - len(omitted))
     rest = f" No {further}{' or '.join(omitted)} was applied." if omitted else ""
     return f"Preprocessing consisted of {steps}.{rest}"
 

@@ -14,10 +14,9 @@ import pandas as pd
 from pca_core.comparing.sides import OTHER_SIDE
 from pca_core.fitting.fit import Fit
 from pca_core.fitting.meaning import sentence
-from pca_core.fitting.methods import with_variance
+from pca_core.fitting.methods import step_names, with_variance
 from pca_core.inference.separation import on_screen
 from pca_core.steps.recipe import selection_phrases
-from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, count, listing, percent
 from pca_core.words import UNCHANGED, Noun, Words
 
@@ -60,22 +59,15 @@ def _once(fits: Mapping[str, Fit], say: Callable[[str], str]) -> str:
     return " ".join(f"In {side}, {_uncapitalized(text)}" for side, text in said.items() if text)
 
 
-def _treatments(fitted: Fit) -> list[str]:
+def _treatments(fitted: Fit, words: Words) -> list[str]:
     """List all that was done to a side's table ahead of the PCA, under the usual names."""
-    recipe, rows = fitted.recipe, fitted.rows
     table = [f"the table {fitted.data.name}"] * bool(fitted.data.pairing.matched)
-    steps = [
-        each.usual_name()
-        for each in rows.fitted_steps
-        if rows.cleaned.had_missing or not each.step.fills_missing
-    ]
-    last = ["mean centering"] * recipe.center + [SCALINGS[recipe.scale].usual_name]
-    return [*table, *selection_phrases(recipe), *steps, *filter(None, last)]
+    return [*table, *selection_phrases(fitted.recipe), *step_names(fitted, words)]
 
 
-def _difference(fits: Mapping[str, Fit]) -> str:
+def _difference(fits: Mapping[str, Fit], words: Words) -> str:
     """Say how the two sides differ. What they share belongs to the methods paragraph."""
-    done = {side: _treatments(fitted) for side, fitted in fits.items()}
+    done = {side: _treatments(fitted, words) for side, fitted in fits.items()}
     if done["A"] == done["B"]:
         return ""
     own = {side: Counter(done[side]) - Counter(done[other]) for side, other in OTHER_SIDE.items()}
@@ -97,7 +89,7 @@ def _analysis(fits: Mapping[str, Fit], words: Words) -> str:
     rows = size(words.rows, [each.n_rows for each in fits.values()])
     columns = size(words.columns, [len(each.columns) for each in fits.values()])
     opening = f"Principal component analysis of {rows} and {columns}."
-    return _joined(opening, _difference(fits) if len(fits) == 2 else "")
+    return _joined(opening, _difference(fits, words) if len(fits) == 2 else "")
 
 
 def _components(fits: Mapping[str, Fit], components: Sequence[int], words: Words) -> list[str]:
@@ -306,7 +298,7 @@ def ranking_caption(
         (other,) = fits.keys() - {side}
         sentences += [
             f"“Rank in {other}” is from a second analysis, {other}; all else is from {side}.",
-            _difference(fits),
+            _difference(fits, words),
             _moves(table, words),
         ]
     return _joined(*sentences)

@@ -205,8 +205,8 @@ class PQN(Step):
 
     def usual_name(self) -> str:
         return (
-            "probabilistic quotient normalization (Dieterle et al., 2006; the step itself "
-            "includes no prior normalization to the total)"
+            "probabilistic quotient normalization (Dieterle et al., 2006, without their prior "
+            "normalization to the total)"
         )
 
     def learn(self, rows: Rows) -> Learned:
