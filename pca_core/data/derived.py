@@ -190,6 +190,9 @@ def column_of_both(first: Dataset, second: Dataset, name: str) -> RowLabels:
 
 def with_second(first: Dataset, second: Dataset) -> Dataset:
     """Return the first table, holding a version of it that was processed elsewhere."""
+    if not second.pairing.matched:
+        matched = (f"Side B fits a second table, {second.name}.",)
+        second = second.derive(pairing=replace(second.pairing, matched=matched))
     return first.derive(pairing=replace(first.pairing, second=second))
 
 
