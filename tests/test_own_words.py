@@ -65,7 +65,7 @@ def test_a_range_has_the_unit_of_its_axis():
     spectra = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 40)), columns=range(900, 940))
     fitted = pc.fit(pc.Dataset(spectra, ordered=True), Recipe(column_range=(905, 930)))
     text = methods(fitted, words=Words({"ordered axis": "Wavelength (nm)"}))
-    assert "from 905 to 930 nm" in text and re.search(r"loadings at [\d to]+ nm", text)
+    assert "from 905 to 930 nm" in text and re.search(r"loading at \d+ nm", text)
 
 
 def test_the_table_offers_each_word_once_and_clears_a_bare_name():

@@ -32,8 +32,8 @@ def test_the_paragraph_accounts_for_rows_columns_and_steps_in_order():
         scale="pareto",
     )
     assert re.search(
-        "178 observations and 13 variables.*12 variables other than hue.*"
-        r"excluded 1 observation \(0\).*"
+        r"178 observations and 13 variables.*excluded 1 observation \(0\).*"
+        r"12 variables other than hue.*"
         r"exclusion of 2 observations \(5 and 70\).*probabilistic quotient normalization.*log2.*"
         "8 variables with the highest variance.*mean centering.*Pareto scaling.*175 × 8 matrix",
         pc.fit(frame, recipe).methods,

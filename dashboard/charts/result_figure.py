@@ -22,6 +22,7 @@ from pca_core.fitting.fit import LEADING
 from pca_core.fitting.methods import with_variance
 from pca_core.fitting.projected import Projected, left_out_rows
 from pca_core.narrating import figures as captions
+from pca_core.narrating.result import methods
 from pca_core.saving.choices import Choices
 from pca_core.wording import capitalized, percent
 from pca_core.words import Offered, Words
@@ -294,13 +295,20 @@ def whole_ranking(choices: Choices, data: Dataset) -> pd.DataFrame:
     return evidence.ranking(fitted, sides.fits.get(OTHER_SIDE[choices.side]), component)
 
 
+def _other_ranks(choices: Choices) -> str:
+    """Return the heading of the other side's ranks, which the user may change like a column's."""
+    return f"Rank in {OTHER_SIDE[choices.side]}"
+
+
 def _ranking(sheet: _Sheet) -> Figure:
     choices, side = sheet.choices, sheet.choices.side
     fits = choices.sides(sheet.data).fits
     component = with_variance(fits[side], choices.axes[:1])[0]
     title = sheet.axis_title(fits[side], component)
     shown = table = whole_ranking(choices, sheet.data)
-    other = f"Rank in {OTHER_SIDE[side]}" if table["other rank"].notna().any() else ""
+    other = sheet.words.column(_other_ranks(choices))
+    if table["other rank"].isna().all() or (choices.a == choices.b and not choices.against):
+        other, table["other rank"] = "", pd.NA
     if choices.ranked == "ends" and len(table) > 2 * _ROWS_PER_END:
         shown = pd.concat([table.head(_ROWS_PER_END), table.tail(_ROWS_PER_END)])
     across = sheet.across(2 if len(shown) > _ROWS_PER_END else 1)
@@ -329,7 +337,9 @@ def _ranking(sheet: _Sheet) -> Figure:
         charts = ranking.ranked_points(shown, title, other, sheet.height(1, _X_AXIS) or 300)
         figure = _grid([([], each) for each in charts], across, sheet.width(across) - _Y_AXIS - 8)
         figure = _with_y_axes(figure, _Y_AXIS - 14)
-    caption = captions.ranking_caption(fits, side, component, table, len(shown), named, sheet.words)
+    caption = captions.ranking_caption(
+        fits, side, component, table, len(shown), named, other, sheet.words
+    )
     return replace(figure, caption=caption)
 
 
@@ -366,16 +376,36 @@ def result_figure(
     return replace(figure, title=choices.title or FIGURES[choices.figure], spec=spec, wide=True)
 
 
+def result_methods(choices: Choices, fitted: Fit, words: Words) -> str:
+    """Write the methods paragraph that goes with the chosen figure."""
+    color, axes = choices.color, choices.axes
+    if choices.figure == "ranking":
+        color, axes = None, (axes[0], axes[0])
+    among = choices.chosen_among(choices.side)
+    paragraph = methods(fitted, color, axes, among=among, test=choices.test, words=words)
+    if choices.figure == "scores" and choices.left_out and len(left_out_rows(fitted)):
+        paragraph += (
+            f" The excluded {words.rows.many} were preprocessed with the parameters of the others "
+            "and projected onto the components."
+        )
+    return paragraph
+
+
 def words_in(figure: Figure, choices: Choices, data: Dataset) -> Offered:
     """List what the figure of these choices names, for the user to rename."""
+    is_ordered = bool(data.axis)
     if choices.figure == "scores":
         color, names = color_in(choices, data), figure.data["names"]
         groups = {each.title: each.groups for each in (color.legend, color.shapes) if each}
         columns, rows = (names["name"][names["kind"] == kind] for kind in ("column", "row"))
-        return Offered(choices.axes, groups, list(columns.unique()), list(rows.unique()))
+        return Offered(
+            choices.axes, groups, list(columns.unique()), list(rows.unique()), is_ordered
+        )
     tables = list(figure.data.values())
     labeled = [name for each in tables if "label" in each for name in each["name"] if name]
     named = list(dict.fromkeys(labeled))
     if choices.figure == "loadings":
-        return Offered(choices.axes, columns=named, ordered_axis=not named)
-    return Offered(choices.axes[:1], rows=named) if choices.figure == "ranking" else Offered()
+        return Offered(choices.axes, columns=named, ordered_axis=is_ordered)
+    if choices.figure == "ranking":
+        return Offered(choices.axes[:1], {}, [_other_ranks(choices)], named, is_ordered)
+    return Offered(ordered_axis=is_ordered)

@@ -25,7 +25,7 @@ from dashboard.charts.comparison_figures import (
     supporting_figures,
 )
 from dashboard.charts.figure import Figure
-from dashboard.charts.result_figure import FIGURES, result_figure
+from dashboard.charts.result_figure import FIGURES, result_figure, result_methods
 from dashboard.charts.score_plots import score_plots
 from dashboard.charts.turning import turning_figure
 from dashboard.export.rendering import render
@@ -39,7 +39,6 @@ from pca_core.diagnostics.finding import effect_in_words
 from pca_core.exploring.first_look import notes_on
 from pca_core.inference.separation import further
 from pca_core.inference.stability import noise_floor
-from pca_core.narrating import result
 from pca_core.narrating.figures import axes_summary
 from pca_core.narrating.sampling_noise import with_limit
 from pca_core.narrating.verdict import verdict
@@ -177,14 +176,11 @@ def _result(
     choices = analysis.choices.without_absent_labels(data).drawable(data)
     # The user's title is that of the chosen figure.
     others = (replace(choices, figure=key, title=None) for key in FIGURES if key != choices.figure)
-    among = choices.chosen_among(choices.side)
     return Result(
         _on_a_page(choices, data, marked),
         [_on_a_page(each, data, marked) for each in others],
         chosen.describe(),
-        result.methods(
-            chosen, choices.color, choices.axes, among=among, test=choices.test, words=choices.words
-        ),
+        result_methods(choices, chosen, choices.words),
         data_check(chosen.data, chosen.recipe, progress),
     )
 

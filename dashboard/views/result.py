@@ -11,6 +11,7 @@ from dashboard.charts.result_figure import (
     Size,
     drawn_sides,
     result_figure,
+    result_methods,
     whole_ranking,
     words_in,
 )
@@ -25,7 +26,6 @@ from pca_core import Fit, InputError
 from pca_core.errors import caught
 from pca_core.fitting.projected import left_out_rows
 from pca_core.inference.stability import may_be_noise
-from pca_core.narrating.result import methods
 from pca_core.saving.spreadsheet import stem
 
 _CONTROLS_PIXELS = 270
@@ -105,16 +105,8 @@ def _controls(session: Session, fits: dict[str, Fit]) -> None:
 def _texts(session: Session, fitted: Fit, figure: Figure) -> None:
     choices = session.choices
     widgets.copyable("Caption", figure.caption)
-    paragraph = methods(
-        fitted,
-        choices.color,
-        choices.axes,
-        among=choices.chosen_among(choices.side),
-        test=choices.test,
-        words=choices.words,
-    )
-    widgets.copyable("Methods", paragraph)
-    if choices.color:
+    widgets.copyable("Methods", result_methods(choices, fitted, choices.words))
+    if choices.color and choices.figure != "ranking":
         st.toggle("Report the permutation test", **style(session, "test", choices.test))
 
 

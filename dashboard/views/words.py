@@ -3,15 +3,16 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from dashboard.charts.result_figure import result_methods
 from dashboard.controls.tables import MOST_ROWS
 from dashboard.controls.widgets import action
 from dashboard.session.state import Session
 from pca_core.fitting.fit import Fit
-from pca_core.narrating.result import methods
 from pca_core.words import Entry, Offered, entries
 
 _YOURS = "Your word"
@@ -24,11 +25,7 @@ def _entries(session: Session, offered: Offered) -> list[Entry]:
     fitted = session.sides.attempts["AB".index(choices.side)]
     if not isinstance(fitted, Fit):
         return entries(choices.words, offered)
-    return entries(
-        choices.words,
-        offered,
-        lambda words: methods(fitted, choices.color, choices.axes, words=words),
-    )
+    return entries(choices.words, offered, partial(result_methods, choices, fitted))
 
 
 @dataclass

@@ -7,6 +7,7 @@ shows a label, which `narrating.result` words.
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Protocol
 
@@ -16,7 +17,9 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.labels import ID, ROW_NAME
 from pca_core.fitting.cleaning import Loss
 from pca_core.fitting.meaning import Meaning, Source
+from pca_core.fitting.pipeline import Projection
 from pca_core.fitting.stages import Stage, design_of
+from pca_core.numerics.arrays import Array
 from pca_core.steps.contract import features_named, labels_named
 from pca_core.steps.recipe import DROP_EMPTY_COLUMNS, Recipe, codes_phrase
 from pca_core.steps.scalings import SCALINGS
@@ -25,6 +28,8 @@ from pca_core.wording import count, listing, percent
 from pca_core.words import UNCHANGED, Words
 
 _MOST_NAMED = 10
+# Of up to this many columns every weight is given, which defines an index.
+_MOST_WEIGHTS = 6
 
 
 class Fitted(Protocol):
@@ -42,6 +47,8 @@ class Fitted(Protocol):
     def share(self, component: int) -> float: ...
 
     def rank_within(self, size: int) -> int: ...
+
+    def projection(self, size: int) -> Projection: ...
 
     def meanings(self, components: tuple[int, ...], /) -> tuple[Meaning, ...]: ...
 
@@ -74,20 +81,29 @@ def _reworded(phrase: str, columns: Collection[str], words: Words) -> str:
     )
 
 
-def _rows(fitted: Fitted, words: Words) -> Iterator[str]:
-    """Account for each row of the table that is not in the fit."""
-    data, recipe, cleaned, rows = fitted.data, fitted.recipe, fitted.rows.cleaned, words.rows
+def _rule(fitted: Fitted, label: str, words: Words) -> str:
+    """Say which groups of a label the recipe keeps, and which it does not."""
+    labels = fitted.rows.labels
+    kept = labels.values_named(label, fitted.recipe.keep_rows[label])
+    word = partial(words.group, label)
+    others = sorted(set(labels.text(label)) - set(kept))
+    rest = f" (excluding {_named(others, word)})" if others else ""
+    return f"whose {words.label(label)} was {' or '.join(map(word, kept))}{rest}"
+
+
+def _chosen_rows(fitted: Fitted, words: Words) -> Iterator[str]:
+    """Account for the rows that the user left out. The columns are then chosen on the rest."""
+    recipe, rows = fitted.recipe, words.rows
     if excluded := recipe.exclude_rows:
         yield f"The analysis excluded {rows.count(len(excluded))} ({_named(excluded, words.row)})."
-    if recipe.keep_rows:
-        rules = [
-            f"{words.label(label)} = {' or '.join(words.group(label, each) for each in groups)}"
-            for label, groups in recipe.keep_rows.items()
-        ]
-        yield (
-            f"The analysis was restricted to the {rows.count(cleaned.n_chosen)} with "
-            f"{listing(rules, len(rules))}."
-        )
+    if rules := [_rule(fitted, label, words) for label in recipe.keep_rows]:
+        chosen = rows.count(fitted.rows.cleaned.n_chosen)
+        yield f"The PCA was fitted to the {chosen} {listing(rules, len(rules))}."
+
+
+def _lost_rows(fitted: Fitted, words: Words) -> Iterator[str]:
+    """Account for the chosen rows that are not in the fit."""
+    data, cleaned, rows = fitted.data, fitted.rows.cleaned, words.rows
     if fitted.losses:
         incomplete = np.setdiff1d(np.flatnonzero(cleaned.chosen), cleaned.positions)
         # Of a Dask table, only the rows of its sample have names.
@@ -150,6 +166,8 @@ def _data(fitted: Fitted, words: Words) -> Iterator[str]:
     data, origin, columns = fitted.data, fitted.data.origin, words.columns
     width = len(data.features) + len(data.empty_columns)
     measure = f" ({origin.family.strip('* ')})" if origin.family else ""
+    if len(data.axis) == len(data.features):
+        measure = f" ({data.features[0]} to {data.features[-1]} {words.unit}".rstrip() + ")"
     removed = ""
     if origin.flagged:
         flags = " or ".join(dict.fromkeys(origin.flagged.values()))
@@ -168,8 +186,9 @@ def _data(fitted: Fitted, words: Words) -> Iterator[str]:
         by_column = fitted.recipe.missing_codes
         named = by_column if isinstance(by_column, Mapping) else ()
         yield f"Values of {_reworded(codes, named, words)} were treated as missing."
+    yield from _chosen_rows(fitted, words)
     yield from _columns(fitted, words)
-    yield from _rows(fitted, words)
+    yield from _lost_rows(fitted, words)
     if (design := design_of(fitted.rows)).has_subjects:
         unit = words.label(str(design.name))
         yield f"The unit of replication was {unit} (n = {design.n_subjects:,})."
@@ -207,19 +226,28 @@ def _preprocessing(fitted: Fitted, words: Words) -> str:
     return f"Preprocessing consisted of {steps}.{rest}"
 
 
-def _main_loadings(meaning: Meaning, words: Words) -> str:
-    """Say where each end of a component has its main loadings: on columns, or at a range."""
+def _loadings(meaning: Meaning, columns: Sequence[str], weights: Array, words: Words) -> str:
+    """Describe a component by its weights: all of a few, the peaks of a curve, or the main ones."""
+    if len(columns) <= _MOST_WEIGHTS:
+        terms = (f"{w:.2f} for {words.column(n)}" for n, w in zip(columns, weights, strict=True))
+        return f"had weights of {listing(terms, _MOST_WEIGHTS).replace('-0.', '−0.')}"
+    if meaning.source is Source.SIZE:
+        sign = "positive" if meaning.high else "negative"
+        return f"had {sign} loadings on all {words.columns.many}"
     ends = []
-    for sign, names in (("positive", meaning.high), ("negative", meaning.low)):
+    for sign, names, peak in (
+        ("positive", meaning.high, weights.argmax()),
+        ("negative", meaning.low, weights.argmin()),
+    ):
         if names and meaning.source is Source.RANGES:
-            ends.append(f"its main {sign} loadings at {listing(names)} {words.unit}".rstrip())
+            ends.append(f"its largest {sign} loading at {columns[peak]} {words.unit}".rstrip())
         elif names:
             noun = "loading" if len(names) == 1 else "loadings"
             ends.append(f"its main {sign} {noun} on {listing(map(words.column, names))}")
-    return ", and ".join(ends)
+    return f"had {', and '.join(ends)}"
 
 
-def _predicate(meaning: Meaning, subject: str | None, words: Words) -> str:
+def _predicate(fitted: Fitted, component: int, meaning: Meaning, words: Words) -> str:
     sign = "positive" if meaning.high else "negative"
     r2 = f"R² = {meaning.share:.2f}"
     share = f"{percent(meaning.share)} of its variance"
@@ -228,14 +256,13 @@ def _predicate(meaning: Meaning, subject: str | None, words: Words) -> str:
             rows = listing(map(words.row, meaning.names))
             return f"was dominated by {words.rows.of(len(meaning.names))} {rows} ({share})"
         case Source.SUBJECTS:
-            subjects = _reworded(listing(meaning.names), [str(subject)], words)
+            subjects = _reworded(listing(meaning.names), [str(fitted.data.subject)], words)
             return f"was dominated by {subjects} ({share})"
         case Source.ONE_COLUMN:
             return f"was dominated by {words.column(meaning.names[0])}, with a {sign} loading"
-        case Source.SIZE:
-            return f"had {sign} loadings on all {words.columns.many}"
-        case Source.COLUMNS | Source.RANGES:
-            return f"had {_main_loadings(meaning, words)}"
+        case Source.SIZE | Source.COLUMNS | Source.RANGES:
+            weights = fitted.projection(component + 1).vectors[:, component]
+            return _loadings(meaning, fitted.rows.features, weights, words)
         case Source.GROUPS:
             label = words.label(meaning.label)
             high, low = (words.group(meaning.label, group) for group in meaning.names)
@@ -295,5 +322,5 @@ def fit_methods(
         _shares(fitted, axes, words),
     ]
     for k, meaning in zip(axes, fitted.meanings(axes), strict=True):
-        sentences.append(f"PC{k + 1} {_predicate(meaning, fitted.data.subject, words)}.")
+        sentences.append(f"PC{k + 1} {_predicate(fitted, k, meaning, words)}.")
     return " ".join(sentences)

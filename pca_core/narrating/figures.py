@@ -274,11 +274,13 @@ def ranking_caption(
     table: pd.DataFrame,
     n_drawn: int,
     named: bool,
+    heading: str,
     words: Words = UNCHANGED,
 ) -> str:
     """Describe the ranking of `side`, whose whole `table` is from `evidence.ranking`.
 
-    `n_drawn` rows are drawn: as bars if they are `named`, and otherwise as points.
+    `n_drawn` rows are drawn: as bars if they are `named`, and otherwise as points. `heading`
+    stands over the other side's ranks, and is empty if those are not drawn.
     """
     own, rows = {side: fits[side]}, words.rows
     axis = _components(own, [component], words)[0]
@@ -294,13 +296,13 @@ def ranking_caption(
     ]
     if len(table) < fits[side].n_rows:
         sentences.append(f"The ranks are those within a random sample of {len(table):,}.")
-    if table["other rank"].notna().any():
+    if heading:
         (other,) = fits.keys() - {side}
-        sentences += [
-            f"“Rank in {other}” is from a second analysis, {other}; all else is from {side}.",
-            _difference(fits, words),
-            _moves(table, words),
-        ]
+        ours, theirs = (Counter(_treatments(fits[each], words)) for each in (side, other))
+        changes = {"with": theirs - ours, "without": ours - theirs}
+        how = [f"{word} {listing(each, len(each))}" for word, each in changes.items() if each]
+        second = f"the same analysis {', but '.join(how) or 'with its steps in another order'}"
+        sentences += [f"“{heading}” is the rank in {second}.", _moves(table, words)]
     return _joined(*sentences)
 
 

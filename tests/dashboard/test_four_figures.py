@@ -89,7 +89,7 @@ def test_text_in_a_journal_is_five_to_seven_points(name, size):
 @pytest.mark.parametrize("name", FIGURES)
 def test_the_caption_of_both_sides_says_how_they_differ_and_nothing_twice(name):
     caption = draw(table(), figure=name, both=True, rename={"rows": "mice"}).caption
-    assert re.search(r"Only in B: unit-variance", caption)
+    assert re.search(r"(Only in B:|same analysis without) unit-variance", caption)
     assert "60 mice" in caption
     assert "observation" not in caption
     sentences = caption.split(". ")
