@@ -391,10 +391,20 @@ class Fit:
             return project(self.rows.take(which))
         return np.vstack([project(values) for values in self.rows.arrays()])
 
-    def score_factor(self, size: int) -> Array:
-        """Return a matrix with the cross-products of the first `size` centered scores."""
+    def _score_factor(self, size: int) -> Array:
         vectors = self.components(size).vectors[:, :size]
         return np.asarray(self.moments.factor @ (vectors * self.varying_multiplier[:, None]))
+
+    @cached_property
+    def _leading_score_factor(self) -> Array:
+        return self._score_factor(LEADING)
+
+    def score_factor(self, size: int) -> Array:
+        """Return a matrix with the cross-products of the first `size` centered scores."""
+        if size > LEADING:
+            return self._score_factor(size)
+        factor = self.original._leading_score_factor[:, :size]  # noqa: SLF001
+        return np.asarray(factor * self.signs(factor.shape[1]))
 
     # The public results.
 

@@ -169,8 +169,9 @@ def meanings_of(
     `weights` has a column for each leading component with variance. Any other is `DIFFUSE`.
     """
     size = weights.shape[1]
-    factor = fitted.score_factor(size)
-    correlations = unit_columns(fitted.moments.factor).T @ unit_columns(factor)
+    moments, varies = fitted.moments, fitted.moments.sd > 0
+    products = unit_columns(fitted.score_factor(size)).T @ moments.factor
+    correlations = products[:, varies] / (moments.sd[varies] * np.sqrt(moments.count - 1))
     all_scores = cache(partial(fitted.score_array, size))
 
     def meaning(k: int) -> Meaning:
@@ -180,7 +181,7 @@ def meanings_of(
             return by_outliers
         if k == 1 and (curve := horseshoe_meaning(fitted)):
             return curve
-        return _meaning_of(fitted, k, weights[:, k], correlations[:, k], lambda: all_scores()[:, k])
+        return _meaning_of(fitted, k, weights[:, k], correlations[k], lambda: all_scores()[:, k])
 
     return tuple(map(meaning, components))
 
@@ -194,8 +195,8 @@ def _meaning_of(
 ) -> Meaning:
     """Decide what one component means.
 
-    `correlations` are those of the columns with its scores. `scores` is called only where they are
-    needed, because they cost a pass over the rows.
+    `correlations` are those of the varying columns with its scores. `scores` is called only where
+    they are needed, because they cost a pass over the rows.
     """
     stage = fitted.rows
     top = int(np.abs(weights).argmax())
@@ -209,7 +210,7 @@ def _meaning_of(
             return _from_totals(totals)
         if followed := list(_from_labels(stage, scores())):
             return max(followed, key=lambda meaning: meaning.share)
-    rising = np.sign(weights[top]) * correlations[stage.moments.sd > 0]
+    rising = np.sign(weights[top]) * correlations
     if len(rising) >= _FEWEST_FOR_SIZE and rising.min() >= _RISES:
         return _at_one_end(Source.SIZE, weights[top], "all columns high")
     if is_ordered:

@@ -85,12 +85,6 @@ class FittedStep:
     def usual_name(self) -> str:
         return self.learned.usual_name or self.step.usual_name()
 
-    def apply_to_learned(self, block: Block) -> Block:
-        """Transform the very rows that the step learned from."""
-        if self.learned.values is None:
-            return self.apply(block)
-        return Block(self.learned.values, self.columns, block.positions, block.labels)
-
     def apply(self, block: Block) -> Block:
         """Transform some rows, and raise if the step makes a value that is not finite."""
         with _as_step_number(self.number):
@@ -251,7 +245,9 @@ class Projection:
         return scaled
 
     def __call__(self, values: Array) -> Array:
-        return np.asarray(self.scale(values) @ self.vectors + 0.0)
+        # To scale the weights, and not the rows, spares two passes over those.
+        weights = self.vectors * self.multiplier[:, None]
+        return np.asarray((values - self.origin) @ weights - self.offset @ weights + 0.0)
 
 
 @dataclass(frozen=True, eq=False)

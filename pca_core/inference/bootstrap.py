@@ -14,12 +14,11 @@ import pandas as pd
 from pca_core.data.limits import SUBSAMPLE_ROWS
 from pca_core.fitting.fit import Fit, unit_factors
 from pca_core.fitting.stages import design_of
-from pca_core.inference.resampling import Pool
+from pca_core.inference.resampling import DrawnRows, Pool
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.design import Design
 from pca_core.numerics.moments import column_norms, interquartile_range, medians, unit_columns
 from pca_core.numerics.svd import largest, leading
-from pca_core.steps.contract import Block
 from pca_core.steps.scalings import SCALINGS, Spread
 
 # From this size on, a wide table is worth resampling in single precision.
@@ -92,21 +91,26 @@ def scale_factors(fitted: Fit, spread: Spread, units: Array) -> Array:
     return np.asarray(units / SCALINGS[fitted.recipe.scale].divisors(converted) / fitted.sd[0])
 
 
-def _refit(fitted: Fit, block: Block, size: int, plotted: Array) -> Resample:
+def _refit(fitted: Fit, rows: DrawnRows, size: int, plotted: Array) -> Resample:
     """Center, scale and decompose a resample's rows. `plotted` has their scores in the fit."""
-    values, names = block.values, block.columns.names
+    values, names = rows.block.values, rows.columns.names
+    # A row that is drawn k times adds to the cross-products as that row times the root of k does.
+    counts = np.bincount(rows.draws)
+    roots = np.sqrt(counts)[:, None]
     # Shift first, so that a constant column becomes exactly 0.
     centered = values - values[0]
-    centered -= centered.mean(axis=0)
+    centered -= counts / rows.count @ centered
+    centered *= roots
     spread = Spread(
-        column_norms(centered) / np.sqrt(len(values) - 1),
+        column_norms(centered) / np.sqrt(rows.count - 1),
         lambda: np.ptp(values, axis=0),
-        lambda: interquartile_range(values),
+        lambda: interquartile_range(values[rows.draws]),
     )
     factors = scale_factors(fitted, spread, unit_factors(fitted.recipe, names))
-    table = (centered if fitted.recipe.center else values) * factors
+    table = centered if fitted.recipe.center else values * roots
+    table *= factors
     variances, vectors = leading(table, size)
-    correlations = _correlations(plotted, table @ vectors[:, :2])
+    correlations = _correlations(plotted, (table @ vectors[:, :2] / roots)[rows.draws])
     total = np.einsum("ij,ij->", table, table)
     resample = Resample.of(variances, vectors, total, size, correlations)
     if names == fitted.columns:
@@ -298,7 +302,7 @@ class LongResamples:
         self._bulk_sums = -self._far_rows.sum(axis=0)
         self._bulk_products = factor.T @ factor - self._far_rows.T @ self._far_rows
         # A draw deviates from the pooled part of the bulk, which is what it is drawn from.
-        self._pooled = self._scaled(pool.redo_steps(self._bulk).values)
+        self._pooled = self._scaled(pool.redo_steps(self._bulk).whole().values)
         self._pooled_mean = self._pooled.mean(axis=0)
         self._pooled_products = self._pooled.T @ self._pooled / len(self._pooled)
 
@@ -335,7 +339,7 @@ class LongResamples:
     def __next__(self) -> Resample:
         fitted, rng = self._fitted, self._rng
         drawn = self._bulk[self._bulk_design.draw(rng, self._n_drawn)]
-        bulk = self._scaled(self._pool.redo_steps(drawn).values)
+        bulk = self._scaled(self._pool.redo_steps(drawn).whole().values)
         n_far = rng.binomial(self._n_replicates, self._far_design.n_subjects / self._n_replicates)
         far = self._far_rows[self._far_design.draw(rng, n_far)]
 

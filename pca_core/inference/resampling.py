@@ -8,6 +8,7 @@ clock and no cache, so a seed gives the same resamples on a busy machine as on a
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +22,7 @@ from pca_core.fitting.pipeline import FittedStep, learn
 from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.svd import LANCZOS_ORDER
-from pca_core.steps.contract import Block, Columns, Redo
+from pca_core.steps.contract import Block, Columns
 
 T = TypeVar("T")
 # Any step takes about this many operations for each cell, besides those that it declares.
@@ -32,10 +33,19 @@ _STEPS_SLOWER = 5
 
 @dataclass(frozen=True, eq=False)
 class DrawnRows:
-    """A resample, with the interface through which a step reads the rows that it learns from."""
+    """A resample, with the interface through which a step reads the rows that it learns from.
+
+    `block` holds each drawn row once, and `draws` has the index in it of each draw. A resample has
+    only about 63% of the table's rows, and to transform a row once is enough.
+    """
 
     block: Block
+    draws: Array
     drawn: bool = True
+
+    @cached_property
+    def _repeated(self) -> Block:
+        return self.block.pick(self.draws)
 
     @property
     def columns(self) -> Columns:
@@ -47,16 +57,16 @@ class DrawnRows:
 
     @property
     def count(self) -> int:
-        return len(self.block.values)
+        return len(self.draws)
 
     def reduce(self, each: Callable[[Block], T], join: Callable[[list[T]], T]) -> T:
-        return join([each(self.block)])
+        return join([each(self._repeated)])
 
     def sample(self) -> Block:
-        return self.block
+        return self._repeated
 
     def whole(self) -> Block:
-        return self.block
+        return self._repeated
 
     def order(self, by: str | None) -> Array:
         raise NotImplementedError("Rows are resampled only after they were paired.")
@@ -76,11 +86,7 @@ class Relearning:
     @property
     def learning(self) -> list[FittedStep]:
         """The steps that learn from each resample."""
-        return [
-            each
-            for each in self.fitted_steps
-            if each.learned.redo is Redo.AGAIN and each not in self.held
-        ]
+        return [each for each in self.fitted_steps if each.learned.from_rows and each not in self.held]
 
     @property
     def shifts_only(self) -> bool:
@@ -89,20 +95,20 @@ class Relearning:
 
     def holding_columns(self) -> "Relearning":
         """Hold the steps that choose columns too, so that every resample has the fit's columns."""
-        choosing = [
-            fitted_step for fitted_step in self.learning if fitted_step.learned.columns is not None
-        ]
+        choosing = [each for each in self.learning if each.learned.columns is not None]
         return replace(self, held=(*self.held, *choosing))
 
-    def __call__(self, block: Block) -> Block:
-        for fitted_step in self.fitted_steps:
-            if fitted_step in self.held:
-                block = fitted_step.apply(block)
+    def __call__(self, rows: DrawnRows) -> DrawnRows:
+        for each in self.fitted_steps:
+            relearned = None if each in self.held else learn(each.step, rows, each.number)
+            if relearned and relearned.learned.values is not None:
+                values = np.empty((len(rows.block.values), len(relearned.columns)))
+                values[rows.draws] = relearned.learned.values
+                block = replace(rows.block, values=values, columns=relearned.columns)
             else:
-                block = learn(
-                    fitted_step.step, DrawnRows(block), fitted_step.number
-                ).apply_to_learned(block)
-        return block
+                block = (relearned or each).apply(rows.block)
+            rows = DrawnRows(block, rows.draws)
+        return rows
 
 
 def relearning(rows: Stage, drawn: int) -> Relearning:
@@ -114,19 +120,19 @@ def relearning(rows: Stage, drawn: int) -> Relearning:
     first = 0
     for k, stage in enumerate(stages):
         each = stage.fitted_step
-        learns = each.learned.redo is Redo.AGAIN
-        is_costly = learns and each.step.operations(drawn, len(each.given)) > MAX_STEP_WORK
-        if stage.pairs is not None or is_costly:
+        is_costly = each.step.operations(drawn, len(each.given)) > MAX_STEP_WORK
+        if stage.pairs is not None or (each.learned.from_rows and is_costly):
             first = k + 1
-    held = tuple(
-        fitted_step
-        for fitted_step in rows.fitted_steps[:first]
-        if fitted_step.learned.redo is not Redo.NEEDLESS
-    )
+    held = tuple(each for each in rows.fitted_steps[:first] if each.learned.from_rows)
     for stage in stages[first:]:
-        if stage.fitted_step.learned.redo is Redo.AGAIN:
+        if stage.fitted_step.learned.from_rows:
             return Relearning(stage.before, rows.fitted_steps[stage.fitted_step.number :], held)
     return Relearning(rows, (), held)
+
+
+def _row_major(block: Block) -> Block:
+    """Store a block row by row, so that drawing its rows is several times faster."""
+    return replace(block, values=np.ascontiguousarray(block.values))
 
 
 class Pool:
@@ -140,16 +146,17 @@ class Pool:
         self.design = design_of(rows).take(which)
         self.n_reused = 0
         self._steps = steps
-        self._before_steps = steps.start.read(which) if steps.learning else None
+        self._before_steps = _row_major(steps.start.read(which)) if steps.learning else None
 
-    def redo_steps(self, drawn: Array) -> Block:
+    def redo_steps(self, drawn: Array) -> DrawnRows:
         """Take the drawn rows through the steps, as if they were the whole table."""
+        distinct, draws = np.unique(drawn, return_inverse=True)
         if self._before_steps is not None:
             try:
-                return self._steps(self._before_steps.pick(drawn))
+                return self._steps(DrawnRows(self._before_steps.pick(distinct), draws))
             except InputError:
                 self.n_reused += 1
-        return self.prepared.pick(drawn)
+        return DrawnRows(self.prepared.pick(distinct), draws)
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,6 +186,7 @@ class Plan:
 def _decomposing(rows: int, columns: int) -> float:
     """Estimate the operations that it takes to decompose a table of this shape."""
     small = min(rows, columns)
+    # The cross-products and some passes over the cells, then the eigensolver.
     return rows * columns * (small + 150) + 12 * min(small, LANCZOS_ORDER) ** 3
 
 

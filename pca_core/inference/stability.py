@@ -180,8 +180,8 @@ def _shuffled_eigenvalues(fitted: Fit, planned: Plan, rng: np.random.Generator) 
     for table in design.shuffled_tables(scaled, rng):
         # Each effect that a step removes costs the fit a dimension, so the null must lose it too.
         for effect in effects:
-            shuffled = replace(block, values=table)
-            removed = learn(effect.step, DrawnRows(shuffled), effect.number).apply(shuffled).values
+            shuffled = DrawnRows(replace(block, values=table), np.arange(n))
+            removed = learn(effect.step, shuffled, effect.number).apply(shuffled.block).values
             table = unit_columns(removed - removed.mean(axis=0)) * sd
         if is_whole:
             table = table if fitted.recipe.center else np.vstack([table, mean])

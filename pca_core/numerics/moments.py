@@ -27,6 +27,8 @@ ARITHMETIC = 64 * EPS
 # long as it is wide.
 _MAX_COMPRESSED_COLUMNS = 800
 _LONG_RATIO = 8
+# From about this many values on, to select the middle ones is faster than to sort all.
+_LONG_COLUMN = 1_000
 
 
 def column_norms(matrix: Array) -> Array:
@@ -233,9 +235,13 @@ def join_profiles(parts: list[Profile]) -> Profile:
 
 def medians(block: Array) -> Array:
     """Return each column's median of its observed values, several times faster than `nanmedian`."""
-    last = np.maximum((~np.isnan(block)).sum(axis=0) - 1, 0)
-    ordered = block.T.copy()
+    ordered, n = block.T.copy(), len(block)
+    missing = np.isnan(ordered)
+    if n >= _LONG_COLUMN and not missing.any():
+        ordered.partition(n // 2, axis=1)
+        return np.asarray((ordered[:, : (n + 1) // 2].max(axis=1) + ordered[:, n // 2]) / 2)
     ordered.sort(axis=1)  # NaN sorts last.
+    last = np.maximum(n - missing.sum(axis=1) - 1, 0)
     middle = np.column_stack([last // 2, (last + 1) // 2])
     return np.asarray(np.take_along_axis(ordered, middle, axis=1).sum(axis=1) / 2)
 

@@ -8,7 +8,7 @@ cannot take its input raises `Unfit`. Fitting uses only this contract, and knows
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from enum import Enum, auto
+from enum import Enum
 from functools import partial
 from types import UnionType
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -117,17 +117,6 @@ class Rows(Protocol):
         """
 
 
-class Redo(Enum):
-    """What a bootstrap resample does with a step.
-
-    By default it learns the step `AGAIN`, which is never wrong. That is `NEEDLESS` for a step that
-    learns nothing from the rows.
-    """
-
-    AGAIN = auto()
-    NEEDLESS = auto()
-
-
 @dataclass(frozen=True, eq=False)
 class Learned:
     """A step with what it learned from the rows. Its functions must survive pickling.
@@ -138,7 +127,7 @@ class Learned:
     columns : the result's columns, if they differ from the input's
     invert : undoes `apply`, if that is possible
     size : the rule from `rounding` by which the step propagates rounding error
-    redo : what a resample does with the step
+    from_rows : whether it depends on the rows' values, so that a resample must learn it again
     order : set if each row is paired with the one before it in this sequence
     values : the transformed training rows, if learning has already computed them, or if they
         differ from what `apply` would give, as `fit_transform` may in scikit-learn
@@ -152,7 +141,7 @@ class Learned:
     columns: Columns | None = None
     invert: Callable[[Block], Array] | None = None
     size: Callable[[Array, Array, Array], Array] = rounding.scaled
-    redo: Redo = Redo.AGAIN
+    from_rows: bool = True
     order: Array | None = None
     values: Array | None = None
     description: str = ""

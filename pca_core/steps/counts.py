@@ -57,8 +57,8 @@ def _as_counts(block: Block, estimated: bool = False) -> Block:
     If the training rows were `estimated` counts, new rows may hold any share of fractions.
     """
     whole, negative = np.rint(block.values), block.values < 0
-    if negative.any() or (not estimated and mostly_fractional(block.values)):
-        bad = negative | (block.values != whole)
+    bad = negative | (block.values != whole)
+    if bad.any() and (negative.any() or (not estimated and mostly_fractional(block.values))):
         raise Unfit(
             "VST takes raw or estimated counts, and these values are negative or not whole: "
             f"{cells_by_column(bad, block.columns)}. Put it ahead of the steps that change the "

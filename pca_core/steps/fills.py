@@ -25,7 +25,6 @@ from pca_core.steps.contract import (
     Family,
     Learned,
     NeedsAllRows,
-    Redo,
     Rows,
     Step,
     Unfit,
@@ -59,8 +58,7 @@ def _filling(
     apply: Callable[[Block], Array], has_missing: bool, notes: tuple[str, ...] = ()
 ) -> Learned:
     """Return a learned fill. If no value was missing, a resample need not learn it again."""
-    redo = Redo.AGAIN if has_missing else Redo.NEEDLESS
-    return Learned(apply, invert=_unchanged, size=rounding.fresh, redo=redo, notes=notes)
+    return Learned(apply, invert=_unchanged, size=rounding.fresh, from_rows=has_missing, notes=notes)
 
 
 def _count_observed(block: Block) -> Array:

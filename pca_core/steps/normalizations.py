@@ -7,14 +7,13 @@ from typing import Annotated
 import numpy as np
 
 from pca_core.arguments import Choice, Number
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, as_slice
 from pca_core.numerics.moments import center_rows, mean_ranks, medians
 from pca_core.steps import rounding
 from pca_core.steps.contract import (
     Block,
     Family,
     Learned,
-    Redo,
     Rows,
     Step,
     Unfit,
@@ -61,7 +60,7 @@ class Total(Step):
         return f"total-sum normalization of each observation to {number(self.to)}"
 
     def learn(self, rows: Rows) -> Learned:
-        return Learned(self._divide, redo=Redo.NEEDLESS)
+        return Learned(self._divide, from_rows=False)
 
     def _divide(self, block: Block) -> Array:
         totals = np.nansum(block.values, axis=1)
@@ -90,7 +89,7 @@ class CenterRows(Step):
         return f"{self.by} centering of each observation"
 
     def learn(self, rows: Rows) -> Learned:
-        return Learned(self._center, size=rounding.mixed, redo=Redo.NEEDLESS)
+        return Learned(self._center, size=rounding.mixed, from_rows=False)
 
     def _center(self, block: Block) -> Array:
         if self.by == "mean":
@@ -115,7 +114,7 @@ class SNV(Step):
         return "standard normal variate transformation (Barnes et al., 1989)"
 
     def learn(self, rows: Rows) -> Learned:
-        return Learned(self._standardize, redo=Redo.NEEDLESS)
+        return Learned(self._standardize, from_rows=False)
 
     def _standardize(self, block: Block) -> Array:
         x = block.values
@@ -221,7 +220,7 @@ class PQN(Step):
         return Learned(partial(self._divide, usable, reference[usable]))
 
     def _divide(self, usable: Array, reference: Array, block: Block) -> Array:
-        quotients = medians((block.values[:, usable] / reference).T)
+        quotients = medians((block.values[:, as_slice(usable)] / reference).T)
         refuse_rows(self, block, quotients <= 0, "a median ratio of 0 or less")
         return np.asarray(block.values / quotients[:, None])
 

@@ -12,7 +12,6 @@ from pca_core.steps.contract import (
     Block,
     Family,
     Learned,
-    Redo,
     Rows,
     Step,
     Unfit,
@@ -59,7 +58,7 @@ class Difference(Step):
             self._subtract,
             order=rows.order(self.order_by),
             size=_size_of_returns if self.log else rounding.subtracted,
-            redo=Redo.NEEDLESS,
+            from_rows=False,
         )
 
     def _subtract(self, block: Block) -> Array:

@@ -19,7 +19,6 @@ from pca_core.steps.contract import (
     Columns,
     Family,
     Learned,
-    Redo,
     Rows,
     Step,
     Unfit,
@@ -86,7 +85,7 @@ class Smooth(Step):
         return Learned(
             partial(self._smooth, runs),
             size=rounding.mixed,
-            redo=Redo.NEEDLESS,
+            from_rows=False,
             notes=self._notes(runs),
         )
 
@@ -171,7 +170,7 @@ class Detrend(Step):
                 f"{count(len(rows.columns), 'column')}, and leaves nothing. Choose a lower order."
             )
         basis, _ = np.linalg.qr(legvander(_positions(rows.columns), self.order))
-        return Learned(partial(self._subtract, basis), size=rounding.mixed, redo=Redo.NEEDLESS)
+        return Learned(partial(self._subtract, basis), size=rounding.mixed, from_rows=False)
 
     def _subtract(self, basis: Array, block: Block) -> Array:
         return np.asarray(block.values - block.values @ basis @ basis.T)

@@ -20,7 +20,6 @@ from pca_core.steps.contract import (
     Columns,
     Family,
     Learned,
-    Redo,
     Rows,
     Step,
     Unfit,
@@ -166,7 +165,7 @@ class Log(Formula):
             self.apply,
             invert=partial(self._on_columns, self._undo),
             size=partial(self._rounding, rows.columns),
-            redo=Redo.NEEDLESS,
+            from_rows=False,
         )
 
     def _rounding(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
@@ -214,7 +213,7 @@ class Sqrt(Formula):
         return np.asarray(np.square(block.values))
 
     def learn(self, rows: Rows) -> Learned:
-        return Learned(self.apply, invert=partial(self._on_columns, self._undo), redo=Redo.NEEDLESS)
+        return Learned(self.apply, invert=partial(self._on_columns, self._undo), from_rows=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -254,7 +253,7 @@ class CLR(Formula):
             self.apply,
             invert=self.apply if changes_nothing else None,
             size=partial(self._rounding, rows.columns),
-            redo=Redo.NEEDLESS,
+            from_rows=False,
         )
 
     def _rounding(self, columns: Columns, size: Array, before: Array, after: Array) -> Array:
@@ -416,7 +415,7 @@ class Units(Step):
         return Learned(
             partial(self._multiply, factors),
             invert=partial(self._multiply, 1 / factors),
-            redo=Redo.NEEDLESS,
+            from_rows=False,
         )
 
     def _multiply(self, factors: Array, block: Block) -> Array:
