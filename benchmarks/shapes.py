@@ -10,8 +10,9 @@ import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.measure import Line, peak_bytes, ratio, seconds, table
+from benchmarks.measure import Line, budget, peak_bytes, ratio, seconds, table
 from pca_core import Dataset, Recipe, fit, stability
+from pca_core.exploring.first_look import first_look
 
 
 def _fit(frame: pd.DataFrame, size: int | None) -> None:
@@ -50,6 +51,10 @@ def resampling(_: Path) -> Iterator[Line]:
         ours = time.perf_counter() - start
         theirs = result.n_resamples * seconds(partial(_refit, frame))
         yield ratio(f"Stability, {rows:,} × {columns:,}", ours, theirs, "a scikit-learn loop")
+    data = Dataset(table(200, 20_000))
+    look = first_look(data)
+    both = seconds(lambda: [stability(data, recipe) for recipe in (look.a, look.b)], 1)
+    yield budget("Stability of both sides, 200 × 20,000, with PQN on B", both, 6.3)
     frame = table(10_000, 20)
     frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.05)
     peak = peak_bytes(lambda: fit(Dataset(frame), Recipe(missing="neighbors"))) / 1e6

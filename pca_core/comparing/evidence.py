@@ -1,6 +1,6 @@
 """The small tables behind a comparison's charts, and both sides' numbers next to each other."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,14 +15,11 @@ from pca_core.wording import capitalized
 
 # More columns than this outside a range or a pattern are measurements, and describe no row.
 _MOST_DESCRIBING = 30
+# The limit of a 64-bit integer.
 _LARGEST_WHOLE = 2**63
+# So many labels fit beside a row's scores, and so many components on each side of the map.
 _LABELS_SHOWN = 6
 _COMPONENTS_MAPPED = 6
-
-
-def both(c: Comparison, measure: Callable[[Fit], pd.Series]) -> pd.DataFrame:
-    """A measure of each side, A beside B, with 0 where a side lacks the entry."""
-    return pd.concat({"A": measure(c.a), "B": measure(c.b)}, axis=1, sort=False).fillna(0)
 
 
 def leading_shares(fitted: Fit, most: int) -> pd.Series:
@@ -33,7 +30,8 @@ def leading_shares(fitted: Fit, most: int) -> pd.Series:
 
 def shares(c: Comparison, most: int = 8) -> pd.DataFrame:
     """The leading components' shares; 0 where a side has no such component."""
-    return both(c, lambda fitted: leading_shares(fitted, most))
+    sides = {"A": leading_shares(c.a, most), "B": leading_shares(c.b, most)}
+    return pd.concat(sides, axis=1, sort=False).fillna(0)
 
 
 def all_shares(fitted: Fit) -> pd.Series:

@@ -11,7 +11,8 @@ from pca_core.fitting.meaning import Meaning
 from pca_core.fitting.outliers import dominant_rows
 from pca_core.fitting.stages import design_of
 from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import column_norms, unit_columns
+from pca_core.numerics.association import NO_DIMENSION, span
+from pca_core.numerics.moments import column_norms
 
 # The next three thresholds and `KEPT` are conventions for what a viewer would call the same plot.
 # Both canonical correlations of the two plots must reach this.
@@ -20,8 +21,6 @@ SAME_PICTURE = 0.9
 _SPREAD_KEPT = 0.5
 # Each side must share this much of its rows with the other.
 _ROWS_KEPT = 0.5
-# Below this, a direction among unit-length scores is only rounding.
-_NO_DIMENSION = 1e-7
 # A component is kept when its scores on the two sides correlate this well.
 KEPT = 0.9
 # An eigenvalue ratio under the first is always a tie, and one over the second never.
@@ -58,15 +57,9 @@ class Agreement:
         return self.match >= SAME_PICTURE
 
 
-def _span(scores: Array) -> Array:
-    """Return an orthonormal basis of the space that the columns span."""
-    left, values, _ = np.linalg.svd(unit_columns(scores), full_matrices=False)
-    return np.asarray(left[:, values > _NO_DIMENSION])
-
-
 def canonical_correlation(a: Array, b: Array) -> float:
     """Return the smallest canonical correlation, or 0 if the dimensions differ."""
-    first, second = _span(a), _span(b)
+    first, second = span(a), span(b)
     if first.shape[1] != second.shape[1] or not first.size:
         return 0.0
     return float(min(np.linalg.svd(first.T @ second, compute_uv=False)[-1], 1))
@@ -84,7 +77,7 @@ def _without_outliers(a: Array, b: Array) -> float:
     if len(rest) == len(both):
         return 1.0
     rest = rest - rest.mean(axis=0)
-    rest *= column_norms(rest) > _NO_DIMENSION * column_norms(both - both.mean(axis=0))
+    rest *= column_norms(rest) > NO_DIMENSION * column_norms(both - both.mean(axis=0))
     return canonical_correlation(*np.hsplit(rest, [a.shape[1]])) if rest.any() else 1.0
 
 

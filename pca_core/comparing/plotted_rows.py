@@ -16,9 +16,11 @@ from pca_core.data.names import BLANK, as_text
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array, sample_rows
 
+# Up to ALL_POINTS rows are all drawn. Of more, a sample is, with the EXTREMES at each axis's ends.
 ALL_POINTS = 2_000
 SAMPLED_POINTS = 600
 EXTREMES = 10
+# The eye tells about this many colors apart. Two more groups are let through before any is merged.
 MOST_GROUPS = 8
 OTHERS = "(all others)"
 # A good color is known for this share of the rows, and no one group holds more.

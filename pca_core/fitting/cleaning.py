@@ -88,14 +88,8 @@ def choose_rows(data: Dataset, recipe: Recipe) -> Array:
 
 def choose_columns(data: Dataset, recipe: Recipe, profile: Callable[[], Profile]) -> Array:
     """The positions of the features that the recipe keeps. `profile` is of the chosen rows."""
-    keep = np.ones(len(data.features), bool)
-    keep[
-        [
-            data.numbers.position[name]
-            for name in recipe.exclude_columns
-            if name in data.numbers.position
-        ]
-    ] = False
+    excluded = set(recipe.exclude_columns)
+    keep = np.array([name not in excluded for name in data.features], bool)
 
     def narrow(mask: Array | list[bool] | bool, why: str) -> None:
         keep[:] &= mask

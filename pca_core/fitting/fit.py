@@ -38,7 +38,7 @@ from pca_core.numerics.svd import (
     short_products,
     signs,
 )
-from pca_core.steps.contract import Block, Step, features_named
+from pca_core.steps.contract import Block, features_named
 from pca_core.steps.recipe import DEFAULT, Recipe, long_form
 from pca_core.steps.scalings import SCALINGS, Spread
 from pca_core.wording import count, listing, percent
@@ -328,15 +328,10 @@ class Fit:
         return min(self.components(size).rank, size)
 
     @property
-    def known_rank(self) -> int | None:
-        """The table's rank, unless it would take more components to tell."""
-        known = self.components(LEADING)
-        return known.rank if known.is_complete else None
-
-    @property
     def most_components(self) -> int:
-        """The rank if it is known, and otherwise its upper bound."""
-        return self.known_rank or self.dimensions
+        """The rank if the leading components show it, and otherwise its upper bound."""
+        known = self.components(LEADING)
+        return known.rank if known.is_complete else self.dimensions
 
     @cached_property
     def all_shares(self) -> Array:
@@ -537,7 +532,8 @@ class Fit:
             t2, q = np.full((2, len(frame)), np.nan)
             if block := self._new_rows(frame):
                 t2[block.positions], q[block.positions] = self.t2_and_q(block.values, size)
-            geometry.warn_if_wide(n, len(self.columns))
+            if caution := geometry.q_caution(n, len(self.columns)):
+                warnings.warn(caution, stacklevel=2)
         return pd.DataFrame({"t2": t2, "t2_limit": t2_limit, "q": q, "q_limit": q_limit}, index)
 
     def reconstruct(self, n_components: int | None = None) -> pd.DataFrame:
@@ -580,14 +576,10 @@ class Fit:
         """A paragraph for a paper: the rows and columns, the steps, and PC1 and PC2."""
         return fit_methods(self)
 
-    @property
-    def step_descriptions(self) -> dict[Step, str]:
-        """Each step in words, with what it learned from this table."""
-        return {fitted_step.step: fitted_step.describe() for fitted_step in self.rows.fitted_steps}
-
     def describe(self) -> str:
         """The recipe in words, with what its steps made of this table."""
-        return long_form(self.recipe, self.step_descriptions)
+        learned = {each.step: each.describe() for each in self.rows.fitted_steps}
+        return long_form(self.recipe, learned)
 
     @property
     def share_of(self) -> str:

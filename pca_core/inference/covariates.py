@@ -25,15 +25,19 @@ from pca_core.numerics.moments import group_sums
 from pca_core.steps.contract import labels_named
 from pca_core.steps.recipe import Recipe
 
+# Labels are looked for in this many leading components. At most so many labels are tabulated.
 COMPONENTS = 5
 MOST_COLUMNS = 30
+# Groups of one row explain any component.
 _ROWS_PER_GROUP = 2
 # A line passes through any two rows.
 MIN_ROWS_FOR_R2 = 3
+# More columns than this that are set aside are measurements, and no outcomes.
 _MOST_OUTCOMES = 10
 # The thresholds on R² are conventions, for an association that is plain to see in a plot.
 # A component holds a label from this R² on, if that is also significant.
 _HOLDING_R2 = 0.35
+# A label with this many groups is more like an ID, and is not checked for confounding.
 _MOST_LEVELS = 30
 # Two labels are tied when one accounts for this share of the other, beyond what chance would.
 _CONFOUNDED_R2 = 0.25
@@ -42,6 +46,7 @@ _MIN_ROWS_FOR_RECODING = 5
 # Among all columns, chance would give fewer recodings than this.
 _MAX_FALSE_RECODINGS = 0.5
 _RECODING_R2 = 1 - 1e-6
+# A plot needs two columns.
 _MIN_COMPLETE_COLUMNS = 2
 
 
@@ -144,9 +149,8 @@ def _recoding_groups(values: Array, groups: Array) -> Array:
     # The log probability that a column with such values matches the groups in a random order.
     swaps = gammaln(np.unique(sizes, return_counts=True)[1] + 1).sum()
     log_probability = gammaln(sizes + 1).sum() + swaps - gammaln(len(groups) + 1)
-    if log_probability + np.log(values.shape[1]) >= np.log(_MAX_FALSE_RECODINGS) or 2 * len(
-        sizes
-    ) > len(groups):
+    is_likely = log_probability + np.log(values.shape[1]) >= np.log(_MAX_FALSE_RECODINGS)
+    if is_likely or _ROWS_PER_GROUP * len(sizes) > len(groups):
         return np.empty(0, int)
     ordered, starts = values[np.argsort(groups)], np.cumsum(sizes) - sizes
     low, high = np.fmin.reduceat(ordered, starts), np.fmax.reduceat(ordered, starts)

@@ -18,7 +18,9 @@ from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.reading.roles import suggested_role, suggested_roles
 from pca_core.steps.recipe import Recipe, cleaning
 
+# Fewer rows can line up by chance.
 _MIN_ROWS_FOR_DRIFT = 20
+# The search is bounded: a sample of so many columns, along a clock among the first labels.
 _MOST_COLUMNS = 500
 _MOST_LABELS = 30
 # The thresholds are conventions, meant to flag only a drift that is plain to see.

@@ -86,7 +86,9 @@ class Relearning:
     @property
     def learning(self) -> list[FittedStep]:
         """The steps that learn from each resample."""
-        return [each for each in self.fitted_steps if each.learned.from_rows and each not in self.held]
+        return [
+            each for each in self.fitted_steps if each.learned.from_rows and each not in self.held
+        ]
 
     @property
     def shifts_only(self) -> bool:

@@ -33,7 +33,7 @@ from pca_core.numerics.association import (
 )
 from pca_core.numerics.design import MAX_PERMUTED_UNITS, MOST_FOLDS, Design, Predictor
 from pca_core.numerics.permutation import TIE, NullDistribution, Subspace
-from pca_core.wording import capitalized, count, groups_of, listing, number, percent
+from pca_core.wording import capitalized, count, groups_of, listing, number, percent, spelled
 
 # The thresholds on figures are conventions, for what a reader would see in the plot.
 # A group stands apart when its recall and its precision both reach this.
@@ -64,7 +64,6 @@ _MIN_ROWS_IN_ELLIPSE = 10
 # An ellipse holds this share of a normal group, as is the convention.
 _ELLIPSE_COVERAGE = 0.95
 _ELLIPSE_CORNERS = 48
-_NUMBERS = ("no", "one", "two", "three", "four", "five")
 
 
 GroupVerdict = Literal["apart", "partly apart", "mixed", "unconfirmed"]
@@ -296,16 +295,13 @@ class Separation:
     def error(self) -> float | None:
         return None if self.has_groups else self.predictor.prediction_error(self.basis)
 
-    @property
-    def _subspace(self) -> Subspace:
-        return Subspace(self.basis, self.max_trace, np.arange(self.n_rows))
-
     @cached_property
     def null(self) -> NullDistribution:
         """The permutation distribution of `share`, approximated if the units are very many."""
+        subspace = Subspace(self.basis, self.max_trace, np.arange(self.n_rows))
         if self.predictor.n_units > MAX_PERMUTED_UNITS:
-            return self.predictor.approximate_null(self._subspace, self.seed)
-        return self.predictor.null_distribution([self._subspace], self.seed)
+            return self.predictor.approximate_null(subspace, self.seed)
+        return self.predictor.null_distribution([subspace], self.seed)
 
     @property
     def chance(self) -> float:
@@ -534,8 +530,7 @@ def why_untested(separation: Separation) -> str:
     n, noun = predictor.design.n_subjects, "subject"
     if predictor.lacks_pairs() or predictor.n_varying == n:
         n, noun = predictor.n_varying, "pair" if predictor.are_pairs else noun
-    how_many = _NUMBERS[n] if n < len(_NUMBERS) else f"{n:,}"
-    return f"{how_many} {noun}{' is' if n == 1 else 's are'} too few to test"
+    return f"{spelled(n)} {noun}{' is' if n == 1 else 's are'} too few to test"
 
 
 def _doubt(separation: Separation) -> str:
@@ -663,8 +658,7 @@ def _summary(separation: Separation) -> str:
         sentences += [_against_chance(separation), shuffles_in_words(separation.predictor)]
     if separation.hidden_by_subjects:
         sentences.append(f"To see the effect, center within {separation.design.name}.")
-    if elsewhere := further(separation):
-        sentences.append(elsewhere)
+    sentences.append(further(separation))
     if small := separation.small_groups:
         sentences.append(f"Too small to judge: {_named(small)}.")
     if separation.n_missing:

@@ -40,6 +40,7 @@ from pca_core.wording import at_least, count, listing
 
 # A convention: fewer rows give too few distinct resamples for a 95th percentile to mean much.
 MIN_ROWS_TO_RESAMPLE = 10
+# The components that get limits and intervals, and those that parallel analysis judges.
 _RESAMPLED_COMPONENTS = 5
 _MAX_COMPONENTS_KEPT = 60
 # The conventional level of every limit and interval here.
@@ -235,9 +236,9 @@ def stability(
             f"{count(len(fitted.rows.positions), 'row')} are too few to resample, so there "
             f"is no yardstick for sampling noise. It takes at least {MIN_ROWS_TO_RESAMPLE}."
         )
-    result = bootstrap(fitted, seed, progress and (lambda done: progress(0.7 * done)))
+    result = bootstrap(fitted, seed, part(progress, 0, 2))
     # Shuffle now, while progress is reported. `result` finds the shares in the cache.
-    _parallel_analysis(fitted, seed, progress and (lambda done: progress(0.7 + 0.3 * done)))
+    _parallel_analysis(fitted, seed, part(progress, 1, 2))
     return result
 
 

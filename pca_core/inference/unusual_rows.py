@@ -18,6 +18,7 @@ MIN_ROWS_TO_RANK = 3
 # A filled row looks ordinary, so one that lacks this much more of its values than the median row
 # is ranked like a row on a limit.
 _MISSING_ON_LIMIT = 0.2
+# At most so many columns are named as setting a row apart.
 _NAMED_COLUMNS = 3
 
 

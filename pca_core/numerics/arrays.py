@@ -6,12 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# So many numbers fit the processor's cache.
+_BATCH_CELLS = 400_000
+
+
+def batches(items: int, cells_each: int, shortest: int = 1) -> list[slice]:
+    """Cut the items into runs that fit the processor's cache, but have at least `shortest`."""
+    size = max(_BATCH_CELLS // max(cells_each, 1), shortest)
+    return [slice(start, min(start + size, items)) for start in range(0, items, size)]
 
 
 def block_slices(rows: int, columns: int) -> list[slice]:
-    """Blocks that fit the processor's cache, yet are long enough to amortize their merging."""
-    size = max(400_000 // max(columns, 1), 4 * columns)
-    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+    """Cut a table into blocks of rows, each long enough to amortize merging its moments."""
+    return batches(rows, columns, shortest=4 * columns)
 
 
 def sample_rows(n: int, most: int) -> Array:

@@ -7,24 +7,26 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import betaincinv
 
-from pca_core.numerics.arrays import Array
-from pca_core.numerics.moments import column_norms, group_sums, unit_columns
+from pca_core.numerics.arrays import Array, batches
+from pca_core.numerics.moments import column_norms, group_means, group_sums, unit_columns
 
 # The conventional level, of every test that calls a result more than chance.
 SIGNIFICANCE_LEVEL = 0.05
 # Below this, a direction among unit-length columns is only rounding.
-_NO_DIMENSION = 1e-7
+NO_DIMENSION = 1e-7
 # Of a total scatter of 1, less than this is none.
 _SINGULAR = 1e-10
-_BLOCK_CELLS = 400_000
+
+
+def span(columns: Array) -> Array:
+    """Return an orthonormal basis of the space that the columns span."""
+    left, values, _ = np.linalg.svd(unit_columns(columns), full_matrices=False)
+    return np.asarray(left[:, values > NO_DIMENSION])
 
 
 def orthonormal_basis(columns: Array) -> Array:
     """Return an orthonormal basis for the span of the centered columns."""
-    left, values, _ = np.linalg.svd(
-        unit_columns(columns - columns.mean(axis=0)), full_matrices=False
-    )
-    return np.asarray(left[:, values > _NO_DIMENSION])
+    return span(columns - columns.mean(axis=0))
 
 
 def by_groups(columns: Array, groups: Array) -> Array:
@@ -65,7 +67,7 @@ def classify_leave_one_out(basis: Array, groups: Array) -> Array | None:
     sizes = np.bincount(groups)
     if sizes.min() < 2 or not basis.size:
         return None
-    means = group_sums(basis, groups, len(sizes)) / sizes[:, None]
+    means = group_means(basis, groups)
     within = basis - means[groups]
     scatter, axes = np.linalg.eigh(within.T @ within)
     if scatter[0] < _SINGULAR:
@@ -79,8 +81,7 @@ def classify_leave_one_out(basis: Array, groups: Array) -> Array | None:
     if left.min() < _SINGULAR:
         return None
     predicted = np.empty(len(groups), int)
-    step = max(_BLOCK_CELLS // means.size, 1)
-    for rows in (slice(k, k + step) for k in range(0, len(groups), step)):
+    for rows in batches(len(groups), means.size):
         apart = (within[rows] + means[groups[rows]])[:, None, :] - means
         # Without the row, its own group's mean lies farther from it.
         apart[np.arange(len(apart)), groups[rows]] *= inflation[rows, None]
@@ -116,7 +117,7 @@ def classify_by_folds(basis: Array, groups: Array, folds: Array) -> Array | None
     if not basis.size:
         return None
     sizes = np.bincount(groups)
-    means = group_sums(basis, groups, len(sizes)) / sizes[:, None]
+    means = group_means(basis, groups)
     within = basis - means[groups]
     whole = within.T @ within
     predicted = np.empty(len(groups), int)

@@ -15,7 +15,7 @@ from scipy.special import chdtri, gammaln
 from pca_core.numerics import association
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.association import SIGNIFICANCE_LEVEL
-from pca_core.numerics.moments import group_sums, unit_columns
+from pca_core.numerics.moments import group_means, unit_columns
 from pca_core.numerics.permutation import NullDistribution, Subspace, permutation_test, permutations
 
 # Beyond this many units, the critical value is approximated.
@@ -112,12 +112,9 @@ class Design:
         """
         return self.n_subjects if self.has_subjects else total
 
-    def subject_means(self, columns: Array) -> Array:
-        return np.asarray(group_sums(columns, self._codes, self.n_subjects) / self._sizes[:, None])
-
     def within(self, columns: Array) -> Array:
         """Subtract from each row its subject's mean."""
-        return np.asarray(columns - self.subject_means(columns)[self._codes])
+        return np.asarray(columns - group_means(columns, self._codes)[self._codes])
 
     def subjects_differ(self, columns: Array) -> bool:
         """Tell whether the subjects account for most of the columns, and for more than chance."""
@@ -157,12 +154,11 @@ class Design:
         norms = np.linalg.norm(table, axis=0)
         ranks = np.argsort(self._codes[:, None] + rng.random(table.shape), axis=0)
         within = np.take_along_axis(self.within(table), ranks, axis=0)
-        for means in _shuffled_columns(self.subject_means(table), rng):
+        for means in _shuffled_columns(group_means(table, self._codes), rng):
             shuffled = means[self._codes]
             for columns in _column_groups(table):
-                shuffled[np.argsort(self._codes + rng.random(self.n_rows)), columns] += within[
-                    :, columns
-                ]
+                order = np.argsort(self._codes + rng.random(self.n_rows))
+                shuffled[order, columns] += within[:, columns]
             yield (unit_columns(shuffled - shuffled.mean(axis=0)) * norms).astype(table.dtype)
 
     def names_subjects(self, groups: Array) -> bool:

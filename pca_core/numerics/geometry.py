@@ -3,13 +3,11 @@
 It covers angles, nearly parallel columns, limits on Hotelling's T² and on Q, and the horseshoe.
 """
 
-import warnings
-
 import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.special import betaincinv, chdtri, fdtri
 
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, batches
 from pca_core.numerics.moments import column_norms
 from pca_core.numerics.svd import short_products
 
@@ -32,8 +30,8 @@ _MAX_FOR_ALL_PAIRS = 4_000
 # 24 with 0.46. So twelve rounds miss them with a chance of 1 in 1,600, and exact copies never.
 _PLANES = 24
 _ROUNDS = 12
+# Within a code, each vector is compared with this many of the next.
 _NEIGHBORS = 3
-_CHUNK = 2_000
 
 
 def with_a_partner(vectors: Array, least: float) -> Array:
@@ -54,8 +52,8 @@ def with_a_partner(vectors: Array, least: float) -> Array:
         for step in range(1, _NEIGHBORS + 1):
             pairs = np.column_stack([order[:-step], order[step:]])
             pairs = pairs[codes[pairs[:, 0]] == codes[pairs[:, 1]]]
-            for start in range(0, len(pairs), _CHUNK):
-                some = pairs[start : start + _CHUNK]
+            for batch in batches(len(pairs), vectors.shape[1]):
+                some = pairs[batch]
                 cosines = np.einsum("ij,ij->i", vectors[some[:, 0]], vectors[some[:, 1]])
                 found[some[np.abs(cosines) >= least]] = True
     return found
@@ -120,18 +118,13 @@ def q_caution(n: int, columns: int) -> str | None:
     )
 
 
-def warn_if_wide(n: int, columns: int) -> None:
-    """Give `q_caution` as a warning, if there is one."""
-    if caution := q_caution(n, columns):
-        warnings.warn(caution, stacklevel=3)
-
-
 # The horseshoe, or arch effect: one gradient that a PCA bends over its first two components.
 
 # This many rows are plenty to show a curve.
 ROWS_SEEN = 1_000
 # The thresholds below are conventions, meant to pass a clear arch and no cloud or clusters.
 _MIN_ROWS_FOR_HORSESHOE = 20
+# The curve is a polynomial of this degree, in the angle around the center.
 _DEGREE = 6
 # The curve leaves at most this share of the two standardized scores' variance. Of a normal cloud
 # it leaves 0.21.

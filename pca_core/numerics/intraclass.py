@@ -7,16 +7,10 @@ from scipy.special import fdtrc
 
 from pca_core.numerics.arrays import Array
 from pca_core.numerics.design import combinations
-from pca_core.numerics.moments import group_sums
+from pca_core.numerics.moments import group_means
 
 # Below this, a sum of squares of standardized columns, or a degree of freedom, is rounding error.
 _ROUNDING = 1e-9
-
-
-def _group_means(columns: Array, groups: Array) -> Array:
-    """Replace each row by the mean of its group."""
-    sizes = np.bincount(groups)
-    return np.asarray(group_sums(columns, groups, len(sizes)) / sizes[:, None])[groups]
 
 
 @dataclass(frozen=True)
@@ -51,11 +45,11 @@ class Anova:
         df_within = n - int(strata.max()) - 1 - df_between
         if not columns.size or min(df_between, df_within) < _ROUNDING:
             return cls(k, n / k)
-        residuals = columns - _group_means(columns, strata)
+        residuals = columns - group_means(columns, strata)[strata]
         total = float(np.sum(residuals**2))
         if total < _ROUNDING:
             return cls(k, n / k)
-        explained = float(np.sum(_group_means(residuals, groups) ** 2))
+        explained = float(np.sum(group_means(residuals, groups)[groups] ** 2))
         between, within = explained / df_between, max(total - explained, _ROUNDING) / df_within
         n_columns = total**2 / float(np.sum((residuals.T @ residuals) ** 2))
         return cls(k, n / k, between, within, df_between, df_within, n_columns)

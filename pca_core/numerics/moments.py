@@ -264,6 +264,12 @@ def group_sums(block: Array, groups: Array, size: int) -> Array:
     return np.asarray(members @ block)
 
 
+def group_means(block: Array, groups: Array) -> Array:
+    """Average the rows of each group. `groups` numbers them from 0, and skips no number."""
+    sizes = np.bincount(groups)
+    return np.asarray(group_sums(block, groups, len(sizes)) / sizes[:, None])
+
+
 def mean_ranks(block: Array) -> Array:
     """Ranks within each column, from 1. Ties get their mean rank."""
     return np.asarray(pd.DataFrame(block).rank().to_numpy())

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import gammaln
 
-from pca_core.numerics.arrays import Array
+from pca_core.numerics.arrays import Array, batches
 from pca_core.numerics.association import SIGNIFICANCE_LEVEL
 from pca_core.numerics.moments import group_sums, unit_columns
 
@@ -23,7 +23,6 @@ _MAX_ENUMERATED_UNITS = 1_000
 # Otherwise it draws as many as fill this many cells, within these bounds.
 _PERMUTED_CELLS = 4_000_000
 _RANDOM_PERMUTATIONS = (400, 2_000)
-_BATCH_CELLS = 200_000
 # Shares that are equal in theory differ by this much rounding.
 TIE = 1e-9
 
@@ -113,9 +112,8 @@ def permutations(values: Array, strata: Array, units: Array | None, seed: int) -
     """Permute the units' values within their strata: in every way if those are few, or randomly."""
     by_stratum = np.argsort(strata, kind="stable")
     members = np.split(by_stratum, np.flatnonzero(np.diff(strata[by_stratum])) + 1)
-    if len(values) <= _MAX_ENUMERATED_UNITS and sum(
-        _log_count_orders(values[stratum]) for stratum in members
-    ) <= np.log(_MAX_ENUMERATED):
+    log_counts = (_log_count_orders(values[stratum]) for stratum in members)
+    if len(values) <= _MAX_ENUMERATED_UNITS and sum(log_counts) <= np.log(_MAX_ENUMERATED):
         permuted = values[None, :]
         for stratum in members:
             orders = _distinct_orders(values[stratum])
@@ -173,10 +171,5 @@ def _permuted_r2(sums: Array, sizes: Array, permuted: Array, are_groups: bool) -
             (permuted.T - np.average(permuted, axis=1, weights=sizes)) * roots
         )
         return np.asarray((standardized.T @ (sums / roots)) ** 2)
-    batch = max(_BATCH_CELLS // permuted.shape[1], 1)
-    return np.vstack(
-        [
-            _between_groups(sums, sizes, permuted[k : k + batch])
-            for k in range(0, len(permuted), batch)
-        ]
-    )
+    some = batches(*permuted.shape)
+    return np.vstack([_between_groups(sums, sizes, permuted[each]) for each in some])

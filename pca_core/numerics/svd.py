@@ -29,10 +29,12 @@ from pca_core.numerics.moments import (
 # all work on a matrix is NumPy's below this order, and SciPy's from it on.
 LANCZOS_ORDER = 300
 _LANCZOS_SHARE = 0.05
+# Lanczos that has not converged after so many restarts yields to the dense solver.
 _MOST_RESTARTS = 100
 # An eigenvalue is off by at most its residual, and a vector by that over the gap to the next.
 _RESIDUAL = 1e-12
 _ROUGH_RESIDUAL = 1e-4
+# Cross-products are summed over chunks of this size, so that the scaled matrix is never held.
 _CHUNK_CELLS = 1_000_000
 _SHORTEST_CHUNK = 1_000
 # An eigenvalue that Lanczos missed is at most this much larger than the last one that it found.
@@ -272,8 +274,8 @@ def _plain(matrix: Array, noise: Array) -> tuple[Array, Array] | None:
 
 
 def _jacobi(matrix: Array) -> tuple[Array, Array]:
-    # joba=2 pivots rows and columns; jobu=3 skips U; jobr=0 keeps the smallest values.
     """Decompose by the preconditioned Jacobi SVD, whose accuracy ignores the columns' scales."""
+    # joba=2 pivots rows and columns; jobu=3 skips U; jobr=0 keeps the smallest values.
     values, _, vectors, work, _, info = linalg.lapack.dgejsv(
         matrix, joba=2, jobu=3, jobv=0, jobr=0, jobt=0, jobp=0
     )

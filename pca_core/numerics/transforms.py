@@ -83,11 +83,13 @@ def most_likely_power(x: Array) -> Power:
 COLUMNS = 1_000
 LEAST_MEAN = 5
 LEAST_DISPERSION = 1e-6
+# So many steps of bisection find a dispersion to about five digits.
 HALVINGS = 20
+# The trend gets so many rounds to settle, which is to move by a share of less than SETTLED.
 MOST_ROUNDS = 200
+SETTLED = 1e-10
 # A column counts while its dispersion over the trend's is within these bounds.
 USUAL = (1e-4, 15)
-SETTLED = 1e-10
 
 
 @dataclass(frozen=True)

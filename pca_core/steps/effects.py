@@ -72,6 +72,7 @@ class CenterWithin(Step):
     family = Family.EFFECTS
     assumes = "the groups differ only by accident, as batches do"
     centers_columns = True
+    linear = True
 
     @property
     def short_name(self) -> str:
@@ -82,10 +83,6 @@ class CenterWithin(Step):
 
     def usual_name(self) -> str:
         return f"mean centering within each level of {self.label}"
-
-    @property
-    def linear(self) -> bool:
-        return True
 
     def learn(self, rows: Rows) -> Learned:
         rows.labels.column(self.label)
@@ -233,11 +230,9 @@ def _residual_products(terms: Sequence[_Term], effects: Array, block: Block) -> 
 
 
 def _rank(products: Array) -> int:
-    return (
-        int(np.linalg.matrix_rank(products, rtol=_RANK_TOLERANCE, hermitian=True))
-        if products.size
-        else 0
-    )
+    if not products.size:
+        return 0
+    return int(np.linalg.matrix_rank(products, rtol=_RANK_TOLERANCE, hermitian=True))
 
 
 def _add_effect(term: _Term, effects: Array, block: Block) -> Array:
@@ -263,6 +258,7 @@ class RegressOut(Step):
     title = "Regress out"
     family = Family.EFFECTS
     assumes = "the column shifts the values, and by the same amount in every other group"
+    linear = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -282,10 +278,6 @@ class RegressOut(Step):
         effect = f"{self.column} ({taken_as})" if taken_as else self.column
         kept = f" (preserving that of {listing(self.keep, len(self.keep))})" if self.keep else ""
         return f"removal of the effect of {effect} by linear regression{kept}"
-
-    @property
-    def linear(self) -> bool:
-        return True
 
     def _check_design(self, products: Array, width: int, rows: Rows) -> None:
         """Refuse a design in which the effect is confounded, or that leaves no residual.

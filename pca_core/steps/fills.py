@@ -58,7 +58,9 @@ def _filling(
     apply: Callable[[Block], Array], has_missing: bool, notes: tuple[str, ...] = ()
 ) -> Learned:
     """Return a learned fill. If no value was missing, a resample need not learn it again."""
-    return Learned(apply, invert=_unchanged, size=rounding.fresh, from_rows=has_missing, notes=notes)
+    return Learned(
+        apply, invert=_unchanged, size=rounding.fresh, from_rows=has_missing, notes=notes
+    )
 
 
 def _count_observed(block: Block) -> Array:

@@ -26,6 +26,7 @@ from pca_core.wording import number
 
 # A total this small beside the row's values is only rounding.
 _ZERO_TOTAL_TOLERANCE = 1e-14
+# The total of counts per million.
 PER_MILLION = 1e6
 # Operations for each cell, to sort and rank the rows.
 _SORTING_COST = 300

@@ -115,14 +115,28 @@ class Formula(Step):
         return self._on_columns(self._checked, block)
 
 
-def _log(values: Array, offset: float) -> Array:
-    if offset == 1:
-        return np.asarray(np.log1p(values))
-    return np.asarray(np.log(values + offset if offset else values))
+class _Logarithm(Formula):
+    """A formula that begins with the natural logarithm of each cell plus `offset`."""
+
+    offset: float
+
+    takes_logs = True
+
+    @property
+    def refused(self) -> str:
+        return f"at or below {-self.offset:zg}"
+
+    def accepts(self, values: Array) -> Array:
+        return values > -self.offset
+
+    def _log(self, values: Array) -> Array:
+        if self.offset == 1:
+            return np.asarray(np.log1p(values))
+        return np.asarray(np.log(values + self.offset if self.offset else values))
 
 
 @dataclass(frozen=True, repr=False)
-class Log(Formula):
+class Log(_Logarithm):
     """The logarithm of each cell plus `offset`."""
 
     offset: Annotated[float, _OFFSET] = 0.0
@@ -131,7 +145,6 @@ class Log(Formula):
 
     title = "Log"
     assumes = "ratios matter, not differences: 1 to 2 is as far as 100 to 200"
-    takes_logs = True
 
     @property
     def label(self) -> str:
@@ -142,15 +155,8 @@ class Log(Formula):
         name = super().usual_name()
         return f"natural {name}" if self.base == math.e else name
 
-    @property
-    def refused(self) -> str:
-        return f"at or below {-self.offset:zg}"
-
-    def accepts(self, values: Array) -> Array:
-        return values > -self.offset
-
     def compute(self, values: Array) -> Array:
-        logs = _log(values, self.offset)
+        logs = self._log(values)
         return logs if self.base == math.e else logs / math.log(self.base)
 
     def _undo(self, block: Block) -> Array:
@@ -194,14 +200,8 @@ class Sqrt(Formula):
 
     title = "Square root"
     assumes = "a value's variance grows in proportion to its size, as with counts"
-
-    @property
-    def label(self) -> str:
-        return "square root"
-
-    @property
-    def refused(self) -> str:
-        return "below 0"
+    label = "square root"
+    refused = "below 0"
 
     def accepts(self, values: Array) -> Array:
         return values >= 0
@@ -217,7 +217,7 @@ class Sqrt(Formula):
 
 
 @dataclass(frozen=True, repr=False)
-class CLR(Formula):
+class CLR(_Logarithm):
     """The centered log-ratio: the log of each cell plus `offset`, less the row's mean log."""
 
     offset: Annotated[float, _OFFSET] = 0.0
@@ -225,7 +225,6 @@ class CLR(Formula):
 
     title = "CLR"
     assumes = "the columns are parts of a whole, so only their ratios carry information"
-    takes_logs = True
     normalizes_rows = True
     takes_compositions = True
 
@@ -237,15 +236,8 @@ class CLR(Formula):
         offset = f" with a pseudocount of {self.offset:g}" if self.offset else ""
         return f"centered log-ratio transformation{self._of_variables}{offset}"
 
-    @property
-    def refused(self) -> str:
-        return f"at or below {-self.offset:zg}"
-
-    def accepts(self, values: Array) -> Array:
-        return values > -self.offset
-
     def compute(self, values: Array) -> Array:
-        return center_rows(_log(values, self.offset))
+        return center_rows(self._log(values))
 
     def learn(self, rows: Rows) -> Learned:
         changes_nothing = self.columns is not None and not len(rows.columns.among(self.columns))
@@ -390,6 +382,7 @@ class Units(Step):
     assumes = "the new units suit the question better than the old ones"
     keeps_abundances = True
     reads_raw_values = True
+    linear = True
     accepts_missing = True
 
     def describe(self) -> str:
@@ -401,10 +394,6 @@ class Units(Step):
         if not 0 < len(self.factors) <= _MAX_NAMED_FACTORS:
             return f"a change of units in {len(self.factors):,} variables"
         return f"a change of units ({self.describe()})"
-
-    @property
-    def linear(self) -> bool:
-        return True
 
     @property
     def multiplier(self) -> Mapping[str, float]:

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import iqr, wishart
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
 
 from pca_core import Dataset, InputError, Recipe, compare, fit, stability
 from pca_core.data.examples import example
@@ -13,6 +14,7 @@ from pca_core.inference.resampling import Pool, relearning
 from pca_core.inference.stability import bootstrap, noise_floor
 from pca_core.inference.unusual_rows import contributions, distances
 from pca_core.narrating import sampling_noise
+from pca_core.steps import PQN
 from tests.pages import App
 
 STANDARD = Recipe(scale="standard")
@@ -90,6 +92,16 @@ def test_a_resample_is_the_svd_of_the_drawn_rows(resamples, center, scale):
         drawn = next(resamples(fitted, pool, np.random.default_rng(seed), 2))
         assert_allclose(drawn.shares, singular[:2] ** 2 / np.sum(singular**2), atol=1e-9)
         assert_allclose(np.abs(drawn.vectors[:, 0]), np.abs(vectors[0]), atol=1e-7)
+
+
+def test_each_step_of_a_resample_learns_from_the_repeated_rows_too():
+    table = np.random.default_rng(0).lognormal(size=(15, 6))
+    fitted = fit(pd.DataFrame(table), Recipe(steps=[PQN(), StandardScaler()]))
+    pool = Pool(fitted.rows, relearning(fitted.rows, 15), np.arange(15))
+    drawn = np.random.default_rng(1).integers(15, size=15)
+    x = table[drawn]
+    x /= np.median(x / np.median(x, axis=0), axis=1, keepdims=True)
+    assert_allclose(pool.redo_steps(drawn).whole().values, (x - x.mean(axis=0)) / x.std(axis=0))
 
 
 def test_the_same_seed_gives_the_same_figures(iris):

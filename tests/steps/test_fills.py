@@ -150,7 +150,8 @@ def test_new_rows_resamples_and_saved_recipes_follow(method, table, tmp_path, mo
     assert_allclose(fitted.project(table[20:22]), fitted.project(table[20:])[:2], atol=1e-9)
     if method != "neighbors":
         drawn = np.random.default_rng(0).integers(20, size=20)
-        resample = Pool(fitted.rows, relearning(fitted.rows, 20), np.arange(20)).redo_steps(drawn).whole()
+        pool = Pool(fitted.rows, relearning(fitted.rows, 20), np.arange(20))
+        resample = pool.redo_steps(drawn).whole()
         assert_allclose(resample.values, after(table.iloc[drawn], *recipe.pipeline), atol=1e-7)
 
 
