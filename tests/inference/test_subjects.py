@@ -151,7 +151,7 @@ def test_the_methods_name_the_unit_of_replication():
 
 def test_one_click_removes_the_subjects_differences_in_b_alone(few_resamples):
     app = App().upload(pairs(1, n=30, effect=0.8))
-    assert "In B, differences from one subject to the next hide the effect of group" in app.text
+    assert "**B:** Differences from one subject to the next hide the effect of group" in app.text
     app.click("Fix it")
     assert app.session.recipe("A").pipeline == ()
     assert app.session.recipe("B").pipeline == CENTERED.pipeline
