@@ -240,7 +240,7 @@ def _loadings(meaning: Meaning, columns: Sequence[str], weights: Array, words: W
         ("negative", meaning.low, weights.argmin()),
     ):
         if names and meaning.source is Source.RANGES:
-            ends.append(f"its largest {sign} loading at {columns[peak]} {words.unit}".rstrip())
+            ends.append(f"its largest {sign} loading at {columns[int(peak)]} {words.unit}".rstrip())
         elif names:
             noun = "loading" if len(names) == 1 else "loadings"
             ends.append(f"its main {sign} {noun} on {listing(map(words.column, names))}")
