@@ -11,6 +11,7 @@ from benchmarks import files, library, served, shapes
 GROUPS = (
     files.genes,
     served.first_visits,
+    served.slider,
     served.stability_page,
     library.fits,
     library.toggles,

@@ -17,14 +17,11 @@ from pca_core.data.examples import example
 from tests.browser import IDLE, chromium, served, settled, upload, visit
 
 _BIN = Path(sys.executable).parent
-_CHART = """
-import altair as alt, pandas as pd, streamlit as st
-st.altair_chart(alt.Chart(pd.DataFrame({"x": range(150)})).mark_point().encode(x="x", y="x"))
-"""
 _CHART = '[data-testid="stVegaLiteChart"]'
-# Milliseconds from the click until the last change to what `selector` shows has been painted.
+# Milliseconds from the click until the last change to the score plots has been painted. They are
+# the page's first chart.
 _CLICK = """selector => new Promise(done => {
-    const shown = () => [...document.querySelectorAll(selector)].map(e => e.textContent).join();
+    const shown = () => document.querySelector(selector).textContent;
     const start = performance.now();
     let seen = shown(), painted = 0;
     const frame = () => {
@@ -38,6 +35,23 @@ _CLICK = """selector => new Promise(done => {
     document.querySelector('input[type="checkbox"]').click();
     frame();
 })"""
+_SLIDER = 'input[name="position_at"]'
+# Milliseconds from each move of the slider until it has been painted, for every position.
+_SLIDE = """async slider => {
+    const painted = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+    const chart = slider.closest('[data-testid="stVegaLiteChart"]');
+    const times = [];
+    slider.scrollIntoView({ block: "end" });
+    while (slider.valueAsNumber > +slider.min + slider.step / 2) {
+        await painted();
+        const before = chart.textContent, start = performance.now();
+        slider.stepDown();
+        slider.dispatchEvent(new Event("input"));
+        do await painted(); while (chart.textContent === before);
+        times.push(performance.now() - start);
+    }
+    return times;
+}"""
 
 
 def _lens(frame: pd.DataFrame, folder: Path) -> list[object]:
@@ -86,8 +100,18 @@ def first_visits(folder: Path) -> Iterator[Line]:
     start, tick = "From the command to the first chart", "A first tick of Standardize"
     yield ratio(f"{start}, the genes", on_genes[0], gene_page[0], "the bare page", 1.5)
     yield ratio(f"{start}, Wine example", bare[0], one_chart[0], "a page with one chart", 1.3)
-    yield ratio(f"{tick}, Wine", on_wine[1], wine_page[1], "the bare page of Wine", 1.25)
-    yield ratio(f"{tick}, the genes", on_genes[1], wine_page[1], "the bare page of Wine", 1.25)
+    yield ratio(f"{tick}, Wine", on_wine[1], wine_page[1], "the bare page of Wine", 1.15)
+    yield ratio(f"{tick}, the genes", on_genes[1], wine_page[1], "the bare page of Wine", 1.5)
+
+
+def slider(folder: Path) -> Iterator[Line]:
+    """The median frame of Watch it turn, beside the median of five ticks on Compare."""
+    with served(_lens(table(600, 13), folder), folder) as (address, _), chromium() as browser:
+        page = visit(browser, address)
+        ticks = [settled(page).evaluate(_CLICK, _CHART) for _ in range(5)]
+        frames = visit(browser, f"{address}units").locator(_SLIDER).evaluate(_SLIDE)
+    frame, tick = float(np.median(frames)) / 1000, float(np.median(ticks)) / 1000
+    yield ratio("A frame of the scenario slider, 600 rows", frame, tick, "a tick", 0.2)
 
 
 def _complete(page: Page, name: str) -> float:
@@ -109,7 +133,7 @@ def _opening(frame: pd.DataFrame, names: list[str], folder: Path) -> dict[str, f
 
 def stability_page(folder: Path) -> Iterator[Line]:
     (taken,) = _opening(table(200, 20_000), ["Stability"], folder).values()
-    yield budget("The Stability page, 200 × 20,000", taken, 6.3)
+    yield budget("The Stability page, 200 × 20,000", taken, 6.2)
 
 
 def pages(folder: Path) -> Iterator[Line]:

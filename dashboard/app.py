@@ -1,6 +1,7 @@
 """The entry point: `streamlit run dashboard/app.py`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -77,6 +78,10 @@ def main() -> None:
     with last:
         widgets.after_run()
     tab.write_address(session, key)
+    if key == "compare" and not session.awaited:
+        # The page says nothing of a state that it does not show, not even an error.
+        with interruptible(stop_if_unwanted), suppress(InputError):
+            compare.fit_ahead(session)
 
 
 main()

@@ -1,6 +1,7 @@
 """The pca-lens command."""
 
 import argparse
+import gc
 import io
 import re
 import socket
@@ -10,15 +11,27 @@ from contextlib import ExitStack
 from dataclasses import replace
 from ipaddress import ip_address
 from pathlib import Path
+from threading import Thread
 
 import pca_core
+from dashboard.charts.colors import color_in
+from dashboard.charts.score_plots import PlotOptions, score_plots
 from dashboard.session.history import STARTUP
 from dashboard.session.opening import against_second, restored
 from dashboard.session.visitors import HOURS, MEMORY, setting
-from dashboard.session.workspace import File, OpenTable, TableWork, first_work
+from dashboard.session.workspace import (
+    FIRST_EXAMPLE,
+    File,
+    OpenTable,
+    TableWork,
+    example_choices,
+    first_work,
+)
 from pca_core import InputError
 from pca_core.data.dataset import Dataset
 from pca_core.data.derived import reading_notes
+from pca_core.data.examples import example
+from pca_core.narrating.verdict import verdict
 from pca_core.progress import Progress
 from pca_core.reading.options import ReadOptions
 from pca_core.saving.analysis import Saved, loads
@@ -187,6 +200,16 @@ def _allowed_hosts(options: argparse.Namespace) -> list[str]:
     return []
 
 
+def _prepare_first_page() -> None:
+    """Judge and chart the opening example, so that the first visit finds that in the caches."""
+    data, choices = example(FIRST_EXAMPLE), example_choices(FIRST_EXAMPLE)
+    sides = choices.sides(data)
+    verdict(sides.compare(), choices.color)
+    # The size is no part of the chart's template, which is what takes the time.
+    options = PlotOptions(width=900, height=300).styled(choices)
+    score_plots(sides.fits, color_in(choices, data), options)
+
+
 def _serve(host: str, port: int | None, allowed_hosts: Sequence[str]) -> None:
     from dashboard.private_api import run_streamlit
 
@@ -198,6 +221,11 @@ def _serve(host: str, port: int | None, allowed_hosts: Sequence[str]) -> None:
         # To print this message, Streamlit would ask a web service for the public address.
         flags += ["--logger.hideWelcomeMessage", "true"]
         print(f"PCA Lens listens on every address, on port {port or '8501 or the next free one'}.")
+    # What is loaded by now stays for good, so the garbage collector need not search it again.
+    gc.freeze()
+    if not STARTUP.work:
+        # The server would be idle for a second or two, while the browser loads its scripts.
+        Thread(target=_prepare_first_page, daemon=True).start()
     run_streamlit(["run", str(HERE / "app.py"), *flags])
 
 

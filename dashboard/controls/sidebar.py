@@ -15,6 +15,7 @@ from pca_core.data import labels
 from pca_core.data.derived import reading_notes
 from pca_core.data.examples import EXAMPLES
 from pca_core.saving.carrying import pin_for
+from pca_core.scenarios import SCENARIOS
 from pca_core.wording import count
 
 PAGES = ("compare", "scenarios", "data", "check", "recipes", "stability", "export", "how")
@@ -145,9 +146,12 @@ def show(session: Session, current: str) -> None:
         _data(session)
         with st.container(gap="xxsmall"):
             for page in PAGES:
-                label = None
+                label = session.pages[page].title
                 if page == "data" and (notes := reading_notes(session.data)):
                     label = f"Data ({count(len(notes), 'note')})"
+                if page == "scenarios" and current in SCENARIOS:
+                    # Streamlit highlights only the link to the very page that is open.
+                    label = f"**{label}**"
                 st.page_link(session.pages[page], label=label, width="stretch")
         _pins(session)
         _close(session)

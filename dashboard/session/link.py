@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from dashboard.session.history import STARTUP, first_workspace
 from dashboard.session.state import SCENARIO_PAGES, Session
-from dashboard.session.workspace import TableId, TableWork, example_work
+from dashboard.session.workspace import TableId, TableWork, example_choices
 from pca_core.data.examples import EXAMPLES
 from pca_core.data.limits import MAX_LINK_VALUE
 from pca_core.errors import InputError
@@ -74,7 +74,7 @@ def _unsaid(session: Session) -> Choices:
     """What a link means where it is silent."""
     key = session.workspace.current
     if key in EXAMPLES:
-        return example_work(key).analysis.choices
+        return example_choices(key)
     if STARTUP.work and key == first_workspace().current:
         return STARTUP.work.analysis.choices
     return Choices()

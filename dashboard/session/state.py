@@ -16,6 +16,7 @@ from dashboard.session.workspace import (
     TableId,
     TableWork,
     Workspace,
+    example_choices,
     example_work,
     first_choices,
     first_work,
@@ -147,15 +148,17 @@ class Session:
     def flip(self, side: str, component: int) -> None:
         self.update(choices=self.analysis.choices.flipping(self.data, side, component))
 
+    def choices_with(self, side: str, recipe: Recipe) -> Choices:
+        """Return the choices with another recipe for a side. Only that side may be mirrored."""
+        now = self.analysis.choices.keeping_signs(self.data, OTHER_SIDE[side])
+        return replace(now, a=recipe) if side == "A" else replace(now, b=recipe)
+
     def _set_side(self, side: str, recipe: Recipe, typed: bool = True) -> None:
-        """Change one side's recipe. Only that side may be mirrored by it."""
         before = self.recipe(side)
         if recipe.scale == "standard" != before.scale:
             self.view.replaced_scaling[side] = before.scale
         if recipe != before:
-            now = self.analysis.choices.keeping_signs(self.data, OTHER_SIDE[side])
-            changed = replace(now, a=recipe) if side == "A" else replace(now, b=recipe)
-            self.update(typed, choices=changed)
+            self.update(typed, choices=self.choices_with(side, recipe))
 
     def use(self, side: str, recipe: Recipe, page: str | None = None) -> None:
         """Replace a side as a whole."""
@@ -171,9 +174,13 @@ class Session:
     def edit(self, side: str, **changes: Any) -> None:
         self._set_side(side, self.recipe(side).replace(**changes))
 
+    def standardized(self, side: str, on: bool) -> Recipe:
+        """Return a side's recipe standardized, or with the scaling that this replaced."""
+        scale = "standard" if on else self.view.replaced_scaling.get(side, "none")
+        return self.recipe(side).replace(scale=scale)
+
     def standardize(self, side: str, on: bool) -> None:
-        """Standardize a side, or return to the scaling that this replaced."""
-        self.edit(side, scale="standard" if on else self.view.replaced_scaling.get(side, "none"))
+        self._set_side(side, self.standardized(side, on))
 
     def use_second_table(self, name: str | None) -> None:
         """Give side B the second table or, with None, the first. A keeps its signs."""
@@ -211,7 +218,7 @@ class Session:
     def reset(self) -> None:
         """Return to the recipes, axes and signs that the table opens with."""
         key = self.workspace.current
-        look = example_work(key).analysis.choices if key in EXAMPLES else first_choices(self.data)
+        look = example_choices(key) if key in EXAMPLES else first_choices(self.data)
         now = self.analysis.choices.with_flips("A", {})
         against = now.against if self.data.pairing.second else None
         b = adapt(look.a, self.table("B"), same_rows=True)[0] if against else look.b

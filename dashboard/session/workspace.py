@@ -7,7 +7,7 @@ opened has a `TableWork`, which outlasts its file and is found again by the file
 import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from pca_core.arguments import changed_fields
@@ -183,9 +183,13 @@ class Workspace:
         return (work.file for work in self.by_table.values() if work.file)
 
 
+@cache
+def example_choices(key: str) -> Choices:
+    return Choices(*opening(key), color=default_color(example(key)))
+
+
 def example_work(key: str) -> TableWork:
-    choices = Choices(*opening(key), color=default_color(example(key)))
-    return TableWork(EXAMPLES[key].title, Analysis(choices))
+    return TableWork(EXAMPLES[key].title, Analysis(example_choices(key)))
 
 
 def first_choices(data: Dataset) -> Choices:

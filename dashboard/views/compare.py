@@ -17,6 +17,7 @@ from pca_core.diagnostics import data_check
 from pca_core.inference.separation import Separation, axes_in_words, further
 from pca_core.narrating.verdict import Verdict, caption
 from pca_core.narrating.verdict import verdict as verdict_of
+from pca_core.progress import checkpoint
 from pca_core.steps.changes import changes_between
 from pca_core.wording import count, listing
 
@@ -27,6 +28,8 @@ _TWO_LINES = 48
 _CAUTION_PIXELS = 42
 # What a side's chart of shares leaves free of the side's width.
 _GUTTER = 32
+# A click stops `fit_ahead` only between its steps, which take about a second at this size.
+_MOST_CELLS_AHEAD = 20_000_000
 
 
 def _other_axes(session: Session, side: str, separation: Separation | None) -> None:
@@ -168,3 +171,17 @@ def show(session: Session) -> None:
             _caution(session, fits["B"], verdict)
     if comparison and verdict:
         details.show(session, comparison, verdict)
+
+
+def fit_ahead(session: Session) -> None:
+    """Judge the other state of each Standardize box, so that a click finds it in the cache."""
+    data = session.data
+    if data.on_dask or data.frame.size > _MOST_CELLS_AHEAD or reading.awaits_shape(session):
+        return
+    for side in "AB":
+        recipe = session.standardized(side, on=session.recipe(side).scale != "standard")
+        choices = session.choices_with(side, recipe).drawable(data)
+        checkpoint()
+        if comparison := choices.sides(data).comparison:
+            checkpoint()
+            verdict_of(comparison, session.color, choices.axes)
