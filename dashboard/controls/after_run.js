@@ -1,4 +1,4 @@
-// What the browser does once the server has answered. scripts.py has the server's part.
+// What the browser does once the server has answered. widgets.py has the server's part.
 const DOWNLOAD = '[data-testid="stMain"] [data-testid="stDownloadButton"] button';
 // The class of a control's key. Those of widgets.py end in a part that changes.
 const KEY = /st-key-\S+?(?=(--[0-9a-f]{8})?(\s|$))/;

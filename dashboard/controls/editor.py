@@ -28,6 +28,7 @@ from pca_core.arguments import (
     kinds_of,
 )
 from pca_core.comparing.plotted_rows import default_color
+from pca_core.comparing.sides import OTHER_SIDE
 from pca_core.data.dataset import Dataset
 from pca_core.errors import InputError
 from pca_core.exploring.starting_points import starting_points
@@ -71,12 +72,6 @@ class Editable:
 
     def bound(self, field: str) -> dict[str, Any]:
         return bound(self.key(field), getattr(self.recipe, field), self.setter(field))
-
-    def menu(self, label: str, field: str, labels: Mapping[str, str]) -> None:
-        labels = {key: capitalized(text) for key, text in labels.items()}
-        widgets.menu(
-            label, self.key(field), labels, getattr(self.recipe, field), self.setter(field)
-        )
 
 
 def _rows(side: Editable) -> None:
@@ -139,7 +134,7 @@ def _columns(side: Editable) -> None:
         st.button(
             f"Remove the limit of {count(recipe.most_variable, 'most variable column')}",
             key=side.key("most_variable"),
-            on_click=widgets.action(side.set, most_variable=None),
+            on_click=action(side.set, most_variable=None),
         )
     most = None if recipe.max_missing is None else round(100.0 * recipe.max_missing, 10)
 
@@ -193,13 +188,12 @@ def _missing_values(side: Editable) -> None:
 
 def _cleaning_controls(side: Editable) -> None:
     sections = {
-        "Rows": ((ROWS,), _rows),
-        "Columns": ((COLUMNS,), _columns),
-        "Missing values": ((CODES,), _missing_values),
+        "Rows": (ROWS, _rows),
+        "Columns": (COLUMNS, _columns),
+        "Missing values": (CODES, _missing_values),
     }
-    for title, (parts, controls) in sections.items():
-        used = any(part.differs(side.recipe, DEFAULT) for part in parts)
-        icon = ":material/check:" if used else None
+    for title, (part, controls) in sections.items():
+        icon = ":material/check:" if part.differs(side.recipe, DEFAULT) else None
         # With `on_change`, another icon would make another expander, and that one starts closed.
         with st.expander(title, icon=icon, key=side.key(f"section {title}")):
             controls(side)
@@ -207,7 +201,8 @@ def _cleaning_controls(side: Editable) -> None:
 
 def _scaling_controls(side: Editable) -> None:
     st.checkbox("Center the columns", **side.bound("center"))
-    side.menu("Scaling", "scale", {key: scaling.label for key, scaling in SCALINGS.items()})
+    labels = {key: capitalized(scaling.label) for key, scaling in SCALINGS.items()}
+    widgets.menu("Scaling", side.key("scale"), labels, side.recipe.scale, side.setter("scale"))
     st.caption(f"This assumes that {SCALINGS[side.recipe.scale].assumes}.")
 
 
@@ -286,24 +281,22 @@ def order_warning(recipe: Recipe) -> None:
         st.markdown(":red-badge[:material/warning: Order]", width="content", help=about)
 
 
-def _step_button(
-    side: Editable, name: str, about: str, k: int, act: Callable[[], None], disabled: bool = False
-) -> None:
-    step = side.recipe.pipeline[k]
-    st.button(
-        "",
-        icon=f":material/{name}:",
-        key=widgets.once(side.key(f"{about} {k}"), step),
-        help=about,
-        type="tertiary",
-        disabled=disabled,
-        on_click=action(act),
-    )
-
-
 def _step(side: Editable, k: int, step: Step) -> None:
     session = side.session
     opened = session.view.open_step == k
+    is_last = k == len(side.recipe.pipeline) - 1
+
+    def button(icon: str, about: str, act: Callable[..., None], to: int | None, off: bool) -> None:
+        st.button(
+            "",
+            icon=f":material/{icon}:",
+            key=widgets.once(side.key(f"{about} {k}"), step),
+            help=about,
+            type="tertiary",
+            disabled=off,
+            on_click=action(act, side.side, k, to),
+        )
+
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         st.button(
             f"**{step.title}**",
@@ -313,24 +306,9 @@ def _step(side: Editable, k: int, step: Step) -> None:
             on_click=partial(session.view.edit_side, side.side, None if opened else k),
         )
         st.space("stretch")
-        last = k == len(side.recipe.pipeline) - 1
-        _step_button(
-            side,
-            "arrow_upward",
-            "Earlier",
-            k,
-            partial(session.move_step, side.side, k, k - 1),
-            k == 0,
-        )
-        _step_button(
-            side,
-            "arrow_downward",
-            "Later",
-            k,
-            partial(session.move_step, side.side, k, k + 1),
-            last,
-        )
-        _step_button(side, "close", "Remove", k, partial(session.replace_step, side.side, k, None))
+        button("arrow_upward", "Earlier", session.move_step, k - 1, k == 0)
+        button("arrow_downward", "Later", session.move_step, k + 1, is_last)
+        button("close", "Remove", session.replace_step, None, False)
     if opened:
         st.caption(f"This assumes that {step.assumes}.")
         key = side.key(f"step {k} {type(step).__name__}")
@@ -384,7 +362,7 @@ def _caution(side: Editable) -> None:
 
 def editor(session: Session, name: str) -> None:
     side = Editable(session, name)
-    other = "B" if name == "A" else "A"
+    other = OTHER_SIDE[name]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(tagged(name, f"Steps of {name}"), width="content")
         st.space("stretch")

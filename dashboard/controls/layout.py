@@ -10,6 +10,7 @@ from dashboard.session.tab import screen
 
 # Below this width, two plots side by side would have no room for their names.
 _NARROW = 820
+# The least and the most, in pixels inside the axes.
 _PLOT_HEIGHTS = (240, 620)
 
 
@@ -26,11 +27,14 @@ def side_width() -> int:
     return width() if is_narrow() else width() // 2
 
 
-def halves(n: int = 2, gap: Any = "medium") -> list[Any]:
-    """Make `n` places side by side or, on a narrow screen, below each other."""
+def halves(gap: Any = "medium", ratio: float = 1) -> list[Any]:
+    """Make two places side by side or, on a narrow screen, below each other.
+
+    The first is `ratio` times as wide as the second.
+    """
     if is_narrow():
-        return [st.container() for _ in range(n)]
-    return list(st.columns(n, gap=gap))
+        return [st.container(), st.container()]
+    return list(st.columns([ratio, 1], gap=gap))
 
 
 def title_row() -> Any:

@@ -34,11 +34,7 @@ TERMS = (
     "apart** at a quarter of the way from guessing to 100%, and **mixed** below that. A result is "
     "**unconfirmed** if chance could give it, or if there is no valid test."
 )
-ONE_SIDED = "There is nothing to compare until both sides can be fitted."
 STANDARDIZE = "Divide each column by its standard deviation, so that all count equally."
-WHY_STANDARDIZE = (
-    "Standardizing lets all columns count equally, whatever the size of their numbers."
-)
 
 
 def heading(side: str, fitted: Fit, with_notes: bool = True) -> None:
@@ -76,6 +72,12 @@ def color_of(session: Session) -> Color:
     return color_in(session.choices, session.data)
 
 
+def places() -> list[tuple[str, Any]]:
+    """Make a place for each side, as wide as its plot."""
+    halves = zip("AB", layout.halves(gap="small"), strict=True)
+    return [(side, half.container(gap="xxsmall")) for side, half in halves]
+
+
 def side_by_side(
     sides: Sides,
     color: Color,
@@ -101,16 +103,16 @@ def side_by_side(
         widgets.draw(replace(figure, caption=""), titled=False, **_marking(figure, key, view))
         remarks[plain(figure.caption)] = None
 
-    for side, place in zip("AB", layout.halves(gap="small"), strict=True):
-        with place.container(gap="xxsmall"):
+    for side, place in places():
+        with place:
             above(side)
             if side in fits and not together:
                 plots(side, layout.side_width())
                 below(side, fits[side])
     if together:
         plots("AB", layout.width())
-        for side, place in zip("AB", layout.halves(gap="small"), strict=True):
-            with place.container(gap="xxsmall"):
+        for side, place in places():
+            with place:
                 below(side, fits[side])
     late = st.container(gap=None)
     if fits:

@@ -13,6 +13,7 @@ from pca_core.wording import number
 
 MOST_ROWS = 1_000
 MOST_COLUMNS = 50
+# A column's width is that of its longest texts in this font, plus margins, up to a limit in pixels.
 _FONT = 13
 _MARGINS = 22
 _WIDEST = 480

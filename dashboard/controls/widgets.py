@@ -26,7 +26,8 @@ Change = Callable[[Any], object]
 SIDE_COLORS = {"A": "blue", "B": "orange"}
 # A menu's entry for None. Streamlit lets the user clear only a control whose default is empty.
 NOTHING = ""
-_ANSWER_LINE_HEIGHT = 26
+# In seconds. Without the delay, a bar would flash by at every click.
+_PROGRESS_DELAY, _PROGRESS_INTERVAL = 0.6, 0.1
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 # Streamlit turns these into emoji, icons, arrows and links even when they are escaped.
 _REWRITTEN = re.compile(r"(?i):(?=[\w+/-]+[:\[{]|//)|[-<>~](?=[->=])|www(?=\.)|@")
@@ -66,12 +67,8 @@ class _Control:
     shown: object
 
 
-def _as_is(value: Any) -> Any:
-    return value
-
-
 def _control(
-    name: str, value: Any, change: Change, look: Change = _as_is
+    name: str, value: Any, change: Change, look: Change = lambda value: value
 ) -> tuple[_Control, Callable[[], None]]:
     """Return the control that shows `value`, and the callback that reports its edits to `change`.
 
@@ -99,15 +96,10 @@ def _control(
     return control, action(edited)
 
 
-def bound(
-    name: str, value: Any, change: Change, look: Change = _as_is, default: str = "value"
-) -> dict[str, Any]:
-    """Return the arguments for a control that shows `value` and reports edits to `change`.
-
-    `default` names the control's parameter for its default value.
-    """
-    control, edited = _control(name, value, change, look)
-    return {default: value, "key": control.key, "on_change": edited}
+def bound(name: str, value: Any, change: Change) -> dict[str, Any]:
+    """Return the arguments for a control that shows `value` and reports edits to `change`."""
+    control, edited = _control(name, value, change)
+    return {"value": value, "key": control.key, "on_change": edited}
 
 
 def _one_of(name: str, labels: Mapping[Any, str], chosen: Any, change: Change) -> dict[str, Any]:
@@ -208,7 +200,8 @@ def choose_some(
     # By default, Enter would take every name that resembles the typed one.
     exact: dict[str, Any] = {"select_all": False, "filter_mode": "contains"}
     options = {"placeholder": "None"} | exact | more | options
-    st.multiselect(label, entries, **options, **bound(key, texts, change, set, "default"))
+    control, edited = _control(key, texts, change, set)
+    st.multiselect(label, entries, texts, key=control.key, on_change=edited, **options)
 
 
 def pick(label: str, key: str, labels: Mapping[Any, str], act: Change) -> None:
@@ -279,10 +272,9 @@ def answer(text: str) -> None:
     st.markdown(f"##### {plain(text)}", anchors=False)
 
 
-def steady_answer(text: str, lines: int = 3) -> None:
-    """Write an answer in a box of some lines, so that the plots beneath it stay where they are."""
-    with layout.steady_row(lines * _ANSWER_LINE_HEIGHT, gap=None):
-        answer(text)
+def bullets(lines: Iterable[str]) -> str:
+    """Return Markdown for a list of texts."""
+    return "\n".join(f"- {plain(line)}" for line in lines)
 
 
 def tagged(side: str, text: str) -> str:
@@ -356,14 +348,14 @@ def stop_if_unwanted() -> None:
 def progress(text: str) -> Iterator[Progress]:
     """Show a progress bar once the work takes a while. A click elsewhere stops the work."""
     slot = st.empty()
-    due = time.monotonic() + 0.6
+    due = time.monotonic() + _PROGRESS_DELAY
 
     def report(done: float) -> None:
         nonlocal due
         stop_if_unwanted()
         if time.monotonic() > due:
             slot.progress(min(done, 1.0), text)
-            due = time.monotonic() + 0.1
+            due = time.monotonic() + _PROGRESS_INTERVAL
 
     try:
         yield report

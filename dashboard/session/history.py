@@ -52,8 +52,8 @@ def _recent(past: list[Workspace]) -> list[Workspace]:
 class History:
     """A visitor's current work, with its undo and redo stacks.
 
-    `tables` has each open table. `notices` stand above the page until the next
-    click, and `asides` pass by themselves.
+    `tables` has each open table. `notices` stand above the page until the next click, and `asides`
+    are toasts, which go away by themselves.
     """
 
     workspace: Workspace
@@ -76,7 +76,7 @@ class History:
     def change(
         self, workspace: Workspace, opened: OpenTable | None = None, typed: bool = False
     ) -> None:
-        """Go on to `work`. A change that was `typed` into its own control needs no words."""
+        """Go on to `workspace`. A change that was `typed` into its own control needs no words."""
         before = self.workspace
         if workspace == before:
             self.workspace = workspace  # It may differ in what is no step for Undo.
@@ -145,7 +145,7 @@ class History:
         undone: list[Workspace],
         opened: OpenTable | None = None,
     ) -> None:
-        """Switch to `work`, or change nothing if a file cannot be read or the server is full."""
+        """Switch to `workspace`, unless a file cannot be read or the server is full."""
         tables = {
             key: self.read(work.file, work.analysis.reading, opened)
             for key, work in workspace.open_tables().items()

@@ -20,6 +20,7 @@ from pca_core.saving.plain_data import from_json, reading_from, to_json
 TOO_LONG = "too-long"
 # Proxies commonly refuse an address of over 8,000 bytes.
 _LONGEST_VALUE = 3_000
+# 64 bits tell a visitor's tables apart, and keep the link short.
 _FINGERPRINT_DIGITS = 16
 
 

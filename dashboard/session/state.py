@@ -278,7 +278,7 @@ class Session:
                 pages = {key: each for key, each in pages.items() if key not in SCENARIOS}
             overview = {**pages.get("scenarios", {}), "classic": classic}
             pages["scenarios"] = {key: value for key, value in overview.items() if value}
-            before = self.settings("scenarios").get("standardize") is True
+            before = self.is_on("scenarios", "standardize")
             on = settings.get("standardize") is True if page == "scenarios" else before
             if on != before or classic != self.classic:
                 pages |= {key: _as_on_overview(pages.get(key, {}), on) for key in SCENARIOS}
@@ -289,8 +289,12 @@ class Session:
     def adjust(self, page: str, **settings: Any) -> None:
         self.set_page(page, self.settings(page) | settings)
 
-    def show_classic(self, classic: bool) -> None:
-        self.adjust("scenarios", classic=classic)
+    def setter(self, page: str, name: str) -> Callable[[Any], None]:
+        """Return a function that changes one of a page's settings."""
+        return lambda value: self.adjust(page, **{name: value})
+
+    def is_on(self, page: str, name: str) -> bool:
+        return self.settings(page).get(name) is True
 
     def stands_alone(self, page: str) -> bool:
         """Whether the page shows a built-in table, whatever data is open."""

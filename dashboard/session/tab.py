@@ -18,6 +18,7 @@ from pca_core.errors import InputError
 
 _SCRIPT = Path(__file__).with_name("tab.js").read_text("utf-8")
 _HEARTBEAT_SECONDS = 600
+# The browser reports its own size, which is clipped to this range.
 _PIXELS = (200, 8_000)
 
 

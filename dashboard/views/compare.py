@@ -21,9 +21,14 @@ from pca_core.progress import checkpoint
 from pca_core.steps.changes import changes_between
 from pca_core.wording import count, listing
 
+_ONE_SIDED = "There is nothing to compare until both sides can be fitted."
+_WHY_STANDARDIZE = (
+    "Standardizing lets all columns count equally, whatever the size of their numbers."
+)
 # What the first screen holds beside the plots.
 _AROUND_PIXELS = 470
 # These rows keep their height, whatever a toggle puts into them.
+_HEADLINE_PIXELS = 52
 _TWO_LINES = 48
 _CAUTION_PIXELS = 42
 # What a side's chart of shares leaves free of the side's width.
@@ -104,7 +109,7 @@ def _caution(session: Session, result: Fit, verdict: Verdict | None) -> None:
                 on_click=widgets.action(session.apply_finding, "B", found),
             )
     elif {session.recipe(side).scale for side in "AB"} == {"none", "standard"}:
-        st.caption(sides.WHY_STANDARDIZE, width="content")
+        st.caption(_WHY_STANDARDIZE, width="content")
     st.space("stretch")
     if check.cards:
         st.button(
@@ -151,7 +156,8 @@ def show(session: Session) -> None:
                 st.subheader("Compare", anchor=False, help=sides.TERMS, width="content")
                 taken.show(session, fits)
                 _toolbar(session, fits)
-            widgets.steady_answer(verdict.headline if verdict else sides.ONE_SIDED, lines=2)
+            with layout.steady_row(_HEADLINE_PIXELS, gap=None):
+                widgets.answer(verdict.headline if verdict else _ONE_SIDED)
             with layout.steady_row(_CAUTION_PIXELS, gap=None):
                 # The checks take a while on a large table, so this row is filled last.
                 late = st.container(horizontal=True, vertical_alignment="center", gap="small")

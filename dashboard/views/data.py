@@ -120,7 +120,7 @@ def _preview(session: Session) -> None:
     )
     offered = {each.note for each in data.origin.suggestions}
     read_notes = [note for note in reading_notes(data) if note not in offered]
-    preview, notes = layout.halves() if layout.is_narrow() else st.columns([2, 1], gap="medium")
+    preview, notes = layout.halves(ratio=2)
     with preview:
         if session.reading and not session.refused:
             family_menu(session, *session.reading)
@@ -130,13 +130,9 @@ def _preview(session: Session) -> None:
             subject_menu(session, *session.reading)
     with notes.container(height=400 if len(read_notes) > 8 else "content", key="scrolls"):
         st.markdown("**What reading skipped or changed**")
-        about = (
-            [EXAMPLES[session.workspace.current].about]
-            if session.workspace.current in EXAMPLES
-            else []
-        )
-        st.markdown("\n".join(f"- {plain(note)}" for note in read_notes) or "Nothing.")
-        st.caption(plain(" ".join(about)))
+        st.markdown(widgets.bullets(read_notes) or "Nothing.")
+        if example := EXAMPLES.get(session.workspace.current):
+            st.caption(plain(example.about))
         if data.numbers.n_missing.any() and not session.choices.a.fills_missing:
             fills = {key: capitalized(text) for key, text in MISSING.items() if key != "drop"}
             widgets.pick(

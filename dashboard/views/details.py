@@ -82,8 +82,10 @@ def _numbers(c: Comparison) -> None:
             )
     else:
         tables.grid(_by_component(c, kind))
-        more = f"Result has all digits, and what lies beyond {LEADING} components or 1,000 rows."
-        st.caption(more)
+        st.caption(
+            f"Result has all digits, and what lies beyond {LEADING} components or "
+            f"{tables.MOST_ROWS:,} rows."
+        )
 
 
 def _eigenvalues(side: str, fitted: Fit) -> None:

@@ -84,8 +84,7 @@ def _use_buttons(session: Session, found: Search, k: int, key: str) -> None:
 
 
 def _curve(session: Session, found: Search) -> None:
-    def choose(position: int) -> None:
-        session.adjust(PAGE, chosen=position)
+    choose = session.setter(PAGE, "chosen")
 
     def clicked() -> None:
         for point in st.session_state["explore curve"]["selection"]["recipe"]:
@@ -94,7 +93,7 @@ def _curve(session: Session, found: Search) -> None:
     chosen = session.settings(PAGE).get("chosen")
     if type(chosen) is not int or chosen not in found.order:
         chosen = found.order[0] if found.suggested is None else found.suggested
-    curve, one = layout.halves() if layout.is_narrow() else st.columns([3, 1], gap="medium")
+    curve, one = layout.halves(ratio=3)
     with curve:
         width = layout.width() if layout.is_narrow() else layout.width() * 3 // 4
         figure = specification_curve(found, chosen, width)
@@ -166,6 +165,4 @@ def show(session: Session) -> None:
             st.expander("Details").markdown(plain(" ".join(details)))
         _pictures(session, found)
     if found.skipped:
-        st.markdown(
-            "\n".join(["**Left out**", *(f"- {plain(reason)}" for reason in found.skipped)])
-        )
+        st.markdown(f"**Left out**\n{widgets.bullets(found.skipped)}")

@@ -28,14 +28,6 @@ def _formulas(*lines: str) -> None:
         st.markdown("\n\n".join(lines))
 
 
-def _setting(session: Session, name: str) -> Any:
-    return session.settings("how").get(name)
-
-
-def _adjust(session: Session, name: str, value: object) -> None:
-    session.adjust("how", **{name: value})
-
-
 def _side() -> int:
     return min(layout.plot_height(_TAKEN_DOWN), layout.side_width() - _TAKEN_ACROSS)
 
@@ -49,7 +41,7 @@ def _draw_with_slider(
 ) -> None:
     """Draw a picture whose slider starts at the setting `name`, and changes it."""
     state = st.session_state
-    angle = _setting(session, name)
+    angle: Any = session.settings("how").get(name)
     angle = angle if type(angle) in (int, float) and 0 <= angle <= end else default
     # Another start or size rebuilds the chart, which ends a drag and resets the slider. So the
     # start stays while the same chart is on the page and the angle is the one that it reported.
@@ -63,7 +55,7 @@ def _draw_with_slider(
     def turned() -> None:
         for point in state[key]["selection"]["turn"]:
             state[f"how {name}"] = start, point["angle"]
-            _adjust(session, name, point["angle"])
+            session.adjust("how", **{name: point["angle"]})
 
     _draw(picture(start), key=key, on_select=turned)
 
@@ -106,10 +98,10 @@ def _solve(session: Session, plane: Plane) -> None:
             "A matrix M turns most vectors w. An **eigenvector** is one that it only stretches, by "
             "a factor λ. Turn w onto a dashed line to see it."
         )
-        textbook = _setting(session, "textbook") is True
+        textbook = session.is_on("how", "textbook")
         matrices = {False: "The covariance matrix", True: plain("[[2, -4], [-1, -1]]")}
         widgets.radio(
-            "Matrix M", "how textbook", matrices, textbook, partial(_adjust, session, "textbook")
+            "Matrix M", "how textbook", matrices, textbook, session.setter("how", "textbook")
         )
         if textbook:
             sent = (
@@ -158,13 +150,13 @@ def _reduce(session: Session, plane: Plane, whole: Fit) -> None:
         )
     with right:
         most = min(whole.most_components, 50)
-        kept = _setting(session, "kept")
+        kept = session.settings("how").get("kept")
         kept = min(kept, most) if type(kept) is int and kept >= 0 else 1
         st.slider(
             "Components kept, of the whole table",
             0,
             most,
-            **bound("how kept", kept, partial(_adjust, session, "kept")),
+            **bound("how kept", kept, session.setter("how", "kept")),
         )
         errors = (
             geometry.variance_lost(whole)
@@ -205,14 +197,10 @@ def _columns(session: Session, data: Dataset, recipe: Recipe) -> list[str]:
     defaults = geometry.clearest_pair(data, recipe)
     chosen = list[str]()
     for key, label, default in zip("xy", ("Across", "Up"), defaults, strict=True):
-        given = _setting(session, key)
+        given = session.settings("how").get(key)
         chosen.append(given if given in data.features else default)
         widgets.choose_one(
-            label,
-            f"how {key}",
-            data.features,
-            chosen[-1],
-            partial(_adjust, session, key),
+            label, f"how {key}", data.features, chosen[-1], session.setter("how", key)
         )
     return chosen
 
@@ -222,7 +210,7 @@ def show(session: Session) -> None:
     sources = {"data": session.data, "petals": example("iris-petals"), "five": five_points()}
     table = settings["table"] if settings.get("table") in list(sources) else "data"
     data = sources[table]
-    standardize = settings.get("standardize") is True
+    standardize = session.is_on("how", "standardize")
     st.subheader("How PCA works", anchor=False, help=sides.TERMS)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = {"data": "The selected data", "petals": "Iris petals", "five": "Five points"}
@@ -240,7 +228,7 @@ def show(session: Session) -> None:
         st.checkbox(
             "Standardize",
             help=sides.STANDARDIZE,
-            **bound("how standardize", standardize, partial(_adjust, session, "standardize")),
+            **bound("how standardize", standardize, session.setter("how", "standardize")),
         )
     plane = geometry.plane(data, x, y, recipe)
     whole = Fit.of(data, recipe)

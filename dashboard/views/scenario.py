@@ -75,7 +75,10 @@ def _tabs(session: Session) -> None:
 
 def _chosen_data(session: Session, page: str) -> ScenarioData:
     classic = session.classic
-    st.toggle("Classic Iris petals", **bound(f"{page} classic", classic, session.show_classic))
+    st.toggle(
+        "Classic Iris petals",
+        **bound(f"{page} classic", classic, session.setter("scenarios", "classic")),
+    )
     recipe = starting_recipe(session.choices, session.settings(page))
     return scenario_data(session.data, recipe, session.color, classic)
 
@@ -127,11 +130,7 @@ def _exhibits(exhibits: Sequence[Exhibit]) -> None:
 
 
 def _switch(session: Session, page: str, name: str, on: bool) -> dict[str, Any]:
-    return bound(f"{page} {name}", on, lambda new: session.adjust(page, **{name: new}))
-
-
-def _is_on(session: Session, page: str, name: str) -> bool:
-    return session.settings(page).get(name) is True
+    return bound(f"{page} {name}", on, session.setter(page, name))
 
 
 def _controls(session: Session, page: str, on: ScenarioData, settings: Settings) -> None:
@@ -144,7 +143,7 @@ def _controls(session: Session, page: str, on: ScenarioData, settings: Settings)
             for each in more:
                 _control(session, page, on, each, settings[each.key])
     if scenario.about_scaling:
-        shown = _is_on(session, page, "matrices")
+        shown = session.is_on(page, "matrices")
         st.toggle("Show the matrices", **_switch(session, page, "matrices", shown))
 
 
@@ -168,8 +167,8 @@ def _above(session: Session, page: str, outcome: Outcome, side: str) -> None:
 
 def _matrices(session: Session, page: str, outcome: Outcome) -> None:
     """Draw the matrix that each side decomposes, in the place of its plot."""
-    for side, place in zip("AB", layout.halves(gap="small"), strict=True):
-        with place.container(gap="xxsmall"):
+    for side, place in sides.places():
+        with place:
             _above(session, page, outcome, side)
             fitted = outcome.sides.fits.get(side)
             if fitted and (figure := exhibit_figure(matrix_of(fitted, _MATRIX_COLUMNS))):
@@ -207,7 +206,7 @@ def _evidence(session: Session, page: str, on: ScenarioData, outcome: Outcome) -
 
 def show(page: str, session: Session) -> None:
     scenario = SCENARIOS[page]
-    as_matrices = scenario.about_scaling and _is_on(session, page, "matrices")
+    as_matrices = scenario.about_scaling and session.is_on(page, "matrices")
     with st.container(gap="xsmall"):
         with st.container(gap=None):
             _tabs(session)
@@ -266,7 +265,7 @@ def _card(session: Session, key: str, on: ScenarioData, standardized: bool) -> N
 
 def show_overview(session: Session) -> None:
     core = [key for key, scenario in SCENARIOS.items() if scenario.core]
-    standardized = _is_on(session, "scenarios", "standardize")
+    standardized = session.is_on("scenarios", "standardize")
     with st.container(gap="xsmall"):
         with st.container(gap=None):
             _tabs(session)

@@ -13,20 +13,15 @@ from pca_core import Fit, Stability, stability
 from pca_core.comparing import evidence
 from pca_core.inference.stability import noise_floor
 from pca_core.narrating import sampling_noise
-from pca_core.narrating.sampling_noise import caveats
 
 Results = dict[str, tuple[Fit, Stability]]
 
 
-def _run_parallel_analysis(results: Results) -> None:
-    """Shuffle under a progress bar, for a tab that needs it. The results find it in the cache."""
+def _components(fits: dict[str, Fit], results: Results) -> None:
+    # Parallel analysis runs here, under a progress bar. The results then find it in the cache.
     for side, (fitted, _) in results.items():
         with widgets.progress(f"Shuffling the columns of {side}") as report:
             stability(fitted.data, fitted.recipe, progress=report)
-
-
-def _components(fits: dict[str, Fit], results: Results) -> None:
-    _run_parallel_analysis(results)
     for column, (side, fitted) in zip(layout.halves(), fits.items(), strict=False):
         with column.container(gap="xsmall"):
             sides.heading(side, fitted)
@@ -42,9 +37,7 @@ def _components(fits: dict[str, Fit], results: Results) -> None:
                 ),
                 titled=False,
             )
-            st.markdown(
-                "\n".join(f"- {plain(line)}" for line in sampling_noise.components(fitted, result))
-            )
+            st.markdown(widgets.bullets(sampling_noise.components(fitted, result)))
     if not results:
         return
     st.caption(
@@ -106,7 +99,7 @@ def show(session: Session) -> None:
     widgets.answer(sampling_noise.stability_headline(floor))
     if results:
         st.caption(plain(sampling_noise.score_limits(floor)))
-    if doubts := caveats(floor):
+    if doubts := sampling_noise.caveats(floor):
         say = st.warning if floor.distrusted else st.markdown
         say(plain(" ".join(doubts)))
     if not results:

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
@@ -10,7 +11,7 @@ from sklearn.decomposition import PCA
 from dashboard.charts.colors import Color
 from dashboard.charts.comparison_figures import WIDTH, spectra
 from dashboard.session import link
-from pca_core import Dataset, Recipe, compare, fit
+from pca_core import Dataset, Fit, Recipe, compare, fit
 from pca_core.comparing.evidence import scores_of
 from pca_core.data.examples import example
 from pca_core.inference import stability
@@ -38,6 +39,21 @@ def test_a_column_that_only_b_excludes_has_its_values_in_the_list(wine):
     data = Dataset(wine)
     fits = {"A": fit(data), "B": fit(data, Recipe(exclude_columns=["hue"], exclude_rows=[5]))}
     assert list(scores_of(fits, ["4", "5"], (0, 1))["hue"]) == list(wine["hue"][[4, 5]])
+
+
+@pytest.mark.parametrize("side", "AB")
+def test_a_first_click_on_standardize_finds_its_fit_ready(side):
+    table = np.random.default_rng(0).normal(size=(40, 4)) * [1, 2, 5, 50]
+    app = App().upload(pd.DataFrame(table, columns=list("wxyz")).assign(group=["p", "q"] * 20))
+    # Neither side's other state is the opposite side, which has been fitted anyway.
+    app.session.edit("A", exclude_columns=["w"])
+    before = app.run().session.analysis
+    on = before.choices.recipe(side).scale == "standard"
+    fitted = {each.recipe for _, each in app.session.data.cache.items(Fit.of)}
+    app.set(f"{side} standardize", not on)
+    assert app.session.recipe(side) in fitted - {before.choices.a, before.choices.b}
+    app.click("Undo")
+    assert app.session.analysis == before
 
 
 def test_unticking_standardize_returns_to_the_scaling_that_it_replaced():
