@@ -117,7 +117,8 @@ def slider(folder: Path) -> Iterator[Line]:
 def _complete(page: Page, name: str) -> float:
     start = time.perf_counter()
     page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
-    page.get_by_role("heading", name=name).first.wait_for()
+    heading = "Does standardizing cure it?" if name == "Scenarios" else name
+    page.get_by_role("heading", name=heading).first.wait_for()
     page.wait_for_selector(IDLE)
     page.evaluate("() => new Promise(done => requestIdleCallback(done))")
     assert not page.get_by_test_id("stException").count()
