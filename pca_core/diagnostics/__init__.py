@@ -1,6 +1,7 @@
 """What in a table distorts its PCA: the findings, and the one list that every page shows."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -16,14 +17,15 @@ from pca_core.progress import Progress, check_progress, part, tracked
 from pca_core.steps.recipe import DEFAULT, Recipe
 from pca_core.wording import count
 
-MOST_OF_A_KIND = 6
+# Each finding costs a fit and the reader's time, so a check reports no more than this.
+_MOST_OF_A_KIND = 6
 
 
 def _folded(context: CheckContext, findings: list[Finding]) -> list[Finding]:
-    """Each finding costs a fit and the reader's time, so a long tail becomes one finding."""
-    if len(findings) <= MOST_OF_A_KIND:
+    """Merge one check's findings past the limit into a single finding."""
+    if len(findings) <= _MOST_OF_A_KIND:
         return findings
-    rest = findings[MOST_OF_A_KIND - 1 :]
+    rest = findings[_MOST_OF_A_KIND - 1 :]
     fix_all = all_of([finding.repair.fix for finding in rest])
     columns = list(dict.fromkeys(name for finding in rest for name in finding.columns))
     rows = list(dict.fromkeys(name for finding in rest for name in finding.rows))
@@ -31,7 +33,7 @@ def _folded(context: CheckContext, findings: list[Finding]) -> list[Finding]:
     claim = f"{len(rest):,} more findings of the kind “{title}” concern {context.names(columns)}."
     serious = any(finding.serious for finding in rest)
     return [
-        *findings[: MOST_OF_A_KIND - 1],
+        *findings[: _MOST_OF_A_KIND - 1],
         context.finding(
             rest[0].code, columns, claim, "Fix them all", fix_all, rows, serious=serious
         ),
@@ -49,6 +51,15 @@ def find(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> lis
     ]
 
 
+def _by_effect(findings: Sequence[Finding], progress: Progress | None) -> list[Finding]:
+    """Fit each fix, and sort by its effect on the picture. Findings without a fix come last."""
+    matches = {
+        finding: round(finding.effect.facts.match, 9) if finding.action else math.inf
+        for finding in tracked(findings, progress)
+    }
+    return sorted(findings, key=matches.__getitem__)
+
+
 def diagnose(
     data: Dataset | pd.DataFrame, recipe: Recipe = DEFAULT, *, progress: Progress | None = None
 ) -> list[Finding]:
@@ -60,9 +71,7 @@ def diagnose(
     """
     data = checked_arguments(data, recipe)
     check_progress(progress)
-    findings = find(data, recipe, part(progress, 0, 2))
-    matches = {f: f.effect.facts.match for f in tracked(findings, part(progress, 1, 2))}
-    return sorted(findings, key=lambda finding: (round(matches[finding], 9), not finding.action))
+    return _by_effect(find(data, recipe, part(progress, 0, 2)), part(progress, 1, 2))
 
 
 @dataclass(frozen=True)
@@ -115,18 +124,22 @@ def _joined(findings: Iterable[Finding]) -> list[Finding]:
 
 @cached(8)
 def data_check(data: Dataset, recipe: Recipe, progress: Progress | None = None) -> DataCheck:
-    """Rank one side's findings by how likely they are to mislead."""
-    by_effect = diagnose(data, recipe, progress=progress)
-    serious = [finding for finding in find(data, recipe) if finding.serious]
+    """Rank one side's findings by how likely they are to mislead.
+
+    A serious finding comes first whatever its effect, so its fix is not fitted here.
+    """
+    findings = find(data, recipe, part(progress, 0, 2))
+    serious = [finding for finding in findings if finding.serious]
     # That a table is wide is no news to its owner.
-    others = [finding for finding in by_effect if not finding.serious and finding.code != "wide"]
+    others = [finding for finding in findings if not finding.serious and finding.code != "wide"]
     warnings, notes, minor = [], [], []
-    for finding in _joined([*serious, *others]):
-        changes = finding.action and finding.effect.facts.changed
-        if finding.serious or (changes and not CHECKS[finding.code].only_card):
+    for finding in _joined([*serious, *_by_effect(others, part(progress, 1, 2))]):
+        if finding.serious:
             warnings.append(finding)
-        elif changes or not finding.action:
-            notes.append(finding)
-        else:
+        elif finding.action and not finding.effect.facts.changed:
             minor.append(finding)
+        elif finding.action and not CHECKS[finding.code].only_card:
+            warnings.append(finding)
+        else:
+            notes.append(finding)
     return DataCheck((*warnings, *notes), tuple(minor), next(iter(warnings), None))

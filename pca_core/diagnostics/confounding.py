@@ -17,6 +17,7 @@ from pca_core.steps.effects import CenterWithin, RegressOut
 from pca_core.steps.recipe import Recipe, with_pipeline
 from pca_core.wording import percent
 
+# Each label costs a test, so only the first are checked.
 _MOST_LABELS = 30
 
 
@@ -89,14 +90,14 @@ def paired(context: CheckContext) -> Iterator[Finding]:
     for label in data.labels[:_MOST_LABELS]:
         if label == subject or data.role(label) not in (GROUPS, TIME):
             continue
-        shown = on_screen(context.fitted, label, (0, 1))
-        if shown and shown.hidden_by_subjects:
+        separation = on_screen(context.fitted, label, (0, 1))
+        if separation and separation.hidden_by_subjects:
             yield context.finding(
                 "paired",
                 (subject, label),
                 f"Differences from one {subject} to the next hide the effect of {label}.",
                 f"Center within {subject}, which removes those differences",
-                without_effect(CenterWithin(subject)),
+                partial(without_effect, CenterWithin(subject)),
                 serious=True,
             )
             return

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -29,11 +28,10 @@ _SERIAL_DATES = (("1899-12-30", "D", 10_000, 73_000), ("unix", "s", 6.3e8, 4.1e9
 
 def _fitted_as(context: CheckContext, role: str) -> list[str]:
     """Return the fitted columns that reading would set aside in this role."""
-    roles = suggested_roles(context.data)
+    features, sd = context.rows.features, context.rows.moments.sd
+    names = [name for name, each in suggested_roles(context.data).items() if each == role]
     # A constant has no weight, whatever it stands for.
-    varying = compress(context.rows.features, context.rows.moments.sd > 0)
-    names = (name for name in varying if roles.get(name) == role)
-    return [name for name in names if name not in context.filtered_out]
+    return [name for name in names if context.is_kept(name) and sd[features.index(name)] > 0]
 
 
 def _leading_columns(context: CheckContext) -> dict[str, str]:
@@ -50,12 +48,13 @@ def _questions(context: CheckContext, role: str, code: str, noun: str) -> Iterat
     """Ask about each leading column whose values alone suggest this role."""
     features, known = context.rows.features, suggested_roles(context.data)
     for name, lead in _leading_columns(context).items():
-        if name in known or name in context.data.axis or name in context.filtered_out:
+        if name in known or name in context.data.axis or not context.is_kept(name):
             continue
-        if name not in features:
+        values = context.some[:, features.index(name)]
+        # The other columns can only rule a role out, and a wide table has many to copy and rank.
+        if possible_role(name, values, np.empty((len(values), 0))) != role:
             continue
         others = [j for j, other in enumerate(features) if other != name and other not in known]
-        values = context.some[:, features.index(name)]
         if possible_role(name, values, context.some[:, others]) == role:
             claim = f"Is {name} {noun}? It has {lead}."
             detail = (
@@ -181,8 +180,8 @@ def outcomes(context: CheckContext) -> list[str]:
 
 
 def outcome(context: CheckContext) -> Iterator[Finding]:
-    numbering = _fitted_as(context, ID)
-    if names := [name for name in outcomes(context) if name not in numbering]:
+    identifiers = _fitted_as(context, ID)
+    if names := [name for name in outcomes(context) if name not in identifiers]:
         fitted = context.fitted
         share = float(np.sum(fitted.vectors[pd.Index(fitted.columns).get_indexer(names), 0] ** 2))
         first, *_, last = context.data.axis

@@ -1,8 +1,6 @@
 """Checks for one thing that takes over PC1: a wide column, the mean, or the rows' totals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import Enum, auto
 from functools import partial
 from itertools import takewhile
 
@@ -28,31 +26,7 @@ _MAJORITY = 0.5
 _WIDE = 2
 
 
-class Cause(Enum):
-    """Why a column enters the PCA with more spread than the others."""
-
-    UNITS = auto()
-    RANGE = auto()
-    QUARTILES = auto()
-    STEPS = auto()
-    MADE = auto()
-
-
-@dataclass(frozen=True)
-class Dominance:
-    """A column that dominates PC1.
-
-    `share` is its share of PC1's squared weight, and `ratio` is its spread over the median spread
-    of the other columns.
-    """
-
-    column: str
-    share: float
-    ratio: float
-    cause: Cause
-
-
-def share_from_the_mean(fitted: Fit) -> float:
+def _share_from_the_mean(fitted: Fit) -> float:
     """The share of PC1's sum of squares that is the cloud's distance from the origin."""
     if fitted.recipe.center:
         return 0.0
@@ -61,68 +35,55 @@ def share_from_the_mean(fitted: Fit) -> float:
     return min(float(along**2 * fitted.n_rows / (fitted.n_rows - 1)), 1.0)
 
 
-def _cause(fitted: Fit, column: str) -> Cause:
+def _why_wide(fitted: Fit, column: str, ratio: str) -> str:
+    """Say in a clause why a column enters the PCA with `ratio` times the typical spread."""
     if fitted.recipe.scale == "range":
-        return Cause.RANGE
+        return (
+            f"it fills its range more fully: divided by that, it spreads {ratio} times as wide as "
+            "a typical column, whose range rests on a few far values."
+        )
     if fitted.recipe.scale == "robust":
-        return Cause.QUARTILES
+        return (
+            f"its tails are long: divided by the width of its middle half, it spreads {ratio} "
+            "times as wide as a typical column."
+        )
     if column not in fitted.data.numbers.position:
-        return Cause.MADE
-    return Cause.UNITS if units_matter(fitted.data, column, fitted.recipe) else Cause.STEPS
-
-
-def dominance(fitted: Fit) -> Dominance | None:
-    shares = fitted.vectors[:, 0] ** 2
-    spreads = fitted.column_sd
-    j = int(shares.argmax())
-    others = np.delete(spreads, j)
-    if not others.any() or shares[j] <= _MAJORITY or share_from_the_mean(fitted) > _MAJORITY:
-        return None
-    ratio = float(spreads[j] / np.median(others[others > 0]))
-    if ratio < _WIDE:
-        return None
-    return Dominance(fitted.columns[j], float(shares[j]), ratio, _cause(fitted, fitted.columns[j]))
-
-
-_BECAUSE = {
-    Cause.UNITS: (
-        "its numbers spread {} times as wide as a typical column's. Other units would give "
-        "another PC1."
-    ),
-    Cause.RANGE: (
-        "it fills its range more fully: divided by that, it spreads {} times as wide as a typical "
-        "column, whose range rests on a few far values."
-    ),
-    Cause.QUARTILES: (
-        "its tails are long: divided by the width of its middle half, it spreads {} times as wide "
-        "as a typical column."
-    ),
-    Cause.STEPS: (
-        "it varies most in proportion to its size: after the recipe's steps it spreads {} times "
-        "as wide as a typical column, in any units."
-    ),
-    Cause.MADE: "the step that made it gives it {} times the spread of a typical column.",
-}
+        return f"the step that made it gives it {ratio} times the spread of a typical column."
+    if units_matter(fitted.data, column, fitted.recipe):
+        return (
+            f"its numbers spread {ratio} times as wide as a typical column's. Other units would "
+            "give another PC1."
+        )
+    return (
+        f"it varies most in proportion to its size: after the recipe's steps it spreads {ratio} "
+        "times as wide as a typical column, in any units."
+    )
 
 
 def dominant_scale(context: CheckContext) -> Iterator[Finding]:
-    found = dominance(context.fitted)
+    """Report a column that holds most of PC1's squared weight because its spread is wide."""
+    fitted = context.fitted
+    shares, spreads = fitted.vectors[:, 0] ** 2, fitted.column_sd
+    j = int(shares.argmax())
+    column, others = fitted.columns[j], np.delete(spreads, j)
+    if not others.any() or shares[j] <= _MAJORITY or _share_from_the_mean(fitted) > _MAJORITY:
+        return
+    ratio = float(spreads[j] / np.median(others[others > 0]))
     # Standardizing is no cure for a column that should not be fitted.
-    if found and found.column not in outcomes(context):
-        because = _BECAUSE[found.cause].format(number(found.ratio, 2))
+    if ratio >= _WIDE and column not in outcomes(context):
         yield context.finding(
             "dominant-scale",
-            [found.column],
-            f"{found.column} dominates PC1, with {percent(found.share)} of its squared weight.",
+            [column],
+            f"{column} dominates PC1, with {percent(shares[j])} of its squared weight.",
             "Standardize",
             setting(scale="standard"),
-            detail=f"That is because {because}",
+            detail=f"That is because {_why_wide(fitted, column, number(ratio, 2))}",
         )
 
 
 def uncentered(context: CheckContext) -> Iterator[Finding]:
     fitted = context.fitted
-    share = share_from_the_mean(fitted)
+    share = _share_from_the_mean(fitted)
     if share > _MAJORITY:
         means = np.abs(fitted.column_mean)
         farthest = fitted.columns[int(means.argmax())]

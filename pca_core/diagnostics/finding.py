@@ -133,7 +133,7 @@ class CheckContext:
     def cache(self) -> Cache:
         return self.data.cache
 
-    @property
+    @cached_property
     def cache_key(self) -> Hashable:
         """What is cached for the checks depends on the cleaning alone."""
         return cleaning(self.recipe)
@@ -144,14 +144,14 @@ class CheckContext:
 
     @cached_property
     def some(self) -> Array:
-        """A sample of the checked rows, before gaps are filled."""
+        """A sample of the checked rows, before missing values are filled."""
         most = CHECK_SAMPLE.rows(len(self.rows.features))
         return np.asfortranarray(
             self.rows.cleaned.raw(self.rows.positions[sample_rows(len(self.rows.positions), most)])
         )
 
     def column(self, j: int) -> Array:
-        """One whole column of those rows, before gaps are filled."""
+        """One whole column of those rows, before missing values are filled."""
         cleaned = self.rows.cleaned
         if len(self.some) == len(cleaned.positions):
             return self.some[:, j]
@@ -162,11 +162,18 @@ class CheckContext:
         )[:, 0]
 
     @cached_property
-    def filtered_out(self) -> frozenset[str]:
-        """The columns that a step leaves out. What they hold is no finding."""
-        given = set(self.rows.features)
-        fitted = set(self.fitted.columns)
-        return frozenset(given - fitted if fitted <= given else ())
+    def kept(self) -> tuple[str, ...]:
+        """The columns of `rows` that no step filters out. What the others hold is no finding."""
+        given, fitted = self.rows.features, self.fitted.columns
+        is_filtered = len(fitted) < len(given) and not set(fitted).difference(given)
+        return fitted if is_filtered else given
+
+    def is_kept(self, name: str) -> bool:
+        return name in self._kept_set
+
+    @cached_property
+    def _kept_set(self) -> frozenset[str]:
+        return frozenset(self.kept)
 
     def names(self, columns: Collection[str], most: int = 3) -> str:
         return columns_in_words(self.data, columns, most)

@@ -1,10 +1,11 @@
 """The changes to a recipe that fix findings.
 
-Each fix is a `functools.partial` and no closure, so that a finding can be pickled.
+No fix is a closure, so that a finding can be pickled.
 """
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 from pca_core.fitting.skewness import with_transform
@@ -22,12 +23,8 @@ def unchanged(recipe: Recipe) -> Recipe:
     return recipe
 
 
-def _replaced(changes: Mapping[str, Any], recipe: Recipe) -> Recipe:
-    return recipe.replace(**changes)
-
-
 def setting(**changes: Any) -> Fix:
-    return partial(_replaced, changes)
+    return methodcaller("replace", **changes)
 
 
 def _extended(field_name: str, more: Sequence[Hashable], recipe: Recipe) -> Recipe:
@@ -52,16 +49,12 @@ def all_of(fixes: Sequence[Fix]) -> Fix:
     return partial(_in_turn, fixes)
 
 
-def _with_codes(
+def with_codes(
     features: Sequence[str], codes: Mapping[str, Collection[float]], recipe: Recipe
 ) -> Recipe:
+    """Add missing-value codes, by column, to those that the recipe has."""
     merged = {name: [*codes_of(recipe, name), *codes.get(name, ())] for name in features}
     return recipe.replace(missing_codes={name: each for name, each in merged.items() if each})
-
-
-def as_missing(features: Sequence[str], codes: Mapping[str, Collection[float]]) -> Fix:
-    """Add missing-value codes, by column, to those that the recipe has."""
-    return partial(_with_codes, features, codes)
 
 
 def transformed(features: Sequence[str], columns: Collection[str], step: Log | Sqrt) -> Fix:
@@ -79,10 +72,6 @@ def differenced(recipe: Recipe, order_by: str | None = None) -> Recipe:
     return with_pipeline(recipe, [*recipe.pipeline, Difference(order_by=order_by)])
 
 
-def _with_effect(step: Step, recipe: Recipe) -> Recipe:
-    return with_pipeline(recipe, with_effect_removed(recipe.pipeline, step))
-
-
-def without_effect(step: Step) -> Fix:
+def without_effect(step: Step, recipe: Recipe) -> Recipe:
     """Add a step that removes an effect, after the transforms and the fill."""
-    return partial(_with_effect, step)
+    return with_pipeline(recipe, with_effect_removed(recipe.pipeline, step))

@@ -20,7 +20,7 @@ _NEARBY_ROWS = 3
 
 
 @dataclass(frozen=True)
-class Cell:
+class _Cell:
     """The value that makes a row far, and what is typical there."""
 
     row: Hashable
@@ -29,17 +29,16 @@ class Cell:
     typical: float
 
 
-def _cell(context: CheckContext, index: int, component: int) -> Cell:
+def _cell(context: CheckContext, index: int, component: int) -> _Cell:
     """Find the cell that adds most to the score of the fit's row at `index`."""
-    fitted = context.fitted
-    rows = context.fitted.rows
+    fitted, rows = context.fitted, context.fitted.rows
     j = leading_column(fitted, index, component)
     column = fitted.columns[j]
     candidates = rows.positions[[index]]
     if column not in context.rows.features:
         # A step made this column, so its values are known only as the step gave them.
         made = rows.column(j)
-        return Cell(
+        return _Cell(
             rows.index[[index]].tolist()[0], column, float(made[index]), float(np.median(made))
         )
     j = context.rows.features.index(column)
@@ -54,7 +53,7 @@ def _cell(context: CheckContext, index: int, component: int) -> Cell:
     values = rows.complete(candidates)[:, j]
     k = int(np.abs(values - typical).argmax())
     name = context.data.frame.index[candidates].tolist()[k]
-    return Cell(name, column, float(values[k]), typical)
+    return _Cell(name, column, float(values[k]), typical)
 
 
 def _effect_on_others(fitted: Fit, fix: Fix, is_one: bool) -> str:

@@ -18,9 +18,9 @@ from pca_core.numerics.svd import rounding_level
 # Rounding beyond this many digits cannot be told from the error of double precision.
 _MOST_DIGITS = 10
 # Rounding that blurs a relation more than this leaves too little to recognize it by.
-ROUNDED_R2 = 0.99
+_ROUNDED_R2 = 0.99
 # A variance inflation factor of 1,000: far beyond the 10 at which a regression is suspect.
-NEAR_R2 = 0.999
+_NEAR_R2 = 0.999
 # A sum of single-precision numbers is off by a few of their last bits, in either direction.
 _SINGLE_PRECISION_RANGE = 8 * 2.0**-23
 # A total of rounded parts is off by up to two units of its last digit. A count or a rating has as
@@ -34,6 +34,8 @@ _FEWEST_LEVELS = 6
 _DRIFTING = 0.5
 # Columns are regressed this many at a time, which is faster than one by one.
 _BLOCK = 64
+# The correlation matrix is computed this many rows at a time, to bound its memory.
+_STRIP = 512
 
 
 def _on_grid(values: Array, step: Array | float) -> bool:
@@ -107,13 +109,13 @@ class Relation:
 class _Table:
     """The varying columns, standardized, with each one's rounding level."""
 
-    def __init__(self, rows: Stage) -> None:
+    def __init__(self, rows: Stage, among: Array) -> None:
         moments = rows.moments
         self.n = moments.count
         self.mean = moments.mean
         self.sd = moments.sd
         self.magnitude = moments.magnitude
-        self.varying = np.flatnonzero(moments.sd > 0)
+        self.varying = np.flatnonzero((moments.sd > 0) & among)
         norms = np.where(moments.sd > 0, column_norms(moments.factor), 1)
         self.z = np.asfortranarray(compress(moments.factor / norms))
         self.noise = rounding_level(norms, moments.magnitude, self.n) / norms
@@ -136,7 +138,7 @@ class _Table:
 
     def is_rounded_copy(self, i: int, j: int) -> bool:
         r = float(self.z[:, i] @ self.z[:, j])
-        if not self.allow_rounding or r**2 < ROUNDED_R2:
+        if not self.allow_rounding or r**2 < _ROUNDED_R2:
             return False
         (x, x_off) = self.column(i)
         (y, y_off) = self.column(j)
@@ -162,7 +164,7 @@ class _Table:
         sine = min(float(rounding), 1.0)
         columns = len(self.varying)
         unrelated = columns * betainc((self.n - 2) / 2, 0.5, sine**2)
-        related = look_alikes * min(sine / np.sqrt(1 - ROUNDED_R2), 1) ** (self.n - 2)
+        related = look_alikes * min(sine / np.sqrt(1 - _ROUNDED_R2), 1) ** (self.n - 2)
         return float(columns / 2 * max(unrelated, related))
 
     def rounded_equation(self, columns: list[int], weights: Array) -> Relation | None:
@@ -171,7 +173,7 @@ class _Table:
         unexplained = np.linalg.norm(
             self.z[:, columns] @ (np.sign(weights) * spreads / spreads.max())
         )
-        if not self.allow_rounding or 1 - unexplained**2 < ROUNDED_R2:
+        if not self.allow_rounding or 1 - unexplained**2 < _ROUNDED_R2:
             return None
         total, off = np.zeros((2, self.n))
         for j, weight in zip(columns, weights, strict=True):
@@ -216,15 +218,15 @@ def _copies(table: _Table) -> list[Relation]:
     if table.n < (6 if table.wide else 3):
         return []
     z = np.ascontiguousarray(table.z[:, varying].T, np.float32)
-    least = np.sqrt(ROUNDED_R2) - 1e-4 if table.allow_rounding else 1 - 1e-4
+    least = np.sqrt(_ROUNDED_R2) - 1e-4 if table.allow_rounding else 1 - 1e-4
     candidates = with_a_partner(z, least)
     if table.wide:
         # Among thousands of sparse columns, some are proportional by chance.
         candidates[candidates] = _levels(table.rows, varying[candidates]) >= _FEWEST_LEVELS
     varying = varying[candidates]
     z = z[candidates]
-    for start in range(0, len(varying), 512):
-        strip = z[start : start + 512] @ z[start:].T
+    for start in range(0, len(varying), _STRIP):
+        strip = z[start : start + _STRIP] @ z[start:].T
         np.abs(strip, out=strip)
         strip[np.tril_indices(len(strip))] = 0
         for k in np.flatnonzero(strip.max(axis=1) >= least):
@@ -260,6 +262,7 @@ def _plain_total(
     """Test whether column `j` is a plain total of the `basis` columns, up to rounding.
 
     Rounding is allowed only for coefficients of 1, give or take a power of ten in the units.
+    With free coefficients, the allowance would call a merely collinear table exact.
     """
     with np.errstate(all="ignore"):
         raw = slopes * table.sd[j] / table.sd[basis]
@@ -333,9 +336,9 @@ def _near(table: _Table, basis: list[int], inverse: Array) -> list[Relation]:
         # Of columns that are about as well determined, the last is most likely the computed one.
         k = int(np.flatnonzero(inflation >= 0.8 * inflation.max())[-1])
         # Adjusted, because with few rows to spare any regression fits well.
-        if (table.n - 1) / (table.n - left) / inflation.max() > 1 - NEAR_R2:
+        if (table.n - 1) / (table.n - left) / inflation.max() > 1 - _NEAR_R2:
             break
-        k = k if inflation[k] * (1 - NEAR_R2) >= 1 else int(inflation.argmax())
+        k = k if inflation[k] * (1 - _NEAR_R2) >= 1 else int(inflation.argmax())
         slopes = inverse @ inverse[k] / inflation[k]
         sizes = np.abs(slopes) * (np.arange(len(basis)) != k)
         used = [basis[u] for u in np.argsort(-sizes)[: np.sum(sizes >= 0.05 * sizes.max())]]
@@ -353,8 +356,9 @@ def _all_shares(table: _Table, columns: list[int]) -> Relation | None:
     return table.rounded_equation(columns, np.ones(len(columns)))
 
 
-def find_relations(rows: Stage) -> list[Relation]:
-    table = _Table(rows)
+def find_relations(rows: Stage, among: Array) -> list[Relation]:
+    """Find the relations between the columns that `among` flags."""
+    table = _Table(rows, among)
     copies = _copies(table)
     if table.wide:
         shares = _all_shares(table, table.varying.tolist()) if table.n > 2 else None

@@ -8,19 +8,20 @@ import numpy as np
 from pca_core.data.cache import cached
 from pca_core.data.limits import FREQUENCY_SAMPLE_ROWS
 from pca_core.diagnostics.finding import CheckContext, Finding
-from pca_core.diagnostics.fixes import all_of, as_missing, filled
+from pca_core.diagnostics.fixes import all_of, filled, with_codes
 from pca_core.diagnostics.structure import matrix_kind
 from pca_core.exploring.kinds import zeros_stand_for_missing
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe
 from pca_core.wording import count, listing, number, percent
 
+# The customary codes of surveys, instruments and well logs.
 _NINES = np.array([*(10.0**n - 1 for n in range(1, 8)), 99.9, 999.9, 9999.9, 99.99, 999.99])
 _USUAL = np.append(_NINES, [98, 998, 888, 8888, 777])
 _WRITTEN = np.concatenate([_USUAL, -_USUAL, [-1, -9.99, -32768, 65535, 999.25, -999.25]])
 # Each code as it is stored, also in a 32-bit column, and as it is written.
 _CODES = {float(kind(code)): float(code) for kind in (np.float32, float) for code in _WRITTEN}
-_STORED = np.array(list(_CODES))
+_STORED = np.array(sorted(_CODES))
 # From this size on, a code is unlikely to be a true value that several rows share.
 _LARGE = 700
 # With more columns than this, some single cell looks like a code by chance.
@@ -31,7 +32,17 @@ _PILE = 3
 _FEWEST_LEVELS = 5
 
 
+def _is_customary(values: Array) -> Array:
+    """Flag the values that are customary codes. `np.isin` would sort the codes on every call."""
+    return np.asarray(_STORED.take(np.searchsorted(_STORED, values), mode="clip") == values)
+
+
 def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
+    """Judge a large code: it is far out, or alone negative, or five times as frequent as any value.
+
+    The code occurs so many `times`, the column's other values are `rest`, and `least` occurrences
+    are more than a coincidence.
+    """
     low, high = rest.min(), rest.max()
     frequencies = np.unique(
         rest[sample_rows(len(rest), FREQUENCY_SAMPLE_ROWS)], return_counts=True
@@ -42,6 +53,7 @@ def _is_large_code(code: float, times: int, rest: Array, least: int) -> bool:
 
 
 def _is_small_code(code: float, times: int, rest: Array, least: int) -> bool:
+    """Judge a code such as -1 or 99, which needs more evidence since it may be a true value."""
     low, high = rest.min(), rest.max()
     levels = np.unique(rest[sample_rows(len(rest), FREQUENCY_SAMPLE_ROWS)])
     if len(levels) < 3:
@@ -61,8 +73,9 @@ def _is_code(code: float, column: Array, least: int) -> bool:
     times = int(np.sum(column == code))
     if 0 < code < _LARGE and times < least:
         return False
-    other_codes = _STORED[np.abs(_STORED) >= max(abs(code) / 2, 98)]
-    rest = column[~np.isnan(column) & (column != code) & ~np.isin(column, other_codes)]
+    # A survey has several codes, such as 98 and 99, and one must not hide another.
+    is_other_code = _is_customary(column) & (np.abs(column) >= max(abs(code) / 2, 98))
+    rest = column[~np.isnan(column) & (column != code) & ~is_other_code]
     if len(rest) < 4:
         return False
     judge = _is_large_code if abs(code) >= _LARGE else _is_small_code
@@ -107,11 +120,11 @@ def _sentinels(context: CheckContext) -> dict[float, list[int]]:
     piled = np.maximum(-moments.low, moments.high) >= _LARGE
     large = _STORED[np.abs(_STORED) >= _LARGE]
     piled[piled] = np.isin(context.some[:, piled], large).sum(axis=0) >= _PILE
-    at_an_end = np.isin(moments.low, _STORED) | np.isin(moments.high, _STORED)
+    at_an_end = _is_customary(moments.low) | _is_customary(moments.high)
     least = _PILE if len(moments.low) > _MANY_COLUMNS else 1
     for j in np.flatnonzero(at_an_end | piled).tolist():
         column = context.column(j)
-        for code in np.unique(column[np.isin(column, _STORED)]).tolist():
+        for code in np.unique(column[_is_customary(column)]).tolist():
             if _is_code(code, column, least + 1 if code == -1 else least):
                 found.setdefault(_CODES[code], []).append(j)
     for code, indices in _shared_codes(context):
@@ -130,7 +143,7 @@ def is_coded(context: CheckContext, column: str, value: float) -> bool:
 def _without_zeros(features: Sequence[str], recipe: Recipe) -> Recipe:
     recipe = recipe.replace(max_missing=0.5) if recipe.max_missing is None else recipe
     if isinstance(recipe.missing_codes, Mapping):
-        return as_missing(features, dict.fromkeys(features, (0,)))(recipe)
+        return with_codes(features, dict.fromkeys(features, (0,)), recipe)
     return recipe.replace(missing_codes=[*recipe.missing_codes, 0])
 
 
@@ -169,7 +182,7 @@ def sentinel(context: CheckContext) -> Iterator[Finding]:
             f"It appears {count(int(hits.sum()), 'time')}, in "
             f"{'row' if len(rows) == 1 else 'rows'} {listing(rows)}, and is fitted as a number."
         )
-        fix = as_missing(context.data.features, {name: [code] for name in names})
+        fix = partial(with_codes, context.data.features, {name: [code] for name in names})
         action = f"Treat {code:.10g} as missing"
         yield context.finding(
             "sentinel", names, claim, action, fix, rows, detail=detail, serious=True

@@ -1,6 +1,6 @@
 """Checks on how the columns relate to each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -35,46 +35,48 @@ def _measured_rows(context: CheckContext) -> Stage:
 
 
 @cached(8)
-def _all_relations(context: CheckContext) -> list[Relation]:
-    return find_relations(_measured_rows(context))
+def _relations_among(context: CheckContext, columns: tuple[str, ...]) -> list[Relation]:
+    rows = _measured_rows(context)
+    return find_relations(rows, pd.Index(rows.features).isin(columns))
 
 
 def _spare(relation: Relation) -> tuple[int, ...]:
+    """Return the columns that can be left out without losing information."""
     return relation.columns[1:] if relation.kind == "copy" else relation.columns[-1:]
 
 
-def _is_low_rank(context: CheckContext) -> bool:
-    relations = _all_relations(context)
-    return len(relations) > 2 and 2 * sum(len(_spare(r)) for r in relations) > len(
-        context.rows.features
-    )
+def _is_low_rank(context: CheckContext, relations: Sequence[Relation]) -> bool:
+    """Return whether over half of the columns depend on the others, in several relations."""
+    return len(relations) > 2 and 2 * sum(len(_spare(r)) for r in relations) > len(context.kept)
+
+
+def _is_sum(relation: Relation) -> bool:
+    """Return whether columns with equal weights add up to a constant other than 0."""
+    weights = relation.weights
+    return relation.constant != 0 and np.allclose(weights, weights[-1], rtol=1e-6, atol=0)
 
 
 def _relations(context: CheckContext, kind: str) -> Iterator[tuple[Relation, list[str]]]:
-    if not _is_low_rank(context):
-        for relation in _all_relations(context):
-            names = [context.rows.features[j] for j in relation.columns]
-            if not context.filtered_out.isdisjoint(names):
-                continue
-            weights = np.array(relation.weights)
-            is_sum = relation.constant != 0 and np.allclose(
-                weights, weights[-1:], rtol=1e-6, atol=0
-            )
+    """Yield the relations of a kind, or the "sum"s, with their columns' names.
+
+    A low-rank table yields none, since one finding covers them all.
+    """
+    relations = _relations_among(context, context.kept)
+    if _is_low_rank(context, relations):
+        return
+    for relation in relations:
+        if relation.kind == "copy" and len(relation.columns) == 2:
             # Two shares, or two one-hot columns, are also copies of each other.
-            if (
-                relation.kind == "copy"
-                and len(names) == 2
-                and (pair := _pair_sum(context, relation))
-            ):
-                relation = pair
-                is_sum = True
-            if ("sum" if is_sum else relation.kind) == kind:
-                yield relation, names
+            relation = _pair_sum(context, relation) or relation
+        if ("sum" if _is_sum(relation) else relation.kind) == kind:
+            yield relation, [context.rows.features[j] for j in relation.columns]
 
 
 def _pair_sum(context: CheckContext, copy: Relation) -> Relation | None:
+    """Return the equation if two columns add up to 1 or 100, judged on the first rows."""
     totals = _measured_rows(context).take(slice(1_000))[:, list(copy.columns)].sum(axis=1)
     for constant in (1, 100):
+        # Two rounded percentages can be off by one point together.
         if np.allclose(totals, constant, rtol=0.011 if copy.rounded else 1e-9):
             return Relation("equation", copy.columns, (1, 1), constant, copy.rounded)
     return None
@@ -146,7 +148,7 @@ def constant(context: CheckContext) -> Iterator[Finding]:
     rows = context.rows
     data = context.data
     names = [rows.features[j] for j in np.flatnonzero(rows.moments.sd == 0)]
-    names = [name for name in names if name not in context.filtered_out]
+    names = [name for name in names if context.is_kept(name)]
     if not names:
         return
     claim = f"{context.names(names)} {'is' if len(names) == 1 else 'are'} constant"
@@ -163,7 +165,7 @@ def near_constant(context: CheckContext) -> Iterator[Finding]:
     rows, data = context.rows, context.data
     for j in np.flatnonzero(is_narrow(rows.moments.low, rows.moments.high)).tolist():
         name = rows.features[j]
-        if name in context.filtered_out or name in data.axis or name in suggested_roles(data):
+        if not context.is_kept(name) or name in data.axis or name in suggested_roles(data):
             continue
         values = context.column(j)
         values = values[~np.isnan(values)]
@@ -239,14 +241,13 @@ def near_dependency(context: CheckContext) -> Iterator[Finding]:
 
 
 def low_rank(context: CheckContext) -> Iterator[Finding]:
-    if _is_low_rank(context):
-        columns = context.rows.features
-        names = [
-            columns[j] for j in sorted({j for r in _all_relations(context) for j in _spare(r)})
-        ]
+    relations = _relations_among(context, context.kept)
+    if _is_low_rank(context, relations):
+        spare = sorted({j for relation in relations for j in _spare(relation)})
+        names = [context.rows.features[j] for j in spare]
         claim = (
-            f"{len(names):,} of the {len(columns):,} columns follow, exactly or almost, from the "
-            "others."
+            f"{len(names):,} of the {len(context.kept):,} columns follow, exactly or almost, from "
+            "the others."
         )
         detail = "That is normal for spectra and other smooth measurements."
         yield context.exclusion("low-rank", names, claim, names, detail=detail)

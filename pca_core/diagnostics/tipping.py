@@ -5,7 +5,7 @@ import pandas as pd
 import scipy
 
 from pca_core.data.dataset import Dataset
-from pca_core.errors import InputError
+from pca_core.errors import InputError, caught
 from pca_core.fitting.cleaning import check_features
 from pca_core.fitting.fit import Fit, checked_arguments
 from pca_core.numerics.svd import leading
@@ -19,15 +19,9 @@ _SAME_SPREAD = 1e-9
 _AT_HALF = 0.01
 
 
-def _fit_at(data: Dataset, recipe: Recipe, column: str, exponent: float) -> Fit:
+def fit_in_units(data: Dataset, recipe: Recipe, column: str, exponent: float) -> Fit:
     """Fit the recipe with this column as read times a power of ten."""
     return Fit(data, recipe.replace(units={**recipe.units, column: 10.0**exponent}))
-
-
-def _shares_at(data: Dataset, recipe: Recipe, column: str, exponent: float) -> pd.Series:
-    fitted = _fit_at(data, recipe, column, exponent)
-    factor = fitted.factor
-    return pd.Series(leading(factor / np.abs(factor).max(), 1)[1][:, 0] ** 2, fitted.columns)
 
 
 def _present_exponent(recipe: Recipe, column: str) -> float:
@@ -36,18 +30,15 @@ def _present_exponent(recipe: Recipe, column: str) -> float:
 
 def units_matter(data: Dataset, column: str, recipe: Recipe) -> bool:
     """Whether other units for a column change its spread against the other columns'."""
-    start = _present_exponent(recipe, column)
-    own = []
-    others = []
-    for exponent in (start, start + 1):
-        try:
-            fitted = _fit_at(data, recipe, column, exponent)
-        except InputError:
-            return True
+    tenfold = caught(fit_in_units, data, recipe, column, _present_exponent(recipe, column) + 1)
+    if isinstance(tenfold, InputError):
+        return True
+    own, others = [], []
+    for fitted in (Fit.of(data, recipe), tenfold):
         spreads = fitted.column_norms / fitted.column_norms.max()
-        columns = pd.Index(fitted.columns)
-        own.append(spreads[columns == column].sum())
-        others.append(spreads[columns != column].sum())
+        is_own = pd.Index(fitted.columns) == column
+        own.append(spreads[is_own].sum())
+        others.append(spreads[~is_own].sum())
     # Cross-multiplied, since the other columns may have no spread at all.
     return not np.isclose(own[0] * others[1], own[1] * others[0], rtol=_SAME_SPREAD, atol=0)
 
@@ -68,7 +59,9 @@ def tipping_point(
         return None
 
     def excess(exponent: float) -> float:
-        return float(_shares_at(data, recipe, column, exponent).get(column, 0) - 0.5)
+        fitted = fit_in_units(data, recipe, column, exponent)
+        weights = leading(fitted.factor / np.abs(fitted.factor).max(), 1)[1][:, 0]
+        return float(pd.Series(weights**2, fitted.columns).get(column, 0) - 0.5)
 
     start = near = _present_exponent(recipe, column)
     above = excess(start) > 0

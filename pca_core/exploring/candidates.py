@@ -20,6 +20,7 @@ from pca_core.inference.drift import drift
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.steps.recipe import Recipe, short_form, short_names
 
+# A thumbnail draws a sample of this many rows.
 _THUMBNAIL_ROWS = 300
 # The distance of two different pictures. Equal ones are 1 - r apart, which is at most 1.
 _DIFFERENT = 2

@@ -43,6 +43,7 @@ _CHOICES = {
     Family.EFFECTS: "whether to remove an effect",
     Family.OWN: "your own step",
 }
+# A notebook displays this many rows of the table.
 _SHOWN = 8
 
 
@@ -227,7 +228,7 @@ def _about_further(found: Search) -> str:
 def _about_suggestion(found: Search) -> str:
     if found.suggested is None:
         if any(map(found.shows, found.order)):
-            weaker = ", or shows less than a side in Compare" * bool(found.sides)
+            weaker = ", or shows less than a side in Compare" if found.sides else ""
             return (
                 f"No recipe is suggested: each that shows {found.shown[0].by.name} has a PC1 that "
                 f"follows the rows' totals{weaker}."

@@ -29,6 +29,7 @@ from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 _FEWEST_ALIKE_COLUMNS = 30
 # No table of mixed measurements is this wide, whatever its columns are called.
 _VERY_WIDE = 200
+# Columns are named alike if this share of the names differ only in their digits.
 _NAMED_ALIKE = 0.8
 # In counts, a tenth of the columns reach this. Ratings do not.
 _LARGE_COUNT = 30
@@ -40,14 +41,17 @@ _LONG_TAIL = 5
 # spreads differ by.
 _LEVELS_SPREAD = 3
 _SPREADS_RATIO = 3
+# A column with more distinct values than this is continuous.
 _MANY_VALUES = 20
+# An axis within these bounds holds years, and no wavelengths.
 _YEARS = (1750, 2110)
 # In a spectrum, the typical correlation of neighboring columns reaches this.
 _NEIGHBOR_CORRELATION = 0.8
+# The kind is judged on a sample of this many columns, and a series on this many first rows.
 _COLUMNS_SEEN = 2_000
 _FIRST_ROWS = 20_000
-# All but a thousandth of the intensities reach this, where counts go down to 1.
-_LEAST_INTENSITY = 100
+# All but a rare share of the intensities reach this, where counts go down to 1.
+_LEAST_INTENSITY, _RARE = 100, 0.001
 # Zeros are judged only if they occur in this many columns, of a table with this many rows.
 _FEWEST_ZEROS = 3
 
@@ -81,10 +85,11 @@ def zeros_stand_for_missing(values: Array) -> bool:
     """
     if min(values.shape) < _FEWEST_ZEROS or max(values.shape) < _FEWEST_ALIKE_COLUMNS:
         return False
-    if np.any(values < 0) or np.any(values == 0, axis=0).sum() < _FEWEST_ZEROS:
+    is_positive = values > 0
+    if np.count_nonzero(is_positive & (values < _LEAST_INTENSITY)) > _RARE * is_positive.sum():
         return False
-    real = values[values > 0]
-    if not len(real) or np.quantile(real, 0.001, overwrite_input=True) < _LEAST_INTENSITY:
+    real = values[is_positive]
+    if not len(real) or np.any(values < 0) or np.any(values == 0, axis=0).sum() < _FEWEST_ZEROS:
         return False
     smallest = real[real <= np.quantile(real, 0.1)]
     return 2 * len(np.unique(smallest)) > len(smallest)

@@ -28,6 +28,7 @@ from pca_core.steps.series import Difference
 from pca_core.steps.spectra import MSC, Detrend, Smooth
 from pca_core.steps.transforms import CLR, Clip, Log, Rank, Sqrt, YeoJohnson
 
+# Each recipe costs a fit, and raises the share that the best of them reaches by chance.
 MOST_RECIPES = 60
 # So many of the first recipes are also tried centered within subjects.
 _MOST_PAIRED = 12
@@ -41,6 +42,7 @@ _FEWEST_PARTS = 3
 # not reach a count of 10 in a few samples.
 _TOP_COLUMNS = 500
 _DETECTED_COUNT = 10
+# A Savitzky-Golay window spans about a quarter of a short spectrum, and at most this many columns.
 _WIDEST_WINDOW = 11
 _PLAIN = ("none", "standard")
 

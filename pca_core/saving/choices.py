@@ -168,10 +168,12 @@ class Choices:
     def link(self) -> dict[str, str]:
         """Return the parameters of a link: the recipes, the color, and whatever is no default."""
         # A link that is silent on these means those that its table opens with.
-        said = {"a": self.a, "b": self.b, "color": self.color or ""} | changed_fields(self)
-        if said.pop("components", None):
-            said["axes"] = "-".join(map(str, self.components))
-        return {key: each if isinstance(each, str) else to_json(each) for key, each in said.items()}
+        values = {"a": self.a, "b": self.b, "color": self.color or ""} | changed_fields(self)
+        if values.pop("components", None):
+            values["axes"] = "-".join(map(str, self.components))
+        return {
+            key: each if isinstance(each, str) else to_json(each) for key, each in values.items()
+        }
 
     def with_parameter(self, key: str, text: str) -> "Choices":
         """Return these choices with one of `LINK_PARAMETERS` set as a link sets it."""

@@ -58,7 +58,7 @@ def _constants_experiment(data: Dataset, settings: Settings) -> Experiment:
         cure = f"Standardizing {verdict}: that column's share {shift(before, after)}."
         title, marked = f"With constants, noise in “{names[0]}”", names[:1]
     else:
-        change = f"{spelled(len(names))} constant column{'s' * (len(names) > 1)} added"
+        change = f"{spelled(len(names))} constant {'columns' if names[1:] else 'column'} added"
         cure = "Standardizing is not needed: a constant gets 0% with or without it."
         title, marked = "With constants" if names[1:] else "With a constant", names
     aside = (
@@ -118,13 +118,13 @@ def _with_copies(data: Dataset, settings: Settings, codes: Collection[float] = (
 def _copies_experiment(data: Dataset, settings: Settings) -> Experiment:
     name, factor, n = (settings[key] for key in ("column", "factor", "count"))
     extended = _with_copies(data, settings)
-    noisy = "noisy " * bool(settings["noise"])
+    noisy = "noisy " if settings["noise"] else ""
     copies = f"a {noisy}copy" if n == 1 else f"{spelled(n)} {noisy}copies"
     copies += f" of {clipped(name)}"
     times = "twice" if n == 1 else f"{spelled(n + 1)} times"
     return Experiment(
         Side("As it is", data),
-        Side(f"With {copies}{f' × {factor:g}' * (factor != 1)}", extended),
+        Side(f"With {copies}" if factor == 1 else f"With {copies} × {factor:g}", extended),
         "copying one column",
         f"{copies} added",
         (name, *extended.features[len(data.features) :]),
@@ -137,13 +137,13 @@ def _copies_consequence(c: Comparison, settings: Settings) -> str:
     name, n = settings["column"], settings["count"]
     together = [name, *c.b.columns[len(c.a.columns) :]]
     before, after = c.a.column_shares[name], c.b.column_shares[together].sum()
-    said = f"that column's share of variance {shift(before, after)}"
+    clause = f"that column's share of variance {shift(before, after)}"
     if percent(before) == percent(after):
-        said = f"that column counts more, though still {percent(after)} of the variance"
+        clause = f"that column counts more, though still {percent(after)} of the variance"
     # A wide table has as many components as its rows allow, with or without a copy.
     if settings["noise"] or c.b.dimensions < len(c.b.columns):
-        return said
-    return f"{said}, and the extra {'component is' if n == 1 else 'components are'} empty"
+        return clause
+    return f"{clause}, and the extra {'component is' if n == 1 else 'components are'} empty"
 
 
 def _copied(data: Dataset, recipe: Recipe, settings: Settings) -> tuple[Dataset, Recipe] | None:

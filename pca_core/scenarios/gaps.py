@@ -23,6 +23,7 @@ from pca_core.steps.recipe import Recipe
 from pca_core.steps.scalings import SCALINGS
 from pca_core.wording import capitalized, count, listing
 
+# The average correlation is taken over this many of the widest columns.
 _CORRELATED_COLUMNS = 50
 
 
@@ -35,7 +36,7 @@ def _experiment(data: Dataset, settings: Settings) -> Experiment:
     first = np.argsort(priority, axis=0, kind="stable")[: round(settings["share"] * len(table))]
     blank = np.zeros(table.shape, bool)
     np.put_along_axis(blank, first, True, axis=0)
-    gappy = parts.altered(data, table.mask(blank))
+    incomplete = parts.altered(data, table.mask(blank))
     method, complete = settings["method"], int((~blank.any(axis=1)).sum())
     blanked = f"{len(first) / len(table):.0%}"
     then = "rows dropped" if method == "drop" else "filled"
@@ -47,7 +48,7 @@ def _experiment(data: Dataset, settings: Settings) -> Experiment:
         )
     return Experiment(
         Side("Before blanking", data),
-        Side(f"{blanked} blanked, then {then}", gappy, Recipe(missing=method)),
+        Side(f"{blanked} blanked, then {then}", incomplete, Recipe(missing=method)),
         "blanking cells",
         f"{blanked} of the cells blanked and {then}",
         cure="Standardizing does not cure it: no scaling brings a missing value back.",
@@ -62,8 +63,8 @@ def _mean_correlation(fitted: Fit, complete: Fit) -> float:
     )
     if len(names) < 2:
         return 0.0
-    places = pd.Index(fitted.columns).get_indexer(names)
-    columns = unit_columns(fitted.centered_factor[:, places])
+    indices = pd.Index(fitted.columns).get_indexer(names)
+    columns = unit_columns(fitted.centered_factor[:, indices])
     return float(np.abs((columns.T @ columns)[np.triu_indices(len(names), 1)]).mean())
 
 

@@ -16,9 +16,10 @@ from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.moments import column_norms
 from pca_core.steps.recipe import DEFAULT, Recipe, cleaning
 
-MOST_POINTS = 300
+_MOST_POINTS = 300
 # Sizes between these are written without an exponent.
 WRITTEN_IN_FULL = (1e-9, 1e15)
+# The clearest pair is sought among a sample of this many columns.
 _MOST_CANDIDATES = 200
 # Not symmetric, so its eigenvectors are not at right angles as a covariance matrix's are.
 TEXTBOOK_MATRIX = np.array([[2.0, -4.0], [-1.0, -1.0]])
@@ -62,7 +63,7 @@ class Plane:
     def drawn(self) -> tuple[pd.Index, Array]:
         """The names and the preprocessed values of the rows to draw."""
         rows = self.fitted.rows
-        which = sample_rows(len(rows.positions), MOST_POINTS)
+        which = sample_rows(len(rows.positions), _MOST_POINTS)
         return rows.index[which], self.fitted.scale(rows.take(which))
 
     @property
@@ -134,9 +135,9 @@ def _clearest_pair(rows: Stage) -> tuple[str, str]:
     varying = np.flatnonzero(rows.moments.sd)
     if len(varying) < 2:
         raise InputError("These pictures need two columns that vary. Choose another table above.")
-    places = varying[sample_rows(len(varying), _MOST_CANDIDATES)]
-    drawn = rows.take(sample_rows(len(rows.positions), MOST_POINTS))[:, places]
-    sd = rows.moments.sd[places]
+    indices = varying[sample_rows(len(varying), _MOST_CANDIDATES)]
+    drawn = rows.take(sample_rows(len(rows.positions), _MOST_POINTS))[:, indices]
+    sd = rows.moments.sd[indices]
     z = (drawn - drawn.mean(axis=0)) / sd
     norms = np.maximum(column_norms(z), np.finfo(float).tiny)
     r = np.clip((z / norms).T @ (z / norms), -1, 1)
@@ -149,9 +150,9 @@ def _clearest_pair(rows: Stage) -> tuple[str, str]:
     filled = np.minimum(5 * (third - first) / np.where(high > low, high - low, 1), 1)
     distinct = np.minimum([len(np.unique(column)) / 20 for column in z.T], 1)
     quality = filled * distinct
-    i, j = np.triu_indices(len(places), 1)
+    i, j = np.triu_indices(len(indices), 1)
     best = (tilt * balance**2 * np.outer(quality, quality))[i, j].argmax()
-    return rows.features[places[i[best]]], rows.features[places[j[best]]]
+    return rows.features[indices[i[best]]], rows.features[indices[j[best]]]
 
 
 def clearest_pair(data: Dataset, recipe: Recipe = DEFAULT) -> tuple[str, str]:

@@ -91,9 +91,9 @@ class Outcome:
             failed = "A" if "A" in self.sides.errors else "B"
             return self.experiment.nothing_left or f"{failed} cannot be fitted, so it has no plot."
         if self.scenario.about_scaling:
-            said = self.answer
+            sentence = self.answer
         elif first == second:
-            said = f"With {change}, {self.scenario.consequence(c, self.settings)}."
+            sentence = f"With {change}, {self.scenario.consequence(c, self.settings)}."
         else:
             alone = self._effect(second, second) is Effect.NONE and self.effect is not Effect.NONE
             return (
@@ -101,7 +101,7 @@ class Outcome:
                 f"{'From the standardizing alone' if alone else 'With both differences'}, "
                 f"{self.effect.plots}."
             )
-        return first_that_fits([f"{said} {capitalized(self.effect.plots)}.", said])
+        return first_that_fits([f"{sentence} {capitalized(self.effect.plots)}.", sentence])
 
     @cached_property
     def cure(self) -> str:
@@ -114,8 +114,8 @@ class Outcome:
     def answer(self) -> str:
         """What did change, for a card of the overview."""
         c = self.comparison
-        said = self.scenario.consequence(c, self.settings) if c else Effect.NO_PLOT.plots
-        return f"{capitalized(said)}."
+        sentence = self.scenario.consequence(c, self.settings) if c else Effect.NO_PLOT.plots
+        return f"{capitalized(sentence)}."
 
     @cached_property
     def exhibits(self) -> Sequence[Exhibit]:

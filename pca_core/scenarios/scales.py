@@ -26,6 +26,7 @@ from pca_core.steps.recipe import DEFAULT, STANDARDIZED, Recipe
 from pca_core.wording import count, number, percent
 
 _DOMINANT = ("dominant-scale",), "single dominant column"
+# A matrix stays legible up to the 13 columns of Wine.
 _MATRIX_COLUMNS = 13
 
 

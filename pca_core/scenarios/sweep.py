@@ -6,19 +6,21 @@ table's moments, so the fits read only the rows that are drawn.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import scipy
 
 from pca_core.data.cache import cached
-from pca_core.diagnostics.tipping import tipping_point
+from pca_core.diagnostics.tipping import fit_in_units, tipping_point
 from pca_core.fitting.fit import Fit
 from pca_core.numerics.arrays import Array, sample_rows
 
 # The browser filters every position's rows at each move of the slider.
 MOST_ROWS = 300
-# A sweep's most intervals, by the operations of one fit. A larger table gets no sweep.
+# A sweep's most intervals, by the operations of one fit, which are about min(n, p)² × p for n rows
+# and p columns. A larger table gets no sweep.
 _INTERVALS = {5e7: 40, 2e9: 10}
 # The steps between powers of ten. Each of the first five passes through every whole power.
 _EXPONENT_STEPS = (0.1, 0.2, 0.25, 0.5, 1, 2, 5, 10, 20, 50)
@@ -113,10 +115,7 @@ def unit_sweep(shown: Fit, column: str) -> Sweep | None:
     if (intervals := _intervals(shown)) is None:
         return None
     data, recipe = shown.data, shown.recipe
-
-    def fit_at(exponent: float) -> Fit:
-        return Fit(data, recipe.replace(units={**recipe.units, column: 10.0**exponent}))
-
+    fit_at = partial(fit_in_units, data, recipe, column)
     own = float(np.log10(recipe.units.get(column, 1)))
     point = tipping_point(data, column, recipe.replace(scale="none"))
     tipping = float(np.log10(point or 1))

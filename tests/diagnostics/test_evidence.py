@@ -7,7 +7,7 @@ import pytest
 from pca_core import Dataset, Recipe, diagnose, explore, fit, separation
 from pca_core.diagnostics import data_check, find
 from pca_core.diagnostics.finding import why_no_fix
-from pca_core.steps import Detected, Fill, Log
+from pca_core.steps import Detected, Fill, Log, MostVariable
 
 STANDARD = Recipe(scale="standard")
 
@@ -173,3 +173,18 @@ def test_where_times_repeat_differences_need_a_subject_or_one_series(walks):
 def test_a_fitted_year_is_found_by_the_rules_of_reading(base, rng):
     (finding,) = found(base.assign(year=rng.integers(1990, 2020, 60)), "date")
     assert finding.action == "Exclude year"
+
+
+def test_copies_that_a_filter_keeps_are_found_although_it_drops_a_third(base):
+    frame = base.assign(twice=2 * base.a, thrice=3 * base.a, tiny=base.a / 100)
+    recipe = Recipe(steps=[MostVariable(7)])
+    assert "tiny" not in fit(frame, recipe).columns
+    (copies,) = found(frame, "duplicate", recipe)
+    assert copies.columns == ("a", "twice", "thrice")
+
+
+def test_ranking_fits_no_fix_of_a_serious_finding(base):
+    base.iloc[[3, 9, 27], 0] = -999
+    caution = data_check(Dataset(base), STANDARD).caution
+    assert caution.code == "sentinel" and "after" not in vars(caution.repair)
+    assert caution.effect.b.n_rows == 57
