@@ -168,7 +168,7 @@ def visitors(folder: Path) -> Iterator[Line]:
             for page in team * 4:
                 page.evaluate("document.querySelector('input[type=checkbox]').click()")
             for page, rows in zip(team, sizes, strict=True):
-                own = settled(page).get_by_text(f"{rows:,} rows, 30 measurements").count()
+                own = settled(page).get_by_text(f"{rows:,} rows, 30 columns").count()
                 faults += not own or page.get_by_test_id("stException").count()
             memory.append(psutil.Process(server.pid).memory_info().rss / 1e6)
     measured = f"{faults} errors or mix-ups; {', '.join(f'{m:.0f}' for m in memory)} MB"
