@@ -7,7 +7,7 @@ run: .venv/run-ready
 	$(BIN)/pca-lens $(ARGS)
 
 test: .venv/test-ready
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 $(ARGS)
 
 # The core's arithmetic and sentences, without a browser, R scripts, Dask or simulations.
 QUICK := tests/comparing tests/test_layers.py tests/test_surface.py tests/fitting/test_fit.py \

@@ -28,6 +28,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # Before xdist reads the groups.
+def pytest_collection_modifyitems(items):
+    """Give all browser tests to one worker, so that only one installs the wheel and serves it."""
+    for item in items:
+        if "launched" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 @pytest.fixture(scope="module", autouse=True)
 def quick_collections():
     """A session collects garbage for each new table. It need not look at earlier tests' objects."""

@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+import tests.browser
 from tests.browser import BROWSERS, chromium, served
 from tests.conftest import required
 
-expect.set_options(timeout=30_000)
+tests.browser.TIMEOUT_MILLISECONDS = 45_000
+expect.set_options(timeout=tests.browser.TIMEOUT_MILLISECONDS)
 LOG_TEMPORARY_FILES = """
 import pathlib, tempfile
 make, log = tempfile.TemporaryFile, pathlib.Path(__file__).with_name("temporary-files")

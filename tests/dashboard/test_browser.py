@@ -16,7 +16,6 @@ from pca_core.steps import SNV, CenterRows, Detrend, Quantile, Smooth
 from tests.browser import settled, upload, visit
 from tests.conftest import ODD_TEXT
 
-pytestmark = pytest.mark.xdist_group("browser")
 # Of all symbols, only a row's dot takes the pointer.
 POINTS = (
     '[data-testid="stVegaLiteChart"] >> nth=0 >> '
@@ -64,24 +63,25 @@ def test_a_button_that_changes_the_page_does_not_reopen_the_upload(
     page = upload(visit(browser, address), tmp_path / "iris.csv")
     page.get_by_role("combobox").first.click()
     page.get_by_role("option", name="Wine", exact=True).click()
+    # Findings are side B's, and it has none while it is standardized.
+    settled(page).get_by_role("button", name="Swap").click()
     settled(page).get_by_role("link", name="Data check").first.click()
-    page.get_by_role("button", name="Show me").click()
+    page.get_by_role("button", name="Show me").first.click()
     page.get_by_role("button", name="Close").click()
     settled(page).get_by_role("link", name="Compare").click()
-    page.get_by_role("button", name="Swap").click()
-    expect(page.get_by_text("A: Standardized")).to_be_visible()
+    settled(page).get_by_role("button", name="Swap").click()
+    expect(page.get_by_text("B: Standardized")).to_be_visible()
     expect(page.locator(POINTS)).to_have_count(2 * 178)
 
 
 def test_enter_takes_only_the_typed_name(browser, address):
     page = visit(browser, f"{address}?example=wine")
     page.get_by_role("button", name="Edit steps").first.click()
-    page.get_by_text("Rows", exact=True).click()
+    settled(page).get_by_text("Rows", exact=True).click()
     # An expander that is still opening scrolls, which closes the menu and clears what was typed.
-    settled(page).wait_for_function("document.getAnimations().every(a => a.playState != 'running')")
-    field = page.get_by_role("combobox", name="Exclude rows")
+    field = settled(page).get_by_role("combobox", name="Exclude rows")
     page.mouse.move(700, 5)  # Enter would take an entry that opens under the pointer.
-    field.press_sequentially("12", delay=100)
+    field.press_sequentially("12")
     expect(field).to_have_value("12")
     expect(page.get_by_role("option", name="112", exact=True)).to_be_visible()
     settled(page).keyboard.press("Enter")
@@ -90,13 +90,16 @@ def test_enter_takes_only_the_typed_name(browser, address):
 
 def dots(page):
     """Each dot's row, side, opacity and middle on the screen."""
-    expect(page.locator(POINTS)).not_to_have_count(0)
-    found = page.locator(POINTS).evaluate_all(
-        """all => all.map(dot => {
+    found = (
+        settled(page)
+        .locator(POINTS)
+        .evaluate_all(
+            """all => all.map(dot => {
             const {x, y, width, height} = dot.getBoundingClientRect();
             const {row: id, side} = dot.__data__.datum;
             return {id, side, opacity: dot.__data__.opacity, x: x + width / 2, y: y + height / 2};
         })"""
+        )
     )
     return pd.DataFrame(found)
 
@@ -111,14 +114,13 @@ def test_a_box_names_its_rows_on_both_sides_and_they_survive_a_toggle(browser, a
     page = visit(browser, f"{address}?example=wine")
     expected = {str(k + 1) for k in wine["proline"].nlargest(5).index}
     inside = dots(page).query("side == 'A' and id in @expected")
-    page.mouse.move(inside.x.min() - 4, inside.y.min() - 4)
-    page.mouse.down()
-    page.mouse.move(inside.x.max() + 4, inside.y.max() + 4, steps=5)
-    page.mouse.up()
+    box_around(page, inside)
     expect(page.get_by_text("Marked: 5 rows.")).to_be_visible()
-    mean = wine["proline"].nlargest(5).mean()
-    expect(page.get_by_text(f"higher in proline ({mean:,.0f} against")).to_be_visible()
-    solid = dots(settled(page)).query("opacity > 0.5")
+    # The table is drawn on a canvas, and repeats its cells for screen readers.
+    names = page.get_by_test_id("stDataFrame").locator("tbody td:first-child")
+    expect(names).to_have_count(5)
+    assert set(names.all_text_contents()) == expected
+    solid = dots(page).query("opacity > 0.5")
     # Two marked dots can lie on each other, but no unmarked one lies on them.
     apart = [
         dot
@@ -131,7 +133,7 @@ def test_a_box_names_its_rows_on_both_sides_and_they_survive_a_toggle(browser, a
 
     page.get_by_text("Standardize", exact=True).first.click()
     expect(page.get_by_text("A: Standardized")).to_be_visible()
-    solid = dots(settled(page)).query("opacity > 0.5")
+    solid = dots(page).query("opacity > 0.5")
     assert set(solid["id"]) == expected and len(solid) == 10
     page.get_by_role("button", name="Exclude 5 rows").click()
     expect(page.get_by_text(re.compile("^[AB]: .*173 of 178 rows"))).to_have_count(2)
@@ -149,7 +151,7 @@ def box_around(page, some):
 
 
 def places(page, side):
-    return dots(settled(page)).query("side == @side").set_index("id")[["x", "y"]].sort_index()
+    return dots(page).query("side == @side").set_index("id")[["x", "y"]].sort_index()
 
 
 def test_a_toggle_moves_neither_plot(browser, address):
@@ -192,7 +194,7 @@ def test_clicks_and_ticks_add_to_the_marks_and_cleared_ones_stay_away(browser, a
     for k, end in enumerate(ends, 1):
         page.mouse.click(*end.iloc[0])
         expect(page.get_by_text(f"Marked: {k} row")).to_be_visible()
-    assert set(dots(settled(page)).query("opacity > 0.5")["id"]) == {e.index[0] for e in ends}
+    assert set(dots(page).query("opacity > 0.5")["id"]) == {e.index[0] for e in ends}
     page.get_by_role("button", name="Clear the marks").click()
     expect(page.get_by_text("Marked:")).to_have_count(0)
 
@@ -220,7 +222,7 @@ def test_a_box_in_one_plot_replaces_that_in_the_other(browser, address):
     lowest = places(page, "B").nlargest(1, "y")
     box_around(page, lowest)
     expect(page.get_by_text("Marked: 1 row.")).to_be_visible()
-    assert list(dots(settled(page)).query("opacity > 0.5")["id"]) == 2 * list(lowest.index)
+    assert list(dots(page).query("opacity > 0.5")["id"]) == 2 * list(lowest.index)
 
 
 def test_a_zoom_needs_the_control_key_outlasts_marking_and_can_be_reset(browser, address):
@@ -298,7 +300,7 @@ def test_a_click_on_an_ordinary_dot_ticks_that_row(browser, address):
     page.get_by_role("tab", name="Unusual rows").click()
     expect(page.get_by_role("button", name="Exclude ticked rows")).to_be_disabled()
     # The last dot lies over all others.
-    ordinary = dots(settled(page)).query("opacity < 1").iloc[-1]
+    ordinary = dots(page).query("opacity < 1").iloc[-1]
     page.mouse.click(ordinary.x, ordinary.y)
     page.get_by_role("button", name="Exclude 1 row from both sides").click()
     page.wait_for_url(re.compile(rf"exclude_rows\D*(%\w\w)*{ordinary.id}\D"))

@@ -7,12 +7,18 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import IDLE, settled, upload, visit
+from pca_core.scenarios import SCENARIOS
+from tests.browser import settled, upload, visit
 from tests.pages import PAGES
 
-pytestmark = pytest.mark.xdist_group("browser")
 FOLDED = '[data-testid="stPopoverButton"]:visible, [data-testid="stExpander"] summary:visible'
 ELLIPSES = ".mark-line.role-mark path"
+# The scenarios share one view, and differ here only in the kinds of control that their popovers hold.
+FOLDING_SCENARIOS = {
+    frozenset(p.kind for p in scenario.parameters if p.place == "more" or p.kind == "factors"): key
+    for key, scenario in SCENARIOS.items()
+}
+FOLDING_PAGES = [*(name for name in PAGES if name not in SCENARIOS), *FOLDING_SCENARIOS.values()]
 
 
 def link(page):
@@ -38,10 +44,11 @@ def open_and_close_everything(page):
             settled(page)
 
 
-@pytest.mark.parametrize("name", [*PAGES, "preview"])
+@pytest.mark.parametrize("name", [*FOLDING_PAGES, "preview"])
 def test_opening_and_closing_changes_nothing(browser, address, name):
     path = {"compare": "", "preview": "check"}.get(name, name)
-    page = visit(browser, f"{address}{path}?example=wine")
+    example = "wine-faults" if name == "preview" else "wine"
+    page = visit(browser, f"{address}{path}?example={example}")
     if name == "preview":
         click(page, "Show me")
     choose(page, "Color by", "Nothing")
@@ -90,10 +97,11 @@ def test_groups_of_one_color_get_an_ellipse_each(browser, address):
 
 
 def test_leaving_a_page_before_it_has_loaded_changes_nothing(browser, address):
-    page = visit(browser, f"{address}?example=wine")
+    page = visit(browser, f"{address}?example=wine-faults")
     before = link(click(click(page, "Swap"), "Swap"))
+    # The second click interrupts the first at several stages of its work.
     for delay in (0, 50, 150, 400):
-        page.get_by_role("button", name="in A").click()
+        page.get_by_role("button", name="in B").click()
         page.get_by_role("link", name="Compare").click(delay=delay)
         settled(page).get_by_role("link", name="Compare").click()
         expect(settled(page).get_by_role("checkbox", name="Standardize").last).to_be_checked()
@@ -145,7 +153,7 @@ def test_the_focus_stays_on_a_control_that_the_keyboard_used(browser, address):
     box = page.get_by_role("checkbox", name="Standardize").first
     box.press("Space")
     expect(page.get_by_text("A: Standardized")).to_be_visible()
-    page.wait_for_selector(IDLE)
+    settled(page)
     expect(box).to_be_focused()
     # This one is replaced by an empty one.
     field = page.get_by_role("textbox", name="Find a row")

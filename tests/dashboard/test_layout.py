@@ -8,19 +8,11 @@ from sklearn.datasets import load_wine
 
 from dashboard.charts.lettering import short_names
 from pca_core.scenarios import SCENARIOS
-from tests.browser import IDLE, served, visit
+from tests.browser import served, settled, visit
 from tests.pages import PAGES
-
-pytestmark = pytest.mark.xdist_group("browser")
 
 MISPLACED = Path(__file__).with_name("misplaced_text.js").read_text("utf-8")
 SIZES = ((1024, 700), (1366, 768), (1920, 1080))
-# The page is at rest once nothing in it has changed for this long.
-AT_REST = """() => new Promise(done => {
-    let timer = setTimeout(done, 350);
-    new MutationObserver(() => { clearTimeout(timer); timer = setTimeout(done, 350); })
-        .observe(document.body, {subtree: true, childList: true, attributes: true});
-})"""
 
 
 def long(start, end):
@@ -45,14 +37,6 @@ def long_names(site, tmp_path_factory):
         yield address
 
 
-def at_rest(page):
-    page.evaluate(AT_REST)
-    while not page.locator(IDLE).count():
-        page.wait_for_selector(IDLE)
-        page.evaluate(AT_REST)
-    return page
-
-
 @pytest.mark.parametrize("size", SIZES, ids=str)
 def test_every_page_shows_all_its_text(browser, long_names, size):
     page = visit(browser, long_names, size)
@@ -63,13 +47,13 @@ def test_every_page_shows_all_its_text(browser, long_names, size):
         links = page.get_by_test_id("stMain" if name in SCENARIOS else "stSidebar")
         links.locator(f'[data-testid="stPageLink-NavLink"][href="{path}"]').first.click()
         if name == "compare":
-            at_rest(page).get_by_text("Details", exact=True).click()
+            settled(page).get_by_text("Details", exact=True).click()
             page.get_by_role("tab").first.wait_for()
-        tabs = at_rest(page).get_by_role("tab")
+        tabs = settled(page).get_by_role("tab")
         faults[name] = page.evaluate(MISPLACED)
         for k in range(1, tabs.count()):
             tabs.nth(k).click()
-            faults[name] += at_rest(page).evaluate(MISPLACED)
+            faults[name] += settled(page).evaluate(MISPLACED)
         assert not page.get_by_test_id("stException").count()
     assert not {name: found for name, found in faults.items() if found}
 

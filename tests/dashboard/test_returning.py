@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import IDLE, served, settled, upload, visit
+from tests.browser import IDLE, new_tab, served, settled, upload, visit
 from tests.dashboard.test_earlier_work import SAVED, record_of_version_2
 
-pytestmark = pytest.mark.xdist_group("browser")
 COMMAND = [Path(sys.executable).with_name("pca-lens")]
 
 
@@ -51,7 +50,7 @@ def file(wine, tmp_path):
 def test_work_returns_after_a_reload_but_not_to_another_browser(browser, address, file):
     page = work_on(visit(browser, address), file)
     page.reload()
-    expect_the_work(page)
+    expect_the_work(settled(page))
     other = visit(browser, page.url)
     expect(other.get_by_text("Upload it again")).to_be_visible()
     upload(other, file)
@@ -62,7 +61,7 @@ def test_work_returns_after_a_reload_but_not_to_another_browser(browser, address
 def test_work_returns_after_a_sleep_and_after_a_restart(browser, file, tmp_path):
     brief = {"STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "0"}
     with served(COMMAND, tmp_path, **brief) as (address, _):
-        page = browser.new_page()
+        page = new_tab(browser)
         page.add_init_script(
             "WebSocket = class extends WebSocket { constructor(...a) { super(...a); "
             "window.socket = this } }"
@@ -72,7 +71,7 @@ def test_work_returns_after_a_sleep_and_after_a_restart(browser, file, tmp_path)
         page.wait_for_function("window.socket.readyState == WebSocket.OPEN")
         expect_the_work(settled(page))
     with served(COMMAND, tmp_path, port=urlsplit(address).port):
-        expect(page.get_by_text("The server was restarted")).to_be_visible(timeout=90_000)
+        expect(page.get_by_text("The server was restarted")).to_be_visible()
         expect_the_work(upload(page, file))
 
 
@@ -116,13 +115,6 @@ def test_a_double_click_acts_once(browser, address):
     expect(page.get_by_role("button", name="First")).to_be_visible()
 
 
-def tab(context, address):
-    page = context.new_page()
-    page.goto(address)
-    expect(page.get_by_role("button", name="Undo")).to_be_visible(timeout=90_000)
-    return settled(page)
-
-
 def storage(page):
     return page.evaluate("JSON.stringify(localStorage)")
 
@@ -130,13 +122,13 @@ def storage(page):
 def test_tabs_share_the_work_on_a_served_file(browser, file, tmp_path):
     with served([*COMMAND, file], tmp_path) as (address, _):
         context = browser.new_context()
-        first = tab(context, f"{address}export")
+        first = visit(context, f"{address}export")
         # The second word is typed while the first is on its way.
         first.get_by_label("What was decided").fill("My")
-        first.wait_for_timeout(850)
-        first.keyboard.type(" note", delay=400)
+        first.wait_for_function("unfinished().startsWith('a run')")
+        first.keyboard.type(" note")
         first.wait_for_function("JSON.stringify(localStorage).includes('My note')")
-        second = tab(context, address)
+        second = visit(context, address)
         pin(second, "Second pin")
         second.wait_for_function("JSON.stringify(localStorage).includes('Second pin')")
         assert "My note" in storage(second)
@@ -159,7 +151,7 @@ def test_a_new_tab_needs_the_file_and_closing_removes_the_work(browser, address)
     context = browser.new_context(storage_state={"cookies": [], "origins": [origin]})
     link = f"{address}export?data={fingerprint[:16]}"
     for _ in range(2):
-        page = tab(context, link)
+        page = visit(context, link)
         expect(page.get_by_text("Upload it again")).to_be_visible()
         upload(page, SAVED / "counties.csv")
         expect(page.get_by_label("What was decided")).to_have_value("From version 1")
@@ -175,13 +167,13 @@ def test_a_new_tab_needs_the_file_and_closing_removes_the_work(browser, address)
 def test_work_stays_with_its_table_and_returns_in_a_new_tab(browser, address, file, iris):
     iris.to_csv(other := file.with_name("other.csv"), index=False)
     context = browser.new_context()
-    page = work_on(tab(context, address), file)
+    page = work_on(visit(context, address), file)
     upload(page, other)
     expect(page.get_by_role("combobox").first).to_have_value("other.csv")
     expect(page.get_by_label("What was decided")).to_have_value("")
     expect(page.get_by_role("button", name="My pin")).to_have_count(0)
     page.close()
-    page = upload(tab(context, f"{address}export"), file)
+    page = upload(visit(context, f"{address}export"), file)
     expect_the_work(page)
 
 
@@ -202,6 +194,6 @@ def test_work_that_version_2_stored_for_a_file_of_the_same_name_is_offered(brows
         "localStorage": [{"name": f"pca-lens table {'0' * 64}", "value": json.dumps(entry)}],
     }
     context = browser.new_context(storage_state={"cookies": [], "origins": [origin]})
-    page = upload(tab(context, f"{address}export"), SAVED / "counties.csv")
+    page = upload(visit(context, f"{address}export"), SAVED / "counties.csv")
     page.get_by_role("button", name="Use the work stored").click()
     expect(page.get_by_label("What was decided")).to_have_value("Mine")

@@ -111,7 +111,6 @@ def test_a_menu_names_only_the_columns_own_unit():
     assert menu.value == "×10 (cm to mm)"
 
 
-@pytest.mark.xdist_group("browser")
 def test_standardize_stays_under_the_pointer_and_all_is_on_the_first_screen(browser, address):
     page = visit(browser, f"{address}scenarios?example=wine")
     for name in ("scenarios", *SCENARIOS):

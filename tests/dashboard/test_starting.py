@@ -114,7 +114,6 @@ def test_a_host_name_that_could_never_match_is_refused(name, capsys):
     assert "a name alone" in capsys.readouterr().err
 
 
-@pytest.mark.xdist_group("browser")
 def test_the_server_refuses_an_upload_that_expands_hugely_and_opens_the_next(browser, tmp_path):
     (tmp_path / "huge.ods").write_bytes(ods("x" * 30_000, 5_000, 10))
     values = np.random.default_rng(0).normal(size=(12, 3))

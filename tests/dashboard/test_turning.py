@@ -17,7 +17,6 @@ from pca_core.scenarios import SCENARIOS, run
 from tests.browser import visit
 from tests.dashboard.test_browser import drag
 
-pytestmark = pytest.mark.xdist_group("browser")
 SLIDER = 'input[name="position_at"]'
 COUNT_MESSAGES = """() => {
     const send = WebSocket.prototype.send;

@@ -1,11 +1,8 @@
 """The table of words on Result, in a browser, since only there can its cells be typed in."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser import settled, visit
-
-pytestmark = pytest.mark.xdist_group("browser")
 
 
 def test_words_typed_in_a_row_all_arrive_as_text_and_can_be_undone(browser, address):
@@ -23,10 +20,10 @@ def test_words_typed_in_a_row_all_arrive_as_text_and_can_be_undone(browser, addr
         expect(cell).to_have_value(word)
         cell.press("Enter")
         expect(cell).to_have_count(0)
-    expect(main).to_contain_text("PC1 (*Body* <b>) and PC2 (Hue) accounted", timeout=60_000)
+    expect(main).to_contain_text("PC1 (*Body* <b>) and PC2 (Hue) accounted")
     expect(main).to_contain_text("comprised 178 wines and 13 assays")
 
     settled(page).get_by_role("button", name="Undo").first.click()
-    expect(main).not_to_contain_text("(Hue)", timeout=60_000)
+    expect(main).not_to_contain_text("(Hue)")
     expect(settled(page).get_by_test_id("stDataFrame").first).not_to_contain_text("Hue")
     assert "Hue" not in page.url
