@@ -181,7 +181,9 @@ def test_nothing_moves_for_a_caution_other_axes_or_a_title_of_five_steps(browser
     expect(page.get_by_role("button", name="Fix it")).to_have_count(0)
     before = boxes(page)
     five = Recipe(steps=[Smooth(7), CenterRows(), Detrend(), SNV(), Quantile()], scale="pareto")
-    page = visit(browser, f"{address}?example=spectra&b={to_json(five.replace(exclude_rows=[3]))}")
+    # The caution is about B, whose rows' totals now drive PC1.
+    sides = f"a={to_json(five.replace(exclude_rows=[3]))}&b={to_json(Recipe())}"
+    page = visit(browser, f"{address}?example=spectra&{sides}")
     expect(page.get_by_role("button", name="Fix it")).to_be_visible()
     expect(page.get_by_role("button", name="Clearer on").first).to_be_visible()
     expect(page.get_by_text("› SNV › Quantile › Pareto")).not_to_have_count(0)
@@ -328,8 +330,8 @@ def test_the_line_keeps_its_angle_through_a_toggle_and_in_a_link(browser, addres
 
 def test_a_notice_outlasts_the_news_of_the_window_size(browser, address):
     page = visit(browser, f"{address}?example=absent", size=(1024, 700))
-    # In so narrow a window, the sides stack.
-    expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(2)
+    # In so narrow a window, the sides stack, each with its own scores and shares.
+    expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(2 * 2)
     expect(page.get_by_text("that does not exist")).to_be_visible()
 
 

@@ -13,7 +13,7 @@ from tests.pages import PAGES
 
 FOLDED = '[data-testid="stPopoverButton"]:visible, [data-testid="stExpander"] summary:visible'
 ELLIPSES = ".mark-line.role-mark path"
-# The scenarios share one view, and differ here only in the kinds of control that their popovers hold.
+# The scenarios share one view, and differ here only in the kinds of control in their popovers.
 FOLDING_SCENARIOS = {
     frozenset(p.kind for p in scenario.parameters if p.place == "more" or p.kind == "factors"): key
     for key, scenario in SCENARIOS.items()
@@ -27,7 +27,11 @@ def link(page):
 
 
 def choose(page, label, entry):
-    page.get_by_role("combobox", name=label).click()
+    menu = page.get_by_role("combobox", name=label)
+    # Scrolling closes a menu, so it has to be over before the click.
+    menu.scroll_into_view_if_needed()
+    settled(page)
+    menu.click()
     page.get_by_role("option", name=entry).first.click()
     return settled(page)
 
