@@ -82,7 +82,8 @@ def test_the_p_value_is_that_of_all_relabelings(shift):
 
 def test_the_paragraph_gives_the_verdict_and_names_a_group_too_small_to_judge():
     text = methods(pc.fit(WINE, STANDARD), "cultivar")
-    assert "the cultivar groups were separated" in text and "omitted" not in text
+    assert re.search(r"the cultivar groups \(\w+, \w+ and \w+\) were separated", text)
+    assert "omitted" not in text
     frame = WINE.assign(cultivar=["rare"] * 3 + list(WINE.cultivar[3:]))
     assert "under five observations (rare)" in methods(pc.fit(frame, STANDARD), "cultivar")
 
@@ -96,6 +97,7 @@ def test_there_is_no_p_value_without_a_valid_test():
     for data, reason in ((walk, "time series"), (pc.Dataset(pairs, subject="mouse"), "too few")):
         text = methods(pc.fit(data), "arm", test=True)
         assert re.search(f"No P value is given, because .*{reason}", text)
+        assert "accuracy of" not in text
         assert "gave P" not in text and "were separated" not in text
 
 

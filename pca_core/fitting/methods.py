@@ -279,7 +279,7 @@ def _predicate(fitted: Fitted, component: int, meaning: Meaning, words: Words) -
         case Source.CURVE:
             return "was a curved function of PC1 (the horseshoe effect)"
         case Source.DIFFUSE:
-            return f"had its loadings spread over many {words.columns.many}"
+            return ""
 
 
 def _shares(fitted: Fitted, components: Sequence[int], words: Words) -> str:
@@ -322,5 +322,6 @@ def fit_methods(
         _shares(fitted, axes, words),
     ]
     for k, meaning in zip(axes, fitted.meanings(axes), strict=True):
-        sentences.append(f"PC{k + 1} {_predicate(fitted, k, meaning, words)}.")
+        if predicate := _predicate(fitted, k, meaning, words):
+            sentences.append(f"PC{k + 1} {predicate}.")
     return " ".join(sentences)

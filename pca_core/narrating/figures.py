@@ -98,7 +98,13 @@ def _components(fits: Mapping[str, Fit], components: Sequence[int], words: Words
     axes = dict.fromkeys(k for each in fits.values() for k in with_variance(each, components))
     if others:
         return [words.axis(k) for k in axes]
-    return [f"{words.axis(k)} ({percent(first.share(k))} of the {first.share_of})" for k in axes]
+    names = ((f"PC{k + 1}", words.axis(k), percent(first.share(k))) for k in axes)
+    return [
+        f"{title} ({share} of the {first.share_of})"
+        if name in title
+        else f"{name} ({title}; {share} of the {first.share_of})"
+        for name, title, share in names
+    ]
 
 
 def _joined(*sentences: str) -> str:

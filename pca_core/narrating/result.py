@@ -19,14 +19,25 @@ _VERDICTS = {
     "apart": "were separated",
     "partly apart": "were partly separated",
     "mixed": "largely overlapped",
-    "unconfirmed": "appeared to differ, but ",
+    "unconfirmed": "appeared to differ",
 }
-_BY_CHANCE = "not beyond what chance could produce"
+_MOST_GROUPS_NAMED = 8
 _SCHEMES = {
     "rows": "across {n:,} {rows} taken as independent",
     "between subjects": "between the {n:,} units of replication",
     "within subjects": "within each of the {n:,} units of replication",
 }
+
+
+def _judged(separation: Separation, words: Words) -> str:
+    """Name the groups that were judged, so that controls among them do not go unnoticed."""
+    label, levels = separation.by.name, separation.by.levels
+    judged = groups_of(words.label(label))
+    if levels is None or len(levels) > _MOST_GROUPS_NAMED:
+        are_all = separation.by is separation.label
+        return judged if are_all else judged.replace("the", "the larger", 1)
+    names = sorted(words.group(label, each) for each in levels)
+    return f"{judged} ({listing(names, _MOST_GROUPS_NAMED)})"
 
 
 def _finding(separation: Separation, words: Words) -> Iterator[str]:
@@ -35,21 +46,20 @@ def _finding(separation: Separation, words: Words) -> Iterator[str]:
     name, axes = words.label(label), axes_in_words(separation.components)
     if separation.verdict:
         claim = _VERDICTS[separation.verdict]
-        if separation.verdict == "unconfirmed":
-            claim += "this could not be tested" if separation.test is None else _BY_CHANCE
+        if separation.verdict == "unconfirmed" and separation.test:
+            claim += ", but not beyond what chance could produce"
         elif separation.verdict != "apart" and separation.by.freedom > 1:
             groups = separation.apart if separation.beats_chance else ()
             apart = listing(words.group(label, group) for group in groups)
             claim += f"; {apart} stood apart" if apart else ""
-        judged = groups_of(name)
-        if separation.by is not separation.label:
-            judged = judged.replace("the", "the larger", 1)
-        yield f"On {axes}, {judged} {claim}."
-        yield (
-            f"Linear discriminant analysis of these scores had a {left_out(separation)} balanced "
-            f"accuracy of {whole_percent(separation.figure)} (chance level, "
-            f"{whole_percent(separation.guessing)})."
-        )
+        yield f"On {axes}, {_judged(separation, words)} {claim}."
+        # Without a valid test, an accuracy would be read as evidence.
+        if separation.test:
+            yield (
+                f"Linear discriminant analysis of these scores had a {left_out(separation)} "
+                f"balanced accuracy of {whole_percent(separation.figure)} (chance level, "
+                f"{whole_percent(separation.guessing)})."
+            )
         if separation.hidden_by_subjects:
             unit = words.label(str(separation.design.name))
             yield f"Differences from one {unit} to the next obscured a paired effect of {name}."
