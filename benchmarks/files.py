@@ -1,10 +1,8 @@
 """Opening files, refusing those past a limit, and fitting past memory on Dask."""
 
-import io
 import logging
 import subprocess
 import sys
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.parquet
+import xlsxwriter
 from distributed import Client, LocalCluster
 
 from benchmarks.measure import Line, duration, ratio, seconds, table, write_genes
@@ -62,7 +61,7 @@ def reading(folder: Path) -> Iterator[Line]:
         )
     )
     work = f"Opening a {path.stat().st_size / 1e6:.0f} MB CSV, with its encoding given"
-    yield ratio(work, ours[0], theirs[0], "pandas", 2)
+    yield ratio(work, ours[0], theirs[0], "pandas", 1.8)
     yield ratio("The same, detecting the encoding", detected[0], theirs[0], "pandas")
     memory = f"{ours[1] / theirs[1]:.2g}× pandas ({ours[1] / 1e6:.0f} and {theirs[1] / 1e6:.0f} MB)"
     yield Line("Its peak memory", memory, "2×", bool(ours[1] <= 2 * theirs[1]))
@@ -85,14 +84,14 @@ def genes(folder: Path) -> Iterator[Line]:
         ("transposed", lambda: read_table(path, transpose=True)),
     ):
         work = f"Reading 60,000 genes × 200 samples, {how}"
-        yield ratio(work, seconds(read), theirs, "`pandas.read_csv`", 6)
+        yield ratio(work, seconds(read), theirs, "`pandas.read_csv`", 3)
     lens = Path(sys.executable).with_name("pca-lens")
     commands = (
         [lens, path, "--samples", sheet, "--report", "report.html"],
         [sys.executable, "-c", GENE_SCRIPT],
     )
     ours, script = np.median([[_whole_process(c, folder) for c in commands] for _ in range(3)], 0)
-    yield ratio("Its report", ours[0], script[0], "the script", 2.5)
+    yield ratio("Its report", ours[0], script[0], "the script", 1.5)
     memory = (
         f"{ours[1] / script[1]:.2g}× the script ({ours[1] / 1e6:.0f} and {script[1] / 1e6:.0f} MB)"
     )
@@ -112,11 +111,9 @@ def _too_large(folder: Path) -> Iterator[tuple[str, Path]]:
         for _ in range(40):
             file.write_table(zeros)
     yield "400,000,000 cells of Parquet", path
-    pd.DataFrame({"x": [1, 2]}).to_excel(book := io.BytesIO(), engine="xlsxwriter")
-    with zipfile.ZipFile(book, "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/worksheets/sheet2.xml", b" " * 2 * limits.MAX_WORKBOOK_BYTES)
-    (path := folder / "large.xlsx").write_bytes(book.getvalue())
-    yield f"a workbook that unpacks to {2 * limits.MAX_WORKBOOK_BYTES / 1e6:.0f} MB", path
+    with xlsxwriter.Workbook(path := folder / "repeats.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 100_000)
+    yield "a workbook whose one text expands to 3 GB", path
 
 
 def refusals(folder: Path) -> Iterator[Line]:
