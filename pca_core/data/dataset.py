@@ -264,8 +264,8 @@ class Dataset:
         """Divide the columns into features and labels."""
         self.numbers = self._find_features(as_labels)
         self.features = self.numbers.names
-        self.labels = tuple(self.frame.columns.difference(self.numbers.frame.columns, sort=False))
         self.row_labels = RowLabels(self.frame, self.numbers.frame.columns, roles)
+        self.labels = self.row_labels.names
         self._check_continuous([name for name, role in roles.items() if role == AMOUNT])
         self._may_have_axis = ordered is None
         if ordered is None:
@@ -279,7 +279,6 @@ class Dataset:
         roles: Mapping[str, str] | None = None,
         ordered: bool | None = None,
         notes: Sequence[str] | None = None,
-        origin: Origin | None = None,
         naming: Naming | None = None,
         guesses: Guesses | None = None,
         pairing: Pairing | None = None,
@@ -296,7 +295,7 @@ class Dataset:
         roles, ordered
             The role of every label, which may include former features. With `roles`, the columns
             are divided into features and labels again, and `ordered` is as in the constructor.
-        notes, origin, naming, guesses, pairing
+        notes, naming, guesses, pairing
             Replace the attributes of these names.
         keep_fingerprint
             By default, links, pins and saved analyses recognize the copy as this table. Pass False
@@ -317,7 +316,6 @@ class Dataset:
         if roles is not None:
             table._split_columns({*table.labels, *roles}, roles, ordered)  # noqa: SLF001
         table.notes = self.notes if notes is None else tuple(notes)
-        table.origin = origin or self.origin
         table.naming = naming or self.naming
         table.guesses = guesses or self.guesses
         table.pairing = pairing or self.pairing
@@ -599,15 +597,10 @@ def _indexed_by(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     return frame
 
 
-def column_ranges(data: Dataset, columns: Collection[str]) -> list[str]:
-    """Return column names, with neighbors in an ordered table joined into ranges."""
-    if all(name in data.axis for name in columns):
-        return ranges(columns, data.features)
-    return list(columns)
-
-
 def columns_in_words(data: Dataset, columns: Collection[str], most: int = 3) -> str:
-    return listing(column_ranges(data, columns), most)
+    """List column names, with neighbors in an ordered table joined into ranges."""
+    on_axis = all(name in data.axis for name in columns)
+    return listing(ranges(columns, data.features) if on_axis else columns, most)
 
 
 def names_by_key(data: Dataset, key: str) -> pd.Index:

@@ -23,6 +23,11 @@ def is_number_type(dtype: Any) -> bool:
     return bool(dtype.kind in "iuf")
 
 
+def is_whole(values: Array) -> bool:
+    """Return whether all values are whole numbers. The first few nearly always settle it."""
+    return all(np.array_equal(part, np.rint(part)) for part in (values[:100], values))
+
+
 def single_precision(frame: pd.DataFrame) -> frozenset[str]:
     """The columns that are stored as 32-bit floats."""
     kinds = frame.dtypes

@@ -7,7 +7,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -97,12 +97,16 @@ class RowLabels:
         """Declare what takes memory here, for the cache's limit."""
         return self.frame, self.cache
 
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The columns that are no features."""
+        return tuple(self.frame.columns.difference(self._features, sort=False))
+
     def column(self, name: str) -> pd.Series:
         """Return a column, with its missing-value codes read as missing."""
         if name not in self.frame.columns:
-            labels = self.frame.columns.difference(self._features, sort=False)
             raise InputError(
-                f"There is no column {name}. The labels are: {listing(labels, 6) or 'none'}."
+                f"There is no column {name}. The labels are: {listing(self.names, 6) or 'none'}."
             )
         column = self.frame[name]
         return column.mask(column.isin(self.codes[name])) if name in self.codes else column
@@ -204,9 +208,8 @@ class RowLabels:
         """Return a column's values at `positions` as floats: NaN if missing, dates in days."""
         column = self.column(name).iloc[positions]
         if (dates := self.dates(name)) is not None:
-            column = (dates.iloc[positions] - pd.Timestamp(0, tz=dates.dt.tz)) / pd.Timedelta(
-                days=1
-            )
+            epoch = pd.Timestamp(0, tz=dates.dt.tz)
+            column = (dates.iloc[positions] - epoch) / pd.Timedelta(days=1)
         amounts = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
         return np.where(np.isinf(amounts), np.nan, amounts)
 
@@ -320,6 +323,7 @@ def variable(labels: RowLabels, name: str, positions: Array) -> Variable:
     return Variable(name, known, groups, levels)
 
 
+_KINDS_OF_TEXT = ("string", "mixed", "mixed-integer", "categorical")
 _TEXTS_TRIED = 500
 _COLUMNS_TRIED = 300
 # A scale of answers has at most this many, and at least this many questions share it.
@@ -339,12 +343,7 @@ def _some_texts(frame: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
     """Yield the name of each text column, and a sample of its values."""
     some = frame.iloc[sample_rows(len(frame), _TEXTS_TRIED), :_COLUMNS_TRIED]
     for name, column in some.items():
-        if pd.api.types.infer_dtype(column, skipna=True) in (
-            "string",
-            "mixed",
-            "mixed-integer",
-            "categorical",
-        ):
+        if pd.api.types.infer_dtype(column, skipna=True) in _KINDS_OF_TEXT:
             yield name, column.dropna().astype(object).map(str)
 
 

@@ -33,6 +33,8 @@ def unique_names(names: Iterable[object]) -> tuple[list[str], list[str]]:
 
 def as_text(column: pd.Series) -> pd.Series:
     """Return a column as text, as recipes name its values: 2.0 is 2, and missing is `BLANK`."""
+    if column.dtype == "str":
+        return column.fillna(BLANK).rename(None)
     codes, levels = pd.factorize(
         column.map(str, na_action="ignore") if column.dtype == object else column
     )

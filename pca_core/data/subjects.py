@@ -17,6 +17,7 @@ import pandas as pd
 from pca_core.arguments import Kind, refusal
 from pca_core.data.features import FeatureValues, is_number_type
 from pca_core.data.labels import AMOUNT, TIME, RowLabels
+from pca_core.data.limits import MAX_SEARCHED_LABELS
 from pca_core.data.names import in_words
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.numerics.design import combinations
@@ -42,9 +43,8 @@ _FACTOR = re.compile(
 # What is cut from M1_rep2 or M1-b to leave the stem. Saved analyses rely on it as it is.
 _SUFFIX = r"(?i)[ _.-]+((rep|replicate|r|scan|run)?[ _.-]*[0-9]+|[a-z])$"
 
-# Limits on work: the labels tried, the features at each end of the table whose names are read,
-# and the sample on which rows are compared.
-_MOST_LABELS = 30
+# Limits on work: the features at each end of the table whose names are read, and the sample on
+# which rows are compared.
 _EDGE_COLUMNS = 20
 _SAMPLED_COLUMNS = 100
 _SAMPLED_ROWS = 3_000
@@ -222,10 +222,8 @@ def _is_panel(label: _Grouping, time: _Grouping) -> bool:
 def _is_paired(label: _Grouping, other: _Grouping, numbers: FeatureValues) -> bool:
     """Whether each group has each value of the other label once, or as one set of replicates."""
     cells, seen, levels = label.cells(other)
-    if (
-        not 1 < levels <= min(len(label.sizes), _MOST_CONDITIONS)
-        or np.mean(seen == levels) < _COMPLETE_SHARE
-    ):
+    is_complete = np.mean(seen == levels) >= _COMPLETE_SHARE
+    if not is_complete or not 1 < levels <= min(len(label.sizes), _MOST_CONDITIONS):
         return False
     if cells.max() + 1 == len(cells):
         return True
@@ -286,7 +284,7 @@ def _has_alike_rows(label: _Grouping, others: list[_Grouping], numbers: FeatureV
 
 def _groupings(labels: RowLabels, numbers: FeatureValues) -> Iterator[_Grouping]:
     """The labels, and any fitted column that is called a subject or is a time."""
-    for name in labels.frame.columns.difference(numbers.frame.columns, sort=False)[:_MOST_LABELS]:
+    for name in labels.names[:MAX_SEARCHED_LABELS]:
         yield _Grouping(name, labels, is_fitted=False)
     for name in dict.fromkeys((*numbers.names[:_EDGE_COLUMNS], *numbers.names[-_EDGE_COLUMNS:])):
         fitted = _Grouping(name, labels, is_fitted=True)

@@ -27,7 +27,7 @@ from pca_core.errors import InputError
 from pca_core.reading.binary_files import sheet_names
 from pca_core.reading.columns import EVERY
 from pca_core.reading.delimited import Opener
-from pca_core.reading.frames import Read, read_file, with_columns
+from pca_core.reading.frames import Read, TableFile, with_columns
 from pca_core.reading.options import ReadOptions, outline_of
 from pca_core.reading.roles import with_decisions, with_guesses
 from pca_core.reading.samples import texts_in, with_samples
@@ -55,7 +55,7 @@ def opener_of(source: Source) -> Opener:
 
 def read_sample_sheet(source: Source, name: str) -> pd.DataFrame:
     try:
-        return read_file(opener_of(source), name, ReadOptions(), only_labels=True).frame
+        return TableFile(opener_of(source), name, ReadOptions(), only_labels=True).read().frame
     except InputError as error:
         raise InputError(f"The sample sheet {name} cannot be read. {error}") from None
 
@@ -97,6 +97,27 @@ def _layout(read: Read) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value is not None}
 
 
+def _read_frame(
+    source: Source, name: str, options: ReadOptions, samples: tuple[Source, str] | None
+) -> Read:
+    """Read a file's table, with its samples in the rows and a sample sheet's labels beside them."""
+    sheet = read_sample_sheet(*samples) if samples else None
+    in_sheet = set() if sheet is None else texts_in(sheet)
+    file = TableFile(opener_of(source), name, options, in_sheet=in_sheet)
+
+    def read_as(transpose: bool) -> Read:
+        read = file.read(transpose)
+        if options.pivot:
+            read = pivoted(read, options.pivot)
+        return read if transpose else with_columns(read, options, in_sheet)
+
+    read = read_as(options.transpose)
+    if samples is None or sheet is None:
+        return read
+    other_way = partial(read_as, not options.transpose)
+    return with_samples(read, other_way, sheet, samples[1], only_matched=options.columns != EVERY)
+
+
 def _read_as_written(
     source: Source, name: str, options: ReadOptions, samples: tuple[Source, str] | None = None
 ) -> Dataset:
@@ -106,22 +127,7 @@ def _read_as_written(
     ):
         return _read_parquet_folder(source, name, options, samples is not None)
 
-    sheet = read_sample_sheet(*samples) if samples else None
-    in_sheet = set() if sheet is None else texts_in(sheet)
-
-    def read_as(transpose: bool) -> Read:
-        oriented = replace(options, transpose=transpose)
-        read = read_file(opener_of(source), name, oriented, in_sheet=in_sheet)
-        if options.pivot:
-            read = pivoted(read, options.pivot)
-        return read if transpose else with_columns(read, options, in_sheet)
-
-    read = read_as(options.transpose)
-    if samples and sheet is not None:
-        other_way = partial(read_as, not options.transpose)
-        read = with_samples(
-            read, other_way, sheet, samples[1], only_matched=options.columns != EVERY
-        )
+    read = _read_frame(source, name, options, samples)
     labels = roles_of(options.labels, [*options.labels, *read.labels])
     data = Dataset(
         read.frame,

@@ -43,6 +43,10 @@ from pca_core.wording import count, listing
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_CHECKS = 0.01
+_OUT_OF_MEMORY = (
+    "The file's reader ran out of memory, or crashed. Delete stray cells far from the table and "
+    "long texts that repeat, or save the table as CSV."
+)
 
 
 class _Unreadable(Exception):
@@ -86,11 +90,8 @@ def _guarded(function: Callable[..., T], content: bytes, *arguments: object, cel
     call = sys.path, function.__name__, (content, *arguments)
     try:
         result, error = _watched(call, len(content), cells)
-    except (EOFError, OSError, pickle.UnpicklingError, psutil.Error):
-        raise InputError(
-            "The file's reader ran out of memory, or crashed. Delete stray cells far from the "
-            "table and long texts that repeat, or save the table as CSV."
-        ) from None
+    except (EOFError, MemoryError, OSError, pickle.UnpicklingError, psutil.Error):
+        raise InputError(_OUT_OF_MEMORY) from None
     if error is not None:
         raise _Unreadable(error)
     return cast(T, result)
@@ -209,9 +210,9 @@ def read_sheet(
     # So far, merged cells share one copy of their text.
     check_text(sum(len(v) for row in cells for v in row if isinstance(v, str)), len(content))
     others = [name for name in names if name != sheet]
-    notes = (
-        [f"Read the sheet {sheet}. The workbook also has {listing(others, 12)}."] if others else []
-    )
+    notes = []
+    if others:
+        notes.append(f"Read the sheet {sheet}. The workbook also has {listing(others, 12)}.")
     stale = bool(re.search(rb'fullCalcOnLoad="(1|true)"', book_xml))
     _restore_errors(cells, xml)
     notes += _clear_uncalculated(cells, xml, stale)
@@ -222,20 +223,16 @@ def read_sheet(
             ((v.strip() for v in c if isinstance(v, str)) for c in columns), ""
         )
         notes += guess
-    return (
-        sheet,
-        [Row(i, [_text(v, decimal) for v in row]) for i, row in enumerate(cells, 1)],
-        decimal,
-        notes,
-    )
+    rows = [Row(i, [_text(v, decimal) for v in row]) for i, row in enumerate(cells, 1)]
+    return sheet, rows, decimal, notes
 
 
 def sheet_names(stream: IO[bytes]) -> list[str]:
-    """List a workbook's sheets. The list is empty for anything but a workbook that opens."""
+    """List a workbook's worksheets. The list is empty for anything but a workbook that opens."""
     if (start := stream.read(4)) not in WORKBOOK_STARTS:
         return []
     try:
-        return _guarded(native.sheet_names, start + stream.read())
+        return list(_guarded(native.worksheets, start + stream.read(), 0))
     except (InputError, _Unreadable):
         return []
 
@@ -383,23 +380,18 @@ _STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
 _SPSS = re.compile(rb"\$FL[23]@\(#\)")
 
 
-def _with_distinct_labels(table: pa.Table, is_label: Callable[[str], bool]) -> pa.Table:
-    """Turn integer labels into text where pandas would merge distinct values.
+def _with_texts(table: pa.Table, is_label: Callable[[str], bool]) -> pa.Table:
+    """Turn JSON into text, and so too an integer label whose distinct values pandas would merge.
 
     It holds integers with missing values as floats, which round long IDs.
     """
     for j, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        if is_label(name) and pa.types.is_integer(cells.type) and cells.null_count:
+        if isinstance(cells.type, pa.JsonType):
+            table = table.set_column(j, name, cells.cast(cells.type.storage_type))
+        elif is_label(name) and pa.types.is_integer(cells.type) and cells.null_count:
             as_floats = cells.cast(pa.float64(), safe=False)
             if len(as_floats.unique()) < len(cells.unique()) and not table.schema.pandas_metadata:
                 table = table.set_column(j, name, cells.cast(pa.string()))
-    return table
-
-
-def _with_json_as_text(table: pa.Table) -> pa.Table:
-    for j, field in enumerate(table.schema):
-        if isinstance(field.type, pa.JsonType):
-            table = table.set_column(j, field.name, table.column(j).cast(field.type.storage_type))
     return table
 
 
@@ -425,11 +417,11 @@ def _read_parquet(stream: IO[bytes], is_label: Callable[[str], bool]) -> pd.Data
         check_room(table.get_total_buffer_size())
         chunks = (chunk for column in table.columns for chunk in column.chunks)
         check_text(sum(map(_category_bytes, chunks)), stream.tell())
-        return _with_distinct_labels(_with_json_as_text(table), is_label).to_pandas(
-            split_blocks=True, self_destruct=True
-        )
+        return _with_texts(table, is_label).to_pandas(split_blocks=True, self_destruct=True)
     except InputError:
         raise
+    except MemoryError:  # Arrow's is an `ArrowException` too.
+        raise InputError(_OUT_OF_MEMORY) from None
     except (_Unreadable, pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The Parquet file is damaged ({error}). Export it again.") from None
 

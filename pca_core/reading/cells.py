@@ -23,7 +23,7 @@ from pca_core.wording import count, listing
 # These mean a missing value to everyone, and get no note.
 MISSING_MARKERS = ("", "NA", "NaN", "nan")
 # A number that can be neither a code with leading zeros nor a date of eight digits.
-PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,6}|[1-9]\d{8,}|\d*\.\d+)([eE][-+]?\d+)?")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,6}|[1-9]\d{8,}|\d*\.\d+)([eE][-+]?\d+)?")
 _MISSING = re.compile(r"(?i)|n[/.]?[ad]\.?|nan|null|none|missing|<na>|[-–—?.*]+|#[\w/]+[!?]?|\\n")
 _MONEY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|SEK|NOK|DKK|INR)"
 _CELL = re.compile(
@@ -46,11 +46,17 @@ _NUMBERED_NAME = re.compile(r"\d+[^\W\d]*")
 # Other markers of a missing value, such as "none" and "-", can name a group.
 _NOT_AVAILABLE = re.compile(r"(?i)n[/.]?a\.?|nan|null|<na>|\.|#[\w/]+[!?]?|\\n")
 _LONGEST_NUMBER = 60
+# With a smaller share of numbers among its sampled cells, a column is text and needs no note.
+_CELLS_SAMPLED, _LEAST_SHARE_OF_NUMBERS = 300, 0.2
+# Cells in another unit become missing values, so they must be few.
+_LEAST_SHARE_IN_ONE_UNIT = 0.8
 _MOST_DOSES = 12
 _LEAST_SHARE_OF_RANGES = 0.1
 _EXACT_INTEGERS = 2**53
 MARKS = {".": "point", ",": "comma"}
 _EXAMPLES_IN_NOTE = 3
+# Limits on the search for the decimal mark. The votes are those of one column.
+_COLUMNS_JUDGED, _CELLS_JUDGED, _FLOATS_JUDGED, _ENOUGH_VOTES = 500, 20_000, 50, 20
 
 
 def is_missing(cell: str) -> bool:
@@ -92,16 +98,21 @@ def parse(cell: str, decimal: str) -> tuple[float, str] | None:
     return float(sign + re.sub(rf"[^\d{decimal}]", "", digits).replace(",", ".") + power), unit
 
 
+def is_plain(cell: str) -> bool:
+    """Return whether a cell is a bare number. Most are, and need no `_split`."""
+    return len(cell) <= _LONGEST_NUMBER and cell.isascii() and bool(_PLAIN_NUMBER.fullmatch(cell))
+
+
 def value_of(cell: str) -> float | None:
     """Return a cell's value under whichever decimal mark it allows, or None for text."""
-    if len(cell) <= _LONGEST_NUMBER and cell.isascii() and PLAIN_NUMBER.fullmatch(cell):
+    if is_plain(cell):
         return float(cell)
     found = parse(cell, ".") or parse(cell, ",")
     return found[0] if found else None
 
 
 def unit_of(cell: str) -> str:
-    parts = _split(cell)
+    parts = None if is_plain(cell) else _split(cell)
     return parts[3] if parts else ""
 
 
@@ -124,17 +135,25 @@ def decimal_votes(cells: Iterable[str]) -> tuple[Counter[str], str]:
                 doubtful = doubtful or cell
             elif point or comma:
                 votes["." if point else ","] += 1
-                if votes.total() >= 20:
+                if votes.total() >= _ENOUGH_VOTES:
                     break
     return votes, doubtful
+
+
+def texts_judged(cells: pa.ChunkedArray) -> list[str]:
+    """Return those of a column's first cells that have a point or a comma, as texts."""
+    if cells.type != pa.string():
+        return list(map(str, cells[:_FLOATS_JUDGED].to_pylist()))
+    first = cells[:_CELLS_JUDGED]
+    return list(first.filter(arrow.match_substring_regex(first, "[.,]")).to_pylist())
 
 
 def choose_decimal(columns: Iterable[Iterable[str]], separator: str) -> tuple[str, list[str]]:
     """Return the decimal mark of a whole file, and a note if it is a comma or in doubt."""
     votes = Counter[str]()
     doubtful = ""
-    for cells in islice(columns, 500):
-        found, unclear = decimal_votes(islice(cells, 20_000))
+    for cells in islice(columns, _COLUMNS_JUDGED):
+        found, unclear = decimal_votes(islice(cells, _CELLS_JUDGED))
         votes += found
         doubtful = doubtful if "," in doubtful else unclear or doubtful
     if votes:
@@ -160,8 +179,7 @@ class Column:
     measurement that could not be read.
 
     `words` has the positions of the texts that became missing values. `n_below` values under a
-    detection limit were read as `below_as`. The column is `plain` if any CSV reader would find the
-    same numbers in it.
+    detection limit were read as `below_as`.
     """
 
     name: str
@@ -220,7 +238,7 @@ def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
         return Column(name, cells, cells.to_numpy())
     present = arrow.if_else(arrow.is_in(cells, pa.array(MISSING_MARKERS)), None, cells)
     filled = present.drop_null()
-    some = filled.take(sample_rows(len(filled), 300)).to_pylist()
+    some = filled.take(sample_rows(len(filled), _CELLS_SAMPLED)).to_pylist()
     if why := _why_codes(name, some):
         return Column(name, cells, why=why, may_name="leading zeros" in why)
     if decimal == "." or not arrow.any(arrow.match_substring(filled, ".")).as_py():
@@ -230,7 +248,9 @@ def read_column(name: str, cells: pa.ChunkedArray, decimal: str) -> Column:
         except pa.ArrowInvalid:
             pass
     some = [cell for cell in some if not is_missing(cell)]
-    if some and sum(value_of(cell) is not None for cell in some) < 0.2 * len(some):
+    if some and sum(value_of(cell) is not None for cell in some) < _LEAST_SHARE_OF_NUMBERS * len(
+        some
+    ):
         return Column(name, cells)
     return _read_cell_by_cell(Column(name, cells), present, decimal)
 
@@ -315,7 +335,7 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
         unit = next(iter(named))
         if is_currency(unit) or re.search(rf"(?<![^\W_]){re.escape(unit)}(?![^\W_])", column.name):
             accepted = set(units)
-    if sum(units[unit] for unit in accepted) < 0.8 * units.total():
+    if sum(units[unit] for unit in accepted) < _LEAST_SHARE_IN_ONE_UNIT * units.total():
         kinds = ", ".join(
             f"{n:,} {f'in {unit}' if unit else 'without one'}" for unit, n in units.most_common(4)
         )
@@ -332,6 +352,12 @@ def _read_cell_by_cell(column: Column, present: pa.ChunkedArray, decimal: str) -
     return column
 
 
+def plain_floats(cells: pa.ChunkedArray) -> tuple[Array, Array]:
+    """Return the values of the texts that are plain numbers, NaN for others, and a mask of them."""
+    plain = arrow.match_substring_regex(cells, f"^(?:{_PLAIN_NUMBER.pattern})$")
+    return arrow.if_else(plain, cells, None).cast(pa.float64()).to_numpy(), plain.to_numpy()
+
+
 def plain_numbers_at_once(
     columns: list[pa.ChunkedArray], spared: Collection[int]
 ) -> list[pa.ChunkedArray]:
@@ -344,17 +370,15 @@ def plain_numbers_at_once(
     ]
     if not positions:
         return columns
-    cells = pa.chunked_array(
-        [chunk for j in positions for chunk in columns[j].chunks], pa.string()
-    ).combine_chunks()
-    plain = arrow.match_substring_regex(cells, f"^(?:{PLAIN_NUMBER.pattern})$")
-    numbers = arrow.if_else(plain, cells, None).cast(pa.float64())
-    size = len(columns[0])
+    chunks = [chunk for j in positions for chunk in columns[j].chunks]
+    numbers, plain = plain_floats(pa.chunked_array(chunks, pa.string()))
+    shape = len(positions), len(columns[0])
     converted = list(columns)
-    for k in np.flatnonzero(
-        plain.to_numpy(zero_copy_only=False).reshape(len(positions), size).all(axis=1)
-    ).tolist():
-        converted[positions[k]] = pa.chunked_array([numbers[k * size : (k + 1) * size]])
+    for j, values, are_plain in zip(
+        positions, numbers.reshape(shape), plain.reshape(shape), strict=True
+    ):
+        if are_plain.all():
+            converted[j] = pa.chunked_array([values])
     return converted
 
 
@@ -383,6 +407,10 @@ class _MissingCells:
     column: str
     rows: Array
     texts: list[str]
+
+
+def _first_texts(found: Sequence[_MissingCells]) -> list[str]:
+    return [text for missing in found for text in missing.texts[:_EXAMPLES_IN_NOTE]]
 
 
 def _missing_note(found: Sequence[_MissingCells], index: pd.Index, reason: str) -> str:
@@ -414,26 +442,16 @@ def cell_notes(columns: Sequence[Column], keep: Array, index: pd.Index, decimal:
         is_below = np.array([bool(_BELOW_LIMIT.fullmatch(text)) for text in texts])
         for found, which in ((below, is_below), (others, ~is_below)):
             if which.any():
-                found.append(
-                    _MissingCells(
-                        column.name, positions[words[which]], list(compress(texts, which))
-                    )
-                )
+                rows = positions[words[which]]
+                found.append(_MissingCells(column.name, rows, list(compress(texts, which))))
     notes = _label_notes(columns)
     if others:
-        other_unit = any(
-            parse(text, decimal) for missing in others for text in missing.texts[:_EXAMPLES_IN_NOTE]
-        )
-        reason = (
-            "for being in another unit, or no number" if other_unit else "for not being a number"
-        )
+        reason = "for not being a number"
+        if any(parse(text, decimal) for text in _first_texts(others)):
+            reason = "for being in another unit, or no number"
         notes.append(_missing_note(others, index, reason))
     if below:
-        if any(
-            _limit_of(text, decimal)
-            for missing in below
-            for text in missing.texts[:_EXAMPLES_IN_NOTE]
-        ):
+        if any(_limit_of(text, decimal) for text in _first_texts(below)):
             advice = (
                 "To keep them, read them as half the limit or as the limit "
                 '(below_limit="half" or "limit").'

@@ -4,30 +4,37 @@ import codecs
 import csv
 import gzip
 import io
-import math
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import IO
 
-import charset_normalizer
 import pyarrow as pa
 import pyarrow.compute as arrow
 import pyarrow.csv
 
 from pca_core.data.limits import MAX_UNPACKED_BYTES, check_cells, check_room
 from pca_core.errors import InputError
-from pca_core.reading.cells import MISSING_MARKERS, PLAIN_NUMBER, decimal_votes
+from pca_core.reading.cells import MISSING_MARKERS, decimal_votes, is_plain
 from pca_core.reading.header import Layout, Row
 from pca_core.wording import count, listing
 
 Opener = Callable[[], IO[bytes]]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
+# Text in another encoding is hardly ever valid UTF-8, so the first that decodes a file is taken.
+# Ranking them by likeness to prose would garble a UTF-8 table with δ13C in it.
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "utf-16-le", "utf-16-be")
+# How much text is examined at a time.
+_STRETCH = 65_536
+# The separator is detected cell by cell in Python: in this much text, or else this many lines.
+_SEPARATOR_CHARACTERS, _SEPARATOR_LINES = 8_000, 20
+# A column goes to Arrow as numbers if its first rows hold nothing else.
+_ROWS_TYPED = 30
 
 
 @dataclass
@@ -38,9 +45,8 @@ class Text:
     encoding: str
     separator: str = ","
     skip: int = 0
-
-    def _stream(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(self.open(), self.encoding, newline="")
+    # A table that is read both ways round is parsed once.
+    _parsed: dict[object, list[pa.ChunkedArray] | None] = field(default_factory=dict)
 
     def notes(self) -> list[str]:
         if self.encoding in ("ascii", "utf-8", "utf-8-sig"):
@@ -49,7 +55,7 @@ class Text:
         return [f"The text was read as {name}. If names look garbled, set the encoding."]
 
     def lines(self, header_row: int | None) -> Generator[str, None, None]:
-        with self._stream() as stream:
+        with io.TextIOWrapper(self.open(), self.encoding, newline="") as stream:
             for k, text in enumerate(stream, 1):
                 # Spaces before a line's end would trip the strict parser after a closing quote.
                 line = text.lstrip("\ufeff").rstrip("\r\n\x1a").rstrip(" ") + "\n"
@@ -84,54 +90,59 @@ class Text:
 
         The columns at the positions `as_text` are never parsed as numbers.
         """
-        sample = [row.cells for row in head if row.line >= layout.first_line and row.filled][:30]
+        sample = [row.cells for row in head if row.line >= layout.first_line and row.filled]
+        sample = sample[:_ROWS_TYPED]
         if self.separator == " " or any(len(cells) != layout.width for cells in sample):
             return None
         votes, _ = decimal_votes(cell for cells in sample for cell in cells[:200])
         pointed = decimal == "." or (
             not decimal and not votes[","] and (votes["."] or self.separator == ",")
         )
-        names = [str(j) for j in range(layout.width)]
-        strings = dict.fromkeys(names, pa.string())
-        floats = {
-            name: pa.float64()
-            for name, cells in zip(names, zip(*sample, strict=True), strict=True)
+        types = tuple(
+            pa.float64()
             if pointed
-            and int(name) not in as_text
-            and all(cell in MISSING_MARKERS or PLAIN_NUMBER.fullmatch(cell) for cell in cells)
-        }
-        for types in (strings | floats, strings):
-            try:
-                table = self._parse(layout, types)
-            except pa.ArrowInvalid:
-                continue
-            texts = [column for column in table.columns if column.type == pa.string()]
-            # Arrow lets an unclosed quote swallow the rows after it.
-            if any(arrow.any(arrow.match_substring_regex(c, r'\n|^\s+"')).as_py() for c in texts):
-                return None
-            return [
-                arrow.utf8_trim_whitespace(c) if c.type == pa.string() else c for c in table.columns
-            ]
-        return None
+            and j not in as_text
+            and all(map(is_plain, set(cells) - set(MISSING_MARKERS)))
+            else pa.string()
+            for j, cells in enumerate(zip(*sample, strict=True))
+        )
+        if (key := (layout.first_line, types)) not in self._parsed:
+            self._parsed[key] = self._parse(layout.first_line, types)
+        return self._parsed[key]
 
-    def _parse(self, layout: Layout, types: dict[str, pa.DataType]) -> pa.Table:
-        """Parse the data with Arrow. `types` names the columns by their positions."""
-        with self.open() as stream:
-            return pyarrow.csv.read_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    skip_rows=layout.first_line - 1,
-                    column_names=[str(j) for j in range(layout.width)],
-                    encoding="utf8" if self.encoding.startswith("utf-8") else self.encoding,
-                    block_size=max(2**22, 2_000 * layout.width),
-                ),
-                pyarrow.csv.ParseOptions(delimiter=self.separator),
-                pyarrow.csv.ConvertOptions(
-                    column_types=types,
-                    include_columns=list(types),
-                    null_values=list(MISSING_MARKERS),
-                ),
-            )
+    def _parse(
+        self, first_line: int, types: tuple[pa.DataType, ...]
+    ) -> list[pa.ChunkedArray] | None:
+        """Parse the data with Arrow: as these types or, if a cell does not fit, all as text."""
+        names = list(map(str, range(len(types))))
+        try:
+            with self.open() as stream:
+                columns = pyarrow.csv.read_csv(
+                    stream,
+                    pyarrow.csv.ReadOptions(
+                        skip_rows=first_line - 1,
+                        column_names=names,
+                        encoding="utf8" if self.encoding.startswith("utf-8") else self.encoding,
+                        block_size=max(2**22, 2_000 * len(types)),
+                    ),
+                    pyarrow.csv.ParseOptions(delimiter=self.separator),
+                    pyarrow.csv.ConvertOptions(
+                        column_types=dict(zip(names, types, strict=True)),
+                        null_values=list(MISSING_MARKERS),
+                    ),
+                ).columns
+        except pa.ArrowInvalid:
+            texts = (pa.string(),) * len(types)
+            return None if types == texts else self._parse(first_line, texts)
+        for j, cells in enumerate(columns):
+            if cells.type != pa.string():
+                # NumPy can share a column that is in one piece, and its chunks are freed.
+                columns[j] = pa.chunked_array([cells.combine_chunks()])
+            elif arrow.any(arrow.match_substring_regex(cells, r'\n|^\s+"')).as_py():
+                return None  # Arrow lets an unclosed quote swallow the rows after it.
+            else:
+                columns[j] = arrow.utf8_trim_whitespace(cells)
+        return list(columns)
 
 
 def _check_size(opener: Opener) -> None:
@@ -141,41 +152,40 @@ def _check_size(opener: Opener) -> None:
         some = b""
         for k in range(16):
             stream.seek(size * k // 16)
-            some += stream.read(65_536)
+            some += stream.read(_STRETCH)
     ends = some.count(b"\n") + max(some.count(mark) for mark in b",;\t|")
     check_cells(size * ends // len(some), 1)
 
 
-def _is_text(decoded: str) -> bool:
-    """Return whether bytes were decoded in a plausible encoding.
+def _decode(opener: Opener, given: str | None) -> tuple[str, str]:
+    """Return the encoding, which is detected unless it is `given`, and the start of the text.
 
     UTF-16 read as another encoding has NULs, and another encoding read as UTF-16 has no lines.
     """
-    has_lines = "\n" in decoded or "\r" in decoded
-    return "\0" not in decoded[:65_536] and (has_lines or decoded.isascii())
-
-
-def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
-    """Return the encoding, which is detected unless it is given, and the start of the text."""
-    if encoding is None:
-        possible = charset_normalizer.from_bytes(
-            raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-        )
-        # The library ranks by likeness to prose, and would garble a UTF-8 table with δ13C in it.
-        readable = (each.encoding for each in possible if _is_text(str(each)))
-        encoding = min(readable, key=_ENCODINGS.index, default="")
-    with suppress(LookupError, ValueError):
-        if "\0" not in (start := raw.decode(encoding)[:65_536]):
-            return codecs.lookup(encoding).name, start.removeprefix("\ufeff")
+    for encoding in [given] if given else _ENCODINGS:
+        with suppress(LookupError, ValueError), opener() as raw:
+            stream = io.TextIOWrapper(raw, encoding, newline="")
+            if "\0" in (start := stream.read(_STRETCH)):
+                continue
+            has_lines = False
+            for text in chain([start], iter(partial(stream.read, _STRETCH), "")):
+                has_lines = has_lines or "\n" in text or "\r" in text
+            if given or has_lines or start.isascii():
+                return codecs.lookup(encoding).name, start.removeprefix("\ufeff")
     raise InputError(
         "The file cannot be read as text. Set the encoding that it is in, such as cp1250 or "
         "shift-jis, or save it as UTF-8 CSV or xlsx."
     )
 
 
-def _detect_separator(sample: str) -> str:
+def _detect_separator(start: str) -> str:
     import clevercsv  # Slow to import, and needed only here.
 
+    whole_lines = start.rpartition("\n")[0] or start
+    # Comments have separators of their own.
+    text = re.sub(r"(?m)^[#!].*\n", "", whole_lines) or whole_lines
+    n_lines = max(text.count("\n", 0, _SEPARATOR_CHARACTERS) + 1, _SEPARATOR_LINES)
+    sample = "\n".join(text.split("\n")[:n_lines])
     dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS))
     return dialect.delimiter if dialect and dialect.delimiter in SEPARATORS else ","
 
@@ -183,17 +193,13 @@ def _detect_separator(sample: str) -> str:
 def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Text:
     """Return a file as `Text`, detecting its encoding and separator unless they are given."""
     _check_size(opener)
-    with opener() as stream:
-        encoding, start = _decode(stream.read(), encoding)
+    encoding, start = _decode(opener, encoding)
     text = Text(opener, encoding)
     if declared := re.match(r'"?sep=(.)"?[,;]*[\r\n]', start):
         text.skip = 1
         separator = separator or declared[1]
     if separator is None:
-        whole_lines = start.rpartition("\n")[0] or start
-        # Comments have separators of their own.
-        sample = re.sub(r"(?m)^[#!].*\n", "", whole_lines) or whole_lines
-        separator = _detect_separator(sample)
+        separator = _detect_separator(start)
     if len(separator) != 1 or separator in '"\r\n' or not separator.isascii():
         raise InputError(
             f"The separator must be one character, such as a comma, not {separator!r}."

@@ -7,21 +7,29 @@ data.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from pca_core.data.limits import check_columns
 from pca_core.errors import InputError
 from pca_core.reading.cells import is_currency, is_missing, unit_of, value_of
 from pca_core.wording import count
 
-HEAD_ROWS = 200
+# The header is sought in this many rows. In a wide table, fewer will do once they hold many cells.
+HEAD_ROWS, _FEWEST_HEAD_ROWS, _HEAD_CELLS = 200, 40, 200_000
 # Over a first column, these mean that it holds the row names.
 ROW_NAME_HEADINGS = ("", "Unnamed: 0")
 _COLUMNS_CLASSIFIED = 200
+# A row is compared with this many rows of data, and a row of numbers with half as many below it.
+_ROWS_COMPARED = 40
+_MOST_HEADER_ROWS = 4
+_FIRST_YEAR, _LAST_YEAR = 1800, 2100
+# Neighboring steps along an even axis differ by less than this factor.
+_STEP_RATIO = 1.25
 # In the first cell of a row under the header, these say that it describes the columns.
 _ABOUT_COLUMNS = re.compile(
     r"(?i)(units?|einheit|types?|roles?|meta|class|ignore|string|date(time)?):?"
@@ -46,12 +54,8 @@ def is_footnote(cells: Sequence[str], names: Iterable[str]) -> bool:
 
     `names` are the first cells of rows of data, which a footnote's first cell does not resemble.
     """
-    if (
-        len(cells) < 2
-        or not (cells[0] and cells[1])
-        or any(cells[2:])
-        or value_of(cells[0]) is not None
-    ):
+    is_pair = len(cells) > 1 and all(cells[:2]) and not any(cells[2:])
+    if not is_pair or value_of(cells[0]) is not None:
         return False
     is_sentence = " " in cells[1] and value_of(cells[1]) is None
     marked = bool(_FOOTNOTE_MARK.fullmatch(cells[0]))
@@ -107,7 +111,7 @@ class _RowClassifier:
     """
 
     def __init__(self, rows: list[Row]) -> None:
-        lower = rows[len(rows) // 2 :][:40]
+        lower = rows[len(rows) // 2 :][:_ROWS_COMPARED]
         self.lower = lower
         self.labels: set[int] = set()
         self.names = [row.cells[0] for row in lower if row.filled > 1]
@@ -222,16 +226,21 @@ class _RowClassifier:
         others = [self.values(other) for other in below]
         everything = [value for other in others for value in other] or [0]
         apart = min(values) > max(everything) or max(values) < min(everything)
-        years = all(value.is_integer() and 1800 <= value <= 2100 for value in values)
+        years = all(map(float.is_integer, values)) and _may_be_years(values)
         if years or apart or (self.words(row) and len(values) > 2):
-            return not years or not all(1800 <= value <= 2100 for value in everything)
+            return not years or not _may_be_years(everything)
         return _is_even(values) and not any(_is_even(other) for other in others[:3])
+
+
+def _may_be_years(values: list[float]) -> bool:
+    return min(values) >= _FIRST_YEAR and max(values) <= _LAST_YEAR
 
 
 def _is_even(values: list[float]) -> bool:
     """Return whether three or more values rise or fall in steps of about one size."""
     steps = np.diff(values)
-    return len(steps) > 1 and all(a * b > 0 and 0.8 < a / b < 1.25 for a, b in pairwise(steps))
+    alike = (a * b > 0 and 1 / _STEP_RATIO < a / b < _STEP_RATIO for a, b in pairwise(steps))
+    return len(steps) > 1 and all(alike)
 
 
 def _find_header(rows: list[Row], classifier: _RowClassifier) -> tuple[int | None, int]:
@@ -252,17 +261,17 @@ def _find_header(rows: list[Row], classifier: _RowClassifier) -> tuple[int | Non
                 and later.filled >= max(row.filled, classifier.full)
                 and not classifier.values(later)
                 and tuple(later.cells) not in above
-                for later in rows[first + 1 : first + 40]
+                for later in rows[first + 1 : first + _ROWS_COMPARED]
             ):
                 break
     else:
         return 0, 1
-    headings = [
-        i for i in range(first) if classifier.is_heading(rows[i]) and not rows[i].is_remark
-    ][-4:]
+    headings = [i for i in range(first) if classifier.is_heading(rows[i]) and not rows[i].is_remark]
+    headings = headings[-_MOST_HEADER_ROWS:]
     headings[1:] = [i for i in headings[1:] if not classifier.is_sample(rows[i])]
     full_heading = any(rows[i].filled >= rows[first].filled for i in headings)
-    if not full_heading and classifier.is_axis(rows[first], rows[first + 1 : first + 21]):
+    below = rows[first + 1 :][: _ROWS_COMPARED // 2]
+    if not full_heading and classifier.is_axis(rows[first], below):
         return first, first + 1
     if not headings:
         return None, first
@@ -299,6 +308,18 @@ def skipped(rows: list[Row], where: str) -> list[str]:
     return [f"Skipped {count(len(rows), 'row')} {where}: {quoted}{more}."]
 
 
+def head_of(rows: Iterator[Row], header_row: int | None) -> list[Row]:
+    """Take the first rows, enough to find the header and to see the data below it."""
+    above = header_row or 0
+    head = []
+    for row in islice(rows, above + HEAD_ROWS):
+        check_columns(len(row.cells))
+        head.append(row)
+        if len(head) > above + _FEWEST_HEAD_ROWS and len(head) * len(row.cells) > _HEAD_CELLS:
+            break
+    return head
+
+
 def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str], bool]) -> Layout:
     """Find the header and the first row of data.
 
@@ -312,8 +333,7 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
     if header_row is None:
         header, first = _find_header(rows, classifier)
     elif header_row == 0:
-        header = None
-        first = 0
+        header, first = None, 0
     else:
         header = next((i for i, row in enumerate(rows) if row.line == header_row), None)
         if header is None:
@@ -337,50 +357,33 @@ def find_layout(head: list[Row], header_row: int | None, is_label: Callable[[str
             notes.append("No header row was found, so the columns are numbered.")
         return Layout(None, rows[first].line, width, notes, header_row=0)
 
-    names = rows[header].cells
-    above = rows[:header]
-    below = rows[header + 1 : first]
+    is_guessed = header_row is None
+    above, heading, below = rows[:header], rows[header], rows[header + 1 : first]
+    data = rows[first:]
+    names = heading.cells
+    line: int | None = heading.line
     notes = []
-    numbered = classifier.is_data(rows[header]) and not classifier.names_like_quantities(
-        rows[header]
-    )
-    if header_row is None and numbered:
-        notes.append(f"The numbers in row {rows[header].line} were taken as the header.")
-    over_numbers = classifier.cells(rows[header])
-    line: int | None = rows[header].line
+    if is_guessed and classifier.is_data(heading) and not classifier.names_like_quantities(heading):
+        notes.append(f"The numbers in row {line} were taken as the header.")
+    over_numbers = classifier.cells(heading)
     unclear = len(set(over_numbers)) < len(over_numbers) or "" in over_numbers[1:]
-    if (
-        header_row is None
-        and unclear
-        and above
-        and above[-1].filled > 1
-        and not above[-1].is_remark
-    ):
+    if is_guessed and unclear and above and above[-1].filled > 1 and not above[-1].is_remark:
         names = _join_groups(above.pop().cells, names)
         line = None
         notes.append("The header has two rows, which were joined into one name for each column.")
-    notes += skipped(above, "above the header") + skipped(
-        below, "of units or text below the header"
-    )
-    if (
-        above
-        and below
-        and below[-1].filled == 1
-        and below[-1].cells[0]
-        and 0 not in classifier.numeric
-    ):
-        # pandas writes the name of the first column in a row of its own.
-        names = [below[-1].cells[0], *names[1:]]
-    if len(names) == width - 1 and any(
-        row.cells[-1] for row in rows[first:] if len(row.cells) == width
-    ):
+    notes += skipped(above, "above the header")
+    notes += skipped(below, "of units or text below the header")
+    # pandas writes the name of the first column in a row of its own.
+    corner = below[-1].cells[0] if below and below[-1].filled == 1 else ""
+    if above and corner and 0 not in classifier.numeric:
+        names = [corner, *names[1:]]
+    if len(names) == width - 1 and any(row.cells[-1] for row in data if len(row.cells) == width):
         # R's write.table gives the row names no heading.
-        starts = [row.cells[0] for row in rows[first:]]
-        if len(set(starts)) == len(starts) and not any(
-            "." in cell and value_of(cell) for cell in starts
-        ):
+        starts = [row.cells[0] for row in data]
+        has_fractions = any("." in cell and value_of(cell) for cell in starts)
+        if len(set(starts)) == len(starts) and not has_fractions:
             names = ["", *names]
             notes.append("The header is one name short, so the first column holds the row names.")
     while names and not names[-1] and len(names) > width:
         names = names[:-1]
-    return Layout(names, rows[first].line, len(names), notes, line)
+    return Layout(names, data[0].line, len(names), notes, line)

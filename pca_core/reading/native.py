@@ -1,7 +1,7 @@
 """The calls into the native libraries that expand a file: calamine, Arrow and ReadStat.
 
-`guard.py` runs this file as a script, in a process of its own. It imports nothing of `pca_core`,
-and each function imports only its own library, so that the process starts quickly.
+`binary_files` runs this file as a script, in a process of its own. It imports nothing of
+`pca_core`, and each function imports only its own library, so that the process starts quickly.
 """
 
 import io
@@ -14,13 +14,6 @@ from typing import Any
 from xml.etree import ElementTree
 
 Cells = list[list[Any]]
-
-
-def sheet_names(content: bytes) -> list[str]:
-    """Return the names of all of a workbook's sheets."""
-    from python_calamine import CalamineWorkbook
-
-    return CalamineWorkbook.from_filelike(io.BytesIO(content)).sheet_names
 
 
 def worksheets(content: bytes, corner: int) -> dict[str, tuple[bool, Cells]]:
@@ -82,8 +75,11 @@ def parquet(content: bytes) -> bytes:
     from pyarrow.parquet import ParquetFile
 
     table = ParquetFile(pa.BufferReader(content)).read()
-    with pa.ipc.new_stream(stream := io.BytesIO(), table.schema) as writer:
-        writer.write_table(table)
+    # No `with`: a stream that cannot grow closes itself, and the writer's failure to close it
+    # would hide the `MemoryError`.
+    writer = pa.ipc.new_stream(stream := io.BytesIO(), table.schema)
+    writer.write_table(table)
+    writer.close()
     return stream.getvalue()
 
 

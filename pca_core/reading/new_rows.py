@@ -17,7 +17,7 @@ from pca_core.data.names import NA, as_text, unique_names
 from pca_core.errors import InputError, caught
 from pca_core.reading import Source, opener_of, read_sample_sheet
 from pca_core.reading.columns import EVERY
-from pca_core.reading.frames import Read, read_file, with_columns
+from pca_core.reading.frames import Read, TableFile, with_columns
 from pca_core.reading.options import ReadOptions
 from pca_core.reading.samples import with_samples
 from pca_core.reading.shape import pivoted
@@ -89,7 +89,7 @@ def _best_reading(data: Dataset, options: ReadOptions, source: Source, name: str
     same = replace(own, sheet=data.origin.sheet, columns=columns, **layout)
 
     def read_with(options: ReadOptions) -> Read:
-        read = read_file(opener_of(source), name, options)
+        read = TableFile(opener_of(source), name, options).read(transpose)
         if options.pivot:
             read = pivoted(read, options.pivot)
         if options.columns and not transpose:

@@ -16,6 +16,7 @@ import pandas as pd
 
 from pca_core.data.cache import cached
 from pca_core.data.dataset import NAME_GROUPS, Dataset, Guesses, Naming, rows_are_numbered
+from pca_core.data.features import is_whole
 from pca_core.data.labels import AMOUNT, GROUPS, GUESS, ID, TIME, date_readings, roles_of
 from pca_core.data.names import NA, in_words
 from pca_core.numerics.arrays import Array
@@ -119,6 +120,10 @@ _FEWEST_WAVELENGTHS = 30
 _ORDERED_PER_OUTCOME = 5
 # A counter rises in this share of its changes: it may start again in each group.
 _RISING = 0.8
+# The shortest of even steps, as a share of the longest: February is 90% of March.
+_SHORTEST_STEP = 0.85
+# Days from one date to the next in a daily, weekly, monthly or quarterly series.
+_DAYS_APART = (1, 7, 30, 30.5, 31, 91, 92)
 # In real tables, the measurements that rose down the file (sorted prices, growing populations)
 # mostly had a rank correlation above this with another column, and the IDs did not.
 _RELATED = 0.6
@@ -150,7 +155,7 @@ class _Column:
 
     @cached_property
     def is_whole(self) -> bool:
-        return bool(np.all(self.values == np.rint(self.values)))
+        return is_whole(self.values)
 
     @cached_property
     def sizes(self) -> pd.Series:
@@ -168,7 +173,7 @@ class _Column:
     @property
     def rises_evenly(self) -> bool:
         """Return whether it rises by one step, give or take the lengths of the months."""
-        return self.is_long and bool(0 < 0.85 * self.steps.max() <= self.steps.min())
+        return self.is_long and bool(0 < _SHORTEST_STEP * self.steps.max() <= self.steps.min())
 
     @property
     def is_balanced(self) -> bool:
@@ -187,12 +192,15 @@ class _Column:
         if self.among_ranks or not self.is_long or self.steps.min() < 1:
             return False
         if self.is_first:
-            return bool(np.mean(self.steps == 1) >= 0.8)
+            return bool(np.mean(self.steps == 1) >= _RISING)
         return self.values[0] in (0, 1) and self.steps.max() == 1
 
 
 def _is_time(column: _Column) -> bool:
-    """Return whether a column holds years, dates or times, by its name and its values."""
+    """Return whether a column holds years, dates or times, by its name and its values.
+
+    The less its name says, the narrower is the range of values that pass for years.
+    """
     if column.named(_YEAR) and column.is_whole and column.within(1500, 2100):
         return True
     if column.named(_QUANTITY):
@@ -212,7 +220,7 @@ def _is_time(column: _Column) -> bool:
     if column.within(19000101, 20991231):
         return bool(date_readings(pd.Series(column.values)))
     if column.within(*_SERIAL_DATES[0]):
-        return column.rises_evenly and np.median(column.steps) in (1, 7, 30, 30.5, 31, 91, 92)
+        return column.rises_evenly and np.median(column.steps) in _DAYS_APART
     return column.within(1900, 2040) and np.ptp(column.values) >= 5
 
 
@@ -301,13 +309,15 @@ def suggested_roles(data: Dataset) -> dict[str, str]:
         for name in names
         if name not in data.axis
     }
+    first = data.frame.columns[0]
     among_ranks = sum(map(_ranks_rows, columns.values())) > 1
     roles = {}
     for name, values in columns.items():
-        if role := suggested_role(name, values, name == data.frame.columns[0], among_ranks):
+        if role := suggested_role(name, values, name == first, among_ranks):
             roles[name] = role
+    if not roles:
+        return roles
     # A first column that counts the rows does so under any name, such as V1 or X1.
-    first = data.frame.columns[0]
     counts = first in roles and bool(np.all(np.diff(columns[first]) == 1))
     for alike in _series([n for n in data.features if not (counts and n == first)]):
         if len(alike) > _LONGEST_LABEL_SERIES or len({roles.get(name) for name in alike}) > 1:

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 from os.path import commonprefix
 from typing import Any
 
@@ -133,7 +133,7 @@ class _Key:
 
 
 def _texts(values: Any) -> list[str]:
-    return ["" if text == BLANK else text for text in as_text(pd.Series(values))]
+    return list(as_text(pd.Series(values)).replace(BLANK, "").tolist())
 
 
 def _candidates(
@@ -148,11 +148,7 @@ def _candidates(
     names = list(map(str, table.columns.tolist()))
     is_numeric = [is_number_type(dtype) for dtype in table.dtypes.tolist()]
     about_rows = annotation_columns(names)
-    yield (
-        [n for n, ok in zip(names, is_numeric, strict=True) if ok and n not in about_rows],
-        True,
-        None,
-    )
+    yield [name for name in compress(names, is_numeric) if name not in about_rows], True, None
     shared = set(sheet.columns)
     keys = [j for j, name in enumerate(names) if not is_numeric[j] or name in shared]
     for j in keys[:_COLUMNS_TRIED_AS_KEYS]:
@@ -174,11 +170,8 @@ def _find_key(table: pd.DataFrame, sheet: pd.DataFrame) -> _Key:
     best = max(found, key=lambda key: len(set(key.matching.positions) - {-1}), default=None)
     if best and best.matching.n_matched:
         return best
-    rows = (
-        f"its rows are {listing(candidates[0][0])}"
-        if not candidates[0][1]
-        else "its rows have no names"
-    )
+    names, in_columns, _ = candidates[0]
+    rows = "its rows have no names" if in_columns else f"its rows are {listing(names)}"
     raise InputError(
         "No column of the sample sheet names the table's rows or columns. The sheet begins with "
         f"{listing(next(iter(columns.values())))}. The table's columns are "
@@ -205,9 +198,7 @@ def _notes(key: _Key, keys: Sequence[str], sheet_name: str, only_matched: bool) 
         f"Matched {count(key.matching.n_matched, 'sample')} by name to the column {key.column} of "
         f"{sheet_name}{key.matching.ignoring}."
     ]
-    if unmatched := [
-        name for name, position in zip(key.names, positions, strict=True) if position < 0
-    ]:
+    if unmatched := [name for name, k in zip(key.names, positions, strict=True) if k < 0]:
         fate = "left out" if only_matched else "without the sheet's labels"
         notes.append(f"Only in the table, and so {fate}: {listing(unmatched, 6)}.")
     used = set(positions)

@@ -6,6 +6,7 @@ numbers. A wrong pairing would compare different samples, so any sign of one is 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from pca_core.data.dataset import (
     rows_are_numbered,
 )
 from pca_core.data.derived import positions_in, with_second, with_subject_of
+from pca_core.data.features import is_whole
 from pca_core.data.labels import ID
 from pca_core.data.names import BLANK, NA, unique_names
 from pca_core.errors import InputError
@@ -50,21 +52,19 @@ class _Key:
     counts_rows: bool = False
 
 
-def _is_whole(values: Array) -> bool:
-    return bool(np.all(values == np.rint(values)))
-
-
 def _is_serial(values: Array) -> bool:
     """Return whether distinct numbers are whole and evenly spaced, in any order."""
-    if len(values) < _FEWEST_SERIAL_NUMBERS or not _is_whole(values):
+    if len(values) < _FEWEST_SERIAL_NUMBERS or not is_whole(values):
         return False
     steps = np.diff(np.sort(values))
     return bool(np.mean(steps == steps.min()) >= _LEAST_SHARE_OF_EVEN_STEPS)
 
 
-def _counts_rows(column: pd.Series) -> bool:
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    return bool(numbers[0] in (0, 1) and np.all(np.diff(numbers) == 1))
+def _counts_rows(name: str, *tables: Dataset) -> bool:
+    """Return whether a column runs 1, 2, 3 or 0, 1, 2 down each of the tables."""
+    columns = (pd.to_numeric(data.frame[name], errors="coerce") for data in tables)
+    numbers = (column.to_numpy(float, na_value=np.nan) for column in columns)
+    return all(each[0] in (0, 1) and np.all(np.diff(each) == 1) for each in numbers)
 
 
 def _values(data: Dataset, name: str) -> Array:
@@ -77,8 +77,7 @@ def _declared_keys(first: Dataset, second: Dataset) -> Iterator[_Key]:
         if name in first.labels or suggested_roles(first).get(name) == ID:
             a, b = (pd.Index(data.row_labels.text(name)) for data in (first, second))
             if a.is_unique and b.is_unique and b.isin(a).any():
-                counts = _counts_rows(first.frame[name]) and _counts_rows(second.frame[name])
-                yield _Key(name, a.get_indexer(b), True, counts)
+                yield _Key(name, a.get_indexer(b), True, _counts_rows(name, first, second))
 
 
 def _n_untouched(first: Dataset, second: Dataset, columns: list[str], positions: Array) -> int:
@@ -97,9 +96,8 @@ def _numeric_keys(first: Dataset, second: Dataset) -> list[_Key]:
     to be an identifier: serial numbers, or whole numbers in a first column that alone was left
     untouched.
     """
-    columns = [name for name in first.features if name in second.numbers.position][
-        :_COLUMNS_TRIED_AS_KEYS
-    ]
+    shared_columns = (name for name in first.features if name in second.numbers.position)
+    columns = list(islice(shared_columns, _COLUMNS_TRIED_AS_KEYS))
     shorter = min(first.n_rows, second.n_rows)
     found = {}
     serial = []
@@ -122,10 +120,10 @@ def _numeric_keys(first: Dataset, second: Dataset) -> list[_Key]:
     keys = []
     for name in (name for name in found if untouched[name] == best):
         leads = name == first.frame.columns[0]
-        alone = best == 1 and _is_whole(_values(first, name))
+        alone = best == 1 and is_whole(_values(first, name))
         # Several serial columns are ranks, or the settings of an experiment.
         is_identifier = serial == [name] or (leads and alone and len(serial) < 2)
-        counts = _counts_rows(first.frame[name]) and _counts_rows(second.frame[name])
+        counts = _counts_rows(name, first, second)
         keys.append(_Key(name, found[name], is_identifier and len(columns) > 1, counts))
     return keys
 
@@ -199,10 +197,10 @@ def _by_number(first: Dataset, second: Dataset, counters: Sequence[str] = ()) ->
         )
     positions = positions_in(first, second, np.arange(second.n_rows))
     for name in second.frame.columns.intersection(first.labels).difference(counters):
-        own = second.row_labels.text(name).replace(NA, BLANK).to_numpy()[positions >= 0]
-        theirs = (
-            first.row_labels.text(name).replace(NA, BLANK).to_numpy()[positions[positions >= 0]]
+        own, theirs = (
+            data.row_labels.text(name).replace(NA, BLANK).to_numpy() for data in (second, first)
         )
+        own, theirs = own[positions >= 0], theirs[positions[positions >= 0]]
         if (own != theirs).any() and set(own) <= set(theirs):
             raise InputError(
                 f"The rows have no names, and the column {name} shows that {second.name} has them "
@@ -344,9 +342,10 @@ def lined_up(first: Dataset, read: Callable[[bool], Dataset]) -> Dataset:
     frame = pd.concat([frame.drop(columns=labels, errors="ignore"), taken], axis=1)
     hints = {each.note for each in second.origin.suggestions}
     notes = [note for note in second.notes if note not in hints]
-    ordered = first.ordered or None
     roles = first.row_labels.roles(labels)
-    data = with_subject_of(first, frame, name=second.name, labels=roles, ordered=ordered)
+    data = with_subject_of(
+        first, frame, name=second.name, labels=roles, ordered=first.ordered or None
+    )
     shared = len(set(first.features).intersection(data.features))
     overlap = (
         f"{second.name} shares {count(int(np.sum(rows >= 0)), 'row')} and "

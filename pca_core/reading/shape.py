@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pca_core.data.dataset import Dataset, Suggestion
-from pca_core.data.features import is_number_type
+from pca_core.data.features import is_number_type, is_whole
 from pca_core.data.limits import MAX_EXPANSION, SMALL_PIVOT_CELLS, check_cells
 from pca_core.data.names import as_text, unique_names
 from pca_core.errors import InputError
@@ -25,6 +25,8 @@ from pca_core.wording import count, listing
 # A long table, with one value in each row, spread into columns.
 
 _FEWEST_ROWS_OF_LONG_TABLE = 6
+# The value, and two keys that may be numbers.
+_MOST_NUMBERS_IN_LONG_TABLE = 3
 _ROWS_CHECKED_FOR_PAIRS = 200_000
 _LABELS_TRIED_AS_KEYS = 8
 # In a long table, at least this share of all pairs of a row and a column is there.
@@ -96,12 +98,8 @@ def pivoted(read: Read, names: Sequence[str]) -> Read:
 
 def _likely_pivot(data: Dataset) -> tuple[str, str, str] | None:
     """Return the row, column and value columns of a table that looks long, or None."""
-    if (
-        data.n_rows < _FEWEST_ROWS_OF_LONG_TABLE
-        or len(data.features) > 3
-        or not data.labels
-        or data.on_dask
-    ):
+    is_narrow = len(data.features) <= _MOST_NUMBERS_IN_LONG_TABLE
+    if data.n_rows < _FEWEST_ROWS_OF_LONG_TABLE or not is_narrow or not data.labels:
         return None
     frame = data.frame.iloc[:_ROWS_CHECKED_FOR_PAIRS]
     value = max(data.features, key=lambda name: frame[name].nunique())
@@ -141,24 +139,21 @@ def _looks_transposed(data: Dataset) -> bool:
     """Return whether the rows seem to be genes, and the columns samples."""
     width = len(data.features)
     tall = data.n_rows >= max(_FEWEST_GENES, _ROWS_PER_COLUMN * width)
-    if not tall or width < _FEWEST_SAMPLES or data.frame.index.dtype.kind in "iufM" or data.on_dask:
+    if not tall or width < _FEWEST_SAMPLES or data.frame.index.dtype.kind in "iufM":
         return False
     some = sample_rows(data.n_rows, _ROWS_CORRELATED)
     names = data.frame.index[some].astype(str)
-    if (
-        GENE_HEADING.fullmatch(str(names.name))
-        or np.mean(names.str.fullmatch(_GENE_NAME.pattern)) > 0.5
-    ):
+    of_genes = np.mean(names.str.fullmatch(_GENE_NAME.pattern)) > 0.5
+    if of_genes or GENE_HEADING.fullmatch(str(names.name)):
         return True
     counts = data.numbers.read(some)
-    if not np.all((counts >= 0) & (counts == np.rint(counts))):
+    if not is_whole(counts) or counts.min() < 0:
         return False
     logs = np.log1p(counts)
     z = unit_columns(logs - logs.mean(axis=0))
     spans = np.median(np.ptp(logs, axis=0)) >= np.log(_LEAST_FOLD_RANGE)
-    return bool(
-        spans and np.median(np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])) >= _LEAST_SAMPLE_CORRELATION
-    )
+    correlations = np.einsum("ij,ij->j", z[:, 1:], z[:, :-1])
+    return bool(spans and np.median(correlations) >= _LEAST_SAMPLE_CORRELATION)
 
 
 def suggestions(data: Dataset, options: ReadOptions) -> list[Suggestion]:

@@ -4,6 +4,7 @@ Totals, remarks, footnotes and repeated headers are skipped, each with a note.
 """
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
@@ -15,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as arrow
 
 from pca_core.data.dataset import Dataset
+from pca_core.data.features import is_whole
 from pca_core.data.limits import MANY_COLUMNS, check_cells
 from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array
@@ -25,6 +27,10 @@ from pca_core.wording import count, listing
 # Rows of totals and means among the data.
 
 COLUMNS_CHECKED_FOR_TOTALS = 30
+# A row's name is in one of the first columns. A name that more rows have is a group's.
+_NAMING_COLUMNS, _MOST_SUMMARIES = 4, 500
+# With fewer rows, one may be the sum of the others by chance.
+_FEWEST_ROWS_WITH_UNNAMED_TOTAL = 5
 _STATISTICS: dict[str, Callable[[Array], float]] = {
     r"(sub|grand ?)?totals?|sum(me|a)?|gesamt\w*|somme|totale": np.sum,
     r"means?|averages?|avg|mittelwert|moyenne|media|promedio": np.mean,
@@ -36,6 +42,7 @@ _STATISTICS: dict[str, Callable[[Array], float]] = {
 }
 # A sample can equal these by chance, as a row of zeros equals the minimum.
 _AMBIGUOUS_STATISTIC = re.compile(r"(?i)(.*\s)?(min|max|s\.?d|n|count)([\s:].*)?")
+_PLAIN_STATISTIC = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
 _SUMMARY = rf"(?i)(^|\s)({'|'.join(_STATISTICS)})($|[\s:])"
 
 
@@ -96,31 +103,36 @@ def _have_own_names(columns: list[Column], rows: list[int]) -> set[int]:
     return found
 
 
+def _ends_in_total(numbers: list[Array], above: Array) -> bool:
+    """Return whether the last row is the sum of the rows `above`, in all columns or all but one."""
+    if len(numbers) < 2 or any(column[-1] == 0 for column in numbers):
+        return False
+    misses = (column for column in numbers if not _summarizes([column], -1, above, np.sum))
+    allowed = 1 if len(numbers) > 2 else 0
+    return len(list(islice(misses, allowed + 1))) <= allowed
+
+
 def summary_rows(columns: list[Column], notes: list[str]) -> Array:
     """Return a mask of the rows that hold totals, means or other statistics of the rest.
 
     A row's values must agree with its name, since SD is also a state and MIN a team.
     """
-    numbers = [column.numbers for column in columns if column.numbers is not None][
-        :COLUMNS_CHECKED_FOR_TOTALS
-    ]
+    numbers = [column.numbers for column in columns if column.numbers is not None]
+    numbers = numbers[:COLUMNS_CHECKED_FOR_TOTALS]
     size = len(columns[0].cells)
     named: dict[int, str] = {}
-    for column in columns[:4]:
+    for column in reversed(columns[:_NAMING_COLUMNS]):
         if column.cells.type == pa.string():
             hits = np.flatnonzero(arrow.match_substring_regex(column.cells, _SUMMARY).to_numpy())
-            if len(hits) <= min(size // 2, 500):
-                named = (
-                    dict(zip(hits.tolist(), column.cells.take(hits).to_pylist(), strict=True))
-                    | named
-                )
+            if len(hits) <= min(size // 2, _MOST_SUMMARIES):
+                named.update(zip(hits.tolist(), column.cells.take(hits).to_pylist(), strict=True))
     found = _agreeing(numbers, named, size)
     # MIN is a team if its rows have names of their own, or if most of them hold no minimum.
     doubtful = [at for at, name in named.items() if _AMBIGUOUS_STATISTIC.fullmatch(name)]
     balance = Counter[str]()
     for at in doubtful:
         balance[named[at]] += 1 if found[at] else -1
-    samples = _have_own_names(columns[:4], doubtful)
+    samples = _have_own_names(columns[:_NAMING_COLUMNS], doubtful)
     samples |= {at for at in doubtful if balance[named[at]] <= 0}
     if samples:
         named = {at: name for at, name in named.items() if at not in samples}
@@ -128,19 +140,16 @@ def summary_rows(columns: list[Column], notes: list[str]) -> Array:
     unmatched = [
         name
         for at, name in sorted(named.items())
-        if not found[at] and re.fullmatch(r"(?i)(grand )?(totals?|sum|mean|average):?", name)
+        if not found[at] and _PLAIN_STATISTIC.fullmatch(name)
     ]
     if unmatched:
         notes.append(
             f"Kept as data, for not matching the other rows' figures: {listing(unmatched)}."
         )
-    if size > 4 and size - 1 not in named and len(numbers) > 1 and all(c[-1] != 0 for c in numbers):
-        above = np.flatnonzero(~found[:-1])
-        if sum(_summarizes([c], size - 1, above, np.sum) for c in numbers) >= max(
-            len(numbers) - 1, 2
-        ):
-            found[-1] = True
-            named[size - 1] = "the last row, which is the total of the others"
+    may_be_total = size >= _FEWEST_ROWS_WITH_UNNAMED_TOTAL and size - 1 not in named
+    if may_be_total and _ends_in_total(numbers, np.flatnonzero(~found[:-1])):
+        found[-1] = True
+        named[size - 1] = "the last row, which is the total of the others"
     if found.any():
         names = listing(named[at] for at in np.flatnonzero(found).tolist())
         notes.append(f"Skipped {count(int(found.sum()), 'summary row')}: {names}.")
@@ -152,11 +161,20 @@ def summary_rows(columns: list[Column], notes: list[str]) -> Array:
 Cells: TypeAlias = pd.api.extensions.ExtensionArray | Array
 _NAMES_COMPARED_WITH_FOOTNOTES = 10
 _MOST_FOOTNOTES = 30
+_COLUMNS_COMPARED_WITH_HEADER = 50
+# Rows are gathered in batches, so that a table past the limits is refused early.
+_CELLS_IN_BATCH, _FEWEST_IN_BATCH = 1_000_000, 100
 _NOT_A_NAME = re.compile(
     r"(?i)true|false|yes|no|\d{1,4}[-/.]\d{1,2}([-/.]\d{1,4})?([ T].*)?|\d{1,2}:\d\d.*|\d{4}[- "
     r"]?Q\d"
     r"|(\d{1,2}[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[- ]\d[\d, :]*"
 )
+
+
+def _holds_data(row: Row, names: list[str]) -> bool:
+    """Return whether a row is neither empty, nor a remark, nor a footnote."""
+    is_remark = row.filled == 1 and row.cells[0] and value_of(row.cells[0]) is None
+    return row.filled > 0 and not is_remark and not is_footnote(row.cells, names)
 
 
 def gather(rows: Iterable[Row], layout: Layout) -> list[pa.ChunkedArray]:
@@ -165,24 +183,19 @@ def gather(rows: Iterable[Row], layout: Layout) -> list[pa.ChunkedArray]:
     A row with too many or too few filled cells is refused: any repair is a guess.
     """
     width = layout.width
-    padding = [""] * layout.width
+    padding = [""] * width
+    # A row may stop short of columns that have no name.
+    needed = list(map(bool, layout.names)) if layout.names else [True] * width
     names: list[str] = []
 
     def even() -> Iterable[list[str]]:
         for row in rows:
             if row.line < layout.first_line:
                 continue
-            remark = row.filled == 1 and row.cells[0] and value_of(row.cells[0]) is None
-            short = (
-                len(row.cells) < width
-                and row.filled
-                and not (remark or is_footnote(row.cells, names))
-            )
             if len(names) < _NAMES_COMPARED_WITH_FOOTNOTES and len(row.cells) == width:
                 names.append(row.cells[0])
-            if any(row.cells[width:]) or (
-                short and any((layout.names or ["x"] * width)[len(row.cells) :])
-            ):
+            is_short = any(needed[len(row.cells) :]) and _holds_data(row, names)
+            if is_short or any(row.cells[width:]):
                 raise InputError(
                     f"There are {count(len(row.cells), 'field')} in line {row.line}, where the "
                     f"table has {width}: {row.quoted}. Correct that line, or set the separator or "
@@ -193,7 +206,7 @@ def gather(rows: Iterable[Row], layout: Layout) -> list[pa.ChunkedArray]:
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     cells = iter(even())
     total = 0
-    while batch := list(islice(cells, max(1_000_000 // width, 100))):
+    while batch := list(islice(cells, max(_CELLS_IN_BATCH // width, _FEWEST_IN_BATCH))):
         check_cells(total := total + len(batch), width)
         for chunk, column in zip(chunks, zip(*batch, strict=True), strict=True):
             chunk.append(pa.array(column, pa.string()))
@@ -201,8 +214,11 @@ def gather(rows: Iterable[Row], layout: Layout) -> list[pa.ChunkedArray]:
 
 
 def is_filled(cells: pa.ChunkedArray) -> Array:
-    mask = arrow.not_equal(cells, "") if cells.type == pa.string() else cells.is_valid()
-    return np.asarray(mask.to_numpy())
+    if cells.type == pa.string():
+        return np.asarray(arrow.not_equal(cells, "").to_numpy())
+    return (
+        np.asarray(cells.is_valid().to_numpy()) if cells.null_count else np.full(len(cells), True)
+    )
 
 
 def _footnotes(columns: list[pa.ChunkedArray], filled: Array) -> dict[int, str]:
@@ -212,9 +228,8 @@ def _footnotes(columns: list[pa.ChunkedArray], filled: Array) -> dict[int, str]:
         return {}
     names = columns[0].take(data[-_NAMES_COMPARED_WITH_FOOTNOTES:]).to_pylist()
     found = {}
-    for at in (data[-1] + 1 + np.flatnonzero(filled[data[-1] + 1 :] == 2))[
-        -_MOST_FOOTNOTES:
-    ].tolist():
+    pairs = np.flatnonzero(filled == 2)
+    for at in pairs[pairs > data[-1]][-_MOST_FOOTNOTES:].tolist():
         cells = [column[at].as_py() for column in columns[:2]]
         if is_footnote(cells, names):
             found[at] = " ".join(cells)
@@ -248,8 +263,9 @@ def drop_other_rows(
             keep[list(remarks)] = False
             quoted = listing((f"“{text[:60]}”" for text in remarks.values()), 2)
             notes.append(f"Skipped {count(len(remarks), 'row')} with only a remark: {quoted}.")
-    if layout.names and all(cells.type == pa.string() for cells in columns[:50]):
-        pairs = zip(columns[:50], layout.names, strict=False)
+    compared = columns[:_COLUMNS_COMPARED_WITH_HEADER]
+    if layout.names and all(cells.type == pa.string() for cells in compared):
+        pairs = zip(compared, layout.names, strict=False)
         repeats = np.all([arrow.equal(cells, name).to_numpy() for cells, name in pairs], axis=0)
         if repeats.any() and any(value_of(name) is None for name in layout.names):
             keep &= ~repeats
@@ -264,6 +280,11 @@ def are_names(texts: pd.Index) -> bool:
     return not all(_NOT_A_NAME.fullmatch(text) for text in texts[:20])
 
 
+def _are_integers(numbers: Array) -> bool:
+    """Return whether numbers are whole, and short enough for a float to hold every digit."""
+    return bool(np.all(np.abs(numbers) < 10**sys.float_info.dig)) and is_whole(numbers)
+
+
 def _row_names(
     columns: list[Column], keep: Array, headed: bool, labels: Collection[str]
 ) -> tuple[Column | None, pd.Index]:
@@ -271,12 +292,7 @@ def _row_names(
     first = columns[0]
     if headed and len(columns) > 1 and first.name in ROW_NAME_HEADINGS:
         numbers = None if first.numbers is None else first.numbers[keep]
-        if (
-            numbers is not None
-            and not merges(first)
-            and np.all(np.abs(numbers) < 1e15)
-            and np.all(numbers % 1 == 0)
-        ):
+        if numbers is not None and not merges(first) and _are_integers(numbers):
             return first, pd.Index(numbers.astype(int))
         return first, pd.Index(first.cells.cast(pa.string()).to_pandas()[keep].rename(None))
     text = next((c for c in columns if c.numbers is None), None)
@@ -309,13 +325,11 @@ def to_frame(
     """
     unnamed = []
     for j, column in enumerate(columns):
-        if not column.name and not (headed and j == 0 and len(columns) > 1):
+        names_rows = headed and j == 0 and len(columns) > 1
+        if not column.name and not names_rows and is_filled(column.cells).any():
             column.name = f"column {j + 1}"
-            if headed and is_filled(column.cells).any():
-                unnamed.append(column.name)
-            elif not is_filled(column.cells).any():
-                column.name = ""
-    if unnamed:
+            unnamed.append(column.name)
+    if headed and unnamed:
         notes.append(
             f"{count(len(unnamed), 'column')} with no name, now called {listing(unnamed)}."
         )
@@ -342,9 +356,8 @@ def to_frame(
     def cells_of(column: Column) -> Cells:
         if column.numbers is not None:
             return column.numbers if keep.all() else column.numbers[keep]
-        return (
-            arrow.if_else(arrow.equal(column.cells, ""), None, column.cells).to_pandas().array[keep]
-        )
+        texts = arrow.if_else(arrow.equal(column.cells, ""), None, column.cells)
+        return texts.to_pandas().array[keep]
 
     frame = _side_by_side(dict(enumerate(map(cells_of, columns))), pd.RangeIndex(len(index)))
     return frame.set_axis([column.name for column in columns], axis=1).set_axis(index)

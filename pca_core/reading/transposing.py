@@ -5,7 +5,7 @@ would become samples and features, so they are left out, with a note.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -22,9 +22,9 @@ from pca_core.errors import InputError
 from pca_core.numerics.arrays import Array, sample_rows
 from pca_core.reading.cells import (
     MISSING_MARKERS,
-    PLAIN_NUMBER,
     Column,
     is_missing,
+    plain_floats,
     read_column,
     value_of,
 )
@@ -53,15 +53,17 @@ _MOST_PEPTIDES = 100
 
 def annotation_columns(names: Sequence[str]) -> set[str]:
     """Return the columns whose names say that they annotate the genes, such as Length."""
-    found = {name for name in names if _DESCRIPTION.fullmatch(name)}
-    if any(_CHROMOSOME.fullmatch(name) for name in names):
-        found |= {name for name in names if _COORDINATE.fullmatch(name)}
-    return found
+    index = pd.Index(names, dtype="str")
+    found = index.str.fullmatch(_DESCRIPTION.pattern)
+    if index.str.fullmatch(_CHROMOSOME.pattern).any():
+        found |= index.str.fullmatch(_COORDINATE.pattern)
+    return set(index[found])
 
 
-def _holds_words(cells: Iterable[str]) -> bool:
-    are_words = [value_of(cell) is None for cell in cells if not is_missing(cell)]
-    return 2 * sum(are_words) > len(are_words)
+def _holds_words(cells: Sequence[str]) -> bool:
+    others = [cell for cell in cells if value_of(cell) is None]
+    n_words = sum(not is_missing(cell) for cell in others)
+    return n_words > len(cells) - len(others)
 
 
 def table_rows(rows: list[Row], notes: list[str]) -> list[Row]:
@@ -98,11 +100,12 @@ def _peptide_counts(columns: dict[str, list[str]]) -> list[str]:
 
     A low level alone is not enough, since a blank sample has that too.
     """
-    values = pd.DataFrame(columns).apply(pd.to_numeric, errors="coerce")
+    cells = np.array(list(columns.values()), object)
+    numbers = pd.to_numeric(cells.ravel(), errors="coerce").reshape(cells.shape)
+    values = pd.DataFrame(numbers.T, columns=list(columns))
     whole, level = (values % 1 == 0).all(), values[values > 0].median()
-    counts = (
-        whole & (level < _MOST_PEPTIDES) & (values.median() > 0) & (values.nunique() > 2)
-    ).cummin()
+    varies = (values.median() > 0) & (values.nunique() > 2)
+    counts = (whole & varies & (level < _MOST_PEPTIDES)).cummin()
     intensities = (values % 1 > 0).any() & (level > 10 * _MOST_PEPTIDES)
     return list(values.columns[counts]) if 2 * intensities.sum() > len(columns) else []
 
@@ -140,8 +143,8 @@ def _samples(
         samples = {j: selection.names[n] for j, n in numeric.items() if n in selection.names}
     else:
         about = annotation_columns(names)
-        if wanted != EVERY:
-            rest = {n: judged[j] for j, n in numeric.items() if n not in about}
+        rest = {n: judged[j] for j, n in numeric.items() if n not in about}
+        if rest and wanted != EVERY:
             about |= {*_EVIDENCE, *_peptide_counts(rest)}.difference(in_sheet)
         samples = {j: name for j, name in numeric.items() if name not in about}
     if not samples:
@@ -223,9 +226,8 @@ def plain_numbers(columns: Sequence[pa.ChunkedArray]) -> tuple[Array, Array]:
     plain = np.ones(len(columns[0]), bool)
     for row, cells in zip(values, columns, strict=True):
         if cells.type == pa.string():
-            is_number = arrow.match_substring_regex(cells, f"^(?:{PLAIN_NUMBER.pattern})$")
-            plain &= arrow.or_(is_number, arrow.is_in(cells, pa.array(MISSING_MARKERS))).to_numpy()
-            row[:] = arrow.if_else(is_number, cells, None).cast(pa.float64()).to_numpy()
+            row[:], is_number = plain_floats(cells)
+            plain &= is_number | arrow.is_in(cells, pa.array(MISSING_MARKERS)).to_numpy()
         else:
             row[:] = cells.to_numpy()
     return values, plain & ~np.isinf(values).any(axis=0)

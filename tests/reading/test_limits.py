@@ -208,6 +208,16 @@ def test_a_reader_that_crashes_is_a_refusal(monkeypatch, tmp_path):
         pc.read_table(io.BytesIO(ods(1.5, 10, 10)))
 
 
+def test_a_parquet_file_that_finds_no_memory_is_not_called_damaged(monkeypatch):
+    def exhausted(_):
+        raise pa.ArrowMemoryError("realloc of size 64 failed")
+
+    pq.write_table(pa.table({"a": [1.0, 2.5, 4.0]}), file := io.BytesIO())
+    monkeypatch.setattr(pa.ipc, "open_stream", exhausted)
+    with pytest.raises(pc.InputError, match="ran out of memory"):
+        pc.read_table(io.BytesIO(file.getvalue()))
+
+
 def test_the_longest_recipe_is_fitted_and_a_longer_one_is_refused():
     values = np.random.default_rng(0).normal(size=(9, 4))
     steps = [CenterRows()] * limits.MAX_STEPS

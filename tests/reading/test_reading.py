@@ -2,9 +2,11 @@ import csv
 import datetime
 import io
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 import pytest
 import xlsxwriter
 from hypothesis import example, given, settings
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pca_core as pc
+from pca_core.reading import sheets_of
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 EXPECTED = list(csv.reader((INPUTS / "expected.csv").read_text().splitlines()))[1:]
@@ -266,9 +269,32 @@ def test_any_input_gives_a_table_or_an_input_error(content, transpose, header_ro
         assert data.frame.index.is_unique
 
 
+def test_one_accent_at_the_end_of_a_long_file_decides_its_encoding():
+    data = read(("a,b,place\n" + "1,2.5,Bern\n" * 20_000 + "2,3.5,Zürich\n").encode("cp1252"))
+    assert data.frame["place"].iloc[-1] == "Zürich"
+
+
+def test_a_sheet_that_holds_only_a_chart_is_not_offered():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        book.add_worksheet("Values").write_column(0, 0, [1, 2, 4])
+        chart = book.add_chart({"type": "line"})
+        chart.add_series({"values": "=Values!$A$1:$A$3"})
+        book.add_chartsheet("Chart").set_chart(chart)
+    assert sheets_of(file.getvalue()) == ["Values"]
+
+
+def test_a_table_that_its_sample_sheet_transposes_is_parsed_once(monkeypatch):
+    counts = np.random.default_rng(0).poisson(50, (1_000, 4))
+    table = pd.DataFrame(counts, columns=list("abcd")).add_prefix("gene", axis=0)
+    monkeypatch.setattr(pyarrow.csv, "read_csv", parse := Mock(wraps=pyarrow.csv.read_csv))
+    data = read(table.to_csv(), samples=io.StringIO("sample,arm\na,x\nb,x\nc,y\nd,y\n"))
+    assert_array_equal(numbers(data), counts.T)
+    assert parse.call_count == 1
+
+
 def test_too_many_cells_are_refused_before_the_text_is_decoded(monkeypatch):
     monkeypatch.setattr("pca_core.data.limits.MAX_CELLS", 100_000)
-    monkeypatch.delattr("charset_normalizer.from_bytes")
+    monkeypatch.delattr("pca_core.reading.delimited._decode")
     with pytest.raises(pc.InputError, match=r"about (199|200),\d{3} cells.*Parquet"):
         pc.read_table(io.BytesIO(b"1.5,2.5\n" * 100_000))
 
