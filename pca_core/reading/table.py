@@ -249,7 +249,7 @@ def drop_other_rows(
         alone = np.flatnonzero((filled == 1) & is_filled(first))
         texts = first.take(alone).to_pylist()
         footnotes = _footnotes(columns, filled)
-        last_data = np.setdiff1d(np.flatnonzero(filled > 1), list(footnotes))[-1]
+        last_data = next(at for at in np.flatnonzero(filled > 1)[::-1] if at not in footnotes)
         # A lone word in the table's midst is more likely the name of a row without values.
         remarks: dict[int, str] = {
             int(i): text
