@@ -68,7 +68,7 @@ def switches(session: Session, fits: Mapping[str, Fit], with_ends: bool = True) 
         )
     if any(each.rows.cleaned.count < each.data.n_rows for each in fits.values()):
         st.toggle(
-            "Left-out rows",
+            "Draw left-out rows",
             help="The rows that the recipe leaves out are projected, and drawn as hollow marks. "
             "They count in no component, verdict or ellipse.",
             **style(session, "left_out", drawn.left_out),

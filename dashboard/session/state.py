@@ -487,7 +487,9 @@ class Session:
             opened = self.history.read(replace(work.file, second=file), work.analysis.reading)
         except InputError as error:
             raise InputError(f"{file.name} was not opened. {error}") from None
-        choices = work.analysis.choices.keeping_signs(self.data, "A")
+        choices = work.analysis.choices
+        if choices.table("B", self.data):  # A table that was awaited brings back its saved signs.
+            choices = choices.keeping_signs(self.data, "A")
         work = replace(work, analysis=replace(work.analysis, choices=choices))
         work, notices = opening.against_second(work, opened)
         self.history.change(self.workspace.with_table(work), opened)

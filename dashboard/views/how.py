@@ -14,7 +14,7 @@ from dashboard.controls.widgets import bound, draw, plain
 from dashboard.session.state import Session
 from pca_core import Dataset, Fit, Recipe
 from pca_core.data.examples import example, five_points
-from pca_core.scenarios import geometry
+from pca_core.scenarios import geometry, starting_recipe
 from pca_core.scenarios.geometry import TEXTBOOK_MATRIX, Plane, in_full
 from pca_core.steps.recipe import cleaning
 from pca_core.wording import count, listing, percent
@@ -221,7 +221,7 @@ def show(session: Session) -> None:
             table,
             lambda key: session.adjust("how", table=key, x=None, y=None),
         )
-        recipe = (session.choices.a if table == "data" else Recipe()).replace(
+        recipe = (starting_recipe(session.choices, {}) if table == "data" else Recipe()).replace(
             scale="standard" if standardize else "none"
         )
         x, y = _columns(session, data, recipe)
@@ -249,7 +249,7 @@ def show(session: Session) -> None:
 
     widgets.tabs("how", views, titles[place], turn_to)
     if table == "data" and cleaning(recipe).changes():
-        st.caption("These pictures use the rows, codes and fills of side A.")
+        st.caption("These pictures use the rows, codes and fills that are chosen on Compare.")
     if table == "five":
         tables.grid(data.frame.T.rename(columns=str), width="content")
     elif len(plane.drawn[0]) < plane.fitted.n_rows:

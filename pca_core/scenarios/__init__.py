@@ -43,12 +43,18 @@ _MOST_COPIES = 1_000
 class TwoRecipes(Protocol):
     """The user's choices, as far as a scenario reads them."""
 
+    @property
+    def against(self) -> str | None: ...
+
     def recipe(self, side: str) -> Recipe: ...
 
 
 def starting_recipe(choices: TwoRecipes, settings: Settings) -> Recipe:
-    """Return the recipe whose rows, columns and fill a scenario starts from: as a rule, B's."""
-    return choices.recipe("A" if settings.get(START) == "A" else "B")
+    """Return the recipe whose rows, columns and fill a scenario starts from: as a rule, B's.
+
+    The recipe of a second table says nothing of the first, on which the scenarios run.
+    """
+    return choices.recipe("A" if choices.against or settings.get(START) == "A" else "B")
 
 
 def starting_table(data: Dataset, recipe: Recipe) -> tuple[Dataset, str]:

@@ -48,4 +48,6 @@ def on_result(scenario: Scenario, data: Dataset, recipe: Recipe, settings: Setti
         return f"{scaled}. With {other}, its plot would {effect.would}."
     if effect is Effect.NONE and is_standardized(before) and scenario.cured_by_scaling:
         return f"{scaled}, so it would not change."
+    if any(not step.fills_missing for step in recipe.pipeline):
+        return f"After the steps of your result on Compare, the plot would {effect.would}."
     return f"{scaled}. There, the plot would {effect.would}."

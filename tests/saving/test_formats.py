@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dashboard.session.state import Session
+from dashboard.session.workspace import File
 from pca_core import Recipe
 from pca_core.reading import digest_of, read_second, read_source
 from pca_core.saving.analysis import Analysis, Pin, loads
@@ -111,3 +113,13 @@ def test_a_format_4_file_opens_whole():
     assert_decomposes(choices.sides(data).attempts[1], np.log(filled).corr())
     # Its scenario starts from side B, which keeps every row.
     assert_decomposes(outcome_of(analysis.pins[0], data).comparison.a, filled.cov())
+
+
+def test_a_second_table_that_is_added_later_has_its_saved_signs():
+    saved, data = opened("format-3-plants.json", AGAIN)
+    session = Session()
+    session.open(File(PLANTS.name, PLANTS.read_bytes()))
+    session.restore((SAVED / "format-3-plants.json").read_bytes())
+    session.open_second(File(AGAIN.name, AGAIN.read_bytes()))
+    expected = saved.choices.sides(data).fit("B").scores(3)
+    pd.testing.assert_frame_equal(session.sides.fit("B").scores(3), expected)
