@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -26,17 +27,32 @@ def _bundled(name: str, label: str) -> pd.DataFrame:
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
-def _iris() -> pd.DataFrame:
-    """The first page shows this one, and importing scikit-learn would delay it by a second."""
-    path = distribution("scikit-learn").locate_file("sklearn/datasets/data/iris.csv")
-    names = [f"{part} {way} (cm)" for part in ("sepal", "petal") for way in ("length", "width")]
-    frame = pd.read_csv(str(path), skiprows=1, names=[*names, "species"])
-    frame["species"] = np.array(["setosa", "versicolor", "virginica"])[frame["species"]]
+def _read_bundled(file: str, columns: list[str], label: str) -> pd.DataFrame:
+    """Read one of scikit-learn's files. Importing it would delay the first page by a second."""
+    path = Path(str(distribution("scikit-learn").locate_file(f"sklearn/datasets/data/{file}")))
+    # The first line has the numbers of rows and columns, and then the names of the classes.
+    classes = np.array(path.read_text().splitlines()[0].split(",")[2:])
+    frame = pd.read_csv(path, skiprows=1, names=[*columns, label], dtype=float)
+    frame[label] = classes[frame[label].astype(int)]
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
+def _iris() -> pd.DataFrame:
+    names = [f"{part} {way} (cm)" for part in ("sepal", "petal") for way in ("length", "width")]
+    return _read_bundled("iris.csv", names, "species")
+
+
+def _wine() -> pd.DataFrame:
+    names = (
+        "alcohol malic_acid ash alcalinity_of_ash magnesium total_phenols flavanoids "
+        "nonflavanoid_phenols proanthocyanins color_intensity hue od280/od315_of_diluted_wines "
+        "proline"
+    )
+    return _read_bundled("wine_data.csv", names.split(), "cultivar")
+
+
 def _faulty_wine() -> pd.DataFrame:
-    wine = _bundled("wine", "cultivar")
+    wine = _wine()
     wine.insert(0, "sample_id", np.arange(1001, 1001 + len(wine)))
     wine.loc[30, "alcohol"] *= 10
     wine["bottle_ml"] = 750.0
@@ -102,9 +118,7 @@ EXAMPLES = {
         "Petal length and width of Fisher's 150 flowers, from scikit-learn.",
         lambda: _iris().iloc[:, 2:],
     ),
-    "wine": Example(
-        "Wine", "The UCI Wine data, from scikit-learn.", lambda: _bundled("wine", "cultivar")
-    ),
+    "wine": Example("Wine", "The UCI Wine data, from scikit-learn.", _wine),
     "breast-cancer": Example(
         "Breast cancer",
         "The Wisconsin diagnostic data, from scikit-learn.",
