@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -11,9 +12,9 @@ from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from typing import IO
 
+import charset_normalizer
 import pyarrow as pa
 import pyarrow.compute as arrow
 import pyarrow.csv
@@ -26,9 +27,7 @@ from pca_core.wording import count, listing
 
 Opener = Callable[[], IO[bytes]]
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-# Text in another encoding is hardly ever valid UTF-8, so the first that decodes a file is taken.
-# Ranking them by likeness to prose would garble a UTF-8 table with δ13C in it.
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "utf-16-le", "utf-16-be")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 # How much text is examined at a time.
 _STRETCH = 65_536
 # The separator is detected cell by cell in Python: in this much text, or else this many lines.
@@ -157,21 +156,27 @@ def _check_size(opener: Opener) -> None:
     check_cells(size * ends // len(some), 1)
 
 
-def _decode(opener: Opener, given: str | None) -> tuple[str, str]:
-    """Return the encoding, which is detected unless it is `given`, and the start of the text.
+def _is_text(decoded: str) -> bool:
+    """Return whether bytes were decoded in a plausible encoding.
 
     UTF-16 read as another encoding has NULs, and another encoding read as UTF-16 has no lines.
     """
-    for encoding in [given] if given else _ENCODINGS:
-        with suppress(LookupError, ValueError), opener() as raw:
-            stream = io.TextIOWrapper(raw, encoding, newline="")
-            if "\0" in (start := stream.read(_STRETCH)):
-                continue
-            has_lines = False
-            for text in chain([start], iter(partial(stream.read, _STRETCH), "")):
-                has_lines = has_lines or "\n" in text or "\r" in text
-            if given or has_lines or start.isascii():
-                return codecs.lookup(encoding).name, start.removeprefix("\ufeff")
+    has_lines = "\n" in decoded or "\r" in decoded
+    return "\0" not in decoded[:_STRETCH] and (has_lines or decoded.isascii())
+
+
+def _decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
+    """Return the encoding, which is detected unless it is given, and the start of the text."""
+    if encoding is None:
+        possible = charset_normalizer.from_bytes(
+            raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        # The library ranks by likeness to prose, and would garble a UTF-8 table with δ13C in it.
+        readable = (each.encoding for each in possible if _is_text(str(each)))
+        encoding = min(readable, key=_ENCODINGS.index, default="")
+    with suppress(LookupError, ValueError):
+        if "\0" not in (start := raw.decode(encoding)[:_STRETCH]):
+            return codecs.lookup(encoding).name, start.removeprefix("\ufeff")
     raise InputError(
         "The file cannot be read as text. Set the encoding that it is in, such as cp1250 or "
         "shift-jis, or save it as UTF-8 CSV or xlsx."
@@ -193,7 +198,8 @@ def _detect_separator(start: str) -> str:
 def open_text(opener: Opener, encoding: str | None, separator: str | None) -> Text:
     """Return a file as `Text`, detecting its encoding and separator unless they are given."""
     _check_size(opener)
-    encoding, start = _decode(opener, encoding)
+    with opener() as stream:
+        encoding, start = _decode(stream.read(), encoding)
     text = Text(opener, encoding)
     if declared := re.match(r'"?sep=(.)"?[,;]*[\r\n]', start):
         text.skip = 1
