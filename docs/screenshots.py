@@ -10,7 +10,7 @@ VIEWS = {
     "compare": "?example=wine",
     "check": "check?example=wine-faults",
     "result": "export?example=wine",
-    "scenarios": "scenarios?example=iris",
+    "scenarios": "scenarios?example=wine",
 }
 
 if __name__ == "__main__":

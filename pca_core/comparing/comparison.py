@@ -282,7 +282,9 @@ class Comparison:
     def causes(self) -> tuple[str, ...]:
         """Name what differs between the sides, each as the subject of a sentence."""
         a, b = self.a, self.b
-        changes = [change.subject for change in changes_between(a.recipe, b.recipe)]
+        # A scenario's cause stands for all that it changed, apart from the scaling.
+        other = b.recipe if self._cause is None else a.recipe.replace(scale=b.recipe.scale)
+        changes = [change.subject for change in changes_between(a.recipe, other)]
         if self._cause is not None:
             changes.insert(0, self._cause)
         elif not same_table(a.data, b.data):

@@ -98,3 +98,9 @@ def test_a_pin_starts_from_b_unless_it_was_made_from_a():
     old = Pin.from_document(new.document() | {"settings": {}})
     assert starting_recipe(choices, old.settings) == choices.a
     assert Pin.from_document(old.document()) == old
+
+
+def test_a_summary_names_each_cause_once(wine):
+    assert scenarios.unit_rescaling(wine).causes == ("using other units",)
+    both = scenarios.unit_rescaling(wine, standardize=(False, True))
+    assert both.causes == ("using other units", "standardizing")
