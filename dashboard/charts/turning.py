@@ -107,10 +107,11 @@ def _spec(
         .encode(along, y=middle)
         .add_params(position),
     ).properties(width=length, height=46)
-    plots = alt.hconcat(dots, bars, spacing=24).resolve_scale(
+    # The legend stands under both plots. Under the dots alone, a wide one would push the bars out.
+    plots = alt.hconcat(dots, bars, spacing=24)
+    return alt.vconcat(plots, ruler, spacing=8).resolve_scale(
         color="independent", shape="independent"
     )
-    return alt.vconcat(plots, ruler, spacing=8)
 
 
 def _scores(sweep: Sweep, shown: Fit, color: Color) -> pd.DataFrame:
@@ -226,7 +227,7 @@ def _figure(
     }
     spec = configured(
         _spec(slider, color.legend, color.shapes, width, height),
-        {"point": {"size": 40}, "legend": legend_layout(color, width * 3 // 5).config},
+        {"point": {"size": 40}, "legend": legend_layout(color, width * 4 // 5).config},
     )
     return Figure("Watch it turn", spec, data, caption=" ".join(notes).strip(), wide=True)
 

@@ -180,7 +180,7 @@ def _about_own_table(session: Session, page: str, settings: Settings) -> None:
     data, recipe = session.table("B"), session.choices.b
     if found := in_your_table(page, data, recipe):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.markdown(plain(found), width="content")
+            st.markdown(plain(found))
             st.button(
                 "Data check",
                 icon=":material/fact_check:",
