@@ -118,7 +118,7 @@ class Words:
 
     def group(self, label: str, group: object) -> str:
         """Return the word for one of a label's groups."""
-        return self._word("Group", f"{label}={group}", str(group), str(group))
+        return self._word(f"Group of {label}", f"{label}={group}", str(group), str(group))
 
     def row(self, name: object) -> str:
         """Return the word for a row."""

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 
+from dashboard.charts.figure import RING
 from dashboard.charts.result_figure import result_figure, result_methods
 from pca_core import Dataset, Recipe, fit
 from pca_core.saving.choices import Choices
@@ -53,3 +54,10 @@ def test_rows_are_left_out_before_columns_are_counted_and_are_said_to_be_project
     rows = text.index("the 158 observations whose kind was study (excluding QC)")
     assert rows < text.index("the 12 variables without missing values")
     assert text.endswith("projected onto the components.")
+
+
+def test_a_group_that_is_only_projected_has_a_hollow_key(wine):
+    data = Dataset(wine.assign(kind=np.where(np.arange(178) < 20, "QC", "study")))
+    choices = Choices(b=Recipe(keep_rows={"kind": ["study"]}), color="kind", left_out=True)
+    spec = str(result_figure(choices, data).spec)
+    assert f"'domain': ['QC', 'study'], 'range': [{RING!r}," in spec

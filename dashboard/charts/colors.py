@@ -12,6 +12,7 @@ from dashboard.charts.figure import (
     GRAY,
     GROUP_COLORS,
     LEGEND_LIMIT,
+    RING,
     SHAPES,
     Figure,
     Spec,
@@ -68,10 +69,17 @@ class Legend:
         names = unique_names(words.group(self.title, group) for group in self.groups)[0]
         return replace(self, title=words.label(self.title), groups=tuple(names))
 
-    def only(self, drawn: Collection[str]) -> "Legend":
-        """Return the legend of the groups that are `drawn`, which keep their colors and shapes."""
-        entries = zip(self.groups, self.palette, self.symbols, strict=False)
-        if not (kept := [entry for entry in entries if entry[0] in drawn]):
+    def only(self, fitted: Collection[str], projected: Collection[str]) -> "Legend":
+        """Return the legend of the groups that are drawn, which keep their colors and shapes.
+
+        A group that has only `projected` rows gets a ring.
+        """
+        kept = [
+            (name, color, symbol if name in fitted else RING)
+            for name, color, symbol in zip(self.groups, self.palette, self.symbols, strict=False)
+            if name in fitted or name in projected
+        ]
+        if not kept:
             return self
         names, palette, symbols = zip(*kept, strict=True)
         return replace(self, groups=names, palette=palette, symbols=symbols)

@@ -44,6 +44,9 @@ SHAPES = (
     "M-1,-1L1,-1L-1,1L1,1Z",  # An hourglass.
 )
 
+# A circle with a hole. A legend fills every symbol, and this one still looks hollow there.
+RING = "M-1,0a1,1 0 1,0 2,0a1,1 0 1,0 -2,0ZM-.7,0a.7,.7 0 1,1 1.4,0a.7,.7 0 1,1 -1.4,0Z"
+
 # Scores range from 1e-9 to 1e9 and beyond, and their labels must stay short and within the axis.
 SCORE_LABELS: Spec = {
     "labelExpr": "format(datum.value, abs(datum.value) >= 1e3 ? '.5~s' : "

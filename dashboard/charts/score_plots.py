@@ -610,7 +610,7 @@ def _design(data: Mapping[str, pd.DataFrame], color: Color, options: PlotOptions
     if options.static:
         # On a page that responds, the legend must stay as it is when a recipe drops a group.
         legend, shapes = (
-            each and each.only({*data["scores"][field], *data["projected"].get(field, ())})
+            each and each.only({*data["scores"][field]}, {*data["projected"].get(field, ())})
             for each, field in ((legend, "color"), (shapes, "shape"))
         )
     hollow = options.left_out or len(data["projected"]) > 0

@@ -183,7 +183,8 @@ def test_groups_that_do_not_differ_show_no_sign():
 def test_a_suggestion_places_as_many_rows_right_as_the_best_side(monkeypatch):
     # So wide a margin lets the simplest recipe win, unless a side does better.
     monkeypatch.setattr("pca_core.exploring.search.NEAR_BEST", 1)
-    data = example("wine")
+    # The example itself may hold a search that an earlier test cached, with the usual margin.
+    data = Dataset(example("wine").frame)
     free = search(data, Recipe(), "cultivar", None)
     side = free.candidates[max(free.order, key=lambda k: free.shown[k].accuracy)].recipe
     found = search(data, Recipe(), "cultivar", None, own=(Recipe(), side))
