@@ -34,7 +34,7 @@ _LIMITS = (0.5, 0.3, 0.2, 0.1, 0.0)
 _FEWEST_COMPLETE_ROWS = 3
 # These examples were made to show a particular step.
 _LESSONS = {
-    "wine-faults": (STANDARDIZED, DEFAULT),
+    "wine-faults": (DEFAULT, STANDARDIZED),
     "counts": (DEFAULT, Recipe(transform="clr", center_within="batch")),
     "prices": (STANDARDIZED, STANDARDIZED.replace(difference="log-return", order_by="date")),
 }

@@ -126,7 +126,7 @@ def test_apply_fixes_both_sides_and_can_be_undone():
     app = App("check", example="wine-faults")
     before = recipes(app)
     after = recipes(app.click("Apply"))
-    assert after[0] != before[0] and after[0].replace(scale="none") == after[1]
+    assert after[0] != before[0] and after[0].replace(scale="standard") == after[1]
     assert recipes(app.click("Undo")) == before
     assert recipes(app.click("Show me")) == before
     assert app.subheader[0].value == "Preview of a fix" and app.charts
@@ -251,7 +251,7 @@ def test_choosing_the_other_axis_swaps_them(app):
 
 
 def test_other_tools_names_the_recipe_as_typed(app, iris):
-    app.upload(iris.assign(pH=range(150))).edit("A", exclude_columns=["pH"])
+    app.upload(iris.assign(pH=range(150))).edit("B", exclude_columns=["pH"])
     app.session.adjust("how", picture=6)
     assert "without pH" in app.go("how").text
 
@@ -297,7 +297,9 @@ def test_a_page_that_says_fill_the_gaps_has_the_button(page, iris):
     app.go(page)
     if "at least two complete rows" in app.text:
         app.click(next(each.label for each in app.button if "filled" in each.label))
-        assert app.session.recipe("B" if page == "check" else "A").pipeline == (Fill("median"),)
+        # A page that shows both sides has A's button first.
+        side = "A" if page in ("compare", "stability", "export") else "B"
+        assert app.session.recipe(side).pipeline == (Fill("median"),)
     elif page == "recipes":
         assert "Median fill › Standardized" in app.text
     else:
