@@ -57,7 +57,6 @@ class _Bar:
 
 
 _SHARES_HEADING = _Bar(words="Columns' share of variance")
-_EIGENVALUES_HEADING = _Bar(words="Eigenvalues: variance per PC")
 
 
 def _share_bar(column: str, words: str, share: float, marked: bool) -> _Bar:
@@ -100,7 +99,7 @@ def _share_bars(fitted: Fit, altered: Sequence[str], are_copies: bool, lines: in
 
 
 def _eigenvalue_bars(fitted: Fit) -> list[_Bar]:
-    """List the leading eigenvalues, and the components that are known to be empty."""
+    """List a heading, the leading eigenvalues, and the components that are known to be empty."""
     leading = fitted.sd[: fitted.rank_within(_EIGENVALUES)]
     bars = [
         _Bar("", f"PC{k}", number(sd**2), (sd / leading[0]) ** 2) for k, sd in enumerate(leading, 1)
@@ -109,7 +108,9 @@ def _eigenvalue_bars(fitted: Fit) -> list[_Bar]:
     if first <= last:
         names = f"PC{first}" if first == last else f"PC{first}–{last}"
         bars.append(_Bar("", f"{names}: empty", "0", 0.0, marked=True))
-    return bars
+    # Without centering, an eigenvalue is no variance.
+    heading = "Eigenvalues: variance per PC" if fitted.recipe.center else "Eigenvalues"
+    return [_Bar(words=heading), *bars]
 
 
 def _label(bar: _Bar, columns: Sequence[str], width: int) -> str:
@@ -224,7 +225,7 @@ def plots_with_shares(
             bars = dict(
                 enumerate([_SHARES_HEADING, *_share_bars(fitted, altered, are_copies, _LINES)])
             )
-            below = [_EIGENVALUES_HEADING, *_eigenvalue_bars(fitted)]
+            below = _eigenvalue_bars(fitted)
             bars |= {_LINES + 1.5 + k: bar for k, bar in enumerate(below)}
         line_pixels = _SMALL_LINE_PIXELS if options.small else _LINE_PIXELS
         tables.append(_table(side, fitted, bars, width, line_pixels))
