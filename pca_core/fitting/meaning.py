@@ -203,7 +203,7 @@ def _meaning_of(
     if weights[top] ** 2 >= _ONE_COLUMN:
         return _at_one_end(Source.ONE_COLUMN, weights[top], stage.features[top], weights[top] ** 2)
     is_ordered = all(name in stage.cleaned.data.axis for name in stage.features)
-    # Two columns that make a component also make the totals, and their names say more.
+    # If two columns make a component, their names say more than the totals or overall size.
     is_of_two = np.sort(weights**2)[-2:].sum() >= _ALMOST_ALL
     if len(weights) >= MANY_TO_NAME and not (is_ordered or is_of_two):
         if totals := following_totals(fitted, component):
@@ -211,7 +211,7 @@ def _meaning_of(
         if followed := list(_from_labels(stage, scores())):
             return max(followed, key=lambda meaning: meaning.share)
     rising = np.sign(weights[top]) * correlations
-    if len(rising) >= _FEWEST_FOR_SIZE and rising.min() >= _RISES:
+    if len(rising) >= _FEWEST_FOR_SIZE and rising.min() >= _RISES and not is_of_two:
         return _at_one_end(Source.SIZE, weights[top], "all columns high")
     if is_ordered:
         return _from_ranges(stage, weights)

@@ -76,3 +76,10 @@ def test_thousands_of_counts_follow_the_totals_until_those_are_equal(rng):
     counts = genes(rng.poisson(np.outer(rng.uniform(1, 5, 24), rng.uniform(5, 50, 2_000))), rng)
     assert "follows the rows' totals" in fit(counts).summary
     assert "totals" not in fit(counts, Recipe(normalize="total")).summary
+
+
+def test_two_wide_columns_are_named_although_all_rise_together():
+    rng = np.random.default_rng(0)
+    values = (rng.normal(size=(60, 1)) + rng.normal(0, 0.3, (60, 5))) * [100, 100, 1, 1, 1]
+    (meaning,) = fit(pd.DataFrame(values, columns=list("abcde"))).meanings((0,))
+    assert set(meaning.names) == {"a", "b"}
