@@ -12,11 +12,6 @@ STANDARD = Recipe(scale="standard")
 
 
 @pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
-@pytest.fixture
 def base(rng):
     return pd.DataFrame(rng.normal(20, 4, (90, 4)), columns=list("abcd"))
 

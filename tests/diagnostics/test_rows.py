@@ -11,11 +11,6 @@ from pca_core.fitting.meaning import Source
 STANDARD = Recipe(scale="standard")
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def plane(rng, rows):
     """Make five columns that lie close to a plane."""
     loadings = np.array([[1, 1, 1, 1, 1], [0.6, -0.6, 0.6, -0.6, 0]])
