@@ -164,8 +164,7 @@ def has_arrows(fitted: Fit, chosen: bool | None) -> bool:
     if chosen is not None:
         return chosen
     # One wavelength says nothing on its own. The weights are drawn as a curve instead.
-    columns = fitted.columns
-    return len(columns) < MANY_TO_NAME and not all(name in fitted.data.axis for name in columns)
+    return len(fitted.columns) < MANY_TO_NAME and not fitted.has_ordered_columns
 
 
 def has_names(fitted: Fit, chosen: bool | None) -> bool:
