@@ -17,7 +17,7 @@ from pca_core.data.dataset import Dataset
 from pca_core.data.labels import ID, ROW_NAME
 from pca_core.fitting.cleaning import Loss
 from pca_core.fitting.meaning import Meaning, Source
-from pca_core.fitting.pipeline import Projection
+from pca_core.fitting.pipeline import FittedStep, Projection
 from pca_core.fitting.stages import Stage, design_of
 from pca_core.numerics.arrays import Array
 from pca_core.steps.contract import features_named, labels_named
@@ -199,14 +199,18 @@ def _data(fitted: Fitted, words: Words) -> Iterator[str]:
         yield missing
 
 
+def _steps_that_ran(fitted: Fitted) -> list[FittedStep]:
+    """List the fitted steps, less a fill that had nothing to fill."""
+    has_missing = fitted.rows.cleaned.had_missing
+    return [each for each in fitted.rows.fitted_steps if has_missing or not each.step.fills_missing]
+
+
 def step_names(fitted: Fitted, words: Words) -> list[str]:
     """List the steps that ran under their usual names, down to centering and scaling."""
     recipe = fitted.recipe
-    has_missing = fitted.rows.cleaned.had_missing
-    ran = [each for each in fitted.rows.fitted_steps if has_missing or not each.step.fills_missing]
     names = [
         _reworded(each.usual_name(), [*features_named(each.step), *labels_named(each.step)], words)
-        for each in ran
+        for each in _steps_that_ran(fitted)
     ]
     last = ["mean centering"] * recipe.center + [SCALINGS[recipe.scale].usual_name]
     return [*names, *filter(None, last)]
@@ -221,7 +225,7 @@ def _preprocessing(fitted: Fitted, words: Words) -> str:
         steps = f"the following steps, in order: {'; '.join(names[:-1])}; and {names[-1]}"
     # A step may have centered or scaled the columns in its own way.
     omitted = ["centering"] * (not recipe.center) + ["scaling"] * (recipe.scale == "none")
-    further = "further " * (len(names) > 2 - len(omitted))
+    further = "further " * bool(_steps_that_ran(fitted))
     rest = f" No {further}{' or '.join(omitted)} was applied." if omitted else ""
     return f"Preprocessing consisted of {steps}.{rest}"
 
